@@ -1,0 +1,103 @@
+//! Makes other people's text safe to show.
+
+/// Invisible, and ends a mention, reference or address for every forge's parser.
+const BREAK: char = '\u{200B}';
+
+/// One line of at most `max_bytes`, cut with an ellipsis, with no control character in it.
+pub fn one_line(text: &str, max_bytes: usize) -> String {
+    let mut line = String::new();
+    for c in text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1) {
+        line.push(visible(c));
+        if line.len() > max_bytes {
+            line.truncate(line.floor_char_boundary(max_bytes.saturating_sub('…'.len_utf8())));
+            line.push('…');
+            break;
+        }
+    }
+    line
+}
+
+/// Replaces what would move a terminal's cursor or reorder the text around it.
+pub fn visible(c: char) -> char {
+    let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    if reorders || (c.is_control() && c != '\t') { char::REPLACEMENT_CHARACTER } else { c }
+}
+
+/// Inline Markdown that reads as [`one_line`] of `text`. Only `code spans` keep their meaning.
+pub fn prose(text: &str, max_bytes: usize) -> String {
+    let line = one_line(text, max_bytes);
+    let (mut markdown, mut rest) = (String::new(), line.as_str());
+    while let Some((before, after)) = rest.split_once('`')
+        && let Some((span, after)) = after.split_once('`')
+    {
+        escape(before, &mut markdown);
+        push_code(span, &mut markdown);
+        rest = after;
+    }
+    escape(rest, &mut markdown);
+    markdown
+}
+
+/// [`one_line`] of `text` as a code span.
+pub fn code(text: &str, max_bytes: usize) -> String {
+    let mut markdown = String::new();
+    push_code(&one_line(text, max_bytes), &mut markdown);
+    markdown
+}
+
+fn push_code(text: &str, markdown: &mut String) {
+    // Tables split on `|`, and Harness Code finds mentions, even between backticks.
+    if text.contains(['`', '|', '@']) || markdown.ends_with('`') {
+        markdown.push_str("<code>");
+        escape(text, markdown);
+        markdown.push_str("</code>");
+    } else if !text.trim().is_empty() {
+        markdown.extend(["`", text, "`"]);
+    }
+}
+
+fn escape(text: &str, markdown: &mut String) {
+    for c in text.chars() {
+        let may_open_a_block = markdown.bytes().all(|byte| byte.is_ascii_digit() || byte == b' ');
+        match c {
+            '<' => markdown.push_str("&lt;"),
+            '>' => markdown.push_str("&gt;"),
+            '&' => markdown.push_str("&amp;"),
+            '@' => markdown.extend([c, BREAK]),
+            '#' | '!' => markdown.extend(['\\', c, BREAK]),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => markdown.extend(['\\', c]),
+            '/' if markdown.is_empty() || markdown.ends_with(':') => markdown.extend([BREAK, c]),
+            '.' if markdown.bytes().rev().take_while(|byte| b"wW".contains(byte)).count() >= 3 => {
+                markdown.extend([BREAK, c])
+            }
+            '-' | '+' | '=' | '.' | ')' if may_open_a_block => markdown.extend(['\\', c]),
+            _ => markdown.push(c),
+        }
+    }
+}
+
+/// A fenced block that `code` cannot close.
+pub(crate) fn fenced(info: &str, code: &str) -> String {
+    let longest_run = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat((longest_run + 1).max(3));
+    let newline = if code.is_empty() { "" } else { "\n" };
+    format!("{fence}{info}\n{code}{newline}{fence}")
+}
+
+/// As many whole `lines` as fit in `room` bytes, then a line that counts the rest.
+pub(crate) fn fit(
+    lines: impl ExactSizeIterator<Item = String>,
+    room: usize,
+    more: fn(usize) -> String,
+) -> String {
+    let total = lines.len();
+    let room = room.saturating_sub(more(total).len() + 1);
+    let mut text = String::new();
+    for (shown, line) in lines.enumerate() {
+        if text.len() + line.len() + 1 > room {
+            return text + &more(total - shown) + "\n";
+        }
+        text.extend([line.as_str(), "\n"]);
+    }
+    text
+}

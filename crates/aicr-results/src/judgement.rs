@@ -1,0 +1,92 @@
+//! What a reviewer hands in. [`Review::conclude`](crate::Review::conclude) draws the results from it.
+
+use std::collections::BTreeMap;
+
+use aicr_settings::CriterionId;
+use serde::{Deserialize, Serialize};
+
+use crate::{CommitSha, Finding, Risk, Usage};
+
+/// Everything that a reviewer has to say about one change.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Judgement {
+    /// `None` for a change that is not committed.
+    pub commit_sha: Option<CommitSha>,
+    /// An enabled criterion that is missing here has no verdict.
+    pub verdicts: BTreeMap<CriterionId, Verdict>,
+    /// What the change does.
+    pub overview: String,
+    /// `None` when the change as a whole could not be judged.
+    pub risk: Option<Risk>,
+    /// Who knows the changed code.
+    pub reviewers: Vec<Reviewer>,
+    /// Labels that the reviewer would add.
+    pub labels: Vec<String>,
+    /// The labels that the repository has; no others are suggested.
+    pub existing_labels: Vec<String>,
+    /// Which files were read.
+    pub coverage: Coverage,
+    /// What readers should know beside the results.
+    pub notices: Vec<String>,
+}
+
+/// What was found under one criterion, and how much of the change that rests on.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Verdict {
+    /// Confirmed violations.
+    pub findings: Vec<Finding>,
+    /// What the criterion covers and was not judged.
+    pub gaps: Vec<Gap>,
+    /// Files judged in full.
+    pub files_read: usize,
+    /// Files left out by policy, which do not prevent a pass.
+    pub files_left_out: usize,
+    /// This criterion's share of the tokens.
+    pub usage: Usage,
+}
+
+/// Source left unread, and why.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Gap {
+    /// The cause and, where there is one, the next step.
+    pub cause: String,
+    /// The files concerned; empty when it is all of them.
+    #[serde(default)]
+    pub paths: Vec<String>,
+}
+
+/// Every changed file, as read or not.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Coverage {
+    /// Read in full for every criterion that covers them.
+    pub reviewed: Vec<String>,
+    /// The rest.
+    pub skipped: Vec<Skipped>,
+}
+
+/// A file that was not read in full.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skipped {
+    /// The file.
+    pub path: String,
+    /// Why not.
+    pub reason: String,
+}
+
+/// Someone who knows the changed code.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reviewer {
+    /// Their name in the history.
+    pub name: String,
+    /// Their address in the history.
+    pub email: String,
+    /// Their account on the forge, where known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub login: Option<String>,
+    /// Why they are suggested.
+    pub reason: String,
+}

@@ -1,0 +1,55 @@
+//! How much a finding, and a whole change, should worry its readers.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A judgement of the whole change, apart from the results.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Risk {
+    /// Nothing should hold the change up.
+    Low,
+    /// A person should decide.
+    Medium,
+    /// Serious.
+    High,
+}
+
+/// How much one finding matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// Breaks a standard and does no harm when run.
+    Low,
+    /// Wrong in some cases.
+    Medium,
+    /// Loses data, leaks it, or breaks the main path.
+    High,
+}
+
+impl From<Severity> for Risk {
+    fn from(severity: Severity) -> Self {
+        match severity {
+            Severity::Low => Self::Low,
+            Severity::Medium => Self::Medium,
+            Severity::High => Self::High,
+        }
+    }
+}
+
+impl fmt::Display for Risk {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Low => "low",
+            Self::Medium => "medium",
+            Self::High => "high",
+        })
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Risk::from(*self).fmt(f)
+    }
+}

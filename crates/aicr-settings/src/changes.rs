@@ -1,0 +1,71 @@
+//! What an update does to checks that branch rules may depend on.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::{CheckIdentifier, Criterion, CriterionId, Setting, Text};
+
+/// The checks that stop being posted under their old names.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Changes {
+    /// Criteria that are gone.
+    pub deleted: Vec<NamedCheck>,
+    /// Criteria that were switched off.
+    pub disabled: Vec<NamedCheck>,
+    /// Criteria whose new title gives a new check name.
+    pub renamed: Vec<RenamedCheck>,
+}
+
+/// A criterion as it was before the update.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct NamedCheck {
+    /// Its id.
+    pub id: CriterionId,
+    /// Its title.
+    pub title: Text,
+    /// The name of its check.
+    pub check_identifier: CheckIdentifier,
+}
+
+/// A check with a new name.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct RenamedCheck {
+    /// The criterion.
+    pub id: CriterionId,
+    /// The old name.
+    pub from: CheckIdentifier,
+    /// The new name.
+    pub to: CheckIdentifier,
+}
+
+impl Changes {
+    /// Compares two versions of a setting.
+    pub fn between(before: &Setting, after: &Setting) -> Self {
+        let after: BTreeMap<_, _> =
+            after.criteria.iter().map(|criterion| (criterion.id, criterion)).collect();
+        let mut changes = Self::default();
+        for old in &before.criteria {
+            let Some(new) = after.get(&old.id) else {
+                changes.deleted.push(named(old));
+                continue;
+            };
+            if old.enabled && !new.enabled {
+                changes.disabled.push(named(old));
+            }
+            let (from, to) = (old.check_identifier(), new.check_identifier());
+            if from != to {
+                changes.renamed.push(RenamedCheck { id: old.id, from, to });
+            }
+        }
+        changes
+    }
+}
+
+fn named(criterion: &Criterion) -> NamedCheck {
+    NamedCheck {
+        id: criterion.id,
+        title: criterion.title.clone(),
+        check_identifier: criterion.check_identifier(),
+    }
+}

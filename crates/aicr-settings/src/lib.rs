@@ -1,0 +1,47 @@
+//! Review settings: where they apply, what makes them valid, and how one version replaces another.
+//!
+//! ```
+//! use aicr_settings::{CriterionId, Draft, Stamp, create, replace};
+//! use serde_json::json;
+//!
+//! let stamp = Stamp { by: 1, at: 1_800_000_000_000 };
+//! let draft = Draft::from_json(&json!({
+//!     "space_path": "acme/payments",
+//!     "criteria": [{"title": "Do not leak PII", "description": "No e-mail addresses in logs.", "enabled": true}],
+//! }))?;
+//! let saved = create(draft, 1, CriterionId::new(7)?, stamp)?;
+//! assert_eq!(saved.setting.criteria[0].check_identifier().as_str(), "aicr_Do_not_leak_PII_7");
+//!
+//! // An update replaces everything, and says what that cost.
+//! let empty = Draft::from_json(&json!({"space_path": "acme/payments"}))?;
+//! let update = replace(&saved, empty, CriterionId::new(8)?, stamp)?;
+//! assert_eq!(update.changes.deleted[0].title.as_str(), "Do not leak PII");
+//!
+//! // So a misspelt key is refused.
+//! let refusal = Draft::from_json(&json!({"space_path": "acme", "critera": []})).unwrap_err();
+//! assert_eq!(refusal.to_string(), "critera: unknown key; did you mean `criteria`?");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+#![warn(missing_docs)]
+
+mod body;
+mod changes;
+mod criterion;
+mod fields;
+mod file;
+mod refusal;
+mod save;
+mod scope;
+mod setting;
+mod text;
+
+pub use aicr_check_id::CheckIdentifier;
+pub use body::GlobCheck;
+pub use changes::{Changes, NamedCheck, RenamedCheck};
+pub use criterion::{Criterion, CriterionId, InvalidId, InvalidPattern, Pattern};
+pub use file::{assign_ids, drafts_in_file, stable_hash};
+pub use refusal::{Problem, Refusal};
+pub use save::{Revision, Saved, Stamp, Update, create, replace, restore};
+pub use scope::{InvalidPath, RepoPath, Scope, SpacePath};
+pub use setting::{Draft, McpServer, Setting, Settings};
+pub use text::{BlankText, Text};
