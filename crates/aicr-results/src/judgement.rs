@@ -45,6 +45,8 @@ pub struct Verdict {
     pub files_left_out: usize,
     /// This criterion's share of the tokens.
     pub usage: Usage,
+    /// Whether the reviewer drew on systems that the repository's readers may not see.
+    pub confidential: bool,
 }
 
 /// Source left unread, and why.
@@ -66,6 +68,8 @@ pub struct Coverage {
     pub reviewed: Vec<String>,
     /// The rest.
     pub skipped: Vec<Skipped>,
+    /// What the reviewer looked up beyond the diff.
+    pub lookups: Vec<String>,
 }
 
 /// A file that was not read in full.

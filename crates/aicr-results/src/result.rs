@@ -50,6 +50,8 @@ pub struct CriterionResult {
     pub complete: bool,
     /// Its share of the tokens.
     pub usage: Usage,
+    /// Whether its text may draw on systems that the repository's readers may not see.
+    pub confidential: bool,
     /// Whether it may be bypassed.
     pub bypassable: bool,
     /// Set when someone let it pass regardless.
@@ -73,6 +75,7 @@ impl CriterionResult {
             summary: summary.split_whitespace().collect::<Vec<_>>().join(" "),
             complete: status != Status::Error,
             usage: Usage::default(),
+            confidential: false,
             bypassable: criterion.bypassable,
             bypass: None,
         }
@@ -92,9 +95,11 @@ impl CriterionResult {
                 )
             }
         };
+        let Verdict { usage, confidential, .. } = *verdict;
         Self {
             complete: verdict.gaps.is_empty(),
-            usage: verdict.usage,
+            usage,
+            confidential,
             ..Self::new(criterion, status, &summary)
         }
     }

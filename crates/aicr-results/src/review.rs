@@ -105,6 +105,22 @@ impl Review {
         (self.commit_sha.as_ref() == Some(head)).then_some(self)
     }
 
+    /// The same verdicts without any text that may draw on confidential systems, for a public repository.
+    pub fn without_confidential_text(mut self) -> Self {
+        const WITHHELD: &str = "The details draw on internal systems, so they are not shown here.";
+        for result in self.criteria.iter_mut().filter(|result| result.confidential) {
+            (self.overview, self.coverage.lookups) = Default::default();
+            if result.status != Status::Success {
+                WITHHELD.clone_into(&mut result.summary);
+            }
+            for finding in self.findings.iter_mut().filter(|finding| finding.criterion_id == result.id) {
+                finding.message = Text::new(WITHHELD).unwrap_or_else(|| result.title.clone());
+                finding.replacement = None;
+            }
+        }
+        self
+    }
+
     /// The worst status among the checks that do not pass; `None` when there are no checks.
     pub fn outcome(&self) -> Option<Status> {
         self.criteria.iter().map(|result| if result.passes() { Status::Success } else { result.status }).max()

@@ -83,6 +83,18 @@ fn risk_is_judged_apart_from_the_results() {
 }
 
 #[test]
+fn confidential_text_is_withheld_and_verdicts_are_kept() {
+    let verdict =
+        |line, confidential| json!({"findings": [finding(line, "x")], "confidential": confidential});
+    let review = conclude(
+        json!({"overview": "Wrong on 7.", "verdicts": {"1": verdict(7, true), "2": verdict(8, false)}}),
+    );
+    let public = review.clone().without_confidential_text();
+    assert!(!json!(public).to_string().contains("7."));
+    assert_eq!((public.criteria[0].status, &public.findings[1]), (Status::Failure, &review.findings[1]));
+}
+
+#[test]
 fn only_labels_that_exist_are_suggested() {
     let review = conclude(json!({"labels": ["BUG", "invented"], "existing_labels": ["bug", "docs"]}));
     assert_eq!(review.suggested_labels, ["bug"]);

@@ -1,0 +1,80 @@
+//! What is reviewed.
+
+use std::collections::HashMap;
+
+use aicr_diff::FileChange;
+use aicr_git::{GitError, Snapshot};
+
+const LOCK_FILES: &[&str] = &[
+    "Cargo.lock",
+    "Gemfile.lock",
+    "Package.resolved",
+    "Pipfile.lock",
+    "Podfile.lock",
+    "bun.lock",
+    "composer.lock",
+    "flake.lock",
+    "go.sum",
+    "gradle.lockfile",
+    "mix.lock",
+    "npm-shrinkwrap.json",
+    "package-lock.json",
+    "packages.lock.json",
+    "pdm.lock",
+    "pnpm-lock.yaml",
+    "poetry.lock",
+    "pubspec.lock",
+    "uv.lock",
+    "yarn.lock",
+];
+const MINIFIED: &[&str] = &[".min.js", ".min.mjs", ".min.css", ".js.map", ".css.map"];
+
+#[derive(Debug, Default)]
+pub struct Change {
+    pub files: Vec<FileChange>,
+    /// Without it the model has the diff alone.
+    pub snapshot: Option<Snapshot>,
+    pub title: String,
+    pub description: String,
+    /// The labels that the repository has.
+    pub labels: Vec<String>,
+    /// Shown beside the results.
+    pub notices: Vec<String>,
+    /// The attribute by which the base marks a path as not written by hand.
+    marked: HashMap<String, String>,
+}
+
+impl Change {
+    pub async fn of_snapshot(snapshot: Snapshot) -> Result<Self, GitError> {
+        Self::new(snapshot.changed_files().await?, Some(snapshot)).await
+    }
+
+    pub async fn new(files: Vec<FileChange>, snapshot: Option<Snapshot>) -> Result<Self, GitError> {
+        let mut paths: Vec<&str> =
+            files.iter().flat_map(|file| file.old_path().into_iter().chain([&*file.path])).collect();
+        paths.dedup();
+        let marked = match &snapshot {
+            Some(snapshot) if !paths.is_empty() => snapshot.marked_by_base(&paths).await?,
+            _ => HashMap::new(),
+        };
+        let edits_attributes = |file: &&FileChange| name_of(&file.path) == ".gitattributes";
+        let notice = |file: &FileChange| {
+            format!("This change edits `{}`; the base's attributes decided what was read.", file.path)
+        };
+        let notices = files.iter().filter(edits_attributes).map(notice).collect();
+        Ok(Self { files, snapshot, marked, notices, ..Self::default() })
+    }
+
+    /// Why policy keeps `path` from the model, if it does.
+    pub(crate) fn left_out(&self, path: &str) -> Option<String> {
+        match self.marked.get(path) {
+            Some(attribute) => Some(format!("marked `{attribute}` in the base")),
+            None if LOCK_FILES.contains(&name_of(path)) => Some("lock file".to_owned()),
+            None => MINIFIED.iter().any(|ending| path.ends_with(ending)).then(|| "minified".to_owned()),
+        }
+    }
+}
+
+fn name_of(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}

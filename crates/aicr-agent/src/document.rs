@@ -1,0 +1,132 @@
+//! A changed file as the model sees it.
+
+use std::{borrow::Cow, collections::HashMap, fmt::Write, ops::Range};
+
+use aicr_diff::{Content, FileChange, Kind, Line, LineKind, Mode};
+use aicr_results::CriterionId;
+
+use crate::secrets::mask_lines;
+
+/// Lines that the change does not add are there for orientation, so a very long one is cut.
+const MAX_OLD_LINE: usize = 1_000;
+
+pub(crate) struct Document<'a> {
+    pub file: Cow<'a, FileChange>,
+    /// The plain-language criteria that it is judged by, in order of id.
+    pub criteria: Vec<CriterionId>,
+    masked: HashMap<usize, String>,
+}
+
+/// Whether to number lines. A stored judgement must survive their moving.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Numbers {
+    Shown,
+    Hidden,
+}
+
+impl<'a> Document<'a> {
+    pub fn new(file: Cow<'a, FileChange>, criteria: Vec<CriterionId>) -> Self {
+        let lines = mask_lines(file.lines.iter().map(|line| &*line.text)).enumerate();
+        let masked = lines
+            .filter_map(|(index, text)| matches!(text, Cow::Owned(_)).then(|| (index, text.into_owned())))
+            .collect();
+        Self { file, criteria, masked }
+    }
+
+    /// The lines at these indexes, each with its masked text.
+    pub fn lines(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &Line, &str)> {
+        let lines = range.clone().zip(self.file.lines.get(range).unwrap_or_default());
+        lines.map(|(index, line)| (index, line, self.masked.get(&index).map_or(&*line.text, String::as_str)))
+    }
+
+    pub fn all(&self) -> Range<usize> {
+        0..self.file.lines.len()
+    }
+
+    /// What these lines add to a prompt, at most.
+    pub fn bytes(&self, range: Range<usize>) -> usize {
+        self.lines(range).map(|(_, line, text)| shown(line, text).len() + 7).sum()
+    }
+
+    /// Every line of content gets a prefix, so none can pass for a heading.
+    pub fn render(&self, range: Range<usize>, numbers: Numbers, out: &mut String) {
+        let part = if range == self.all() { "" } else { ", in part" };
+        let _ = writeln!(out, "## {} ({}{part})", quoted(&self.file.path), describe(&self.file));
+        let first_hunk = self.file.hunks.partition_point(|hunk| hunk.start < range.start);
+        let mut hunks = self.file.hunks.iter().skip(first_hunk).peekable();
+        for (index, line, text) in self.lines(range) {
+            if let Some(hunk) = hunks.next_if(|hunk| hunk.start <= index) {
+                push_line(out, "@@ ", &crate::mask(&hunk.heading));
+            }
+            out.push(match line.kind {
+                LineKind::Added => '+',
+                LineKind::Removed => '-',
+                LineKind::Context => ' ',
+            });
+            if numbers == Numbers::Shown {
+                let _ = write!(out, "{}", line.number());
+            }
+            push_line(out, " ", shown(line, text));
+            if shown(line, text).len() < text.len() {
+                out.push_str("\\ the rest of that line is not shown\n");
+            }
+        }
+    }
+}
+
+fn shown<'t>(line: &Line, text: &'t str) -> &'t str {
+    if line.kind == LineKind::Added { text } else { clip(text, MAX_OLD_LINE) }
+}
+
+pub(crate) fn clip(text: &str, max_bytes: usize) -> &str {
+    text.split_at(text.floor_char_boundary(max_bytes)).0
+}
+
+/// Adds `text` as one line, with what could end it early, or hide in it, spelt out.
+pub(crate) fn push_line(out: &mut String, prefix: &str, text: &str) {
+    out.push_str(prefix);
+    if text.contains(is_hidden) {
+        out.extend(text.chars().map(spelt_out))
+    } else {
+        out.push_str(text)
+    }
+    out.push('\n');
+}
+
+fn is_hidden(c: char) -> bool {
+    (c.is_control() && c != '\t')
+        || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{E0000}'..='\u{E007F}')
+}
+
+pub(crate) fn spelt_out(c: char) -> String {
+    if is_hidden(c) { c.escape_unicode().to_string() } else { c.to_string() }
+}
+
+pub(crate) fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+/// What happened to a file, apart from its lines.
+pub(crate) fn describe(file: &FileChange) -> String {
+    let event = match &file.kind {
+        Kind::Added => "added".to_owned(),
+        Kind::Deleted => "deleted".to_owned(),
+        Kind::Modified => "modified".to_owned(),
+        Kind::Renamed { from } => format!("renamed from {}", quoted(from)),
+        Kind::Copied { from } => format!("copied from {}", quoted(from)),
+    };
+    let name = |mode| match mode {
+        Mode::File => "plain file",
+        Mode::Executable => "executable",
+        Mode::Symlink => "symbolic link",
+        Mode::Submodule => "submodule pointer",
+    };
+    let mode = match (file.old_mode, file.new_mode) {
+        (Some(old), Some(new)) if old != new => format!(", from {} to {}", name(old), name(new)),
+        (old, new) => new
+            .or(old)
+            .filter(|mode| *mode != Mode::File)
+            .map_or(String::new(), |mode| format!(", {}", name(mode))),
+    };
+    format!("{event}{mode}{}", if file.content == Content::Binary { ", binary" } else { "" })
+}

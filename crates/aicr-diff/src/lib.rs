@@ -1,0 +1,17 @@
+//! A change as files and lines.
+//!
+//! ```
+//! let files = aicr_diff::parse(b"--- a/x.py\n+++ b/x.py\n@@ -7 +7 @@\n-old\n+new\n")?;
+//! let added = files[0].added().next().ok_or("nothing added")?;
+//! assert_eq!((files[0].path.as_str(), added.number(), &*added.text), ("x.py", 7, "new"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod binary;
+mod file;
+mod names;
+mod parse;
+
+pub use binary::looks_like_text;
+pub use file::{Content, FileChange, Hunk, Kind, Line, LineKind, Mode};
+pub use parse::{MAX_PATCH_BYTES, ParseError, parse};

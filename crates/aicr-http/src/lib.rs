@@ -1,0 +1,72 @@
+//! The HTTP client that the model, MCP and forge connectors share.
+
+use std::{error::Error, time::Duration};
+
+use reqwest::{Client, Response, header::HeaderMap, redirect::Policy};
+use url::{Host, Url};
+
+const MAX_BODY_BYTES: usize = 32 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum HttpError {
+    #[error("{}", root_cause(.0))]
+    Transport(#[from] reqwest::Error),
+    #[error("the reply is over the limit of 32 MiB")]
+    TooLarge,
+}
+
+/// A client for one server. It follows no redirect, so credentials reach that server alone.
+pub fn client_for(url: &Url) -> Result<Client, HttpError> {
+    let mut builder = Client::builder().redirect(Policy::none()).connect_timeout(Duration::from_secs(10));
+    if is_loopback(url) {
+        builder = builder.no_proxy();
+    }
+    if url.scheme() == "http" {
+        // A machine that only speaks plain HTTP need not have a trust store.
+        builder = builder.tls_certs_only([]);
+    }
+    Ok(builder.user_agent(concat!("aicr/", env!("CARGO_PKG_VERSION"))).build()?)
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// The body, up to a limit that no honest reply reaches.
+pub async fn body(mut response: Response) -> Result<Vec<u8>, HttpError> {
+    let mut body = vec![];
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() > MAX_BODY_BYTES {
+            return Err(HttpError::TooLarge);
+        }
+    }
+    Ok(body)
+}
+
+pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// How long the server asks us to wait.
+pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    Duration::try_from_secs_f64(header(headers, "retry-after")?.parse().ok()?).ok()
+}
+
+/// The wait before retry number `attempt`, counted from 0: from a quarter of a second to half a
+/// minute, spread so that parallel calls do not return together.
+pub fn backoff(attempt: u32) -> Duration {
+    use std::hash::{BuildHasher, RandomState};
+    let spread = 750 + RandomState::new().hash_one(attempt) % 500;
+    Duration::from_micros((250 << attempt.min(7)) * spread)
+}
+
+/// The innermost cause, which says more than "error sending request" and holds no address.
+pub fn root_cause(error: &dyn Error) -> String {
+    error.source().map_or_else(|| error.to_string(), root_cause)
+}

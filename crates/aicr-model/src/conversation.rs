@@ -1,0 +1,115 @@
+//! A conversation, in no provider's terms.
+
+use aicr_results::Usage;
+use serde_json::Value;
+
+/// Only ever appended to, since providers cache its prefix and sign the model's thinking.
+#[derive(Debug, Clone, Default)]
+pub struct Conversation {
+    /// The part that many conversations share, which is marked for the provider's cache.
+    pub system: String,
+    pub tools: Vec<Tool>,
+    pub messages: Vec<Message>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    /// The JSON Schema of its arguments.
+    pub parameters: Value,
+}
+
+#[derive(Debug, Clone)]
+pub enum Message {
+    User(String),
+    /// A reply as the provider sent it, to be sent back unchanged.
+    Assistant(Value),
+    ToolResults(Vec<ToolResult>),
+}
+
+#[derive(Debug, Clone)]
+pub struct ToolCall {
+    pub id: String,
+    pub name: String,
+    /// `null` when the model's arguments were not JSON.
+    pub arguments: Value,
+}
+
+#[derive(Debug, Clone)]
+pub struct ToolResult {
+    pub call_id: String,
+    pub text: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct Reply {
+    pub text: String,
+    pub tool_calls: Vec<ToolCall>,
+    pub stop: Stop,
+    pub usage: Usage,
+    /// To append to the conversation; `None` for a reply that a provider would refuse to be sent.
+    pub message: Option<Message>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stop {
+    Finished,
+    CutOff,
+    Refused,
+}
+
+impl Reply {
+    /// Half a tool call must be neither run nor sent back, and neither may an empty reply.
+    pub(crate) fn new(
+        text: String,
+        mut tool_calls: Vec<ToolCall>,
+        stop: Stop,
+        usage: Usage,
+        echo: Value,
+    ) -> Self {
+        if stop != Stop::Finished {
+            tool_calls.clear();
+        }
+        let can_be_sent = stop == Stop::Finished && !(text.trim().is_empty() && tool_calls.is_empty());
+        Self { text, tool_calls, stop, usage, message: can_be_sent.then_some(Message::Assistant(echo)) }
+    }
+}
+
+pub(crate) fn text_at<'a>(json: &'a Value, pointer: &str) -> &'a str {
+    json.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+}
+
+pub(crate) fn count_at(json: &Value, pointer: &str) -> u64 {
+    json.pointer(pointer).and_then(Value::as_u64).unwrap_or_default()
+}
+
+impl Conversation {
+    /// The size of what is sent, without the wire format's own.
+    pub fn bytes(&self) -> usize {
+        let tools = self
+            .tools
+            .iter()
+            .map(|tool| tool.name.len() + tool.description.len() + tool.parameters.to_string().len());
+        let replies = self.messages.iter().map(|message| match message {
+            Message::Assistant(reply) => reply.to_string().len(),
+            _ => 0,
+        });
+        self.our_texts().map(str::len).chain(tools).chain(replies).sum()
+    }
+
+    /// Fewer tokens than any tokenizer makes of it: none joins two words or numbers into one.
+    pub(crate) fn least_tokens(&self) -> u64 {
+        let words = self.our_texts().flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
+        words.filter(|word| !word.is_empty()).count() as u64
+    }
+
+    fn our_texts(&self) -> impl Iterator<Item = &str> {
+        let texts = self.messages.iter().flat_map(|message| match message {
+            Message::User(text) => vec![text.as_str()],
+            Message::Assistant(_) => vec![],
+            Message::ToolResults(results) => results.iter().map(|result| result.text.as_str()).collect(),
+        });
+        texts.chain([self.system.as_str()])
+    }
+}

@@ -1,0 +1,13 @@
+//! What aicr's tests and benchmarks run against. Never part of the shipped binary.
+#![expect(
+    clippy::unwrap_used,
+    clippy::indexing_slicing,
+    reason = "a test rig should stop loudly at the first surprise"
+)]
+
+pub mod model;
+mod repo;
+mod server;
+
+pub use repo::{TestRepo, hermetic};
+pub use server::Server;

@@ -1,0 +1,136 @@
+//! A model server that speaks Anthropic's and OpenAI's wire formats, and refuses what they refuse.
+
+mod relay;
+mod reply;
+mod request;
+mod scripted;
+
+use std::collections::HashSet;
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use aicr_model::{ConnectorSpec, Model};
+use axum::extract::State;
+use axum::http::{HeaderMap, Uri};
+use axum::response::Response;
+
+pub use relay::relay;
+pub use reply::{Answer, Billed};
+pub use request::{Request, Turn, Wire};
+pub use scripted::{AddedLine, Claim, Prompt, scripted};
+
+use crate::Server;
+
+pub const KEY: &str = "test-key-0123456789";
+
+type Responder = dyn Fn(&Request) -> Answer + Send + Sync;
+
+pub struct FakeModel {
+    pub server: Server,
+    state: Arc<Shared>,
+}
+
+/// A request that was answered.
+#[derive(Clone)]
+pub struct Exchange {
+    pub request: Request,
+    pub billed: Billed,
+    pub started: Instant,
+    pub ended: Instant,
+}
+
+struct Shared {
+    respond: Box<Responder>,
+    delay: Duration,
+    /// `None` for a server that runs for long.
+    log: Option<Mutex<Vec<Exchange>>>,
+    cached_prefixes: Mutex<HashSet<u64>>,
+}
+
+impl FakeModel {
+    /// Finds nothing, except on added lines that contain `flag`.
+    pub fn flagging(flag: &'static str) -> Self {
+        Self::start(move |request| scripted(request, Some(flag)))
+    }
+
+    /// `respond` may block.
+    pub fn start(respond: impl Fn(&Request) -> Answer + Send + Sync + 'static) -> Self {
+        Self::on(TcpListener::bind("127.0.0.1:0").unwrap(), Duration::ZERO, true, respond)
+    }
+
+    pub fn on(
+        listener: TcpListener,
+        delay: Duration,
+        keep_log: bool,
+        respond: impl Fn(&Request) -> Answer + Send + Sync + 'static,
+    ) -> Self {
+        let log = keep_log.then(Mutex::default);
+        let state =
+            Arc::new(Shared { respond: Box::new(respond), delay, log, cached_prefixes: Mutex::default() });
+        let router = axum::Router::new().fallback(axum::routing::post(handle)).with_state(state.clone());
+        Self { server: Server::on(listener, router), state }
+    }
+
+    /// The exchanges since the last call.
+    pub fn take(&self) -> Vec<Exchange> {
+        self.state.log.as_ref().map(|log| std::mem::take(&mut *log.lock().unwrap())).unwrap_or_default()
+    }
+
+    pub fn spec(&self, provider: &str) -> ConnectorSpec {
+        let base_url =
+            format!("{}{}", self.server.url(), if provider.starts_with("openai") { "/v1" } else { "" });
+        ConnectorSpec {
+            model: format!("{provider}/test"),
+            base_url: Some(base_url),
+            ..ConnectorSpec::default()
+        }
+    }
+
+    pub fn model(&self) -> Model {
+        connect(&self.spec("anthropic"))
+    }
+
+    /// The variables that point `aicr` at this server.
+    pub fn variables(&self) -> [(&'static str, String); 3] {
+        [
+            ("AICR_MODEL", "anthropic/test".into()),
+            ("AICR_BASE_URL", self.server.url()),
+            ("ANTHROPIC_API_KEY", KEY.into()),
+        ]
+    }
+}
+
+pub fn connect(spec: &ConnectorSpec) -> Model {
+    Model::new(spec, &|name| {
+        (name.ends_with("_API_KEY") || name == "AWS_BEARER_TOKEN_BEDROCK").then(|| KEY.to_owned())
+    })
+    .unwrap()
+}
+
+async fn handle(
+    State(state): State<Arc<Shared>>,
+    uri: Uri,
+    headers: HeaderMap,
+    body: axum::body::Bytes,
+) -> Response {
+    let started = Instant::now();
+    let request = match Request::read(uri.path(), headers, &body) {
+        Ok(request) => request,
+        Err((status, message)) => return reply::error(status, &message, &[]),
+    };
+    let prompt_tokens = reply::bill_prompt(&request, &state.cached_prefixes.lock().unwrap());
+    let responder = state.clone();
+    let (answer, request) =
+        tokio::task::spawn_blocking(move || ((responder.respond)(&request), request)).await.unwrap();
+    if !state.delay.is_zero() {
+        tokio::time::sleep(state.delay).await;
+    }
+    // As with the real ones, a prefix can be read from the cache only once its first reply has begun.
+    state.cached_prefixes.lock().unwrap().extend(request.prefixes().map(|(hash, _)| hash));
+    let (response, billed) = reply::respond(&request, &answer, prompt_tokens);
+    if let Some(log) = &state.log {
+        log.lock().unwrap().push(Exchange { request, billed, started, ended: Instant::now() });
+    }
+    if matches!(answer, Answer::Hang) { std::future::pending().await } else { response }
+}

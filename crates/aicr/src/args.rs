@@ -1,0 +1,40 @@
+//! The command line.
+
+use clap::{Parser, Subcommand, ValueEnum};
+
+use crate::commands::{backtest, doctor, eval, init, review, settings};
+
+/// Reviews changes against your team's criteria, with your own model provider.
+#[derive(Parser)]
+#[command(name = "aicr", version, max_term_width = 100)]
+pub struct Args {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Review a change
+    #[command(
+        after_help = "Exit codes: 0 all passed, 1 a criterion failed, 2 bad usage or input, 3 a criterion has no verdict."
+    )]
+    Review(review::Args),
+    /// Try criteria on recent commits, publishing nothing
+    Backtest(backtest::Args),
+    /// Measure precision and recall on labelled examples
+    Eval(eval::Args),
+    /// Work with settings
+    #[command(subcommand)]
+    Settings(settings::Command),
+    /// Write a starter aicr.toml, or add criteria from the catalogue to it
+    Init(init::Args),
+    /// Check git, the settings and the model
+    Doctor(doctor::Args),
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}

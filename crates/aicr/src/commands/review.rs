@@ -1,0 +1,168 @@
+//! `aicr review`.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use aicr_agent::{Budget, Change, Options};
+use aicr_git::{Repo, Snapshot};
+use aicr_inherit::Effective;
+use aicr_render::{Forge, Style, summary_comment};
+use aicr_results::{Review, Status};
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+
+use crate::Exit;
+use crate::config::{Spending, Wiring};
+use crate::output::{self, Bar};
+use crate::settings::{self, Base, Place};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What the change is merged into [default: the default branch]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// The end of the change [default: HEAD with --base, else the work tree]
+    #[arg(long, value_name = "REV", group = "source")]
+    head: Option<String>,
+    /// Review the work tree, new files included, even with --base
+    #[arg(long, group = "source")]
+    work_tree: bool,
+    /// Review what is staged
+    #[arg(long, group = "source")]
+    staged: bool,
+    /// Review a patch; `-` reads standard input
+    #[arg(long, value_name = "FILE", group = "source", conflicts_with = "base")]
+    patch: Option<PathBuf>,
+    #[command(flatten)]
+    settings: settings::Args,
+    /// Use the settings on disk even if the change edits them
+    #[arg(long)]
+    edited_settings: bool,
+    /// What the change is for, in its author's words
+    #[arg(long, value_name = "TEXT")]
+    description: Option<String>,
+    /// A label that may be suggested; repeat it for each
+    #[arg(long = "label", value_name = "NAME")]
+    labels: Vec<String>,
+    /// How to print the review
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    spending: Spending,
+    /// Suggest no reviewers
+    #[arg(long)]
+    no_reviewers: bool,
+    /// Exit with 0 whatever the verdicts
+    #[arg(long)]
+    exit_zero: bool,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+    Sarif,
+}
+
+pub async fn run(args: Args) -> Result<Exit> {
+    let (repo, mut change) = match (super::current_repo().await, &args.patch) {
+        (repo, Some(patch)) => {
+            let repo = repo.ok();
+            let change = from_patch(patch, repo.as_ref()).await?;
+            (repo, change)
+        }
+        (repo, None) => {
+            let repo = repo?;
+            let change = Change::of_snapshot(args.snapshot(&repo).await?).await?;
+            (Some(repo), change)
+        }
+    };
+    let base = (!args.edited_settings).then_some(Base { change: &change, branch_tip: None });
+    let loaded = args.settings.load(&Place { repo: repo.as_ref(), name: None, base }).await?;
+    let effective = loaded.effective()?;
+    change.notices.extend(loaded.notices);
+    change.notices.extend(change.files.is_empty().then(|| "The change is empty.".to_owned()));
+    (change.description, change.labels) = (args.description.clone().unwrap_or_default(), args.labels.clone());
+
+    let review = args.review(&change, &effective, &Wiring::new(&effective)?).await;
+    args.print(&review, &change)?;
+    Ok(args.exit(&review))
+}
+
+impl Args {
+    async fn snapshot(&self, repo: &Repo) -> Result<Snapshot> {
+        let base = match &self.base {
+            Some(revision) => Some(repo.resolve(revision).await?),
+            None => None,
+        };
+        if self.staged {
+            return Ok(Snapshot::of_index(repo, base).await?);
+        } else if self.work_tree || (base.is_none() && self.head.is_none()) {
+            return Ok(Snapshot::of_work_tree(repo, base).await?);
+        }
+        let head = repo.resolve(self.head.as_deref().unwrap_or("HEAD")).await?;
+        let base = match base {
+            Some(base) => base,
+            None => repo.default_branch().await?,
+        };
+        Ok(Snapshot::of_commits(repo, &base, &head).await?)
+    }
+
+    async fn review(&self, change: &Change, effective: &Effective, wiring: &Wiring) -> Review {
+        let (cache, budget, bar) =
+            (self.spending.cache(), self.spending.budget.map(Budget::new), Bar::new("Judging"));
+        let options = Options {
+            connectors: wiring.connectors(),
+            cache: cache.as_ref(),
+            budget: budget.as_ref(),
+            suggest_reviewers: !self.no_reviewers,
+            on_progress: &|progress| bar.show(progress.done, progress.total),
+        };
+        aicr_agent::review(change, effective, &options).await
+    }
+
+    fn print(&self, review: &Review, change: &Change) -> Result<()> {
+        match self.format {
+            Format::Text => output::print(&output::terminal::review(review, change)),
+            Format::Json => output::print_json(review),
+            Format::Markdown => {
+                output::print(&summary_comment(review, &Default::default(), &Style::new(Forge::GitHub)).text)
+            }
+            Format::Sarif => output::print_json(&output::sarif::log(review)),
+        }
+    }
+
+    fn exit(&self, review: &Review) -> Exit {
+        match review.outcome() {
+            _ if self.exit_zero => Exit::Passed,
+            Some(Status::Success) => Exit::Passed,
+            Some(Status::Failure) => Exit::Failed,
+            Some(Status::Error) | None => Exit::NoVerdict,
+        }
+    }
+}
+
+/// The model can look beyond the patch only if it belongs to `repo`'s `HEAD`.
+pub async fn from_patch(path: &Path, repo: Option<&Repo>) -> Result<Change> {
+    let is_piped = path == Path::new("-");
+    let name = if is_piped { "the patch on standard input".to_owned() } else { path.display().to_string() };
+    let source = path.to_owned();
+    // On a thread of its own, so that Ctrl-C is heard while standard input is silent.
+    let read = tokio::task::spawn_blocking(move || {
+        let source: Box<dyn Read> =
+            if is_piped { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(source)?) };
+        let mut patch = vec![];
+        source.take(aicr_diff::MAX_PATCH_BYTES as u64 + 1).read_to_end(&mut patch).map(|_| patch)
+    });
+    let patch = read.await?.with_context(|| format!("could not read {name}"))?;
+    let files = aicr_diff::parse(&patch).with_context(|| format!("could not read {name}"))?;
+    // A command that failed earlier in a pipe leaves just this.
+    ensure!(!files.is_empty(), "{name} is empty, so there is nothing to review");
+    let snapshot = match repo {
+        Some(repo) => Snapshot::of_patch(repo, &patch).await?,
+        None => None,
+    };
+    Ok(Change::new(files, snapshot).await?)
+}

@@ -1,0 +1,72 @@
+//! The `aicr` command: arguments, configuration and terminal output. It holds no rules.
+
+mod args;
+mod commands;
+mod config;
+mod output;
+mod settings;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::{Args, Command};
+
+/// What the process tells its caller.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Exit {
+    Passed = 0,
+    Failed = 1,
+    BadInput = 2,
+    NoVerdict = 3,
+    Interrupted = 130,
+}
+
+fn main() -> ExitCode {
+    let command = Args::parse().command;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let result = runtime.map_err(Into::into).and_then(|runtime| {
+        let result = runtime.block_on(run(command));
+        // A thread that still waits for standard input must not hold up the exit.
+        runtime.shutdown_background();
+        result
+    });
+    ExitCode::from(result.unwrap_or_else(|error| {
+        output::error(&error);
+        Exit::BadInput
+    }) as u8)
+}
+
+async fn run(command: Command) -> anyhow::Result<Exit> {
+    match command {
+        Command::Review(args) => until_stopped(commands::review::run(args)).await,
+        Command::Backtest(args) => commands::backtest::run(args).await,
+        Command::Eval(args) => until_stopped(commands::eval::run(args)).await,
+        Command::Settings(command) => commands::settings::run(command).await,
+        Command::Init(args) => commands::init::run(args).await,
+        Command::Doctor(args) => until_stopped(commands::doctor::run(args)).await,
+    }
+}
+
+/// Dropping the work ends its calls and child processes, and removes its temporary files.
+async fn until_stopped(work: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
+    tokio::select! {
+        biased;
+        () = stop_signal() => Ok(Exit::Interrupted),
+        result = work => result,
+    }
+}
+
+/// Ends on Ctrl-C or SIGTERM.
+async fn stop_signal() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        return tokio::select! {
+            Ok(()) = tokio::signal::ctrl_c() => (),
+            _ = terminate.recv() => (),
+        };
+    }
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}
