@@ -1,7 +1,10 @@
 //! `cargo xtask`: development tasks.
 
+mod bench;
 mod golden;
 mod model;
+mod real;
+mod tools;
 
 use std::path::Path;
 
@@ -18,12 +21,18 @@ enum Task {
     },
     /// Serve a scripted or relayed model in Anthropic's and OpenAI's wire formats
     Model(model::Args),
+    /// Install and start real servers, and run the tests against them
+    Real { suites: Vec<real::Suite> },
+    /// Measure cost and speed, beside the peers
+    Bench(bench::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Golden { bless } => golden::run(&root().join("fixtures/golden"), bless),
         Task::Model(args) => model::serve(args),
+        Task::Real { suites } => real::test(&suites),
+        Task::Bench(args) => bench::bench(&args),
     }
 }
 

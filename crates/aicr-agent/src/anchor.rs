@@ -25,7 +25,7 @@ pub(crate) fn anchor(
     let lines: Vec<&str> = quote.lines().filter(|line| !line.trim().is_empty()).collect();
     let as_written: Vec<String> = lines.iter().map(|line| squeeze(line)).collect();
     let without_prefixes: Vec<String> = lines.iter().map(|line| squeeze(strip_prefix(line))).collect();
-    [as_written, without_prefixes].iter().find_map(|quote| {
+    [as_written, without_prefixes].iter().filter(|quote| !quote.is_empty()).find_map(|quote| {
         let sides = ranges
             .iter()
             .flat_map(|range| [false, true].map(|removed| places(document, range.clone(), removed, quote)));
@@ -71,7 +71,7 @@ fn places<'d>(
             },
         )
     };
-    side.windows(quote.len().max(1)).filter_map(place).collect()
+    side.windows(quote.len()).filter_map(place).collect()
 }
 
 fn squeeze(text: &str) -> String {

@@ -52,7 +52,8 @@ pub(crate) struct Outcome {
 
 pub(crate) async fn judge(shared: &Shared<'_>, task: Task) -> Outcome {
     let (plan, criteria, mut session) = (shared.plan, task.criteria(), Session::new(shared));
-    let (system, question) = (prompt::system(prompt::JUDGE, plan, &criteria), prompt::judging(plan, &task));
+    let instructions = if criteria.is_empty() { prompt::DESCRIBE } else { prompt::JUDGE };
+    let (system, question) = (prompt::system(instructions, plan, &criteria), prompt::judging(plan, &task));
     let answer = session.ask(system, question, |reply| read(plan, &task, reply)).await;
     let mut outcome = answer.unwrap_or_else(|cause| Outcome {
         unsettled: criteria.iter().map(|id| (*id, cause.clone())).collect(),
@@ -65,12 +66,12 @@ pub(crate) async fn judge(shared: &Shared<'_>, task: Task) -> Outcome {
 }
 
 fn read(plan: &Plan<'_>, task: &Task, reply: &str) -> Reading<Outcome> {
-    let answer: Answer = match extract(reply, "verdicts") {
+    let asked = task.criteria();
+    let answer: Answer = match extract(reply, if asked.is_empty() { "risk" } else { "verdicts" }) {
         Ok(answer) => answer,
         Err(problem) => return Reading::unusable(problem),
     };
-    let mut reader =
-        Reader { plan, task, asked: task.criteria(), outcome: Outcome::default(), problems: vec![] };
+    let mut reader = Reader { plan, task, asked, outcome: Outcome::default(), problems: vec![] };
     answer.cross_checks.iter().for_each(|remark| reader.cross_check(remark));
     answer.findings.iter().for_each(|remark| reader.finding(remark));
     reader.verdicts(&answer);

@@ -11,10 +11,11 @@ use crate::{claim::Claim, judge::Task, ledger::Ledger, mask_lines, plan::Plan};
 
 pub(crate) const JUDGE: &str = include_str!("prompts/judge.md");
 pub(crate) const VERIFY: &str = include_str!("prompts/verify.md");
+pub(crate) const DESCRIBE: &str = include_str!("prompts/describe.md");
 const INPUT: &str = include_str!("prompts/input.md");
 const SETTLE: &str = include_str!("prompts/settle.md");
 const OVERVIEW: &str = include_str!("prompts/overview.md");
-pub(crate) const ALL: [&str; 5] = [JUDGE, VERIFY, INPUT, SETTLE, OVERVIEW];
+pub(crate) const ALL: [&str; 6] = [JUDGE, VERIFY, DESCRIBE, INPUT, SETTLE, OVERVIEW];
 
 /// Lines shown on either side of a finding that is being checked.
 const SURROUNDINGS: usize = 30;
@@ -25,7 +26,9 @@ pub(crate) fn system(instructions: &str, plan: &Plan<'_>, criteria: &BTreeSet<Cr
         text.push_str("\n# From the team\n");
         prompt.trim().lines().for_each(|line| push_line(&mut text, "  ", line));
     }
-    text.push_str(if criteria.is_empty() { "\n# Criteria\nNone this time.\n" } else { "\n# Criteria\n" });
+    if !criteria.is_empty() {
+        text.push_str("\n# Criteria\n");
+    }
     for criterion in criteria.iter().filter_map(|id| plan.criteria.get(id)) {
         push_line(&mut text, &format!("[{}] ", criterion.id), &criterion.title);
         criterion.description.trim().lines().for_each(|line| push_line(&mut text, "  ", line));
@@ -52,7 +55,11 @@ pub(crate) fn judging(plan: &Plan<'_>, task: &Task) -> String {
         document.render(piece.lines.clone(), Numbers::Shown, &mut text);
     }
     text.push_str("\n# Now\n");
-    text.push_str(if task.briefing.is_some() { SETTLE } else { "Judge these files, and answer in JSON.\n" });
+    text.push_str(match task.briefing {
+        _ if asked.is_empty() => "",
+        Some(_) => SETTLE,
+        None => "Judge these files, and answer in JSON.\n",
+    });
     text + if task.wants_overview { OVERVIEW } else { "" }
 }
 

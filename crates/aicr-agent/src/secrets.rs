@@ -8,14 +8,17 @@ use crate::cache::digest;
 
 /// Credentials that their form gives away, which is precise enough to fail a check on.
 pub const CREDENTIAL_PATTERN: &str = concat!(
-    r"-----BEGIN [A-Z ]*PRIVATE KEY|(?-u:\b)(?:(?:AKIA|ASIA)[A-Z2-7]{16}|gh[pousr]_[A-Za-z0-9_.-]{36,}",
+    r"-----BEGIN [A-Z ]*PRIVATE KEY|(?-u:\b)(?:",
+    // Not the ids in AWS's documentation, which end in EXAMPLE.
+    r"A[KS]IA[A-Z2-7]{13}(?:[A-OQ-Z2-7][A-Z2-7]{2}|P[A-KM-Z2-7][A-Z2-7]|PL[A-DF-Z2-7])",
+    r"|gh[pousr]_[A-Za-z0-9_.-]{36,}",
     r"|github_pat_[A-Za-z0-9_]{40,}|glpat-[A-Za-z0-9_-]{20,}|xox[abprs]-[0-9]+-[A-Za-z0-9-]{10,}",
     r"|[sr]k_live_[A-Za-z0-9]{20,}|sk-(?:ant|proj|svcacct)-[A-Za-z0-9_-]{30,}|AIza[A-Za-z0-9_-]{35}|npm_[A-Za-z0-9]{36})",
 );
 
 /// Likely credentials, which are worth hiding although they may be none. A group is the part to hide.
 const LIKELY: [&str; 7] = [
-    r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+|\bsk-[A-Za-z0-9]{32,}",
+    r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]+|\bsk-[A-Za-z0-9]{32,}|\b[a-z]{2,10}_(?:live|prod|secret|sk)_[A-Za-z0-9]{16,}",
     r"hooks\.slack\.com/services/([\w/]{20,})",
     r"://[^\s:/@]*:([^\s@/${}<>%][^\s@/{}]{2,})@",
     r"\b(?:Bearer|Basic) ([\w.~+/=-]{20,})",

@@ -228,6 +228,9 @@ fn file(object: Object, start: usize, end: usize) -> Output {
     for (number, line) in (1..).zip(mask_lines(source.lines())).take(end).skip(start - 1) {
         push_line(&mut text, &format!("{number} "), clip(&line, 1_000));
     }
+    if source.lines().nth(end).is_some() {
+        text += &format!("(It goes on at line {}.)\n", end + 1);
+    }
     Output { text, source }
 }
 

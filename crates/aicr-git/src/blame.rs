@@ -58,7 +58,7 @@ impl Snapshot {
         path: &str,
         ranges: &[RangeInclusive<u32>],
     ) -> Result<Vec<Authorship>, GitError> {
-        let options = ["blame", "--porcelain", "-w", "-M", "-C", "--no-textconv", "--no-ignore-revs-file"];
+        let options = ["blame", "--porcelain", "-w", "-M", "-C20", "--no-textconv", "--no-ignore-revs-file"];
         let blame = self.git(["-c", &self.mailmap()].into_iter().chain(options));
         let blame = blame.args(["--ignore-revs-file".into(), self.scratch(IGNORED)]);
         let blame = blame.args(ranges.iter().map(|range| format!("-L{},{}", range.start(), range.end())));

@@ -5,6 +5,7 @@
     reason = "a test rig should stop loudly at the first surprise"
 )]
 
+pub mod mcp;
 pub mod model;
 mod repo;
 mod server;

@@ -99,6 +99,7 @@ fn outcome(review: &Review) -> String {
     };
     let (read, unread) = (review.coverage.reviewed.len(), review.coverage.skipped.len());
     let cached = match review.usage.cache_read_tokens {
+        0 if review.usage.total() == 0 && !review.overview.is_empty() => " (judgements reused)".to_owned(),
         0 => String::new(),
         tokens => format!(" ({} from the provider's cache)", thousands(tokens)),
     };

@@ -22,7 +22,7 @@ pub const DEFAULT_FILE: &str = "aicr.toml";
 #[group(id = "settings")]
 pub struct Args {
     /// A settings file, or a folder of them [default: aicr.toml, else the starter criteria]
-    #[arg(long = "settings", value_name = "PATH")]
+    #[arg(id = "files", long = "settings", value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     /// The repository's place in the settings, such as acme/payments/api
     #[arg(long, value_name = "PATH")]

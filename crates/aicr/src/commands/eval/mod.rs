@@ -24,7 +24,7 @@ pub struct Args {
     #[command(flatten)]
     settings: settings::Args,
     /// Use every criterion of the catalogue as the settings
-    #[arg(long, conflicts_with_all = ["paths", "repo_path"])]
+    #[arg(long, conflicts_with_all = ["files", "repo_path"])]
     catalogue: bool,
     /// Fail if a criterion's precision or recall is under this
     #[arg(long, value_name = "PERCENT", default_value_t = 90, value_parser = clap::value_parser!(u8).range(..=100))]
