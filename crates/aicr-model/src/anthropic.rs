@@ -42,8 +42,9 @@ fn message(message: &Message) -> (&'static str, Value) {
 }
 
 pub(crate) fn reply(body: &Value) -> Result<Reply, ModelError> {
-    let blocks =
-        body.get("content").and_then(Value::as_array).ok_or(ModelError::Malformed("no `content`".into()))?;
+    let content = body.get("content").ok_or(ModelError::Malformed("no `content`".into()))?;
+    // Ollama sends `null` for an empty reply.
+    let blocks = content.as_array().map_or(&[][..], Vec::as_slice);
     let stop = match text_at(body, "/stop_reason") {
         "max_tokens" | "pause_turn" | "schema_enforcement_failed" => Stop::CutOff,
         "refusal" => Stop::Refused,
