@@ -1,11 +1,13 @@
 //! Installs outside programs into a folder of our own, once.
 
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
+use nix::unistd::{User, geteuid};
 
 /// `AICR_TOOLS`, or a folder under the temporary one, where servers that drop root can read it.
 pub fn folder() -> PathBuf {
@@ -113,4 +115,21 @@ impl Drop for Daemon {
         );
         let _ = self.0.wait();
     }
+}
+
+/// A command with a cleared environment and `home` as its folder. Some servers refuse to run as root,
+/// so then it runs as `nobody`, who gets the folder.
+pub fn unprivileged(program: &Path, home: &Path) -> Result<Command> {
+    let mut command = aicr_testkit::hermetic(program, home);
+    let user = match geteuid().is_root() {
+        true => User::from_name("nobody")?,
+        false => User::from_uid(geteuid())?,
+    };
+    let user = user.context("there is no user to run as")?;
+    if geteuid().is_root() {
+        std::os::unix::fs::chown(home, Some(user.uid.as_raw()), None)?;
+        command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
+    }
+    command.env("USER", user.name).current_dir(home);
+    Ok(command)
 }

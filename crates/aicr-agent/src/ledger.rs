@@ -21,6 +21,7 @@ pub(crate) struct Ledger {
     pub lookups: BTreeSet<String>,
     /// Criteria that were judged with the help of MCP tools.
     pub confidential: BTreeSet<CriterionId>,
+    pub outage: bool,
     pub notices: Vec<String>,
     /// For each criterion and cause, the files left unread.
     gaps: BTreeMap<CriterionId, BTreeMap<String, BTreeSet<String>>>,
@@ -93,6 +94,7 @@ impl Ledger {
             labels,
             existing_labels: plan.change.labels.clone(),
             coverage,
+            outage: self.outage,
             notices: plan.notices.iter().cloned().chain(self.notices).collect(),
         }
     }

@@ -71,6 +71,7 @@ async fn blame<'a>(snapshot: &Snapshot, file: &'a FileChange) -> Vec<Blamed<'a>>
 #[derive(Default)]
 struct Tally<'a> {
     name: String,
+    commit: String,
     score: f64,
     changed: usize,
     nearby: usize,
@@ -83,9 +84,9 @@ fn rank(mut lines: Vec<Blamed<'_>>, authors: &HashSet<String>) -> Vec<Reviewer> 
     lines.sort_by_key(|line| (line.authorship.time, line.path, line.authorship.line));
     let newest = lines.last().map_or(0, |line| line.authorship.time);
     let mut tallies: BTreeMap<String, Tally<'_>> = BTreeMap::new();
-    for Blamed { authorship: Authorship { author, time, .. }, path, is_changed } in lines {
+    for Blamed { authorship: Authorship { author, time, commit, .. }, path, is_changed } in lines {
         let tally = tallies.entry(author.email).or_default();
-        tally.name = author.name;
+        (tally.name, tally.commit) = (author.name, commit);
         tally.score +=
             if is_changed { 3.0 } else { 1.0 } * 0.5_f64.powf(newest.saturating_sub(time) as f64 / YEAR);
         *if is_changed { &mut tally.changed } else { &mut tally.nearby } += 1;
@@ -97,6 +98,7 @@ fn rank(mut lines: Vec<Blamed<'_>>, authors: &HashSet<String>) -> Vec<Reviewer> 
         reason: reason(&tally),
         name: tally.name,
         email,
+        commit: tally.commit.parse().ok(),
         login: None,
     };
     ranked.into_iter().take(MAX_REVIEWERS).map(reviewer).collect()

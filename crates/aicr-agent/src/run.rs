@@ -61,6 +61,8 @@ async fn judge_with(plan: &Plan<'_>, connectors: &Connectors<'_>, options: &Opti
             if context < assumed {
                 pass.note_cache(memory.remember_context_tokens(model.context_tokens(), context));
             }
+            pass.ledger.outage =
+                matches!(shared.halted.get(), Some(ModelError::Unavailable(_))) || tools.had_an_outage();
             break pass.ledger;
         };
         let observed = read_tokens.map(|read| read as usize).filter(|read| (4_000..context).contains(read));

@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use aicr_git::{GitError, Object, Snapshot, Version};
@@ -23,6 +24,7 @@ pub(crate) struct Tools<'a> {
     change: &'a Change,
     servers: &'a [Server],
     mcp: OnceCell<Result<McpTools, String>>,
+    mcp_failed: AtomicBool,
     /// The digest of each call that was replayed.
     replayed: Mutex<HashMap<String, Option<String>>>,
 }
@@ -73,7 +75,11 @@ impl From<String> for Output {
 
 impl<'a> Tools<'a> {
     pub fn new(change: &'a Change, servers: &'a [Server]) -> Self {
-        Self { change, servers, mcp: OnceCell::new(), replayed: Mutex::default() }
+        Self { change, servers, mcp: OnceCell::new(), mcp_failed: false.into(), replayed: Mutex::default() }
+    }
+
+    pub fn had_an_outage(&self) -> bool {
+        self.mcp_failed.load(Relaxed) || self.mcp.get().is_some_and(Result::is_err)
     }
 
     /// Starts the MCP servers, the first time that a conversation needs them.
@@ -97,6 +103,7 @@ impl<'a> Tools<'a> {
         let mut basis = Basis::default();
         let (mut text, digest) = match self.mcp().await?.call(&call.name, &call.arguments).await {
             Some(result) => {
+                self.mcp_failed.fetch_or(result.is_err(), Relaxed);
                 basis.mcp_revision = Some(self.revision());
                 let mut text = String::from("Result:\n");
                 mask_lines(result.map_err(|error| error.to_string())?.lines())

@@ -36,6 +36,7 @@ pub(crate) struct Git {
     command: Command,
     name: String,
     input: Vec<u8>,
+    is_strict: bool,
 }
 
 impl Git {
@@ -52,7 +53,7 @@ impl Git {
         for variable in IGNORED_VARIABLES {
             command.env_remove(variable);
         }
-        Self { command, name, input: vec![] }
+        Self { command, name, input: vec![], is_strict: false }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
@@ -69,7 +70,12 @@ impl Git {
         Self { input: input.into(), ..self }
     }
 
-    pub fn spawn(&mut self) -> Result<Child, GitError> {
+    /// For a command whose exit code 1 is a failure even in silence.
+    pub fn strict(self) -> Self {
+        Self { is_strict: true, ..self }
+    }
+
+    fn spawn(&mut self) -> Result<Child, GitError> {
         let piped = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         piped.spawn().map_err(GitError::Missing)
     }
@@ -101,7 +107,8 @@ impl Git {
         let listen = async { stderr?.read_to_end(&mut message).await.ok() };
         let (_, read, _) = tokio::join!(feed, read, listen);
         let status = child.wait().await?;
-        let answered = status.success() || (status.code() == Some(1) && message.is_empty());
+        let answered =
+            status.success() || (status.code() == Some(1) && message.is_empty() && !self.is_strict);
         if output.len() == limit || (answered && read.is_some()) {
             return Ok(output);
         }

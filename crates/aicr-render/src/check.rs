@@ -26,6 +26,12 @@ pub fn pending_check(criterion: &Criterion) -> Check {
     Check { identifier: criterion.check_identifier(), status: None, details: summary.clone(), summary }
 }
 
+/// The check of a criterion whose run ended early. `cause` is the caller's own text.
+pub fn stopped_check(identifier: CheckIdentifier, cause: &str) -> Check {
+    let summary = one_line(&format!("No verdict: {cause}"), 140);
+    Check { identifier, status: Some(Status::Error), details: prose(&summary, 140), summary }
+}
+
 /// The finished checks.
 pub fn checks(review: &Review, style: &Style) -> Vec<Check> {
     let mut findings: BTreeMap<_, Vec<&Finding>> = BTreeMap::new();

@@ -24,7 +24,7 @@ pub mod text;
 pub use aicr_results::{
     CheckIdentifier, CommitSha, Criterion, CriterionResult, Finding, Fingerprint, Review, Risk, Status,
 };
-pub use check::{Check, checks, pending_check};
+pub use check::{Check, checks, pending_check, stopped_check};
 pub use comment::{Comment, Marker};
 pub use line::{fixed_comment, line_comment};
 pub use status::{RunState, status_comment};

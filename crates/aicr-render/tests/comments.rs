@@ -132,7 +132,11 @@ fn run_states() {
     assert_eq!(Comment::parse(&comments[0].body()).as_ref(), Some(&comments[0]));
     assert_eq!(status_comment(RunState::InProgress, &Style::new(Forge::GitHub)), None);
     let pending = pending_check(&effective(&["One"]).criteria[0]);
-    assert_snapshot!(format!("{}\n{pending:?}", comments.map(|comment| comment.text).join("\n")));
+    let stopped = stopped_check(pending.identifier.clone(), "interrupted");
+    assert_snapshot!(format!(
+        "{}\n{pending:?}\n{stopped:?}",
+        comments.map(|comment| comment.text).join("\n")
+    ));
 }
 
 #[test]

@@ -27,6 +27,8 @@ pub struct Judgement {
     pub existing_labels: Vec<String>,
     /// Which files were read.
     pub coverage: Coverage,
+    /// Whether a gap comes from an outage, so that trying again later may close it.
+    pub outage: bool,
     /// What readers should know beside the results.
     pub notices: Vec<String>,
 }
@@ -91,6 +93,9 @@ pub struct Reviewer {
     /// Their account on the forge, where known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub login: Option<String>,
+    /// Their latest commit there, by which a forge can name their account.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<CommitSha>,
     /// Why they are suggested.
     pub reason: String,
 }

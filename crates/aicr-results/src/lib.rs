@@ -32,7 +32,7 @@ mod risk;
 mod usage;
 
 pub use aicr_inherit::{Effective, Sourced};
-pub use aicr_settings::{CheckIdentifier, Criterion, CriterionId, Refusal, Text};
+pub use aicr_settings::{CheckIdentifier, Criterion, CriterionId, Refusal, Text, stable_hash};
 pub use bypass::{Bypass, BypassRefused};
 pub use commit::{CommitSha, InvalidSha};
 pub use finding::{Finding, Fingerprint, InvalidLines, Lines, Side};

@@ -36,6 +36,8 @@ pub struct Review {
     pub coverage: Coverage,
     /// The sum over the criteria.
     pub usage: Usage,
+    /// Whether a verdict is missing because of an outage, so that trying again later may give it.
+    pub outage: bool,
     /// What readers should know beside the results.
     pub notices: Vec<String>,
 }
@@ -89,6 +91,7 @@ impl Review {
             suggested_reviewers: judgement.reviewers,
             suggested_labels: judgement.existing_labels.into_iter().filter(is_suggested).collect(),
             coverage: judgement.coverage,
+            outage: judgement.outage && !complete,
             notices: judgement.notices,
         }
     }

@@ -5,10 +5,13 @@
     reason = "a test rig should stop loudly at the first surprise"
 )]
 
+pub mod forge;
+mod http;
 pub mod mcp;
 pub mod model;
 mod repo;
 mod server;
 
+pub use http::{Http, Reply};
 pub use repo::{TestRepo, hermetic};
 pub use server::Server;

@@ -39,7 +39,7 @@ fn main() -> ExitCode {
 
 async fn run(command: Command) -> anyhow::Result<Exit> {
     match command {
-        Command::Review(args) => until_stopped(commands::review::run(args)).await,
+        Command::Review(args) => commands::review::run(args).await,
         Command::Backtest(args) => commands::backtest::run(args).await,
         Command::Eval(args) => until_stopped(commands::eval::run(args)).await,
         Command::Settings(command) => commands::settings::run(command).await,

@@ -1,8 +1,11 @@
 //! `cargo xtask real`: the tests against real servers, and against the oldest supported git.
 
+mod gitea;
 mod ollama;
 
-use anyhow::Result;
+use std::{fs, process::Command};
+
+use anyhow::{Context, Result};
 use clap::ValueEnum;
 
 use crate::tools::{cargo, conda, npm, path_with, run};
@@ -12,6 +15,9 @@ pub enum Suite {
     OldGit,
     Mcp,
     Ollama,
+    Gitea,
+    GithubSchema,
+    Workflows,
 }
 
 pub fn test(suites: &[Suite]) -> Result<()> {
@@ -27,6 +33,20 @@ pub fn test(suites: &[Suite]) -> Result<()> {
                     modules.join("@modelcontextprotocol/server-everything/dist/index.js"),
                 ))?;
             }
+            Suite::Gitea => {
+                let server = gitea::start()?;
+                run(real("gitea").env("GITEA_URL", &server.url))?;
+            }
+            Suite::GithubSchema => {
+                let description =
+                    npm("@octokit/openapi@24.0.0")?.join("@octokit/openapi/generated/api.github.com.json");
+                let webhooks = npm("@octokit/webhooks-examples@7.6.1")?
+                    .join("@octokit/webhooks-examples/api.github.com/index.json");
+                run(real("github_schema")
+                    .env("GITHUB_OPENAPI", description)
+                    .env("GITHUB_WEBHOOKS", webhooks))?;
+            }
+            Suite::Workflows => lint_workflows()?,
             Suite::Ollama => {
                 let (url, _server) = ollama::start()?;
                 run(real("ollama").env("OLLAMA_URL", url))?;
@@ -34,4 +54,26 @@ pub fn test(suites: &[Suite]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The release workflow, and the one in the docs, with its inputs checked against our action.
+fn lint_workflows() -> Result<()> {
+    let (actionlint, folder) = (conda("actionlint=1.7.12")?.join("actionlint"), tempfile::tempdir()?);
+    let page = fs::read_to_string(crate::root().join("docs/pull-requests.md"))?;
+    let workflow = page
+        .split("```yaml\n")
+        .nth(1)
+        .and_then(|rest| rest.split("```").next())
+        .context("the page has no workflow")?;
+    let workflows = folder.path().join(".github/workflows");
+    fs::create_dir_all(&workflows)?;
+    fs::create_dir(folder.path().join(".git"))?;
+    fs::write(workflows.join("docs.yml"), workflow.replace("OWNER/aicr@v0.1.0", "./"))?;
+    for (from, to) in [
+        (".github/workflows/release.yml", workflows.join("release.yml")),
+        ("action.yml", folder.path().join("action.yml")),
+    ] {
+        fs::copy(crate::root().join(from), to)?;
+    }
+    run(Command::new(actionlint).current_dir(&folder))
 }

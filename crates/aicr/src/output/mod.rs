@@ -1,5 +1,6 @@
 //! What the terminal shows. Other people's text passes through [`clean`] or [`wrap`].
 
+pub mod actions;
 pub mod sarif;
 mod snippet;
 pub mod terminal;

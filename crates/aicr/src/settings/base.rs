@@ -3,9 +3,10 @@
 use std::path::{Component, Path, PathBuf};
 
 use aicr_agent::Change;
-use aicr_git::{Object, Snapshot};
+use aicr_git::{Object, Repo, Snapshot};
 use anyhow::{Context, Result, bail};
 
+use super::Place;
 use super::files::{File, decode, is_settings_name};
 
 pub struct Base<'a> {
@@ -19,11 +20,15 @@ impl Base<'_> {
     pub(super) async fn files(
         &self,
         path: &Path,
-        root: Option<&Path>,
+        place: &Place<'_>,
         is_default: bool,
         notices: &mut Vec<String>,
     ) -> Result<Option<Vec<File>>> {
-        for name in names_in_repository(path, root, is_default) {
+        let names = match is_default && self.branch_tip.is_some() {
+            true => vec![super::DEFAULT_FILE.to_owned()],
+            false => self.roots(path, place).await?.iter().flat_map(|root| names_under(root, path)).collect(),
+        };
+        for name in names {
             let is_edited = self.edits(&name);
             if let Some(snapshot) =
                 self.change.snapshot.as_ref().filter(|_| is_edited || self.branch_tip.is_some())
@@ -58,7 +63,37 @@ impl Base<'_> {
             notices.push(format!("This change touches the settings in `{name}`, by which it was reviewed."));
             break;
         }
-        Ok(None)
+        // Whatever a checkout holds, a pull request whose base has no settings gets the starter criteria.
+        Ok((is_default && self.branch_tip.is_some()).then(Vec::new))
+    }
+
+    /// The folders that may be checkouts of the repository under review.
+    async fn roots(&self, path: &Path, place: &Place<'_>) -> Result<Vec<PathBuf>> {
+        let here = place
+            .repo
+            .and_then(Repo::work_tree)
+            .map_or_else(|| Path::new(".").canonicalize(), |root| Ok(root.to_owned()))?;
+        let (Some(name), Some(snapshot)) = (&place.name, &self.change.snapshot) else {
+            return Ok(vec![here]);
+        };
+        let absolute = std::path::absolute(path)?;
+        let nested =
+            absolute.ancestors().filter(|folder| folder.join(".git").exists()).flat_map(Path::canonicalize);
+        let mut roots = vec![];
+        for root in nested.chain([here]) {
+            // A checkout of another repository, such as the one that holds an organisation's settings.
+            let is_foreign = match Repo::discover(&root).await {
+                Ok(repo) => {
+                    let own_name = |path: &str| path.rsplit('/').next().map(str::to_lowercase);
+                    let is_named_otherwise =
+                        repo.origin_path().await?.is_some_and(|origin| own_name(&origin) != own_name(name));
+                    is_named_otherwise && repo.find(snapshot.head_id()).await?.is_none()
+                }
+                Err(_) => false,
+            };
+            roots.extend((!is_foreign).then_some(root));
+        }
+        Ok(roots)
     }
 
     /// Whether the change touches `name`, a settings file under it, or a link on the way to it.
@@ -72,12 +107,7 @@ impl Base<'_> {
 }
 
 /// What `path` is called inside the repository: as written, and at each step of following links.
-fn names_in_repository(path: &Path, root: Option<&Path>, is_default: bool) -> Vec<String> {
-    let Some(root) = root else {
-        // With no checkout, a relative path is one in the repository.
-        let is_inside = path.is_relative() && (is_default || !path.exists());
-        return is_inside.then(|| with_slashes(&without_dots(path))).into_iter().collect();
-    };
+fn names_under(root: &Path, path: &Path) -> Vec<String> {
     let absolute = std::path::absolute(path).unwrap_or_default();
     let spellings = absolute.ancestors().filter_map(|folder| {
         Some(without_dots(&folder.canonicalize().ok()?.join(absolute.strip_prefix(folder).ok()?)))

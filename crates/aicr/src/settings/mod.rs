@@ -57,7 +57,7 @@ impl Args {
         let is_default = self.paths.is_empty();
         for path in if is_default { default.as_slice() } else { &self.paths } {
             let from_base = match &place.base {
-                Some(base) => base.files(path, root, is_default, &mut notices).await?,
+                Some(base) => base.files(path, place, is_default, &mut notices).await?,
                 None => None,
             };
             match from_base {

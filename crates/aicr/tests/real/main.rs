@@ -1,11 +1,16 @@
 //! Against real servers, whose addresses `cargo xtask real` passes in.
 #![cfg(test)]
 
+#[path = "../cli/conformance.rs"]
+mod conformance;
+mod github_schema;
 mod mcp;
 mod ollama;
 #[expect(dead_code, reason = "shared with the other suite")]
 #[path = "../cli/support.rs"]
 mod support;
+
+conformance::suite!(gitea, aicr_testkit::forge::GiteaScene::new(&crate::given("GITEA_URL")));
 
 fn given(name: &str) -> String {
     std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run these with `cargo xtask real`"))

@@ -1,11 +1,12 @@
 //! `aicr review`.
 
+mod pull;
+
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use aicr_agent::{Budget, Change, Options};
 use aicr_git::{Repo, Snapshot};
-use aicr_inherit::Effective;
 use aicr_render::{Forge, Style, summary_comment};
 use aicr_results::{Review, Status};
 use anyhow::{Context, Result, ensure};
@@ -55,6 +56,8 @@ pub struct Args {
     /// Exit with 0 whatever the verdicts
     #[arg(long)]
     exit_zero: bool,
+    #[command(flatten)]
+    publishing: pull::Args,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -67,6 +70,13 @@ enum Format {
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
+    match &args.publishing.pr {
+        Some(target) => pull::run(&args, target).await,
+        None => crate::until_stopped(local(args)).await,
+    }
+}
+
+async fn local(args: Args) -> Result<Exit> {
     let (repo, mut change) = match (super::current_repo().await, &args.patch) {
         (repo, Some(patch)) => {
             let repo = repo.ok();
@@ -86,7 +96,10 @@ pub async fn run(args: Args) -> Result<Exit> {
     change.notices.extend(change.files.is_empty().then(|| "The change is empty.".to_owned()));
     (change.description, change.labels) = (args.description.clone().unwrap_or_default(), args.labels.clone());
 
-    let review = args.review(&change, &effective, &Wiring::new(&effective)?).await;
+    let wiring = Wiring::new(&effective)?;
+    let review = args
+        .with_options(&wiring, async |options| aicr_agent::review(&change, &effective, &options).await)
+        .await;
     args.print(&review, &change)?;
     Ok(args.exit(&review))
 }
@@ -110,7 +123,7 @@ impl Args {
         Ok(Snapshot::of_commits(repo, &base, &head).await?)
     }
 
-    async fn review(&self, change: &Change, effective: &Effective, wiring: &Wiring) -> Review {
+    async fn with_options(&self, wiring: &Wiring, review: impl AsyncFnOnce(Options<'_>) -> Review) -> Review {
         let (cache, budget, bar) =
             (self.spending.cache(), self.spending.budget.map(Budget::new), Bar::new("Judging"));
         let options = Options {
@@ -120,7 +133,27 @@ impl Args {
             suggest_reviewers: !self.no_reviewers,
             on_progress: &|progress| bar.show(progress.done, progress.total),
         };
-        aicr_agent::review(change, effective, &options).await
+        review(options).await
+    }
+
+    /// Beside a machine-readable report they go to standard error.
+    fn print_writes(&self, writes: &[aicr_forge::Write]) -> Result<()> {
+        let each = writes.iter().map(|write| {
+            format!("would {write}").lines().map(output::clean).collect::<Vec<_>>().join("\n    ")
+        });
+        let text = format!(
+            "\n{}",
+            if writes.is_empty() {
+                "would write nothing".to_owned()
+            } else {
+                each.collect::<Vec<_>>().join("\n")
+            }
+        );
+        match self.format {
+            Format::Text => return output::print(&text),
+            _ => anstream::eprintln!("{text}"),
+        }
+        Ok(())
     }
 
     fn print(&self, review: &Review, change: &Change) -> Result<()> {

@@ -1,0 +1,110 @@
+//! What forges have in common.
+
+use aicr_results::{CommitSha, Status};
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PullRequest {
+    /// For a merge-queue commit, that of the pull request it merges, or 0.
+    pub number: u64,
+    pub state: State,
+    pub title: String,
+    pub description: String,
+    pub author: String,
+    pub author_id: i64,
+    pub head: CommitSha,
+    pub source_branch: String,
+    pub target_branch: String,
+    /// The base as the forge recorded it, which still holds once the pull request is merged.
+    pub recorded_base: Option<CommitSha>,
+    pub url: String,
+    pub is_from_fork: bool,
+    pub is_public: bool,
+    pub labels: Vec<String>,
+    pub requested_reviewers: Vec<String>,
+    /// False only if the forge says that there are none, which saves asking.
+    #[serde(skip)]
+    pub(crate) may_have_comments: (bool, bool),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Open,
+    Closed,
+    Merged,
+    /// Not a pull request but a merge-queue commit, which gets checks and no comments.
+    Queued,
+}
+
+impl PullRequest {
+    pub fn queued(
+        number: u64,
+        head: CommitSha,
+        target_branch: &str,
+        recorded_base: Option<CommitSha>,
+    ) -> Self {
+        Self {
+            number,
+            state: State::Queued,
+            title: String::new(),
+            description: String::new(),
+            author: String::new(),
+            author_id: 0,
+            head,
+            source_branch: String::new(),
+            target_branch: target_branch.trim_start_matches("refs/heads/").to_owned(),
+            recorded_base,
+            url: String::new(),
+            is_from_fork: false,
+            // The cautious guess.
+            is_public: true,
+            labels: vec![],
+            requested_reviewers: vec![],
+            may_have_comments: (true, true),
+        }
+    }
+
+    /// Whether a review of one is a review of the other.
+    pub fn is_same_change(&self, other: &Self) -> bool {
+        self.head == other.head && self.target_branch == other.target_branch
+    }
+}
+
+/// Where to fetch from. The URL holds no token. Not `Debug`, since the header does.
+pub struct Remote {
+    pub url: String,
+    pub authorization: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Label {
+    pub id: u64,
+    #[serde(alias = "key")]
+    pub name: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PostedCheck {
+    pub name: String,
+    /// `None` while it is pending.
+    pub status: Option<Status>,
+    pub summary: String,
+    /// Set where the forge updates a check by its id.
+    pub id: Option<u64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PostedComment {
+    pub id: CommentId,
+    pub author: String,
+    pub body: String,
+    /// Whether it may hold up the merge, and we have the right to resolve it.
+    pub awaits_resolution: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum CommentId {
+    Conversation(u64),
+    Line(u64),
+}

@@ -1,0 +1,86 @@
+//! Turns a pull request into a change that the agent can review. The command line and the service
+//! both go through here.
+
+use std::collections::BTreeSet;
+
+use aicr_agent::{Change, Options};
+use aicr_forge::{Forge, ForgeError, Label, PullRequest, State};
+use aicr_git::{GitError, Mirror, Snapshot, Source};
+use aicr_results::{CommitSha, Effective, Review};
+
+#[derive(Debug, thiserror::Error)]
+pub enum PullError {
+    #[error(transparent)]
+    Forge(#[from] ForgeError),
+    #[error(transparent)]
+    Git(#[from] GitError),
+}
+
+/// A pull request's change, fetched.
+pub struct Fetched {
+    pub change: Change,
+    /// The newest commit of the branch that it targets.
+    pub base_tip: CommitSha,
+    /// The labels that the repository has.
+    pub labels: Vec<Label>,
+}
+
+/// The diff comes from git, whatever its size. Nothing is checked out.
+pub async fn fetch(forge: &dyn Forge, pull: &PullRequest, mirror: &Mirror) -> Result<Fetched, PullError> {
+    let remote = forge.remote().await?;
+    let source = Source { url: &remote.url, authorization: &remote.authorization };
+    let (repo, base_tip) = mirror
+        .fetch(&source, &format!("refs/heads/{}", pull.target_branch), Some((pull.number, &pull.head)))
+        .await?;
+    // Once merged, the head is part of the branch, and would seem to change nothing.
+    let base = pull.recorded_base.as_ref().filter(|_| pull.state != State::Open).unwrap_or(&base_tip);
+    let mut change = Change::of_snapshot(Snapshot::of_commits(&repo, base, &pull.head).await?).await?;
+    let labels = if pull.state == State::Queued { vec![] } else { forge.labels(pull).await? };
+    (change.title, change.description) = (pull.title.clone(), pull.description.clone());
+    change.labels = labels.iter().map(|label| label.name.clone()).collect();
+    Ok(Fetched { change, base_tip, labels })
+}
+
+/// Reviews the change, and names the suggested reviewers by their accounts.
+///
+/// An outsider could steer look-ups in internal systems, so their change gets no MCP tools unless a
+/// maintainer `vouches` for it by asking for the run.
+pub async fn review(
+    forge: &dyn Forge,
+    pull: &PullRequest,
+    change: &Change,
+    effective: &Effective,
+    mut options: Options<'_>,
+    vouches: bool,
+) -> Review {
+    let mut withheld = false;
+    if let Ok(connectors) = &mut options.connectors
+        && !connectors.mcp_servers.is_empty()
+        && pull.is_from_fork
+        && !vouches
+        && forge.can_write(&pull.author).await != Ok(true)
+    {
+        connectors.mcp_servers.clear();
+        withheld = true;
+    }
+    options.suggest_reviewers &= pull.state != State::Queued;
+    let mut review = aicr_agent::review(change, effective, &options).await;
+    review.notices.extend(withheld.then(|| {
+        "The author is from outside, so MCP tools are withheld until a maintainer re-runs the review.".into()
+    }));
+
+    if !review.suggested_reviewers.is_empty() {
+        // A name will do where the account cannot be had.
+        let logins = forge.logins(&review.suggested_reviewers).await.unwrap_or_default();
+        review
+            .suggested_reviewers
+            .iter_mut()
+            .zip(logins)
+            .for_each(|(reviewer, login)| reviewer.login = login);
+        let mut seen = BTreeSet::from([pull.author.to_lowercase()]);
+        review
+            .suggested_reviewers
+            .retain(|reviewer| reviewer.login.as_ref().is_none_or(|login| seen.insert(login.to_lowercase())));
+    }
+    review
+}
