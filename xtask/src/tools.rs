@@ -1,13 +1,10 @@
 //! Installs outside programs into a folder of our own, once.
 
-use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::process::Command;
 use std::{env, fs};
 
-use anyhow::{Context, Result, bail, ensure};
-use nix::unistd::{User, geteuid};
+use anyhow::{Context, Result, ensure};
 
 /// `AICR_TOOLS`, or a folder under the temporary one, where servers that drop root can read it.
 pub fn folder() -> PathBuf {
@@ -84,52 +81,11 @@ pub fn output(command: &mut Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
-pub fn free_port() -> Result<u16> {
-    Ok(std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
-}
-
-/// A server that runs until it is dropped.
-pub struct Daemon(Child);
-
-impl Daemon {
-    /// Starts `command` and waits until it listens on `port`.
-    pub fn start(command: &mut Command, port: u16) -> Result<Self> {
-        let mut daemon = Self(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
-        for _ in 0..1_200 {
-            if std::net::TcpStream::connect(("127.0.0.1", port)).is_ok() {
-                return Ok(daemon);
-            }
-            ensure!(daemon.0.try_wait()?.is_none(), "{:?} ended at once", command.get_program());
-            std::thread::sleep(Duration::from_millis(50));
-        }
-        bail!("{:?} did not listen within a minute", command.get_program())
-    }
-}
-
-impl Drop for Daemon {
-    fn drop(&mut self) {
-        // Not a kill, which would orphan the server's own children.
-        let _ = nix::sys::signal::kill(
-            nix::unistd::Pid::from_raw(self.0.id().cast_signed()),
-            nix::sys::signal::SIGINT,
-        );
-        let _ = self.0.wait();
-    }
-}
-
-/// A command with a cleared environment and `home` as its folder. Some servers refuse to run as root,
-/// so then it runs as `nobody`, who gets the folder.
-pub fn unprivileged(program: &Path, home: &Path) -> Result<Command> {
-    let mut command = aicr_testkit::hermetic(program, home);
-    let user = match geteuid().is_root() {
-        true => User::from_name("nobody")?,
-        false => User::from_uid(geteuid())?,
-    };
-    let user = user.context("there is no user to run as")?;
-    if geteuid().is_root() {
-        std::os::unix::fs::chown(home, Some(user.uid.as_raw()), None)?;
-        command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
-    }
-    command.env("USER", user.name).current_dir(home);
-    Ok(command)
+/// The folder of a fresh Python environment with a package from PyPI.
+pub fn pip(requirement: &str) -> Result<PathBuf> {
+    let python = conda("python=3.12")?.join("python");
+    once(&requirement.replace("==", "-"), |folder| {
+        output(Command::new(python).args(["-m", "venv"]).arg(folder))?;
+        output(Command::new(folder.join("bin/pip")).args(["install", requirement])).map(drop)
+    })
 }

@@ -34,6 +34,10 @@ impl Budget {
         (500_000 + 15 * estimated_tokens).min(50_000_000)
     }
 
+    pub fn spent(&self) -> u64 {
+        self.state().spent
+    }
+
     /// Reserves `most` tokens, waiting for calls in flight to give back what they did not use. The
     /// last call may get fewer, but never fewer than `least`.
     pub(crate) async fn reserve(&self, least: u64, most: u64) -> Option<Reservation<'_>> {

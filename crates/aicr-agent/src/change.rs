@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use aicr_diff::FileChange;
-use aicr_git::{GitError, Snapshot};
+use aicr_git::{Commit, GitError, Repo, Snapshot};
 
 const LOCK_FILES: &[&str] = &[
     "Cargo.lock",
@@ -47,6 +47,13 @@ pub struct Change {
 impl Change {
     pub async fn of_snapshot(snapshot: Snapshot) -> Result<Self, GitError> {
         Self::new(snapshot.changed_files().await?, Some(snapshot)).await
+    }
+
+    /// What a commit brought to its branch, described by its message.
+    pub async fn of_commit(repo: &Repo, commit: &Commit) -> Result<Self, GitError> {
+        let change =
+            Self::of_snapshot(Snapshot::of_commits(repo, &commit.first_parent, &commit.sha).await?).await?;
+        Ok(Self { title: commit.subject.clone(), description: commit.body.clone(), ..change })
     }
 
     pub async fn new(files: Vec<FileChange>, snapshot: Option<Snapshot>) -> Result<Self, GitError> {

@@ -11,6 +11,8 @@ mod change;
 mod claim;
 mod conclusion;
 mod document;
+mod excerpt;
+mod folder;
 mod judge;
 mod ledger;
 mod memory;
@@ -30,8 +32,9 @@ use aicr_model::Model;
 use aicr_results::{Effective, Review};
 
 pub use budget::Budget;
-pub use cache::Cache;
+pub use cache::{Cache, Storage, digest};
 pub use change::Change;
+pub use excerpt::excerpt;
 pub use paths::check_glob;
 pub use secrets::{CREDENTIAL_PATTERN, mask, mask_lines};
 

@@ -59,7 +59,7 @@ impl<'a> Memory<'a> {
 
     /// Enters what is known about `piece` in the ledger, and leaves it the criteria that are not.
     pub async fn recall(&self, piece: &mut Piece, tools: &Tools<'_>, ledger: &mut Ledger) {
-        for round in self.reusable::<Vec<Round>>(|| self.piece_key(piece)).unwrap_or_default() {
+        for round in self.reusable::<Vec<Round>>(|| self.piece_key(piece)).await.unwrap_or_default() {
             let is_settled = |id: &CriterionId| {
                 self.criterion_keys.get(id).is_some_and(|key| round.criteria.contains(key))
             };
@@ -79,11 +79,30 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// Stores what `outcome` settled about `piece`. An error is never stored.
-    pub fn remember(&self, piece: &Piece, outcome: &Outcome) -> std::io::Result<()> {
+    /// Stores what `outcome` settled about its pieces. An error is never stored.
+    pub async fn remember(&self, outcome: &Outcome) -> std::io::Result<()> {
+        let Some(cache) = self.cache else { return Ok(()) };
+        let mut entries = vec![];
+        for piece in &outcome.task.pieces {
+            let Some(round) = self.round(piece, outcome) else { continue };
+            let key = self.piece_key(piece);
+            let mut rounds: Vec<Round> = cache.get(&key).await.unwrap_or_default();
+            rounds.retain_mut(|older| {
+                older.criteria.retain(|criterion| !round.criteria.contains(criterion));
+                !older.criteria.is_empty()
+            });
+            rounds.push(round);
+            entries.push((
+                key,
+                serde_json::to_string(rounds.split_at(rounds.len().saturating_sub(MAX_ROUNDS)).1)?,
+            ));
+        }
+        if entries.is_empty() { Ok(()) } else { cache.storage.put(entries).await }
+    }
+
+    fn round(&self, piece: &Piece, outcome: &Outcome) -> Option<Round> {
         let settled: Vec<_> =
             piece.criteria.iter().filter(|id| !outcome.unsettled.contains_key(id)).collect();
-        let Some(cache) = self.cache.filter(|_| !settled.is_empty()) else { return Ok(()) };
         let is_first =
             outcome.task.pieces.iter().find(|other| other.document == piece.document).map(|p| &p.lines)
                 == Some(&piece.lines);
@@ -95,46 +114,42 @@ impl<'a> Memory<'a> {
             };
             claims.iter().filter(is_here).map(|claim| claim.moved(0, piece.lines.start, 0)).collect()
         };
-        let round = Round {
+        (!settled.is_empty()).then(|| Round {
             criteria: settled.iter().filter_map(|id| self.criterion_keys.get(id).cloned()).collect(),
             claims: own(&outcome.local),
             questions: own(&outcome.questions),
             note: outcome.notes.get(&(piece.document, piece.lines.start)).cloned(),
             overview: None,
             basis: outcome.basis.clone(),
-        };
-        let key = self.piece_key(piece);
-        let mut rounds: Vec<Round> = cache.get(&key).unwrap_or_default();
-        rounds.retain_mut(|older| {
-            older.criteria.retain(|criterion| !round.criteria.contains(criterion));
-            !older.criteria.is_empty()
-        });
-        rounds.push(round);
-        cache.put(&key, &rounds.split_at(rounds.len().saturating_sub(MAX_ROUNDS)).1)
-    }
-
-    pub async fn recall_conclusion(&self, ledger: &Ledger, tools: &Tools<'_>) -> Option<Round> {
-        let round: Round = self.reusable(|| self.conclusion_key(ledger))?;
-        tools.still_holds(&round.basis).await.then_some(round)
-    }
-
-    pub fn remember_conclusion(&self, ledger: &Ledger, round: &Round) -> std::io::Result<()> {
-        self.cache.map_or(Ok(()), |cache| cache.put(&self.conclusion_key(ledger), round))
-    }
-
-    /// The context that this model turned out to have, if less than `configured`.
-    pub fn context_tokens(&self, configured: usize) -> usize {
-        self.reusable(|| digest(&format!("context {} {configured}", self.setup))).unwrap_or(configured)
-    }
-
-    pub fn remember_context_tokens(&self, configured: usize, actual: usize) -> std::io::Result<()> {
-        self.cache.map_or(Ok(()), |cache| {
-            cache.put(&digest(&format!("context {} {configured}", self.setup)), &actual)
         })
     }
 
-    fn reusable<T: serde::de::DeserializeOwned>(&self, key: impl FnOnce() -> String) -> Option<T> {
-        self.cache.filter(|cache| cache.reuses())?.get(&key())
+    pub async fn recall_conclusion(&self, ledger: &Ledger, tools: &Tools<'_>) -> Option<Round> {
+        let round: Round = self.reusable(|| self.conclusion_key(ledger)).await?;
+        tools.still_holds(&round.basis).await.then_some(round)
+    }
+
+    pub async fn remember_conclusion(&self, ledger: &Ledger, round: &Round) -> std::io::Result<()> {
+        let Some(cache) = self.cache else { return Ok(()) };
+        cache.put(self.conclusion_key(ledger), json!(round)).await
+    }
+
+    /// The context that this model turned out to have, if less than `configured`.
+    pub async fn context_tokens(&self, configured: usize) -> usize {
+        self.reusable(|| self.context_key(configured)).await.unwrap_or(configured)
+    }
+
+    pub async fn remember_context_tokens(&self, configured: usize, actual: usize) -> std::io::Result<()> {
+        let Some(cache) = self.cache else { return Ok(()) };
+        cache.put(self.context_key(configured), json!(actual)).await
+    }
+
+    async fn reusable<T: serde::de::DeserializeOwned>(&self, key: impl FnOnce() -> String) -> Option<T> {
+        self.cache.filter(|cache| cache.reuses)?.get(&key()).await
+    }
+
+    fn context_key(&self, configured: usize) -> String {
+        digest(&format!("context {} {configured}", self.setup))
     }
 
     fn piece_key(&self, piece: &Piece) -> String {

@@ -27,7 +27,9 @@ pub(crate) async fn suggest(
     let Some(snapshot) = &change.snapshot else { return vec![] };
     // How far blame gets depends on timing, and the same commit should suggest the same people.
     let key = digest(&format!("reviewers {} {}", snapshot.base_id(), snapshot.head_id()));
-    if let Some(reviewers) = cache.and_then(|cache| cache.get(&key)) {
+    if let Some(cache) = cache
+        && let Some(reviewers) = cache.get(&key).await
+    {
         return reviewers;
     }
     let Ok(authors) = snapshot.prepare_blame().await else { return vec![] };
@@ -42,8 +44,10 @@ pub(crate) async fn suggest(
         stream::iter(blames).buffer_unordered(2).take_until(out_of_time).concat().await;
 
     let reviewers = rank(lines, &authors);
-    // A suggestion that is not stored is only worked out again.
-    cache.inspect(|cache| _ = cache.put(&key, &reviewers));
+    if let Some(cache) = cache {
+        // A suggestion that is not stored is only worked out again.
+        let _ = cache.put(key, serde_json::json!(reviewers)).await;
+    }
     reviewers
 }
 

@@ -39,7 +39,7 @@ async fn judge_with(plan: &Plan<'_>, connectors: &Connectors<'_>, options: &Opti
     let overhead =
         Conversation { system: instructions, tools: tools::built_in(true), messages: vec![] }.bytes();
 
-    let assumed = memory.context_tokens(model.context_tokens());
+    let assumed = memory.context_tokens(model.context_tokens()).await;
     let (mut context, mut usage) = (assumed, Default::default());
     let mut ledger = loop {
         let Some(sizes) = Sizes::new(context, overhead) else {
@@ -59,7 +59,7 @@ async fn judge_with(plan: &Plan<'_>, connectors: &Connectors<'_>, options: &Opti
         pass.run().await;
         let Some(ModelError::TooLong { read_tokens }) = shared.halted.get() else {
             if context < assumed {
-                pass.note_cache(memory.remember_context_tokens(model.context_tokens(), context));
+                pass.note_cache(memory.remember_context_tokens(model.context_tokens(), context).await);
             }
             pass.ledger.outage =
                 matches!(shared.halted.get(), Some(ModelError::Unavailable(_))) || tools.had_an_outage();
@@ -71,7 +71,7 @@ async fn judge_with(plan: &Plan<'_>, connectors: &Connectors<'_>, options: &Opti
     if !model.has_tools() {
         ledger.notices.push("This model takes no tools, so it judged from the diff alone.".to_owned());
     }
-    options.cache.inspect(|cache| cache.prune());
+    options.cache.inspect(|cache| cache.storage.tidy());
     ledger
 }
 
@@ -131,7 +131,8 @@ impl Pass<'_> {
             round.basis.join(outcome.basis);
         }
         if is_whole && round.overview.is_some() {
-            self.note_cache(self.memory.remember_conclusion(&self.ledger, &round));
+            let stored = self.memory.remember_conclusion(&self.ledger, &round).await;
+            self.note_cache(stored);
         }
         self.enter_conclusion(round);
     }
@@ -158,6 +159,8 @@ impl Pass<'_> {
         let mut outcomes = vec![];
         (self.options.on_progress)(self.progress);
         while let Some(outcome) = running.next().await {
+            let stored = self.memory.remember(&outcome).await;
+            self.note_cache(stored);
             self.enter(&outcome);
             outcomes.push(outcome);
             self.progress.done += 1;
@@ -177,9 +180,6 @@ impl Pass<'_> {
             {
                 self.ledger.gap(id, cause, Some(&document.file.path));
             }
-        }
-        for piece in pieces {
-            self.note_cache(self.memory.remember(piece, outcome));
         }
         self.ledger.claims.extend_from_slice(&outcome.local);
         self.ledger.questions.extend_from_slice(&outcome.questions);

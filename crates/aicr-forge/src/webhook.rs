@@ -3,7 +3,7 @@
 
 use aicr_results::CommitSha;
 use aws_lc_rs::hmac;
-use reqwest::header::HeaderMap;
+pub use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 use crate::{Kind, PullRequest};

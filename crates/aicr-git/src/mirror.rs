@@ -82,6 +82,18 @@ impl Mirror {
         Ok((repo, tip))
     }
 
+    /// Fetches the default branch, unless the repository is still empty.
+    pub async fn fill(&self, source: &Source<'_>) -> Result<(), GitError> {
+        match self.fetch(source, "HEAD", None).await {
+            Err(GitError::Failed { message, .. }) if message.contains("couldn't find remote ref") => Ok(()),
+            fetched => fetched.map(drop),
+        }
+    }
+
+    pub fn unused_for(&self) -> Option<std::time::Duration> {
+        fs::metadata(self.folder.join("aicr.lock")).ok()?.modified().ok()?.elapsed().ok()
+    }
+
     /// Held against other tasks and processes, and let go by the system if this one dies. Its time is
     /// when the mirror was last used.
     async fn lock(&self) -> io::Result<fs::File> {

@@ -2,7 +2,8 @@
 
 use std::{error::Error, time::Duration};
 
-use reqwest::{Client, Response, header::HeaderMap, redirect::Policy};
+pub use reqwest::{Client, RequestBuilder};
+use reqwest::{Response, header::HeaderMap, redirect::Policy};
 use url::{Host, Url};
 
 const MAX_BODY_BYTES: usize = 32 << 20;

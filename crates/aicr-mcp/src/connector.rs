@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 /// A connector as its owner writes it. It names its secrets and holds none.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct McpSpec {
     /// A program and its arguments, for a server on standard input and output.
@@ -18,6 +18,7 @@ pub struct McpSpec {
     /// The variables that the program gets, beside `PATH` and `HOME`.
     pub env: Vec<String>,
     /// The address of a server over HTTP.
+    #[schemars(with = "Option<String>")]
     pub url: Option<Url>,
     /// The variable that holds its bearer token.
     pub token_env: Option<String>,

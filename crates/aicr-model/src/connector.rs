@@ -10,7 +10,7 @@ use url::Url;
 pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// A connector as its owner writes it. It holds no secret.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ConnectorSpec {
     /// `provider/model`.
@@ -53,6 +53,8 @@ pub enum ConfigError {
     NoBaseUrl,
     #[error("the model's base URL is not an http or https address")]
     BaseUrl,
+    #[error("AWS_REGION is not the name of a region")]
+    Region,
     #[error("{0} is not a whole number")]
     Number(&'static str),
     #[error("could not set up HTTP: {0}")]
@@ -95,12 +97,20 @@ impl ConnectorSpec {
         })
     }
 
-    pub(crate) fn resolve(&self, variables: Variables<'_>) -> Result<Connector, ConfigError> {
+    pub fn provider_and_model(&self) -> Result<(Provider, &str), ConfigError> {
         let parts = self.model.trim().split_once('/').filter(|(_, model)| !model.is_empty());
         let parsed = parts.and_then(|(provider, model)| Some((provider.parse().ok()?, model)));
-        let (provider, model) = parsed.ok_or_else(|| ConfigError::Name(self.model.clone()))?;
+        parsed.ok_or_else(|| ConfigError::Name(self.model.clone()))
+    }
+
+    pub(crate) fn resolve(&self, variables: Variables<'_>) -> Result<Connector, ConfigError> {
+        let (provider, model) = self.provider_and_model()?;
         let region =
             variables("AWS_REGION").or_else(|| variables("AWS_DEFAULT_REGION")).unwrap_or("us-east-1".into());
+        // It becomes part of a host name.
+        if !region.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+            return Err(ConfigError::Region);
+        }
         let (context_tokens, concurrency) = match provider {
             Provider::Anthropic | Provider::Bedrock => (200_000, 16),
             Provider::OpenAi => (128_000, 16),
@@ -183,7 +193,8 @@ impl ConnectorSpec {
 }
 
 impl Provider {
-    fn key_variable(self) -> &'static str {
+    /// The variable that usually holds its key.
+    pub fn key_variable(self) -> &'static str {
         match self {
             Self::Anthropic => "ANTHROPIC_API_KEY",
             Self::Bedrock => "AWS_BEARER_TOKEN_BEDROCK",

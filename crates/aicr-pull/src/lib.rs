@@ -8,6 +8,8 @@ use aicr_forge::{Forge, ForgeError, Label, PullRequest, State};
 use aicr_git::{GitError, Mirror, Snapshot, Source};
 use aicr_results::{CommitSha, Effective, Review};
 
+const FETCH_RETRIES: u32 = 2;
+
 #[derive(Debug, thiserror::Error)]
 pub enum PullError {
     #[error(transparent)]
@@ -29,9 +31,16 @@ pub struct Fetched {
 pub async fn fetch(forge: &dyn Forge, pull: &PullRequest, mirror: &Mirror) -> Result<Fetched, PullError> {
     let remote = forge.remote().await?;
     let source = Source { url: &remote.url, authorization: &remote.authorization };
-    let (repo, base_tip) = mirror
-        .fetch(&source, &format!("refs/heads/{}", pull.target_branch), Some((pull.number, &pull.head)))
-        .await?;
+    let (branch, mut attempt) = (format!("refs/heads/{}", pull.target_branch), 0);
+    let (repo, base_tip) = loop {
+        match mirror.fetch(&source, &branch, Some((pull.number, &pull.head))).await {
+            Err(GitError::Failed { .. }) if attempt < FETCH_RETRIES => {
+                tokio::time::sleep(aicr_http::backoff(attempt)).await
+            }
+            fetched => break fetched?,
+        }
+        attempt += 1;
+    };
     // Once merged, the head is part of the branch, and would seem to change nothing.
     let base = pull.recorded_base.as_ref().filter(|_| pull.state != State::Open).unwrap_or(&base_tip);
     let mut change = Change::of_snapshot(Snapshot::of_commits(&repo, base, &pull.head).await?).await?;

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{CheckIdentifier, Criterion, CriterionId, Setting, Text};
 
 /// The checks that stop being posted under their old names.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Changes {
     /// Criteria that are gone.
     pub deleted: Vec<NamedCheck>,
@@ -18,7 +18,7 @@ pub struct Changes {
 }
 
 /// A criterion as it was before the update.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct NamedCheck {
     /// Its id.
     pub id: CriterionId,
@@ -29,7 +29,7 @@ pub struct NamedCheck {
 }
 
 /// A check with a new name.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RenamedCheck {
     /// The criterion.
     pub id: CriterionId,
@@ -59,6 +59,15 @@ impl Changes {
             }
         }
         changes
+    }
+
+    /// One phrase for each change, such as ``deletes `aicr_No_PII_7` ``.
+    pub fn describe(&self) -> impl Iterator<Item = String> {
+        let deleted = self.deleted.iter().map(|check| format!("deletes `{}`", check.check_identifier));
+        let disabled = self.disabled.iter().map(|check| format!("switches off `{}`", check.check_identifier));
+        deleted
+            .chain(disabled)
+            .chain(self.renamed.iter().map(|check| format!("renames `{}` to `{}`", check.from, check.to)))
     }
 }
 

@@ -2,6 +2,7 @@
 #![expect(
     clippy::unwrap_used,
     clippy::indexing_slicing,
+    clippy::panic,
     reason = "a test rig should stop loudly at the first surprise"
 )]
 
@@ -9,9 +10,12 @@ pub mod forge;
 mod http;
 pub mod mcp;
 pub mod model;
+mod process;
 mod repo;
 mod server;
+pub mod service;
 
 pub use http::{Http, Reply};
+pub use process::{Daemon, eventually, free_port, unprivileged};
 pub use repo::{TestRepo, hermetic};
 pub use server::Server;

@@ -2,7 +2,7 @@
 
 use clap::{Parser, Subcommand, ValueEnum};
 
-use crate::commands::{backtest, doctor, eval, init, review, settings};
+use crate::commands::{backtest, doctor, eval, init, manage, review, serve, settings};
 
 /// Reviews changes against your team's criteria, with your own model provider.
 #[derive(Parser)]
@@ -30,6 +30,14 @@ pub enum Command {
     Init(init::Args),
     /// Check git, the settings and the model
     Doctor(doctor::Args),
+    /// Run the service, which reviews every pull request of the repositories that are onboarded
+    Serve(serve::Args),
+    /// Copy a service's SQLite data and secret key to a new folder, even while it runs
+    Backup(serve::Backup),
+    #[command(flatten)]
+    Manage(manage::Command),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]

@@ -4,11 +4,13 @@ mod args;
 mod commands;
 mod config;
 mod output;
+mod remote;
 mod settings;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use tokio::runtime::Builder;
 
 use crate::args::{Args, Command};
 
@@ -24,7 +26,10 @@ enum Exit {
 
 fn main() -> ExitCode {
     let command = Args::parse().command;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = match command {
+        Command::Serve(_) => Builder::new_multi_thread().enable_all().build(),
+        _ => Builder::new_current_thread().enable_all().build(),
+    };
     let result = runtime.map_err(Into::into).and_then(|runtime| {
         let result = runtime.block_on(run(command));
         // A thread that still waits for standard input must not hold up the exit.
@@ -45,6 +50,14 @@ async fn run(command: Command) -> anyhow::Result<Exit> {
         Command::Settings(command) => commands::settings::run(command).await,
         Command::Init(args) => commands::init::run(args).await,
         Command::Doctor(args) => until_stopped(commands::doctor::run(args)).await,
+        Command::Serve(args) => commands::serve::run(args).await,
+        Command::Backup(args) => commands::serve::backup(args).await,
+        Command::Manage(command) => commands::manage::run(command).await,
+        Command::Completions { shell } => {
+            let mut script = vec![];
+            clap_complete::generate(shell, &mut Args::command(), "aicr", &mut script);
+            output::print(&String::from_utf8(script)?).map(|()| Exit::Passed)
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::workload::git;
-use crate::tools::{npm, once, output};
+use crate::tools::{npm, pip};
 
 pub enum Reviewer {
     Aicr,
@@ -22,12 +22,7 @@ pub enum Reviewer {
 pub fn install() -> Result<Vec<Reviewer>> {
     let binary = npm("@alibaba-group/open-code-review@1.12.4")?
         .join("@alibaba-group/ocr-linux-x64/bin/opencodereview");
-    let python = crate::tools::conda("python=3.12")?.join("python");
-    let environment = once("pr-agent-0.49.0", |folder| {
-        output(Command::new(python).args(["-m", "venv"]).arg(folder))?;
-        output(Command::new(folder.join("bin/pip")).args(["install", "pr-agent==0.49.0"])).map(drop)
-    })?;
-    Ok(vec![Reviewer::Aicr, Reviewer::OpenCodeReview(binary), Reviewer::PrAgent(environment)])
+    Ok(vec![Reviewer::Aicr, Reviewer::OpenCodeReview(binary), Reviewer::PrAgent(pip("pr-agent==0.49.0")?)])
 }
 
 impl Reviewer {

@@ -6,7 +6,8 @@ use aicr_testkit::forge::{GITEA_PASSWORD, GITEA_USERS};
 use anyhow::Result;
 use tempfile::TempDir;
 
-use crate::tools::{Daemon, conda, free_port, output, path_with, unprivileged};
+use crate::tools::{conda, output, path_with};
+use aicr_testkit::{Daemon, free_port, unprivileged};
 
 pub struct Gitea {
     pub url: String,
@@ -15,7 +16,7 @@ pub struct Gitea {
 }
 
 pub fn start() -> Result<Gitea> {
-    let (bin, home, port) = (conda("gitea=1.25.5")?, tempfile::tempdir()?, free_port()?);
+    let (bin, home, port) = (conda("gitea=1.25.5")?, tempfile::tempdir()?, free_port());
     let url = format!("http://127.0.0.1:{port}");
     let sections = [
         format!("[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\nROOT_URL = {url}/\nDISABLE_SSH = true\nOFFLINE_MODE = true"),
@@ -29,7 +30,7 @@ pub fn start() -> Result<Gitea> {
     // Gitea adds its secrets to the file.
     fs::set_permissions(&config, std::os::unix::fs::PermissionsExt::from_mode(0o666))?;
     let gitea = |args: &str| {
-        let mut command = unprivileged(&bin.join("gitea"), home.path())?;
+        let mut command = unprivileged(&bin.join("gitea"), home.path());
         command
             .env("PATH", path_with(&bin)?)
             .arg("-c")
@@ -46,5 +47,5 @@ pub fn start() -> Result<Gitea> {
         );
         output(&mut gitea(&format!("admin user create {details}"))?)?;
     }
-    Ok(Gitea { url, _daemon: Daemon::start(&mut gitea("web")?, port)?, _home: home })
+    Ok(Gitea { url, _daemon: Daemon::start(&mut gitea("web")?, port), _home: home })
 }

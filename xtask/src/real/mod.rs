@@ -8,7 +8,7 @@ use std::{fs, process::Command};
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 
-use crate::tools::{cargo, conda, npm, path_with, run};
+use crate::tools::{cargo, conda, npm, path_with, pip, run};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Suite {
@@ -18,6 +18,10 @@ pub enum Suite {
     Gitea,
     GithubSchema,
     Workflows,
+    Postgres,
+    Faults,
+    Schemathesis,
+    Browser,
 }
 
 pub fn test(suites: &[Suite]) -> Result<()> {
@@ -35,7 +39,8 @@ pub fn test(suites: &[Suite]) -> Result<()> {
             }
             Suite::Gitea => {
                 let server = gitea::start()?;
-                run(real("gitea").env("GITEA_URL", &server.url))?;
+                run(cargo("test --workspace --test real -- gitea:: gitea_service::")
+                    .env("GITEA_URL", &server.url))?;
             }
             Suite::GithubSchema => {
                 let description =
@@ -46,6 +51,16 @@ pub fn test(suites: &[Suite]) -> Result<()> {
                     .env("GITHUB_OPENAPI", description)
                     .env("GITHUB_WEBHOOKS", webhooks))?;
             }
+            Suite::Postgres => {
+                run(cargo("test --workspace --test service --test store").env("POSTGRES_BIN", postgres()?))?
+            }
+            Suite::Faults => {
+                run(&mut real("faults"))?;
+                run(real("faults").env("POSTGRES_BIN", postgres()?))?;
+            }
+            Suite::Schemathesis => run(real("schemathesis")
+                .env("SCHEMATHESIS", pip("schemathesis==4.32.5")?.join("bin/schemathesis")))?,
+            Suite::Browser => run(&mut real("browser"))?,
             Suite::Workflows => lint_workflows()?,
             Suite::Ollama => {
                 let (url, _server) = ollama::start()?;
@@ -54,6 +69,16 @@ pub fn test(suites: &[Suite]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The `bin` folder of Debian's package.
+fn postgres() -> Result<std::path::PathBuf> {
+    let versions = fs::read_dir("/usr/lib/postgresql")
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|version| version.path().join("bin"));
+    versions.filter(|bin| bin.join("initdb").exists()).max().context("install the package postgresql")
 }
 
 /// The release workflow, and the one in the docs, with its inputs checked against our action.

@@ -4,7 +4,8 @@ use std::{fs, path::Path, process::Command};
 
 use anyhow::Result;
 
-use crate::tools::{Daemon, conda, free_port, once, output, run};
+use crate::tools::{conda, once, output, run};
+use aicr_testkit::{Daemon, free_port};
 
 const MODEL: &str = "https://huggingface.co/HuggingFaceTB/SmolLM2-135M-Instruct/resolve/main";
 const FILES: [&str; 5] = [
@@ -16,7 +17,7 @@ const FILES: [&str; 5] = [
 ];
 
 pub fn start() -> Result<(String, Daemon)> {
-    let (program, port) = (conda("ollama=0.24.0=cpu*")?.join("ollama"), free_port()?);
+    let (program, port) = (conda("ollama=0.24.0=cpu*")?.join("ollama"), free_port());
     let ollama = |home: &Path| {
         let mut command = aicr_testkit::hermetic(&program, home);
         command.env("OLLAMA_HOST", format!("127.0.0.1:{port}")).env("OLLAMA_NO_CLOUD", "1").current_dir(home);
@@ -35,8 +36,8 @@ pub fn start() -> Result<(String, Daemon)> {
             home.join("Modelfile"),
             "FROM ./weights\nPARAMETER top_k 1\nPARAMETER stop \".\"\nPARAMETER stop \"}\"\n",
         )?;
-        let _server = Daemon::start(ollama(home).arg("serve"), port)?;
+        let _server = Daemon::start(ollama(home).arg("serve"), port);
         output(ollama(home).args(["create", "smol"])).map(drop)
     })?;
-    Ok((format!("http://127.0.0.1:{port}"), Daemon::start(ollama(&home).arg("serve"), port)?))
+    Ok((format!("http://127.0.0.1:{port}"), Daemon::start(ollama(&home).arg("serve"), port)))
 }

@@ -176,7 +176,7 @@ async fn the_cache_is_bounded_and_survives_races_and_damage() {
     .await;
     let (model, effective) = (server.model(), criteria(1));
     let run = async || {
-        let cache = Cache::new(folder.path()).with_max_bytes(1 << 20);
+        let cache = Cache::bounded(folder.path(), 1 << 20);
         let review = aicr_agent::review(&change, &effective, &options(&model, Some(&cache))).await;
         assert_eq!((statuses(&review), places(&review)), (vec![Failure], vec!["7.py:1".to_owned()]));
     };

@@ -38,3 +38,11 @@ fn problems_in_a_list_name_their_setting() {
          settings[1]: names no scope; set `space_path` or `repo_path`"
     );
 }
+
+#[test]
+fn a_key_given_twice_is_refused_at_any_depth() {
+    let once = r#"{"a": [1, -1, 0.5, true, null, "x", {"a": 1}]}"#;
+    assert_eq!(aicr_settings::parse_json(once).unwrap(), serde_json::from_str::<Value>(once).unwrap());
+    let twice = aicr_settings::parse_json(r#"{"a": [{"b": 1, "b": 2}]}"#).unwrap_err();
+    assert!(twice.to_string().starts_with("the key `b` is given twice"));
+}

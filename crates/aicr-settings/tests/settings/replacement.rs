@@ -96,6 +96,12 @@ fn an_update_reports_deleted_disabled_and_renamed_checks() {
         "renamed": [{"id": 3, "from": "aicr_Old_name_3", "to": "aicr_New_name_3"}],
     });
     assert_eq!(json!(update.changes), expected);
+    let phrases = [
+        "deletes `aicr_Gone_1`",
+        "switches off `aicr_Off_2`",
+        "renames `aicr_Old_name_3` to `aicr_New_name_3`",
+    ];
+    assert!(update.changes.describe().eq(phrases));
 }
 
 #[test]

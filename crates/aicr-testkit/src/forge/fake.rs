@@ -51,6 +51,8 @@ pub(super) struct Shared {
     pub repositories: Mutex<BTreeMap<String, Repository>>,
     /// The address and secret of the GitHub App's webhook.
     app_hook: Mutex<Option<(String, String)>>,
+    /// Where deliveries go instead, as through a load balancer.
+    hook_origin: Mutex<Option<String>>,
     log: Mutex<Vec<Logged>>,
     faults: Mutex<Faults>,
 }
@@ -80,6 +82,7 @@ impl FakeForge {
             app_key: Default::default(),
             repositories: Mutex::default(),
             app_hook: Mutex::default(),
+            hook_origin: Mutex::default(),
             log: Mutex::default(),
             faults: Mutex::new(Box::new(|_| None)),
         });
@@ -104,6 +107,10 @@ impl FakeForge {
 
     pub fn install_app_hook(&self, url: &str) {
         *self.shared.app_hook.lock().unwrap() = Some((url.to_owned(), github::APP_HOOK_SECRET.to_owned()));
+    }
+
+    pub fn route_hooks_to(&self, origin: &str) {
+        *self.shared.hook_origin.lock().unwrap() = Some(origin.to_owned());
     }
 
     pub fn set_faults(&self, faults: impl FnMut(&Logged) -> Option<Fault> + Send + 'static) {
@@ -191,6 +198,10 @@ impl FakeForge {
                 &hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes()),
                 payload.to_string().as_bytes(),
             ));
+            let origin = self.shared.hook_origin.lock().unwrap().clone();
+            let url = origin.map_or(url.clone(), |origin| {
+                format!("{origin}/aicr/{}", url.split_once("/aicr/").unwrap().1)
+            });
             let client = match self.shared.dialect {
                 Dialect::GitHub => {
                     Http::new(&url).with("x-hub-signature-256", &format!("sha256={signature}"))

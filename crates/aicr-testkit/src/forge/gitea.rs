@@ -59,11 +59,7 @@ impl GiteaScene {
 
     /// Gitea takes in a push in the background.
     fn wait(&self, is_done: impl Fn() -> bool) {
-        assert!(
-            (0..600)
-                .any(|_| is_done() || (std::thread::sleep(std::time::Duration::from_millis(100)), false).1),
-            "Gitea did not catch up"
-        );
+        crate::eventually(is_done, |is_done| *is_done);
     }
 
     fn remote(&self) -> String {

@@ -1,7 +1,7 @@
 //! `aicr backtest`.
 
 use aicr_agent::{Budget, Change, Options};
-use aicr_git::{Commit, Repo, Snapshot};
+use aicr_git::{Commit, Repo};
 use aicr_inherit::{Effective, Sourced, resolve};
 use aicr_results::{CriterionId, Review, Status, count};
 use aicr_settings::Draft;
@@ -142,11 +142,7 @@ impl Args {
 }
 
 async fn change(repo: &Repo, commit: &Commit) -> Result<Change> {
-    let snapshot = Snapshot::of_commits(repo, &commit.first_parent, &commit.sha).await?;
-    let mut change =
-        Change::of_snapshot(snapshot).await.with_context(|| format!("in commit {}", commit.sha.short()))?;
-    (change.title, change.description) = (commit.subject.clone(), commit.body.clone());
-    Ok(change)
+    Change::of_commit(repo, commit).await.with_context(|| format!("in commit {}", commit.sha.short()))
 }
 
 fn tally<'a>(effective: &'a Effective, reviews: &[Review]) -> Vec<Tally<'a>> {

@@ -4,7 +4,9 @@ pub mod backtest;
 pub mod doctor;
 pub mod eval;
 pub mod init;
+pub mod manage;
 pub mod review;
+pub mod serve;
 pub mod settings;
 
 use std::path::Path;

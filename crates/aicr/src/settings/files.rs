@@ -1,13 +1,11 @@
 //! Reads settings files.
 
-use std::collections::BTreeSet;
+use std::fs;
 use std::io::Read;
 use std::path::Path;
-use std::{fmt, fs};
 
 use aicr_inherit::Settings;
 use anyhow::{Context, Result, anyhow, ensure};
-use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -58,6 +56,11 @@ pub fn on_disk(path: &Path) -> Result<Vec<File>> {
 
 /// The settings in `files`, or every problem with them.
 pub fn parse(files: &[File]) -> Result<Settings> {
+    aicr_settings::assign_ids(drafts(files)?)
+        .map_err(|refusal| anyhow!("the settings do not fit together\n{refusal}"))
+}
+
+pub fn drafts(files: &[File]) -> Result<Vec<aicr_settings::Draft>> {
     let (mut drafts, mut problems) = (vec![], vec![]);
     for File { name, text } in files {
         let read =
@@ -71,53 +74,12 @@ pub fn parse(files: &[File]) -> Result<Settings> {
         }
     }
     ensure!(problems.is_empty(), "the settings are not valid\n{}", problems.join("\n"));
-    aicr_settings::assign_ids(drafts)
-        .map_err(|refusal| anyhow!("the settings do not fit together\n{refusal}"))
+    Ok(drafts)
 }
 
 fn to_json(name: &str, text: &str) -> Result<Value> {
     if !name.to_ascii_lowercase().ends_with(".json") && !text.trim_start().starts_with('{') {
         return Ok(toml::from_str(text)?);
     }
-    serde_json::from_str::<NoKeyTwice>(text)?;
-    Ok(serde_json::from_str(text)?)
-}
-
-/// JSON readers keep the last of two equal keys, which would drop criteria unseen.
-struct NoKeyTwice;
-
-impl<'de> Deserialize<'de> for NoKeyTwice {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self)
-    }
-}
-
-macro_rules! accept {
-    ($($visit:ident($($value:ty)?)),*) => {$(fn $visit<E>(self $(, _: $value)?) -> Result<Self, E> { Ok(self) })*};
-}
-
-impl<'de> Visitor<'de> for NoKeyTwice {
-    type Value = Self;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("JSON")
-    }
-
-    accept!(visit_unit(), visit_bool(bool), visit_i64(i64), visit_u64(u64), visit_f64(f64), visit_str(&str));
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
-        while items.next_element::<Self>()?.is_some() {}
-        Ok(self)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self, A::Error> {
-        let mut keys = BTreeSet::new();
-        while let Some(key) = entries.next_key::<String>()? {
-            if let Some(key) = keys.replace(key) {
-                return Err(de::Error::custom(format!("the key `{key}` is given twice")));
-            }
-            entries.next_value::<Self>()?;
-        }
-        Ok(self)
-    }
+    Ok(aicr_settings::parse_json(text)?)
 }

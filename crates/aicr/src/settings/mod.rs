@@ -13,7 +13,7 @@ use aicr_settings::RepoPath;
 use anyhow::{Result, ensure};
 
 pub use base::Base;
-pub use files::{File, on_disk, parse, read_text};
+pub use files::{File, drafts, on_disk, parse, read_text};
 pub use scope::own_repo_path;
 
 pub const DEFAULT_FILE: &str = "aicr.toml";

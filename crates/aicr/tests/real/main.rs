@@ -1,14 +1,22 @@
 //! Against real servers, whose addresses `cargo xtask real` passes in.
 #![cfg(test)]
 
+mod browser;
 #[path = "../cli/conformance.rs"]
 mod conformance;
+mod faults;
+mod gitea_service;
 mod github_schema;
 mod mcp;
 mod ollama;
+mod schemathesis;
+#[expect(dead_code, reason = "shared with the other suite")]
+#[path = "../service/stage.rs"]
+mod stage;
 #[expect(dead_code, reason = "shared with the other suite")]
 #[path = "../cli/support.rs"]
 mod support;
+mod webdriver;
 
 conformance::suite!(gitea, aicr_testkit::forge::GiteaScene::new(&crate::given("GITEA_URL")));
 

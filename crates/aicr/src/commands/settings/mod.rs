@@ -1,5 +1,7 @@
 //! `aicr settings`.
 
+mod sync;
+
 use aicr_inherit::{Effective, Scope, Sourced, Text, read_plain, resolve};
 use aicr_settings::SpacePath;
 use anyhow::{Result, anyhow};
@@ -12,6 +14,10 @@ use crate::{Exit, args::Format};
 pub enum Command {
     /// Print a scope's settings, and where each value comes from
     Show(Show),
+    /// Print a service's settings for a space and all beneath it, as a settings file
+    Export(sync::Export),
+    /// Make a service's settings match those in files
+    Apply(sync::Apply),
 }
 
 #[derive(clap::Args)]
@@ -32,6 +38,8 @@ pub struct Show {
 pub async fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Show(args) => show(args).await?,
+        Command::Export(args) => sync::export(args).await?,
+        Command::Apply(args) => sync::apply(args).await?,
     }
     Ok(Exit::Passed)
 }

@@ -1,0 +1,150 @@
+//! Trying a criterion on a repository's recent commits before it is saved. Nothing is published.
+
+use std::sync::Arc;
+
+use aicr_access::Permission;
+use aicr_agent::{Change, Options};
+use aicr_git::Source;
+use aicr_inherit::{Effective, Sourced};
+use aicr_results::{Criterion, CriterionId, Review};
+use aicr_settings::{RepoPath, Scope};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::wiring::Reach;
+use crate::{Actor, Error, Result, Service, audit, now, read_draft, schema};
+
+const COMMITS: usize = 10;
+/// One that has been silent for this long has lost its node.
+const PATIENCE: i64 = 30 * 60 * 1_000;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BacktestInput {
+    pub title: String,
+    pub description: String,
+    #[serde(default)]
+    pub paths: Vec<String>,
+    pub pattern: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Backtest {
+    pub id: i64,
+    pub title: String,
+    pub is_finished: bool,
+    pub error: Option<String>,
+    /// How many commits it covers.
+    pub total: usize,
+    /// Those that are done, newest first.
+    pub commits: Vec<TriedCommit>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct TriedCommit {
+    pub subject: String,
+    #[schemars(with = "schema::Review")]
+    pub review: Review,
+}
+
+impl Service {
+    /// Starts it on the last ten commits of the default branch, at the cost of the caller's daily budget.
+    pub async fn start_backtest(
+        self: &Arc<Self>,
+        actor: &Actor,
+        repo: &RepoPath,
+        input: BacktestInput,
+    ) -> Result<Backtest> {
+        actor.require(Permission::Edit, repo)?;
+        let BacktestInput { title, description, paths, pattern } = input;
+        let body = json!({"criteria": [{"title": title, "description": description, "paths": paths, "pattern": pattern, "enabled": true}]});
+        let (scope, id) = (
+            Scope::Repo(repo.clone()),
+            CriterionId::new(1).map_err(|error| Error::Internal(error.to_string()))?,
+        );
+        let criteria = read_draft(body, Some(&scope))?
+            .criteria
+            .into_iter()
+            .map(|draft| Sourced::<Criterion> { value: draft.with_id(id), scope: scope.clone() });
+        let criteria = criteria.collect();
+        let (reach, effective) =
+            (self.active_repo(repo).await?, Effective { criteria, ..self.effective(&scope).await? });
+
+        let (mut db, new) = (self.store.write().await?, || Backtest {
+            title: title.clone(),
+            total: COMMITS,
+            ..Backtest::default()
+        });
+        let id = db.add_backtest(reach.row.id, &serde_json::to_string(&new())?, now()).await?;
+        audit::record(&mut db, &actor.login, "backtest.start", Some(&repo.parent()), repo.as_str(), &title)
+            .await?;
+        db.commit().await?;
+        let (service, spender, mut backtest) = (self.clone(), actor.login.clone(), Backtest { id, ..new() });
+        tokio::spawn(async move {
+            backtest.error = service
+                .try_commits(&reach, &effective, &spender, &mut backtest)
+                .await
+                .err()
+                .map(|error| error.public_message());
+            backtest.is_finished = true;
+            service.save_backtest(&backtest).await
+        });
+        Ok(Backtest { id, ..new() })
+    }
+
+    pub async fn backtest(&self, actor: &Actor, repo: &RepoPath, id: i64) -> Result<Backtest> {
+        actor.require(Permission::View, repo)?;
+        let repo_id = self.repo(repo).await?.id;
+        let (body, updated) = self
+            .store
+            .read()
+            .await?
+            .backtest(repo_id, id)
+            .await?
+            .ok_or_else(|| Error::NotFound(format!("there is no backtest {id}")))?;
+        let mut backtest = Backtest { id, ..serde_json::from_str(&body)? };
+        if !backtest.is_finished && now() - updated > PATIENCE {
+            (backtest.is_finished, backtest.error) =
+                (true, Some("it was interrupted; start it again, and it pays only for what is left".into()));
+        }
+        Ok(backtest)
+    }
+
+    async fn try_commits(
+        &self,
+        reach: &Reach,
+        effective: &Effective,
+        spender: &str,
+        backtest: &mut Backtest,
+    ) -> Result<()> {
+        let (remote, wired, cache) =
+            (reach.forge.remote().await?, self.wire(effective).await?, self.judgements(&reach.path));
+        let (repo, tip) = reach
+            .mirror
+            .fetch(&Source { url: &remote.url, authorization: &remote.authorization }, "HEAD", None)
+            .await?;
+        let commits = repo.recent_commits(&tip, COMMITS).await?;
+        backtest.total = commits.len();
+        for commit in commits {
+            let change = Change::of_commit(&repo, &commit).await?;
+            let allowance = self.allow_spending(&reach.path, spender, &change, effective).await?;
+            let options = Options {
+                cache: Some(&cache),
+                budget: Some(&allowance.budget),
+                ..Options::new(allowance.permit(wired.connectors()))
+            };
+            let review = aicr_agent::review(&change, effective, &options).await;
+            self.settle_spending(&allowance).await?;
+            backtest.commits.push(TriedCommit { subject: commit.subject, review });
+            self.save_backtest(backtest).await?;
+        }
+        Ok(())
+    }
+
+    async fn save_backtest(&self, backtest: &Backtest) -> Result<()> {
+        let mut db = self.store.write().await?;
+        db.update_backtest(backtest.id, &serde_json::to_string(backtest)?, now()).await?;
+        Ok(db.commit().await?)
+    }
+}

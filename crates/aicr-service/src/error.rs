@@ -1,0 +1,78 @@
+//! Why a use case did not happen.
+
+use aicr_forge::ForgeError;
+use aicr_pull::PullError;
+use aicr_settings::Refusal;
+use aicr_store::StoreError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Invalid(#[from] Refusal),
+    #[error("the key is missing, unknown, expired or revoked")]
+    Unauthenticated,
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Conflict(String),
+    #[error("the setting has changed since it was read, and is now at version {0}")]
+    Outdated(i64),
+    #[error(transparent)]
+    Forge(#[from] ForgeError),
+    #[error(transparent)]
+    Git(#[from] aicr_git::GitError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error("{0}")]
+    Internal(String),
+}
+
+impl Error {
+    /// The nearest HTTP status, so that the API and the pages agree.
+    pub fn status(&self) -> u16 {
+        match self {
+            Self::Invalid(_) => 400,
+            Self::Unauthenticated => 401,
+            Self::Forbidden(_) => 403,
+            Self::NotFound(_) | Self::Forge(ForgeError::NotFound(_)) => 404,
+            Self::Conflict(_) | Self::Store(StoreError::Duplicate) => 409,
+            Self::Outdated(_) => 412,
+            Self::Forge(ForgeError::Setup(_)) => 400,
+            Self::Forge(_) | Self::Git(_) => 424,
+            Self::Store(_) => 503,
+            Self::Internal(_) => 500,
+        }
+    }
+
+    /// What a caller may be told. The cause of our own failures goes to the log.
+    pub fn public_message(&self) -> String {
+        if self.status() < 500 {
+            return self.to_string();
+        }
+        tracing::error!(error = %self, "a request failed");
+        "the service could not do this just now; try again".to_owned()
+    }
+}
+
+impl From<PullError> for Error {
+    fn from(error: PullError) -> Self {
+        match error {
+            PullError::Forge(error) => error.into(),
+            PullError::Git(error) => error.into(),
+        }
+    }
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Internal(format!("stored data could not be read: {error}"))
+    }
+}
+
+impl From<aicr_settings::InvalidPath> for Error {
+    fn from(error: aicr_settings::InvalidPath) -> Self {
+        Self::Internal(format!("a stored path could not be read: {error}"))
+    }
+}

@@ -1,0 +1,357 @@
+//! Bringing repositories under review, and out of it.
+
+use aicr_access::Permission;
+use aicr_forge::Kind;
+use aicr_git::Source;
+use aicr_settings::{Draft, RepoPath, Scope, SpacePath};
+use aicr_store::{ConnectorRow, RepoRow, StoreError};
+use futures_util::{StreamExt, stream};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::paging::Paging;
+use crate::wiring::{Reach, named};
+use crate::worker::Request;
+use crate::{
+    Actor, Error, Page, Result, Service, audit, auth, invalid, key, millis, now, pulls, random_token, schema,
+    settings,
+};
+
+const MAX_AT_ONCE: usize = 1_000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ForgeType {
+    Github,
+    HarnessCode,
+    Gitea,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Onboarding {
+    /// If given, the connector must be of this kind.
+    #[serde(rename = "type")]
+    pub forge: Option<ForgeType>,
+    /// A forge connector of the space or above. For `harness_code`, the nearest one by default.
+    pub connector_ref: Option<String>,
+    #[serde(default)]
+    pub repositories: Vec<Candidate>,
+    /// Also onboards each repository of this organisation that the connector allows, directly under the space.
+    pub organization: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Candidate {
+    #[schemars(example = "acme/api")]
+    pub repo_path: String,
+    /// The forge's `owner/repo`. It is kept when omitted on a repeat; on Harness Code it defaults to the path.
+    pub repo_identifier: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct RepoStatus {
+    pub repo_path: String,
+    pub onboarded: bool,
+    pub has_trigger: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub repo_identifier: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RepoListQuery {
+    #[schemars(with = "schema::Space")]
+    pub space_path: SpacePath,
+    /// Part of the path below the space, in any case.
+    pub query: Option<String>,
+    pub page: Option<u32>,
+    pub limit: Option<u32>,
+}
+
+/// A repository's setting, without its criteria.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Repository {
+    #[serde(flatten)]
+    pub status: RepoStatus,
+    pub id: i64,
+    pub version: i64,
+    pub connector_path: String,
+    pub system_prompt: String,
+    pub created: i64,
+    pub updated: i64,
+}
+
+impl Service {
+    /// One outcome for each repository, so that one bad name does not stop the rest.
+    pub async fn onboard(
+        &self,
+        actor: &Actor,
+        space: &SpacePath,
+        mut input: Onboarding,
+    ) -> Result<Vec<RepoStatus>> {
+        actor.require(Permission::Edit, space)?;
+        let connector = self.forge_connector(space, &input).await?;
+        if input.repositories.len() > MAX_AT_ONCE
+            || (input.repositories.is_empty() && input.organization.is_none())
+        {
+            return Err(invalid("repositories", format!("needs from 1 to {MAX_AT_ONCE} entries")));
+        }
+        if let Some(owner) = &input.organization {
+            let client = self.forge_client(&connector)?;
+            let names = client
+                .host
+                .repositories_of(owner.trim())
+                .await?
+                .into_iter()
+                .filter(|name| key(name).starts_with(&key(format!("{}/", owner.trim()))));
+            let candidates = names.map(|name| Candidate {
+                repo_path: format!("{space}/{}", name.rsplit('/').next().unwrap_or_default()),
+                repo_identifier: Some(name),
+            });
+            let is_allowed = |c: &Candidate| {
+                c.repo_path.parse().is_ok_and(|path| {
+                    client.spec.allows(c.repo_identifier.as_deref().unwrap_or_default(), &path)
+                })
+            };
+            input.repositories.extend(candidates.filter(is_allowed));
+        }
+        let each = input.repositories.into_iter().map(|candidate| async {
+            let outcome = self.onboard_one(actor, space, &connector, &candidate).await;
+            let failed = |error: Error| RepoStatus {
+                repo_path: candidate.repo_path,
+                error: Some(error.public_message()),
+                ..RepoStatus::default()
+            };
+            outcome.map_or_else(failed, RepoStatus::from)
+        });
+        Ok(stream::iter(each.collect::<Vec<_>>()).buffered(4).collect().await)
+    }
+
+    async fn forge_connector(&self, space: &SpacePath, input: &Onboarding) -> Result<ConnectorRow> {
+        let rows = self.connectors_over(&space.clone().into()).await?;
+        let wanted = input.forge.map(|forge| match forge {
+            ForgeType::Github => Kind::GitHub,
+            ForgeType::HarnessCode => Kind::HarnessCode,
+            ForgeType::Gitea => Kind::Gitea,
+        });
+        let is_of_type = |row: &&ConnectorRow| {
+            self.forge_client(row).is_ok_and(|client| wanted.is_none_or(|kind| kind == client.kind))
+        };
+        let row = match input.connector_ref.as_deref().filter(|name| !name.trim().is_empty()) {
+            Some(name) => named(&rows, name).filter(is_of_type),
+            None => rows.iter().find(is_of_type).filter(|_| input.forge == Some(ForgeType::HarnessCode)),
+        };
+        row.cloned().ok_or_else(|| {
+            invalid(
+                "connector_ref",
+                format!("must name a forge connector of this type in `{space}` or above it"),
+            )
+        })
+    }
+
+    async fn onboard_one(
+        &self,
+        actor: &Actor,
+        space: &SpacePath,
+        connector: &ConnectorRow,
+        candidate: &Candidate,
+    ) -> Result<RepoRow> {
+        let path = under(space, &candidate.repo_path)?;
+        let (client, old) =
+            (self.forge_client(connector)?, self.store.read().await?.repo_at(&key(&path)).await?);
+        let given = candidate.repo_identifier.as_deref().map(str::trim).filter(|name| !name.is_empty());
+        let identifier = given
+            .or(old.as_ref().map(|old| old.identifier.as_str()))
+            .or((client.kind == Kind::HarnessCode).then_some(path.as_str()));
+        let identifier =
+            identifier.ok_or_else(|| invalid("repo_identifier", "is required the first time"))?.to_owned();
+        let row = RepoRow {
+            id: 0,
+            key: key(&path),
+            path: old.as_ref().map_or(path.to_string(), |old| old.path.clone()),
+            connector_id: connector.id,
+            forge_key: client.forge_key(&identifier)?,
+            identifier,
+            hook: old.as_ref().map_or_else(random_token, |old| Ok(old.hook.clone()))?,
+            is_active: 1,
+            has_trigger: 0,
+            next_sweep: now() + millis(self.config.sweep_every),
+        };
+        let mut reach = self.reach(row).await?;
+        let remote = reach.forge.remote().await?;
+        let existing = reach.forge.open_pulls().await?;
+        {
+            let _slot = self.git_slots.acquire().await;
+            reach.mirror.fill(&Source { url: &remote.url, authorization: &remote.authorization }).await?;
+        }
+
+        let mut db = self.store.write().await?;
+        reach.row = match db.save_repo(&reach.row).await {
+            Err(StoreError::Duplicate) => {
+                return Err(Error::Conflict(format!(
+                    "`{}` is onboarded elsewhere; offboard it there first",
+                    reach.row.identifier
+                )));
+            }
+            saved => saved?,
+        };
+        auth::ensure_agent(&mut db, &space.account()).await?;
+        settings::create(&mut db, actor, Draft::empty(reach.path.clone().into())).await?;
+        // What is open already is reviewed at its next push, and not all at once at the newcomer's cost.
+        for pull in existing.iter().filter(|_| {
+            !old.as_ref().is_some_and(|old| old.is_active == 1 && old.forge_key == reach.row.forge_key)
+        }) {
+            let row = pulls::save(&mut db, &reach.row, pull).await?;
+            db.settle_pull(row.id, &pulls::change_key(pull)).await?;
+        }
+        audit::record(
+            &mut db,
+            &actor.login,
+            "repo.onboard",
+            Some(&path.parent()),
+            path.as_str(),
+            &reach.row.forge_key,
+        )
+        .await?;
+        db.commit().await?;
+
+        if let Some(old) = old.filter(|old| {
+            old.has_trigger == 1
+                && (old.connector_id, &old.forge_key) != (reach.row.connector_id, &reach.row.forge_key)
+        }) {
+            self.remove_trigger(old).await;
+        }
+        let registered = reach
+            .forge
+            .set_webhook(&self.hook_url(&reach.row), Some(&self.vault.derive("webhook", &reach.row.hook)))
+            .await;
+        registered.map_err(|error| {
+            Error::Conflict(format!(
+                "it is onboarded but has no webhook, so only the periodic sweep finds its pushes: {error}"
+            ))
+        })?;
+        let mut db = self.store.write().await?;
+        let row = db.save_repo(&RepoRow { has_trigger: 1, ..reach.row }).await?;
+        db.commit().await?;
+        Ok(row)
+    }
+
+    /// Stops its reviews. Its setting and results stay.
+    pub async fn offboard(&self, actor: &Actor, path: &RepoPath) -> Result<()> {
+        actor.require(Permission::Edit, path)?;
+        let (row, mut db) = (self.repo(path).await?, self.store.write().await?);
+        db.save_repo(&RepoRow { is_active: 0, has_trigger: 0, ..row.clone() }).await?;
+        // So that a review that is running stops, and ends its checks.
+        for pull in db.open_pulls(row.id).await? {
+            Request::Look.enqueue(&mut db, row.id, pull.number).await?;
+        }
+        audit::record(&mut db, &actor.login, "repo.offboard", Some(&path.parent()), path.as_str(), "")
+            .await?;
+        db.commit().await?;
+        self.remove_trigger(row).await;
+        Ok(())
+    }
+
+    /// A webhook that stays behind is refused from now on, so a failure here does no harm.
+    async fn remove_trigger(&self, row: RepoRow) {
+        let url = self.hook_url(&row);
+        if let Err(error) =
+            async { Ok::<_, Error>(self.reach(row).await?.forge.set_webhook(&url, None).await?) }.await
+        {
+            tracing::warn!(%error, "a webhook could not be removed");
+        }
+    }
+
+    pub async fn onboarding_status(
+        &self,
+        actor: &Actor,
+        space: &SpacePath,
+        paths: &[String],
+    ) -> Result<Vec<RepoStatus>> {
+        actor.require(Permission::View, space)?;
+        if paths.len() > MAX_AT_ONCE {
+            return Err(invalid("repositories", format!("takes at most {MAX_AT_ONCE} entries")));
+        }
+        let (mut db, mut statuses) = (self.store.read().await?, vec![]);
+        for repo_path in paths.iter().cloned() {
+            statuses.push(match under(space, &repo_path) {
+                Ok(path) => RepoStatus {
+                    repo_path,
+                    ..db.repo_at(&key(path)).await?.map(RepoStatus::from).unwrap_or_default()
+                },
+                Err(error) => {
+                    RepoStatus { repo_path, error: Some(error.to_string()), ..RepoStatus::default() }
+                }
+            });
+        }
+        Ok(statuses)
+    }
+
+    pub async fn repositories(&self, actor: &Actor, query: RepoListQuery) -> Result<Page<Repository>> {
+        actor.require(Permission::View, &query.space_path)?;
+        let (paging, mut db, mut repositories) =
+            (Paging::new(query.page, query.limit)?, self.store.read().await?, vec![]);
+        for (setting, repo) in db
+            .repo_settings(&key(&query.space_path), query.query.unwrap_or_default().trim(), paging.window())
+            .await?
+        {
+            let saved = self.parse(&setting)?;
+            let [connector_path, system_prompt] =
+                [&saved.setting.connector_path, &saved.setting.system_prompt]
+                    .map(|text| text.as_deref().unwrap_or_default().to_owned());
+            let aicr_settings::Revision { id, version, created, updated, .. } = saved.revision;
+            repositories.push(Repository {
+                status: repo.into(),
+                id,
+                version,
+                connector_path,
+                system_prompt,
+                created,
+                updated,
+            });
+        }
+        Ok(paging.page(repositories))
+    }
+
+    pub(crate) async fn repo(&self, path: &RepoPath) -> Result<RepoRow> {
+        self.store
+            .read()
+            .await?
+            .repo_at(&key(path))
+            .await?
+            .ok_or_else(|| settings::not_onboarded(&path.clone().into()))
+    }
+
+    pub(crate) async fn active_repo(&self, path: &RepoPath) -> Result<Reach> {
+        let row = Some(self.repo(path).await?).filter(|row| row.is_active == 1);
+        self.reach(row.ok_or_else(|| Error::Conflict(format!("`{path}` was offboarded")))?).await
+    }
+
+    fn hook_url(&self, row: &RepoRow) -> String {
+        format!("{}/aicr/v1/webhooks/{}", self.config.base_url, row.hook)
+    }
+}
+
+impl From<RepoRow> for RepoStatus {
+    fn from(row: RepoRow) -> Self {
+        Self {
+            repo_path: row.path,
+            onboarded: row.is_active == 1,
+            has_trigger: row.has_trigger == 1,
+            repo_identifier: Some(row.identifier),
+            error: None,
+        }
+    }
+}
+
+fn under(space: &SpacePath, path: &str) -> Result<RepoPath> {
+    let path: RepoPath = path.parse().map_err(|error| invalid("repo_path", error))?;
+    space
+        .contains(&Scope::Repo(path.clone()))
+        .then_some(path)
+        .ok_or_else(|| invalid("repo_path", format!("does not lie under `{space}`")))
+}

@@ -1,0 +1,291 @@
+//! Users, service accounts, their grants and their keys.
+
+use aicr_access::{Grant, Permission};
+use aicr_agent::digest;
+use aicr_settings::SpacePath;
+use aicr_store::{Db, KeyRow, NewKey, Principal};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::auth::{AGENT, read_grants};
+use crate::paging::Paging;
+use crate::{Actor, DAY, Error, Page, Result, Service, audit, invalid, key, now, random_token, schema};
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct User {
+    pub id: i64,
+    /// For a service account, `account/name`.
+    pub login: String,
+    pub email: String,
+    pub forge_login: String,
+    pub is_service_account: bool,
+    pub is_admin: bool,
+    pub is_disabled: bool,
+    pub grants: Vec<Grant>,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UserInput {
+    /// A person's login, or `account/name` for a service account.
+    #[schemars(example = &"reviewer")]
+    pub login: String,
+    /// Lets its verified owner sign in as this user through OpenID Connect.
+    pub email: Option<String>,
+    /// Their login on the forge, if it differs, so that they cannot bypass their own pull requests.
+    pub forge_login: Option<String>,
+    pub is_admin: Option<bool>,
+    pub is_disabled: Option<bool>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UserQuery {
+    /// Those with a grant in this space's account. Without it, everyone, for the administrator.
+    #[schemars(with = "Option<schema::Space>")]
+    pub space_path: Option<SpacePath>,
+    pub page: Option<u32>,
+    pub limit: Option<u32>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GrantInput {
+    #[schemars(example = &"reviewer")]
+    pub login: String,
+    #[schemars(with = "schema::Space")]
+    pub space_path: SpacePath,
+    /// All that they hold on this space from now on.
+    pub permissions: Vec<Permission>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Key {
+    pub id: i64,
+    pub name: String,
+    pub created: i64,
+    pub expires: i64,
+    pub is_revoked: bool,
+    /// Given once, when the key is made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct KeyInput {
+    /// Whose key it is; the caller's by default.
+    pub login: Option<String>,
+    pub name: String,
+    /// 90 by default.
+    #[schemars(range(min = 1, max = 3650))]
+    pub expires_in_days: Option<u16>,
+}
+
+impl Service {
+    pub async fn users(&self, actor: &Actor, query: UserQuery) -> Result<Page<User>> {
+        match &query.space_path {
+            Some(space) => actor.require(Permission::ViewUsers, space)?,
+            None => actor.require_admin("list everyone")?,
+        }
+        let (account, paging, mut db) = (
+            query.space_path.map(|space| space.account()),
+            Paging::new(query.page, query.limit)?,
+            self.store.read().await?,
+        );
+        let mut users = vec![];
+        for principal in db.principals(account.as_ref().map(key).as_deref(), paging.window()).await? {
+            let mut user = describe(&mut db, principal).await?;
+            user.grants.retain(|grant| {
+                account.as_ref().is_none_or(|account| grant.space_path.account() == *account)
+            });
+            users.push(user);
+        }
+        Ok(paging.page(users))
+    }
+
+    /// Makes a user, or changes the fields that are given.
+    pub async fn save_user(&self, actor: &Actor, input: UserInput) -> Result<User> {
+        actor.require_admin("manage users")?;
+        let ((account, login), mut db) = (split_login(&input.login)?, self.store.write().await?);
+        if input.is_admin == Some(true) && !account.is_empty() {
+            return Err(invalid(
+                "is_admin",
+                "a service account belongs to one account, so it cannot administer the installation",
+            ));
+        } else if login == AGENT && db.principal(&account, AGENT).await?.is_none() {
+            return Err(invalid("login", "this name is kept for the account that onboarding makes"));
+        }
+        db.add_principal(&Principal { account, login, ..Principal::default() }).await?;
+        let old = find(&mut db, &input.login).await?;
+        if old.id == actor.id && (input.is_admin == Some(false) || input.is_disabled == Some(true)) {
+            return Err(Error::Conflict("you cannot lock yourself out; ask another administrator".into()));
+        }
+        let new = Principal {
+            email: input.email.map_or(old.email, |email| email.trim().to_lowercase()),
+            forge_login: input.forge_login.map_or(old.forge_login, |login| login.trim().to_owned()),
+            is_admin: input.is_admin.map_or(old.is_admin, i64::from),
+            is_disabled: input.is_disabled.map_or(old.is_disabled, i64::from),
+            ..old
+        };
+        db.update_principal(&new).await?;
+        let user = describe(&mut db, new).await?;
+        let detail = format!("administrator: {}, disabled: {}", user.is_admin, user.is_disabled);
+        audit::record(&mut db, &actor.login, "user.save", None, &user.login, &detail).await?;
+        db.commit().await?;
+        Ok(user)
+    }
+
+    pub async fn set_grants(&self, actor: &Actor, input: GrantInput) -> Result<User> {
+        actor.require_admin("manage grants")?;
+        let mut db = self.store.write().await?;
+        let principal = find(&mut db, &input.login).await?;
+        if !principal.account.is_empty() && principal.account != key(input.space_path.account()) {
+            return Err(invalid("space_path", "a service account holds grants in its own account only"));
+        } else if principal.login == AGENT && input.permissions.contains(&Permission::Edit) {
+            return Err(invalid("permissions", "the agent's account cannot edit"));
+        }
+        let names: Vec<&str> = input.permissions.iter().map(|permission| permission.name()).collect();
+        db.set_grants(principal.id, &key(&input.space_path), &names).await?;
+        let user = describe(&mut db, principal).await?;
+        audit::record(
+            &mut db,
+            &actor.login,
+            "grants.set",
+            Some(&input.space_path),
+            &user.login,
+            &names.join(", "),
+        )
+        .await?;
+        db.commit().await?;
+        Ok(user)
+    }
+
+    pub async fn keys(&self, actor: &Actor, login: Option<&str>) -> Result<Vec<Key>> {
+        let mut db = self.store.read().await?;
+        let owner = key_owner(&mut db, actor, login).await?;
+        Ok(db.keys(owner).await?.into_iter().map(Key::from).collect())
+    }
+
+    /// Only its hash is stored.
+    pub async fn create_key(&self, actor: &Actor, input: KeyInput) -> Result<Key> {
+        let (mut db, token) = (self.store.write().await?, format!("aicr_{}", random_token()?));
+        let principal_id = key_owner(&mut db, actor, input.login.as_deref()).await?;
+        let days = Some(input.expires_in_days.unwrap_or(90)).filter(|days| (1..=3_650).contains(days));
+        let expires = now()
+            + DAY * i64::from(days.ok_or_else(|| invalid("expires_in_days", "must be from 1 to 3650"))?);
+        let name = aicr_render::text::one_line(&input.name, 100);
+        let row = db
+            .add_key(&NewKey {
+                principal_id,
+                hash: &digest(&token),
+                name: &name,
+                session_of: None,
+                created: now(),
+                expires,
+            })
+            .await?;
+        let key =
+            Key { token: Some(token), ..row.ok_or(Error::Internal("a new key was not new".into()))?.into() };
+        audit::record(
+            &mut db,
+            &actor.login,
+            "key.create",
+            None,
+            input.login.as_ref().unwrap_or(&actor.login),
+            &format!("key {}: {name}", key.id),
+        )
+        .await?;
+        db.commit().await?;
+        Ok(key)
+    }
+
+    pub async fn revoke_key(&self, actor: &Actor, id: i64) -> Result<()> {
+        let mut db = self.store.write().await?;
+        let row = db
+            .revoke_key(id, (!actor.is_admin).then_some(actor.id))
+            .await?
+            .ok_or_else(|| Error::NotFound(format!("you have no key {id}")))?;
+        let owner = db.login_of(row.principal_id).await?.unwrap_or_default();
+        audit::record(&mut db, &actor.login, "key.revoke", None, &owner, &format!("key {id}: {}", row.name))
+            .await?;
+        Ok(db.commit().await?)
+    }
+
+    /// The accounts that the actor can see into, or the spaces that they were granted.
+    pub async fn home_spaces(&self, actor: &Actor) -> Result<Vec<SpacePath>> {
+        let granted = actor.grants.iter().filter(|grant| grant.permission == Permission::View);
+        let mut spaces: std::collections::BTreeSet<SpacePath> =
+            granted.map(|grant| grant.space_path.clone()).collect();
+        let (mut db, mut after) = (self.store.read().await?, String::new());
+        while actor.is_admin && spaces.len() < 200 {
+            let Some(path) = db.next_path(&after).await? else { break };
+            let account = path.split('/').next().unwrap_or_default();
+            spaces.insert(account.parse()?);
+            after = if path == account { path.clone() } else { format!("{account}/\u{10FFFF}") };
+        }
+        Ok(spaces.into_iter().collect())
+    }
+}
+
+impl From<KeyRow> for Key {
+    fn from(row: KeyRow) -> Self {
+        Self {
+            id: row.id,
+            name: row.name,
+            created: row.created,
+            expires: row.expires,
+            is_revoked: row.is_revoked == 1,
+            token: None,
+        }
+    }
+}
+
+async fn key_owner(db: &mut Db, actor: &Actor, login: Option<&str>) -> Result<i64> {
+    let Some(login) = login else { return Ok(actor.id) };
+    actor.require_admin("manage other people's keys")?;
+    Ok(find(db, login).await?.id)
+}
+
+async fn find(db: &mut Db, login: &str) -> Result<Principal> {
+    let (account, name) = split_login(login)?;
+    db.principal(&account, &name).await?.ok_or_else(|| Error::NotFound(format!("there is no user `{login}`")))
+}
+
+async fn describe(db: &mut Db, principal: Principal) -> Result<User> {
+    let Principal { id, account, login, email, forge_login, is_admin, is_disabled, .. } = principal;
+    let (is_service_account, grants) = (!account.is_empty(), read_grants(db.grants(id).await?));
+    let login = if is_service_account { format!("{account}/{login}") } else { login };
+    Ok(User {
+        id,
+        login,
+        email,
+        forge_login,
+        is_service_account,
+        is_admin: is_admin == 1,
+        is_disabled: is_disabled == 1,
+        grants,
+    })
+}
+
+/// The account, empty for a person, and the name.
+fn split_login(login: &str) -> Result<(String, String)> {
+    let login = key(login.trim());
+    let (account, name) = match login.split_once('/') {
+        Some((account, name)) => {
+            (key(account.parse::<SpacePath>().map_err(|error| invalid("login", error))?), name)
+        }
+        None => (String::new(), login.as_str()),
+    };
+    if plain_login(name) == name {
+        Ok((account, name.to_owned()))
+    } else {
+        Err(invalid("login", "is 1 to 64 letters, digits and `-_.@`"))
+    }
+}
+
+pub(crate) fn plain_login(name: &str) -> String {
+    let plain: String =
+        key(name).chars().filter(|c| c.is_ascii_alphanumeric() || "-_.@".contains(*c)).take(64).collect();
+    if plain.is_empty() { "user".to_owned() } else { plain }
+}

@@ -1,0 +1,363 @@
+//! Reading pull requests and their results.
+
+use aicr_access::Permission;
+use aicr_forge::PullRequest;
+use aicr_results::{Bypass, CommitSha, CriterionId, Overview, Risk, Status};
+use aicr_settings::{RepoPath, SpacePath};
+use aicr_store::{Db, PullFacts, PullFilter, PullRow, RepoRow, RunRow};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::paging::Paging;
+use crate::{Actor, Error, Page, Record, Result, Service, invalid, key, now, record, schema, signed};
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PullRef {
+    #[schemars(with = "schema::Repo")]
+    pub repo_path: RepoPath,
+    #[schemars(example = 1)]
+    pub number: u32,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PullQuery {
+    #[schemars(with = "schema::Space")]
+    pub space_path: SpacePath,
+    pub state: Option<StateFilter>,
+    /// Part of the title, in any case.
+    pub query: Option<String>,
+    pub source_branch: Option<String>,
+    pub target_branch: Option<String>,
+    #[schemars(range(min = 1))]
+    pub author_id: Option<i64>,
+    #[schemars(with = "Option<schema::Risk>")]
+    pub risk: Option<Risk>,
+    pub sort: Option<Sort>,
+    pub order: Option<Order>,
+    pub page: Option<u32>,
+    pub limit: Option<u32>,
+}
+
+impl PullQuery {
+    pub fn all_of(space_path: SpacePath) -> Self {
+        let (state, query, source_branch, target_branch, author_id, risk, sort, order, page, limit) =
+            Default::default();
+        Self {
+            space_path,
+            state,
+            query,
+            source_branch,
+            target_branch,
+            author_id,
+            risk,
+            sort,
+            order,
+            page,
+            limit,
+        }
+    }
+}
+
+/// `open` by default.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum StateFilter {
+    Open,
+    Closed,
+    Merged,
+    All,
+}
+
+/// `updated` by default.
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Sort {
+    Number,
+    Created,
+    Updated,
+}
+
+/// `desc` by default.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Order {
+    Asc,
+    Desc,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Pull {
+    pub repo_path: String,
+    pub number: u64,
+    pub state: String,
+    pub title: String,
+    pub author: String,
+    pub author_id: i64,
+    pub source_branch: String,
+    pub target_branch: String,
+    pub source_sha: String,
+    pub url: String,
+    /// Only where the overview is for the current head.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<schema::Risk>")]
+    pub risk: Option<Risk>,
+    /// When this service first saw it, and last saw it change.
+    pub created: i64,
+    pub updated: i64,
+}
+
+/// The results of the current head; none once it has moved.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct HeadResults {
+    pub agent_run_id: String,
+    pub pr_number: u32,
+    pub source_sha: String,
+    pub created: i64,
+    pub criteria: Vec<HeadResult>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct HeadResult {
+    #[schemars(with = "schema::Id")]
+    pub id: CriterionId,
+    #[schemars(with = "schema::Status")]
+    pub status: Status,
+    pub summary: String,
+    pub started: i64,
+    pub ended: i64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<schema::Bypass>")]
+    pub bypass: Option<Bypass>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct StoredOverview {
+    pub content: String,
+    /// None while a review runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<schema::Risk>")]
+    pub risk: Option<Risk>,
+    #[schemars(with = "schema::Sha")]
+    pub commit_sha: CommitSha,
+    pub stale: bool,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Run {
+    pub id: i64,
+    pub commit_sha: String,
+    /// `running`, `complete`, `failed` or `superseded`.
+    pub state: String,
+    /// Its progress, or why it failed.
+    pub note: String,
+    pub started: i64,
+    pub ended: i64,
+}
+
+/// All that the results page shows.
+#[derive(Debug)]
+pub struct PullDetails {
+    pub pull: Pull,
+    /// Newest first.
+    pub runs: Vec<Run>,
+    pub shown: Option<(Run, Record)>,
+    /// Whether those are the latest results, and for the change as it is now.
+    pub is_current: bool,
+    /// Whether a worker has, or is about to have, this pull request.
+    pub is_busy: bool,
+}
+
+impl Service {
+    pub async fn pulls(&self, actor: &Actor, query: PullQuery) -> Result<Page<Pull>> {
+        actor.require(Permission::View, &query.space_path)?;
+        if query.author_id.is_some_and(|id| id < 1) {
+            return Err(invalid("author_id", "must be positive"));
+        }
+        let (paging, risk) = (Paging::new(query.page, query.limit)?, query.risk.map(|risk| risk.to_string()));
+        let filter = PullFilter {
+            states: match query.state.unwrap_or(StateFilter::Open) {
+                StateFilter::Open => vec!["open"],
+                StateFilter::Closed => vec!["closed"],
+                StateFilter::Merged => vec!["merged"],
+                StateFilter::All => vec!["open", "closed", "merged"],
+            },
+            title: filled(&query.query),
+            source_branch: filled(&query.source_branch),
+            target_branch: filled(&query.target_branch),
+            author_id: query.author_id,
+            risk: risk.as_deref(),
+            sort: match query.sort.unwrap_or(Sort::Updated) {
+                Sort::Number => "number",
+                Sort::Created => "created",
+                Sort::Updated => "updated",
+            },
+            is_ascending: query.order == Some(Order::Asc),
+        };
+        let rows = self.store.read().await?.pulls(&key(&query.space_path), &filter, paging.window()).await?;
+        Ok(paging.page(rows.into_iter().map(|(row, path)| describe(&row, path)).collect::<Result<_>>()?))
+    }
+
+    pub async fn head_results(&self, actor: &Actor, at: &PullRef) -> Result<HeadResults> {
+        let (_, row) = self.stored_pull(actor, Permission::View, at).await?;
+        let mut results = HeadResults {
+            agent_run_id: String::new(),
+            pr_number: at.number,
+            source_sha: row.head.clone(),
+            created: 0,
+            criteria: vec![],
+        };
+        if let Some((run, record)) = current(&mut self.store.read().await?, &row).await? {
+            let each = record.review.criteria.into_iter();
+            let each = each.map(|r| HeadResult {
+                id: r.id,
+                status: r.status,
+                summary: r.summary,
+                bypass: r.bypass,
+                started: run.started,
+                ended: run.ended,
+            });
+            results = HeadResults {
+                criteria: each.collect(),
+                agent_run_id: run.agent_run_id,
+                created: run.ended,
+                ..results
+            };
+        }
+        Ok(results)
+    }
+
+    pub async fn overview(&self, actor: &Actor, at: &PullRef) -> Result<StoredOverview> {
+        let (_, row) = self.stored_pull(actor, Permission::View, at).await?;
+        let overview = record::overview(&mut self.store.read().await?, row.id).await?;
+        let overview = overview.ok_or(Error::NotFound("this pull request has no overview yet".into()))?;
+        let stale = overview.is_stale(&facts(&row)?.head);
+        let Overview { commit_sha, content, risk } = overview;
+        Ok(StoredOverview { content, risk, commit_sha, stale })
+    }
+
+    /// With the results of `run_id`, or else the latest.
+    pub async fn pull_details(
+        &self,
+        actor: &Actor,
+        at: &PullRef,
+        run_id: Option<i64>,
+    ) -> Result<PullDetails> {
+        let (repo, row) = self.stored_pull(actor, Permission::View, at).await?;
+        let mut db = self.store.read().await?;
+        let shown = match run_id.filter(|id| *id != row.run_id) {
+            Some(id) => {
+                let run = db
+                    .run_of(row.id, id)
+                    .await?
+                    .ok_or_else(|| Error::NotFound(format!("this pull request has no run {id}")))?;
+                Record::of_run(&mut db, id).await?.map(|record| (run, record))
+            }
+            None => Record::latest(&mut db, &row).await?,
+        };
+        let pull = facts(&row)?;
+        Ok(PullDetails {
+            is_current: shown.as_ref().is_some_and(|(run, _)| run.id == row.run_id && is_for(run, &pull)),
+            shown: shown.map(|(run, record)| (run.into(), record)),
+            runs: db.runs(row.id, 50).await?.into_iter().map(Run::from).collect(),
+            is_busy: db.has_job(repo.id, row.number, now()).await?,
+            pull: describe(&row, repo.path)?,
+        })
+    }
+
+    pub(crate) async fn stored_pull(
+        &self,
+        actor: &Actor,
+        permission: Permission,
+        at: &PullRef,
+    ) -> Result<(RepoRow, PullRow)> {
+        actor.require(permission, &at.repo_path)?;
+        let repo = self.repo(&at.repo_path).await?;
+        let row = self.store.read().await?.pull(repo.id, at.number.into()).await?;
+        Ok((
+            repo,
+            row.ok_or_else(|| {
+                Error::NotFound(format!(
+                    "pull request {} of `{}` has not been seen here",
+                    at.number, at.repo_path
+                ))
+            })?,
+        ))
+    }
+}
+
+impl From<RunRow> for Run {
+    fn from(run: RunRow) -> Self {
+        Self {
+            id: run.id,
+            commit_sha: run.head,
+            state: run.state,
+            note: run.note,
+            started: run.started,
+            ended: run.ended,
+        }
+    }
+}
+
+pub(crate) async fn save(db: &mut Db, repo: &RepoRow, pull: &PullRequest) -> Result<PullRow> {
+    let mut kept = pull.clone();
+    kept.description.clear();
+    let state = json!(pull.state);
+    let facts = PullFacts {
+        number: signed(pull.number),
+        state: state.as_str().unwrap_or_default(),
+        title: &pull.title,
+        author_id: pull.author_id,
+        source_branch: &pull.source_branch,
+        target_branch: &pull.target_branch,
+        head: pull.head.as_str(),
+        data: &serde_json::to_string(&kept)?,
+    };
+    Ok(db.save_pull(repo, &facts, now()).await?)
+}
+
+pub(crate) fn facts(row: &PullRow) -> Result<PullRequest> {
+    Ok(serde_json::from_str(&row.data)?)
+}
+
+/// What a review is for.
+pub(crate) fn change_key(pull: &PullRequest) -> String {
+    format!("{} {}", pull.head, pull.target_branch)
+}
+
+pub(crate) fn is_for(run: &RunRow, pull: &PullRequest) -> bool {
+    run.head == pull.head.as_str() && run.target_branch == pull.target_branch
+}
+
+/// The latest results, unless the pull request has moved since.
+pub(crate) async fn current(db: &mut Db, row: &PullRow) -> Result<Option<(RunRow, Record)>> {
+    let pull = facts(row)?;
+    Ok(Record::latest(db, row).await?.filter(|(run, _)| is_for(run, &pull)))
+}
+
+fn describe(row: &PullRow, repo_path: String) -> Result<Pull> {
+    let PullRequest { number, title, author, author_id, source_branch, target_branch, url, .. } = facts(row)?;
+    let (state, source_sha, risk) =
+        (row.state.clone(), row.head.clone(), serde_json::from_value(json!(row.risk)).ok());
+    Ok(Pull {
+        repo_path,
+        number,
+        state,
+        title,
+        author,
+        author_id,
+        source_branch,
+        target_branch,
+        source_sha,
+        url,
+        risk,
+        created: row.created,
+        updated: row.updated,
+    })
+}
+
+fn filled(text: &Option<String>) -> Option<&str> {
+    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+}

@@ -1,0 +1,311 @@
+//! Reading, saving and restoring settings. The rules are the domain crates'.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use aicr_access::Permission;
+use aicr_inherit::{Effective, read_plain, resolve};
+use aicr_settings::{
+    Changes, CriterionId, Draft, Revision, Saved, Scope, Setting, Settings, SpacePath, Stamp, Update,
+};
+use aicr_store::{Db, SettingRow, Window};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::paging::Paging;
+use crate::{Actor, Error, Page, Result, Service, audit, invalid, key, now, schema, signed, spaces_over};
+
+/// Versions never change, and reading one compiles its patterns, so recent ones are kept.
+pub(crate) type Parsed = Mutex<HashMap<(i64, i64), Arc<Saved>>>;
+const MAX_PARSED: usize = 20_000;
+
+#[derive(Debug, Serialize)]
+pub struct SettingView {
+    #[serde(flatten)]
+    pub effective: Effective,
+    /// That of the scope's own setting, if it has one.
+    #[serde(flatten)]
+    pub revision: Option<Revision>,
+    /// After an update, what it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<Changes>,
+}
+
+/// What saving would do.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Preview {
+    /// How many onboarded repositories the change reaches.
+    pub repositories: i64,
+    #[schemars(with = "schema::Changes")]
+    pub changes: Changes,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Version {
+    #[schemars(with = "schema::Setting")]
+    pub setting: Saved,
+    pub saved_by: String,
+}
+
+/// Reads a body. Where the request names the scope too, the body need not.
+pub fn read_draft(mut body: Value, scope: Option<&Scope>) -> Result<Draft> {
+    let is_unset = |value: Option<&Value>| value.is_none_or(|value| value.is_null() || value == "");
+    if let (Some(scope), Some(fields)) = (scope, body.as_object_mut())
+        && is_unset(fields.get("space_path"))
+        && is_unset(fields.get("repo_path"))
+    {
+        fields.insert(scope.key().to_owned(), scope.path().into());
+    }
+    let draft = Draft::from_json_with(&body, &aicr_agent::check_glob)?;
+    match scope {
+        Some(scope) if *scope != draft.scope => {
+            Err(invalid(draft.scope.key(), format!("names {}, but the request is for {scope}", draft.scope)))
+        }
+        _ => Ok(draft),
+    }
+}
+
+impl Service {
+    pub async fn setting(&self, actor: &Actor, scope: &Scope, is_recursive: bool) -> Result<SettingView> {
+        actor.require(Permission::View, scope)?;
+        let (settings, revision) = self.chain(&mut self.store.read().await?, scope).await?;
+        let effective = match (is_recursive, revision, scope) {
+            (_, None, Scope::Repo(_)) => return Err(not_onboarded(scope)),
+            (true, ..) => resolve(&settings, scope),
+            (false, ..) => {
+                read_plain(&settings, scope).map_err(|error| Error::NotFound(error.to_string()))?
+            }
+        };
+        Ok(SettingView { effective, revision, changes: None })
+    }
+
+    pub async fn create_setting(&self, actor: &Actor, draft: Draft) -> Result<SettingView> {
+        actor.require(Permission::Edit, &draft.scope)?;
+        let (mut db, scope) = (self.store.write().await?, draft.scope.clone());
+        let exists = || Error::Conflict(format!("{scope} has a setting already; replace it with PUT"));
+        if self.own(&mut db, &scope).await?.is_some() {
+            return Err(exists());
+        } else if matches!(scope, Scope::Repo(_)) {
+            return Err(not_onboarded(&scope));
+        }
+        let saved = create(&mut db, actor, draft).await?.ok_or_else(exists)?;
+        audit::record(
+            &mut db,
+            &actor.login,
+            "setting.create",
+            Some(&scope.space()),
+            scope.path(),
+            "version 1",
+        )
+        .await?;
+        db.commit().await?;
+        view(saved, None)
+    }
+
+    /// With `if_version`, only if that is still the stored one.
+    pub async fn replace_setting(
+        &self,
+        actor: &Actor,
+        draft: Draft,
+        if_version: Option<i64>,
+    ) -> Result<SettingView> {
+        let current = self.to_be_replaced(actor, &draft.scope, if_version).await?;
+        let mut db = self.store.write().await?;
+        let next_id = take_criterion_ids(&mut db, &draft).await?;
+        let update = aicr_settings::replace(&current, draft, next_id, stamp(actor))?;
+        save(db, actor, "setting.update", update).await
+    }
+
+    /// Makes an earlier version the newest.
+    pub async fn restore_setting(
+        &self,
+        actor: &Actor,
+        scope: &Scope,
+        version: i64,
+        if_version: Option<i64>,
+    ) -> Result<SettingView> {
+        let current = self.to_be_replaced(actor, scope, if_version).await?;
+        let mut db = self.store.write().await?;
+        let skip = current.revision.version.saturating_sub(version).max(0);
+        let row = db
+            .setting_versions(current.revision.id, Window { skip, take: 1 })
+            .await?
+            .pop()
+            .filter(|row| row.version == version);
+        let earlier =
+            self.parse(&row.ok_or_else(|| Error::NotFound(format!("{scope} has no version {version}")))?)?;
+        save(db, actor, "setting.restore", aicr_settings::restore(&current, &earlier, stamp(actor))?).await
+    }
+
+    pub async fn preview_setting(&self, actor: &Actor, draft: Draft) -> Result<Preview> {
+        actor.require(Permission::Edit, &draft.scope)?;
+        let mut db = self.store.read().await?;
+        let (current, repositories) = match (self.own(&mut db, &draft.scope).await?, &draft.scope) {
+            (None, Scope::Repo(_)) => return Err(not_onboarded(&draft.scope)),
+            (current, Scope::Repo(_)) => (current, 1),
+            (current, Scope::Space(space)) => (current, db.count_active_repos(&key(space)).await?),
+        };
+        // Above every id in use, and never stored.
+        let next_id = CriterionId::new(1 << 52).map_err(|error| Error::Internal(error.to_string()))?;
+        let changes = match current {
+            Some(current) => aicr_settings::replace(&current, draft, next_id, stamp(actor))?.changes,
+            None => aicr_settings::create(draft, 0, next_id, stamp(actor)).map(|_| Changes::default())?,
+        };
+        Ok(Preview { repositories, changes })
+    }
+
+    /// Newest first.
+    pub async fn setting_versions(
+        &self,
+        actor: &Actor,
+        scope: &Scope,
+        page: Option<u32>,
+        limit: Option<u32>,
+    ) -> Result<Page<Version>> {
+        actor.require(Permission::View, scope)?;
+        let (mut db, paging, mut versions) = (self.store.read().await?, Paging::new(page, limit)?, vec![]);
+        let id = self.own(&mut db, scope).await?.map_or(0, |saved| saved.revision.id);
+        for row in db.setting_versions(id, paging.window()).await? {
+            let setting = Saved::clone(&*self.parse(&row)?);
+            versions.push(Version {
+                saved_by: db.login_of(setting.revision.updated_by).await?.unwrap_or_default(),
+                setting,
+            });
+        }
+        Ok(paging.page(versions))
+    }
+
+    /// What a space and everything beneath it define.
+    pub async fn export_settings(&self, actor: &Actor, space: &SpacePath) -> Result<Vec<Setting>> {
+        actor.require(Permission::View, space)?;
+        let rows = self.store.read().await?.settings_within(&key(space)).await?;
+        rows.iter().map(|row| Ok(self.parse(row)?.setting.clone())).collect()
+    }
+
+    /// Read before the write begins, so that of two racing updates one finds its version taken.
+    async fn to_be_replaced(
+        &self,
+        actor: &Actor,
+        scope: &Scope,
+        if_version: Option<i64>,
+    ) -> Result<Arc<Saved>> {
+        actor.require(Permission::Edit, scope)?;
+        let current = self.own(&mut self.store.read().await?, scope).await?;
+        let current = current.ok_or_else(|| {
+            Error::NotFound(format!("{scope} has no setting; create it, or onboard the repository"))
+        })?;
+        match current.revision.version {
+            version if if_version.is_some_and(|expected| expected != version) => {
+                Err(Error::Outdated(version))
+            }
+            _ => Ok(current),
+        }
+    }
+
+    pub(crate) async fn effective(&self, scope: &Scope) -> Result<Effective> {
+        Ok(resolve(&self.chain(&mut self.store.read().await?, scope).await?.0, scope))
+    }
+
+    /// The settings of `scope` and of the spaces above it, and the revision of its own.
+    async fn chain(&self, db: &mut Db, scope: &Scope) -> Result<(Settings, Option<Revision>)> {
+        let rows = db.settings(scope.key(), &key(scope.path()), &spaces_over(scope)).await?;
+        let saved = rows.iter().map(|row| self.parse(row)).collect::<Result<Vec<_>>>()?;
+        let revision = saved.iter().find(|saved| saved.setting.scope == *scope).map(|saved| saved.revision);
+        Ok((Settings::new(saved.iter().map(|saved| saved.setting.clone()))?, revision))
+    }
+
+    pub(crate) async fn own(&self, db: &mut Db, scope: &Scope) -> Result<Option<Arc<Saved>>> {
+        db.settings(scope.key(), &key(scope.path()), &[])
+            .await?
+            .first()
+            .map(|row| self.parse(row))
+            .transpose()
+    }
+
+    pub(crate) fn parse(&self, row: &SettingRow) -> Result<Arc<Saved>> {
+        let parsed = || self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(saved) = parsed().get(&(row.id, row.version)) {
+            return Ok(saved.clone());
+        }
+        let (saved, mut parsed) = (Arc::new(serde_json::from_str::<Saved>(&row.body)?), parsed());
+        if parsed.len() >= MAX_PARSED {
+            parsed.clear();
+        }
+        parsed.insert((row.id, row.version), saved.clone());
+        Ok(saved)
+    }
+}
+
+/// `None` if the scope has a setting already.
+pub(crate) async fn create(db: &mut Db, actor: &Actor, draft: Draft) -> Result<Option<Saved>> {
+    let next_id = take_criterion_ids(db, &draft).await?;
+    let saved = aicr_settings::create(draft, db.take_ids("setting", 1).await?, next_id, stamp(actor))?;
+    Ok(store(db, &saved).await?.then_some(saved))
+}
+
+async fn save(
+    mut db: Db,
+    actor: &Actor,
+    action: &str,
+    Update { saved, changes }: Update,
+) -> Result<SettingView> {
+    if !store(&mut db, &saved).await? {
+        return Err(Error::Conflict(
+            "someone else saved this setting at the same moment; read it and try again".into(),
+        ));
+    }
+    let (scope, lines) = (
+        &saved.setting.scope,
+        [format!("version {}", saved.revision.version)].into_iter().chain(changes.describe()),
+    );
+    audit::record(
+        &mut db,
+        &actor.login,
+        action,
+        Some(&scope.space()),
+        scope.path(),
+        &lines.collect::<Vec<_>>().join("; "),
+    )
+    .await?;
+    db.commit().await?;
+    view(saved, Some(changes))
+}
+
+async fn store(db: &mut Db, saved: &Saved) -> Result<bool> {
+    let (scope, Revision { id, version, .. }) = (&saved.setting.scope, saved.revision);
+    Ok(db
+        .save_setting(
+            scope.key(),
+            &key(scope.path()),
+            &SettingRow { id, version, body: serde_json::to_string(saved)? },
+        )
+        .await?)
+}
+
+async fn take_criterion_ids(db: &mut Db, draft: &Draft) -> Result<CriterionId> {
+    let first = db
+        .take_ids(
+            "criterion",
+            signed(draft.criteria.iter().filter(|criterion| criterion.id.is_none()).count()),
+        )
+        .await?;
+    CriterionId::new(first.unsigned_abs()).map_err(|error| Error::Internal(error.to_string()))
+}
+
+fn view(saved: Saved, changes: Option<Changes>) -> Result<SettingView> {
+    let scope = saved.setting.scope.clone();
+    Ok(SettingView {
+        effective: resolve(&Settings::new([saved.setting])?, &scope),
+        revision: Some(saved.revision),
+        changes,
+    })
+}
+
+fn stamp(actor: &Actor) -> Stamp {
+    Stamp { by: actor.id, at: now() }
+}
+
+pub(crate) fn not_onboarded(scope: &Scope) -> Error {
+    Error::NotFound(format!("{scope} is not onboarded"))
+}

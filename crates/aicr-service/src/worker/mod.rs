@@ -1,0 +1,176 @@
+//! Leases jobs and runs them side by side. A worker that cannot renew a lease stops its work.
+
+mod commands;
+mod job;
+mod run;
+mod spending;
+mod upkeep;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use aicr_store::{Db, Job, Lease};
+use tokio::sync::watch;
+use tokio::task::{AbortHandle, Id, JoinSet};
+use tokio::time::{Instant, MissedTickBehavior, timeout};
+use tracing::Instrument;
+
+pub(crate) use self::run::basis;
+use crate::{Result, Service, millis, now, random_token};
+
+/// However many pull requests one repository has, it leaves room for the others.
+const MAX_PER_REPO: usize = 16;
+
+/// What is asked of a pull request, from least to most. Each includes those before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Request {
+    /// Bring it up to date, and review it only if it has moved.
+    Look,
+    /// Publish its results again.
+    Publish,
+    /// Review it, unless it has results under the same settings.
+    Review,
+    /// Also retry what has no verdict.
+    Retry,
+    /// Judge everything anew.
+    Afresh,
+}
+
+impl Request {
+    pub async fn enqueue(self, db: &mut Db, repo_id: i64, number: i64) -> Result<()> {
+        Ok(db.request_job(repo_id, number, "", self as i64, now()).await?)
+    }
+
+    fn of(job: &Job) -> Self {
+        [Self::Publish, Self::Review, Self::Retry, Self::Afresh]
+            .into_iter()
+            .find(|request| *request as i64 == job.taken)
+            .unwrap_or(Self::Look)
+    }
+}
+
+struct Held {
+    lease: Lease,
+    task: AbortHandle,
+    /// Tells the task of each new request for its pull request.
+    generation: watch::Sender<i64>,
+    valid_until: Instant,
+}
+
+struct Worker {
+    service: Arc<Service>,
+    node: String,
+    tasks: JoinSet<()>,
+    held: HashMap<Id, Held>,
+}
+
+impl Service {
+    /// Works until `stop`, then gives running jobs `grace` to end, and hands back the rest.
+    pub async fn work(self: Arc<Self>, stop: impl Future<Output = ()>, grace: Duration) -> Result<()> {
+        let mut worker = Worker {
+            service: self.clone(),
+            node: random_token()?,
+            tasks: JoinSet::new(),
+            held: HashMap::new(),
+        };
+        tokio::select! {
+            () = stop => {}
+            () = worker.run(true) => {}
+            () = self.keep_up() => {}
+        }
+        let _ = timeout(grace, worker.run(false)).await;
+        worker.tasks.shutdown().await;
+        worker.held.clear();
+        worker.renew().await
+    }
+}
+
+impl Worker {
+    /// Without `takes_jobs`, it ends once it has none.
+    async fn run(&mut self, takes_jobs: bool) {
+        let (service, lease) = (self.service.clone(), self.service.config.lease);
+        let mut tick = tokio::time::interval((lease / 6).min(Duration::from_millis(500)));
+        tick.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut may_hold_leases = false;
+        while takes_jobs || !self.tasks.is_empty() {
+            let is_tick = tokio::select! {
+                _ = tick.tick() => true,
+                () = service.wake.notified() => false,
+                Some(ended) = self.tasks.join_next_with_id() => {
+                    self.held.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
+                    false
+                }
+            };
+            let step = async {
+                if is_tick && may_hold_leases {
+                    self.renew().await?;
+                    may_hold_leases = !self.held.is_empty();
+                }
+                // A bounded number at a time, so that a long queue does not hold up the renewals.
+                for _ in 0..8 {
+                    if !takes_jobs
+                        || self.held.len() >= service.config.max_reviews
+                        || !self.lease_next(&mut may_hold_leases).await?
+                    {
+                        return Ok(());
+                    }
+                }
+                service.wake.notify_one();
+                Result::Ok(())
+            };
+            if let Ok(Err(error)) = timeout(lease / 2, step).await {
+                tracing::warn!(%error, "the queue could not be reached");
+            }
+            self.held
+                .values()
+                .filter(|held| held.valid_until <= Instant::now())
+                .for_each(|held| held.task.abort());
+            service.metrics.running.set(self.held.len() as i64);
+        }
+    }
+
+    /// False if there is no job to be had.
+    async fn lease_next(&mut self, may_hold_leases: &mut bool) -> Result<bool> {
+        let Service { store, config, .. } = &*self.service;
+        let most_per_repo = MAX_PER_REPO.min(config.max_reviews.div_ceil(2)) as i64;
+        let Some(id) = store.read().await?.next_job(now(), most_per_repo).await? else { return Ok(false) };
+        *may_hold_leases = true;
+        let (valid_until, mut db) = (Instant::now() + config.lease, store.write().await?);
+        let job = db.lease_job(id, &self.node, now(), now() + millis(config.lease)).await?;
+        db.commit().await?;
+        let Some(job) = job else { return Ok(true) };
+        let (lease, (generation, requests)) =
+            (Lease { id, lease: job.lease, generation: job.generation }, watch::channel(job.generation));
+        let span = tracing::info_span!("job", repo_id = job.repo_id, pull = job.number);
+        let task = self.tasks.spawn(self.service.clone().serve(job, requests).instrument(span));
+        self.held.insert(task.id(), Held { lease, task, generation, valid_until });
+        Ok(true)
+    }
+
+    /// Renews the leases of running jobs, stops those whose lease is lost, and gives up any other.
+    async fn renew(&mut self) -> Result<()> {
+        let Service { store, config, .. } = &*self.service;
+        let (valid_until, mut db) = (Instant::now() + config.lease, store.write().await?);
+        let renewed = db.renew_leases(&self.node, now() + millis(config.lease)).await?;
+        let mut renewed: HashMap<_, _> =
+            renewed.into_iter().map(|lease| ((lease.id, lease.lease), lease.generation)).collect();
+        let generations: Vec<_> =
+            self.held.values().map(|held| renewed.remove(&(held.lease.id, held.lease.lease))).collect();
+        for (id, lease) in renewed.into_keys() {
+            db.abandon_job(id, lease).await?;
+        }
+        db.commit().await?;
+        for (held, generation) in self.held.values_mut().zip(generations) {
+            match generation {
+                Some(generation) => {
+                    held.valid_until = valid_until;
+                    held.generation
+                        .send_if_modified(|known| std::mem::replace(known, generation) != generation);
+                }
+                None => held.task.abort(),
+            }
+        }
+        Ok(())
+    }
+}

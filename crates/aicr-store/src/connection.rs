@@ -1,0 +1,202 @@
+//! Connections, and the little that differs between the two engines.
+
+use std::{path::Path, time::Duration};
+
+use sqlx::any::{AnyArguments, AnyPoolOptions, AnyRow};
+use sqlx::pool::PoolConnection;
+use sqlx::{Any, AnyConnection, AnyPool, Arguments, AssertSqlSafe, FromRow, Transaction};
+
+use crate::{Result, migrations};
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("it exists already")]
+    Duplicate,
+    #[error("the database failed: {0}")]
+    Database(sqlx::Error),
+    #[error("{0}")]
+    Unusable(String),
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        match error.as_database_error() {
+            Some(cause) if cause.is_unique_violation() => Self::Duplicate,
+            _ => Self::Database(error),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Store {
+    readers: AnyPool,
+    /// SQLite takes one writer at a time, and a queue here is fairer than its own retries.
+    writers: AnyPool,
+    pub(crate) is_sqlite: bool,
+}
+
+/// A connection to read from, or a transaction, which is undone unless it is committed.
+pub struct Db(Link);
+
+enum Link {
+    Reading(PoolConnection<Any>),
+    Writing(Transaction<'static, Any>),
+}
+
+impl Store {
+    pub async fn sqlite(file: &Path) -> Result<Self> {
+        let path = file.to_string_lossy().replace('%', "%25").replace('?', "%3F").replace('#', "%23");
+        let pool = |size| {
+            options(size).test_before_acquire(false).after_connect(|connection, _| {
+                let pragmas =
+                    "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+                Box::pin(async move { sqlx::raw_sql(pragmas).execute(connection).await.map(drop) })
+            })
+        };
+        let url = format!("sqlite:{path}?mode=rwc");
+        Self { writers: pool(1).connect(&url).await?, readers: pool(4).connect(&url).await?, is_sqlite: true }
+            .migrated()
+            .await
+    }
+
+    /// A `postgres://` or `sqlite:` URL.
+    pub async fn connect(url: &str) -> Result<Self> {
+        if let Some(path) = url.strip_prefix("sqlite:") {
+            return Self::sqlite(Path::new(
+                path.trim_start_matches("//").split('?').next().unwrap_or_default(),
+            ))
+            .await;
+        }
+        let pool = options(16).connect(url).await?;
+        Self { readers: pool.clone(), writers: pool, is_sqlite: false }.migrated().await
+    }
+
+    async fn migrated(self) -> Result<Self> {
+        migrations::run(&self).await.map(|()| self)
+    }
+
+    pub async fn read(&self) -> Result<Db> {
+        Ok(Db(Link::Reading(self.readers.acquire().await?)))
+    }
+
+    pub async fn write(&self) -> Result<Db> {
+        Ok(Db(Link::Writing(
+            self.writers.begin_with(if self.is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" }).await?,
+        )))
+    }
+
+    /// Writes a consistent copy of an SQLite database, even while it is in use.
+    pub async fn copy_to(&self, file: &Path) -> Result<()> {
+        self.read().await?.run("VACUUM INTO $1", args![file.to_string_lossy().as_ref()]).await.map(drop)
+    }
+
+    pub async fn close(&self) {
+        self.readers.close().await;
+        self.writers.close().await;
+    }
+}
+
+fn options(size: u32) -> AnyPoolOptions {
+    sqlx::any::install_default_drivers();
+    AnyPoolOptions::new().max_connections(size).acquire_timeout(Duration::from_secs(10))
+}
+
+pub(crate) enum Arg {
+    Number(i64),
+    Text(String),
+}
+
+impl From<i64> for Arg {
+    fn from(number: i64) -> Self {
+        Self::Number(number)
+    }
+}
+
+impl From<bool> for Arg {
+    fn from(flag: bool) -> Self {
+        Self::Number(flag.into())
+    }
+}
+
+impl From<&str> for Arg {
+    /// PostgreSQL refuses a NUL in text. JSON has them escaped.
+    fn from(text: &str) -> Self {
+        Self::Text(text.replace('\0', "\u{FFFD}"))
+    }
+}
+
+impl From<&String> for Arg {
+    fn from(text: &String) -> Self {
+        text.as_str().into()
+    }
+}
+
+macro_rules! args {
+    ($($value:expr),* $(,)?) => { vec![$($crate::connection::Arg::from($value)),*] };
+}
+pub(crate) use args;
+
+/// Every `sql` is made of this crate's own constants, and values are always bound.
+impl Db {
+    pub async fn commit(self) -> Result<()> {
+        match self.0 {
+            Link::Writing(transaction) => Ok(transaction.commit().await?),
+            Link::Reading(_) => Ok(()),
+        }
+    }
+
+    pub async fn ping(&mut self) -> Result<()> {
+        self.number("SELECT 1", args![]).await.map(drop)
+    }
+
+    pub(crate) fn connection(&mut self) -> &mut AnyConnection {
+        match &mut self.0 {
+            Link::Reading(connection) => connection,
+            Link::Writing(transaction) => transaction,
+        }
+    }
+
+    /// Whether it touched a row.
+    pub(crate) async fn run(&mut self, sql: &str, args: Vec<Arg>) -> Result<bool> {
+        Ok(sqlx::query_with(AssertSqlSafe(sql), bound(args)?)
+            .execute(self.connection())
+            .await?
+            .rows_affected()
+            > 0)
+    }
+
+    pub(crate) async fn all<T: Row>(&mut self, sql: &str, args: Vec<Arg>) -> Result<Vec<T>> {
+        Ok(sqlx::query_as_with(AssertSqlSafe(sql), bound(args)?).fetch_all(self.connection()).await?)
+    }
+
+    pub(crate) async fn first<T: Row>(&mut self, sql: &str, args: Vec<Arg>) -> Result<Option<T>> {
+        Ok(self.all(sql, args).await?.into_iter().next())
+    }
+
+    pub(crate) async fn one<T: Row>(&mut self, sql: &str, args: Vec<Arg>) -> Result<T> {
+        Ok(self.first(sql, args).await?.ok_or(sqlx::Error::RowNotFound)?)
+    }
+
+    pub(crate) async fn number(&mut self, sql: &str, args: Vec<Arg>) -> Result<i64> {
+        Ok(self.one::<(i64,)>(sql, args).await?.0)
+    }
+
+    pub(crate) async fn text(&mut self, sql: &str, args: Vec<Arg>) -> Result<Option<String>> {
+        Ok(self.first::<(String,)>(sql, args).await?.map(|(text,)| text))
+    }
+}
+
+pub(crate) trait Row: for<'r> FromRow<'r, AnyRow> + Send + Unpin {}
+impl<T: for<'r> FromRow<'r, AnyRow> + Send + Unpin> Row for T {}
+
+fn bound(args: Vec<Arg>) -> Result<AnyArguments> {
+    let mut arguments = AnyArguments::default();
+    for arg in args {
+        let added = match arg {
+            Arg::Number(number) => arguments.add(number),
+            Arg::Text(text) => arguments.add(text),
+        };
+        added.map_err(sqlx::Error::Encode)?;
+    }
+    Ok(arguments)
+}

@@ -1,0 +1,14 @@
+//! `aicr serve` from outside, on SQLite, or on PostgreSQL if `POSTGRES_BIN` is set.
+#![cfg(test)]
+
+mod access;
+mod onboarding;
+mod operations;
+mod pages;
+mod results;
+mod runs;
+mod settings;
+mod stage;
+#[expect(dead_code, reason = "shared with the other suite")]
+#[path = "../cli/support.rs"]
+mod support;

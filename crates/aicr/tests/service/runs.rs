@@ -1,0 +1,180 @@
+//! From a webhook to the checks.
+
+use aicr_testkit::forge::{FakeScene, Fault, Scene};
+use aicr_testkit::model::Answer;
+use aicr_testkit::{Http, eventually};
+use serde_json::{Value, json};
+
+use crate::stage::*;
+
+#[test]
+fn on_github() {
+    the_whole_story(&Stage::github());
+}
+
+#[test]
+fn on_harness_code() {
+    the_whole_story(&Stage::on(FakeScene::harness(false), ""));
+}
+
+#[test]
+fn on_github_as_an_app() {
+    let stage = Stage::on(FakeScene::github_app(), "");
+    stage
+        .scene
+        .forge
+        .install_app_hook(&format!("{}/aicr/v1/webhooks/app?space_path=acme&name=forge", stage.node.url));
+    the_whole_story(&stage);
+
+    *stage.override_answer.lock().unwrap() = Some(Answer::Refusal);
+    let head = stage.push("new\n");
+    stage.expect_checks(&head, ["error", "success"]);
+    *stage.override_answer.lock().unwrap() = None;
+    stage.scene.forge.deliver(
+        stage.scene.name,
+        json!({"action": "rerequested", "check_run": {"head_sha": head}, "sender": {"login": "owner"}}),
+    );
+    stage.expect_checks(&head, ["success", "success"]);
+}
+
+#[test]
+fn deliveries_are_verified_and_repeats_do_no_harm() {
+    let stage = Stage::github();
+    let (forge, name) = (&stage.scene.forge, stage.scene.name);
+    let forged =
+        Http::new(&forge.hooks(name)[0].0).with("x-hub-signature-256", &format!("sha256={}", "0".repeat(64)));
+    assert_eq!(forged.post("", json!({"action": "opened", "pull_request": {"number": 1}})).status, 403);
+
+    let head = stage.open("WRONG\n");
+    let view = stage.expect_checks(&head, ["failure", "success"]);
+    stage.model.take();
+    stage.scene.comment_as("owner", "An ordinary comment.");
+    for action in ["closed", "synchronize", "opened", "opened", "labeled", "edited"] {
+        assert_eq!(forge.announce(name, 1, action), [202]);
+    }
+    assert_eq!(stage.expect_checks(&head, ["failure", "success"]).marked(""), view.marked(""));
+    assert!(stage.runs() == ["complete"] && stage.model.take().is_empty());
+}
+
+#[test]
+fn the_sweep_finds_a_push_whose_webhook_never_came_and_leaves_older_pull_requests() {
+    let stage = Stage::not_onboarded(FakeScene::github(), "--sweep-seconds 1");
+    let old = stage.open("BAD\n");
+    stage.onboard();
+    stage.scene.local().git("checkout -q -b other");
+    let head = stage.scene.local().commit(&[("a.py", "WRONG\n")]);
+    stage.scene.forge.sync(stage.scene.name, 2, "other");
+    stage.expect_checks(&head, ["failure", "success"]);
+    assert!(stage.scene.view(&old).checks.is_empty());
+    assert_eq!(stage.api.post("rerun?space_path=acme", Value::Null).ok()["pull_requests"], 2);
+    stage.expect_checks(&old, ["success", "failure"]);
+}
+
+#[test]
+fn a_retargeted_pull_request_is_reviewed_again_and_a_queued_commit_keeps_its_bypass() {
+    let stage = Stage::github();
+    stage.scene.local().commit(&[("b.py", "WRONG\n")]);
+    stage.scene.local().git("branch stacked");
+    let head = stage.open("BAD\n");
+    stage.expect_checks(&head, ["failure", "failure"]);
+    stage.scene.edit(1, |pull| pull.target = "stacked".into());
+    stage.scene.forge.announce(stage.scene.name, 1, "edited");
+    stage.expect_checks(&head, ["success", "failure"]);
+
+    stage.api.post(&format!("pullreqs/1/bypass?{REPO}"), json!({"criterion_id": 1, "reason": "known"})).ok();
+    let (base, queued) = (stage.scene.local().git("rev-parse stacked"), stage.scene.local().commit(&[]));
+    let group = json!({"head_sha": queued, "head_ref": "refs/heads/gh-readonly-queue/stacked/pr-1-a", "base_sha": base, "base_ref": "refs/heads/stacked"});
+    stage.scene.forge.deliver(stage.scene.name, json!({"action": "checks_requested", "merge_group": group}));
+    stage.expect_checks(&queued, ["success", "success"]);
+}
+
+#[test]
+fn an_outage_gives_errors_and_is_retried_by_itself() {
+    let stage = Stage::on(FakeScene::github(), "--lease-seconds 3");
+    *stage.override_answer.lock().unwrap() = Some(Answer::error(529, "overloaded"));
+    let head = stage.open("fine\n");
+    eventually(|| stage.scene.view(&head), |view| view.states() == ["error", "success"]);
+    *stage.override_answer.lock().unwrap() = None;
+    stage.expect_checks(&head, ["success", "success"]);
+
+    stage
+        .scene
+        .forge
+        .set_faults(|request| request.path.contains(".git/").then(|| Fault::Refuse(503, vec![])));
+    let head = stage.push("BAD\n");
+    eventually(|| stage.scene.view(&head), |view| view.states() == ["error", "error"]);
+    stage.scene.forge.set_faults(|_| None);
+    stage.expect_checks(&head, ["success", "failure"]);
+}
+
+#[test]
+fn a_rerun_on_the_pull_request_rolls_no_dice() {
+    let stage = Stage::github();
+    let head = stage.open("WRONG\n");
+    stage.expect_checks(&head, ["failure", "success"]);
+    *stage.override_answer.lock().unwrap() =
+        Some(Answer::json(json!({"verdicts": {"2": "pass"}, "risk": "low"})));
+    stage.scene.comment_as("author", "/aicr rerun");
+    stage.expect_checks(&head, ["failure", "success"]);
+    let head = stage.push("WRONG\n");
+    stage.expect_checks(&head, ["failure", "success"]);
+    stage.api.post(&format!("pullreqs/1/rerun?{REPO}&afresh=true"), Value::Null).ok();
+    stage.expect_checks(&head, ["success", "success"]);
+    let log = stage.api.get("audit?space_path=acme/pay").ok();
+    assert_eq!(
+        [&log[0]["actor"], &log[0]["detail"], &log[1]["actor"], &log[1]["action"]],
+        ["admin", "afresh", "author", "review.rerun"]
+    );
+}
+
+#[test]
+fn daily_budgets_hold() {
+    for (option, whose) in [("--author-budget", "author"), ("--account-budget", "account")] {
+        let stage = Stage::on(FakeScene::github(), &format!("{option} 5000"));
+        stage.expect_checks(&stage.open("one\n"), ["success", "success"]);
+        let errors = (2..9).map(|n| {
+            let head = stage.push(&format!("{n}\n"));
+            eventually(
+                || stage.scene.view(&head),
+                |view| view.checks.len() == 2 && !view.states().contains(&"pending"),
+            )
+            .checks["aicr_Judged_2"]
+                .1
+                .clone()
+        });
+        assert!(errors.last().unwrap().contains("budget"), "{whose}");
+        assert!(stage.node.metric("aicr_tokens_total") <= 5_000);
+    }
+}
+
+#[test]
+fn a_review_outlives_its_node_however_that_ends() {
+    for signal in ["SIGKILL", "SIGTERM"] {
+        let mut stage = Stage::on(FakeScene::github(), "--lease-seconds 2");
+        let head = stage.mid_review(|| stage.open("WRONG\n"));
+        assert_eq!(stage.node.daemon.stop(signal).success(), signal == "SIGTERM");
+        stage.node.restart();
+        assert_eq!(stage.expect_checks(&head, ["failure", "success"]).comments.len(), 3);
+        assert_eq!(stage.runs(), ["complete", "failed"]);
+    }
+}
+
+#[test]
+fn the_service_takes_no_settings_from_the_repository_and_stops_without_its_agent() {
+    let stage = Stage::github();
+    stage.scene.local().write("aicr.toml", "repo_path = 'acme/pay/api'");
+    stage.expect_checks(&stage.open("WRONG\n"), ["failure", "success"]);
+    stage
+        .api
+        .send(
+            "PUT",
+            "grants",
+            json!({"login": "acme/aicr_service_account", "space_path": "acme", "permissions": []}),
+        )
+        .ok();
+    assert!(
+        stage.expect_checks(&stage.push("fine\n"), ["error", "error"]).checks["aicr_Judged_2"]
+            .1
+            .contains("code_repo_view")
+    );
+}
