@@ -103,12 +103,11 @@ impl Forge for Gitea {
     }
 
     async fn open_pulls(&self) -> Result<Vec<PullRequest>> {
-        Ok(self
-            .list::<wire::Pull>("pulls?state=open", None)
-            .await?
-            .into_iter()
-            .flat_map(TryInto::try_into)
-            .collect())
+        match self.list::<wire::Pull>("pulls?state=open", None).await {
+            // Gitea also says so of a repository with no commit yet, which does list its labels.
+            Err(ForgeError::NotFound(_)) => self.list::<Label>("labels", None).await.map(|_| vec![]),
+            pulls => Ok(pulls?.into_iter().flat_map(TryInto::try_into).collect()),
+        }
     }
 
     async fn labels(&self, _: &PullRequest) -> Result<Vec<Label>> {

@@ -14,11 +14,12 @@ use crate::api::{Api, Call, basic, encoded, without_slash};
 use crate::github::wire::{read_status, without_nulls};
 use crate::*;
 
-const TRIGGERS: [&str; 8] = [
+const TRIGGERS: [&str; 9] = [
     "pullreq_created",
     "pullreq_reopened",
     "pullreq_branch_updated",
     "pullreq_updated",
+    "pullreq_target_branch_changed",
     "pullreq_closed",
     "pullreq_merged",
     "pullreq_comment_created",
@@ -161,7 +162,7 @@ impl Harness {
 
     /// The search matches substrings, so the caller compares.
     async fn search(&self, text: &str) -> Result<Vec<Principal>> {
-        self.call().get(&format!("principals?type=user&query={}", encoded(text))).await
+        self.call().list(&format!("principals?type=user&query={}", encoded(text)), None).await
     }
 
     async fn resolve(&self, number: u64, comment: u64) -> Result<Value> {
@@ -213,11 +214,13 @@ impl Forge for Harness {
     }
 
     async fn own_login(&self) -> Result<String> {
-        self.host
-            .own_login
-            .get_or_try_init(|| async { Ok(self.call().get::<Principal>("user").await?.uid) })
-            .await
-            .cloned()
+        let read = async || match self.call().get::<Principal>("user").await {
+            Err(ForgeError::Denied(detail)) => Err(ForgeError::Denied(format!(
+                "{detail}; the token must be a user's, not a service account's"
+            ))),
+            user => Ok(user?.uid),
+        };
+        self.host.own_login.get_or_try_init(read).await.cloned()
     }
 
     async fn remote(&self) -> Result<Remote> {
@@ -343,6 +346,8 @@ impl Forge for Harness {
                     .await?;
             }
             Write::LineComments(all) => {
+                // Harness answers 500 for a file with a very long line, which must not hold up the others.
+                let mut outcome = Ok(());
                 for comment in all {
                     let body = json!({
                         "text": comment.body, "path": comment.path, "source_commit_sha": pull.head, "target_commit_sha": pull.recorded_base,
@@ -351,9 +356,10 @@ impl Forge for Harness {
                     });
                     match self.send(Method::POST, &comments, body).await {
                         Ok(_) | Err(ForgeError::Rejected(_)) => {}
-                        Err(error) => return Err(error),
+                        Err(error) => outcome = Err(error),
                     }
                 }
+                outcome?;
             }
             Write::Edit(id, text) => {
                 _ = self
@@ -375,8 +381,12 @@ impl Forge for Harness {
                     else {
                         continue;
                     };
-                    self.send(Method::PUT, &format!("{route}/reviewers"), json!({"reviewer_id": user.id}))
-                        .await?;
+                    let body = json!({"reviewer_id": user.id});
+                    match self.send(Method::PUT, &format!("{route}/reviewers"), body).await {
+                        // Someone who may not review is no reason to skip the rest.
+                        Ok(_) | Err(ForgeError::Rejected(_)) => {}
+                        Err(error) => return Err(error),
+                    }
                 }
             }
         }

@@ -67,7 +67,8 @@ pub fn commentable(review: &Review, files: &[FileChange]) -> Vec<bool> {
 }
 
 /// Checks belong to a commit, which two pull requests may share. So one that does not pass names its
-/// pull request, and gives way only to a worse one from the `rivals` that are open on this commit.
+/// pull request, and gives way only to a worse one from the `rivals` that are open on this commit. A
+/// pending one names all that are under review, and passes only with the last of them.
 pub(crate) fn checks(
     wanted: Vec<Check>,
     posted: &[PostedCheck],
@@ -78,30 +79,32 @@ pub(crate) fn checks(
     let posted: HashMap<String, &PostedCheck> =
         posted.iter().map(|check| (check.name.to_ascii_lowercase(), check)).collect();
     let writes = wanted.into_iter().filter_map(|mut check| {
-        if check.status > Some(Status::Success) && number > 0 {
-            check.summary =
-                one_line(&format!("PR {number}: {}", check.summary), style.forge.check_summary_limit());
-        }
         let old = posted.get(&check.identifier.as_str().to_ascii_lowercase()).copied();
+        let named: BTreeSet<u64> = old.map(|old| &pulls_named_by(old) & rivals).unwrap_or_default();
+        let waits = old.is_some_and(|old| old.status.is_none()) && check.status <= Some(Status::Success);
+        let mut names = if waits { named.clone() } else { BTreeSet::new() };
+        names.extend((check.status != Some(Status::Success) && number > 0).then_some(number));
+        if !names.is_empty() {
+            if check.status == Some(Status::Success) {
+                (check.status, check.summary) = (None, "still under review on this commit".into());
+            }
+            let names: Vec<String> = names.iter().map(u64::to_string).collect();
+            let summary = format!("PR {}: {}", names.join(","), check.summary);
+            check.summary = one_line(&summary, style.forge.check_summary_limit());
+        }
         let stands = |old: &PostedCheck| {
             (old.status, &old.summary) == (check.status, &check.summary)
-                || (old.status >= check.status
-                    && pull_named_by(old).is_some_and(|other| rivals.contains(&other)))
+                || (old.status.is_some() && old.status >= check.status && !named.is_empty())
         };
         (!old.is_some_and(stands)).then(|| Write::Check { check, replaces: old.cloned() })
     });
     writes.collect()
 }
 
-pub(crate) fn pull_named_by(check: &PostedCheck) -> Option<u64> {
-    check
-        .summary
-        .strip_prefix("PR ")?
-        .split_once(": ")?
-        .0
-        .parse()
-        .ok()
-        .filter(|_| check.status > Some(Status::Success))
+pub(crate) fn pulls_named_by(check: &PostedCheck) -> BTreeSet<u64> {
+    let summary = check.summary.strip_prefix("PR ").filter(|_| check.status != Some(Status::Success));
+    let (numbers, _) = summary.and_then(|summary| summary.split_once(": ")).unwrap_or_default();
+    numbers.split(',').flat_map(str::parse).collect()
 }
 
 /// Our own comments, by what they are about.

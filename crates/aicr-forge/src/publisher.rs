@@ -117,9 +117,14 @@ impl Publisher<'_> {
 
     async fn apply(&self, writes: Vec<Write>, written: &mut usize) -> Result<()> {
         let link = self.style.link.as_ref().map(ToString::to_string);
+        let mut outcome = Ok(());
         for write in writes {
             match self.forge.write(self.pull, &write, link.as_deref()).await {
                 Ok(()) => *written += 1,
+                // Tried again, but the summary does not wait for them.
+                Err(error @ ForgeError::Unavailable(_)) if matches!(write, Write::LineComments(_)) => {
+                    outcome = Err(error)
+                }
                 Err(error) if is_essential(&write) || matches!(error, ForgeError::Unavailable(_)) => {
                     return Err(error);
                 }
@@ -127,7 +132,7 @@ impl Publisher<'_> {
                 Err(_) => {}
             }
         }
-        Ok(())
+        outcome
     }
 
     async fn check_writes(&self, goal: &Goal<'_>) -> Result<Vec<Write>> {
@@ -157,7 +162,7 @@ impl Publisher<'_> {
         let mut rivals = BTreeSet::new();
         for number in posted
             .iter()
-            .filter_map(plan::pull_named_by)
+            .flat_map(plan::pulls_named_by)
             .filter(|number| *number != self.pull.number)
             .collect::<BTreeSet<_>>()
         {

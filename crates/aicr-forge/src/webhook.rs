@@ -70,7 +70,7 @@ pub fn event(kind: Kind, payload: &Value) -> Option<Event> {
             "pullreq_created" | "pullreq_reopened" | "pullreq_branch_updated" => {
                 Some(Event::Changed { number: number("/pull_req/number")? })
             }
-            "pullreq_updated" | "pullreq_closed" | "pullreq_merged" => {
+            "pullreq_updated" | "pullreq_target_branch_changed" | "pullreq_closed" | "pullreq_merged" => {
                 Some(Event::Touched { number: number("/pull_req/number")? })
             }
             "pullreq_comment_created" => comment("/pull_req/number", "/principal/uid", "/comment/text"),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::future::try_join_all;
 use rmcp::model::{CallToolRequestParams, ErrorCode, Tool};
 use rmcp::service::ServiceError;
-use serde_json::Value;
+use serde_json::{Map, Value};
 use tokio::time::timeout;
 
 use crate::{McpConnector, McpError, connector::Session};
@@ -51,7 +51,7 @@ impl McpTools {
                 all.tools.push(McpTool {
                     name,
                     description: tool.description.unwrap_or_default().into_owned(),
-                    parameters: Value::Object((*tool.input_schema).clone()),
+                    parameters: plain_object((*tool.input_schema).clone()),
                     own_name: tool.name.into_owned(),
                     session: all.sessions.len(),
                 });
@@ -79,8 +79,11 @@ impl McpTools {
         };
         Some(match timeout(PATIENCE, call).await {
             Ok(Ok(result)) => {
-                let mut texts: Vec<String> =
-                    result.content.iter().filter_map(|b| Some(b.as_text()?.text.clone())).collect();
+                let texts = result.content.iter().filter_map(|block| match block.as_resource() {
+                    Some(resource) => Some(resource.get_text()),
+                    None => Some(block.as_text()?.text.clone()),
+                });
+                let mut texts: Vec<String> = texts.collect();
                 if texts.is_empty() {
                     texts.extend(result.structured_content.map(|content| content.to_string()));
                 }
@@ -127,6 +130,28 @@ async fn open(server: &Server) -> Result<(Session, Vec<Tool>), McpError> {
     Ok((session, tools))
 }
 
+/// Providers refuse alternatives at a schema's root, so their properties are offered side by side.
+fn plain_object(mut schema: Map<String, Value>) -> Value {
+    let lists = ["allOf", "anyOf", "oneOf"].map(|key| schema.remove(key));
+    let parts = lists.iter().flatten().filter_map(Value::as_array).flatten();
+    let own = Value::Object(schema.clone());
+    let properties = parts.chain([&own]).filter_map(|part| part.get("properties")?.as_object()).flatten();
+    schema.insert("properties".into(), properties.map(|(name, kind)| (name.clone(), kind.clone())).collect());
+    Value::Object(schema)
+}
+
 fn is_plain(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{from_value, json};
+
+    #[test]
+    fn alternatives_at_the_root_become_properties() {
+        let schema = json!({"type": "object", "properties": {"a": {}}, "oneOf": [{"properties": {"b": {}}}]});
+        let plain = json!({"type": "object", "properties": {"a": {}, "b": {}}});
+        assert_eq!(super::plain_object(from_value(schema).unwrap()), plain);
+    }
 }

@@ -90,7 +90,8 @@ impl Model {
                 Err(failure) => failure,
             };
             let cause = error.to_string().to_lowercase();
-            let about_tools = offered_tools && cause.contains("tool");
+            // A complaint about one tool's schema says nothing of what the model can do.
+            let about_tools = offered_tools && cause.contains("tool") && !cause.contains("schema");
             if about_tools && !reasoning_off && cause.contains("reasoning_effort") {
                 self.tools_need_reasoning_off.store(true, Relaxed);
             } else if about_tools

@@ -53,15 +53,15 @@ impl Review {
 
     /// Takes over each bypass of an earlier review whose criterion has no new finding here.
     ///
-    /// A bypassed failure does not cover source that this review left unread, where a new finding may hide.
+    /// A new finding may hide in source that this review left unread. So a bypass covers that only on
+    /// the commit for which it was given.
     pub fn carry_bypasses_from(&mut self, earlier: &Review) {
+        let is_same_commit = self.commit_sha == earlier.commit_sha;
         for before in earlier.criteria.iter().filter(|result| result.bypass.is_some()) {
             let nothing_new = self.identities_of(before.id).is_subset(&earlier.identities_of(before.id));
             let Some(now) = self.criteria.iter_mut().find(|result| result.id == before.id) else { continue };
-            if nothing_new
-                && now.bypassable
-                && now.status != Status::Success
-                && (now.complete || !before.complete)
+            let is_same_gap = !before.complete && is_same_commit;
+            if nothing_new && now.bypassable && now.status != Status::Success && (now.complete || is_same_gap)
             {
                 now.bypass.clone_from(&before.bypass);
             }

@@ -105,18 +105,14 @@ impl Service {
             .person_for(&subject, &email)
             .await?
             .map(|person| Principal { subject: subject.clone(), ..person });
-        let name = crate::people::plain_login(&identity.username);
-        for login in [name.clone(), format!("{name}-{}", digest(&subject).split_at(6).0)] {
-            if person.is_none() {
-                let new = Principal {
-                    login,
-                    email: email.clone(),
-                    forge_login: identity.username.clone(),
-                    subject: subject.clone(),
-                    ..Principal::default()
-                };
-                person = db.add_principal(&new).await?;
-            }
+        if person.is_none() {
+            // People may choose their username, so it never takes a login that could be meant for another.
+            let name = crate::people::plain_login(&identity.username);
+            let (login, forge_login) =
+                (format!("{name}-{}", digest(&subject).split_at(6).0), identity.username.clone());
+            person = db
+                .add_principal(&Principal { login, email, forge_login, subject, ..Principal::default() })
+                .await?;
         }
         let person = person
             .filter(|person| person.is_disabled == 0)

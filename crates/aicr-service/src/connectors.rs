@@ -115,6 +115,22 @@ impl Spec {
         parts.join(" · ")
     }
 
+    /// Some servers take their key in an address or an argument.
+    fn without_details(mut self) -> Self {
+        let origin = |url: &Url| url.origin().ascii_serialization();
+        match &mut self {
+            Self::Mcp(spec) => {
+                spec.command.truncate(1);
+                spec.url = spec.url.as_ref().and_then(|url| origin(url).parse().ok());
+            }
+            Self::Model(spec) => {
+                spec.base_url = spec.base_url.as_ref().and_then(|url| Some(origin(&url.parse().ok()?)))
+            }
+            Self::Github(_) | Self::HarnessCode(_) | Self::Gitea(_) => {}
+        }
+        self
+    }
+
     /// Whether it runs a command or reaches an address of its author's choosing.
     fn is_privileged(&self) -> bool {
         match self {
@@ -165,8 +181,9 @@ impl Service {
         let rows = self.store.read().await?.connectors(&spaces_over(&space.clone().into())).await?;
         rows.into_iter()
             .map(|row| {
+                let spec: Spec = serde_json::from_str(&row.spec)?;
                 Ok(Connector {
-                    spec: serde_json::from_str(&row.spec)?,
+                    spec: if actor.is_admin { spec } else { spec.without_details() },
                     space_path: row.space,
                     name: row.name,
                 })
@@ -284,6 +301,13 @@ impl Service {
         spec: &Spec,
     ) -> Result<serde_json::Value> {
         self.check_connector(actor, at, spec)?;
+        let is_local = self.config.base_url.parse().is_ok_and(|url| aicr_http::is_loopback(&url));
+        if is_local && spec.forge().is_some_and(|(_, forge)| forge.url.is_none()) {
+            return Err(invalid(
+                "url",
+                "github.com cannot reach this service; start it with a public `--base-url`",
+            ));
+        }
         let (base, space, name) =
             (&self.config.base_url, encode(&key(&at.space_path)), encode(&key(at.name.trim())));
         let webhook = format!("{base}/aicr/v1/webhooks/app?space_path={space}&name={name}");

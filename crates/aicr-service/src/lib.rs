@@ -16,6 +16,7 @@ mod record;
 mod reports;
 pub mod schema;
 mod settings;
+mod slots;
 mod vault;
 mod webhooks;
 mod wiring;
@@ -27,7 +28,7 @@ use std::time::{Duration, SystemTime};
 
 use aicr_settings::{Problem, RepoPath, Scope};
 use aicr_store::Store;
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::Notify;
 
 pub use aicr_access::{Grant, Permission};
 pub use audit::*;
@@ -76,7 +77,7 @@ pub struct Service {
     /// Tells this node's worker that there is a job.
     wake: Notify,
     /// Bounds the git processes, however many reviews wait for a model.
-    git_slots: Semaphore,
+    git_slots: slots::GitSlots,
     parsed: settings::Parsed,
     clients: wiring::Clients,
 }
@@ -91,7 +92,7 @@ impl Service {
             ));
         }
         db.commit().await?;
-        let git_slots = Semaphore::new(4 * std::thread::available_parallelism().map_or(2, usize::from));
+        let git_slots = slots::GitSlots::default();
         let (metrics, wake, parsed, clients) = Default::default();
         Ok(Arc::new(Self { store, config, vault, metrics, wake, git_slots, parsed, clients }))
     }

@@ -185,7 +185,7 @@ impl Service {
         let remote = reach.forge.remote().await?;
         let existing = reach.forge.open_pulls().await?;
         {
-            let _slot = self.git_slots.acquire().await;
+            let _slot = self.git_slots.acquire(&reach.row.key).await;
             reach.mirror.fill(&Source { url: &remote.url, authorization: &remote.authorization }).await?;
         }
 

@@ -37,13 +37,17 @@ impl Service {
         let (effective, mut db) =
             (self.effective(&reach.path.clone().into()).await?, self.store.write().await?);
         let row = db.lock_pull(row.id).await?;
-        let stored = pulls::current(&mut db, &row).await?.map(|(_, record)| record);
+        let (earlier, stored) = pulls::current(&mut db, &row).await?.unzip();
         let review = report.apply(&effective, &pull.head, stored.as_ref().map(|record| &record.review))?;
         let mut record = stored.unwrap_or_else(|| Record::new(review.clone(), &[]));
         record.review = review;
 
-        let (head, target_branch, basis) =
-            (pull.head.to_string(), pull.target_branch.clone(), basis(&effective, &row, &pull));
+        // A partial report neither stands in for the review nor renews the verdicts beside it.
+        let is_reported = |id| report.criteria_results.iter().any(|result| result.id == id);
+        let is_whole = effective.enabled_criteria().all(|criterion| is_reported(criterion.id));
+        let basis =
+            earlier.filter(|_| !is_whole).map_or_else(|| basis(&effective, &row, &pull), |run| run.basis);
+        let (head, target_branch) = (pull.head.to_string(), pull.target_branch.clone());
         let run = RunRow {
             pull_id: row.id,
             head,
@@ -56,7 +60,9 @@ impl Service {
         let run = db.start_run(&run).await?;
         db.update_run(run.id, "complete", &format!("Reported by {}", actor.login), now()).await?;
         record.save(&mut db, &run).await?;
-        db.settle_pull(row.id, &pulls::change_key(&pull)).await?;
+        if is_whole {
+            db.settle_pull(row.id, &pulls::change_key(&pull)).await?;
+        }
         let results: Vec<String> = report
             .criteria_results
             .iter()

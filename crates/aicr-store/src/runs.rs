@@ -69,6 +69,12 @@ impl Db {
         self.all("SELECT * FROM runs WHERE pull_id = $1 AND is_open = 1 ORDER BY id", args![pull_id]).await
     }
 
+    /// The numbers of the repository's pull requests that have an open run.
+    pub async fn pulls_with_open_runs(&mut self, repo_id: i64) -> Result<Vec<i64>> {
+        let sql = "SELECT DISTINCT number FROM pulls JOIN runs ON pull_id = pulls.id WHERE repo_id = $1 AND is_open = 1";
+        Ok(self.all::<(i64,)>(sql, args![repo_id]).await?.into_iter().map(|(number,)| number).collect())
+    }
+
     pub async fn judgement(&mut self, account: &str, key: &str) -> Result<Option<String>> {
         self.text("SELECT body FROM judgements WHERE account = $1 AND key = $2", args![account, key]).await
     }

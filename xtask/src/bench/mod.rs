@@ -1,12 +1,17 @@
 //! `cargo xtask bench`: prints the tables of `docs/performance.md`.
 
+mod forge;
+mod installation;
 mod measure;
 mod peers;
 mod review;
+mod scaling;
+mod service;
 mod workload;
 
 use std::path::PathBuf;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -28,6 +33,9 @@ pub struct Args {
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Part {
     Review,
+    Forge,
+    Service,
+    Scaling,
 }
 
 pub fn bench(args: &Args) -> Result<()> {
@@ -46,6 +54,15 @@ pub fn bench(args: &Args) -> Result<()> {
         review::compare(&workloads, &peers)?;
         review::alone(&workloads, args.history.as_deref())?;
     }
+    if has(Part::Forge) {
+        forge::count_requests()?;
+    }
+    if has(Part::Service) {
+        service::measure()?;
+    }
+    if has(Part::Scaling) {
+        scaling::measure()?;
+    }
     Ok(())
 }
 
@@ -58,6 +75,14 @@ fn release(binary: &str) -> PathBuf {
 
 fn print_row(cells: impl IntoIterator<Item = impl ToString>) {
     println!("| {} |", cells.into_iter().map(|cell| cell.to_string()).collect::<Vec<_>>().join(" | "));
+}
+
+fn print_growth(subject: &str, usual: Vec<(String, Duration)>, tenfold: Vec<(String, Duration)>) {
+    print_header(&[subject, "Usual, ms", "Ten times, ms", "Ratio"]);
+    for ((name, usual), (_, tenfold)) in usual.into_iter().zip(tenfold) {
+        let [usual_ms, tenfold_ms] = [usual, tenfold].map(|time| format!("{:.2}", time.as_secs_f64() * 1e3));
+        print_row([name, usual_ms, tenfold_ms, format!("{:.1}", tenfold.div_duration_f64(usual))]);
+    }
 }
 
 fn print_header(names: &[&str]) {

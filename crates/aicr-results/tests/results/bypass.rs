@@ -36,6 +36,16 @@ fn refusals_name_their_cause() {
 }
 
 #[test]
+fn a_bypassed_error_does_not_cover_a_later_commit_that_is_unread() {
+    let unread = review(json!({"gaps": [{"cause": "over budget"}]}));
+    let (mut before, mut after) = (unread.clone(), unread);
+    before.bypass(id(1), by("lead"), "author").unwrap();
+    after.commit_sha = "b".repeat(40).parse().ok();
+    after.carry_bypasses_from(&before);
+    assert_eq!(after.criteria[0].bypass, None);
+}
+
+#[test]
 fn a_bypass_carries_over_while_nothing_new_appears() {
     let found = |findings: &[Value]| json!({"findings": findings});
     let two = found(&[finding(1, "x"), finding(2, "y")]);

@@ -97,7 +97,11 @@ impl Service {
             then.head = run.head.parse().map_err(|_| Error::Internal("a run has no commit".into()))?;
             let (publisher, has_moved) = (self.publisher(reach, &then), !pulls::is_for(run, pull));
             match (has_moved, is_reviewable) {
-                (true, _) => publisher.supersede().await?,
+                (true, _) => match publisher.supersede().await {
+                    // A commit that the forge no longer has must not hold up those after it.
+                    Err(ForgeError::NotFound(_) | ForgeError::Rejected(_)) => {}
+                    outcome => outcome?,
+                },
                 (false, false) => {
                     publisher.stop("the pull request was closed, or its repository offboarded").await?
                 }

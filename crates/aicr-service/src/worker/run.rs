@@ -103,8 +103,10 @@ impl Service {
         };
         let mut db = self.store.read().await?;
         if let Some(row) = db.pull(reach.row.id, crate::signed(commit.number)).await?
-            && let Some((_, earlier)) = pulls::current(&mut db, &row).await?
+            && let Some((_, mut earlier)) = pulls::current(&mut db, &row).await?
         {
+            // It is the same change, so what was bypassed unread is so here too.
+            earlier.review.commit_sha = Some(commit.head.clone());
             record.review.carry_bypasses_from(&earlier.review);
         }
         drop(db);
@@ -125,7 +127,7 @@ impl Service {
         let agent = self.agent_of(&reach.path.parent().account()).await?;
         Permission::OF_AGENT.into_iter().try_for_each(|permission| agent.require(permission, &reach.path))?;
         self.publisher(reach, pull).begin(effective).await?;
-        let slot = self.git_slots.acquire().await;
+        let slot = self.git_slots.acquire(&reach.row.key).await;
         let change = aicr_pull::fetch(&*reach.forge, pull, &reach.mirror).await?.change;
         drop(slot);
 

@@ -5,10 +5,11 @@ use std::{fs, time::Duration};
 
 use aicr_store::RepoRow;
 use futures_util::future::join_all;
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 
 use crate::{DAY, Result, Service, millis, now, pulls, signed};
 
+const SWEEP_PATIENCE: Duration = Duration::from_secs(60);
 const JUDGEMENT_DAYS: i64 = 30;
 const MIRROR_LIFE: Duration = Duration::from_secs(14 * 24 * 3_600);
 
@@ -36,13 +37,15 @@ impl Service {
         let mut db = self.store.write().await?;
         let due = db.claim_sweeps(now(), now() + millis(self.config.sweep_every), 16).await?;
         db.commit().await?;
-        for outcome in join_all(due.into_iter().map(|repo| self.sweep_repo(repo)).collect::<Vec<_>>()).await {
+        // A repository that is rate-limited waits for its next turn, and holds up no other.
+        let sweeps = due.into_iter().map(|repo| timeout(SWEEP_PATIENCE, self.sweep_repo(repo)));
+        for outcome in join_all(sweeps.collect::<Vec<_>>()).await.into_iter().flatten() {
             outcome.unwrap_or_else(|error| tracing::warn!(%error, "a repository could not be swept"));
         }
         Ok(())
     }
 
-    /// Asks for a look at each pull request that is not as we last left it.
+    /// Asks for a look at each pull request that is not as we last left it, or has results to publish.
     async fn sweep_repo(&self, repo: RepoRow) -> Result<()> {
         let reach = self.reach(repo).await?;
         let known = self.store.read().await?.open_pulls(reach.row.id).await?;
@@ -52,7 +55,9 @@ impl Service {
         let moved = open
             .filter(|pull| known.remove(&signed(pull.number)) != Some(pulls::change_key(pull)))
             .map(|pull| signed(pull.number));
-        let numbers: Vec<i64> = moved.collect::<Vec<_>>().into_iter().chain(known.into_keys()).collect();
+        let mut numbers: Vec<i64> = moved.collect();
+        numbers.extend(known.into_keys());
+        numbers.extend(self.store.read().await?.pulls_with_open_runs(reach.row.id).await?);
         if numbers.is_empty() {
             return Ok(());
         }

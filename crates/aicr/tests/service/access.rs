@@ -129,3 +129,14 @@ fn a_key_works_as_a_bearer_token_until_its_owner_is_disabled() {
     assert_eq!(statuses(), [401, 303]);
     assert_eq!(api.send("PUT", "users", json!({"login": "admin", "is_admin": false})).status, 409);
 }
+
+#[test]
+fn a_key_in_an_address_is_shown_to_the_administrator_alone() {
+    let (node, admin, _database) = empty_service();
+    let spec = json!({"type": "mcp", "url": "http://127.0.0.1:1/mcp?api_key=SECRET"});
+    admin.send("PUT", "connectors/ops?space_path=acme", json!({"spec": spec})).ok();
+    let editor = node.api(&user(&admin, "editor", "acme/team", &["code_repo_edit"]));
+    let urls =
+        [admin, editor].map(|api| api.get("connectors?space_path=acme/team").ok()[0]["spec"]["url"].clone());
+    assert_eq!(urls, ["http://127.0.0.1:1/mcp?api_key=SECRET", "http://127.0.0.1:1/"]);
+}

@@ -178,3 +178,29 @@ fn the_service_takes_no_settings_from_the_repository_and_stops_without_its_agent
             .contains("code_repo_view")
     );
 }
+
+#[test]
+fn a_shared_commit_stays_pending_while_any_of_its_reviews_runs() {
+    let stage = Stage::github();
+    stage.scene.local().commit(&[("first.py", "WRONG\n")]);
+    stage.scene.local().git("branch stacked");
+    let head = stage.mid_review(|| stage.open("fine\n"));
+    stage.scene.forge.sync(stage.scene.name, 2, "topic");
+    stage.scene.edit(2, |pull| pull.target = "stacked".into());
+    stage.scene.forge.announce(stage.scene.name, 2, "opened");
+    let second = || stage.scene.forge.view(stage.scene.name, 2, &head);
+    let view = eventually(second, |view| !view.marked("summary").is_empty());
+    assert_eq!(view.states(), ["pending", "pending"]);
+    assert!(view.checks["aicr_Judged_2"].1.starts_with("PR 1: "));
+}
+
+#[test]
+fn the_sweep_publishes_what_the_forge_refused_for_a_while() {
+    let stage = Stage::on(FakeScene::github(), "--lease-seconds 1 --sweep-seconds 1");
+    let mut refusals = 0..6;
+    stage.scene.forge.set_faults(move |request| {
+        let is_refused = request.body["state"] == "success" && refusals.next().is_some();
+        is_refused.then(|| aicr_testkit::forge::Fault::Refuse(401, vec![]))
+    });
+    stage.expect_checks(&stage.open("fine\n"), ["success", "success"]);
+}

@@ -43,7 +43,8 @@ impl<S: Scene> Stage<S> {
     /// and criterion 2, under which the model finds `WRONG`.
     pub fn on(scene: S, args: &str) -> Self {
         let stage = Self::not_onboarded(scene, args);
-        assert_eq!(stage.onboard()["has_trigger"], true);
+        let outcome = stage.onboard();
+        assert_eq!(outcome["has_trigger"], true, "{outcome}");
         stage
     }
 
