@@ -7,6 +7,12 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 /// Says why `glob` cannot be an entry of `paths`.
 pub fn check_glob(glob: &str) -> Result<(), String> {
+    // Each of these would match nothing, and so pass for ever.
+    if glob.split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric)) {
+        return Err("has a backslash; separate folders with `/`".to_owned());
+    } else if glob.contains(", ") || (glob.contains(",*") && !glob.contains('{')) {
+        return Err("looks like a list; write each pattern as an entry of its own".to_owned());
+    }
     match PathFilter::new(&[glob.parse().map_err(|_| "is blank")?])?.globs.len() {
         1 if !glob.trim().contains('\n') => Ok(()),
         _ => Err("is not one pattern; write a leading `#` as `\\#`, and each pattern as an entry of its own"
@@ -68,8 +74,9 @@ mod tests {
         assert_eq!(covered(&["!src"]), ["a.py", "tests/a.py"]);
         assert_eq!(covered(&["./src/", "!*.py", "/a.{py,rs} "]), ["a.py", "src/b.rs"]);
         assert_eq!(
-            ["a[", "#a", "a\nb", "src/**"].map(|glob| check_glob(glob).is_ok()),
-            [false, false, false, true]
+            ["a[", "#a", "a\nb", "src\\a.py", "*.py, *.js", "src/**", "\\#a"]
+                .map(|glob| check_glob(glob).is_ok()),
+            [false, false, false, false, false, true, true]
         );
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use aicr_diff::{Content, FileChange, Kind, LineKind};
+use aicr_diff::{Content, FileChange, Kind};
 use aicr_git::{Object, Version};
 use aicr_results::{Criterion, CriterionId, Effective, Finding, Lines, Severity, Side, Text};
 
@@ -11,6 +11,8 @@ use crate::document::{Document, clip};
 use crate::ledger::Ledger;
 use crate::packing::{BATCH_BYTES, BYTES_PER_TOKEN, MAX_CRITERIA};
 use crate::{Change, paths::PathFilter, secrets};
+
+const MAX_PATTERN_FINDINGS: usize = 100_000;
 
 pub(crate) struct Plan<'a> {
     pub change: &'a Change,
@@ -136,9 +138,14 @@ impl<'a> Plan<'a> {
         }
         let mut judged: Vec<_> = criteria.iter().filter(|c| c.pattern.is_none()).map(|c| c.id).collect();
         judged.sort();
-        self.decided
-            .findings
-            .extend(criteria.iter().flat_map(|criterion| pattern_findings(&file, criterion)));
+        for criterion in criteria {
+            let mut findings = pattern_findings(&file, criterion);
+            let room = MAX_PATTERN_FINDINGS.saturating_sub(self.decided.findings.len()).max(1);
+            self.decided.findings.extend(findings.by_ref().take(room));
+            if findings.next().is_some() {
+                self.decided.gap(criterion.id, "past the limit of 100,000 findings", Some(&file.path));
+            }
+        }
         if !judged.is_empty() {
             self.documents.push(Document::new(file, judged));
         }
@@ -183,10 +190,16 @@ impl<'a> Plan<'a> {
 }
 
 /// The message never repeats the match, which may be a secret of a form that only this pattern knows.
-fn pattern_findings(file: &FileChange, criterion: &Criterion) -> Vec<Finding> {
-    let Some(pattern) = &criterion.pattern else { return vec![] };
-    let added = file.lines.iter().filter(|line| line.kind == LineKind::Added);
-    let findings = added.filter(|line| pattern.matches(&line.text).next().is_some()).filter_map(|line| {
+fn pattern_findings(file: &FileChange, criterion: &Criterion) -> impl Iterator<Item = Finding> {
+    let added = criterion.pattern.iter().flat_map(|pattern| file.added().map(move |line| (pattern, line)));
+    // Neither a byte order mark nor lines that end in a lone CR may defeat `^` and `$`.
+    let found = added.filter(|(pattern, line)| {
+        line.text
+            .trim_start_matches('\u{feff}')
+            .split('\r')
+            .any(|part| pattern.matches(part).next().is_some())
+    });
+    found.filter_map(|(pattern, line)| {
         let masked = secrets::mask(&line.text);
         Some(Finding {
             criterion_id: criterion.id,
@@ -198,6 +211,5 @@ fn pattern_findings(file: &FileChange, criterion: &Criterion) -> Vec<Finding> {
             code: clip(&secrets::hide(&masked, pattern.matches(&masked).take(100)), 1_000).to_owned(),
             replacement: None,
         })
-    });
-    findings.collect()
+    })
 }

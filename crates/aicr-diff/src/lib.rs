@@ -14,4 +14,4 @@ mod parse;
 
 pub use binary::looks_like_text;
 pub use file::{Content, FileChange, Hunk, Kind, Line, LineKind, Mode};
-pub use parse::{MAX_PATCH_BYTES, ParseError, parse};
+pub use parse::{MAX_PATCH_BYTES, MAX_PATCH_LINES, ParseError, parse};

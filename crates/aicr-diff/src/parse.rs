@@ -6,7 +6,9 @@ use std::collections::HashMap;
 use crate::{Content, FileChange, Hunk, Kind, Line, LineKind, Mode, looks_like_text, names};
 
 pub const MAX_PATCH_BYTES: usize = 128 << 20;
-const MAX_PATCH_LINES: usize = 4_000_000;
+pub const MAX_PATCH_LINES: usize = 4_000_000;
+const NOT_DECODED: &str =
+    "its text is not UTF-8; UTF-16 is read only with a byte order mark, and from a repository, not a patch";
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ParseError {
@@ -41,6 +43,13 @@ pub fn parse(patch: &[u8]) -> Result<Vec<FileChange>, ParseError> {
             return reader.fail("a file's content is missing from the patch; use `diff -ruN`");
         } else if line.starts_with("@@ -") || (!in_message && line.starts_with(['+', '-']) && line != "---") {
             return reader.fail("this line belongs to no hunk; was the patch edited or wrapped?");
+        } else if line
+            .replace('\0', "")
+            .split_once("@@ -")
+            .is_some_and(|(_, rest)| hunk_header(rest).is_some())
+        {
+            return reader
+                .fail("this hunk is indented, coloured or in another encoding; use `git diff --no-color`");
         }
     }
     if files.is_empty() && !text.trim().is_empty() { Err(ParseError::NotADiff) } else { one_per_path(files) }
@@ -114,6 +123,11 @@ impl<'a> Reader<'a> {
         let (mut old, mut new) = both_names.clone().unzip();
         if let Some(old_field) = old_field {
             let Some(new_field) = self.take("+++ ") else { return self.fail("a `+++` line must follow") };
+            // Git ends a name that has a space with a tab, so any other trailing space is padding.
+            let [old_field, new_field] = [old_field, new_field].map(|field| field.trim_end_matches(' '));
+            if !new_field.contains(['\t', '"']) {
+                file.path.truncate(file.path.trim_end_matches(' ').len());
+            }
             match (names::name(old_field), names::name(new_field)) {
                 (None, _) => file.kind = Kind::Added,
                 (_, None) => file.kind = Kind::Deleted,
@@ -138,6 +152,11 @@ impl<'a> Reader<'a> {
             file.content = Content::Unreadable(
                 "the patch shows this source file as binary; make it with `--text`".into(),
             );
+        }
+        // In UTF-16 and UTF-32 even the line break holds a NUL.
+        let nuls: usize = file.lines.iter().map(|line| line.text.matches('\0').count()).sum();
+        if nuls >= file.lines.len().max(4) && file.kind != Kind::Deleted {
+            file.content = Content::Unreadable(NOT_DECODED.into());
         }
         // Git names an empty file's blob like any other.
         let is_empty = |blob: &String| ["e69de29", "473a0f4"].iter().any(|empty| blob.starts_with(empty));

@@ -121,3 +121,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_part_that_is_in_disguise_is_refused() {
+    let part = "--- a/b.py\n+++ b/b.py\n@@ -0,0 +1 @@\n+x\n";
+    let indented = part.lines().map(|line| format!("  {line}\n")).collect();
+    let disguises: [String; 2] = [indented, part.chars().flat_map(|c| ['\0', c]).collect()];
+    for disguised in disguises {
+        let error = parse(format!("{PATCH}{disguised}").as_bytes()).unwrap_err();
+        assert!(error.to_string().contains("indented, coloured or in another encoding"), "{error}");
+    }
+}
+
+#[test]
+fn padding_is_no_part_of_a_name_and_utf_16_lines_are_not_read() {
+    let files =
+        parse(b"diff --git a/a.py b/a.py \n--- a/a.py \n+++ b/a.py \n@@ -0,0 +1 @@ \n+a\0=\0b\0;\0\n")
+            .unwrap();
+    assert_eq!(files[0].path, "a.py");
+    assert!(matches!(files[0].content, Content::Unreadable(_)));
+}

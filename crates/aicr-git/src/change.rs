@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, fs};
 
-use aicr_diff::{Content, FileChange, MAX_PATCH_BYTES, looks_like_text};
+use aicr_diff::{Content, FileChange, MAX_PATCH_BYTES, MAX_PATCH_LINES, ParseError, looks_like_text};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::{GitError, Snapshot, command::Git};
@@ -22,11 +22,21 @@ impl Snapshot {
         let files = aicr_diff::parse(&diff.at_most(MAX_PATCH_BYTES + 1).await?)?;
         let files =
             stream::iter(files.into_iter().enumerate()).map(|(index, file)| self.reread_if_text(index, file));
-        files.buffered(4).try_collect().await
+        let (mut files, mut all, mut lines) = (files.buffered(2), vec![], 0);
+        while let Some(file) = files.try_next().await? {
+            lines += file.lines.len();
+            if lines > MAX_PATCH_LINES {
+                return Err(ParseError::TooLarge.into());
+            }
+            all.push(file);
+        }
+        Ok(all)
     }
 
     async fn reread_if_text(&self, index: usize, file: FileChange) -> Result<FileChange, GitError> {
-        if file.content == Content::Text {
+        // Git takes UTF-16 for text if its start has no NUL, and its byte order mark then reads as this.
+        let has_mark = file.lines.first().is_some_and(|line| line.text.starts_with("\u{fffd}\u{fffd}"));
+        if file.content == Content::Text && !has_mark {
             return Ok(file);
         }
         let sample = self.blob(file.new_blob.as_ref().or(file.old_blob.as_ref()), SAMPLE_BYTES).await?;
@@ -37,8 +47,7 @@ impl Snapshot {
         for (blob, name) in [file.old_blob.clone(), file.new_blob.clone()].into_iter().zip(&names) {
             let bytes = self.blob(blob.as_ref(), MAX_FILE_BYTES + 1).await?;
             if bytes.len() > MAX_FILE_BYTES {
-                let cause =
-                    "over the limit of 32 MiB; mark it `linguist-generated` in the base's .gitattributes";
+                let cause = "over the limit of 32 MiB; leave it out with `!` in the criterion's `paths`";
                 return Ok(FileChange { content: Content::Unreadable(cause.into()), ..file });
             }
             fs::write(self.scratch(name), encoding_rs::UTF_8.decode(&bytes).0.as_bytes())?;
@@ -47,8 +56,9 @@ impl Snapshot {
         let diff = Git::new(&self.scratch(""), ["diff", "--no-index", "--text"]).env("GIT_DIR", "/dev/null");
         let diff = diff.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
         let patch = diff.args(DIFF_OPTIONS).args(&names).bytes().await?;
-        let FileChange { lines, hunks, .. } = aicr_diff::parse(&patch)?.pop().unwrap_or_default();
-        Ok(FileChange { content: Content::Text, lines, hunks, ..file })
+        let FileChange { content, lines, hunks, .. } = aicr_diff::parse(&patch)?.pop().unwrap_or_default();
+        let content = if file.kind == aicr_diff::Kind::Deleted { Content::Text } else { content };
+        Ok(FileChange { content, lines, hunks, ..file })
     }
 
     async fn blob(&self, id: Option<&String>, limit: usize) -> Result<Vec<u8>, GitError> {

@@ -22,7 +22,7 @@ pub enum GitError {
     Unrelated,
     #[error("found no default branch; name the base with `--base`")]
     NoDefaultBranch,
-    #[error("could not read git's diff: {0}")]
+    #[error(transparent)]
     Diff(#[from] aicr_diff::ParseError),
     #[error("could not use a temporary file: {0}")]
     Io(#[from] std::io::Error),

@@ -51,7 +51,7 @@ impl Service {
         else {
             return Ok(());
         };
-        let mut db = self.store.write().await?;
+        let mut db = self.store.write_urgently().await?;
         match event {
             Event::Changed { number } => Request::Review.enqueue(&mut db, repo.id, signed(number)).await?,
             Event::Touched { number } => Request::Look.enqueue(&mut db, repo.id, signed(number)).await?,

@@ -1,10 +1,11 @@
 //! Connections, and the little that differs between the two engines.
 
-use std::{path::Path, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use sqlx::any::{AnyArguments, AnyPoolOptions, AnyRow};
 use sqlx::pool::PoolConnection;
 use sqlx::{Any, AnyConnection, AnyPool, Arguments, AssertSqlSafe, FromRow, Transaction};
+use tokio::sync::Mutex;
 
 use crate::{Result, migrations};
 
@@ -32,6 +33,8 @@ pub struct Store {
     readers: AnyPool,
     /// SQLite takes one writer at a time, and a queue here is fairer than its own retries.
     writers: AnyPool,
+    /// Ordinary writers wait here, so that at most one is ahead of an urgent one.
+    queue: Arc<Mutex<()>>,
     pub(crate) is_sqlite: bool,
 }
 
@@ -54,9 +57,8 @@ impl Store {
             })
         };
         let url = format!("sqlite:{path}?mode=rwc");
-        Self { writers: pool(1).connect(&url).await?, readers: pool(4).connect(&url).await?, is_sqlite: true }
-            .migrated()
-            .await
+        let (writers, readers) = (pool(1).connect(&url).await?, pool(4).connect(&url).await?);
+        Self { writers, readers, queue: Arc::default(), is_sqlite: true }.migrated().await
     }
 
     /// A `postgres://` or `sqlite:` URL.
@@ -68,7 +70,9 @@ impl Store {
             .await;
         }
         let pool = options(16).connect(url).await?;
-        Self { readers: pool.clone(), writers: pool, is_sqlite: false }.migrated().await
+        Self { readers: pool.clone(), writers: pool, queue: Arc::default(), is_sqlite: false }
+            .migrated()
+            .await
     }
 
     async fn migrated(self) -> Result<Self> {
@@ -80,6 +84,12 @@ impl Store {
     }
 
     pub async fn write(&self) -> Result<Db> {
+        let _turn = if self.is_sqlite { Some(self.queue.lock().await) } else { None };
+        self.write_urgently().await
+    }
+
+    /// For a caller that is timed, such as a forge with a webhook.
+    pub async fn write_urgently(&self) -> Result<Db> {
         Ok(Db(Link::Writing(
             self.writers.begin_with(if self.is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" }).await?,
         )))

@@ -39,7 +39,8 @@ impl Wiring {
             None => Config::default(),
         };
         let missing = |table, name| {
-            format!("there is no connector `{name}`; define [{table}.{name:?}] in ~/.config/aicr/config.toml")
+            let file = variable("AICR_CONFIG").unwrap_or("~/.config/aicr/config.toml".into());
+            format!("there is no connector `{name}`; define [{table}.{name:?}] in {file}")
         };
         let spec = match &effective.connector_path {
             Some(name) => {

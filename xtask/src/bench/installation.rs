@@ -92,6 +92,8 @@ impl Installation {
                 words || ' ' || n, author_id, source_branch, target_branch, head, created - n, updated - n, settled,
                 vouched, 1000 + n, risk, risk_head, data
                 FROM numbers, pulls p JOIN repos r ON r.id = 1000 + n % {repos} WHERE p.id = 1;
+             INSERT INTO settings SELECT r.id, kind, r.key, version, json_set(body, '$.id', r.id, '$.repo_path', r.key)
+                FROM repos r, settings s WHERE s.path = 'acme/live/r0' AND r.id >= 1000;
              INSERT INTO runs SELECT p.id, p.id, r.head, r.target_branch, r.state, 0, basis, agent_run_id, started, ended, note
                 FROM pulls p, runs r WHERE r.id = 1 AND p.id >= 1000;
              INSERT INTO results SELECT id, body FROM runs, results WHERE run_id = 1 AND id >= 1000;",

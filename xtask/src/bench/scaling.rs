@@ -31,10 +31,10 @@ pub fn measure() -> Result<()> {
 }
 
 fn library(count: usize) -> Result<Times> {
-    let scopes = ["a", "a/b", "a/b/c", "a/b/c/d"];
-    let file = json!({"settings": scopes.map(|path| json!({"space_path": path, "criteria": criteria(path, count / 4)}))});
+    let scopes = ["a", "a/b/c"];
+    let file = json!({"settings": scopes.map(|path| json!({"space_path": path, "criteria": criteria(path, count / 2)}))});
     let parse = || assign_ids(drafts_in_file(&file, &|_| Ok(()))?);
-    let (settings, scope) = (parse()?, Scope::Repo("a/b/c/d/api".parse()?));
+    let (settings, scope) = (parse()?, Scope::Repo("a/b/c/api".parse()?));
     let effective = resolve(&settings, &scope);
     let verdicts = effective.enabled_criteria().map(|criterion| {
         let id = criterion.value.id;

@@ -73,7 +73,10 @@ pub fn drafts(files: &[File]) -> Result<Vec<aicr_settings::Draft>> {
             Err(error) => problems.push(format!("{name}: {}", error.to_string().trim_end())),
         }
     }
-    ensure!(problems.is_empty(), "the settings are not valid\n{}", problems.join("\n"));
+    // A parser's message quotes its line, however long.
+    let lines: Vec<_> =
+        problems.iter().flat_map(|problem| problem.lines()).map(|line| format!("{line:.500}")).collect();
+    ensure!(lines.is_empty(), "the settings are not valid\n{}", lines.join("\n"));
     Ok(drafts)
 }
 
