@@ -109,8 +109,19 @@ fn a_forge_shows_three_lines_around_a_change() {
     assert!(!file.shows(4..=6, false) && !file.shows(11..=41, false) && !file.shows(1..=1, true));
 }
 
+#[rustfmt::skip]
+const PARTS: [&str; 22] = [
+    "diff --git ", "a/é b/é\n", "--- a/x\n+++ b/x\n", "--- ", "+++ ", "/dev/null\n", "@@ -0,0 +1 @@\n", "@@ -4294967295,1 +1,0 @@\n",
+    "@@ -", "+", "-", " ", "\n", "\r", "\0", "\"", "\\", "\\377", "é", "rename to ", "index 1..2\n", "Binary files a and b differ\n",
+];
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 2_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_jumble_is_refused_or_has_only_named_files(parts in prop::collection::vec(prop::sample::select(&PARTS[..]), 0..24)) {
+        prop_assert!(parse(parts.concat().as_bytes()).iter().flatten().all(|file| !file.path.is_empty()));
+    }
 
     #[test]
     fn a_damaged_patch_loses_no_added_line_unnoticed(at in 0..PATCH.len(), cut in 0..12_usize, junk in "[-+@ \\\\\n\"0-9a]{0,4}") {

@@ -153,12 +153,12 @@ fn the_base_decides_what_is_left_out() {
 
     std::fs::write(
         repo.home().join("s.toml"),
-        SETTINGS.replace("enabled", "paths = ['*.lock', '*.ts,*.tsx'], enabled"),
+        SETTINGS.replace("enabled", "paths = ['*.lock', '*.tsx'], enabled"),
     )
     .unwrap();
     let run = review(&repo, "--base main --settings ../home/s.toml").0;
     assert_eq!(run.places(2), ["Cargo.lock:1"]);
-    assert!(run.out.contains("No file in the repository matches `*.ts,*.tsx`"));
+    assert!(run.out.contains("No file in the repository matches `*.tsx`"));
 }
 
 #[test]
