@@ -109,6 +109,7 @@ CREATE TABLE pulls (
     UNIQUE (repo_id, number)
 );
 CREATE INDEX pulls_by_update ON pulls (account, state, updated, id, repo_key, author_id, risk, source_branch, target_branch, words);
+CREATE INDEX pulls_by_risk ON pulls (account, state, risk, updated, id, repo_key);
 CREATE INDEX pulls_by_creation ON pulls (account, state, created, id, repo_key);
 CREATE INDEX pulls_by_number ON pulls (account, state, number, id, repo_key);
 CREATE INDEX pulls_by_repo ON pulls (repo_key, state);

@@ -51,8 +51,8 @@ impl Store {
         let path = file.to_string_lossy().replace('%', "%25").replace('?', "%3F").replace('#', "%23");
         let pool = |size| {
             options(size).test_before_acquire(false).after_connect(|connection, _| {
-                let pragmas =
-                    "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
+                let pragmas = "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL;
+                               PRAGMA synchronous = FULL; PRAGMA cache_size = -16000";
                 Box::pin(async move { sqlx::raw_sql(pragmas).execute(connection).await.map(drop) })
             })
         };

@@ -19,3 +19,8 @@ pub use http::{Http, Reply};
 pub use process::{Daemon, eventually, free_port, unprivileged};
 pub use repo::{TestRepo, hermetic};
 pub use server::Server;
+
+/// Runs the README's example.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

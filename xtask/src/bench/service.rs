@@ -31,7 +31,8 @@ pub fn measure() -> Result<()> {
         "Recursive settings reads a second".into(),
         format!("{:.0}", reads_per_second(&installation)?),
     ]);
-    review_many(&installation)?;
+    review_many(&installation, 100, 650)?;
+    review_many(&installation, 150, 3_000)?;
     wait_on_model(&installation);
     Ok(())
 }
@@ -107,9 +108,8 @@ fn open_many(installation: &Installation, first: u64, count: u64) -> Vec<(u64, u
     pulls
 }
 
-/// The webhooks come faster than the reviews finish, so that each meets a busy service.
-fn review_many(installation: &Installation) -> Result<()> {
-    let (pulls, started, mut waits) = (open_many(installation, 100, 400), Instant::now(), vec![]);
+fn review_many(installation: &Installation, first: u64, offered_a_minute: u32) -> Result<()> {
+    let (pulls, started, mut waits) = (open_many(installation, first, 400), Instant::now(), vec![]);
     for &(repo, number) in &pulls {
         let sent = Instant::now();
         ensure!(
@@ -117,7 +117,7 @@ fn review_many(installation: &Installation) -> Result<()> {
             "a webhook was refused"
         );
         waits.push(sent.elapsed());
-        thread::sleep(Duration::from_millis(20));
+        thread::sleep((Duration::from_secs(60) / offered_a_minute).saturating_sub(sent.elapsed()));
     }
     installation.node.wait_until_idle();
     let per_minute = pulls.len() as f64 * 60.0 / started.elapsed().as_secs_f64();
@@ -131,7 +131,7 @@ fn review_many(installation: &Installation) -> Result<()> {
     }
     waits.sort();
     let p99 = waits.get(waits.len() * 99 / 100).copied().unwrap_or_default();
-    print_row(["Small reviews a minute".into(), format!("{per_minute:.0}")]);
+    print_row([format!("Small reviews a minute, of {offered_a_minute} offered"), format!("{per_minute:.0}")]);
     print_row(["Webhook acknowledged meanwhile, p99".into(), format!("{p99:.1?}")]);
     Ok(())
 }
