@@ -192,21 +192,18 @@ impl<'a> Plan<'a> {
 /// The message never repeats the match, which may be a secret of a form that only this pattern knows.
 fn pattern_findings(file: &FileChange, criterion: &Criterion) -> impl Iterator<Item = Finding> {
     let added = criterion.pattern.iter().flat_map(|pattern| file.added().map(move |line| (pattern, line)));
-    // Neither a byte order mark nor lines that end in a lone CR may defeat `^` and `$`.
-    let found = added.filter(|(pattern, line)| {
-        line.text
-            .trim_start_matches('\u{feff}')
-            .split('\r')
-            .any(|part| pattern.matches(part).next().is_some())
-    });
-    found.filter_map(|(pattern, line)| {
-        let masked = secrets::mask(&line.text);
+    added.filter_map(|(pattern, line)| {
+        // Neither a byte order mark nor lines that end in a lone CR may defeat `^` and `$`.
+        let parts = line.text.split(['\u{feff}', '\r']).filter(|part| part.len() < line.text.len());
+        let text =
+            [&*line.text].into_iter().chain(parts).find(|text| pattern.matches(text).next().is_some())?;
+        let masked = secrets::mask(text);
         Some(Finding {
             criterion_id: criterion.id,
             path: file.path.clone(),
             side: Side::New,
             lines: Lines::new(line.new, line.new).ok()?,
-            severity: if masked == *line.text { Severity::Medium } else { Severity::High },
+            severity: if masked == text { Severity::Medium } else { Severity::High },
             message: criterion.description.clone(),
             code: clip(&secrets::hide(&masked, pattern.matches(&masked).take(100)), 1_000).to_owned(),
             replacement: None,

@@ -154,9 +154,9 @@ impl<'a> Reader<'a> {
             );
         }
         // In UTF-16 and UTF-32 even the line break holds a NUL.
-        let nuls: usize = file.lines.iter().map(|line| line.text.matches('\0').count()).sum();
+        let nuls = || file.lines.iter().map(|line| line.text.matches('\0').count()).sum::<usize>();
         let lines_with_nul = file.lines.iter().filter(|line| line.text.contains('\0')).count();
-        if nuls >= 4 && 2 * lines_with_nul > file.lines.len() && file.kind != Kind::Deleted {
+        if 2 * lines_with_nul > file.lines.len() && nuls() >= 4 && file.kind != Kind::Deleted {
             file.content = Content::Unreadable(NOT_DECODED.into());
         }
         // Git names an empty file's blob like any other.

@@ -210,3 +210,13 @@ fn a_change_beyond_a_forges_diff_limit_is_read_to_its_end() {
         (vec!["z:1".into()], 311)
     );
 }
+
+#[test]
+fn a_pattern_sees_past_a_byte_order_mark_and_across_a_lone_cr() {
+    let repo = TestRepo::default();
+    repo.write("aicr.toml", SETTINGS.replace("\"BAD\"", "\"^x.y\""));
+    for (name, text) in [("across", "x\ry\n"), ("after", "a\rx-y\n"), ("mark", "\u{feff}x-y\n")] {
+        repo.write(name, text);
+    }
+    assert_eq!(run(&mut aicr(&repo, "review --format json")).places(1), ["across:1", "after:1", "mark:1"]);
+}
