@@ -15,11 +15,14 @@ mod excerpt;
 mod folder;
 mod judge;
 mod ledger;
+mod lookups;
 mod memory;
 mod packing;
 mod paths;
+mod patterns;
 mod plan;
 mod prompt;
+mod reader;
 mod reviewers;
 mod run;
 mod secrets;
@@ -90,5 +93,5 @@ pub async fn review(change: &Change, effective: &Effective, options: &Options<'_
 
 /// About how many tokens a first review takes when the model looks nothing up and finds nothing.
 pub async fn estimate_tokens(change: &Change, effective: &Effective) -> u64 {
-    plan::Plan::new(change, effective).await.estimated_tokens()
+    plan::Plan::outline(change, effective).await.estimated_tokens()
 }

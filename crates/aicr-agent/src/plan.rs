@@ -5,14 +5,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use aicr_diff::{Content, FileChange, Kind};
 use aicr_git::{Object, Version};
-use aicr_results::{Criterion, CriterionId, Effective, Finding, Lines, Severity, Side, Text};
+use aicr_results::{Criterion, CriterionId, Effective, Text};
 
-use crate::document::{Document, clip};
+use crate::document::Document;
 use crate::ledger::Ledger;
 use crate::packing::{BATCH_BYTES, BYTES_PER_TOKEN, MAX_CRITERIA};
-use crate::{Change, paths::PathFilter, secrets};
-
-const MAX_PATTERN_FINDINGS: usize = 100_000;
+use crate::{Change, paths::PathFilter, patterns::Scans};
 
 pub(crate) struct Plan<'a> {
     pub change: &'a Change,
@@ -27,6 +25,7 @@ pub(crate) struct Plan<'a> {
     /// Files that are not read by design, and why.
     pub skipped: BTreeMap<&'a str, String>,
     pub notices: Vec<String>,
+    scans: Scans<'a>,
 }
 
 /// Criteria that share their `paths`.
@@ -37,6 +36,14 @@ struct Group<'a> {
 
 impl<'a> Plan<'a> {
     pub async fn new(change: &'a Change, effective: &'a Effective) -> Self {
+        let mut plan = Self::outline(change, effective).await;
+        std::mem::take(&mut plan.scans).run(&mut plan.decided).await;
+        plan.note_idle_paths().await;
+        plan
+    }
+
+    /// Only who reads what, which is enough for an estimate.
+    pub async fn outline(change: &'a Change, effective: &'a Effective) -> Self {
         let mut plan = Self {
             change,
             effective,
@@ -49,12 +56,12 @@ impl<'a> Plan<'a> {
             counts: BTreeMap::new(),
             skipped: BTreeMap::new(),
             notices: change.notices.clone(),
+            scans: Scans::default(),
         };
         let groups = plan.groups();
         for file in &change.files {
             plan.add(file, &groups).await;
         }
-        plan.note_idle_paths().await;
         plan
     }
 
@@ -130,7 +137,7 @@ impl<'a> Plan<'a> {
         FileChange { content, ..file.clone() }
     }
 
-    fn assign(&mut self, file: Cow<'a, FileChange>, criteria: &[&Criterion]) {
+    fn assign(&mut self, file: Cow<'a, FileChange>, criteria: &[&'a Criterion]) {
         if let Content::Unreadable(cause) = &file.content {
             return criteria
                 .iter()
@@ -138,14 +145,7 @@ impl<'a> Plan<'a> {
         }
         let mut judged: Vec<_> = criteria.iter().filter(|c| c.pattern.is_none()).map(|c| c.id).collect();
         judged.sort();
-        for criterion in criteria {
-            let mut findings = pattern_findings(&file, criterion);
-            let room = MAX_PATTERN_FINDINGS.saturating_sub(self.decided.findings.len()).max(1);
-            self.decided.findings.extend(findings.by_ref().take(room));
-            if findings.next().is_some() {
-                self.decided.gap(criterion.id, "past the limit of 100,000 findings", Some(&file.path));
-            }
-        }
+        self.scans.add(&file, criteria);
         if !judged.is_empty() {
             self.documents.push(Document::new(file, judged));
         }
@@ -187,26 +187,4 @@ impl<'a> Plan<'a> {
         let criteria: usize = judged.take(MAX_CRITERIA).map(|c| c.title.len() + c.description.len()).sum();
         ((diff + diff.div_ceil(BATCH_BYTES) * (INSTRUCTION_BYTES + criteria)) / BYTES_PER_TOKEN) as u64
     }
-}
-
-/// The message never repeats the match, which may be a secret of a form that only this pattern knows.
-fn pattern_findings(file: &FileChange, criterion: &Criterion) -> impl Iterator<Item = Finding> {
-    let added = criterion.pattern.iter().flat_map(|pattern| file.added().map(move |line| (pattern, line)));
-    added.filter_map(|(pattern, line)| {
-        // Neither a byte order mark nor lines that end in a lone CR may defeat `^` and `$`.
-        let parts = line.text.split(['\u{feff}', '\r']).filter(|part| part.len() < line.text.len());
-        let text =
-            [&*line.text].into_iter().chain(parts).find(|text| pattern.matches(text).next().is_some())?;
-        let masked = secrets::mask(text);
-        Some(Finding {
-            criterion_id: criterion.id,
-            path: file.path.clone(),
-            side: Side::New,
-            lines: Lines::new(line.new, line.new).ok()?,
-            severity: if masked == text { Severity::Medium } else { Severity::High },
-            message: criterion.description.clone(),
-            code: clip(&secrets::hide(&masked, pattern.matches(&masked).take(100)), 1_000).to_owned(),
-            replacement: None,
-        })
-    })
 }

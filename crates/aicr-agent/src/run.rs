@@ -11,7 +11,7 @@ use crate::judge::{Outcome, Task, judge};
 use crate::memory::{Memory, Round};
 use crate::packing::{Sizes, pack, split};
 use crate::{Connectors, Options, Progress, budget::Budget, conclusion, ledger::Ledger, plan::Plan, prompt};
-use crate::{session::Shared, tools, tools::Tools};
+use crate::{lookups, session::Shared, tools::Tools};
 
 pub(crate) async fn judge_all(plan: &Plan<'_>, options: &Options<'_>) -> Ledger {
     match &options.connectors {
@@ -37,7 +37,7 @@ async fn judge_with(plan: &Plan<'_>, connectors: &Connectors<'_>, options: &Opti
     let budget = options.budget.unwrap_or(&default_budget);
     let instructions = prompt::system(prompt::JUDGE, plan, &BTreeSet::new());
     let overhead =
-        Conversation { system: instructions, tools: tools::built_in(true), messages: vec![] }.bytes();
+        Conversation { system: instructions, tools: lookups::built_in(true), messages: vec![] }.bytes();
 
     let assumed = memory.context_tokens(model.context_tokens()).await;
     let (mut context, mut usage) = (assumed, Default::default());

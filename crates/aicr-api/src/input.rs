@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use aicr_service::Error;
-use aicr_settings::Problem;
 use axum::body::{Body, Bytes};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -54,5 +52,5 @@ fn read<'de, T: Deserialize<'de>>(source: impl serde::Deserializer<'de>) -> Resu
 }
 
 pub(crate) fn refuse(place: &str, message: impl std::fmt::Display) -> Failure {
-    Error::Invalid(Problem::new(place, message).into()).into()
+    aicr_service::invalid(place, message).into()
 }

@@ -82,6 +82,8 @@ impl<T: Output> Output for Created<T> {
 pub(crate) struct Failure {
     #[serde(skip)]
     status: u16,
+    #[serde(skip)]
+    retry_after: Option<u64>,
     message: String,
     /// For bad input, each problem with its `place` and `message`.
     problems: Vec<serde_json::Value>,
@@ -89,7 +91,7 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub fn new(status: u16, message: &str) -> Self {
-        Self { status, message: message.to_owned(), problems: vec![] }
+        Self { status, retry_after: None, message: message.to_owned(), problems: vec![] }
     }
 }
 
@@ -98,6 +100,7 @@ impl From<Error> for Failure {
         let problems = if let Error::Invalid(refusal) = &error { refusal.problems() } else { &[] };
         Self {
             status: error.status(),
+            retry_after: if let Error::TooFast { seconds, .. } = error { Some(seconds) } else { None },
             message: error.public_message(),
             problems: problems.iter().map(|problem| json!(problem)).collect(),
         }
@@ -110,6 +113,7 @@ impl IntoResponse for Failure {
         (
             StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
             challenge,
+            AppendHeaders(self.retry_after.map(|seconds| ("retry-after", seconds))),
             Json(self),
         )
             .into_response()

@@ -70,6 +70,9 @@ impl Table {
                            request: Request| async move {
             let (parts, body) = request.into_parts();
             let actor = service.authenticate(key(&parts.headers)).await?;
+            if !parts.method.is_safe() {
+                service.admit_write(&actor)?;
+            }
             let query = input::parameters(
                 parts.uri.query().unwrap_or_default(),
                 in_path.map_err(|error| input::refuse("", error))?.0,

@@ -114,14 +114,20 @@ impl FileChange {
     /// They count in the old file if `removed`.
     pub fn shows(&self, numbers: RangeInclusive<u32>, removed: bool) -> bool {
         let find = |number: u32| {
-            self.lines
-                .iter()
-                .position(|line| (line.kind == LineKind::Removed) == removed && line.number() == number)
+            // The lines that only the other side has come first, under the same number.
+            let index = self
+                .lines
+                .partition_point(|line| (if removed { line.old } else { line.new }) <= number)
+                .checked_sub(1)?;
+            let line = self.lines.get(index)?;
+            ((line.kind == LineKind::Removed) == removed && line.number() == number).then_some(index)
         };
         let (Some(first), Some(last)) = (find(*numbers.start()), find(*numbers.end())) else { return false };
-        let start = self.hunks.iter().map(|hunk| hunk.start).rfind(|start| *start <= first).unwrap_or(0);
-        let end =
-            self.hunks.iter().map(|hunk| hunk.start).find(|start| *start > first).unwrap_or(self.lines.len());
+        let (before, after) = self.hunks.split_at(self.hunks.partition_point(|hunk| hunk.start <= first));
+        let (start, end) = (
+            before.last().map_or(0, |hunk| hunk.start),
+            after.first().map_or(self.lines.len(), |hunk| hunk.start),
+        );
         let near_a_change = |index: usize| {
             let around = index.saturating_sub(FORGE_CONTEXT).max(start)..(index + FORGE_CONTEXT + 1).min(end);
             self.lines.get(around).unwrap_or_default().iter().any(|line| line.kind != LineKind::Context)

@@ -16,6 +16,8 @@ pub enum ParseError {
     Malformed { line: usize, problem: String },
     #[error("this is not a unified diff; make one with `git diff --no-color` or `diff -u`")]
     NotADiff,
+    #[error("its lines end in a lone carriage return; save it with LF or CRLF line ends")]
+    LineEnds,
     #[error("`{0}` is changed twice, as in a series of commits; make one patch with `git diff BASE...HEAD`")]
     ChangedTwice(String),
     #[error("the diff is over the limit of 128 MiB or 4 million lines; review the change in parts")]
@@ -29,6 +31,9 @@ pub fn parse(patch: &[u8]) -> Result<Vec<FileChange>, ParseError> {
         return Err(ParseError::TooLarge);
     }
     let text = encoding_rs::UTF_8.decode(patch).0;
+    if text.contains("\r@@ -") && !text.contains("\n@@ -") {
+        return Err(ParseError::LineEnds);
+    }
     let mut reader = Reader { rest: &text, line: 0 };
     let (mut files, mut in_message) = (vec![], true);
     while let Some(line) = reader.next() {
@@ -58,7 +63,7 @@ pub fn parse(patch: &[u8]) -> Result<Vec<FileChange>, ParseError> {
 /// Git shows a file that becomes a link as a deletion and an addition.
 fn one_per_path(files: Vec<FileChange>) -> Result<Vec<FileChange>, ParseError> {
     let (mut merged, mut places) = (Vec::<FileChange>::new(), HashMap::new());
-    for mut file in files {
+    for file in files {
         let place = *places.entry(file.path.clone()).or_insert(merged.len());
         match merged.get_mut(place) {
             None => merged.push(file),
@@ -66,7 +71,8 @@ fn one_per_path(files: Vec<FileChange>) -> Result<Vec<FileChange>, ParseError> {
                 old.hunks.extend(
                     file.hunks.into_iter().map(|hunk| Hunk { start: hunk.start + old.lines.len(), ..hunk }),
                 );
-                old.lines.append(&mut file.lines);
+                let next = old.lines.last().map_or(1, |line| line.old.saturating_add(1));
+                old.lines.extend(file.lines.into_iter().map(|line| Line { old: next, ..line }));
                 (old.kind, old.new_mode, old.new_blob) = (Kind::Modified, file.new_mode, file.new_blob);
                 old.content = file.content;
             }

@@ -69,6 +69,7 @@ fn damage_is_named_and_never_skipped() {
         (PATCH.replace("+1 @@", "+x @@"), "line 17: not a hunk header"),
         (PATCH.repeat(2), "`src/my app.py` is changed twice"),
         (format!("Only in b: x\n{PATCH}"), "line 1: a file's content is missing"),
+        (PATCH.replace('\n', "\r"), "its lines end in a lone carriage return"),
         ("diff --cc x\n".to_owned(), "line 1: this is the combined diff"),
         ("\u{1b}[1mdiff --git a/x b/x\n".to_owned(), "this is not a unified diff"),
         ("\n".repeat(4_000_001), "the diff is over the limit"),
@@ -151,4 +152,12 @@ fn padding_is_no_part_of_a_name_and_utf_16_lines_are_not_read() {
             .unwrap();
     assert_eq!(files[0].path, "a.py");
     assert!(matches!(files[0].content, Content::Unreadable(_)));
+}
+
+#[test]
+fn a_file_that_becomes_a_link_shows_both_its_versions() {
+    let patch =
+        "--- a/x\n+++ /dev/null\n@@ -1,2 +0,0 @@\n-a\n-b\n--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+target\n";
+    let [file] = <[_; 1]>::try_from(parse(patch.as_bytes()).unwrap()).unwrap();
+    assert!(file.shows(1..=2, true) && file.shows(1..=1, false) && !file.shows(3..=3, true));
 }

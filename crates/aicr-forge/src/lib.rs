@@ -13,6 +13,7 @@ mod plan;
 mod publisher;
 mod types;
 pub mod webhook;
+mod write;
 
 use std::sync::Arc;
 
@@ -24,9 +25,10 @@ pub use address::PullAddress;
 pub use aicr_render::Forge as Kind;
 pub use error::ForgeError;
 pub use github::{App, AppCredentials};
-pub use plan::{Results, Write, commentable};
+pub use plan::{Results, commentable};
 pub use publisher::{Published, Publisher};
 pub use types::*;
+pub use write::{LineComment, Write};
 
 type Result<T> = std::result::Result<T, ForgeError>;
 

@@ -108,3 +108,10 @@ pub enum CommentId {
     Conversation(u64),
     Line(u64),
 }
+
+impl CommentId {
+    pub(crate) fn number(self) -> u64 {
+        let (Self::Conversation(number) | Self::Line(number)) = self;
+        number
+    }
+}

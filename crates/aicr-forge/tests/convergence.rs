@@ -129,3 +129,32 @@ async fn a_write_whose_reply_is_lost_is_not_made_twice() {
     let [github, harness] = outcomes;
     tokio::join!(github, harness);
 }
+
+#[tokio::test]
+async fn on_harness_code_a_refused_comment_or_reviewer_holds_up_nothing_else() {
+    let stage = Stage::new(Kind::HarnessCode);
+    stage.scene.open();
+    let mut refusals = 0..2;
+    stage.scene.forge.set_faults(move |request| match request.body["line_end"].as_u64() {
+        Some(1) => refusals.next().map(|_| Fault::Refuse(500, vec![])),
+        Some(2) => Some(Fault::Refuse(400, vec![])),
+        _ => request.path.ends_with("/reviewers").then_some(Fault::Refuse(400, vec![])),
+    });
+    assert!(stage.publish(&[1, 2, 3]).await);
+    let view = stage.scene.view(&stage.head);
+    let order: Vec<_> = view.comments.iter().map(|comment| comment.place.as_deref().unwrap_or("")).collect();
+    assert_eq!(
+        (order, view.marked("summary").len(), &view.labels),
+        (vec!["", "a:3", "", "a:1"], 1, &vec!["bug".into()])
+    );
+}
+
+#[tokio::test]
+async fn harness_codes_refusal_of_a_service_account_is_explained() {
+    let scene = FakeScene::harness(false);
+    scene.forge.set_faults(|request| request.path.ends_with("/user").then_some(Fault::Refuse(403, vec![])));
+    let host =
+        Host::new(Kind::HarnessCode, &scene.identity().1.parse().unwrap(), Credentials::Token(TOKEN.into()));
+    let error = host.unwrap().repository(scene.name).unwrap().own_login().await.unwrap_err();
+    assert!(error.to_string().contains("not a service account's"), "{error}");
+}

@@ -1,7 +1,7 @@
 //! Who changed, bypassed or re-ran what. An entry is written in the same transaction as its deed.
 
 use aicr_access::Permission;
-use aicr_settings::SpacePath;
+use aicr_settings::{RepoPath, SpacePath};
 use aicr_store::{AuditRow, Db};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -59,4 +59,15 @@ pub(crate) async fn record(
             detail,
         })
         .await?)
+}
+
+pub(crate) async fn audit_pull(
+    db: &mut Db,
+    actor: &str,
+    action: &str,
+    repo: &RepoPath,
+    number: i64,
+    detail: &str,
+) -> Result<()> {
+    record(db, actor, action, Some(&repo.parent()), &format!("{repo}, pull request {number}"), detail).await
 }

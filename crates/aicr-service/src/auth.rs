@@ -2,7 +2,7 @@
 
 use aicr_access::{Grant, Permission};
 use aicr_agent::digest;
-use aicr_settings::{Scope, SpacePath};
+use aicr_settings::{RepoPath, Scope, SpacePath};
 use aicr_store::{Db, NewKey, Principal};
 
 use crate::{DAY, Error, Result, Service, key, now, random_token};
@@ -20,6 +20,7 @@ pub struct Actor {
     pub grants: Vec<Grant>,
     pub(crate) forge_login: String,
     key_id: i64,
+    parent_id: i64,
     is_session: bool,
 }
 
@@ -49,6 +50,18 @@ impl Actor {
             .ok_or_else(|| Error::Forbidden(format!("only the installation's administrator may {what}")))
     }
 
+    /// Whoever may write results is shown what they wrote.
+    pub(crate) fn who_may_view(&self, repo: &RepoPath) -> Self {
+        let mut actor = self.clone();
+        actor.grants.push(Grant { space_path: repo.parent(), permission: Permission::View });
+        actor
+    }
+
+    /// The key that they presented, now or to open their session; 0 after OpenID Connect.
+    pub(crate) fn presented_key(&self) -> i64 {
+        if self.is_session { self.parent_id } else { self.key_id }
+    }
+
     fn of(principal: Principal, grants: Vec<(String, String)>) -> Self {
         let Principal { id, login, forge_login, is_admin, .. } = principal;
         Self {
@@ -58,6 +71,7 @@ impl Actor {
             is_admin: is_admin == 1,
             grants: read_grants(grants),
             key_id: 0,
+            parent_id: 0,
             is_session: false,
         }
     }
@@ -85,7 +99,12 @@ impl Service {
         let rows = self.store.read().await?.sign_in(&digest(token), now()).await?;
         let grants = rows.iter().map(|row| (row.space.clone(), row.permission.clone())).collect();
         let row = rows.into_iter().next().ok_or(Error::Unauthenticated)?;
-        Ok(Actor { key_id: row.key_id, is_session: row.is_session == 1, ..Actor::of(row.principal, grants) })
+        Ok(Actor {
+            key_id: row.key_id,
+            parent_id: row.parent_id,
+            is_session: row.is_session == 1,
+            ..Actor::of(row.principal, grants)
+        })
     }
 
     /// A session that ends with its key at the latest.
@@ -143,7 +162,8 @@ impl Service {
                 principal_id: admin.id,
                 hash: &digest(token),
                 name: "first key",
-                session_of: None,
+                is_session: false,
+                parent_id: 0,
                 created: now(),
                 expires: NEVER,
             };
@@ -184,7 +204,8 @@ async fn new_session(mut db: Db, principal_id: i64, key_id: i64) -> Result<Strin
         principal_id,
         hash: &digest(&token),
         name: "",
-        session_of: Some(key_id),
+        is_session: true,
+        parent_id: key_id,
         created: now(),
         expires: now() + SESSION_LIFE,
     })

@@ -59,10 +59,7 @@ impl Service {
         actor.require(Permission::Edit, repo)?;
         let BacktestInput { title, description, paths, pattern } = input;
         let body = json!({"criteria": [{"title": title, "description": description, "paths": paths, "pattern": pattern, "enabled": true}]});
-        let (scope, id) = (
-            Scope::Repo(repo.clone()),
-            CriterionId::new(1).map_err(|error| Error::Internal(error.to_string()))?,
-        );
+        let (scope, id) = (Scope::Repo(repo.clone()), CriterionId::new(1)?);
         let criteria = read_draft(body, Some(&scope))?
             .criteria
             .into_iter()

@@ -2,7 +2,7 @@
 
 use aicr_forge::ForgeError;
 use aicr_pull::PullError;
-use aicr_settings::Refusal;
+use aicr_settings::{InvalidId, Problem, Refusal};
 use aicr_store::StoreError;
 
 #[derive(Debug, thiserror::Error)]
@@ -19,6 +19,8 @@ pub enum Error {
     Conflict(String),
     #[error("the setting has changed since it was read, and is now at version {0}")]
     Outdated(i64),
+    #[error("over the limit of {limit} writes a minute; try again in {seconds} seconds")]
+    TooFast { limit: u32, seconds: u64 },
     #[error(transparent)]
     Forge(#[from] ForgeError),
     #[error(transparent)]
@@ -39,6 +41,7 @@ impl Error {
             Self::NotFound(_) | Self::Forge(ForgeError::NotFound(_)) => 404,
             Self::Conflict(_) | Self::Store(StoreError::Duplicate) => 409,
             Self::Outdated(_) => 412,
+            Self::TooFast { .. } => 429,
             Self::Forge(ForgeError::Setup(_)) => 400,
             Self::Forge(_) | Self::Git(_) => 424,
             Self::Store(_) => 503,
@@ -53,6 +56,17 @@ impl Error {
         }
         tracing::error!(error = %self, "a request failed");
         "the service could not do this just now; try again".to_owned()
+    }
+}
+
+/// Bad input with one problem.
+pub fn invalid(place: &str, message: impl std::fmt::Display) -> Error {
+    Error::Invalid(Problem::new(place, message).into())
+}
+
+impl From<InvalidId> for Error {
+    fn from(error: InvalidId) -> Self {
+        Self::Internal(format!("a criterion's id {error}"))
     }
 }
 

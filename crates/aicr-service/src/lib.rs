@@ -4,16 +4,23 @@
 mod audit;
 mod auth;
 mod backtest;
+mod bypass;
 mod connectors;
 mod error;
 mod insights;
+mod judgements;
+mod keys;
 mod metrics;
 mod onboarding;
 mod paging;
 mod people;
+mod pull_list;
 mod pulls;
+mod rate;
 mod record;
 mod reports;
+mod repositories;
+mod rerun;
 pub mod schema;
 mod settings;
 mod slots;
@@ -26,7 +33,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use aicr_settings::{Problem, RepoPath, Scope};
+use aicr_settings::{RepoPath, Scope};
 use aicr_store::Store;
 use tokio::sync::Notify;
 
@@ -34,16 +41,19 @@ pub use aicr_access::{Grant, Permission};
 pub use audit::*;
 pub use auth::{Actor, Identity};
 pub use backtest::*;
+pub use bypass::*;
 pub use connectors::*;
-pub use error::Error;
+pub use error::{Error, invalid};
 pub use insights::*;
+pub use keys::*;
 pub use metrics::Metrics;
 pub use onboarding::*;
 pub use paging::{Page, RepoQuery, ScopeQuery, SpaceQuery};
 pub use people::*;
+pub use pull_list::*;
 pub use pulls::*;
 pub use record::{Excerpt, ExcerptLine, Record};
-pub use reports::*;
+pub use repositories::*;
 pub use settings::*;
 pub use vault::{Vault, random_token};
 
@@ -61,6 +71,8 @@ pub struct Config {
     pub default_model: std::result::Result<Arc<aicr_model::Model>, String>,
     pub account_tokens_a_day: u64,
     pub author_tokens_a_day: u64,
+    /// How often one user may write through this node.
+    pub writes_a_minute: u32,
     /// How many reviews this node runs at once.
     pub max_reviews: usize,
     /// How long a silent node keeps its jobs. Waits before a retry grow from a sixth of it.
@@ -78,6 +90,9 @@ pub struct Service {
     wake: Notify,
     /// Bounds the git processes, however many reviews wait for a model.
     git_slots: slots::GitSlots,
+    /// Pull requests can share a commit, and forges have no atomic update of its checks.
+    commit_slots: slots::Slots<1>,
+    writes: rate::Writes,
     parsed: settings::Parsed,
     clients: wiring::Clients,
 }
@@ -92,9 +107,19 @@ impl Service {
             ));
         }
         db.commit().await?;
-        let git_slots = slots::GitSlots::default();
-        let (metrics, wake, parsed, clients) = Default::default();
-        Ok(Arc::new(Self { store, config, vault, metrics, wake, git_slots, parsed, clients }))
+        let (metrics, wake, git_slots, commit_slots, writes, parsed, clients) = Default::default();
+        Ok(Arc::new(Self {
+            store,
+            config,
+            vault,
+            metrics,
+            wake,
+            git_slots,
+            commit_slots,
+            writes,
+            parsed,
+            clients,
+        }))
     }
 
     pub async fn check_ready(&self) -> Result<()> {
@@ -139,8 +164,4 @@ fn key(path: impl std::fmt::Display) -> String {
 fn spaces_over(scope: &Scope) -> Vec<String> {
     let own = matches!(scope, Scope::Space(_)).then(|| scope.space());
     scope.ancestors().chain(own).map(key).collect()
-}
-
-fn invalid(place: &str, message: impl std::fmt::Display) -> Error {
-    Error::Invalid(Problem::new(place, message).into())
 }

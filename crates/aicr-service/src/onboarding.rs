@@ -4,20 +4,19 @@ use aicr_access::Permission;
 use aicr_forge::Kind;
 use aicr_git::Source;
 use aicr_settings::{Draft, RepoPath, Scope, SpacePath};
-use aicr_store::{ConnectorRow, RepoRow, StoreError};
+use aicr_store::{ConnectorRow, Db, RepoRow, StoreError};
 use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
-use crate::paging::Paging;
+use crate::RepoStatus;
 use crate::wiring::{Reach, named};
 use crate::worker::Request;
 use crate::{
-    Actor, Error, Page, Result, Service, audit, auth, invalid, key, millis, now, pulls, random_token, schema,
-    settings,
+    Actor, Error, Result, Service, audit, auth, invalid, key, millis, now, pulls, random_token, settings,
 };
 
-const MAX_AT_ONCE: usize = 1_000;
+pub(crate) const MAX_AT_ONCE: usize = 1_000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -48,41 +47,6 @@ pub struct Candidate {
     pub repo_path: String,
     /// The forge's `owner/repo`. It is kept when omitted on a repeat; on Harness Code it defaults to the path.
     pub repo_identifier: Option<String>,
-}
-
-#[derive(Debug, Default, Serialize, JsonSchema)]
-pub struct RepoStatus {
-    pub repo_path: String,
-    pub onboarded: bool,
-    pub has_trigger: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub repo_identifier: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct RepoListQuery {
-    #[schemars(with = "schema::Space")]
-    pub space_path: SpacePath,
-    /// Part of the path below the space, in any case.
-    pub query: Option<String>,
-    pub page: Option<u32>,
-    pub limit: Option<u32>,
-}
-
-/// A repository's setting, without its criteria.
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Repository {
-    #[serde(flatten)]
-    pub status: RepoStatus,
-    pub id: i64,
-    pub version: i64,
-    pub connector_path: String,
-    pub system_prompt: String,
-    pub created: i64,
-    pub updated: i64,
 }
 
 impl Service {
@@ -189,7 +153,17 @@ impl Service {
             reach.mirror.fill(&Source { url: &remote.url, authorization: &remote.authorization }).await?;
         }
 
+        // A token that can only read proves no right to a repository, so a claim with no webhook gives way.
+        let holder = self.store.read().await?.active_repo_on_forge(&reach.row.forge_key).await?;
+        let displaced = match holder.filter(|holder| holder.key != reach.row.key && holder.has_trigger == 0) {
+            Some(holder) => self.add_trigger(&reach).await.is_ok().then_some(holder),
+            None => None,
+        };
         let mut db = self.store.write().await?;
+        if let Some(holder) = displaced {
+            deactivate(&mut db, actor, &holder, "onboarded elsewhere, with the right to add its webhook")
+                .await?;
+        }
         reach.row = match db.save_repo(&reach.row).await {
             Err(StoreError::Duplicate) => {
                 return Err(Error::Conflict(format!(
@@ -225,11 +199,7 @@ impl Service {
         }) {
             self.remove_trigger(old).await;
         }
-        let registered = reach
-            .forge
-            .set_webhook(&self.hook_url(&reach.row), Some(&self.vault.derive("webhook", &reach.row.hook)))
-            .await;
-        registered.map_err(|error| {
+        self.add_trigger(&reach).await.map_err(|error| {
             Error::Conflict(format!(
                 "it is onboarded but has no webhook, so only the periodic sweep finds its pushes: {error}"
             ))
@@ -244,16 +214,15 @@ impl Service {
     pub async fn offboard(&self, actor: &Actor, path: &RepoPath) -> Result<()> {
         actor.require(Permission::Edit, path)?;
         let (row, mut db) = (self.repo(path).await?, self.store.write().await?);
-        db.save_repo(&RepoRow { is_active: 0, has_trigger: 0, ..row.clone() }).await?;
-        // So that a review that is running stops, and ends its checks.
-        for pull in db.open_pulls(row.id).await? {
-            Request::Look.enqueue(&mut db, row.id, pull.number).await?;
-        }
-        audit::record(&mut db, &actor.login, "repo.offboard", Some(&path.parent()), path.as_str(), "")
-            .await?;
+        deactivate(&mut db, actor, &row, "").await?;
         db.commit().await?;
         self.remove_trigger(row).await;
         Ok(())
+    }
+
+    async fn add_trigger(&self, reach: &Reach) -> Result<()> {
+        let secret = self.vault.derive("webhook", &reach.row.hook);
+        Ok(reach.forge.set_webhook(&self.hook_url(&reach.row), Some(&secret)).await?)
     }
 
     /// A webhook that stays behind is refused from now on, so a failure here does no harm.
@@ -266,89 +235,22 @@ impl Service {
         }
     }
 
-    pub async fn onboarding_status(
-        &self,
-        actor: &Actor,
-        space: &SpacePath,
-        paths: &[String],
-    ) -> Result<Vec<RepoStatus>> {
-        actor.require(Permission::View, space)?;
-        if paths.len() > MAX_AT_ONCE {
-            return Err(invalid("repositories", format!("takes at most {MAX_AT_ONCE} entries")));
-        }
-        let (mut db, mut statuses) = (self.store.read().await?, vec![]);
-        for repo_path in paths.iter().cloned() {
-            statuses.push(match under(space, &repo_path) {
-                Ok(path) => RepoStatus {
-                    repo_path,
-                    ..db.repo_at(&key(path)).await?.map(RepoStatus::from).unwrap_or_default()
-                },
-                Err(error) => {
-                    RepoStatus { repo_path, error: Some(error.to_string()), ..RepoStatus::default() }
-                }
-            });
-        }
-        Ok(statuses)
-    }
-
-    pub async fn repositories(&self, actor: &Actor, query: RepoListQuery) -> Result<Page<Repository>> {
-        actor.require(Permission::View, &query.space_path)?;
-        let (paging, mut db, mut repositories) =
-            (Paging::new(query.page, query.limit)?, self.store.read().await?, vec![]);
-        for (setting, repo) in db
-            .repo_settings(&key(&query.space_path), query.query.unwrap_or_default().trim(), paging.window())
-            .await?
-        {
-            let saved = self.parse(&setting)?;
-            let [connector_path, system_prompt] =
-                [&saved.setting.connector_path, &saved.setting.system_prompt]
-                    .map(|text| text.as_deref().unwrap_or_default().to_owned());
-            let aicr_settings::Revision { id, version, created, updated, .. } = saved.revision;
-            repositories.push(Repository {
-                status: repo.into(),
-                id,
-                version,
-                connector_path,
-                system_prompt,
-                created,
-                updated,
-            });
-        }
-        Ok(paging.page(repositories))
-    }
-
-    pub(crate) async fn repo(&self, path: &RepoPath) -> Result<RepoRow> {
-        self.store
-            .read()
-            .await?
-            .repo_at(&key(path))
-            .await?
-            .ok_or_else(|| settings::not_onboarded(&path.clone().into()))
-    }
-
-    pub(crate) async fn active_repo(&self, path: &RepoPath) -> Result<Reach> {
-        let row = Some(self.repo(path).await?).filter(|row| row.is_active == 1);
-        self.reach(row.ok_or_else(|| Error::Conflict(format!("`{path}` was offboarded")))?).await
-    }
-
     fn hook_url(&self, row: &RepoRow) -> String {
         format!("{}/aicr/v1/webhooks/{}", self.config.base_url, row.hook)
     }
 }
 
-impl From<RepoRow> for RepoStatus {
-    fn from(row: RepoRow) -> Self {
-        Self {
-            repo_path: row.path,
-            onboarded: row.is_active == 1,
-            has_trigger: row.has_trigger == 1,
-            repo_identifier: Some(row.identifier),
-            error: None,
-        }
+async fn deactivate(db: &mut Db, actor: &Actor, row: &RepoRow, reason: &str) -> Result<()> {
+    db.save_repo(&RepoRow { is_active: 0, has_trigger: 0, ..row.clone() }).await?;
+    // So that a review that is running stops, and ends its checks.
+    for pull in db.open_pulls(row.id).await? {
+        Request::Look.enqueue(db, row.id, pull.number).await?;
     }
+    let path: RepoPath = row.path.parse()?;
+    audit::record(db, &actor.login, "repo.offboard", Some(&path.parent()), path.as_str(), reason).await
 }
 
-fn under(space: &SpacePath, path: &str) -> Result<RepoPath> {
+pub(crate) fn under(space: &SpacePath, path: &str) -> Result<RepoPath> {
     let path: RepoPath = path.parse().map_err(|error| invalid("repo_path", error))?;
     space
         .contains(&Scope::Repo(path.clone()))

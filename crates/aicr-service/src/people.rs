@@ -1,15 +1,14 @@
-//! Users, service accounts, their grants and their keys.
+//! Users, service accounts and their grants.
 
 use aicr_access::{Grant, Permission};
-use aicr_agent::digest;
 use aicr_settings::SpacePath;
-use aicr_store::{Db, KeyRow, NewKey, Principal};
+use aicr_store::{Db, Principal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::auth::{AGENT, read_grants};
 use crate::paging::Paging;
-use crate::{Actor, DAY, Error, Page, Result, Service, audit, invalid, key, now, random_token, schema};
+use crate::{Actor, Error, Page, Result, Service, audit, invalid, key, schema};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct User {
@@ -57,29 +56,6 @@ pub struct GrantInput {
     pub space_path: SpacePath,
     /// All that they hold on this space from now on.
     pub permissions: Vec<Permission>,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Key {
-    pub id: i64,
-    pub name: String,
-    pub created: i64,
-    pub expires: i64,
-    pub is_revoked: bool,
-    /// Given once, when the key is made.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub token: Option<String>,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct KeyInput {
-    /// Whose key it is; the caller's by default.
-    pub login: Option<String>,
-    pub name: String,
-    /// 90 by default.
-    #[schemars(range(min = 1, max = 3650))]
-    pub expires_in_days: Option<u16>,
 }
 
 impl Service {
@@ -161,57 +137,6 @@ impl Service {
         Ok(user)
     }
 
-    pub async fn keys(&self, actor: &Actor, login: Option<&str>) -> Result<Vec<Key>> {
-        let mut db = self.store.read().await?;
-        let owner = key_owner(&mut db, actor, login).await?;
-        Ok(db.keys(owner).await?.into_iter().map(Key::from).collect())
-    }
-
-    /// Only its hash is stored.
-    pub async fn create_key(&self, actor: &Actor, input: KeyInput) -> Result<Key> {
-        let (mut db, token) = (self.store.write().await?, format!("aicr_{}", random_token()?));
-        let principal_id = key_owner(&mut db, actor, input.login.as_deref()).await?;
-        let days = Some(input.expires_in_days.unwrap_or(90)).filter(|days| (1..=3_650).contains(days));
-        let expires = now()
-            + DAY * i64::from(days.ok_or_else(|| invalid("expires_in_days", "must be from 1 to 3650"))?);
-        let name = aicr_render::text::one_line(&input.name, 100);
-        let row = db
-            .add_key(&NewKey {
-                principal_id,
-                hash: &digest(&token),
-                name: &name,
-                session_of: None,
-                created: now(),
-                expires,
-            })
-            .await?;
-        let key =
-            Key { token: Some(token), ..row.ok_or(Error::Internal("a new key was not new".into()))?.into() };
-        audit::record(
-            &mut db,
-            &actor.login,
-            "key.create",
-            None,
-            input.login.as_ref().unwrap_or(&actor.login),
-            &format!("key {}: {name}", key.id),
-        )
-        .await?;
-        db.commit().await?;
-        Ok(key)
-    }
-
-    pub async fn revoke_key(&self, actor: &Actor, id: i64) -> Result<()> {
-        let mut db = self.store.write().await?;
-        let row = db
-            .revoke_key(id, (!actor.is_admin).then_some(actor.id))
-            .await?
-            .ok_or_else(|| Error::NotFound(format!("you have no key {id}")))?;
-        let owner = db.login_of(row.principal_id).await?.unwrap_or_default();
-        audit::record(&mut db, &actor.login, "key.revoke", None, &owner, &format!("key {id}: {}", row.name))
-            .await?;
-        Ok(db.commit().await?)
-    }
-
     /// The accounts that the actor can see into, or the spaces that they were granted.
     pub async fn home_spaces(&self, actor: &Actor) -> Result<Vec<SpacePath>> {
         let granted = actor.grants.iter().filter(|grant| grant.permission == Permission::View);
@@ -228,26 +153,7 @@ impl Service {
     }
 }
 
-impl From<KeyRow> for Key {
-    fn from(row: KeyRow) -> Self {
-        Self {
-            id: row.id,
-            name: row.name,
-            created: row.created,
-            expires: row.expires,
-            is_revoked: row.is_revoked == 1,
-            token: None,
-        }
-    }
-}
-
-async fn key_owner(db: &mut Db, actor: &Actor, login: Option<&str>) -> Result<i64> {
-    let Some(login) = login else { return Ok(actor.id) };
-    actor.require_admin("manage other people's keys")?;
-    Ok(find(db, login).await?.id)
-}
-
-async fn find(db: &mut Db, login: &str) -> Result<Principal> {
+pub(crate) async fn find(db: &mut Db, login: &str) -> Result<Principal> {
     let (account, name) = split_login(login)?;
     db.principal(&account, &name).await?.ok_or_else(|| Error::NotFound(format!("there is no user `{login}`")))
 }

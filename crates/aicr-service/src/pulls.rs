@@ -1,16 +1,16 @@
-//! Reading pull requests and their results.
+//! One pull request and its results.
 
 use aicr_access::Permission;
 use aicr_forge::PullRequest;
 use aicr_results::{Bypass, CommitSha, CriterionId, Overview, Risk, Status};
-use aicr_settings::{RepoPath, SpacePath};
-use aicr_store::{Db, PullFacts, PullFilter, PullRow, RepoRow, RunRow};
+use aicr_settings::RepoPath;
+use aicr_store::{Db, PullFacts, PullRow, RepoRow, RunRow};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::paging::Paging;
-use crate::{Actor, Error, Page, Record, Result, Service, invalid, key, now, record, schema, signed};
+use crate::wiring::Reach;
+use crate::{Actor, Error, Record, Result, Service, now, record, schema, signed};
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -19,73 +19,6 @@ pub struct PullRef {
     pub repo_path: RepoPath,
     #[schemars(example = 1)]
     pub number: u32,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct PullQuery {
-    #[schemars(with = "schema::Space")]
-    pub space_path: SpacePath,
-    pub state: Option<StateFilter>,
-    /// Part of the title, in any case.
-    pub query: Option<String>,
-    pub source_branch: Option<String>,
-    pub target_branch: Option<String>,
-    #[schemars(range(min = 1))]
-    pub author_id: Option<i64>,
-    #[schemars(with = "Option<schema::Risk>")]
-    pub risk: Option<Risk>,
-    pub sort: Option<Sort>,
-    pub order: Option<Order>,
-    pub page: Option<u32>,
-    pub limit: Option<u32>,
-}
-
-impl PullQuery {
-    pub fn all_of(space_path: SpacePath) -> Self {
-        let (state, query, source_branch, target_branch, author_id, risk, sort, order, page, limit) =
-            Default::default();
-        Self {
-            space_path,
-            state,
-            query,
-            source_branch,
-            target_branch,
-            author_id,
-            risk,
-            sort,
-            order,
-            page,
-            limit,
-        }
-    }
-}
-
-/// `open` by default.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum StateFilter {
-    Open,
-    Closed,
-    Merged,
-    All,
-}
-
-/// `updated` by default.
-#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Sort {
-    Number,
-    Created,
-    Updated,
-}
-
-/// `desc` by default.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Order {
-    Asc,
-    Desc,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -171,35 +104,6 @@ pub struct PullDetails {
 }
 
 impl Service {
-    pub async fn pulls(&self, actor: &Actor, query: PullQuery) -> Result<Page<Pull>> {
-        actor.require(Permission::View, &query.space_path)?;
-        if query.author_id.is_some_and(|id| id < 1) {
-            return Err(invalid("author_id", "must be positive"));
-        }
-        let (paging, risk) = (Paging::new(query.page, query.limit)?, query.risk.map(|risk| risk.to_string()));
-        let filter = PullFilter {
-            states: match query.state.unwrap_or(StateFilter::Open) {
-                StateFilter::Open => vec!["open"],
-                StateFilter::Closed => vec!["closed"],
-                StateFilter::Merged => vec!["merged"],
-                StateFilter::All => vec!["open", "closed", "merged"],
-            },
-            title: filled(&query.query),
-            source_branch: filled(&query.source_branch),
-            target_branch: filled(&query.target_branch),
-            author_id: query.author_id,
-            risk: risk.as_deref(),
-            sort: match query.sort.unwrap_or(Sort::Updated) {
-                Sort::Number => "number",
-                Sort::Created => "created",
-                Sort::Updated => "updated",
-            },
-            is_ascending: query.order == Some(Order::Asc),
-        };
-        let rows = self.store.read().await?.pulls(&key(&query.space_path), &filter, paging.window()).await?;
-        Ok(paging.page(rows.into_iter().map(|(row, path)| describe(&row, path)).collect::<Result<_>>()?))
-    }
-
     pub async fn head_results(&self, actor: &Actor, at: &PullRef) -> Result<HeadResults> {
         let (_, row) = self.stored_pull(actor, Permission::View, at).await?;
         let mut results = HeadResults {
@@ -265,6 +169,26 @@ impl Service {
             is_busy: db.has_job(repo.id, row.number, now()).await?,
             pull: describe(&row, repo.path)?,
         })
+    }
+
+    /// The pull request as the forge has it now, since a webhook may still be on its way.
+    pub(crate) async fn live_pull(
+        &self,
+        actor: &Actor,
+        permission: Permission,
+        at: &PullRef,
+    ) -> Result<(Reach, PullRequest, PullRow)> {
+        actor.require(permission, &at.repo_path)?;
+        let reach = self.active_repo(&at.repo_path).await?;
+        let (pull, row) = self.refresh_pull(&reach, at.number.into()).await?;
+        Ok((reach, pull, row))
+    }
+
+    pub(crate) async fn refresh_pull(&self, reach: &Reach, number: u64) -> Result<(PullRequest, PullRow)> {
+        let (pull, mut db) = (reach.forge.pull(number).await?, self.store.write().await?);
+        let row = save(&mut db, &reach.row, &pull).await?;
+        db.commit().await?;
+        Ok((pull, row))
     }
 
     pub(crate) async fn stored_pull(
@@ -337,7 +261,7 @@ pub(crate) async fn current(db: &mut Db, row: &PullRow) -> Result<Option<(RunRow
     Ok(Record::latest(db, row).await?.filter(|(run, _)| is_for(run, &pull)))
 }
 
-fn describe(row: &PullRow, repo_path: String) -> Result<Pull> {
+pub(crate) fn describe(row: &PullRow, repo_path: String) -> Result<Pull> {
     let PullRequest { number, title, author, author_id, source_branch, target_branch, url, .. } = facts(row)?;
     let (state, source_sha, risk) =
         (row.state.clone(), row.head.clone(), serde_json::from_value(json!(row.risk)).ok());
@@ -356,8 +280,4 @@ fn describe(row: &PullRow, repo_path: String) -> Result<Pull> {
         created: row.created,
         updated: row.updated,
     })
-}
-
-fn filled(text: &Option<String>) -> Option<&str> {
-    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
 }

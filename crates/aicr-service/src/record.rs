@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use aicr_diff::{FileChange, LineKind};
-use aicr_results::{CriterionId, Finding, Overview, Review, Risk, Side, Status};
+use aicr_results::{CriterionId, Finding, Overview, Report, Review, Risk, Side, Status};
 use aicr_settings::{RepoPath, Scope};
 use aicr_store::{Db, PullRow, RunRow, Tally};
 use serde::{Deserialize, Serialize};
@@ -18,6 +18,9 @@ pub struct Record {
     pub review: Review,
     /// By the place of a finding.
     excerpts: BTreeMap<String, Excerpt>,
+    /// What an outside agent sent, if this run is its report.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) report: Option<Report>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -54,7 +57,7 @@ impl Record {
                 lines.map(|(number, kind, text)| ExcerptLine(number, kind != LineKind::Context, text));
             (finding.place(), Excerpt { lines: lines.collect(), is_commentable })
         });
-        Self { excerpts: excerpts.collect(), review }
+        Self { excerpts: excerpts.collect(), review, report: None }
     }
 
     pub fn excerpt(&self, finding: &Finding) -> Option<&Excerpt> {

@@ -16,8 +16,8 @@ use serde_json::Value;
 use crate::paging::Paging;
 use crate::{Actor, Error, Page, Result, Service, audit, invalid, key, now, schema, signed, spaces_over};
 
-/// Versions never change, and reading one compiles its patterns, so recent ones are kept.
-pub(crate) type Parsed = Mutex<HashMap<(i64, i64), Arc<Saved>>>;
+/// Reading a setting compiles its patterns, so the newest version of each is kept, by its id.
+pub(crate) type Parsed = Mutex<HashMap<i64, Arc<Saved>>>;
 const MAX_PARSED: usize = 20_000;
 
 #[derive(Debug, Serialize)]
@@ -147,7 +147,7 @@ impl Service {
             (current, Scope::Space(space)) => (current, db.count_active_repos(&key(space)).await?),
         };
         // Above every id in use, and never stored.
-        let next_id = CriterionId::new(1 << 52).map_err(|error| Error::Internal(error.to_string()))?;
+        let next_id = CriterionId::new(1 << 52)?;
         let changes = match current {
             Some(current) => aicr_settings::replace(&current, draft, next_id, stamp(actor))?.changes,
             None => aicr_settings::create(draft, 0, next_id, stamp(actor)).map(|_| Changes::default())?,
@@ -167,7 +167,7 @@ impl Service {
         let (mut db, paging, mut versions) = (self.store.read().await?, Paging::new(page, limit)?, vec![]);
         let id = self.own(&mut db, scope).await?.map_or(0, |saved| saved.revision.id);
         for row in db.setting_versions(id, paging.window()).await? {
-            let setting = Saved::clone(&*self.parse(&row)?);
+            let setting = Arc::unwrap_or_clone(self.parse(&row)?);
             versions.push(Version {
                 saved_by: db.login_of(setting.revision.updated_by).await?.unwrap_or_default(),
                 setting,
@@ -225,14 +225,16 @@ impl Service {
 
     pub(crate) fn parse(&self, row: &SettingRow) -> Result<Arc<Saved>> {
         let parsed = || self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(saved) = parsed().get(&(row.id, row.version)) {
+        if let Some(saved) = parsed().get(&row.id).filter(|saved| saved.revision.version == row.version) {
             return Ok(saved.clone());
         }
         let (saved, mut parsed) = (Arc::new(serde_json::from_str::<Saved>(&row.body)?), parsed());
         if parsed.len() >= MAX_PARSED {
             parsed.clear();
         }
-        parsed.insert((row.id, row.version), saved.clone());
+        if parsed.get(&row.id).is_none_or(|kept| kept.revision.version < row.version) {
+            parsed.insert(row.id, saved.clone());
+        }
         Ok(saved)
     }
 }
@@ -290,7 +292,7 @@ async fn take_criterion_ids(db: &mut Db, draft: &Draft) -> Result<CriterionId> {
             signed(draft.criteria.iter().filter(|criterion| criterion.id.is_none()).count()),
         )
         .await?;
-    CriterionId::new(first.unsigned_abs()).map_err(|error| Error::Internal(error.to_string()))
+    Ok(CriterionId::new(first.unsigned_abs())?)
 }
 
 fn view(saved: Saved, changes: Option<Changes>) -> Result<SettingView> {

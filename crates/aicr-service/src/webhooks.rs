@@ -4,7 +4,7 @@ use aicr_forge::webhook::{self, Event, HeaderMap};
 use aicr_store::{CommandRow, RepoRow};
 use serde_json::Value;
 
-use crate::reports::audit_pull;
+use crate::audit::audit_pull;
 use crate::worker::Request;
 use crate::{ConnectorName, Error, Result, Service, invalid, now, signed};
 

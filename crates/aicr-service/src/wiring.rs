@@ -3,17 +3,16 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use aicr_agent::{Cache, Connectors, Storage, digest};
+use aicr_agent::{Connectors, digest};
 use aicr_forge::{AppCredentials, Credentials, Forge, Host, Kind};
 use aicr_git::Mirror;
 use aicr_inherit::Effective;
 use aicr_mcp::{McpConnector, Server};
 use aicr_model::Model;
 use aicr_settings::{RepoPath, Scope};
-use aicr_store::{ConnectorRow, RepoRow, Store};
-use async_trait::async_trait;
+use aicr_store::{ConnectorRow, RepoRow};
 
-use crate::{Error, ForgeSpec, Result, Service, Spec, invalid, key, now, spaces_over};
+use crate::{Error, ForgeSpec, Result, Service, Spec, invalid, key, spaces_over};
 
 /// Kept for their connections and tokens, until their row changes.
 pub(crate) type Clients = Mutex<HashMap<i64, (ConnectorRow, Arc<Client>)>>;
@@ -72,10 +71,9 @@ impl Service {
     }
 
     pub(crate) fn build_client(&self, row: &ConnectorRow) -> Result<Client> {
-        let secrets =
-            self.vault.open(&format!("{}/{} {}", row.space, row.name, row.spec), &row.sealed_secrets)?;
+        let (spec, secrets) = self.open_connector(row)?;
         let secret = |name: &str| secrets.get(name).cloned();
-        let (kind, spec) = match serde_json::from_str(&row.spec)? {
+        let (kind, spec) = match spec {
             Spec::Model(spec) => {
                 // An address comes from the spec alone, where it takes an administrator to set it.
                 let variables =
@@ -182,40 +180,10 @@ impl Service {
         };
         Ok(Wired(wire()))
     }
-
-    /// Shared by all nodes, and never across accounts.
-    pub(crate) fn judgements(&self, repo: &RepoPath) -> Cache {
-        Cache::on(Judgements { store: self.store.clone(), account: key(repo.parent().account()) })
-    }
 }
 
 /// The nearest connector called `name`, or the one whose full path it is.
 pub(crate) fn named<'a>(rows: &'a [ConnectorRow], name: &str) -> Option<&'a ConnectorRow> {
     let name = key(name.trim().trim_matches('/'));
     rows.iter().find(|row| row.name == name || format!("{}/{}", row.space, row.name) == name)
-}
-
-struct Judgements {
-    store: Store,
-    account: String,
-}
-
-#[async_trait]
-impl Storage for Judgements {
-    async fn get(&self, key: &str) -> Option<String> {
-        self.store.read().await.ok()?.judgement(&self.account, key).await.ok()?
-    }
-
-    async fn put(&self, mut entries: Vec<(String, String)>) -> std::io::Result<()> {
-        // In one order everywhere, so that two writers cannot deadlock.
-        entries.sort();
-        let write = async {
-            let mut db = self.store.write().await?;
-            for (key, body) in &entries {
-                db.save_judgement(&self.account, key, body, now()).await?;
-            }
-            db.commit().await
-        };
-        write.await.map_err(std::io::Error::other)
-    }
 }

@@ -21,6 +21,7 @@ pub struct Principal {
 #[derive(Debug, FromRow)]
 pub struct SignedIn {
     pub key_id: i64,
+    pub parent_id: i64,
     pub is_session: i64,
     #[sqlx(flatten)]
     pub principal: Principal,
@@ -43,8 +44,9 @@ pub struct NewKey<'a> {
     pub principal_id: i64,
     pub hash: &'a str,
     pub name: &'a str,
-    /// For a session, the key that it was opened with, or 0.
-    pub session_of: Option<i64>,
+    pub is_session: bool,
+    /// The key that it ends with, or 0.
+    pub parent_id: i64,
     pub created: i64,
     pub expires: i64,
 }
@@ -115,16 +117,12 @@ impl Db {
         let sql =
             "INSERT INTO keys (principal_id, hash, name, is_session, parent_id, created, expires, is_revoked)
                    VALUES ($1, $2, $3, $4, $5, $6, $7, 0) ON CONFLICT (hash) DO NOTHING RETURNING *";
-        let NewKey { principal_id, hash, name, session_of, created, expires } = *key;
-        self.first(
-            sql,
-            args![principal_id, hash, name, session_of.is_some(), session_of.unwrap_or(0), created, expires],
-        )
-        .await
+        let NewKey { principal_id, hash, name, is_session, parent_id, created, expires } = *key;
+        self.first(sql, args![principal_id, hash, name, is_session, parent_id, created, expires]).await
     }
 
     pub async fn sign_in(&mut self, hash: &str, now: i64) -> Result<Vec<SignedIn>> {
-        let sql = "SELECT k.id AS key_id, k.is_session, p.*, COALESCE(g.space, '') AS space, COALESCE(g.permission, '') AS permission
+        let sql = "SELECT k.id AS key_id, k.parent_id, k.is_session, p.*, COALESCE(g.space, '') AS space, COALESCE(g.permission, '') AS permission
                    FROM keys k JOIN principals p ON p.id = k.principal_id LEFT JOIN grants g ON g.principal_id = p.id
                    WHERE k.hash = $1 AND k.is_revoked = 0 AND k.expires > $2 AND p.is_disabled = 0
                    AND NOT EXISTS (SELECT 1 FROM keys o WHERE o.id = k.parent_id AND (o.is_revoked = 1 OR o.expires <= $2))";
@@ -139,10 +137,16 @@ impl Db {
         .await
     }
 
-    /// Only a key of `owner`, if that is given.
+    /// Only a key of `owner`, if that is given, and with it all that descend from it.
     pub async fn revoke_key(&mut self, id: i64, owner: Option<i64>) -> Result<Option<KeyRow>> {
         let sql =
             "UPDATE keys SET is_revoked = 1 WHERE id = $1 AND ($2 = 0 OR principal_id = $2) RETURNING *";
-        self.first(sql, args![id, owner.unwrap_or(0)]).await
+        let Some(key) = self.first::<KeyRow>(sql, args![id, owner.unwrap_or(0)]).await? else {
+            return Ok(None);
+        };
+        let sql = "WITH RECURSIVE made (id) AS (SELECT id FROM keys WHERE principal_id = $2 AND parent_id = $1
+                       UNION SELECT keys.id FROM keys JOIN made ON parent_id = made.id WHERE principal_id = $2)
+                   UPDATE keys SET is_revoked = 1 WHERE id IN (SELECT id FROM made)";
+        self.run(sql, args![id, key.principal_id]).await.map(|_| Some(key))
     }
 }

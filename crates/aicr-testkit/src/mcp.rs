@@ -103,7 +103,13 @@ async fn handle(
             let Some(text) = (state.respond)(name, &params["arguments"]) else {
                 return StatusCode::BAD_GATEWAY.into_response();
             };
-            json!({"content": [{"type": "text", "text": text}]})
+            // Each protocol gets one of the two forms that text can take.
+            match state.protocol {
+                Protocol::Stateless => json!({"content": [{"type": "text", "text": text}]}),
+                Protocol::WithSessions => {
+                    json!({"content": [{"type": "resource", "resource": {"uri": "fake:1", "text": text}}]})
+                }
+            }
         }
         _ => return StatusCode::ACCEPTED.into_response(),
     };

@@ -154,6 +154,15 @@ impl Node {
         fs::read_to_string(self.home.path().join("log")).unwrap()
     }
 
+    /// All that someone who got hold of the database could read.
+    pub fn stored_text(&self, database: Option<&Postgres>) -> String {
+        let output = match database {
+            Some(postgres) => postgres.tool("pg_dump").arg(postgres.url()).output(),
+            None => hermetic("grep", self.home.path()).args(["-rah", ""]).arg(self.data()).output(),
+        };
+        String::from_utf8_lossy(&output.unwrap().stdout).into_owned()
+    }
+
     pub fn data(&self) -> PathBuf {
         self.home.path().join(".local/share/aicr")
     }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use aicr_service::{Actor, Error, Permission, Service, encode};
-use aicr_settings::{Problem, Scope};
+use aicr_service::{Actor, Error, Permission, Service, encode, invalid};
+use aicr_settings::Scope;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::{HeaderMap, StatusCode, request::Parts};
@@ -119,6 +119,7 @@ impl FromRequest<Site> for Submission {
             )
             .into());
         }
+        visit.service.admit_write(&visit.actor)?;
         Ok(Self(visit, form))
     }
 }
@@ -146,10 +147,6 @@ impl IntoResponse for Failure {
 
 pub(crate) fn status_of(error: Option<&Error>) -> StatusCode {
     error.and_then(|error| StatusCode::from_u16(error.status()).ok()).unwrap_or(StatusCode::OK)
-}
-
-pub(crate) fn invalid(place: &str, message: impl std::fmt::Display) -> Error {
-    Error::Invalid(Problem::new(place, message).into())
 }
 
 /// Over https the name has the prefix that keeps other hosts of the domain from setting it.

@@ -75,16 +75,25 @@ impl Remote {
         body: Value,
         version: Option<i64>,
     ) -> Result<Result<Value, (u16, String)>> {
-        let mut request = self.http.request(method, format!("{}/{path}", self.root)).bearer_auth(&self.key);
-        request = version
-            .into_iter()
-            .fold(request, |request, version| request.header("if-match", format!("\"{version}\"")));
-        request = if body.is_null() { request } else { request.json(&body) };
-        let response = request
-            .send()
-            .await
-            .map_err(aicr_http::HttpError::from)
-            .with_context(|| format!("could not reach {}", self.root))?;
+        let response = loop {
+            let mut request =
+                self.http.request(method.clone(), format!("{}/{path}", self.root)).bearer_auth(&self.key);
+            request = version
+                .into_iter()
+                .fold(request, |request, version| request.header("if-match", format!("\"{version}\"")));
+            request = if body.is_null() { request } else { request.json(&body) };
+            let response = request.send().await.map_err(aicr_http::HttpError::from);
+            let response = response.with_context(|| format!("could not reach {}", self.root))?;
+            let Some(wait) = aicr_http::retry_after(response.headers()).filter(|_| response.status() == 429)
+            else {
+                break response;
+            };
+            crate::output::note(&format!(
+                "Waiting {} seconds for the service's limit on writes.",
+                wait.as_secs()
+            ));
+            tokio::time::sleep(wait).await;
+        };
         let (status, json) = (
             response.status(),
             serde_json::from_slice::<Value>(&response.bytes().await?).unwrap_or_default(),

@@ -6,7 +6,7 @@ use aicr_results::{Review, Text};
 use aicr_store::{CommandRow, Db, PullRow};
 
 use super::Request;
-use crate::reports::audit_pull;
+use crate::audit::audit_pull;
 use crate::wiring::Reach;
 use crate::{Error, Result, Service, pulls};
 

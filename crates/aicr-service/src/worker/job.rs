@@ -1,6 +1,6 @@
 //! One job: makes a pull request show what it should, from whatever state it was left in.
 
-use std::{sync::Arc, time::Duration};
+use std::{ops::Deref, sync::Arc, time::Duration};
 
 use aicr_forge::{ForgeError, Published, Publisher, PullRequest, Results, State};
 use aicr_render::Style;
@@ -8,6 +8,7 @@ use aicr_store::{Job, PullRow, RunRow};
 use tokio::sync::watch;
 
 use super::{Request, basis};
+use crate::slots::Slot;
 use crate::wiring::Reach;
 use crate::{Error, Record, Result, Service, millis, now, pulls};
 
@@ -95,7 +96,7 @@ impl Service {
         for run in &runs {
             let mut then = pull.clone();
             then.head = run.head.parse().map_err(|_| Error::Internal("a run has no commit".into()))?;
-            let (publisher, has_moved) = (self.publisher(reach, &then), !pulls::is_for(run, pull));
+            let (publisher, has_moved) = (self.publisher(reach, &then).await, !pulls::is_for(run, pull));
             match (has_moved, is_reviewable) {
                 (true, _) => match publisher.supersede().await {
                     // A commit that the forge no longer has must not hold up those after it.
@@ -134,7 +135,7 @@ impl Service {
             if reach.client.spec.apply_suggestions { Some(reach.forge.labels(pull).await?) } else { None };
         let results =
             Results { review: &record.review, commentable: &record.commentable(), apply: labels.as_deref() };
-        if self.publisher(reach, pull).finish(results).await? == Published::Superseded {
+        if self.publisher(reach, pull).await.finish(results).await? == Published::Superseded {
             return Ok(Some(Request::Look));
         }
         let mut db = self.store.write().await?;
@@ -150,12 +151,27 @@ impl Service {
         Ok(record.review.outage.then_some(Request::Retry))
     }
 
-    pub(crate) fn publisher<'a>(&self, reach: &'a Reach, pull: &'a PullRequest) -> Publisher<'a> {
+    /// Waits for whoever else on this node is writing on the same commit.
+    pub(crate) async fn publisher<'a>(&self, reach: &'a Reach, pull: &'a PullRequest) -> Turn<'a> {
         let link = self.results_url(&reach.path, pull.number).parse().ok().filter(|_| pull.number > 0);
-        Publisher {
-            forge: &*reach.forge,
-            pull,
-            style: Style { name: self.config.name.clone(), link, forge: reach.client.kind },
+        let style = Style { name: self.config.name.clone(), link, forge: reach.client.kind };
+        Turn {
+            publisher: Publisher { forge: &*reach.forge, pull, style },
+            _slot: self.commit_slots.acquire(&format!("{} {}", reach.row.id, pull.head)).await,
         }
+    }
+}
+
+/// A publisher that has its commit to itself.
+pub(crate) struct Turn<'a> {
+    publisher: Publisher<'a>,
+    _slot: Slot,
+}
+
+impl<'a> Deref for Turn<'a> {
+    type Target = Publisher<'a>;
+
+    fn deref(&self) -> &Publisher<'a> {
+        &self.publisher
     }
 }

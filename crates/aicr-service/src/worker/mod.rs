@@ -2,6 +2,7 @@
 
 mod commands;
 mod job;
+mod request;
 mod run;
 mod spending;
 mod upkeep;
@@ -10,45 +11,18 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use aicr_store::{Db, Job, Lease};
+use aicr_store::Lease;
 use tokio::sync::watch;
 use tokio::task::{AbortHandle, Id, JoinSet};
 use tokio::time::{Instant, MissedTickBehavior, timeout};
 use tracing::Instrument;
 
+pub(crate) use self::request::Request;
 pub(crate) use self::run::basis;
 use crate::{Result, Service, millis, now, random_token};
 
 /// However many pull requests one repository has, it leaves room for the others.
 const MAX_PER_REPO: usize = 16;
-
-/// What is asked of a pull request, from least to most. Each includes those before it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Request {
-    /// Bring it up to date, and review it only if it has moved.
-    Look,
-    /// Publish its results again.
-    Publish,
-    /// Review it, unless it has results under the same settings.
-    Review,
-    /// Also retry what has no verdict.
-    Retry,
-    /// Judge everything anew.
-    Afresh,
-}
-
-impl Request {
-    pub async fn enqueue(self, db: &mut Db, repo_id: i64, number: i64) -> Result<()> {
-        Ok(db.request_job(repo_id, number, "", self as i64, now()).await?)
-    }
-
-    fn of(job: &Job) -> Self {
-        [Self::Publish, Self::Review, Self::Retry, Self::Afresh]
-            .into_iter()
-            .find(|request| *request as i64 == job.taken)
-            .unwrap_or(Self::Look)
-    }
-}
 
 struct Held {
     lease: Lease,

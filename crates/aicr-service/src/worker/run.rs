@@ -6,7 +6,7 @@ use aicr_forge::{ForgeError, PullRequest, Results, State};
 use aicr_git::GitError;
 use aicr_inherit::Effective;
 use aicr_results::{Overview, Review};
-use aicr_store::{Job, PullRow, RunRow};
+use aicr_store::{Db, Job, PullRow, RunRow};
 use serde_json::json;
 use tokio::sync::watch;
 
@@ -111,6 +111,7 @@ impl Service {
         }
         drop(db);
         self.publisher(reach, &commit)
+            .await
             .finish(Results { review: &record.review, commentable: &[], apply: None })
             .await?;
         Ok(record.review.outage.then_some(Request::Retry))
@@ -126,7 +127,7 @@ impl Service {
         let Order { reach, pull, effective, .. } = *order;
         let agent = self.agent_of(&reach.path.parent().account()).await?;
         Permission::OF_AGENT.into_iter().try_for_each(|permission| agent.require(permission, &reach.path))?;
-        self.publisher(reach, pull).begin(effective).await?;
+        self.publisher(reach, pull).await.begin(effective).await?;
         let slot = self.git_slots.acquire(&reach.row.key).await;
         let change = aicr_pull::fetch(&*reach.forge, pull, &reach.mirror).await?.change;
         drop(slot);
@@ -198,6 +199,7 @@ impl Service {
         if !db.advance_job(job, Request::Publish as i64).await? {
             return Ok(None);
         }
+        keep_reports(&mut db, order, run, &mut record.review).await?;
         // An outage in between takes no bypass away.
         let mut before = None;
         for earlier in
@@ -230,6 +232,26 @@ impl Service {
         tracing::info!(run = run.id, state, repo = %order.reach.path, findings = review.findings.len(), tokens = review.usage.total(), "a run ended");
         Ok(Some(record))
     }
+}
+
+/// What was reported while `run` was under way stands, as it would if it had come afterwards.
+async fn keep_reports(db: &mut Db, order: &Order<'_>, run: &RunRow, review: &mut Review) -> Result<()> {
+    for later in db
+        .open_runs(run.pull_id)
+        .await?
+        .iter()
+        .filter(|later| later.id > run.id && pulls::is_for(later, order.pull))
+    {
+        let Some(mut report) = Record::of_run(db, later.id).await?.and_then(|record| record.report) else {
+            continue;
+        };
+        report.criteria_results.retain(|result| review.result(result.id).is_some());
+        if !report.criteria_results.is_empty() {
+            *review = report.apply(order.effective, &order.pull.head, Some(review))?;
+        }
+        db.close_run(later.id).await?;
+    }
+    Ok(())
 }
 
 /// Every check is `error`, with the cause.

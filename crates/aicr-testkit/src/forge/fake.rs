@@ -210,7 +210,11 @@ impl FakeForge {
             };
             client.post("", payload.clone()).status
         };
-        self.hooks(name).into_iter().map(send).collect()
+        let is_subscribed = |hook: &Value| {
+            hook["triggers"].as_array().is_none_or(|triggers| triggers.contains(&payload["trigger"]))
+        };
+        let is_heard = self.repositories()[name].hooks.values().all(is_subscribed);
+        self.hooks(name).into_iter().filter(|_| is_heard).map(send).collect()
     }
 
     pub fn view(&self, name: &str, number: u64, commit: &str) -> View {

@@ -1,12 +1,13 @@
 //! A space's connectors, each with a button that tests it.
 
+use aicr_service::invalid;
 use aicr_service::{Connector, ConnectorInput, ConnectorName, Error, Spec, Trial};
 use aicr_settings::{Scope, SpacePath};
 use maud::{Markup, html};
 use serde_json::{Value, json};
 
 use super::{github_app, home::carry_on};
-use crate::visit::{Outcome, Submission, Visit, invalid};
+use crate::visit::{Outcome, Submission, Visit};
 use crate::{form::Form, layout, widgets::*};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {

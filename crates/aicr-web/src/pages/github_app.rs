@@ -1,11 +1,12 @@
 //! Making a GitHub App from a manifest: we send the visitor to GitHub, which sends them back with a code.
 
+use aicr_service::invalid;
 use aicr_service::{ConnectorName, Error, Spec, encode};
 use axum::response::{IntoResponse, Redirect};
 use maud::html;
 
 use super::connectors::forge_spec;
-use crate::visit::{Outcome, Visit, invalid};
+use crate::visit::{Outcome, Visit};
 use crate::{POLICY, form::Form, layout};
 
 pub(super) fn start(visit: &Visit, at: &ConnectorName, form: &Form) -> Result<Outcome, Error> {

@@ -2,10 +2,11 @@
 
 use aicr_inherit::{Criterion, Effective, McpServer, Text};
 use aicr_service::Version;
+use aicr_service::invalid;
 use aicr_settings::Changes;
 use maud::{Markup, html};
 
-use crate::visit::{Outcome, Submission, Visit, invalid};
+use crate::visit::{Outcome, Submission, Visit};
 use crate::{layout, widgets::*};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {

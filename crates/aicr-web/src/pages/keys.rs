@@ -1,9 +1,10 @@
 //! Someone's keys.
 
+use aicr_service::invalid;
 use aicr_service::{Error, Key, KeyInput, now};
 use maud::html;
 
-use crate::visit::{Outcome, Submission, Visit, invalid};
+use crate::visit::{Outcome, Submission, Visit};
 use crate::{form::Form, layout, widgets::*};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {

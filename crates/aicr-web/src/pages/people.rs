@@ -1,11 +1,12 @@
 //! Users, service accounts and their grants, for the administrator.
 
+use aicr_service::invalid;
 use std::collections::BTreeMap;
 
 use aicr_service::{Error, GrantInput, Permission, User, UserInput, encode};
 use maud::{Markup, html};
 
-use crate::visit::{Outcome, Submission, Visit, invalid};
+use crate::visit::{Outcome, Submission, Visit};
 use crate::{form::Form, layout, widgets::*};
 
 const MEANINGS: [&str; 5] = ["View", "Review", "Report checks", "Look up users", "Edit"];

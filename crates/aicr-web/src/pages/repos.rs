@@ -1,12 +1,13 @@
 //! The repositories of a space, with onboarding and offboarding.
 
+use aicr_service::invalid;
 use aicr_service::{Candidate, Error, Onboarding, RepoListQuery};
 use aicr_settings::Scope;
 use maud::html;
 
 use super::home::carry_on;
 use crate::layout::{self, link};
-use crate::visit::{Outcome, Submission, Visit, invalid};
+use crate::visit::{Outcome, Submission, Visit};
 use crate::{form::Form, widgets::*};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {

@@ -1,5 +1,6 @@
 //! A pull request's results: the page behind "View results".
 
+use aicr_service::invalid;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
@@ -10,7 +11,7 @@ use axum::extract::Path;
 use maud::{Markup, html};
 
 use crate::layout::{self, link};
-use crate::visit::{Outcome, Submission, Visit, invalid};
+use crate::visit::{Outcome, Submission, Visit};
 use crate::{code, form::Form, widgets::*};
 
 pub(crate) async fn show(Path(number): Path<u32>, visit: Visit) -> Outcome {

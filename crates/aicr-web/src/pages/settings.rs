@@ -1,6 +1,7 @@
 //! A scope's settings. Saving takes two steps: the first shows what the second will do.
 
 use aicr_inherit::{Effective, Sourced, Text};
+use aicr_service::invalid;
 use aicr_service::{Error, Preview, RepoListQuery, SettingView, read_draft};
 use aicr_settings::{Problem, Refusal, Scope};
 use axum::response::{IntoResponse, Redirect};
@@ -8,7 +9,7 @@ use maud::{Markup, html};
 
 use super::{history, home::carry_on, settings_form as fields};
 use crate::layout::{self, link};
-use crate::visit::{Outcome, Submission, Visit, invalid};
+use crate::visit::{Outcome, Submission, Visit};
 use crate::{form::Form, widgets::*};
 
 /// What stands above the form.

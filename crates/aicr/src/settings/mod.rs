@@ -7,10 +7,10 @@ mod scope;
 use std::path::{Path, PathBuf};
 
 use aicr_catalogue::Entry;
-use aicr_git::Repo;
+use aicr_git::{Object, Repo};
 use aicr_inherit::{Effective, Scope, Settings, resolve};
 use aicr_settings::RepoPath;
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 pub use base::Base;
 pub use files::{File, drafts, on_disk, parse, read_text};
@@ -68,6 +68,14 @@ impl Args {
         }
         if found.is_empty() {
             ensure!(is_default, "there is no .toml or .json file among the settings that were named");
+            // There is a notice if this very change adds the file under its right name.
+            if notices.is_empty()
+                && let Some(name) = place.names_at_root().await?.iter().find(|name| is_near_miss(name))
+            {
+                bail!(
+                    "the settings are read from `{DEFAULT_FILE}`, not `{name}`; rename it, or name it with `--settings`"
+                );
+            }
             let scope = match wanted {
                 Some(scope) => scope,
                 None => own_repo_path(place).await?.into(),
@@ -88,6 +96,34 @@ impl Args {
         }
         Ok(Loaded { settings, scope, notices })
     }
+}
+
+impl Place<'_> {
+    async fn names_at_root(&self) -> Result<Vec<String>> {
+        if let Some((snapshot, tip)) =
+            self.base.as_ref().and_then(|base| base.change.snapshot.as_ref().zip(base.branch_tip))
+        {
+            return Ok(if let Object::Folder(names) = snapshot.read_at(tip, "").await? {
+                names
+            } else {
+                vec![]
+            });
+        }
+        let entries = std::fs::read_dir(self.repo.and_then(Repo::work_tree).unwrap_or(Path::new(".")));
+        Ok(entries
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.file_name().to_string_lossy().into_owned())
+            .collect())
+    }
+}
+
+/// A file that was meant as the settings. The starter criteria must not quietly take its place.
+fn is_near_miss(name: &str) -> bool {
+    [DEFAULT_FILE, ".aicr.toml", "aicr.toml.txt", ".aicr.json", ".aicr.yaml", ".aicr.yml"]
+        .iter()
+        .any(|known| known.eq_ignore_ascii_case(name))
 }
 
 impl Loaded {

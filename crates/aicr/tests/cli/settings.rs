@@ -130,3 +130,16 @@ fn a_named_connector_comes_from_the_users_configuration_or_not_at_all() {
     assert_eq!(named.take()[0].request.headers["authorization"], "Bearer house-key");
     assert!(default.take().is_empty());
 }
+
+#[test]
+fn the_starter_criteria_do_not_stand_in_for_a_misnamed_file() {
+    for name in [".aicr.toml", "aicr.toml.txt"] {
+        let repo = TestRepo::with_base(&[(name, SETTINGS)]);
+        repo.commit(&[("x", "BAD\n")]);
+        run(&mut aicr(&repo, "review")).refuses(&format!("not `{name}`"));
+        assert_eq!(
+            run(&mut aicr(&repo, &format!("review --format json --settings {name}"))).places(1),
+            ["x:1"]
+        );
+    }
+}

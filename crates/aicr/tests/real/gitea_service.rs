@@ -41,6 +41,12 @@ fn signing_in_through_gitea_returns_to_the_page_that_was_asked_for() {
         browser.expect(expected);
         assert!(browser.url().ends_with("/pulls?space_path=acme"));
     }
+    let users = node.admin().get("users").ok();
+    let newcomer = users.as_array().unwrap().iter().find(|user| user["forge_login"] == "visitor").unwrap();
+    assert!(
+        newcomer["login"].as_str().unwrap().starts_with("visitor-"),
+        "a chosen name took a login: {newcomer}"
+    );
     let forged = aicr_testkit::Http::new(&node.url).get("/sign-in/callback?code=x&state=y");
     assert!(forged.status == 403 && forged.header("set-cookie").is_empty());
 }

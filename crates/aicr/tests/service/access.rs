@@ -140,3 +140,39 @@ fn a_key_in_an_address_is_shown_to_the_administrator_alone() {
         [admin, editor].map(|api| api.get("connectors?space_path=acme/team").ok()[0]["spec"]["url"].clone());
     assert_eq!(urls, ["http://127.0.0.1:1/mcp?api_key=SECRET", "http://127.0.0.1:1/"]);
 }
+
+#[test]
+fn a_key_in_an_address_or_argument_is_not_stored_as_it_is() {
+    let (node, admin, database) = empty_service();
+    let specs = [
+        json!({"type": "mcp", "url": "http://127.0.0.1:1/HUNTER2/mcp"}),
+        json!({"type": "mcp", "command": ["server", "--key", "HUNTER2"]}),
+        json!({"type": "model", "model": "ollama/x", "base_url": "http://user:HUNTER2@127.0.0.1:1"}),
+    ];
+    for (name, spec) in specs.iter().enumerate() {
+        admin.send("PUT", &format!("connectors/{name}?space_path=acme"), json!({"spec": spec})).ok();
+    }
+    assert_eq!(admin.get("connectors?space_path=acme").text.matches("HUNTER2").count(), 3);
+    let stored = node.stored_text(database.as_ref());
+    assert!(stored.contains("ollama/x") && !stored.contains("HUNTER2"));
+}
+
+#[test]
+fn a_key_ends_with_the_key_that_made_it_unless_that_is_an_administrators() {
+    let (node, admin, _database) = empty_service();
+    let make = |api: &Http| {
+        let key = api.post("keys", json!({"name": "next", "expires_in_days": 3_650})).ok();
+        (node.api(key["token"].as_str().unwrap()), key)
+    };
+    let leaked = node.api(&user(&admin, "reader", "acme", &[]));
+    let first = leaked.get("keys").ok()[0].clone();
+    let (child, _) = make(&leaked);
+    let (grandchild, key) = make(&child);
+    assert_eq!((&key["expires"], grandchild.get("keys").status), (&first["expires"], 200));
+    admin.send("DELETE", &format!("keys/{}", first["id"]), Value::Null).ok();
+    assert_eq!([child, grandchild].map(|api| api.get("keys").status), [401, 401]);
+
+    let (successor, _) = make(&admin);
+    successor.send("DELETE", "keys/1", Value::Null).ok();
+    assert_eq!([admin, successor].map(|api| api.get("keys").status), [401, 200]);
+}

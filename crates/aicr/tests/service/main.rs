@@ -12,3 +12,4 @@ mod stage;
 #[expect(dead_code, reason = "shared with the other suite")]
 #[path = "../cli/support.rs"]
 mod support;
+mod upgrade;

@@ -1,6 +1,6 @@
 //! Onboarding, and the connectors that bound it.
 
-use aicr_testkit::forge::{FakeScene, Scene, TOKEN};
+use aicr_testkit::forge::{FakeScene, READ_TOKEN, Scene, TOKEN};
 use aicr_testkit::model::KEY;
 use aicr_testkit::service::ADMIN_KEY;
 use serde_json::{Value, json};
@@ -112,12 +112,8 @@ fn secrets_stay_secret_and_addresses_take_the_administrator() {
         [true, true]
     );
 
-    let stored = match &stage.database {
-        Some(postgres) => postgres.tool("pg_dump").arg(postgres.url()).output(),
-        None => stage.scene.local().command("grep").args(["-rah", ""]).arg(stage.node.data()).output(),
-    };
     let places = [
-        String::from_utf8_lossy(&stored.unwrap().stdout).into_owned(),
+        stage.node.stored_text(stage.database.as_ref()),
         stage.node.log(),
         editor.get("connectors?space_path=acme").text,
         stage.api.get("audit").text,
@@ -179,4 +175,27 @@ fn the_command_line_onboards_an_organisation_and_manages_access() {
         ),
         (&json!(true), 3)
     );
+}
+
+#[test]
+fn a_claim_without_a_webhook_gives_way_to_a_token_that_can_add_one() {
+    let stage = Stage::not_onboarded(FakeScene::github(), "");
+    let claim = |space: &str| {
+        let spec = json!({"type": "github", "url": stage.scene.identity().1, "repositories": [{"pattern": "*", "space_path": space}]});
+        stage
+            .api
+            .send(
+                "PUT",
+                &format!("connectors/reader?space_path={space}"),
+                json!({"spec": spec, "secrets": {"token": READ_TOKEN}}),
+            )
+            .ok();
+        let body = json!({"connector_ref": "reader", "repositories": [{"repo_path": format!("{space}/x"), "repo_identifier": "acme/api"}]});
+        stage.api.post(&format!("onboard?space_path={space}"), body).text
+    };
+    assert!(claim("first").contains("has no webhook") && claim("second").contains("onboarded elsewhere"));
+    assert_eq!(stage.onboard()["has_trigger"], true);
+    assert_eq!(stage.api.get("audit?space_path=first").ok()[0]["action"], "repo.offboard");
+    assert!(claim("first").contains("onboarded elsewhere"));
+    stage.expect_checks(&stage.open("BAD\n"), ["success", "failure"]);
 }

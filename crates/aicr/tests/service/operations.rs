@@ -69,3 +69,15 @@ fn a_backup_restores_everything_and_only_with_its_key() {
     });
     assert!(stranger.daemon.has_ended() && stranger.log().contains("sealed with another key"));
 }
+
+#[test]
+fn each_users_writes_are_limited_and_reads_go_on() {
+    let node = Node::start(BINARY, None, "--writes-a-minute 3");
+    let admin = node.admin();
+    let other = node.api(&user(&admin, "other", "acme", &["code_repo_edit"]));
+    let create = |api: &aicr_testkit::Http| api.post("settings", json!({"space_path": "acme"}));
+    let refused = create(&admin);
+    assert!(refused.status == 429 && refused.text.contains("3 writes a minute"), "{refused:?}");
+    assert!((1..=60).contains(&refused.header("retry-after").parse::<u64>().unwrap()));
+    assert_eq!((admin.get("users").status, create(&other).status), (200, 201));
+}

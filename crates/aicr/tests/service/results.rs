@@ -170,3 +170,40 @@ fn a_backtest_publishes_nothing() {
     );
     assert!(!stage.scene.forge.take_requests().iter().any(|request| request.is_write()));
 }
+
+#[test]
+fn a_report_that_comes_during_a_review_stands() {
+    let stage = Stage::github();
+    // The model cannot answer while this is held.
+    let gate = stage.override_answer.lock().unwrap();
+    let head = stage.open("WRONG\n");
+    aicr_testkit::eventually(|| stage.scene.view(&head), |view| view.states() == ["pending"; 2]);
+    let results = json!([{"id": 1, "status": "failure", "summary": "Reported."}]);
+    stage
+        .api
+        .post(&format!("pullreqs/1/review?{REPO}"), json!({"commit_sha": head, "criteria_results": results}))
+        .ok();
+    drop(gate);
+    let view = stage.expect_checks(&head, ["failure", "failure"]);
+    assert_eq!(
+        (view.checks["aicr_Pattern_1"].1.as_str(), view.places("finding")),
+        ("PR 1: Reported.", vec!["a.py:1"])
+    );
+}
+
+#[test]
+fn a_partial_report_does_not_renew_the_verdicts_beside_it() {
+    let stage = Stage::github();
+    let head = stage.open("fine\n");
+    stage.expect_checks(&head, ["success", "success"]);
+    let mut setting = stage.api.get("settings?space_path=acme").ok();
+    setting["criteria"][0]["pattern"] = json!("fine");
+    stage.api.send("PUT", "settings?space_path=acme", setting).ok();
+    let results = json!([{"id": 2, "status": "success"}]);
+    stage
+        .api
+        .post(&format!("pullreqs/1/review?{REPO}"), json!({"commit_sha": head, "criteria_results": results}))
+        .ok();
+    stage.api.post(&format!("pullreqs/1/rerun?{REPO}"), Value::Null).ok();
+    stage.expect_checks(&head, ["success", "failure"]);
+}

@@ -129,21 +129,22 @@ fn a_rerun_on_the_pull_request_rolls_no_dice() {
 
 #[test]
 fn daily_budgets_hold() {
-    for (option, whose) in [("--author-budget", "author"), ("--account-budget", "account")] {
-        let stage = Stage::on(FakeScene::github(), &format!("{option} 5000"));
-        stage.expect_checks(&stage.open("one\n"), ["success", "success"]);
-        let errors = (2..9).map(|n| {
-            let head = stage.push(&format!("{n}\n"));
-            eventually(
-                || stage.scene.view(&head),
-                |view| view.checks.len() == 2 && !view.states().contains(&"pending"),
-            )
-            .checks["aicr_Judged_2"]
-                .1
-                .clone()
-        });
-        assert!(errors.last().unwrap().contains("budget"), "{whose}");
-        assert!(stage.node.metric("aicr_tokens_total") <= 5_000);
+    for (option, for_another) in [("--author-budget", "success"), ("--account-budget", "error")] {
+        let stage = Stage::on(FakeScene::github(), &format!("{option} 12000"));
+        let review = |head: String| {
+            stage.node.wait_until_idle();
+            stage.scene.view(&head).checks["aicr_Judged_2"].clone()
+        };
+        assert_eq!(review(stage.open("1\n")).0, "success");
+        let (state, cause) = (2..30)
+            .map(|n| review(stage.push(&format!("{n}\n"))))
+            .find(|(state, _)| state != "success")
+            .unwrap();
+        assert!(state == "error" && cause.contains("budget"), "{cause}");
+        assert!((6_000..=12_000).contains(&stage.node.metric("aicr_tokens_total")));
+
+        stage.scene.edit(1, |pull| pull.author = "owner".into());
+        assert_eq!(review(stage.push("by another\n")).0, for_another);
     }
 }
 
@@ -203,4 +204,37 @@ fn the_sweep_publishes_what_the_forge_refused_for_a_while() {
         is_refused.then(|| aicr_testkit::forge::Fault::Refuse(401, vec![]))
     });
     stage.expect_checks(&stage.open("fine\n"), ["success", "success"]);
+}
+
+#[test]
+fn a_pass_that_is_held_up_does_not_overwrite_a_failure_on_the_same_commit() {
+    let stage = Stage::github();
+    let (forge, name) = (&stage.scene.forge, stage.scene.name);
+    stage.scene.local().commit(&[("first.py", "BAD\n")]);
+    stage.scene.local().git("branch stacked");
+    let head = stage.scene.local().commit(&[("a.py", "fine\n")]);
+    let (held_up, is_held_up) = std::sync::mpsc::sync_channel(1);
+    let mut held_up = Some(held_up);
+    forge.set_faults(move |request| {
+        held_up.take_if(|_| request.body["state"] == "success")?.send(()).unwrap();
+        Some(Fault::Refuse(429, vec![("retry-after", "2")]))
+    });
+    forge.sync(name, 2, "topic");
+    stage.scene.edit(2, |pull| pull.target = "stacked".into());
+    forge.announce(name, 2, "opened");
+    is_held_up.recv().unwrap();
+    stage.scene.open();
+    stage.expect_checks(&head, ["success", "failure"]);
+}
+
+#[test]
+fn on_harness_code_a_retargeted_pull_request_is_reviewed_again() {
+    let stage = Stage::on(FakeScene::harness(false), "");
+    stage.scene.local().commit(&[("b.py", "WRONG\n")]);
+    stage.scene.local().git("branch stacked");
+    let head = stage.open("fine\n");
+    stage.expect_checks(&head, ["failure", "success"]);
+    stage.scene.edit(1, |pull| pull.target = "stacked".into());
+    stage.scene.forge.announce(stage.scene.name, 1, "target_branch_changed");
+    stage.expect_checks(&head, ["success", "success"]);
 }

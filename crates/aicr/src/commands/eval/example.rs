@@ -72,7 +72,7 @@ pub struct Expected {
 }
 
 pub fn load(path: &Path, effective: &Effective) -> Result<Vec<Case>> {
-    let mut cases = vec![];
+    let (mut cases, common) = (vec![], Effective { criteria: vec![], ..effective.clone() });
     for settings::File { name, text } in
         settings::on_disk(path)?.into_iter().filter(|file| !file.name.ends_with(".json"))
     {
@@ -83,8 +83,8 @@ pub fn load(path: &Path, effective: &Effective) -> Result<Vec<Case>> {
                 if example.name.is_empty() { format!("example {number}") } else { example.name.clone() };
             let name = format!("{}: {label}", path.file_name().unwrap_or_default().display());
             let expected = expectations(&example, effective).with_context(|| format!("in {name}"))?;
-            let mut effective = effective.clone();
-            effective.criteria.retain(|criterion| expected.contains_key(&criterion.id));
+            let criteria = effective.criteria.iter().filter(|criterion| expected.contains_key(&criterion.id));
+            let mut effective = Effective { criteria: criteria.cloned().collect(), ..common.clone() };
             effective.criteria.iter_mut().for_each(|criterion| criterion.value.enabled = true);
             cases.push(Case {
                 name,

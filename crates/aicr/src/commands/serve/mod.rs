@@ -1,12 +1,14 @@
-//! `aicr serve` and `aicr backup`.
+//! `aicr serve`.
 
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+mod backup;
+mod data;
+
+use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
-use std::{fs, sync::Arc};
 
 use aicr_model::{ConnectorSpec, Model};
-use aicr_service::{Config, Service, Vault, random_token};
+use aicr_service::{Config, Service, Vault};
 use aicr_store::Store;
 use aicr_web::Oidc;
 use anyhow::{Context, Result, ensure};
@@ -17,11 +19,11 @@ use futures_util::FutureExt;
 use tokio::net::TcpListener;
 use url::Url;
 
-use crate::config::{folder, variable};
+pub use self::backup::{Backup, backup};
+use self::data::{DATABASE, Data, create_private, secret_key};
+use crate::config::variable;
 use crate::{Exit, output, stop_signal};
 
-const DATABASE: &str = "aicr.sqlite";
-const SECRET_KEY: &str = "secret.key";
 const GRACE: Duration = Duration::from_secs(8);
 
 #[derive(clap::Args)]
@@ -46,6 +48,9 @@ pub struct Args {
     /// The most tokens that one author's pull requests spend in a day
     #[arg(long, value_name = "TOKENS", default_value_t = 20_000_000)]
     author_budget: u64,
+    /// How many requests other than reads one user may make in a minute, on this node
+    #[arg(long, value_name = "N", default_value_t = 6_000, value_parser = clap::value_parser!(u32).range(1..))]
+    writes_a_minute: u32,
     /// How many reviews this node runs at once
     #[arg(long, value_name = "N", default_value_t = 256)]
     max_reviews: usize,
@@ -67,21 +72,6 @@ pub struct Args {
     /// The least level that is logged; `debug` has every request
     #[arg(long, value_name = "LEVEL", env = "AICR_LOG", default_value = "info")]
     log: tracing::Level,
-}
-
-#[derive(clap::Args)]
-struct Data {
-    /// The folder for the database, the secret key and the mirrors [default: ~/.local/share/aicr]
-    #[arg(long = "data", value_name = "DIR", env = "AICR_DATA")]
-    folder: Option<PathBuf>,
-}
-
-#[derive(clap::Args)]
-pub struct Backup {
-    /// A folder that does not exist yet. To restore, serve with it as `--data`
-    destination: PathBuf,
-    #[command(flatten)]
-    data: Data,
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
@@ -157,20 +147,12 @@ impl Args {
             }),
             account_tokens_a_day: self.account_budget,
             author_tokens_a_day: self.author_budget,
+            writes_a_minute: self.writes_a_minute,
             max_reviews: self.max_reviews,
             lease: Duration::from_secs(self.lease_seconds),
             sweep_every: Duration::from_secs(self.sweep_seconds),
             retention_days: self.retention_days,
         }
-    }
-}
-
-impl Data {
-    fn folder(&self) -> Result<PathBuf> {
-        self.folder
-            .clone()
-            .or_else(|| folder("XDG_DATA_HOME", ".local/share"))
-            .context("name a data folder with `--data`")
     }
 }
 
@@ -187,46 +169,4 @@ async fn observe(
     service.metrics.count_request(route, status, started.elapsed());
     tracing::debug!(%method, route, status, ms = started.elapsed().as_millis(), "a request");
     response
-}
-
-fn secret_key(data: &Path) -> Result<String> {
-    let file = data.join(SECRET_KEY);
-    match (variable("AICR_SECRET_KEY"), fs::read_to_string(&file)) {
-        (Some(key), _) if key.len() < 32 => anyhow::bail!("AICR_SECRET_KEY needs at least 32 characters"),
-        (Some(key), _) | (None, Ok(key)) => Ok(key.trim().to_owned()),
-        (None, Err(error)) if error.kind() == ErrorKind::NotFound => {
-            let (key, mut new) = (random_token()?, tempfile::NamedTempFile::new_in(data)?);
-            new.write_all(key.as_bytes()).and_then(|()| new.as_file().sync_all())?;
-            new.persist_noclobber(&file)?;
-            Ok(key)
-        }
-        (None, Err(error)) => Err(error).with_context(|| format!("could not read {}", file.display())),
-    }
-}
-
-fn create_private(folder: &Path) -> Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).with_context(|| format!("could not create {}", folder.display()))
-}
-
-pub async fn backup(Backup { destination, data }: Backup) -> Result<Exit> {
-    let data = data.folder()?;
-    ensure!(
-        data.join(DATABASE).exists(),
-        "{} holds no SQLite database; for PostgreSQL, use pg_dump",
-        data.display()
-    );
-    ensure!(!destination.exists(), "{} exists already", destination.display());
-    create_private(&destination)?;
-    Store::sqlite(&data.join(DATABASE)).await?.copy_to(&destination.join(DATABASE)).await?;
-    if data.join(SECRET_KEY).exists() {
-        fs::copy(data.join(SECRET_KEY), destination.join(SECRET_KEY))?;
-    }
-    output::print(&format!(
-        "Copied to {}. To restore, serve with that folder as `--data`.",
-        destination.display()
-    ))
-    .map(|()| Exit::Passed)
 }

@@ -1,45 +1,16 @@
-//! Compares what a pull request should show with what it shows, and gives the writes between the
-//! two. So publishing twice changes nothing, and publishing after a crash finishes the job.
+//! The comments, labels and reviewers of a pull request.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fmt;
 
 use aicr_diff::FileChange;
-use aicr_render::text::one_line;
-use aicr_render::{Check, Comment, Marker, Style, fixed_comment, line_comment, summary_comment};
-use aicr_results::{CommitSha, Fingerprint, Lines, Review, Side, Status};
+use aicr_render::{Comment, Marker, Style, fixed_comment, line_comment, summary_comment};
+use aicr_results::{CommitSha, Fingerprint, Review, Side};
 
-use crate::{CommentId, Label, PostedCheck, PostedComment, PullRequest};
+use crate::{CommentId, Label, LineComment, PostedComment, PullRequest, Write};
 
 /// More would bury the conversation; the summary lists the rest.
 const MAX_LINE_COMMENTS: usize = 30;
-
-/// All that we can do to a pull request.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Write {
-    Check {
-        check: Check,
-        replaces: Option<PostedCheck>,
-    },
-    Comment(String),
-    /// As one review, where the forge has those.
-    LineComments(Vec<LineComment>),
-    Edit(CommentId, String),
-    Resolve(CommentId),
-    /// Only ever a second copy of one of our own.
-    Delete(CommentId),
-    AddLabels(Vec<Label>),
-    AddReviewers(Vec<String>),
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct LineComment {
-    pub path: String,
-    pub lines: Lines,
-    pub is_on_removed: bool,
-    pub body: String,
-}
 
 /// A review, ready to publish.
 #[derive(Clone, Copy)]
@@ -64,47 +35,6 @@ pub fn commentable(review: &Review, files: &[FileChange]) -> Vec<bool> {
         })
     });
     places.collect()
-}
-
-/// Checks belong to a commit, which two pull requests may share. So one that does not pass names its
-/// pull request, and gives way only to a worse one from the `rivals` that are open on this commit. A
-/// pending one names all that are under review, and passes only with the last of them.
-pub(crate) fn checks(
-    wanted: Vec<Check>,
-    posted: &[PostedCheck],
-    number: u64,
-    rivals: &BTreeSet<u64>,
-    style: &Style,
-) -> Vec<Write> {
-    let posted: HashMap<String, &PostedCheck> =
-        posted.iter().map(|check| (check.name.to_ascii_lowercase(), check)).collect();
-    let writes = wanted.into_iter().filter_map(|mut check| {
-        let old = posted.get(&check.identifier.as_str().to_ascii_lowercase()).copied();
-        let named: BTreeSet<u64> = old.map(|old| &pulls_named_by(old) & rivals).unwrap_or_default();
-        let waits = old.is_some_and(|old| old.status.is_none()) && check.status <= Some(Status::Success);
-        let mut names = if waits { named.clone() } else { BTreeSet::new() };
-        names.extend((check.status != Some(Status::Success) && number > 0).then_some(number));
-        if !names.is_empty() {
-            if check.status == Some(Status::Success) {
-                (check.status, check.summary) = (None, "still under review on this commit".into());
-            }
-            let names: Vec<String> = names.iter().map(u64::to_string).collect();
-            let summary = format!("PR {}: {}", names.join(","), check.summary);
-            check.summary = one_line(&summary, style.forge.check_summary_limit());
-        }
-        let stands = |old: &PostedCheck| {
-            (old.status, &old.summary) == (check.status, &check.summary)
-                || (old.status.is_some() && old.status >= check.status && !named.is_empty())
-        };
-        (!old.is_some_and(stands)).then(|| Write::Check { check, replaces: old.cloned() })
-    });
-    writes.collect()
-}
-
-pub(crate) fn pulls_named_by(check: &PostedCheck) -> BTreeSet<u64> {
-    let summary = check.summary.strip_prefix("PR ").filter(|_| check.status != Some(Status::Success));
-    let (numbers, _) = summary.and_then(|summary| summary.split_once(": ")).unwrap_or_default();
-    numbers.split(',').flat_map(str::parse).collect()
 }
 
 /// Our own comments, by what they are about.
@@ -213,38 +143,4 @@ fn suggestions(review: &Review, labels: &[Label], pull: &PullRequest) -> impl It
         .then_some(Write::AddLabels(labels))
         .into_iter()
         .chain((!logins.is_empty()).then_some(Write::AddReviewers(logins)))
-}
-
-impl fmt::Display for Write {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Check { check, .. } => {
-                let status = check.status.map_or("pending".to_owned(), |status| status.to_string());
-                write!(f, "set check {} to {status}: {}", check.identifier, check.summary)
-            }
-            Self::Comment(body) => write!(f, "post a comment:\n{body}"),
-            Self::LineComments(comments) => {
-                let each = comments.iter().map(|comment| {
-                    format!("comment on {}:{}:\n{}", comment.path, comment.lines, comment.body)
-                });
-                f.write_str(&each.collect::<Vec<_>>().join("\n\n"))
-            }
-            Self::Edit(id, body) => write!(f, "edit comment {}:\n{body}", id.number()),
-            Self::Resolve(id) => write!(f, "resolve comment {}", id.number()),
-            Self::Delete(id) => write!(f, "delete comment {}, a second copy", id.number()),
-            Self::AddLabels(labels) => write!(
-                f,
-                "add labels: {}",
-                labels.iter().map(|label| &*label.name).collect::<Vec<_>>().join(", ")
-            ),
-            Self::AddReviewers(logins) => write!(f, "request reviews from: {}", logins.join(", ")),
-        }
-    }
-}
-
-impl CommentId {
-    pub(crate) fn number(self) -> u64 {
-        let (Self::Conversation(number) | Self::Line(number)) = self;
-        number
-    }
 }

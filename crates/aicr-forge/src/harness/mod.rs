@@ -1,15 +1,18 @@
 //! Harness Code, hosted and open source.
 
+mod wire;
+
 use std::sync::Arc;
 
 use aicr_results::{CommitSha, Reviewer};
 use async_trait::async_trait;
 use reqwest::Method;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 use url::Url;
 
+use self::wire::{Activity, Principal, Pull, Reported, Repository};
 use crate::api::{Api, Call, basic, encoded, without_slash};
 use crate::github::wire::{read_status, without_nulls};
 use crate::*;
@@ -82,59 +85,6 @@ pub(crate) struct Harness {
     space: String,
     route: String,
     repository: OnceCell<Repository>,
-}
-
-#[derive(Deserialize)]
-struct Repository {
-    path: String,
-    git_url: String,
-    is_public: bool,
-    #[serde(default)]
-    archived: bool,
-}
-
-#[derive(Deserialize)]
-struct Principal {
-    #[serde(default)]
-    id: i64,
-    uid: String,
-    #[serde(default)]
-    email: String,
-}
-
-#[derive(Deserialize)]
-struct Pull {
-    number: u64,
-    state: State,
-    title: String,
-    description: String,
-    author: Principal,
-    source_sha: CommitSha,
-    source_branch: String,
-    target_branch: String,
-    merge_base_sha: String,
-    source_repo_id: Option<i64>,
-    target_repo_id: i64,
-    labels: Option<Vec<Label>>,
-}
-
-#[derive(Deserialize)]
-struct Activity {
-    id: u64,
-    parent_id: Option<u64>,
-    text: String,
-    author: Principal,
-    deleted: Option<i64>,
-    resolved: Option<i64>,
-    code_comment: Option<Value>,
-}
-
-#[derive(Deserialize)]
-struct Reported {
-    identifier: String,
-    status: String,
-    #[serde(default)]
-    summary: String,
 }
 
 impl Harness {

@@ -1,0 +1,39 @@
+//! Stored judgements, in the database.
+
+use crate::{Service, key, now};
+use aicr_agent::{Cache, Storage};
+use aicr_settings::RepoPath;
+use aicr_store::Store;
+use async_trait::async_trait;
+
+impl Service {
+    /// Shared by all nodes, and never across accounts.
+    pub(crate) fn judgements(&self, repo: &RepoPath) -> Cache {
+        Cache::on(Judgements { store: self.store.clone(), account: key(repo.parent().account()) })
+    }
+}
+
+struct Judgements {
+    store: Store,
+    account: String,
+}
+
+#[async_trait]
+impl Storage for Judgements {
+    async fn get(&self, key: &str) -> Option<String> {
+        self.store.read().await.ok()?.judgement(&self.account, key).await.ok()?
+    }
+
+    async fn put(&self, mut entries: Vec<(String, String)>) -> std::io::Result<()> {
+        // In one order everywhere, so that two writers cannot deadlock.
+        entries.sort();
+        let write = async {
+            let mut db = self.store.write().await?;
+            for (key, body) in &entries {
+                db.save_judgement(&self.account, key, body, now()).await?;
+            }
+            db.commit().await
+        };
+        write.await.map_err(std::io::Error::other)
+    }
+}

@@ -1,0 +1,33 @@
+//! Limits how fast one user may write. Versions and the audit log are kept for good, so a script
+//! that runs away would fill the disk.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use crate::{Actor, Error, Result, Service};
+
+const MINUTE: Duration = Duration::from_secs(60);
+
+/// For each user, when their minute began and how often they have written in it.
+pub(crate) type Writes = Mutex<HashMap<i64, (Instant, u32)>>;
+
+impl Service {
+    /// Counts a request that is not a plain read, and refuses it past the limit.
+    pub fn admit_write(&self, actor: &Actor) -> Result<()> {
+        let (mut writes, limit) =
+            (self.writes.lock().unwrap_or_else(PoisonError::into_inner), self.config.writes_a_minute);
+        let (began, count) = writes.entry(actor.id).or_insert((Instant::now(), 0));
+        if began.elapsed() >= MINUTE {
+            (*began, *count) = (Instant::now(), 0);
+        }
+        if *count >= limit {
+            return Err(Error::TooFast {
+                limit,
+                seconds: MINUTE.saturating_sub(began.elapsed()).as_secs() + 1,
+            });
+        }
+        *count += 1;
+        Ok(())
+    }
+}
