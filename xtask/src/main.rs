@@ -1,6 +1,7 @@
 //! `cargo xtask`: development tasks.
 
 mod bench;
+mod fuzz;
 mod golden;
 mod model;
 mod real;
@@ -23,6 +24,8 @@ enum Task {
     Model(model::Args),
     /// Install and start real servers, and run the tests against them
     Real { suites: Vec<real::Suite> },
+    /// Fuzz the parsers, guided by coverage
+    Fuzz(fuzz::Args),
     /// Measure cost and speed, beside the peers
     Bench(bench::Args),
 }
@@ -32,6 +35,7 @@ fn main() -> anyhow::Result<()> {
         Task::Golden { bless } => golden::run(&root().join("fixtures/golden"), bless),
         Task::Model(args) => model::serve(args),
         Task::Real { suites } => real::test(&suites),
+        Task::Fuzz(args) => fuzz::fuzz(&args),
         Task::Bench(args) => bench::bench(&args),
     }
 }

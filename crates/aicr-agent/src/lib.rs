@@ -33,6 +33,7 @@ mod verify;
 use aicr_mcp::Server;
 use aicr_model::Model;
 use aicr_results::{Effective, Review};
+use futures_util::future::BoxFuture;
 
 pub use budget::Budget;
 pub use cache::{Cache, Storage, digest};
@@ -74,21 +75,27 @@ impl<'a> Options<'a> {
 
 /// Reviews `change`. It cannot fail: what goes wrong becomes `error` for the criteria concerned.
 /// Dropping the future stops all calls in flight, and keeps what the cache already has.
-pub async fn review(change: &Change, effective: &Effective, options: &Options<'_>) -> Review {
-    let plan = plan::Plan::new(change, effective).await;
-    let (judging, judged) = tokio::sync::oneshot::channel::<()>();
-    let judge = async {
-        let _judging = judging;
-        run::judge_all(&plan, options).await
-    };
-    let blame = async {
-        match options.suggest_reviewers {
-            true => reviewers::suggest(change, options.cache, judged).await,
-            false => vec![],
-        }
-    };
-    let (ledger, reviewers) = tokio::join!(judge, blame);
-    Review::conclude(effective, ledger.into_judgement(&plan, reviewers))
+pub fn review<'a>(
+    change: &'a Change,
+    effective: &'a Effective,
+    options: &'a Options<'_>,
+) -> BoxFuture<'a, Review> {
+    Box::pin(async move {
+        let plan = plan::Plan::new(change, effective).await;
+        let (judging, judged) = tokio::sync::oneshot::channel::<()>();
+        let judge = async {
+            let _judging = judging;
+            run::judge_all(&plan, options).await
+        };
+        let blame = async {
+            match options.suggest_reviewers {
+                true => reviewers::suggest(change, options.cache, judged).await,
+                false => vec![],
+            }
+        };
+        let (ledger, reviewers) = tokio::join!(judge, blame);
+        Review::conclude(effective, ledger.into_judgement(&plan, reviewers))
+    })
 }
 
 /// About how many tokens a first review takes when the model looks nothing up and finds nothing.

@@ -2,6 +2,7 @@
 
 use std::{ffi::OsStr, path::Path, process::Stdio};
 
+use futures_util::future::BoxFuture;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
@@ -91,28 +92,30 @@ impl Git {
 
     /// The output; git is stopped once it has written `limit` bytes. Exit code 1 with nothing on
     /// standard error is git's plain "no" or "they differ", and is not a failure.
-    pub async fn at_most(mut self, limit: usize) -> Result<Vec<u8>, GitError> {
-        let mut child = self.spawn()?;
-        let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let (mut output, mut message) = (vec![], vec![]);
-        let feed = async {
-            // A git that stops reading says why through its exit code.
-            let _ = stdin?.write_all(&self.input).await;
-            Some(())
-        };
-        let read = async {
-            let length = stdout?.take(limit as u64).read_to_end(&mut output).await.ok()?;
-            if length == limit { child.start_kill().ok() } else { Some(()) }
-        };
-        let listen = async { stderr?.read_to_end(&mut message).await.ok() };
-        let (_, read, _) = tokio::join!(feed, read, listen);
-        let status = child.wait().await?;
-        let answered =
-            status.success() || (status.code() == Some(1) && message.is_empty() && !self.is_strict);
-        if output.len() == limit || (answered && read.is_some()) {
-            return Ok(output);
-        }
-        let message = String::from_utf8_lossy(&message).trim().trim_start_matches("fatal: ").to_owned();
-        Err(GitError::Failed { command: self.name, message })
+    pub fn at_most(mut self, limit: usize) -> BoxFuture<'static, Result<Vec<u8>, GitError>> {
+        Box::pin(async move {
+            let mut child = self.spawn()?;
+            let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+            let (mut output, mut message) = (vec![], vec![]);
+            let feed = async {
+                // A git that stops reading says why through its exit code.
+                let _ = stdin?.write_all(&self.input).await;
+                Some(())
+            };
+            let read = async {
+                let length = stdout?.take(limit as u64).read_to_end(&mut output).await.ok()?;
+                if length == limit { child.start_kill().ok() } else { Some(()) }
+            };
+            let listen = async { stderr?.read_to_end(&mut message).await.ok() };
+            let (_, read, _) = tokio::join!(feed, read, listen);
+            let status = child.wait().await?;
+            let answered =
+                status.success() || (status.code() == Some(1) && message.is_empty() && !self.is_strict);
+            if output.len() == limit || (answered && read.is_some()) {
+                return Ok(output);
+            }
+            let message = String::from_utf8_lossy(&message).trim().trim_start_matches("fatal: ").to_owned();
+            Err(GitError::Failed { command: self.name, message })
+        })
     }
 }

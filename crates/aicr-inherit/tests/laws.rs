@@ -68,6 +68,12 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
+    fn exactly_the_enabled_criteria_get_a_check(world in world(), target in target()) {
+        let effective = read(&world, &target);
+        prop_assert!(effective.enabled_criteria().eq(effective.criteria.iter().filter(|criterion| criterion.enabled)));
+    }
+
+    #[test]
     fn the_nearest_value_wins_field_by_field(world in world(), target in target()) {
         let effective = read(&world, &target);
         assert_nearest(effective.connector_path.as_ref(), &world, &target, |s| s.connector_path.as_ref());

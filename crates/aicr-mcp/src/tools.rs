@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use futures_util::future::try_join_all;
+use futures_util::future::{BoxFuture, try_join_all};
 use rmcp::model::{CallToolRequestParams, ErrorCode, Tool};
 use rmcp::service::ServiceError;
 use serde_json::{Map, Value};
@@ -39,26 +39,31 @@ pub struct McpTools {
 
 impl McpTools {
     /// Connects to all of `servers`, or names one that is down or lacks a tool.
-    pub async fn connect(servers: &[Server]) -> Result<Self, McpError> {
-        let mut all = Self::default();
-        for (server, (session, tools)) in servers.iter().zip(try_join_all(servers.iter().map(open)).await?) {
-            for tool in tools {
-                let mut name = format!("{}__{}", server.name, tool.name).replace(|c: char| !is_plain(c), "_");
-                name.truncate(58);
-                if all.tools.iter().any(|other| other.name == name) {
-                    name = format!("{name}_{}", all.tools.len());
+    pub fn connect(servers: &[Server]) -> BoxFuture<'_, Result<Self, McpError>> {
+        Box::pin(async move {
+            let mut all = Self::default();
+            for (server, (session, tools)) in
+                servers.iter().zip(try_join_all(servers.iter().map(open)).await?)
+            {
+                for tool in tools {
+                    let mut name =
+                        format!("{}__{}", server.name, tool.name).replace(|c: char| !is_plain(c), "_");
+                    name.truncate(58);
+                    if all.tools.iter().any(|other| other.name == name) {
+                        name = format!("{name}_{}", all.tools.len());
+                    }
+                    all.tools.push(McpTool {
+                        name,
+                        description: tool.description.unwrap_or_default().into_owned(),
+                        parameters: plain_object((*tool.input_schema).clone()),
+                        own_name: tool.name.into_owned(),
+                        session: all.sessions.len(),
+                    });
                 }
-                all.tools.push(McpTool {
-                    name,
-                    description: tool.description.unwrap_or_default().into_owned(),
-                    parameters: plain_object((*tool.input_schema).clone()),
-                    own_name: tool.name.into_owned(),
-                    session: all.sessions.len(),
-                });
+                all.sessions.push((server.name.clone(), session));
             }
-            all.sessions.push((server.name.clone(), session));
-        }
-        Ok(all)
+            Ok(all)
+        })
     }
 
     pub fn tools(&self) -> &[McpTool] {

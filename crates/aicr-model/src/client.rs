@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use aicr_http::HttpError;
+use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 
 use crate::connector::{Auth, Connector};
@@ -79,34 +80,42 @@ impl Model {
         Ok(reply)
     }
 
-    async fn send(&self, conversation: &Conversation, max_tokens: usize) -> Result<Reply, ModelError> {
-        let (deadline, mut attempt) = (Instant::now() + self.connector.retry_for, 0);
-        loop {
-            let offered_tools = self.has_tools() && !conversation.tools.is_empty();
-            let reasoning_off = offered_tools && self.tools_need_reasoning_off.load(Relaxed);
-            let body = self.body(conversation, max_tokens, offered_tools, reasoning_off);
-            let Failure { error, wait } = match self.post(body, attempt).await {
-                Ok(body) => return self.read(&body),
-                Err(failure) => failure,
-            };
-            let cause = error.to_string().to_lowercase();
-            // A complaint about one tool's schema says nothing of what the model can do.
-            let about_tools = offered_tools && cause.contains("tool") && !cause.contains("schema");
-            if about_tools && !reasoning_off && cause.contains("reasoning_effort") {
-                self.tools_need_reasoning_off.store(true, Relaxed);
-            } else if about_tools
-                && ["not support", "--enable-auto-tool-choice", "--jinja"].iter().any(|p| cause.contains(p))
-            {
-                self.lacks_tools.store(true, Relaxed);
-            } else if let Some(wait) =
-                wait.filter(|wait| *wait < deadline.saturating_duration_since(Instant::now()))
-            {
-                tokio::time::sleep(wait).await;
-                attempt += 1;
-            } else {
-                return Err(error);
+    fn send<'a>(
+        &'a self,
+        conversation: &'a Conversation,
+        max_tokens: usize,
+    ) -> BoxFuture<'a, Result<Reply, ModelError>> {
+        Box::pin(async move {
+            let (deadline, mut attempt) = (Instant::now() + self.connector.retry_for, 0);
+            loop {
+                let offered_tools = self.has_tools() && !conversation.tools.is_empty();
+                let reasoning_off = offered_tools && self.tools_need_reasoning_off.load(Relaxed);
+                let body = self.body(conversation, max_tokens, offered_tools, reasoning_off);
+                let Failure { error, wait } = match self.post(body, attempt).await {
+                    Ok(body) => return self.read(&body),
+                    Err(failure) => failure,
+                };
+                let cause = error.to_string().to_lowercase();
+                // A complaint about one tool's schema says nothing of what the model can do.
+                let about_tools = offered_tools && cause.contains("tool") && !cause.contains("schema");
+                if about_tools && !reasoning_off && cause.contains("reasoning_effort") {
+                    self.tools_need_reasoning_off.store(true, Relaxed);
+                } else if about_tools
+                    && ["not support", "--enable-auto-tool-choice", "--jinja"]
+                        .iter()
+                        .any(|p| cause.contains(p))
+                {
+                    self.lacks_tools.store(true, Relaxed);
+                } else if let Some(wait) =
+                    wait.filter(|wait| *wait < deadline.saturating_duration_since(Instant::now()))
+                {
+                    tokio::time::sleep(wait).await;
+                    attempt += 1;
+                } else {
+                    return Err(error);
+                }
             }
-        }
+        })
     }
 
     fn body(

@@ -162,3 +162,11 @@ fn first_few(items: impl ExactSizeIterator<Item = String>, most: usize) -> Strin
     let list = items.take(most).collect::<Vec<_>>().join(", ");
     if rest == 0 { list } else { format!("{list} and {rest} more") }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_folded_list_counts_its_own_tags() {
+        assert!((90..200).all(|room| super::details("x", vec!["-".into(); 100], room).len() <= room));
+    }
+}

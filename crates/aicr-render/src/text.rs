@@ -101,3 +101,13 @@ pub(crate) fn fit(
     }
     text
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn lines_fit_to_the_byte_with_room_for_the_count() {
+        let fit =
+            |room| super::fit(["aaa", "bbb"].map(String::from).into_iter(), room, |rest| format!("+{rest}"));
+        assert_eq!([6, 7, 10, 11].map(fit), ["+2\n", "aaa\n+1\n", "aaa\n+1\n", "aaa\nbbb\n"]);
+    }
+}

@@ -223,3 +223,34 @@ fn nothing_exceeds_a_limit_however_long_its_parts() {
         }
     }
 }
+
+#[test]
+fn text_is_kept_up_to_the_last_byte_and_character_that_a_forge_takes() {
+    assert_eq!([text::one_line("abcde", 5), text::one_line("abcdef", 5)], ["abcde", "ab…"]);
+    assert_eq!(text::prose("&lt;", 10), "&amp;lt;");
+    let review =
+        review(&["T"], json!({"verdicts": {"1": {"findings": [finding("a", 1, "\u{FFFF}\u{10000}")]}}}));
+    assert!(checks(&review, &style(Forge::GitHub))[0].summary.ends_with("\u{FFFF}\u{FFFD}"));
+}
+
+#[test]
+fn a_long_fix_is_kept_for_as_long_as_it_fits() {
+    let has_fix = |bytes: usize| {
+        let mut fixable = finding("a", 1, "No.");
+        fixable["replacement"] = json!("x".repeat(bytes));
+        let review = review(&["T"], json!({"verdicts": {"1": {"findings": [fixable]}}}));
+        line_comments(&review, &style(Forge::HarnessCode))[0].text.contains("suggestion")
+    };
+    assert_eq!([16_200, 16_300].map(has_fix), [true, false]);
+}
+
+#[test]
+fn a_failure_that_left_something_unread_says_so() {
+    let verdict = json!({"findings": [finding("a", 1, "No.")], "gaps": [{"cause": "over budget"}]});
+    let summary = summary_comment(
+        &review(&["T"], json!({"verdicts": {"1": verdict}})),
+        &BTreeSet::new(),
+        &style(Forge::GitHub),
+    );
+    assert!(summary.text.contains("| 1 finding in the part that was read"));
+}

@@ -113,3 +113,12 @@ fn edit_distance(typed: &str, name: &str) -> usize {
     }
     row.last().copied().unwrap_or(typed.len())
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_edit_counts_once() {
+        let typed = ["TITLE", "xtitle", "titlex", "ttle", "tiXle", "", "xyztitle"];
+        assert_eq!(typed.map(|typed| super::edit_distance(typed, "title")), [0, 1, 1, 1, 1, 5, 3]);
+    }
+}

@@ -1,43 +1,46 @@
 //! People and service accounts, their keys and their grants.
 
-use sqlx::FromRow;
-
-use crate::connection::args;
+use crate::connection::{args, row};
 use crate::{Db, Result, Window, beneath};
 
-#[derive(Debug, Clone, Default, FromRow)]
-pub struct Principal {
-    pub id: i64,
-    pub account: String,
-    pub login: String,
-    pub email: String,
-    pub forge_login: String,
-    pub subject: String,
-    pub is_admin: i64,
-    pub is_disabled: i64,
+row! {
+    #[derive(Debug, Clone, Default)]
+    pub struct Principal {
+        pub id: i64,
+        pub account: String,
+        pub login: String,
+        pub email: String,
+        pub forge_login: String,
+        pub subject: String,
+        pub is_admin: i64,
+        pub is_disabled: i64,
+    }
 }
 
-/// A live key with its owner, once for each of the owner's grants.
-#[derive(Debug, FromRow)]
-pub struct SignedIn {
-    pub key_id: i64,
-    pub parent_id: i64,
-    pub is_session: i64,
-    #[sqlx(flatten)]
-    pub principal: Principal,
-    /// Empty where there is no grant.
-    pub space: String,
-    pub permission: String,
+row! {
+    /// A live key with its owner, once for each of the owner's grants.
+    #[derive(Debug)]
+    pub struct SignedIn {
+        pub key_id: i64,
+        pub parent_id: i64,
+        pub is_session: i64,
+        /// Empty where there is no grant.
+        pub space: String,
+        pub permission: String,
+        ..pub principal: Principal,
+    }
 }
 
-#[derive(Debug, FromRow)]
-pub struct KeyRow {
-    pub id: i64,
-    pub principal_id: i64,
-    pub name: String,
-    pub created: i64,
-    pub expires: i64,
-    pub is_revoked: i64,
+row! {
+    #[derive(Debug)]
+    pub struct KeyRow {
+        pub id: i64,
+        pub principal_id: i64,
+        pub name: String,
+        pub created: i64,
+        pub expires: i64,
+        pub is_revoked: i64,
+    }
 }
 
 pub struct NewKey<'a> {

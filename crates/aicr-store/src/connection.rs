@@ -2,6 +2,7 @@
 
 use std::{path::Path, sync::Arc, time::Duration};
 
+use futures_util::future::BoxFuture;
 use sqlx::any::{AnyArguments, AnyPoolOptions, AnyRow};
 use sqlx::pool::PoolConnection;
 use sqlx::{Any, AnyConnection, AnyPool, Arguments, AssertSqlSafe, FromRow, Transaction};
@@ -79,8 +80,8 @@ impl Store {
         migrations::run(&self).await.map(|()| self)
     }
 
-    pub async fn read(&self) -> Result<Db> {
-        Ok(Db(Link::Reading(self.readers.acquire().await?)))
+    pub fn read(&self) -> BoxFuture<'_, Result<Db>> {
+        Box::pin(async { Ok(Db(Link::Reading(self.readers.acquire().await?))) })
     }
 
     pub async fn write(&self) -> Result<Db> {
@@ -89,10 +90,9 @@ impl Store {
     }
 
     /// For a caller that is timed, such as a forge with a webhook.
-    pub async fn write_urgently(&self) -> Result<Db> {
-        Ok(Db(Link::Writing(
-            self.writers.begin_with(if self.is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" }).await?,
-        )))
+    pub fn write_urgently(&self) -> BoxFuture<'_, Result<Db>> {
+        let begin = if self.is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" };
+        Box::pin(async move { Ok(Db(Link::Writing(self.writers.begin_with(begin).await?))) })
     }
 
     /// Writes a consistent copy of an SQLite database, even while it is in use.
@@ -167,16 +167,24 @@ impl Db {
     }
 
     /// Whether it touched a row.
-    pub(crate) async fn run(&mut self, sql: &str, args: Vec<Arg>) -> Result<bool> {
-        Ok(sqlx::query_with(AssertSqlSafe(sql), bound(args)?)
-            .execute(self.connection())
-            .await?
-            .rows_affected()
-            > 0)
+    pub(crate) fn run<'a>(&'a mut self, sql: &'a str, args: Vec<Arg>) -> BoxFuture<'a, Result<bool>> {
+        Box::pin(async move {
+            Ok(sqlx::query_with(AssertSqlSafe(sql), bound(args)?)
+                .execute(self.connection())
+                .await?
+                .rows_affected()
+                > 0)
+        })
+    }
+
+    fn rows<'a>(&'a mut self, sql: &'a str, args: Vec<Arg>) -> BoxFuture<'a, Result<Vec<AnyRow>>> {
+        Box::pin(async move {
+            Ok(sqlx::query_with(AssertSqlSafe(sql), bound(args)?).fetch_all(self.connection()).await?)
+        })
     }
 
     pub(crate) async fn all<T: Row>(&mut self, sql: &str, args: Vec<Arg>) -> Result<Vec<T>> {
-        Ok(sqlx::query_as_with(AssertSqlSafe(sql), bound(args)?).fetch_all(self.connection()).await?)
+        self.rows(sql, args).await?.into_iter().map(|row| Ok(T::from_row(&row)?)).collect()
     }
 
     pub(crate) async fn first<T: Row>(&mut self, sql: &str, args: Vec<Arg>) -> Result<Option<T>> {
@@ -198,6 +206,31 @@ impl Db {
 
 pub(crate) trait Row: for<'r> FromRow<'r, AnyRow> + Send + Unpin {}
 impl<T: for<'r> FromRow<'r, AnyRow> + Send + Unpin> Row for T {}
+
+/// A struct whose fields are the columns of that name, and after `..` one more row in the same columns.
+/// The derive of `sqlx` would build all its drivers and their C code a second time, for the compiler.
+macro_rules! row {
+    ($(#[$about:meta])* $vis:vis struct $name:ident {
+        $($(#[$doc:meta])* $field_vis:vis $field:ident: $kind:ty,)*
+        $(..$inner_vis:vis $inner:ident: $inner_kind:ty,)?
+    }) => {
+        $(#[$about])*
+        $vis struct $name {
+            $($(#[$doc])* $field_vis $field: $kind,)*
+            $($inner_vis $inner: $inner_kind,)?
+        }
+
+        impl sqlx::FromRow<'_, sqlx::any::AnyRow> for $name {
+            fn from_row(row: &sqlx::any::AnyRow) -> sqlx::Result<Self> {
+                Ok(Self {
+                    $($field: sqlx::Row::try_get(row, stringify!($field))?,)*
+                    $($inner: sqlx::FromRow::from_row(row)?,)?
+                })
+            }
+        }
+    };
+}
+pub(crate) use row;
 
 fn bound(args: Vec<Arg>) -> Result<AnyArguments> {
     let mut arguments = AnyArguments::default();

@@ -1,38 +1,42 @@
 //! The run queue. Requests for one pull request merge into its one job, which one worker leases.
 
-use sqlx::FromRow;
-
-use crate::connection::args;
+use crate::connection::{args, row};
 use crate::{Db, Result};
 
-#[derive(Debug, Clone, FromRow)]
-pub struct Job {
-    pub id: i64,
-    pub repo_id: i64,
-    pub number: i64,
-    pub queued: String,
-    /// The strongest request that this lease is to serve.
-    pub taken: i64,
-    pub generation: i64,
-    pub attempts: i64,
-    pub lease: i64,
-    /// Whether an earlier worker's lease ran out, so that a write of its own may still land.
-    pub was_taken_over: i64,
+row! {
+    #[derive(Debug, Clone)]
+    pub struct Job {
+        pub id: i64,
+        pub repo_id: i64,
+        pub number: i64,
+        pub queued: String,
+        /// The strongest request that this lease is to serve.
+        pub taken: i64,
+        pub generation: i64,
+        pub attempts: i64,
+        pub lease: i64,
+        /// Whether an earlier worker's lease ran out, so that a write of its own may still land.
+        pub was_taken_over: i64,
+    }
 }
 
-#[derive(Debug, Clone, Copy, FromRow)]
-pub struct Lease {
-    pub id: i64,
-    pub lease: i64,
-    pub generation: i64,
+row! {
+    #[derive(Debug, Clone, Copy)]
+    pub struct Lease {
+        pub id: i64,
+        pub lease: i64,
+        pub generation: i64,
+    }
 }
 
-#[derive(Debug, Clone, FromRow)]
-pub struct CommandRow {
-    pub comment_id: i64,
-    pub author: String,
-    pub text: String,
-    pub run_id: i64,
+row! {
+    #[derive(Debug, Clone)]
+    pub struct CommandRow {
+        pub comment_id: i64,
+        pub author: String,
+        pub text: String,
+        pub run_id: i64,
+    }
 }
 
 const INSERT: &str = "INSERT INTO jobs (repo_id, number, queued, waiting, not_before, taken, generation, attempts, owner, lease, lease_until, was_taken_over)

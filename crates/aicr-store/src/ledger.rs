@@ -1,31 +1,33 @@
 //! What happened and what it cost: the audit log, daily spending and daily tallies of each criterion.
 
-use sqlx::FromRow;
-
-use crate::connection::args;
+use crate::connection::{args, row};
 use crate::{Db, Result, Window, beneath};
 
-#[derive(Debug, Clone, FromRow)]
-pub struct AuditRow {
-    pub at: i64,
-    pub actor: String,
-    pub action: String,
-    /// Empty for the installation as a whole.
-    pub space: String,
-    pub subject: String,
-    pub detail: String,
+row! {
+    #[derive(Debug, Clone)]
+    pub struct AuditRow {
+        pub at: i64,
+        pub actor: String,
+        pub action: String,
+        /// Empty for the installation as a whole.
+        pub space: String,
+        pub subject: String,
+        pub detail: String,
+    }
 }
 
-#[derive(Debug, Clone, Copy, Default, FromRow)]
-pub struct Tally {
-    pub day: i64,
-    pub criterion_id: i64,
-    pub reviews: i64,
-    pub failed: i64,
-    pub errored: i64,
-    pub fixed: i64,
-    pub bypassed: i64,
-    pub tokens: i64,
+row! {
+    #[derive(Debug, Clone, Copy, Default)]
+    pub struct Tally {
+        pub day: i64,
+        pub criterion_id: i64,
+        pub reviews: i64,
+        pub failed: i64,
+        pub errored: i64,
+        pub fixed: i64,
+        pub bypassed: i64,
+        pub tokens: i64,
+    }
 }
 
 impl Db {

@@ -1,25 +1,25 @@
 //! Pull requests, as last seen.
 
-use sqlx::FromRow;
-
-use crate::connection::{Arg, args};
+use crate::connection::{Arg, args, row};
 use crate::{Db, RepoRow, Result, Window, beneath, containing};
 
-#[derive(Debug, Clone, FromRow)]
-pub struct PullRow {
-    pub id: i64,
-    pub repo_id: i64,
-    pub number: i64,
-    pub state: String,
-    pub head: String,
-    pub created: i64,
-    pub updated: i64,
-    pub settled: String,
-    pub vouched: String,
-    pub run_id: i64,
-    /// Empty unless it is that of the head.
-    pub risk: String,
-    pub data: String,
+row! {
+    #[derive(Debug, Clone)]
+    pub struct PullRow {
+        pub id: i64,
+        pub repo_id: i64,
+        pub number: i64,
+        pub state: String,
+        pub head: String,
+        pub created: i64,
+        pub updated: i64,
+        pub settled: String,
+        pub vouched: String,
+        pub run_id: i64,
+        /// Empty unless it is that of the head.
+        pub risk: String,
+        pub data: String,
+    }
 }
 
 pub struct PullFacts<'a> {
@@ -177,11 +177,11 @@ impl Db {
             "SELECT pulls.*, repos.path FROM (SELECT * FROM ({ids}) AS found {order} LIMIT $1 OFFSET $2) AS page
              JOIN pulls ON pulls.id = pull_id JOIN repos ON repos.id = repo_id {order}"
         );
-        #[derive(FromRow)]
-        struct Listed {
-            #[sqlx(flatten)]
-            pull: PullRow,
-            path: String,
+        row! {
+            struct Listed {
+                path: String,
+                ..pull: PullRow,
+            }
         }
         Ok(self.all::<Listed>(&sql, args).await?.into_iter().map(|row| (row.pull, row.path)).collect())
     }

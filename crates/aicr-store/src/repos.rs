@@ -1,31 +1,33 @@
 //! Connectors, and the repositories that were onboarded through them.
 
-use sqlx::FromRow;
-
-use crate::connection::args;
+use crate::connection::{args, row};
 use crate::{Db, Result, beneath};
 
-#[derive(Debug, Clone, PartialEq, Eq, FromRow)]
-pub struct ConnectorRow {
-    pub id: i64,
-    pub space: String,
-    pub name: String,
-    pub spec: String,
-    pub sealed_secrets: String,
+row! {
+    #[derive(Debug, Clone, PartialEq, Eq)]
+    pub struct ConnectorRow {
+        pub id: i64,
+        pub space: String,
+        pub name: String,
+        pub spec: String,
+        pub sealed_secrets: String,
+    }
 }
 
-#[derive(Debug, Clone, Default, FromRow)]
-pub struct RepoRow {
-    pub id: i64,
-    pub key: String,
-    pub path: String,
-    pub connector_id: i64,
-    pub identifier: String,
-    pub forge_key: String,
-    pub hook: String,
-    pub is_active: i64,
-    pub has_trigger: i64,
-    pub next_sweep: i64,
+row! {
+    #[derive(Debug, Clone, Default)]
+    pub struct RepoRow {
+        pub id: i64,
+        pub key: String,
+        pub path: String,
+        pub connector_id: i64,
+        pub identifier: String,
+        pub forge_key: String,
+        pub hook: String,
+        pub is_active: i64,
+        pub has_trigger: i64,
+        pub next_sweep: i64,
+    }
 }
 
 impl Db {

@@ -1,23 +1,23 @@
 //! Review runs and their results, stored judgements and backtests.
 
-use sqlx::FromRow;
-
-use crate::connection::args;
+use crate::connection::{args, row};
 use crate::{Db, Result};
 
-#[derive(Debug, Clone, Default, FromRow)]
-pub struct RunRow {
-    pub id: i64,
-    pub pull_id: i64,
-    pub head: String,
-    pub target_branch: String,
-    pub state: String,
-    pub is_open: i64,
-    pub basis: String,
-    pub agent_run_id: String,
-    pub started: i64,
-    pub ended: i64,
-    pub note: String,
+row! {
+    #[derive(Debug, Clone, Default)]
+    pub struct RunRow {
+        pub id: i64,
+        pub pull_id: i64,
+        pub head: String,
+        pub target_branch: String,
+        pub state: String,
+        pub is_open: i64,
+        pub basis: String,
+        pub agent_run_id: String,
+        pub started: i64,
+        pub ended: i64,
+        pub note: String,
+    }
 }
 
 impl Db {

@@ -1,15 +1,15 @@
 //! Settings, with every version.
 
-use sqlx::FromRow;
-
-use crate::connection::args;
+use crate::connection::{args, row};
 use crate::{Db, RepoRow, Result, Window, beneath, containing};
 
-#[derive(Debug, Clone, FromRow)]
-pub struct SettingRow {
-    pub id: i64,
-    pub version: i64,
-    pub body: String,
+row! {
+    #[derive(Debug, Clone)]
+    pub struct SettingRow {
+        pub id: i64,
+        pub version: i64,
+        pub body: String,
+    }
 }
 
 impl Db {
@@ -56,13 +56,13 @@ impl Db {
         query: &str,
         window: Window,
     ) -> Result<Vec<(SettingRow, RepoRow)>> {
-        #[derive(FromRow)]
-        struct Listed {
-            setting_id: i64,
-            version: i64,
-            body: String,
-            #[sqlx(flatten)]
-            repo: RepoRow,
+        row! {
+            struct Listed {
+                setting_id: i64,
+                version: i64,
+                body: String,
+                ..repo: RepoRow,
+            }
         }
         let (low, high) = beneath(space);
         let sql =

@@ -1,5 +1,7 @@
 //! A blocking HTTP client that follows no redirect and takes any status.
 
+use std::time::{Duration, Instant};
+
 use axum::http::{HeaderMap, Request};
 use serde_json::Value;
 
@@ -17,13 +19,15 @@ pub struct Reply {
     pub headers: HeaderMap,
     pub text: String,
     pub json: Value,
+    /// From sending the request to the last byte of the reply.
+    pub took: Duration,
 }
 
 impl Http {
     pub fn new(root: &str) -> Self {
         let config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
         Self {
-            agent: config.timeout_global(Some(std::time::Duration::from_secs(120))).build().into(),
+            agent: config.timeout_global(Some(Duration::from_secs(120))).build().into(),
             root: root.to_owned(),
             headers: vec![],
         }
@@ -55,15 +59,23 @@ impl Http {
     pub fn raw(&self, method: &str, path: &str, content_type: &str, body: &str) -> Reply {
         let request = Request::builder().method(method).uri(format!("{}{path}", self.root));
         let request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        let started = Instant::now();
         let response = match body {
             "" if method == "GET" => self.agent.run(request.body(()).unwrap()),
             _ => self.agent.run(request.header("content-type", content_type).body(body).unwrap()),
         };
         let Ok(mut response) = response else {
-            return Reply { status: 0, headers: HeaderMap::new(), text: String::new(), json: Value::Null };
+            return Reply {
+                status: 0,
+                headers: HeaderMap::new(),
+                text: String::new(),
+                json: Value::Null,
+                took: started.elapsed(),
+            };
         };
-        let text = response.body_mut().read_to_string().unwrap_or_default();
+        let text = response.body_mut().with_config().read_to_string().unwrap_or_default();
         Reply {
+            took: started.elapsed(),
             status: response.status().as_u16(),
             headers: response.headers().clone(),
             json: serde_json::from_str(&text).unwrap_or_default(),

@@ -1,12 +1,12 @@
-//! A service on SQLite with a forge, and as much stored data as is asked for.
+//! A service with a forge, and as much stored data as is asked for. It is on PostgreSQL if `POSTGRES_BIN` is set.
 
 use aicr_testkit::Http;
 use aicr_testkit::forge::{FakeScene, Scene, TOKEN};
 use aicr_testkit::model::{FakeModel, KEY};
-use aicr_testkit::service::Node;
+use aicr_testkit::service::{Node, Postgres};
 use anyhow::Result;
 use serde_json::{Value, json};
-use sqlx::{Connection, SqliteConnection};
+use sqlx::{AnyConnection, Connection};
 
 pub const LIVE_REPOS: u64 = 20;
 const REVIEWS_PER_REPO: u64 = 10;
@@ -15,14 +15,16 @@ pub struct Installation {
     pub node: Node,
     pub api: Http,
     pub scene: FakeScene,
+    pub database: Option<Postgres>,
 }
 
 impl Installation {
     /// `acme/live/r0` and up are on the forge. The other repositories, `acme/p{n % 100}/s{n}`, each have
     /// a setting and copies of the review of `r0`'s pull request 1.
     pub fn start(model: &FakeModel, repos: u64) -> Result<Self> {
-        let node = Node::start(super::release("aicr"), None, "");
-        let this = Self { api: node.admin(), node, scene: FakeScene::github() };
+        let database = Postgres::from_environment();
+        let node = Node::start(super::release("aicr"), database.as_ref(), "--writes-a-minute 1000000");
+        let this = Self { api: node.admin(), node, scene: FakeScene::github(), database };
         this.use_model(model);
         let allowed = json!([{"pattern": "*", "space_path": "acme"}]);
         let spec = json!({"type": "github", "url": this.scene.identity().1, "repositories": allowed});
@@ -82,28 +84,34 @@ impl Installation {
         let reviews = (repos + LIVE_REPOS) * REVIEWS_PER_REPO;
         let numbers = |count: u64| {
             format!(
-                "WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers LIMIT {count})"
+                "WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {count})"
             )
         };
-        let script = format!(
-            "{} INSERT INTO repos SELECT 1000 + n, format('acme/p%d/s%d', n % 100, n), format('acme/p%d/s%d', n % 100, n),
-                connector_id, 'acme/s' || n, 'stored/' || n, 'hook' || n, 1, 1, 1 << 60 FROM numbers, repos WHERE id = 1;
-             {} INSERT INTO pulls SELECT 1000 + n, r.id, 1 + n / {repos}, account, r.key, iif(n % 10 = 3, 'merged', state),
-                words || ' ' || n, author_id, source_branch, target_branch, head, created - n, updated - n, settled,
-                vouched, 1000 + n, risk, risk_head, data
-                FROM numbers, pulls p JOIN repos r ON r.id = 1000 + n % {repos} WHERE p.id = 1;
-             INSERT INTO settings SELECT r.id, kind, r.key, version, json_set(body, '$.id', r.id, '$.repo_path', r.key)
-                FROM repos r, settings s WHERE s.path = 'acme/live/r0' AND r.id >= 1000;
+        // The copies' ids begin far above those that the service hands out.
+        let (first, path) = (1_000_000, "'acme/p' || (n % 100) || '/s' || n");
+        let mut script = format!(
+            "{} INSERT INTO repos SELECT {first} + n, {path}, {path}, connector_id, 'acme/s' || n, 'stored/' || n,
+                'hook' || n, 1, 1, 9000000000000 FROM numbers, repos WHERE id = 1;
+             {} INSERT INTO pulls SELECT {first} + n, r.id, 1 + n / {repos}, account, r.key,
+                CASE n % 10 WHEN 3 THEN 'merged' ELSE state END, words || ' ' || n, author_id, source_branch, target_branch,
+                head, created - n, updated - n, settled, vouched, {first} + n, risk, risk_head, data
+                FROM numbers, pulls p, repos r WHERE r.id = {first} + n % {repos} AND p.id = 1;
+             INSERT INTO settings SELECT r.id, kind, r.key, version, replace(replace(body, '\"id\":' || s.id, '\"id\":' || r.id), s.path, r.key)
+                FROM repos r, settings s WHERE s.path = 'acme/live/r0' AND r.id >= {first};
              INSERT INTO runs SELECT p.id, p.id, r.head, r.target_branch, r.state, 0, basis, agent_run_id, started, ended, note
-                FROM pulls p, runs r WHERE r.id = 1 AND p.id >= 1000;
-             INSERT INTO results SELECT id, body FROM runs, results WHERE run_id = 1 AND id >= 1000;",
+                FROM pulls p, runs r WHERE r.id = 1 AND p.id >= {first};
+             INSERT INTO results SELECT id, body FROM runs, results WHERE run_id = 1 AND id >= {first};",
             numbers(repos),
             numbers(reviews)
         );
-        let url = format!("sqlite://{}", self.node.data().join("aicr.sqlite").display());
+        // PostgreSQL would get round to this within a minute.
+        script.extend(self.database.as_ref().map(|_| "ANALYZE"));
+        let file = format!("sqlite://{}", self.node.data().join("aicr.sqlite").display());
+        let url = self.database.as_ref().map_or(file, Postgres::url);
+        sqlx::any::install_default_drivers();
         tokio::runtime::Runtime::new()?.block_on(async {
             sqlx::raw_sql(sqlx::AssertSqlSafe(script))
-                .execute(&mut SqliteConnection::connect(&url).await?)
+                .execute(&mut AnyConnection::connect(&url).await?)
                 .await?;
             Ok(())
         })

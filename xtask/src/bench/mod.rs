@@ -4,6 +4,7 @@ mod forge;
 mod installation;
 mod measure;
 mod peers;
+mod requests;
 mod review;
 mod scaling;
 mod service;
@@ -17,6 +18,8 @@ use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::tools::{cargo, run};
+
+type Times = Vec<(String, Duration)>;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -77,7 +80,7 @@ fn print_row(cells: impl IntoIterator<Item = impl ToString>) {
     println!("| {} |", cells.into_iter().map(|cell| cell.to_string()).collect::<Vec<_>>().join(" | "));
 }
 
-fn print_growth(subject: &str, usual: Vec<(String, Duration)>, tenfold: Vec<(String, Duration)>) {
+fn print_growth(subject: &str, usual: Times, tenfold: Times) {
     print_header(&[subject, "Usual, ms", "Ten times, ms", "Ratio"]);
     for ((name, usual), (_, tenfold)) in usual.into_iter().zip(tenfold) {
         let [usual_ms, tenfold_ms] = [usual, tenfold].map(|time| format!("{:.2}", time.as_secs_f64() * 1e3));

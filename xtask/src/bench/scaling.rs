@@ -11,15 +11,14 @@ use aicr_render::{Forge, Style, checks, summary_comment};
 use aicr_results::{Judgement, Review};
 use aicr_settings::{assign_ids, drafts_in_file};
 use aicr_testkit::TestRepo;
+use aicr_testkit::forge::{FakeScene, Scene};
 use aicr_testkit::model::{FakeModel, scripted};
 use anyhow::{Result, ensure};
 use serde_json::{Map, json};
 
 use super::installation::criteria;
 use super::measure::{self, median};
-use super::{print_growth, print_header, print_row};
-
-type Times = Vec<(String, Duration)>;
+use super::{Times, print_growth, print_header, print_row};
 
 pub fn measure() -> Result<()> {
     print_growth("Library call", library(100)?, library(1_000)?);
@@ -62,7 +61,7 @@ fn time<T>(name: &str, call: impl Fn() -> T) -> (String, Duration) {
     (name.to_owned(), median((0..51).map(once).collect()))
 }
 
-/// `scale` multiplies 200 files, 100 criteria, 1,000 commits of history and 20 backtested commits.
+/// `scale` multiplies the number that each row names.
 fn commands(scale: usize) -> Result<(Times, u64)> {
     let listener = TcpListener::bind("127.0.0.1:0")?;
     let model = FakeModel::on(listener, Duration::ZERO, false, |request| scripted(request, None));
@@ -75,16 +74,49 @@ fn commands(scale: usize) -> Result<(Times, u64)> {
         );
     }
     wide.write("../change.patch", wide.git("diff HEAD~1 HEAD") + "\n");
+    let narrowed = (0..100 * scale).map(|n| {
+        let paths = [format!("pkg{}/m{n}*", n % 50)];
+        json!({"title": format!("Rule {n}"), "description": "Be good.", "enabled": true, "paths": paths, "pattern": (n % 2 == 0).then(|| format!("never{n}"))})
+    });
+    let usual = many_files(200);
+    usual.write(
+        "../paths.json",
+        json!({"space_path": "a", "criteria": narrowed.collect::<Vec<_>>()}).to_string(),
+    );
+    let example = |n| {
+        format!(
+            "[[examples]]\nafter = {{ 'a.py' = 'x = {n}' }}\nexpect = [{{ criterion = 'Many rule 1', verdict = 'pass' }}]\n"
+        )
+    };
+    long.write("../examples.toml", (0..20 * scale).map(example).collect::<String>());
+    let scene = many_findings(10_000 * scale);
     let run = |repo: &TestRepo, args: &str, sample| {
         let (cache, mut command) = (tempfile::tempdir()?, repo.command(super::release("aicr")));
         command.args(args.split(' ')).envs(model.variables()).env("AICR_CACHE_DIR", cache.path());
-        measure::measure(&mut command, sample)
+        let measured = measure::measure(command.envs(scene.variables()), sample);
+        let _ = fs::remove_file(repo.path().join("aicr.toml"));
+        measured
     };
     let (review, backtest) = (
         "review --base HEAD~1 --settings ../few.json",
         format!("backtest --last {} --settings ../few.json", 20 * scale),
     );
+    let formats = ["text", "sarif"]
+        .map(|format| format!("review --base main --settings ../found.json --format {format}"));
+    let ([text, sarif], publish) =
+        (&formats, format!("review --pr {} --settings ../found.json --format json", scene.pull_url()));
     let cases = [
+        ("`review`, 10,000 findings", scene.local(), text.as_str()),
+        ("`review --format sarif`, 10,000 findings", scene.local(), sarif),
+        ("`review --pr`, 10,000 findings", scene.local(), &publish),
+        (
+            "`review`, 100 criteria with paths of their own",
+            &usual,
+            "review --base HEAD~1 --settings ../paths.json",
+        ),
+        ("`eval`, 20 examples", &long, "eval ../examples.toml --settings ../many.json"),
+        ("`doctor`, 100 criteria", &long, "doctor --settings ../many.json"),
+        ("`init --add all`, 200 files", &wide, "init --add all"),
         ("`review`, 200 files", &wide, review),
         ("`review --patch`, 200 files", &wide, "review --patch ../change.patch --settings ../few.json"),
         ("`review`, 100 criteria", &long, "review --base HEAD~1 --settings ../many.json"),
@@ -111,6 +143,18 @@ fn many_files(count: usize) -> TestRepo {
         repo.commit(&[]);
     }
     repo
+}
+
+/// A pull request that adds one file, every line of which matches a pattern.
+fn many_findings(count: usize) -> FakeScene {
+    let (scene, criterion) =
+        (FakeScene::github(), json!({"title": "T", "description": "D", "pattern": "BAD", "enabled": true}));
+    scene.local().write("../found.json", json!({"space_path": "acme", "criteria": [criterion]}).to_string());
+    scene.local().commit(&[]);
+    scene.local().git("checkout -q -b topic");
+    scene.local().commit(&[("a.py", &(0..count).map(|n| format!("call(BAD, {n})\n")).collect::<String>())]);
+    scene.open();
+    scene
 }
 
 /// Each commit, by one of 20 authors, rewrites one line of one of 20 files.

@@ -1,4 +1,4 @@
-//! The service under load, and each route and page at two sizes.
+//! The service at two sizes, and under load.
 
 use std::net::TcpListener;
 use std::sync::Arc;
@@ -6,15 +6,14 @@ use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use aicr_testkit::eventually;
 use aicr_testkit::forge::Scene;
 use aicr_testkit::model::{Answer, FakeModel, scripted};
-use aicr_testkit::service::ADMIN_KEY;
-use aicr_testkit::{Reply, eventually};
 use anyhow::{Result, ensure};
-use serde_json::json;
 
-use super::installation::{Installation, LIVE_REPOS, criteria, stored_repo};
-use super::measure::{median, status_kib};
+use super::installation::{Installation, LIVE_REPOS, stored_repo};
+use super::measure::status_kib;
+use super::requests::time_all;
 use super::{print_growth, print_header, print_row};
 
 const REPOS: u64 = 10_000;
@@ -22,9 +21,9 @@ const REPOS: u64 = 10_000;
 pub fn measure() -> Result<()> {
     let listener = TcpListener::bind("127.0.0.1:0")?;
     let model = FakeModel::on(listener, Duration::ZERO, false, |request| scripted(request, Some("WRONG")));
-    let usual = time_requests(&Installation::start(&model, REPOS / 10)?, 1)?;
+    let usual = time_all(&Installation::start(&model, REPOS / 10)?, 1)?;
     let installation = Installation::start(&model, REPOS)?;
-    print_growth("Request", usual, time_requests(&installation, 10)?);
+    print_growth("Request", usual, time_all(&installation, 10)?);
 
     print_header(&["Under load", "Measured"]);
     print_row([
@@ -35,52 +34,6 @@ pub fn measure() -> Result<()> {
     review_many(&installation, 150, 3_000)?;
     wait_on_model(&installation);
     Ok(())
-}
-
-/// `scale` multiplies 100 criteria and 50 findings.
-fn time_requests(installation: &Installation, scale: usize) -> Result<Vec<(String, Duration)>> {
-    let (api, pages) = (&installation.api, installation.node.pages(ADMIN_KEY));
-    let many = "repo_path=acme/p1/s1";
-    let setting =
-        installation.put(&format!("settings?{many}"), json!({"criteria": criteria("Many", 100 * scale)}));
-    installation.review(1, 1, &(0..50 * scale).map(|n| format!("call(WRONG, {n})\n")).collect::<String>());
-
-    let (space, found) = ("space_path=acme", "repo_path=acme/live/r1");
-    let lists =
-        ["repos", "prs", "audit", "users", "connectors", "insights"].map(|route| format!("{route}?{space}"));
-    let filters = ["&query=change+999", "&risk=high", "&sort=number", "&state=merged", "&page=100", "/p7"];
-    let routes = lists.into_iter().chain(filters.map(|filter| format!("prs?{space}{filter}"))).chain([
-        format!("repos?{space}&query=s999"),
-        format!("settings?{many}&recursive=true"),
-        format!("settings/versions?{many}"),
-        format!("settings/export?{space}"),
-        format!("pullreqs/1/review?{found}"),
-        format!("pullreqs/1/runs?{found}"),
-        "keys".into(),
-        "metrics".into(),
-    ]);
-    let lists = ["pulls", "repos", "insights", "connectors", "people", "audit"]
-        .map(|page| format!("/{page}?{space}"));
-    let others = [format!("/settings?{space}"), format!("/settings?{many}"), format!("/results/1?{found}")];
-
-    let mut times = vec![];
-    for (client, path) in
-        routes.map(|path| (api, path)).chain(lists.into_iter().chain(others).map(|path| (&pages, path)))
-    {
-        times.push((format!("`GET {path}`"), time(|| client.get(&path))?));
-    }
-    let path = format!("settings?{many}");
-    times.push((format!("`PUT {path}`"), time(|| api.send("PUT", &path, setting.clone()))?));
-    Ok(times)
-}
-
-fn time(request: impl Fn() -> Reply) -> Result<Duration> {
-    let once = |_| {
-        let (started, reply) = (Instant::now(), request());
-        ensure!(reply.status == 200, "{}: {}", reply.status, reply.text);
-        Ok(started.elapsed())
-    };
-    Ok(median((0..9).map(once).collect::<Result<_>>()?))
 }
 
 fn reads_per_second(installation: &Installation) -> Result<f64> {

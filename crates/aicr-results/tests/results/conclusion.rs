@@ -1,4 +1,4 @@
-use aicr_results::{CommitSha, Lines, Review, Risk, Status, Usage};
+use aicr_results::{CommitSha, Lines, Review, Risk, Severity, Status, Usage, stable_hash};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
@@ -126,4 +126,32 @@ fn invalid_values_cannot_be_built() {
     assert!(serde_json::from_value::<Lines>(json!({"start_line": 3, "end_line": 2})).is_err());
     assert!("abc1234".parse::<CommitSha>().is_err() && "g".repeat(40).parse::<CommitSha>().is_err());
     assert_eq!("f".repeat(64).parse::<CommitSha>().unwrap().short(), "fffffff");
+}
+
+#[test]
+fn a_failure_with_a_gap_is_incomplete_and_only_a_gap_makes_an_outage() {
+    let verdict =
+        json!({"findings": [finding(1, "x")], "gaps": [{"cause": "down"}], "usage": {"output_tokens": 7}});
+    let review = conclude(json!({"verdicts": {"1": verdict, "2": {}}}));
+    assert_eq!((review.criteria[0].complete, review.usage.total(), review.outage), (false, 7, false));
+    let outage = |verdicts: Value| conclude(json!({"verdicts": verdicts, "outage": true})).outage;
+    assert_eq!([json!({"1": {}}), json!({"1": {}, "2": {}})].map(outage), [true, false]);
+}
+
+#[test]
+fn values_print_as_they_are_written() {
+    let lines = Lines::new(3, 5).unwrap();
+    assert_eq!((lines.start(), lines.end()), (3, 5));
+    assert_eq!(format!("{} {} {}", Status::Error, Risk::High, Severity::Low), "error high low");
+    assert_eq!([sha("A").as_str(), &sha("A").to_string()], [&"a".repeat(40); 2]);
+}
+
+/// Comments on open pull requests carry these, so a change would post every one of them again.
+#[test]
+fn fingerprints_never_change() {
+    let review =
+        conclude(json!({"verdicts": {"1": {"findings": [finding(1, "f (x)"), finding(2, "f(x)")]}}}));
+    let expected =
+        ["1", "2"].map(|occurrence| stable_hash(&["1", "a.py", "0", "f(x)", occurrence].join("\0")));
+    assert!(review.fingerprinted().map(|(_, print)| print.hash).eq(expected));
 }

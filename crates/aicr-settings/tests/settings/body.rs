@@ -1,4 +1,4 @@
-use aicr_settings::{Draft, Setting};
+use aicr_settings::{Draft, Problem, Setting, Settings};
 use serde_json::{Value, json};
 
 fn refusal(body: Value) -> String {
@@ -85,4 +85,16 @@ fn a_pattern_spans_lines_only_in_verbose_mode() {
     let verbose: Pattern = "\n(?x) a \n| b".parse().unwrap();
     assert_eq!(verbose.matches("b a").collect::<Vec<_>>(), [0..1, 2..3]);
     assert_ne!(verbose, "a|b".parse().unwrap());
+}
+
+#[test]
+fn a_caller_gets_each_problem_and_each_text_as_written() {
+    let refusal = Draft::from_json(&json!({"space_path": "a", "criteria": [{"title": "t"}]})).unwrap_err();
+    assert_eq!(refusal.problems(), [Problem::new("criteria[0].description", "is required")]);
+
+    let setting: Setting =
+        serde_json::from_value(json!({"space_path": "a", "system_prompt": " Be brief. "})).unwrap();
+    let settings = Settings::new([setting.clone()]).unwrap();
+    let prompt = settings.get(&setting.scope).unwrap().system_prompt.as_ref().unwrap();
+    assert_eq!([prompt.as_str(), &prompt.to_string()], [" Be brief. "; 2]);
 }

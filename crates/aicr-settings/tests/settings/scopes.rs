@@ -1,4 +1,4 @@
-use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 
 use aicr_settings::{InvalidPath, RepoPath, Scope, SpacePath};
 
@@ -36,7 +36,9 @@ fn paths_ignore_case_and_padding_and_keep_their_spelling() {
     assert_eq!(typed.to_string(), "Acme/Pay");
     assert_eq!(typed.cmp(&space("acme/pay")), std::cmp::Ordering::Equal);
     assert!(space("a") < space("B"));
-    assert_eq!(HashSet::from([typed, space("ACME/PAY"), space("acme")]).len(), 2);
+    let hasher = RandomState::new();
+    let [own, same, other] = [typed, space("ACME/PAY"), space("acme")].map(|path| hasher.hash_one(path));
+    assert!(own == same && own != other);
     assert_ne!(space("é"), space("É"));
 }
 
