@@ -1,7 +1,7 @@
 //! What must hold for any input to the parsers that we wrote. Each folder of `seeds` names a target.
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a panic is how a fuzzer learns of a fault")]
 
-#[expect(dead_code, reason = "only the reading is tried")]
+#[allow(dead_code, reason = "only the reading is tried")]
 #[path = "../../crates/aicr-agent/src/answer.rs"]
 mod answer;
 

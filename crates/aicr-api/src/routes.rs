@@ -2,7 +2,7 @@
 
 use aicr_results::{Overview, Report, Review};
 use aicr_service::*;
-use aicr_settings::{RepoPath, Scope, Setting, SpacePath};
+use aicr_settings::{RepoPath, Scope, SpacePath};
 use axum::Json;
 use axum::http::HeaderMap;
 use schemars::JsonSchema;
@@ -96,9 +96,7 @@ fn settings(table: &mut Table) {
     table.add(
         "GET settings/export",
         "The settings of a space and all beneath it",
-        async |c: Call<SpaceQuery>| {
-            Ok(Json(Export { settings: c.service.export_settings(&c.actor, &c.query.space_path).await? }))
-        },
+        async |c: Call<SpaceQuery>| c.service.export_settings(&c.actor, &c.query.space_path).await.map(Json),
     );
     table.add("GET insights", "How each criterion fared in 30 days", async |c: Call<ScopeQuery>| {
         c.service.insights(&c.actor, &c.query.scope()?).await.map(Json)
@@ -275,12 +273,6 @@ struct OverviewBody(#[schemars(with = "schema::Overview")] Overview);
 #[derive(Serialize, JsonSchema)]
 struct Statuses {
     repositories: Vec<RepoStatus>,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct Export {
-    #[schemars(with = "Vec<schema::Setting>")]
-    settings: Vec<Setting>,
 }
 
 #[derive(Serialize, JsonSchema)]

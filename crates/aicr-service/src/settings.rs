@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use aicr_access::Permission;
 use aicr_inherit::{Effective, read_plain, resolve};
 use aicr_settings::{
-    Changes, CriterionId, Draft, Revision, Saved, Scope, Setting, Settings, SpacePath, Stamp, Update,
+    Changes, CriterionId, Draft, Revision, Saved, Scope, Settings, SpacePath, Stamp, Update,
 };
 use aicr_store::{Db, SettingRow, Window};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::paging::Paging;
@@ -46,6 +46,20 @@ pub struct Version {
     #[schemars(with = "schema::Setting")]
     pub setting: Saved,
     pub saved_by: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Export {
+    #[serde(serialize_with = "without_revisions")]
+    #[schemars(with = "Vec<schema::Setting>")]
+    settings: Vec<Arc<Saved>>,
+}
+
+fn without_revisions<S: Serializer>(
+    saved: &[Arc<Saved>],
+    serializer: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    serializer.collect_seq(saved.iter().map(|saved| &saved.setting))
 }
 
 /// Reads a body. Where the request names the scope too, the body need not.
@@ -177,10 +191,10 @@ impl Service {
     }
 
     /// What a space and everything beneath it define.
-    pub async fn export_settings(&self, actor: &Actor, space: &SpacePath) -> Result<Vec<Setting>> {
+    pub async fn export_settings(&self, actor: &Actor, space: &SpacePath) -> Result<Export> {
         actor.require(Permission::View, space)?;
         let rows = self.store.read().await?.settings_within(&key(space)).await?;
-        rows.iter().map(|row| Ok(self.parse(row)?.setting.clone())).collect()
+        Ok(Export { settings: rows.into_iter().map(|row| self.parse(&row)).collect::<Result<_>>()? })
     }
 
     /// Read before the write begins, so that of two racing updates one finds its version taken.

@@ -125,9 +125,10 @@ impl Db {
     }
 
     pub async fn sign_in(&mut self, hash: &str, now: i64) -> Result<Vec<SignedIn>> {
+        // With a bare `$1`, SQLite plans this anew for every value, because `principals` has a partial index.
         let sql = "SELECT k.id AS key_id, k.parent_id, k.is_session, p.*, COALESCE(g.space, '') AS space, COALESCE(g.permission, '') AS permission
                    FROM keys k JOIN principals p ON p.id = k.principal_id LEFT JOIN grants g ON g.principal_id = p.id
-                   WHERE k.hash = $1 AND k.is_revoked = 0 AND k.expires > $2 AND p.is_disabled = 0
+                   WHERE k.hash = $1 || '' AND k.is_revoked = 0 AND k.expires > $2 AND p.is_disabled = 0
                    AND NOT EXISTS (SELECT 1 FROM keys o WHERE o.id = k.parent_id AND (o.is_revoked = 1 OR o.expires <= $2))";
         self.all(sql, args![hash, now]).await
     }

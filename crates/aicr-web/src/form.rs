@@ -1,11 +1,11 @@
 //! What was typed. A page draws its fields from it, so a refused form keeps everything.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use maud::{Markup, html};
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Form(BTreeMap<String, String>);
+pub(crate) struct Form(HashMap<String, String>);
 
 impl Form {
     pub fn read(encoded: &[u8]) -> Self {
@@ -22,9 +22,9 @@ impl Form {
     }
 
     pub fn encoded_without(&self, names: &[&str]) -> String {
-        url::form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(self.0.iter().filter(|(name, _)| !names.contains(&name.as_str())))
-            .finish()
+        let sorted: BTreeMap<_, _> =
+            self.0.iter().filter(|(name, _)| !names.contains(&name.as_str())).collect();
+        url::form_urlencoded::Serializer::new(String::new()).extend_pairs(sorted).finish()
     }
 
     pub fn set(&mut self, name: impl Into<String>, value: impl ToString) {

@@ -18,6 +18,7 @@ pub enum Suite {
     Gitea,
     GithubSchema,
     Workflows,
+    PreCommit,
     Postgres,
     Faults,
     Schemathesis,
@@ -60,6 +61,9 @@ pub fn test(suites: &[Suite]) -> Result<()> {
             }
             Suite::Schemathesis => run(real("schemathesis")
                 .env("SCHEMATHESIS", pip("schemathesis==4.32.5")?.join("bin/schemathesis")))?,
+            Suite::PreCommit => {
+                run(real("pre_commit").env("PRE_COMMIT", pip("pre-commit==4.3.0")?.join("bin/pre-commit")))?
+            }
             Suite::Browser => run(&mut real("browser"))?,
             Suite::Workflows => lint_workflows()?,
             Suite::Ollama => {

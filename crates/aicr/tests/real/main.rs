@@ -9,6 +9,7 @@ mod gitea_service;
 mod github_schema;
 mod mcp;
 mod ollama;
+mod pre_commit;
 mod schemathesis;
 #[expect(dead_code, reason = "shared with the other suite")]
 #[path = "../service/stage.rs"]
