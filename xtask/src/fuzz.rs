@@ -37,10 +37,11 @@ pub fn fuzz(args: &Args) -> Result<()> {
                 "-timeout=10",
                 "-rss_limit_mb=1024",
                 "-verbosity=0",
+                "-print_funcs=0",
                 "-print_final_stats=1",
             ]);
             run(fuzzer.args([corpus, seeds]).env("FUZZ_TARGET", &name).current_dir(&folder)).with_context(
-                || format!("the input is in {}; once it is fixed, add it to the seeds", folder.display()),
+                || format!("the input is in {}; once it is fixed, make it a test", folder.display()),
             )?;
         }
     }

@@ -209,7 +209,7 @@ fn access(table: &mut Table) {
     table.add("POST keys", "Create a key", async |c: Call<Nothing, KeyInput>| {
         Ok(Created(Json(c.service.create_key(&c.actor, c.body).await?)))
     });
-    table.add("DELETE keys/{id}", "Revoke a key", async |c: Call<IdQuery>| {
+    table.add("DELETE keys/{id}", "Revoke a key, with those that depend on it", async |c: Call<IdQuery>| {
         c.service.revoke_key(&c.actor, c.query.id).await
     });
     table.add("GET audit", "The audit log, newest first", async |c: Call<UserQuery>| {

@@ -154,6 +154,15 @@ impl<'a> Reader<'a> {
     }
 
     fn finish(&self, mut file: FileChange) -> Result<FileChange, ParseError> {
+        let has_only = |kind| file.lines.iter().all(|line| line.kind == kind);
+        if (file.kind == Kind::Added && !has_only(LineKind::Added))
+            || (file.kind == Kind::Deleted && !has_only(LineKind::Removed))
+        {
+            return self.fail(format!(
+                "`{}` is added or deleted, but has lines on both sides; was the patch edited?",
+                file.path
+            ));
+        }
         if file.content == Content::Binary && looks_like_text(&file.path, b"") && file.kind != Kind::Deleted {
             file.content = Content::Unreadable(
                 "the patch shows this source file as binary; make it with `--text`".into(),

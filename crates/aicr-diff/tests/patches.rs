@@ -70,6 +70,8 @@ fn damage_is_named_and_never_skipped() {
         (PATCH.repeat(2), "`src/my app.py` is changed twice"),
         (format!("Only in b: x\n{PATCH}"), "line 1: a file's content is missing"),
         (PATCH.replace('\n', "\r"), "its lines end in a lone carriage return"),
+        ("--- a/x\n+++ /dev/null\n@@ -1 +1 @@\n-a\n+b\n".to_owned(), "line 5: `x` is added or deleted, but"),
+        ("--- /dev/null\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n".to_owned(), "line 5: `x` is added or deleted, but"),
         ("diff --cc x\n".to_owned(), "line 1: this is the combined diff"),
         ("\u{1b}[1mdiff --git a/x b/x\n".to_owned(), "this is not a unified diff"),
         ("\n".repeat(4_000_001), "the diff is over the limit"),

@@ -48,14 +48,22 @@ impl Report {
         let mut review = stored.and_then(|stored| stored.for_head(head)).unwrap_or(&unreported).clone();
         let reported: BTreeMap<_, _> =
             self.criteria_results.iter().map(|result| (result.id, result)).collect();
-        let results =
-            effective.enabled_criteria().zip(unreported.criteria).map(
-                |(criterion, unreported)| match reported.get(&criterion.id) {
-                    Some(result) => CriterionResult::new(criterion, result.status, &result.summary),
-                    None => review.result(criterion.id).cloned().unwrap_or(unreported),
-                },
-            );
-        review.criteria = results.collect();
+        let results = effective
+            .enabled_criteria()
+            .zip(unreported.criteria)
+            .map(|(criterion, unreported)| match reported.get(&criterion.id) {
+                Some(result) => CriterionResult::new(criterion, result.status, &result.summary),
+                None => review.result(criterion.id).cloned().unwrap_or(unreported),
+            })
+            .collect();
+        let earlier = std::mem::replace(&mut review.criteria, results);
+        // The overview stays, and it is a confidential result that keeps it from the public.
+        let confidential: BTreeSet<_> =
+            earlier.iter().filter(|result| result.confidential).map(|result| result.id).collect();
+        let is_any_dropped = confidential.iter().any(|id| review.result(*id).is_none());
+        for result in &mut review.criteria {
+            result.confidential = is_any_dropped || confidential.contains(&result.id);
+        }
         let kept: BTreeSet<_> =
             review.criteria.iter().map(|r| r.id).filter(|id| !reported.contains_key(id)).collect();
         review.findings.retain(|finding| kept.contains(&finding.criterion_id));

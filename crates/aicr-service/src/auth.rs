@@ -110,6 +110,7 @@ impl Service {
     /// A session that ends with its key at the latest.
     pub async fn open_session(&self, key: &str) -> Result<String> {
         let actor = self.authenticate(key.trim()).await?;
+        self.admit_write(&actor)?;
         new_session(self.store.write().await?, actor.id, actor.key_id).await
     }
 

@@ -45,11 +45,10 @@ impl Service {
         let days = Some(input.expires_in_days.unwrap_or(90)).filter(|days| (1..=3_650).contains(days));
         let expires = now()
             + DAY * i64::from(days.ok_or_else(|| invalid("expires_in_days", "must be from 1 to 3650"))?);
-        let parent = db
-            .keys(actor.id)
-            .await?
-            .into_iter()
-            .find(|key| key.id == actor.presented_key() && !actor.is_admin);
+        let parent = db.lock_key(actor.presented_key()).await?.filter(|_| !actor.is_admin);
+        if parent.as_ref().is_some_and(|parent| parent.is_revoked == 1) {
+            return Err(Error::Unauthenticated);
+        }
         let (parent_id, expires) =
             parent.map_or((0, expires), |parent| (parent.id, expires.min(parent.expires)));
         let name = aicr_render::text::one_line(&input.name, 100);

@@ -71,7 +71,7 @@ pub struct Config {
     pub default_model: std::result::Result<Arc<aicr_model::Model>, String>,
     pub account_tokens_a_day: u64,
     pub author_tokens_a_day: u64,
-    /// How often one user may write through this node.
+    /// How often one key may write through this node.
     pub writes_a_minute: u32,
     /// How many reviews this node runs at once.
     pub max_reviews: usize,

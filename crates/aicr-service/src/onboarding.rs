@@ -145,7 +145,12 @@ impl Service {
             has_trigger: 0,
             next_sweep: now() + millis(self.config.sweep_every),
         };
-        let mut reach = self.reach(row).await?;
+        let is_same_hook =
+            |old: &RepoRow| (old.connector_id, &old.forge_key) == (row.connector_id, &row.forge_key);
+        let (same, moved) =
+            (old.as_ref().filter(|old| is_same_hook(old)), old.as_ref().filter(|old| !is_same_hook(old)));
+        let mut reach =
+            self.reach(RepoRow { has_trigger: same.map_or(0, |old| old.has_trigger), ..row }).await?;
         let remote = reach.forge.remote().await?;
         let existing = reach.forge.open_pulls().await?;
         {
@@ -160,9 +165,16 @@ impl Service {
             None => None,
         };
         let mut db = self.store.write().await?;
-        if let Some(holder) = displaced {
-            deactivate(&mut db, actor, &holder, "onboarded elsewhere, with the right to add its webhook")
-                .await?;
+        if let Some(holder) = displaced
+            && db.release_repo(holder.id).await?
+        {
+            note_offboarding(
+                &mut db,
+                actor,
+                &holder,
+                "onboarded elsewhere, with the right to add its webhook",
+            )
+            .await?;
         }
         reach.row = match db.save_repo(&reach.row).await {
             Err(StoreError::Duplicate) => {
@@ -193,11 +205,8 @@ impl Service {
         .await?;
         db.commit().await?;
 
-        if let Some(old) = old.filter(|old| {
-            old.has_trigger == 1
-                && (old.connector_id, &old.forge_key) != (reach.row.connector_id, &reach.row.forge_key)
-        }) {
-            self.remove_trigger(old).await;
+        if let Some(old) = moved.filter(|old| old.has_trigger == 1) {
+            self.remove_trigger(old.clone()).await;
         }
         self.add_trigger(&reach).await.map_err(|error| {
             Error::Conflict(format!(
@@ -214,7 +223,8 @@ impl Service {
     pub async fn offboard(&self, actor: &Actor, path: &RepoPath) -> Result<()> {
         actor.require(Permission::Edit, path)?;
         let (row, mut db) = (self.repo(path).await?, self.store.write().await?);
-        deactivate(&mut db, actor, &row, "").await?;
+        db.save_repo(&RepoRow { is_active: 0, has_trigger: 0, ..row.clone() }).await?;
+        note_offboarding(&mut db, actor, &row, "").await?;
         db.commit().await?;
         self.remove_trigger(row).await;
         Ok(())
@@ -240,8 +250,7 @@ impl Service {
     }
 }
 
-async fn deactivate(db: &mut Db, actor: &Actor, row: &RepoRow, reason: &str) -> Result<()> {
-    db.save_repo(&RepoRow { is_active: 0, has_trigger: 0, ..row.clone() }).await?;
+async fn note_offboarding(db: &mut Db, actor: &Actor, row: &RepoRow, reason: &str) -> Result<()> {
     // So that a review that is running stops, and ends its checks.
     for pull in db.open_pulls(row.id).await? {
         Request::Look.enqueue(db, row.id, pull.number).await?;

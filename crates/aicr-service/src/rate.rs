@@ -1,4 +1,4 @@
-//! Limits how fast one user may write. Versions and the audit log are kept for good, so a script
+//! Limits how fast one key may write. Versions and the audit log are kept for good, so a script
 //! that runs away would fill the disk.
 
 use std::collections::HashMap;
@@ -9,18 +9,17 @@ use crate::{Actor, Error, Result, Service};
 
 const MINUTE: Duration = Duration::from_secs(60);
 
-/// For each user, when their minute began and how often they have written in it.
-pub(crate) type Writes = Mutex<HashMap<i64, (Instant, u32)>>;
+/// For each user and key, when its minute began and how often it has written since. Another key of
+/// the same user can still revoke it.
+pub(crate) type Writes = Mutex<HashMap<(i64, i64), (Instant, u32)>>;
 
 impl Service {
     /// Counts a request that is not a plain read, and refuses it past the limit.
     pub fn admit_write(&self, actor: &Actor) -> Result<()> {
         let (mut writes, limit) =
             (self.writes.lock().unwrap_or_else(PoisonError::into_inner), self.config.writes_a_minute);
-        let (began, count) = writes.entry(actor.id).or_insert((Instant::now(), 0));
-        if began.elapsed() >= MINUTE {
-            (*began, *count) = (Instant::now(), 0);
-        }
+        writes.retain(|_, (began, _)| began.elapsed() < MINUTE);
+        let (began, count) = writes.entry((actor.id, actor.presented_key())).or_insert((Instant::now(), 0));
         if *count >= limit {
             return Err(Error::TooFast {
                 limit,

@@ -141,16 +141,22 @@ impl Db {
         .await
     }
 
+    /// The key as it is now. Until the transaction ends, nobody else makes or revokes a key of its owner.
+    pub async fn lock_key(&mut self, id: i64) -> Result<Option<KeyRow>> {
+        let sql = "UPDATE principals SET is_admin = is_admin WHERE id = (SELECT principal_id FROM keys WHERE id = $1)";
+        self.run(sql, args![id]).await?;
+        self.first("SELECT * FROM keys WHERE id = $1", args![id]).await
+    }
+
     /// Only a key of `owner`, if that is given, and with it all that descend from it.
     pub async fn revoke_key(&mut self, id: i64, owner: Option<i64>) -> Result<Option<KeyRow>> {
-        let sql =
-            "UPDATE keys SET is_revoked = 1 WHERE id = $1 AND ($2 = 0 OR principal_id = $2) RETURNING *";
-        let Some(key) = self.first::<KeyRow>(sql, args![id, owner.unwrap_or(0)]).await? else {
-            return Ok(None);
-        };
-        let sql = "WITH RECURSIVE made (id) AS (SELECT id FROM keys WHERE principal_id = $2 AND parent_id = $1
-                       UNION SELECT keys.id FROM keys JOIN made ON parent_id = made.id WHERE principal_id = $2)
+        let key = self.lock_key(id).await?.filter(|key| owner.is_none_or(|owner| key.principal_id == owner));
+        let sql = "WITH RECURSIVE made (id) AS (SELECT id FROM keys WHERE id = $1
+                       UNION SELECT keys.id FROM made JOIN keys ON parent_id = made.id)
                    UPDATE keys SET is_revoked = 1 WHERE id IN (SELECT id FROM made)";
-        self.run(sql, args![id, key.principal_id]).await.map(|_| Some(key))
+        if key.is_some() {
+            self.run(sql, args![id]).await?;
+        }
+        Ok(key)
     }
 }

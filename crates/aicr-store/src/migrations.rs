@@ -6,7 +6,7 @@ use crate::connection::args;
 use crate::{Result, Store, StoreError};
 
 /// Only ever appended to, once released.
-const MIGRATIONS: [&str; 1] = [include_str!("../migrations/1.sql")];
+const MIGRATIONS: [&str; 2] = [include_str!("../migrations/1.sql"), include_str!("../migrations/2.sql")];
 
 /// All in one transaction, which other nodes that start at the same time wait for.
 pub(crate) async fn run(store: &Store) -> Result<()> {

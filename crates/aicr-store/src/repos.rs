@@ -79,6 +79,15 @@ impl Db {
         .await
     }
 
+    /// Makes a repository inactive, unless it has a webhook by now.
+    pub async fn release_repo(&mut self, id: i64) -> Result<bool> {
+        self.run(
+            "UPDATE repos SET is_active = 0 WHERE id = $1 AND is_active = 1 AND has_trigger = 0",
+            args![id],
+        )
+        .await
+    }
+
     pub async fn repo(&mut self, id: i64) -> Result<RepoRow> {
         self.one("SELECT * FROM repos WHERE id = $1", args![id]).await
     }

@@ -75,6 +75,7 @@ impl Remote {
         body: Value,
         version: Option<i64>,
     ) -> Result<Result<Value, (u16, String)>> {
+        let mut waits = 0..3;
         let response = loop {
             let mut request =
                 self.http.request(method.clone(), format!("{}/{path}", self.root)).bearer_auth(&self.key);
@@ -84,8 +85,8 @@ impl Remote {
             request = if body.is_null() { request } else { request.json(&body) };
             let response = request.send().await.map_err(aicr_http::HttpError::from);
             let response = response.with_context(|| format!("could not reach {}", self.root))?;
-            let Some(wait) = aicr_http::retry_after(response.headers()).filter(|_| response.status() == 429)
-            else {
+            let wait = aicr_http::retry_after(response.headers()).filter(|wait| wait.as_secs() <= 120);
+            let Some(wait) = wait.filter(|_| response.status() == 429 && waits.next().is_some()) else {
                 break response;
             };
             crate::output::note(&format!(

@@ -51,3 +51,24 @@ fn a_stale_overview_shows_no_risk() {
     let overview = Overview { commit_sha: sha("a"), content: String::new(), risk: Some(Risk::High) };
     assert_eq!((overview.risk_at(&sha("a")), overview.risk_at(&sha("b"))), (Some(Risk::High), None));
 }
+
+#[test]
+fn a_report_leaves_a_confidential_overview_confidential() {
+    let stored = conclude(
+        json!({"commit_sha": sha("a"), "overview": "Internal.", "verdicts": {"1": {"confidential": true}, "2": {}}}),
+    );
+    let mut without_it = effective();
+    without_it.criteria.remove(0);
+    for (effective, id, flags) in [(effective(), 1, vec![true, false]), (without_it, 2, vec![true])] {
+        let report: Report = serde_json::from_value(
+            json!({"commit_sha": sha("a"), "criteria_results": [{"id": id, "status": "success"}]}),
+        )
+        .unwrap();
+        let review = report.apply(&effective, &sha("a"), Some(&stored)).unwrap();
+        assert_eq!(review.criteria.iter().map(|result| result.confidential).collect::<Vec<_>>(), flags);
+        assert_eq!(
+            (review.overview.clone(), review.without_confidential_text().overview),
+            ("Internal.".into(), String::new())
+        );
+    }
+}

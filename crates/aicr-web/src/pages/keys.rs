@@ -36,7 +36,7 @@ async fn draw(visit: &Visit, form: &Form, created: Option<Result<Key, Error>>) -
                     li {
                         div.grow { strong { (key.name) } div.muted { "Made " (when(key.created)) @if key.expires < now() + 4_000 * 86_400_000 { " · ends " (when(key.expires)) } } }
                         @if key.is_revoked { span.pill { "revoked" } } @else if key.expires < now() { span.pill { "expired" } }
-                        @else { (action(visit, "Revoke", &[("revoke", &key.id.to_string())], Some("Revoke this key, and end the sessions that were opened with it?"))) }
+                        @else { (action(visit, "Revoke", &[("revoke", &key.id.to_string())], Some("Revoke this key, with the sessions and keys that depend on it?"))) }
                     }
                 }
             }

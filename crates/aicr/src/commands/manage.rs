@@ -80,7 +80,7 @@ pub enum Task {
         #[arg(long, default_value_t = 90)]
         days: u16,
     },
-    /// Revoke a key, and the sessions that were opened with it
+    /// Revoke a key, with the sessions and keys that depend on it
     RevokeKey { id: i64 },
     /// List the connectors that a space can use
     Connectors { space_path: SpacePath },

@@ -120,10 +120,20 @@ impl Place<'_> {
 }
 
 /// A file that was meant as the settings. The starter criteria must not quietly take its place.
+/// `aicr.json` is not among them, since it is a likely name for a report.
 fn is_near_miss(name: &str) -> bool {
-    [DEFAULT_FILE, ".aicr.toml", "aicr.toml.txt", ".aicr.json", ".aicr.yaml", ".aicr.yml"]
-        .iter()
-        .any(|known| known.eq_ignore_ascii_case(name))
+    [
+        DEFAULT_FILE,
+        ".aicr.toml",
+        "aicr.toml.txt",
+        ".aicr.json",
+        ".aicr.yaml",
+        ".aicr.yml",
+        "aicr.yaml",
+        "aicr.yml",
+    ]
+    .iter()
+    .any(|known| known.eq_ignore_ascii_case(name))
 }
 
 impl Loaded {

@@ -1,7 +1,7 @@
 //! Starting, limits, backup and restore.
 
 use aicr_testkit::forge::Scene;
-use aicr_testkit::service::{Node, Postgres};
+use aicr_testkit::service::{ADMIN_KEY, FORM, Node, Postgres};
 use serde_json::json;
 
 use crate::{stage::*, support::*};
@@ -71,7 +71,7 @@ fn a_backup_restores_everything_and_only_with_its_key() {
 }
 
 #[test]
-fn each_users_writes_are_limited_and_reads_go_on() {
+fn each_keys_writes_are_limited_and_reads_go_on() {
     let node = Node::start(BINARY, None, "--writes-a-minute 3");
     let admin = node.admin();
     let other = node.api(&user(&admin, "other", "acme", &["code_repo_edit"]));
@@ -80,4 +80,8 @@ fn each_users_writes_are_limited_and_reads_go_on() {
     assert!(refused.status == 429 && refused.text.contains("3 writes a minute"), "{refused:?}");
     assert!((1..=60).contains(&refused.header("retry-after").parse::<u64>().unwrap()));
     assert_eq!((admin.get("users").status, create(&other).status), (200, 201));
+    assert_eq!(
+        aicr_testkit::Http::new(&node.url).raw("POST", "/sign-in", FORM, &format!("key={ADMIN_KEY}")).status,
+        429
+    );
 }

@@ -48,7 +48,7 @@ pub struct Args {
     /// The most tokens that one author's pull requests spend in a day
     #[arg(long, value_name = "TOKENS", default_value_t = 20_000_000)]
     author_budget: u64,
-    /// How many requests other than reads one user may make in a minute, on this node
+    /// How many requests other than reads one key may make in a minute, on this node
     #[arg(long, value_name = "N", default_value_t = 6_000, value_parser = clap::value_parser!(u32).range(1..))]
     writes_a_minute: u32,
     /// How many reviews this node runs at once
