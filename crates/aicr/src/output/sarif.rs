@@ -4,17 +4,50 @@ use std::collections::HashMap;
 
 use aicr_results::{Finding, Review, Severity, Side, Status};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
-pub fn log(review: &Review) -> Value {
+#[derive(Serialize)]
+pub struct Log<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run<'a>; 1],
+}
+
+#[derive(Serialize)]
+struct Run<'a> {
+    tool: Value,
+    invocations: Value,
+    #[serde(serialize_with = "results")]
+    results: &'a Review,
+}
+
+pub fn log(review: &Review) -> Log<'_> {
     let rules = review.criteria.iter().map(|result| {
         json!({"id": result.check_identifier, "shortDescription": message(&result.title), "properties": {"scope": result.scope}})
     });
+    // Without these, a criterion with no verdict would read as one with no findings.
+    let errors = review.criteria.iter().filter(|result| result.status == Status::Error);
+    let errors = errors.map(|r| json!({"level": "error", "message": message(&r.summary), "associatedRule": {"id": r.check_identifier}}));
+    let run = Run {
+        tool: json!({"driver": {"name": "aicr", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Value>()}}),
+        invocations: json!([{
+            "executionSuccessful": review.criteria.iter().all(|result| result.complete),
+            "toolExecutionNotifications": errors.collect::<Value>(),
+        }]),
+        results: review,
+    };
+    Log { schema: "https://json.schemastore.org/sarif-2.1.0.json", version: "2.1.0", runs: [run] }
+}
+
+/// Written one at a time, since a result's tree is many times the size of its text.
+fn results<S: Serializer>(review: &Review, serializer: S) -> Result<S::Ok, S::Error> {
     let names: HashMap<_, _> =
         review.criteria.iter().map(|result| (result.id, &result.check_identifier)).collect();
-    let results = review.fingerprinted().map(|(finding, fingerprint)| {
+    serializer.collect_seq(review.fingerprinted().map(|(finding, fingerprint)| {
         json!({
             "ruleId": names.get(&finding.criterion_id),
             "level": match finding.severity { Severity::High => "error", Severity::Medium => "warning", Severity::Low => "note" },
@@ -23,22 +56,7 @@ pub fn log(review: &Review) -> Value {
             "partialFingerprints": {"aicr/v1": format!("{:016x}", fingerprint.hash)},
             "fixes": fixes(finding),
         })
-    });
-    // Without these, a criterion with no verdict would read as one with no findings.
-    let errors = review.criteria.iter().filter(|result| result.status == Status::Error);
-    let errors = errors.map(|r| json!({"level": "error", "message": message(&r.summary), "associatedRule": {"id": r.check_identifier}}));
-    json!({
-        "version": "2.1.0",
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "runs": [{
-            "tool": {"driver": {"name": "aicr", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Value>()}},
-            "invocations": [{
-                "executionSuccessful": review.criteria.iter().all(|result| result.complete),
-                "toolExecutionNotifications": errors.collect::<Value>(),
-            }],
-            "results": results.collect::<Value>(),
-        }],
-    })
+    }))
 }
 
 /// In SARIF's plain text, brackets make links.
