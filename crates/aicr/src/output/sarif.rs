@@ -13,16 +13,16 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'
 pub struct Log<'a> {
     #[serde(rename = "$schema")]
     schema: &'static str,
-    version: &'static str,
     runs: [Run<'a>; 1],
+    version: &'static str,
 }
 
 #[derive(Serialize)]
 struct Run<'a> {
-    tool: Value,
     invocations: Value,
     #[serde(serialize_with = "results")]
     results: &'a Review,
+    tool: Value,
 }
 
 pub fn log(review: &Review) -> Log<'_> {
