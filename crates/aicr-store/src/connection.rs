@@ -5,7 +5,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 use futures_util::future::BoxFuture;
 use sqlx::any::{AnyArguments, AnyPoolOptions, AnyRow};
 use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyConnection, AnyPool, Arguments, AssertSqlSafe, FromRow, Transaction};
+use sqlx::{Any, AnyConnection, AnyPool, Arguments, AssertSqlSafe, Connection, FromRow, Transaction};
 use tokio::sync::Mutex;
 
 use crate::{Result, migrations};
@@ -51,7 +51,7 @@ impl Store {
     pub async fn sqlite(file: &Path) -> Result<Self> {
         let path = file.to_string_lossy().replace('%', "%25").replace('?', "%3F").replace('#', "%23");
         let pool = |size| {
-            options(size).test_before_acquire(false).after_connect(|connection, _| {
+            options(size).after_connect(|connection, _| {
                 let pragmas = "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL;
                                PRAGMA synchronous = FULL; PRAGMA cache_size = -16000";
                 Box::pin(async move { sqlx::raw_sql(pragmas).execute(connection).await.map(drop) })
@@ -70,7 +70,12 @@ impl Store {
             ))
             .await;
         }
-        let pool = options(16).connect(url).await?;
+        // A ping costs as much as most queries, and a connection that has just answered needs none.
+        let pool = options(16).before_acquire(|connection, about| {
+            let is_stale = about.idle_for > Duration::from_millis(50);
+            Box::pin(async move { Ok(!is_stale || connection.ping().await.is_ok()) })
+        });
+        let pool = pool.connect(url).await?;
         Self { readers: pool.clone(), writers: pool, queue: Arc::default(), is_sqlite: false }
             .migrated()
             .await
@@ -108,7 +113,10 @@ impl Store {
 
 fn options(size: u32) -> AnyPoolOptions {
     sqlx::any::install_default_drivers();
-    AnyPoolOptions::new().max_connections(size).acquire_timeout(Duration::from_secs(10))
+    AnyPoolOptions::new()
+        .max_connections(size)
+        .test_before_acquire(false)
+        .acquire_timeout(Duration::from_secs(10))
 }
 
 pub(crate) enum Arg {
