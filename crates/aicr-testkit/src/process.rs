@@ -75,8 +75,8 @@ impl Daemon {
 
 impl Drop for Daemon {
     fn drop(&mut self) {
-        // Not a kill, which would orphan the server's own children.
-        self.stop("SIGINT");
+        // Not a kill, which would orphan the server's own children, nor SIGINT, which a background job ignores.
+        self.stop("SIGTERM");
     }
 }
 

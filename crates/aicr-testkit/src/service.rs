@@ -59,6 +59,13 @@ impl Postgres {
     }
 }
 
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        // On SIGTERM it would wait for its clients to leave.
+        self.daemon.stop("SIGINT");
+    }
+}
+
 pub struct Node {
     pub url: String,
     pub daemon: Daemon,

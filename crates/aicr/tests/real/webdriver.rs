@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 pub struct Browser {
     session: Http,
-    driver: Daemon,
+    _driver: Daemon,
     _home: TempDir,
 }
 
@@ -26,7 +26,7 @@ impl Browser {
         let mut session = Http::new(&format!("http://127.0.0.1:{port}/session"));
         let id = session.post("", json!({"capabilities": {"alwaysMatch": capabilities}})).ok()["value"]["sessionId"].clone();
         session.root += &format!("/{}", id.as_str().unwrap());
-        Self { session, driver, _home: home }
+        Self { session, _driver: driver, _home: home }
     }
 
     pub fn open(&self, url: &str) {
@@ -120,7 +120,5 @@ impl Browser {
 impl Drop for Browser {
     fn drop(&mut self) {
         self.session.send("DELETE", "", Value::Null);
-        // In a background job, it inherits deafness to SIGINT.
-        self.driver.stop("SIGTERM");
     }
 }
