@@ -20,11 +20,16 @@ pub struct Args {
 }
 
 pub fn fuzz(args: &Args) -> Result<()> {
-    let (seeds, folder) = (crate::root().join("fuzz/seeds"), tools::folder().join("fuzz"));
+    let (seeds, folder) = (
+        crate::root().join("fuzz/seeds"),
+        tools::folder().join("fuzz"),
+    );
     // With a named target, build scripts are left without the flags.
     let host = output(Command::new("rustc").args(["--print", "host-tuple"]))?;
-    let build =
-        format!("build --package aicr-fuzz --features libfuzzer-sys --target {} --target-dir", host.trim());
+    let build = format!(
+        "build --package aicr-fuzz --features libfuzzer-sys --target {} --target-dir",
+        host.trim()
+    );
     run(cargo(&build).arg(&folder).env("RUSTFLAGS", COVERAGE))?;
     for entry in fs::read_dir(seeds)? {
         let (name, seeds) = entry.map(|entry| (entry.file_name(), entry.path()))?;
@@ -40,9 +45,16 @@ pub fn fuzz(args: &Args) -> Result<()> {
                 "-print_funcs=0",
                 "-print_final_stats=1",
             ]);
-            run(fuzzer.args([corpus, seeds]).env("FUZZ_TARGET", &name).current_dir(&folder)).with_context(
-                || format!("the input is in {}; once it is fixed, make it a test", folder.display()),
-            )?;
+            run(fuzzer
+                .args([corpus, seeds])
+                .env("FUZZ_TARGET", &name)
+                .current_dir(&folder))
+            .with_context(|| {
+                format!(
+                    "the input is in {}; once it is fixed, make it a test",
+                    folder.display()
+                )
+            })?;
         }
     }
     Ok(())

@@ -26,19 +26,30 @@ struct Case {
 }
 
 pub fn run(folder: &Path, bless: bool) -> Result<()> {
-    let paths: BTreeSet<_> =
-        fs::read_dir(folder)?.map(|entry| Ok(entry?.path().with_extension("toml"))).collect::<Result<_>>()?;
+    let paths: BTreeSet<_> = fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.path().with_extension("toml")))
+        .collect::<Result<_>>()?;
     ensure!(!paths.is_empty(), "{} holds no case", folder.display());
     let mut stale = vec![];
     for path in &paths {
-        let outcome = || outcome(serde_json::from_value(toml::from_str(&fs::read_to_string(path)?)?)?);
-        let (actual, golden) =
-            (outcome().with_context(|| format!("in {}", path.display()))?, path.with_extension("md"));
+        let outcome = || {
+            outcome(serde_json::from_value(toml::from_str(
+                &fs::read_to_string(path)?,
+            )?)?)
+        };
+        let (actual, golden) = (
+            outcome().with_context(|| format!("in {}", path.display()))?,
+            path.with_extension("md"),
+        );
         let expected = fs::read_to_string(&golden).unwrap_or_default();
         if actual != expected && bless {
             fs::write(&golden, actual)?;
         } else if actual != expected {
-            let same = actual.lines().zip(expected.lines()).take_while(|(a, b)| a == b).count();
+            let same = actual
+                .lines()
+                .zip(expected.lines())
+                .take_while(|(a, b)| a == b)
+                .count();
             stale.push(format!(
                 "{}:{} is now: {}",
                 golden.display(),
@@ -62,12 +73,20 @@ fn outcome(case: Case) -> Result<String> {
         Err(refusal) => sections.push(section("Refusal", "text", &refusal.to_string())),
         Ok(settings) => {
             let effective = resolve(&settings, &case.scope);
-            sections.push(section("Effective setting", "json", &serde_json::to_string_pretty(&effective)?));
+            sections.push(section(
+                "Effective setting",
+                "json",
+                &serde_json::to_string_pretty(&effective)?,
+            ));
             let names = effective
                 .criteria
                 .iter()
                 .map(|c| aicr_check_id::check_identifier(&c.title, c.id.get()).to_string());
-            sections.push(section("Check identifiers", "text", &names.collect::<Vec<_>>().join("\n")));
+            sections.push(section(
+                "Check identifiers",
+                "text",
+                &names.collect::<Vec<_>>().join("\n"),
+            ));
             sections.extend(reviewed(&effective, case)?);
         }
     }
@@ -75,7 +94,9 @@ fn outcome(case: Case) -> Result<String> {
 }
 
 fn reviewed(effective: &Effective, case: Case) -> Result<Vec<String>> {
-    let Some(judgement) = case.judgement else { return Ok(vec![]) };
+    let Some(judgement) = case.judgement else {
+        return Ok(vec![]);
+    };
     let mut review = Review::conclude(effective, judgement);
     for (id, bypass) in case.bypasses {
         review.bypass(id, bypass, "author")?;
@@ -86,24 +107,40 @@ fn reviewed(effective: &Effective, case: Case) -> Result<Vec<String>> {
         Some("gitea") => Forge::Gitea,
         Some(other) => bail!("`{other}` is not a forge"),
     });
-    (style.name, style.link) =
-        (case.name.unwrap_or(style.name), Some("https://review.example.com/results".parse()?));
+    (style.name, style.link) = (
+        case.name.unwrap_or(style.name),
+        Some("https://review.example.com/results".parse()?),
+    );
 
-    let results = review.criteria.iter().zip(checks(&review, &style)).map(|(result, check)| {
-        format!(
-            "{}: {}, shown as {}\n    {}",
-            check.identifier,
-            result.status,
-            json!(check.status),
-            check.summary
-        )
-    });
-    let results = results.chain([format!("risk: {}", review.risk)]).collect::<Vec<_>>().join("\n");
+    let results = review
+        .criteria
+        .iter()
+        .zip(checks(&review, &style))
+        .map(|(result, check)| {
+            format!(
+                "{}: {}, shown as {}\n    {}",
+                check.identifier,
+                result.status,
+                json!(check.status),
+                check.summary
+            )
+        });
+    let results = results
+        .chain([format!("risk: {}", review.risk)])
+        .collect::<Vec<_>>()
+        .join("\n");
     let mut sections = vec![section("Results", "text", &results)];
     for (finding, fingerprint) in review.fingerprinted() {
-        let title = &review.result(finding.criterion_id).context("a finding without a check")?.title;
+        let title = &review
+            .result(finding.criterion_id)
+            .context("a finding without a check")?
+            .title;
         let comment = line_comment(finding, fingerprint, title, &style);
-        sections.push(section(&format!("Line comment at {}", finding.place()), "markdown", &comment.body()));
+        sections.push(section(
+            &format!("Line comment at {}", finding.place()),
+            "markdown",
+            &comment.body(),
+        ));
     }
     sections.push(section(
         "Summary comment",
@@ -111,9 +148,15 @@ fn reviewed(effective: &Effective, case: Case) -> Result<Vec<String>> {
         &summary_comment(&review, &BTreeSet::new(), &style).body(),
     ));
     let states = [RunState::InProgress, RunState::Complete(review.risk)];
-    let texts: Vec<String> =
-        states.into_iter().filter_map(|state| Some(status_comment(state, &style)?.text)).collect();
-    sections.push(section("Status comment, before and after", "markdown", &texts.join("\n")));
+    let texts: Vec<String> = states
+        .into_iter()
+        .filter_map(|state| Some(status_comment(state, &style)?.text))
+        .collect();
+    sections.push(section(
+        "Status comment, before and after",
+        "markdown",
+        &texts.join("\n"),
+    ));
     Ok(sections)
 }
 
@@ -133,9 +176,15 @@ mod tests {
     #[test]
     fn a_stale_file_fails_until_it_is_blessed() -> Result<()> {
         let folder = tempfile::tempdir()?;
-        fs::copy(crate::root().join("fixtures/golden/inheritance.toml"), folder.path().join("case.toml"))?;
+        fs::copy(
+            crate::root().join("fixtures/golden/inheritance.toml"),
+            folder.path().join("case.toml"),
+        )?;
         fs::write(folder.path().join("case.md"), "old")?;
-        assert!(run(folder.path(), false).is_err_and(|error| error.to_string().contains("case.md:1 is now")));
+        assert!(
+            run(folder.path(), false)
+                .is_err_and(|error| error.to_string().contains("case.md:1 is now"))
+        );
         run(folder.path(), true)?;
         run(folder.path(), false)
     }

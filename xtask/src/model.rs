@@ -21,15 +21,33 @@ pub struct Args {
     relay: Option<PathBuf>,
 }
 
-pub fn serve(Args { listen, delay_ms, flag, relay: folder }: Args) -> Result<()> {
+pub fn serve(
+    Args {
+        listen,
+        delay_ms,
+        flag,
+        relay: folder,
+    }: Args,
+) -> Result<()> {
     folder.as_ref().map(std::fs::create_dir_all).transpose()?;
-    let listener = TcpListener::bind(&listen).with_context(|| format!("could not listen on {listen}"))?;
-    let model =
-        FakeModel::on(listener, Duration::from_millis(delay_ms), false, move |request| match &folder {
+    let listener =
+        TcpListener::bind(&listen).with_context(|| format!("could not listen on {listen}"))?;
+    let model = FakeModel::on(
+        listener,
+        Duration::from_millis(delay_ms),
+        false,
+        move |request| match &folder {
             Some(folder) => relay(request, folder),
             None => scripted(request, flag.as_deref()),
-        });
-    println!("{}", model.variables().map(|(name, value)| format!("{name}={value}")).join(" "));
+        },
+    );
+    println!(
+        "{}",
+        model
+            .variables()
+            .map(|(name, value)| format!("{name}={value}"))
+            .join(" ")
+    );
     loop {
         std::thread::park();
     }

@@ -40,7 +40,13 @@ pub fn conda(package: &str) -> Result<PathBuf> {
 pub fn npm(package: &str) -> Result<PathBuf> {
     let install = |path: &Path| {
         run(Command::new("npm")
-            .args(["install", "--silent", "--ignore-scripts", package, "--prefix"])
+            .args([
+                "install",
+                "--silent",
+                "--ignore-scripts",
+                package,
+                "--prefix",
+            ])
             .arg(path))
     };
     Ok(once(package, install)?.join("node_modules"))
@@ -48,9 +54,9 @@ pub fn npm(package: &str) -> Result<PathBuf> {
 
 /// `PATH` with `bin` first.
 pub fn path_with(bin: &Path) -> Result<std::ffi::OsString> {
-    Ok(env::join_paths(
-        [bin.to_owned()].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap_or_default())),
-    )?)
+    Ok(env::join_paths([bin.to_owned()].into_iter().chain(
+        env::split_paths(&env::var_os("PATH").unwrap_or_default()),
+    ))?)
 }
 
 pub fn cargo(args: &str) -> Command {
@@ -60,7 +66,9 @@ pub fn cargo(args: &str) -> Command {
 }
 
 pub fn run(command: &mut Command) -> Result<()> {
-    let status = command.status().with_context(|| format!("could not run {:?}", command.get_program()))?;
+    let status = command
+        .status()
+        .with_context(|| format!("could not run {:?}", command.get_program()))?;
     ensure!(
         status.success(),
         "{:?} {:?} failed",
@@ -71,7 +79,9 @@ pub fn run(command: &mut Command) -> Result<()> {
 }
 
 pub fn output(command: &mut Command) -> Result<String> {
-    let output = command.output().with_context(|| format!("could not run {:?}", command.get_program()))?;
+    let output = command
+        .output()
+        .with_context(|| format!("could not run {:?}", command.get_program()))?;
     ensure!(
         output.status.success(),
         "{:?} failed: {}",

@@ -6,7 +6,9 @@ use aicr_settings::{Scope, SpacePath};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 pub enum Permission {
     /// Read settings, results and lists.
     #[serde(rename = "code_repo_view")]
@@ -26,7 +28,13 @@ pub enum Permission {
 }
 
 impl Permission {
-    pub const ALL: [Self; 5] = [Self::View, Self::Review, Self::ReportCheck, Self::ViewUsers, Self::Edit];
+    pub const ALL: [Self; 5] = [
+        Self::View,
+        Self::Review,
+        Self::ReportCheck,
+        Self::ViewUsers,
+        Self::Edit,
+    ];
     /// What the agent's service account holds.
     pub const OF_AGENT: [Self; 4] = [Self::View, Self::Review, Self::ReportCheck, Self::ViewUsers];
 
@@ -41,7 +49,9 @@ impl Permission {
     }
 
     pub fn named(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|permission| permission.name() == name)
+        Self::ALL
+            .into_iter()
+            .find(|permission| permission.name() == name)
     }
 }
 
@@ -60,7 +70,9 @@ pub struct Grant {
 
 /// A repository's actions are checked on its parent space.
 pub fn allows(grants: &[Grant], permission: Permission, scope: &Scope) -> bool {
-    grants.iter().any(|grant| grant.permission == permission && grant.space_path.contains(scope))
+    grants
+        .iter()
+        .any(|grant| grant.permission == permission && grant.space_path.contains(scope))
 }
 
 #[cfg(test)]
@@ -69,12 +81,20 @@ mod tests {
 
     #[test]
     fn a_grant_reaches_down_by_whole_segments() {
-        let grants = [Grant { space_path: "acme/pay".parse().unwrap(), permission: Permission::View }];
+        let grants = [Grant {
+            space_path: "acme/pay".parse().unwrap(),
+            permission: Permission::View,
+        }];
         let views = |scope: Scope| allows(&grants, Permission::View, &scope);
         let spaces = ["ACME/pay", "acme/pay/eu", "acme", "acme/payments"]
             .map(|path| views(Scope::Space(path.parse().unwrap())));
-        let repos = ["acme/pay/api", "acme/pay"].map(|path| views(Scope::Repo(path.parse().unwrap())));
+        let repos =
+            ["acme/pay/api", "acme/pay"].map(|path| views(Scope::Repo(path.parse().unwrap())));
         assert_eq!((spaces, repos), ([true, true, false, false], [true, false]));
-        assert!(!allows(&grants, Permission::Edit, &grants[0].space_path.clone().into()));
+        assert!(!allows(
+            &grants,
+            Permission::Edit,
+            &grants[0].space_path.clone().into()
+        ));
     }
 }

@@ -36,13 +36,22 @@ pub(crate) struct Remark {
 /// The one object with `key` in `reply`, whatever prose or fence is around it.
 pub(crate) fn extract<T: DeserializeOwned>(reply: &str, key: &str) -> Result<T, String> {
     // Some local models think aloud in the reply itself.
-    let thought = reply.trim_start().strip_prefix("<think>").and_then(|rest| rest.split_once("</think>"));
+    let thought = reply
+        .trim_start()
+        .strip_prefix("<think>")
+        .and_then(|rest| rest.split_once("</think>"));
     let (mut rest, mut found) = (thought.map_or(reply, |(_, answer)| answer), vec![]);
     while let Some(start) = rest.find('{') {
         rest = rest.split_at(start).1;
         let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
         let value = values.next().and_then(Result::ok);
-        rest = rest.split_at(if value.is_some() { values.byte_offset() } else { 1 }).1;
+        rest = rest
+            .split_at(if value.is_some() {
+                values.byte_offset()
+            } else {
+                1
+            })
+            .1;
         found.extend(value.filter(|value| value.get(key).is_some()));
     }
     found.dedup();
@@ -57,9 +66,11 @@ pub(crate) fn extract<T: DeserializeOwned>(reply: &str, key: &str) -> Result<T, 
 
 fn without_nulls(value: Value) -> Value {
     match value {
-        Value::Object(fields) => {
-            fields.into_iter().filter(|(_, v)| !v.is_null()).map(|(k, v)| (k, without_nulls(v))).collect()
-        }
+        Value::Object(fields) => fields
+            .into_iter()
+            .filter(|(_, v)| !v.is_null())
+            .map(|(k, v)| (k, without_nulls(v)))
+            .collect(),
         Value::Array(items) => items.into_iter().map(without_nulls).collect(),
         other => other,
     }

@@ -26,7 +26,11 @@ pub(crate) struct Reservation<'a> {
 
 impl Budget {
     pub fn new(limit: u64) -> Self {
-        Self { limit, state: Mutex::default(), settled: Notify::new() }
+        Self {
+            limit,
+            state: Mutex::default(),
+            settled: Notify::new(),
+        }
     }
 
     /// Room for a dozen rounds of look-ups on every batch of work of this estimated size.
@@ -45,10 +49,16 @@ impl Budget {
             let settled = self.settled.notified();
             {
                 let mut state = self.state();
-                let free = self.limit.saturating_sub(state.spent.saturating_add(state.reserved));
+                let free = self
+                    .limit
+                    .saturating_sub(state.spent.saturating_add(state.reserved));
                 if free >= most || (state.reserved == 0 && free >= least) {
                     state.reserved += free.min(most);
-                    return Some(Reservation { budget: self, tokens: free.min(most), spent: 0 });
+                    return Some(Reservation {
+                        budget: self,
+                        tokens: free.min(most),
+                        spent: 0,
+                    });
                 } else if state.reserved == 0 {
                     return None;
                 }

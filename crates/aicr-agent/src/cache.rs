@@ -33,12 +33,18 @@ impl Cache {
     }
 
     pub fn on(storage: impl Storage + 'static) -> Self {
-        Self { storage: Box::new(storage), reuses: true }
+        Self {
+            storage: Box::new(storage),
+            reuses: true,
+        }
     }
 
     /// Reuses nothing, and stores the new judgements over the old.
     pub fn afresh(self) -> Self {
-        Self { reuses: false, ..self }
+        Self {
+            reuses: false,
+            ..self
+        }
     }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
@@ -52,5 +58,10 @@ impl Cache {
 
 /// 128 bits of SHA-256, so that no author can make two patches collide.
 pub fn digest(text: &str) -> String {
-    hex::encode(aws_lc_rs::digest::digest(&SHA256, text.as_bytes()).as_ref().split_at(16).0)
+    hex::encode(
+        aws_lc_rs::digest::digest(&SHA256, text.as_bytes())
+            .as_ref()
+            .split_at(16)
+            .0,
+    )
 }

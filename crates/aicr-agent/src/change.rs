@@ -52,13 +52,20 @@ impl Change {
     /// What a commit brought to its branch, described by its message.
     pub async fn of_commit(repo: &Repo, commit: &Commit) -> Result<Self, GitError> {
         let change =
-            Self::of_snapshot(Snapshot::of_commits(repo, &commit.first_parent, &commit.sha).await?).await?;
-        Ok(Self { title: commit.subject.clone(), description: commit.body.clone(), ..change })
+            Self::of_snapshot(Snapshot::of_commits(repo, &commit.first_parent, &commit.sha).await?)
+                .await?;
+        Ok(Self {
+            title: commit.subject.clone(),
+            description: commit.body.clone(),
+            ..change
+        })
     }
 
     pub async fn new(files: Vec<FileChange>, snapshot: Option<Snapshot>) -> Result<Self, GitError> {
-        let mut paths: Vec<&str> =
-            files.iter().flat_map(|file| file.old_path().into_iter().chain([&*file.path])).collect();
+        let mut paths: Vec<&str> = files
+            .iter()
+            .flat_map(|file| file.old_path().into_iter().chain([&*file.path]))
+            .collect();
         paths.dedup();
         let marked = match &snapshot {
             Some(snapshot) if !paths.is_empty() => snapshot.marked_by_base(&paths).await?,
@@ -66,10 +73,19 @@ impl Change {
         };
         let edits_attributes = |file: &&FileChange| name_of(&file.path) == ".gitattributes";
         let notice = |file: &FileChange| {
-            format!("This change edits `{}`; the base's attributes decided what was read.", file.path)
+            format!(
+                "This change edits `{}`; the base's attributes decided what was read.",
+                file.path
+            )
         };
         let notices = files.iter().filter(edits_attributes).map(notice).collect();
-        Ok(Self { files, snapshot, marked, notices, ..Self::default() })
+        Ok(Self {
+            files,
+            snapshot,
+            marked,
+            notices,
+            ..Self::default()
+        })
     }
 
     /// Why policy keeps `path` from the model, if it does.
@@ -77,7 +93,10 @@ impl Change {
         match self.marked.get(path) {
             Some(attribute) => Some(format!("marked `{attribute}` in the base")),
             None if LOCK_FILES.contains(&name_of(path)) => Some("lock file".to_owned()),
-            None => MINIFIED.iter().any(|ending| path.ends_with(ending)).then(|| "minified".to_owned()),
+            None => MINIFIED
+                .iter()
+                .any(|ending| path.ends_with(ending))
+                .then(|| "minified".to_owned()),
         }
     }
 }

@@ -10,11 +10,25 @@ pub(crate) fn tasks(shared: &Shared<'_>, ledger: &Ledger) -> Vec<Task> {
     let mut questions = ledger.questions.clone();
     // Batches end in any order, and the prompt should not depend on it.
     questions.sort_by_key(|question| {
-        (question.document, question.lines.as_ref().map(|lines| lines.start), question.criterion)
+        (
+            question.document,
+            question.lines.as_ref().map(|lines| lines.start),
+            question.criterion,
+        )
     });
-    let groups = group_criteria(plan, questions.iter().map(|question| question.criterion).collect(), sizes);
+    let groups = group_criteria(
+        plan,
+        questions
+            .iter()
+            .map(|question| question.criterion)
+            .collect(),
+        sizes,
+    );
     let runs = groups.iter().flat_map(|group| {
-        let of_group = questions.iter().filter(|question| group.contains(&question.criterion)).cloned();
+        let of_group = questions
+            .iter()
+            .filter(|question| group.contains(&question.criterion))
+            .cloned();
         fill(of_group, weight, sizes.batch / 4)
     });
     let mut runs: Vec<Vec<Claim>> = runs.collect();
@@ -31,7 +45,10 @@ pub(crate) fn tasks(shared: &Shared<'_>, ledger: &Ledger) -> Vec<Task> {
 /// One task that both judges the only batch and concludes, if that fits. It saves a wait.
 pub(crate) fn combined(shared: &Shared<'_>, ledger: &Ledger, batch: &[Piece]) -> Option<Task> {
     let [task] = <[Task; 1]>::try_from(tasks(shared, ledger)).ok()?;
-    let task = Task { pieces: batch.to_vec(), ..task };
+    let task = Task {
+        pieces: batch.to_vec(),
+        ..task
+    };
     let parts = batch
         .iter()
         .map(|piece| piece.bytes)

@@ -28,15 +28,29 @@ impl<'a> Document<'a> {
     pub fn new(file: Cow<'a, FileChange>, criteria: Vec<CriterionId>) -> Self {
         let lines = mask_lines(file.lines.iter().map(|line| &*line.text)).enumerate();
         let masked = lines
-            .filter_map(|(index, text)| matches!(text, Cow::Owned(_)).then(|| (index, text.into_owned())))
+            .filter_map(|(index, text)| {
+                matches!(text, Cow::Owned(_)).then(|| (index, text.into_owned()))
+            })
             .collect();
-        Self { file, criteria, masked }
+        Self {
+            file,
+            criteria,
+            masked,
+        }
     }
 
     /// The lines at these indexes, each with its masked text.
     pub fn lines(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &Line, &str)> {
-        let lines = range.clone().zip(self.file.lines.get(range).unwrap_or_default());
-        lines.map(|(index, line)| (index, line, self.masked.get(&index).map_or(&*line.text, String::as_str)))
+        let lines = range
+            .clone()
+            .zip(self.file.lines.get(range).unwrap_or_default());
+        lines.map(|(index, line)| {
+            (
+                index,
+                line,
+                self.masked.get(&index).map_or(&*line.text, String::as_str),
+            )
+        })
     }
 
     pub fn all(&self) -> Range<usize> {
@@ -45,14 +59,24 @@ impl<'a> Document<'a> {
 
     /// What these lines add to a prompt, at most.
     pub fn bytes(&self, range: Range<usize>) -> usize {
-        self.lines(range).map(|(_, line, text)| shown(line, text).len() + 7).sum()
+        self.lines(range)
+            .map(|(_, line, text)| shown(line, text).len() + 7)
+            .sum()
     }
 
     /// Every line of content gets a prefix, so none can pass for a heading.
     pub fn render(&self, range: Range<usize>, numbers: Numbers, out: &mut String) {
         let part = if range == self.all() { "" } else { ", in part" };
-        let _ = writeln!(out, "## {} ({}{part})", quoted(&self.file.path), describe(&self.file));
-        let first_hunk = self.file.hunks.partition_point(|hunk| hunk.start < range.start);
+        let _ = writeln!(
+            out,
+            "## {} ({}{part})",
+            quoted(&self.file.path),
+            describe(&self.file)
+        );
+        let first_hunk = self
+            .file
+            .hunks
+            .partition_point(|hunk| hunk.start < range.start);
         let mut hunks = self.file.hunks.iter().skip(first_hunk).peekable();
         for (index, line, text) in self.lines(range) {
             if let Some(hunk) = hunks.next_if(|hunk| hunk.start <= index) {
@@ -75,7 +99,11 @@ impl<'a> Document<'a> {
 }
 
 fn shown<'t>(line: &Line, text: &'t str) -> &'t str {
-    if line.kind == LineKind::Added { text } else { clip(text, MAX_OLD_LINE) }
+    if line.kind == LineKind::Added {
+        text
+    } else {
+        clip(text, MAX_OLD_LINE)
+    }
 }
 
 pub(crate) fn clip(text: &str, max_bytes: usize) -> &str {
@@ -99,7 +127,11 @@ fn is_hidden(c: char) -> bool {
 }
 
 pub(crate) fn spelt_out(c: char) -> String {
-    if is_hidden(c) { c.escape_unicode().to_string() } else { c.to_string() }
+    if is_hidden(c) {
+        c.escape_unicode().to_string()
+    } else {
+        c.to_string()
+    }
 }
 
 pub(crate) fn quoted(text: &str) -> String {
@@ -128,5 +160,12 @@ pub(crate) fn describe(file: &FileChange) -> String {
             .filter(|mode| *mode != Mode::File)
             .map_or(String::new(), |mode| format!(", {}", name(mode))),
     };
-    format!("{event}{mode}{}", if file.content == Content::Binary { ", binary" } else { "" })
+    format!(
+        "{event}{mode}{}",
+        if file.content == Content::Binary {
+            ", binary"
+        } else {
+            ""
+        }
+    )
 }

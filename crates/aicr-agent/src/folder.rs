@@ -22,11 +22,17 @@ pub(crate) struct Folder {
 
 impl Folder {
     pub fn new(path: PathBuf, max_bytes: u64) -> Self {
-        Self { path, max_bytes, written_shards: Mutex::default() }
+        Self {
+            path,
+            max_bytes,
+            written_shards: Mutex::default(),
+        }
     }
 
     fn shard(&self, key: &str) -> PathBuf {
-        self.path.join("judgements").join(key.get(..2).unwrap_or(key))
+        self.path
+            .join("judgements")
+            .join(key.get(..2).unwrap_or(key))
     }
 }
 
@@ -46,14 +52,22 @@ impl Storage for Folder {
             let mut file = tempfile::NamedTempFile::new_in(&shard)?;
             io::Write::write_all(&mut file, text.as_bytes())?;
             file.persist(shard.join(key))?;
-            self.written_shards.lock().unwrap_or_else(PoisonError::into_inner).insert(shard);
+            self.written_shards
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(shard);
         }
         Ok(())
     }
 
     /// Brings each shard that was written to back within its share, least recently used entries first.
     fn tidy(&self) {
-        let shards = std::mem::take(&mut *self.written_shards.lock().unwrap_or_else(PoisonError::into_inner));
+        let shards = std::mem::take(
+            &mut *self
+                .written_shards
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner),
+        );
         for shard in shards {
             // Another run may be pruning the same files.
             let _ = prune_shard(&shard, self.max_bytes / SHARDS);
@@ -64,7 +78,11 @@ impl Storage for Folder {
 fn prune_shard(shard: &Path, max_bytes: u64) -> io::Result<()> {
     let facts = |entry: fs::DirEntry| {
         let metadata = entry.metadata().ok()?;
-        Some((metadata.modified().ok()?, metadata.len().next_multiple_of(BLOCK), entry.path()))
+        Some((
+            metadata.modified().ok()?,
+            metadata.len().next_multiple_of(BLOCK),
+            entry.path(),
+        ))
     };
     let mut entries: Vec<_> = fs::read_dir(shard)?.flatten().filter_map(facts).collect();
     entries.sort();

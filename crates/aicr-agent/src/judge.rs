@@ -21,8 +21,13 @@ pub(crate) struct Task {
 
 impl Task {
     pub fn criteria(&self) -> BTreeSet<CriterionId> {
-        let of_pieces = self.pieces.iter().flat_map(|piece| piece.criteria.iter().copied());
-        of_pieces.chain(self.questions.iter().map(|question| question.criterion)).collect()
+        let of_pieces = self
+            .pieces
+            .iter()
+            .flat_map(|piece| piece.criteria.iter().copied());
+        of_pieces
+            .chain(self.questions.iter().map(|question| question.criterion))
+            .collect()
     }
 }
 
@@ -47,9 +52,18 @@ pub(crate) struct Outcome {
 
 pub(crate) async fn judge(shared: &Shared<'_>, task: Task) -> Outcome {
     let (plan, criteria, mut session) = (shared.plan, task.criteria(), Session::new(shared));
-    let instructions = if criteria.is_empty() { prompt::DESCRIBE } else { prompt::JUDGE };
-    let (system, question) = (prompt::system(instructions, plan, &criteria), prompt::judging(plan, &task));
-    let answer = session.ask(system, question, |reply| read(plan, &task, reply)).await;
+    let instructions = if criteria.is_empty() {
+        prompt::DESCRIBE
+    } else {
+        prompt::JUDGE
+    };
+    let (system, question) = (
+        prompt::system(instructions, plan, &criteria),
+        prompt::judging(plan, &task),
+    );
+    let answer = session
+        .ask(system, question, |reply| read(plan, &task, reply))
+        .await;
     let mut outcome = answer.unwrap_or_else(|cause| Outcome {
         unsettled: criteria.iter().map(|id| (*id, cause.clone())).collect(),
         failure: Some(cause),
@@ -57,5 +71,9 @@ pub(crate) async fn judge(shared: &Shared<'_>, task: Task) -> Outcome {
     });
     outcome.task = task;
     verify(plan, &mut session, &mut outcome).await;
-    Outcome { usage: session.usage, basis: session.basis, ..outcome }
+    Outcome {
+        usage: session.usage,
+        basis: session.basis,
+        ..outcome
+    }
 }

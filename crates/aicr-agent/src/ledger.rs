@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use aicr_results::{Coverage, CriterionId, Finding, Gap, Judgement, Reviewer, Risk, Skipped, Usage, Verdict};
+use aicr_results::{
+    Coverage, CriterionId, Finding, Gap, Judgement, Reviewer, Risk, Skipped, Usage, Verdict,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{claim::Claim, plan::Plan};
@@ -53,18 +55,36 @@ impl Ledger {
             let mut gaps = vec![];
             for (cause, paths) in self.gaps.remove(id).unwrap_or_default() {
                 // The cause itself may quote a confidential system.
-                let reason = if self.confidential.contains(id) { "not judged in full" } else { &cause };
-                paths
-                    .iter()
-                    .for_each(|path| _ = unread.entry(path.clone()).or_insert_with(|| reason.to_owned()));
+                let reason = if self.confidential.contains(id) {
+                    "not judged in full"
+                } else {
+                    &cause
+                };
+                paths.iter().for_each(|path| {
+                    _ = unread
+                        .entry(path.clone())
+                        .or_insert_with(|| reason.to_owned())
+                });
                 let is_everything = paths.len() > 1 && paths.len() >= files_read;
-                gaps.push(Gap { cause, paths: paths.into_iter().filter(|_| !is_everything).collect() });
+                gaps.push(Gap {
+                    cause,
+                    paths: paths.into_iter().filter(|_| !is_everything).collect(),
+                });
             }
-            let (usage, confidential) =
-                (self.usage.remove(id).unwrap_or_default(), self.confidential.contains(id));
+            let (usage, confidential) = (
+                self.usage.remove(id).unwrap_or_default(),
+                self.confidential.contains(id),
+            );
             verdicts.insert(
                 *id,
-                Verdict { findings: vec![], gaps, files_read, files_left_out, usage, confidential },
+                Verdict {
+                    findings: vec![],
+                    gaps,
+                    files_read,
+                    files_left_out,
+                    usage,
+                    confidential,
+                },
             );
         }
         let judged = self
@@ -72,24 +92,44 @@ impl Ledger {
             .iter()
             .filter_map(|claim| Some(claim.to_finding(plan.documents.get(claim.document)?)));
         for finding in self.findings.into_iter().chain(judged) {
-            verdicts.entry(finding.criterion_id).or_insert_with(Verdict::default).findings.push(finding);
+            verdicts
+                .entry(finding.criterion_id)
+                .or_insert_with(Verdict::default)
+                .findings
+                .push(finding);
         }
 
-        let mut coverage = Coverage { lookups: self.lookups.into_iter().collect(), ..Coverage::default() };
+        let mut coverage = Coverage {
+            lookups: self.lookups.into_iter().collect(),
+            ..Coverage::default()
+        };
         for path in plan.change.files.iter().map(|file| file.path.clone()) {
-            match unread.remove(&path).or_else(|| plan.skipped.get(path.as_str()).cloned()) {
+            match unread
+                .remove(&path)
+                .or_else(|| plan.skipped.get(path.as_str()).cloned())
+            {
                 Some(reason) => coverage.skipped.push(Skipped { path, reason }),
                 None => coverage.reviewed.push(path),
             }
         }
         let risk = self.overview.as_ref().map(|overview| overview.risk);
-        let (overview, labels) =
-            self.overview.map(|overview| (overview.text, overview.labels)).unwrap_or_default();
+        let (overview, labels) = self
+            .overview
+            .map(|overview| (overview.text, overview.labels))
+            .unwrap_or_default();
         Judgement {
-            commit_sha: plan.change.snapshot.as_ref().and_then(|snapshot| snapshot.head_commit().cloned()),
+            commit_sha: plan
+                .change
+                .snapshot
+                .as_ref()
+                .and_then(|snapshot| snapshot.head_commit().cloned()),
             verdicts,
             overview,
-            risk: if plan.documents.is_empty() { Some(Risk::Low) } else { risk },
+            risk: if plan.documents.is_empty() {
+                Some(Risk::Low)
+            } else {
+                risk
+            },
             reviewers,
             labels,
             existing_labels: plan.change.labels.clone(),

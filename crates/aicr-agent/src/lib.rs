@@ -69,7 +69,13 @@ pub struct Progress {
 impl<'a> Options<'a> {
     /// No cache, no reviewers and the default budget.
     pub fn new(connectors: Result<Connectors<'a>, String>) -> Self {
-        Self { connectors, cache: None, budget: None, suggest_reviewers: false, on_progress: &|_| () }
+        Self {
+            connectors,
+            cache: None,
+            budget: None,
+            suggest_reviewers: false,
+            on_progress: &|_| (),
+        }
     }
 }
 
@@ -100,5 +106,7 @@ pub fn review<'a>(
 
 /// About how many tokens a first review takes when the model looks nothing up and finds nothing.
 pub async fn estimate_tokens(change: &Change, effective: &Effective) -> u64 {
-    plan::Plan::outline(change, effective).await.estimated_tokens()
+    plan::Plan::outline(change, effective)
+        .await
+        .estimated_tokens()
 }

@@ -19,7 +19,10 @@ pub(crate) struct Output {
 
 impl From<String> for Output {
     fn from(text: String) -> Self {
-        Self { source: text.clone(), text }
+        Self {
+            source: text.clone(),
+            text,
+        }
     }
 }
 
@@ -46,30 +49,50 @@ pub(crate) fn built_in(has_repository: bool) -> Vec<Tool> {
             "Lines after the change that match a POSIX extended `regex`, within an optional folder or glob.",
             json!({"regex": text, "path": text}),
         ),
-        tool("history", "The last commits that touched a path before the change.", json!({"path": text})),
+        tool(
+            "history",
+            "The last commits that touched a path before the change.",
+            json!({"path": text}),
+        ),
     ];
     tools.truncate(if has_repository { tools.len() } else { 1 });
     tools
 }
 
 pub(crate) async fn look_up(change: &Change, name: &str, arguments: &Value) -> Output {
-    let text = |key| arguments.get(key).and_then(Value::as_str).unwrap_or_default();
-    let number =
-        |key| arguments.get(key).and_then(Value::as_u64).and_then(|number| usize::try_from(number).ok());
+    let text = |key| {
+        arguments
+            .get(key)
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+    };
+    let number = |key| {
+        arguments
+            .get(key)
+            .and_then(Value::as_u64)
+            .and_then(|number| usize::try_from(number).ok())
+    };
     let start = number("start").unwrap_or(1).max(1);
     let result = match (name, &change.snapshot) {
         _ if !arguments.is_object() => Ok("The arguments must be a JSON object.".to_owned().into()),
         ("diff", _) => Ok(diff(change, text("path"), start)),
         ("read_file", Some(snapshot)) => {
-            let version =
-                if arguments.get("before") == Some(&json!(true)) { Version::Base } else { Version::Head };
+            let version = if arguments.get("before") == Some(&json!(true)) {
+                Version::Base
+            } else {
+                Version::Head
+            };
             let end = number("end").unwrap_or(start.saturating_add(DEFAULT_LINES - 1));
-            snapshot.read(version, text("path")).await.map(|object| file(object, start, end))
+            snapshot
+                .read(version, text("path"))
+                .await
+                .map(|object| file(object, start, end))
         }
         ("search", Some(snapshot)) => search(snapshot, text("regex"), text("path")).await,
-        ("history", Some(snapshot)) => {
-            snapshot.history(text("path"), 10).await.map(|log| list("Commits", log).into())
-        }
+        ("history", Some(snapshot)) => snapshot
+            .history(text("path"), 10)
+            .await
+            .map(|log| list("Commits", log).into()),
         _ => Ok(format!("There is no tool {}.", quoted(name)).into()),
     };
     result.unwrap_or_else(|error| format!("The tool failed: {}", quoted(&error.to_string())).into())
@@ -83,13 +106,19 @@ fn diff(change: &Change, path: &str, start: usize) -> Output {
             .skip(start - 1)
             .map(|file| format!("{} ({})", quoted(&file.path), describe(file)));
         return list(
-            if path.is_empty() { "Changed files" } else { "That file is not among the changed files" },
+            if path.is_empty() {
+                "Changed files"
+            } else {
+                "That file is not among the changed files"
+            },
             files,
         )
         .into();
     };
     let document = Document::new(Cow::Borrowed(file), vec![]);
-    let lines = file.lines.partition_point(|line| (line.new as usize) < start)..file.lines.len();
+    let lines = file
+        .lines
+        .partition_point(|line| (line.new as usize) < start)..file.lines.len();
     let [text, source] = [Numbers::Shown, Numbers::Hidden].map(|numbers| {
         let mut text = String::new();
         document.render(lines.clone(), numbers, &mut text);
@@ -106,7 +135,11 @@ fn file(object: Object, start: usize, end: usize) -> Output {
         Object::Missing => return "The repository has no such file.".to_owned().into(),
     };
     let mut text = format!("The file has {} lines.\n", source.lines().count());
-    for (number, line) in (1..).zip(mask_lines(source.lines())).take(end).skip(start - 1) {
+    for (number, line) in (1..)
+        .zip(mask_lines(source.lines()))
+        .take(end)
+        .skip(start - 1)
+    {
         push_line(&mut text, &format!("{number} "), clip(&line, 1_000));
     }
     if source.lines().nth(end).is_some() {
@@ -117,17 +150,36 @@ fn file(object: Object, start: usize, end: usize) -> Output {
 
 async fn search(snapshot: &Snapshot, regex: &str, within: &str) -> Result<Output, GitError> {
     let matches = snapshot.search(regex, within, MAX_MATCHES).await?;
-    let heading =
-        if matches.len() == MAX_MATCHES { "The first matches (there may be more)" } else { "Matches" };
-    let lines = matches
+    let heading = if matches.len() == MAX_MATCHES {
+        "The first matches (there may be more)"
+    } else {
+        "Matches"
+    };
+    let lines = matches.iter().map(|found| {
+        format!(
+            "{}:{} {}",
+            found.path,
+            found.line,
+            clip(mask(&found.text).trim(), 200)
+        )
+    });
+    let source = matches
         .iter()
-        .map(|found| format!("{}:{} {}", found.path, found.line, clip(mask(&found.text).trim(), 200)));
-    let source = matches.iter().flat_map(|found| [&found.path, "\0", &found.text, "\0"]).collect();
-    Ok(Output { text: list(heading, lines), source })
+        .flat_map(|found| [&found.path, "\0", &found.text, "\0"])
+        .collect();
+    Ok(Output {
+        text: list(heading, lines),
+        source,
+    })
 }
 
 fn list(heading: &str, items: impl IntoIterator<Item = String>) -> String {
     let mut text = String::new();
-    items.into_iter().for_each(|item| push_line(&mut text, "- ", &mask(&item)));
-    format!("{heading}:\n{}", if text.is_empty() { "none" } else { &text })
+    items
+        .into_iter()
+        .for_each(|item| push_line(&mut text, "- ", &mask(&item)));
+    format!(
+        "{heading}:\n{}",
+        if text.is_empty() { "none" } else { &text }
+    )
 }

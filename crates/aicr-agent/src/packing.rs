@@ -30,7 +30,9 @@ impl Sizes {
     pub fn new(context_tokens: usize, instruction_bytes: usize) -> Option<Self> {
         let output_tokens = (context_tokens / 4).min(16_000);
         let prompt = (context_tokens - output_tokens) * BYTES_PER_TOKEN;
-        let room = prompt.checked_sub(instruction_bytes).filter(|room| *room >= 1_000)?;
+        let room = prompt
+            .checked_sub(instruction_bytes)
+            .filter(|room| *room >= 1_000)?;
         // What remains is for tool results.
         Some(Self {
             output_tokens,
@@ -56,13 +58,24 @@ pub(crate) fn split(plan: &Plan<'_>, sizes: Sizes, ledger: &mut Ledger) -> Vec<P
         for lines in cuts(document, sizes.batch.min(PIECE_BYTES)) {
             let bytes = document.bytes(lines.clone()) + document.file.path.len() + 30;
             if lines.len() == 1 && bytes > sizes.batch {
-                let number = document.lines(lines).map(|(_, line, _)| line.number()).sum::<u32>();
+                let number = document
+                    .lines(lines)
+                    .map(|(_, line, _)| line.number())
+                    .sum::<u32>();
                 let cause = format!(
                     "line {number} is too long for the model; split it, or mark the file `linguist-generated`"
                 );
-                document.criteria.iter().for_each(|id| ledger.gap(*id, &cause, Some(&document.file.path)));
+                document
+                    .criteria
+                    .iter()
+                    .for_each(|id| ledger.gap(*id, &cause, Some(&document.file.path)));
             } else {
-                pieces.push(Piece { document: index, lines, bytes, criteria: document.criteria.clone() });
+                pieces.push(Piece {
+                    document: index,
+                    lines,
+                    bytes,
+                    criteria: document.criteria.clone(),
+                });
             }
         }
     }
@@ -73,7 +86,11 @@ pub(crate) fn split(plan: &Plan<'_>, sizes: Sizes, ledger: &mut Ledger) -> Vec<P
 fn cuts(document: &Document<'_>, most: usize) -> Vec<Range<usize>> {
     let (mut ranges, mut start, mut bytes, mut seam) = (vec![], 0, 0, 0);
     for (index, _, text) in document.lines(document.all()) {
-        let starts_hunk = document.file.hunks.binary_search_by_key(&index, |hunk| hunk.start).is_ok();
+        let starts_hunk = document
+            .file
+            .hunks
+            .binary_search_by_key(&index, |hunk| hunk.start)
+            .is_ok();
         if starts_hunk || (text.is_empty() && bytes > most / 2) {
             seam = index;
         }
@@ -95,8 +112,9 @@ pub(crate) fn group_criteria(
     sizes: Sizes,
 ) -> Vec<Vec<CriterionId>> {
     let weight = |id: &CriterionId| {
-        let bytes =
-            plan.criteria.get(id).map_or(0, |criterion| criterion.title.len() + criterion.description.len());
+        let bytes = plan.criteria.get(id).map_or(0, |criterion| {
+            criterion.title.len() + criterion.description.len()
+        });
         bytes.max(sizes.criteria / MAX_CRITERIA)
     };
     fill(ids, weight, sizes.criteria)
@@ -104,22 +122,47 @@ pub(crate) fn group_criteria(
 
 /// Batches of files that are neighbours in path order, and so most often related.
 pub(crate) fn pack(plan: &Plan<'_>, pieces: Vec<Piece>, sizes: Sizes) -> Vec<Vec<Piece>> {
-    let groups =
-        group_criteria(plan, pieces.iter().flat_map(|piece| &piece.criteria).copied().collect(), sizes);
-    let group_of: BTreeMap<_, _> =
-        groups.iter().enumerate().flat_map(|(at, ids)| ids.iter().map(move |id| (*id, at))).collect();
+    let groups = group_criteria(
+        plan,
+        pieces
+            .iter()
+            .flat_map(|piece| &piece.criteria)
+            .copied()
+            .collect(),
+        sizes,
+    );
+    let group_of: BTreeMap<_, _> = groups
+        .iter()
+        .enumerate()
+        .flat_map(|(at, ids)| ids.iter().map(move |id| (*id, at)))
+        .collect();
     let mut by_group: BTreeMap<_, Vec<Piece>> = BTreeMap::new();
     for piece in pieces {
-        for ids in piece.criteria.chunk_by(|a, b| group_of.get(a) == group_of.get(b)) {
-            let part = Piece { criteria: ids.to_vec(), lines: piece.lines.clone(), ..piece };
-            by_group.entry(ids.first().and_then(|id| group_of.get(id))).or_default().push(part);
+        for ids in piece
+            .criteria
+            .chunk_by(|a, b| group_of.get(a) == group_of.get(b))
+        {
+            let part = Piece {
+                criteria: ids.to_vec(),
+                lines: piece.lines.clone(),
+                ..piece
+            };
+            by_group
+                .entry(ids.first().and_then(|id| group_of.get(id)))
+                .or_default()
+                .push(part);
         }
     }
-    let mut batches: Vec<_> =
-        by_group.into_values().flat_map(|pieces| fill(pieces, |piece| piece.bytes, sizes.batch)).collect();
+    let mut batches: Vec<_> = by_group
+        .into_values()
+        .flat_map(|pieces| fill(pieces, |piece| piece.bytes, sizes.batch))
+        .collect();
     // If the budget runs out, it does so on an enormous file and not on the files beside it.
-    let length =
-        |piece: &Piece| plan.documents.get(piece.document).map_or(0, |document| document.all().len());
+    let length = |piece: &Piece| {
+        plan.documents
+            .get(piece.document)
+            .map_or(0, |document| document.all().len())
+    };
     batches.sort_by_key(|batch| batch.iter().map(length).min().unwrap_or(0) > 20_000);
     batches
 }

@@ -23,10 +23,20 @@ struct Added {
 impl<'a> Scans<'a> {
     pub fn add(&mut self, file: &FileChange, criteria: &[&'a Criterion]) {
         let added = std::cell::LazyCell::new(|| {
-            Arc::new(Added { path: file.path.clone(), lines: file.added().cloned().collect() })
+            Arc::new(Added {
+                path: file.path.clone(),
+                lines: file.added().cloned().collect(),
+            })
         });
-        for criterion in criteria.iter().filter(|criterion| criterion.pattern.is_some()) {
-            self.0.entry(criterion.id).or_insert((criterion, vec![])).1.push(Arc::clone(&added));
+        for criterion in criteria
+            .iter()
+            .filter(|criterion| criterion.pattern.is_some())
+        {
+            self.0
+                .entry(criterion.id)
+                .or_insert((criterion, vec![]))
+                .1
+                .push(Arc::clone(&added));
         }
     }
 
@@ -41,13 +51,16 @@ impl<'a> Scans<'a> {
             let cause = match scan(criterion.clone(), files.clone(), room + 1, patience).await {
                 None => Some("the pattern took over a minute; simplify it, or narrow its `paths`"),
                 Some(findings) => {
-                    let cause = (findings.len() > room).then_some("past the limit of 100,000 findings");
+                    let cause =
+                        (findings.len() > room).then_some("past the limit of 100,000 findings");
                     ledger.findings.extend(findings.into_iter().take(room));
                     cause
                 }
             };
             if let Some(cause) = cause {
-                files.iter().for_each(|file| ledger.gap(criterion.id, cause, Some(&file.path)));
+                files
+                    .iter()
+                    .for_each(|file| ledger.gap(criterion.id, cause, Some(&file.path)));
             }
         }
     }
@@ -62,7 +75,9 @@ async fn scan(
 ) -> Option<Vec<Finding>> {
     let (sender, receiver) = tokio::sync::oneshot::channel();
     tokio::task::spawn_blocking(move || {
-        let lines = files.iter().flat_map(|file| file.lines.iter().map(|line| (file.path.as_str(), line)));
+        let lines = files
+            .iter()
+            .flat_map(|file| file.lines.iter().map(|line| (file.path.as_str(), line)));
         let findings = lines
             .take_while(|_| !sender.is_closed())
             .filter_map(|(path, line)| finding(&criterion, path, line));
@@ -76,17 +91,31 @@ async fn scan(
 fn finding(criterion: &Criterion, path: &str, line: &Line) -> Option<Finding> {
     let pattern = criterion.pattern.as_ref()?;
     // Neither a byte order mark nor lines that end in a lone CR may defeat `^` and `$`.
-    let parts = line.text.split(['\u{feff}', '\r']).filter(|part| part.len() < line.text.len());
-    let text = [&*line.text].into_iter().chain(parts).find(|text| pattern.matches(text).next().is_some())?;
+    let parts = line
+        .text
+        .split(['\u{feff}', '\r'])
+        .filter(|part| part.len() < line.text.len());
+    let text = [&*line.text]
+        .into_iter()
+        .chain(parts)
+        .find(|text| pattern.matches(text).next().is_some())?;
     let masked = secrets::mask(text);
     Some(Finding {
         criterion_id: criterion.id,
         path: path.to_owned(),
         side: Side::New,
         lines: Lines::new(line.new, line.new).ok()?,
-        severity: if masked == text { Severity::Medium } else { Severity::High },
+        severity: if masked == text {
+            Severity::Medium
+        } else {
+            Severity::High
+        },
         message: criterion.description.clone(),
-        code: clip(&secrets::hide(&masked, pattern.matches(&masked).take(100)), 1_000).to_owned(),
+        code: clip(
+            &secrets::hide(&masked, pattern.matches(&masked).take(100)),
+            1_000,
+        )
+        .to_owned(),
         replacement: None,
     })
 }
@@ -107,7 +136,11 @@ mod tests {
         }
     }
 
-    async fn run(criteria: &[&Criterion], text: &str, patience: Duration) -> (Vec<Finding>, String) {
+    async fn run(
+        criteria: &[&Criterion],
+        text: &str,
+        patience: Duration,
+    ) -> (Vec<Finding>, String) {
         let (mut scans, mut ledger) = (Scans::default(), Ledger::default());
         scans.add(&FileChange::default().as_added(text), criteria);
         scans.run_within(patience, &mut ledger).await;
@@ -117,23 +150,42 @@ mod tests {
     #[tokio::test]
     async fn a_pattern_that_runs_out_of_time_leaves_a_gap() {
         let text = format!("{}\n", "a".repeat(500)).repeat(20_000);
-        let (findings, rest) = run(&[&criterion(1, r"(a{0,50}\B){50}b")], &text, Duration::ZERO).await;
-        assert!(findings.is_empty() && rest.contains("simplify it"), "{rest}");
+        let (findings, rest) =
+            run(&[&criterion(1, r"(a{0,50}\B){50}b")], &text, Duration::ZERO).await;
+        assert!(
+            findings.is_empty() && rest.contains("simplify it"),
+            "{rest}"
+        );
     }
 
     #[tokio::test]
     async fn past_the_limit_every_criterion_still_gets_a_finding() {
         let text = "x\n".repeat(MAX_FINDINGS + 1) + "y\n";
-        let (findings, rest) = run(&[&criterion(1, "x"), &criterion(2, "y")], &text, Duration::MAX).await;
-        assert_eq!((findings.len(), findings.last().unwrap().criterion_id.get()), (MAX_FINDINGS + 1, 2));
+        let (findings, rest) = run(
+            &[&criterion(1, "x"), &criterion(2, "y")],
+            &text,
+            Duration::MAX,
+        )
+        .await;
+        assert_eq!(
+            (findings.len(), findings.last().unwrap().criterion_id.get()),
+            (MAX_FINDINGS + 1, 2)
+        );
         assert_eq!(rest.matches("past the limit").count(), 1);
     }
 
     #[tokio::test]
     async fn a_match_behind_a_byte_order_mark_is_found_and_hidden() {
-        let (findings, _) =
-            run(&[&criterion(1, "^pin[0-9]+$")], "\u{feff}pin1234\nok\rpin5678\r\n", Duration::MAX).await;
+        let (findings, _) = run(
+            &[&criterion(1, "^pin[0-9]+$")],
+            "\u{feff}pin1234\nok\rpin5678\r\n",
+            Duration::MAX,
+        )
+        .await;
         assert_eq!(findings.len(), 2);
-        assert!(findings.iter().all(|finding| !finding.code.contains("pin")), "{findings:?}");
+        assert!(
+            findings.iter().all(|finding| !finding.code.contains("pin")),
+            "{findings:?}"
+        );
     }
 }

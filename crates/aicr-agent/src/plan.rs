@@ -68,15 +68,18 @@ impl<'a> Plan<'a> {
     fn groups(&mut self) -> Vec<Group<'a>> {
         let mut by_paths: BTreeMap<&[Text], Vec<&Criterion>> = BTreeMap::new();
         for criterion in self.criteria.values() {
-            by_paths.entry(&criterion.paths).or_default().push(criterion);
+            by_paths
+                .entry(&criterion.paths)
+                .or_default()
+                .push(criterion);
         }
         let mut groups = vec![];
         for (paths, criteria) in by_paths {
             match PathFilter::new(paths) {
                 Ok(filter) => groups.push(Group { filter, criteria }),
-                Err(cause) => {
-                    criteria.iter().for_each(|criterion| self.decided.gap(criterion.id, &cause, None))
-                }
+                Err(cause) => criteria
+                    .iter()
+                    .for_each(|criterion| self.decided.gap(criterion.id, &cause, None)),
             }
         }
         groups
@@ -90,14 +93,26 @@ impl<'a> Plan<'a> {
         let (mut by_diff, mut whole, mut withheld) = (vec![], vec![], false);
         for Group { filter, criteria } in groups {
             let covers = filter.covers(&file.path);
-            let covered = if old_path == file.path { covers } else { filter.covers(old_path) };
+            let covered = if old_path == file.path {
+                covers
+            } else {
+                filter.covers(old_path)
+            };
             for criterion in criteria.iter().filter(|_| covers || covered) {
-                let reaches =
-                    |left_out: bool| !left_out || criterion.pattern.is_some() || filter.is_explicit();
-                let (reads, read) = (covers && reaches(left_out.is_some()), covered && reaches(was_left_out));
+                let reaches = |left_out: bool| {
+                    !left_out || criterion.pattern.is_some() || filter.is_explicit()
+                };
+                let (reads, read) = (
+                    covers && reaches(left_out.is_some()),
+                    covered && reaches(was_left_out),
+                );
                 let counts = self.counts.entry(criterion.id).or_default();
                 let is_read = (reads || read) && file.content != Content::Binary;
-                *if is_read { &mut counts.0 } else { &mut counts.1 } += 1;
+                *if is_read {
+                    &mut counts.0
+                } else {
+                    &mut counts.1
+                } += 1;
                 match (reads, read && !matches!(file.kind, Kind::Copied { .. })) {
                     (true, false) => whole.push(*criterion),
                     (_, true) => by_diff.push(*criterion),
@@ -108,9 +123,11 @@ impl<'a> Plan<'a> {
         let reason = match &file.content {
             Content::Binary => Some("binary".to_owned()),
             _ if withheld => left_out,
-            _ => (by_diff.is_empty() && whole.is_empty()).then(|| "no criterion covers it".to_owned()),
+            _ => (by_diff.is_empty() && whole.is_empty())
+                .then(|| "no criterion covers it".to_owned()),
         };
-        self.skipped.extend(reason.map(|reason| (file.path.as_str(), reason)));
+        self.skipped
+            .extend(reason.map(|reason| (file.path.as_str(), reason)));
         self.assign(Cow::Borrowed(file), &by_diff);
         if !whole.is_empty() {
             let file = self.as_added(file).await;
@@ -134,7 +151,10 @@ impl<'a> Plan<'a> {
                 "it moves into this criterion's reach, and its content is not at hand".into(),
             ),
         };
-        FileChange { content, ..file.clone() }
+        FileChange {
+            content,
+            ..file.clone()
+        }
     }
 
     fn assign(&mut self, file: Cow<'a, FileChange>, criteria: &[&'a Criterion]) {
@@ -143,7 +163,11 @@ impl<'a> Plan<'a> {
                 .iter()
                 .for_each(|criterion| self.decided.gap(criterion.id, cause, Some(&file.path)));
         }
-        let mut judged: Vec<_> = criteria.iter().filter(|c| c.pattern.is_none()).map(|c| c.id).collect();
+        let mut judged: Vec<_> = criteria
+            .iter()
+            .filter(|c| c.pattern.is_none())
+            .map(|c| c.id)
+            .collect();
         judged.sort();
         self.scans.add(&file, criteria);
         if !judged.is_empty() {
@@ -153,22 +177,39 @@ impl<'a> Plan<'a> {
 
     /// An entry that matches nothing would otherwise pass for ever unseen.
     async fn note_idle_paths(&mut self) {
-        let Some(snapshot) = &self.change.snapshot else { return };
-        let entries: BTreeSet<&Text> =
-            self.criteria.values().flat_map(|criterion| &criterion.paths).collect();
+        let Some(snapshot) = &self.change.snapshot else {
+            return;
+        };
+        let entries: BTreeSet<&Text> = self
+            .criteria
+            .values()
+            .flat_map(|criterion| &criterion.paths)
+            .collect();
         let filters = entries
             .into_iter()
             .filter_map(|entry| Some((entry, PathFilter::new(std::slice::from_ref(entry)).ok()?)));
         let mut idle: HashMap<_, _> = filters.filter(|(_, filter)| filter.is_explicit()).collect();
-        idle.retain(|_, filter| !self.change.files.iter().any(|file| filter.covers(&file.path)));
+        idle.retain(|_, filter| {
+            !self
+                .change
+                .files
+                .iter()
+                .any(|file| filter.covers(&file.path))
+        });
         if idle.is_empty() {
             return;
         }
-        let Ok(paths) = snapshot.paths().await else { return };
+        let Ok(paths) = snapshot.paths().await else {
+            return;
+        };
         idle.retain(|_, filter| !paths.iter().any(|path| filter.covers(path)));
         for criterion in self.criteria.values() {
-            let entries: Vec<_> =
-                criterion.paths.iter().filter(|entry| idle.contains_key(entry)).map(Text::as_str).collect();
+            let entries: Vec<_> = criterion
+                .paths
+                .iter()
+                .filter(|entry| idle.contains_key(entry))
+                .map(Text::as_str)
+                .collect();
             if !entries.is_empty() {
                 let (entries, title) = (entries.join("` or `"), &criterion.title);
                 self.notices.push(format!(
@@ -180,11 +221,20 @@ impl<'a> Plan<'a> {
 
     pub fn estimated_tokens(&self) -> u64 {
         const INSTRUCTION_BYTES: usize = 6_000;
-        let readings =
-            self.documents.iter().map(|d| (d.bytes(d.all()) + 100) * d.criteria.len().div_ceil(MAX_CRITERIA));
+        let readings = self
+            .documents
+            .iter()
+            .map(|d| (d.bytes(d.all()) + 100) * d.criteria.len().div_ceil(MAX_CRITERIA));
         let diff: usize = readings.sum();
-        let judged = self.criteria.values().filter(|criterion| criterion.pattern.is_none());
-        let criteria: usize = judged.take(MAX_CRITERIA).map(|c| c.title.len() + c.description.len()).sum();
-        ((diff + diff.div_ceil(BATCH_BYTES) * (INSTRUCTION_BYTES + criteria)) / BYTES_PER_TOKEN) as u64
+        let judged = self
+            .criteria
+            .values()
+            .filter(|criterion| criterion.pattern.is_none());
+        let criteria: usize = judged
+            .take(MAX_CRITERIA)
+            .map(|c| c.title.len() + c.description.len())
+            .sum();
+        ((diff + diff.div_ceil(BATCH_BYTES) * (INSTRUCTION_BYTES + criteria)) / BYTES_PER_TOKEN)
+            as u64
     }
 }

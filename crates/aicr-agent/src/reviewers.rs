@@ -24,24 +24,42 @@ pub(crate) async fn suggest(
     cache: Option<&Cache>,
     judged: oneshot::Receiver<()>,
 ) -> Vec<Reviewer> {
-    let Some(snapshot) = &change.snapshot else { return vec![] };
+    let Some(snapshot) = &change.snapshot else {
+        return vec![];
+    };
     // How far blame gets depends on timing, and the same commit should suggest the same people.
-    let key = digest(&format!("reviewers {} {}", snapshot.base_id(), snapshot.head_id()));
+    let key = digest(&format!(
+        "reviewers {} {}",
+        snapshot.base_id(),
+        snapshot.head_id()
+    ));
     if let Some(cache) = cache
         && let Some(reviewers) = cache.get(&key).await
     {
         return reviewers;
     }
-    let Ok(authors) = snapshot.prepare_blame().await else { return vec![] };
+    let Ok(authors) = snapshot.prepare_blame().await else {
+        return vec![];
+    };
 
-    let mut files: Vec<&FileChange> =
-        change.files.iter().filter(|file| change.left_out(&file.path).is_none()).collect();
+    let mut files: Vec<&FileChange> = change
+        .files
+        .iter()
+        .filter(|file| change.left_out(&file.path).is_none())
+        .collect();
     files.retain(|file| file.old_path().is_some() && !file.lines.is_empty());
     files.sort_by_cached_key(|file| Reverse(file.removed().count()));
-    let blames: Vec<_> = files.into_iter().take(MAX_FILES).map(|file| blame(snapshot, file)).collect();
+    let blames: Vec<_> = files
+        .into_iter()
+        .take(MAX_FILES)
+        .map(|file| blame(snapshot, file))
+        .collect();
     let out_of_time = async { tokio::join!(sleep(LEAST_TIME), judged) };
-    let lines: Vec<Blamed<'_>> =
-        stream::iter(blames).buffer_unordered(2).take_until(out_of_time).concat().await;
+    let lines: Vec<Blamed<'_>> = stream::iter(blames)
+        .buffer_unordered(2)
+        .take_until(out_of_time)
+        .concat()
+        .await;
 
     let reviewers = rank(lines, &authors);
     if let Some(cache) = cache {
@@ -58,12 +76,21 @@ struct Blamed<'a> {
 }
 
 async fn blame<'a>(snapshot: &Snapshot, file: &'a FileChange) -> Vec<Blamed<'a>> {
-    let old: Vec<u32> =
-        file.lines.iter().filter(|line| line.kind != LineKind::Added).map(|line| line.old).collect();
-    let runs = old.chunk_by(|a, b| a + 1 == *b).filter_map(|run| Some(*run.first()?..=*run.last()?));
+    let old: Vec<u32> = file
+        .lines
+        .iter()
+        .filter(|line| line.kind != LineKind::Added)
+        .map(|line| line.old)
+        .collect();
+    let runs = old
+        .chunk_by(|a, b| a + 1 == *b)
+        .filter_map(|run| Some(*run.first()?..=*run.last()?));
     let ranges: Vec<RangeInclusive<u32>> = runs.take(1_000).collect();
     let changed: BTreeSet<u32> = file.removed().map(|line| line.old).collect();
-    let lines = snapshot.blame(file.old_path().unwrap_or(&file.path), &ranges).await.unwrap_or_default();
+    let lines = snapshot
+        .blame(file.old_path().unwrap_or(&file.path), &ranges)
+        .await
+        .unwrap_or_default();
     let blamed = |authorship: Authorship| Blamed {
         is_changed: changed.contains(&authorship.line),
         authorship,
@@ -84,16 +111,33 @@ struct Tally<'a> {
 
 /// A changed line counts three times a neighbouring one, and half as much for each year of its age.
 fn rank(mut lines: Vec<Blamed<'_>>, authors: &HashSet<String>) -> Vec<Reviewer> {
-    lines.retain(|line| !authors.contains(&line.authorship.author.email) && !is_bot(&line.authorship.author));
+    lines.retain(|line| {
+        !authors.contains(&line.authorship.author.email) && !is_bot(&line.authorship.author)
+    });
     lines.sort_by_key(|line| (line.authorship.time, line.path, line.authorship.line));
     let newest = lines.last().map_or(0, |line| line.authorship.time);
     let mut tallies: BTreeMap<String, Tally<'_>> = BTreeMap::new();
-    for Blamed { authorship: Authorship { author, time, commit, .. }, path, is_changed } in lines {
+    for Blamed {
+        authorship:
+            Authorship {
+                author,
+                time,
+                commit,
+                ..
+            },
+        path,
+        is_changed,
+    } in lines
+    {
         let tally = tallies.entry(author.email).or_default();
         (tally.name, tally.commit) = (author.name, commit);
-        tally.score +=
-            if is_changed { 3.0 } else { 1.0 } * 0.5_f64.powf(newest.saturating_sub(time) as f64 / YEAR);
-        *if is_changed { &mut tally.changed } else { &mut tally.nearby } += 1;
+        tally.score += if is_changed { 3.0 } else { 1.0 }
+            * 0.5_f64.powf(newest.saturating_sub(time) as f64 / YEAR);
+        *if is_changed {
+            &mut tally.changed
+        } else {
+            &mut tally.nearby
+        } += 1;
         *tally.by_path.entry(path).or_default() += 1;
     }
     let mut ranked: Vec<_> = tallies.into_iter().collect();
@@ -105,7 +149,11 @@ fn rank(mut lines: Vec<Blamed<'_>>, authors: &HashSet<String>) -> Vec<Reviewer> 
         commit: tally.commit.parse().ok(),
         login: None,
     };
-    ranked.into_iter().take(MAX_REVIEWERS).map(reviewer).collect()
+    ranked
+        .into_iter()
+        .take(MAX_REVIEWERS)
+        .map(reviewer)
+        .collect()
 }
 
 fn reason(tally: &Tally<'_>) -> String {
@@ -114,15 +162,36 @@ fn reason(tally: &Tally<'_>) -> String {
         (changed, 0) => format!("{changed} of the changed lines"),
         (changed, nearby) => format!("{changed} of the changed lines and {nearby} near them"),
     };
-    let path = tally.by_path.iter().max_by_key(|(_, lines)| **lines).map_or("", |(path, _)| path);
-    format!("wrote {lines}, {}in `{path}`", if tally.by_path.len() > 1 { "most " } else { "" })
+    let path = tally
+        .by_path
+        .iter()
+        .max_by_key(|(_, lines)| **lines)
+        .map_or("", |(path, _)| path);
+    format!(
+        "wrote {lines}, {}in `{path}`",
+        if tally.by_path.len() > 1 { "most " } else { "" }
+    )
 }
 
 fn is_bot(person: &Person) -> bool {
-    const BOT_WORDS: [&str; 6] =
-        ["bot", "dependabot", "renovate", "renovatebot", "jenkins-ci", "github-actions"];
-    let (name, mailbox) = (person.name.to_lowercase(), person.email.split('@').next().unwrap_or_default());
-    let ends_as_bot =
-        |text: &str| ["[bot]", "-bot", "_bot", " bot"].iter().any(|ending| text.ends_with(ending));
-    [name.as_str(), mailbox].iter().any(|text| BOT_WORDS.contains(text) || ends_as_bot(text))
+    const BOT_WORDS: [&str; 6] = [
+        "bot",
+        "dependabot",
+        "renovate",
+        "renovatebot",
+        "jenkins-ci",
+        "github-actions",
+    ];
+    let (name, mailbox) = (
+        person.name.to_lowercase(),
+        person.email.split('@').next().unwrap_or_default(),
+    );
+    let ends_as_bot = |text: &str| {
+        ["[bot]", "-bot", "_bot", " bot"]
+            .iter()
+            .any(|ending| text.ends_with(ending))
+    };
+    [name.as_str(), mailbox]
+        .iter()
+        .any(|text| BOT_WORDS.contains(text) || ends_as_bot(text))
 }

@@ -10,7 +10,9 @@ use futures_util::{StreamExt, stream};
 use crate::judge::{Outcome, Task, judge};
 use crate::memory::{Memory, Round};
 use crate::packing::{Sizes, pack, split};
-use crate::{Connectors, Options, Progress, budget::Budget, conclusion, ledger::Ledger, plan::Plan, prompt};
+use crate::{
+    Connectors, Options, Progress, budget::Budget, conclusion, ledger::Ledger, plan::Plan, prompt,
+};
 use crate::{lookups, session::Shared, tools::Tools};
 
 pub(crate) async fn judge_all(plan: &Plan<'_>, options: &Options<'_>) -> Ledger {
@@ -24,20 +26,30 @@ pub(crate) async fn judge_all(plan: &Plan<'_>, options: &Options<'_>) -> Ledger 
 fn unjudged(plan: &Plan<'_>, cause: &str) -> Ledger {
     let mut ledger = plan.decided.clone();
     for document in &plan.documents {
-        document.criteria.iter().for_each(|id| ledger.gap(*id, cause, Some(&document.file.path)));
+        document
+            .criteria
+            .iter()
+            .for_each(|id| ledger.gap(*id, cause, Some(&document.file.path)));
     }
     ledger
 }
 
 /// Starts over with smaller batches whenever the model's context turns out smaller than we thought.
 async fn judge_with(plan: &Plan<'_>, connectors: &Connectors<'_>, options: &Options<'_>) -> Ledger {
-    let (model, memory) = (connectors.model, Memory::new(options.cache, plan, connectors));
+    let (model, memory) = (
+        connectors.model,
+        Memory::new(options.cache, plan, connectors),
+    );
     let tools = Tools::new(plan.change, &connectors.mcp_servers);
     let default_budget = Budget::new(Budget::default_limit(plan.estimated_tokens()));
     let budget = options.budget.unwrap_or(&default_budget);
     let instructions = prompt::system(prompt::JUDGE, plan, &BTreeSet::new());
-    let overhead =
-        Conversation { system: instructions, tools: lookups::built_in(true), messages: vec![] }.bytes();
+    let overhead = Conversation {
+        system: instructions,
+        tools: lookups::built_in(true),
+        messages: vec![],
+    }
+    .bytes();
 
     let assumed = memory.context_tokens(model.context_tokens()).await;
     let (mut context, mut usage) = (assumed, Default::default());
@@ -47,7 +59,14 @@ async fn judge_with(plan: &Plan<'_>, connectors: &Connectors<'_>, options: &Opti
             ledger.usage = usage;
             break ledger;
         };
-        let shared = Shared { plan, model, tools: &tools, budget, sizes, halted: OnceLock::new() };
+        let shared = Shared {
+            plan,
+            model,
+            tools: &tools,
+            budget,
+            sizes,
+            halted: OnceLock::new(),
+        };
         let mut pass = Pass {
             shared: &shared,
             memory: &memory,
@@ -59,17 +78,25 @@ async fn judge_with(plan: &Plan<'_>, connectors: &Connectors<'_>, options: &Opti
         pass.run().await;
         let Some(ModelError::TooLong { read_tokens }) = shared.halted.get() else {
             if context < assumed {
-                pass.note_cache(memory.remember_context_tokens(model.context_tokens(), context).await);
+                pass.note_cache(
+                    memory
+                        .remember_context_tokens(model.context_tokens(), context)
+                        .await,
+                );
             }
-            pass.ledger.outage =
-                matches!(shared.halted.get(), Some(ModelError::Unavailable(_))) || tools.had_an_outage();
+            pass.ledger.outage = matches!(shared.halted.get(), Some(ModelError::Unavailable(_)))
+                || tools.had_an_outage();
             break pass.ledger;
         };
-        let observed = read_tokens.map(|read| read as usize).filter(|read| (4_000..context).contains(read));
+        let observed = read_tokens
+            .map(|read| read as usize)
+            .filter(|read| (4_000..context).contains(read));
         (context, usage) = (observed.unwrap_or(context / 2), pass.ledger.usage);
     };
     if !model.has_tools() {
-        ledger.notices.push("This model takes no tools, so it judged from the diff alone.".to_owned());
+        ledger
+            .notices
+            .push("This model takes no tools, so it judged from the diff alone.".to_owned());
     }
     options.cache.inspect(|cache| cache.storage.tidy());
     ledger
@@ -85,7 +112,9 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     async fn run(&mut self) {
-        let Shared { plan, sizes, tools, .. } = *self.shared;
+        let Shared {
+            plan, sizes, tools, ..
+        } = *self.shared;
         let mut pieces = split(plan, sizes, &mut self.ledger);
         for piece in &mut pieces {
             self.memory.recall(piece, tools, &mut self.ledger).await;
@@ -101,7 +130,15 @@ impl Pass<'_> {
         self.progress.total = batches.len() + 1;
         let any_to_judge = !batches.is_empty();
         let outcomes = self
-            .perform(batches.into_iter().map(|pieces| Task { pieces, ..Task::default() }).collect())
+            .perform(
+                batches
+                    .into_iter()
+                    .map(|pieces| Task {
+                        pieces,
+                        ..Task::default()
+                    })
+                    .collect(),
+            )
             .await;
         if any_to_judge
             && outcomes.iter().all(|outcome| outcome.failure.is_some())
@@ -123,8 +160,13 @@ impl Pass<'_> {
         let (mut round, mut is_whole) = (Round::default(), true);
         for outcome in self.perform(tasks).await {
             is_whole &= outcome.unsettled.is_empty();
-            if let Some(cause) = outcome.failure.filter(|_| outcome.task.criteria().is_empty()) {
-                self.ledger.notices.push(format!("There is no overview: {cause}."));
+            if let Some(cause) = outcome
+                .failure
+                .filter(|_| outcome.task.criteria().is_empty())
+            {
+                self.ledger
+                    .notices
+                    .push(format!("There is no overview: {cause}."));
             }
             round.claims.extend(outcome.wide);
             round.overview = round.overview.or(outcome.overview);
@@ -154,8 +196,9 @@ impl Pass<'_> {
     /// Runs tasks side by side, and stores each as it ends, so that an interrupted review keeps them.
     async fn perform(&mut self, tasks: Vec<Task>) -> Vec<Outcome> {
         let shared = self.shared;
-        let mut running =
-            stream::iter(tasks).map(|task| judge(shared, task)).buffer_unordered(shared.model.concurrency());
+        let mut running = stream::iter(tasks)
+            .map(|task| judge(shared, task))
+            .buffer_unordered(shared.model.concurrency());
         let mut outcomes = vec![];
         (self.options.on_progress)(self.progress);
         while let Some(outcome) = running.next().await {
@@ -170,13 +213,21 @@ impl Pass<'_> {
     }
 
     fn enter(&mut self, outcome: &Outcome) {
-        let Task { pieces, questions, .. } = &outcome.task;
-        let judged = pieces.iter().flat_map(|piece| piece.criteria.iter().map(|id| (*id, piece.document)));
-        for (id, document) in
-            judged.chain(questions.iter().map(|question| (question.criterion, question.document)))
-        {
-            if let Some((cause, document)) =
-                outcome.unsettled.get(&id).zip(self.shared.plan.documents.get(document))
+        let Task {
+            pieces, questions, ..
+        } = &outcome.task;
+        let judged = pieces
+            .iter()
+            .flat_map(|piece| piece.criteria.iter().map(|id| (*id, piece.document)));
+        for (id, document) in judged.chain(
+            questions
+                .iter()
+                .map(|question| (question.criterion, question.document)),
+        ) {
+            if let Some((cause, document)) = outcome
+                .unsettled
+                .get(&id)
+                .zip(self.shared.plan.documents.get(document))
             {
                 self.ledger.gap(id, cause, Some(&document.file.path));
             }
@@ -185,23 +236,35 @@ impl Pass<'_> {
         self.ledger.questions.extend_from_slice(&outcome.questions);
         self.ledger.notes.extend(outcome.notes.clone());
 
-        let criteria =
-            Some(outcome.task.criteria()).filter(|ids| !ids.is_empty()).unwrap_or_else(|| self.everyone());
+        let criteria = Some(outcome.task.criteria())
+            .filter(|ids| !ids.is_empty())
+            .unwrap_or_else(|| self.everyone());
         outcome.basis.enter(&criteria, &mut self.ledger);
         for (id, share) in criteria.iter().zip(outcome.usage.shares(criteria.len())) {
-            self.ledger.usage.entry(*id).and_modify(|usage| *usage = *usage + share).or_insert(share);
+            self.ledger
+                .usage
+                .entry(*id)
+                .and_modify(|usage| *usage = *usage + share)
+                .or_insert(share);
         }
     }
 
     /// The criteria that the model judges.
     fn everyone(&self) -> BTreeSet<CriterionId> {
-        self.shared.plan.documents.iter().flat_map(|document| document.criteria.iter().copied()).collect()
+        self.shared
+            .plan
+            .documents
+            .iter()
+            .flat_map(|document| document.criteria.iter().copied())
+            .collect()
     }
 
     fn note_cache(&mut self, stored: std::io::Result<()>) {
         let Err(error) = stored else { return };
-        let notice =
-            format!("Judgements could not be stored ({}), so the next review pays again.", error.kind());
+        let notice = format!(
+            "Judgements could not be stored ({}), so the next review pays again.",
+            error.kind()
+        );
         if !self.ledger.notices.contains(&notice) {
             self.ledger.notices.push(notice);
         }

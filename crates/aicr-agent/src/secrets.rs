@@ -30,12 +30,22 @@ const LIKELY: [&str; 7] = [
 
 pub(crate) const MASK: &str = "[masked:";
 
-#[expect(clippy::expect_used, reason = "the expression is a constant, which the tests compile")]
+#[expect(
+    clippy::expect_used,
+    reason = "the expression is a constant, which the tests compile"
+)]
 static SECRET: LazyLock<Regex> = LazyLock::new(|| {
     // A key that is written on one line goes whole.
     let key_on_one_line = r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.{20,})";
-    let rules = [key_on_one_line, CREDENTIAL_PATTERN].into_iter().chain(LIKELY).collect::<Vec<_>>().join("|");
-    RegexBuilder::new(&rules).unicode(false).build().expect("a valid expression")
+    let rules = [key_on_one_line, CREDENTIAL_PATTERN]
+        .into_iter()
+        .chain(LIKELY)
+        .collect::<Vec<_>>()
+        .join("|");
+    RegexBuilder::new(&rules)
+        .unicode(false)
+        .build()
+        .expect("a valid expression")
 });
 
 /// One line with its credentials hidden.
@@ -43,10 +53,14 @@ pub fn mask(line: &str) -> Cow<'_, str> {
     if !SECRET.is_match(line.as_bytes()) {
         return line.into();
     }
-    let secrets = SECRET.captures_iter(line.as_bytes()).filter_map(|found| found.iter().flatten().last());
+    let secrets = SECRET
+        .captures_iter(line.as_bytes())
+        .filter_map(|found| found.iter().flatten().last());
     hide(
         line,
-        secrets.filter(|secret| !secret.as_bytes().starts_with(b"-----BEGIN")).map(|secret| secret.range()),
+        secrets
+            .filter(|secret| !secret.as_bytes().starts_with(b"-----BEGIN"))
+            .map(|secret| secret.range()),
     )
     .into()
 }
@@ -59,9 +73,13 @@ pub fn mask_lines<'a>(lines: impl Iterator<Item = &'a str>) -> impl Iterator<Ite
             in_key = line.contains("BEGIN") && !line.contains("END");
         } else if in_key {
             // Only what can be part of a key, or a comment that mentions one could hide the code after it.
-            let body = line.trim_end_matches(['"', '\'', ',', '+', ' ']).trim_end_matches("\\n");
+            let body = line
+                .trim_end_matches(['"', '\'', ',', '+', ' '])
+                .trim_end_matches("\\n");
             let key = body.trim_start_matches(['"', '\'', ' ', '\t']);
-            in_key = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
+            in_key = key
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte));
             if in_key && !key.is_empty() {
                 return hide(line, std::iter::once(body.len() - key.len()..body.len())).into();
             }
@@ -74,7 +92,8 @@ pub fn mask_lines<'a>(lines: impl Iterator<Item = &'a str>) -> impl Iterator<Ite
 pub(crate) fn hide(line: &str, secrets: impl Iterator<Item = Range<usize>>) -> String {
     let (mut masked, mut done) = (String::new(), 0);
     for secret in secrets {
-        let (Some(before), Some(text)) = (line.get(done..secret.start), line.get(secret.clone())) else {
+        let (Some(before), Some(text)) = (line.get(done..secret.start), line.get(secret.clone()))
+        else {
             continue;
         };
         masked.extend([before, MASK, digest(text).split_at(3).0, "]"]);
@@ -102,7 +121,10 @@ mod tests {
         ];
         for form in forms {
             let masked: String = mask_lines(form.replacen('@', secret, 1).lines()).collect();
-            assert!(masked.contains(MASK) && !masked.contains(secret), "{masked}");
+            assert!(
+                masked.contains(MASK) && !masked.contains(secret),
+                "{masked}"
+            );
         }
     }
 

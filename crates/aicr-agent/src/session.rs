@@ -40,13 +40,20 @@ pub(crate) struct Reading<T> {
 
 impl<T> Reading<T> {
     pub fn unusable(problem: impl Into<String>) -> Self {
-        Self { usable: None, problems: vec![problem.into()] }
+        Self {
+            usable: None,
+            problems: vec![problem.into()],
+        }
     }
 }
 
 impl<'a> Session<'a> {
     pub fn new(shared: &'a Shared<'a>) -> Self {
-        Self { shared, usage: Usage::default(), basis: Basis::default() }
+        Self {
+            shared,
+            usage: Usage::default(),
+            basis: Basis::default(),
+        }
     }
 
     /// The best answer that a fresh conversation gives, or why there is none.
@@ -57,7 +64,11 @@ impl<'a> Session<'a> {
         read: impl Fn(&str) -> Reading<T>,
     ) -> Result<T, String> {
         let tools = self.shared.tools.offered().await?;
-        let mut conversation = Conversation { system, tools, messages: vec![Message::User(question)] };
+        let mut conversation = Conversation {
+            system,
+            tools,
+            messages: vec![Message::User(question)],
+        };
         let (mut tool_rounds, mut repairs, mut best) = (0, 0, None::<(usize, T)>);
         let cause = loop {
             let reply = match self.next_reply(&conversation).await {
@@ -70,57 +81,96 @@ impl<'a> Session<'a> {
                 if tool_rounds > MAX_TOOL_ROUNDS + MAX_REPAIRS {
                     break "the model kept calling tools and gave no answer; run again".to_owned();
                 }
-                let room = self.shared.sizes.prompt.saturating_sub(conversation.bytes());
-                let room = if tool_rounds > MAX_TOOL_ROUNDS { 0 } else { room };
-                conversation
-                    .messages
-                    .push(Message::ToolResults(self.run_tools(&reply.tool_calls, room).await?));
+                let room = self
+                    .shared
+                    .sizes
+                    .prompt
+                    .saturating_sub(conversation.bytes());
+                let room = if tool_rounds > MAX_TOOL_ROUNDS {
+                    0
+                } else {
+                    room
+                };
+                conversation.messages.push(Message::ToolResults(
+                    self.run_tools(&reply.tool_calls, room).await?,
+                ));
                 continue;
             }
             let Reading { usable, problems } = match reply.stop {
                 Stop::Finished => read(&reply.text),
                 Stop::CutOff => Reading::unusable("the reply was cut off; be briefer"),
                 Stop::Refused => {
-                    break "the model declined to answer; run again, or use another model".to_owned();
+                    break "the model declined to answer; run again, or use another model"
+                        .to_owned();
                 }
             };
-            if let Some(usable) =
-                usable.filter(|_| best.as_ref().is_none_or(|(fewest, _)| problems.len() <= *fewest))
-            {
+            if let Some(usable) = usable.filter(|_| {
+                best.as_ref()
+                    .is_none_or(|(fewest, _)| problems.len() <= *fewest)
+            }) {
                 best = Some((problems.len(), usable));
             }
             if problems.is_empty() || repairs == MAX_REPAIRS {
                 break unusable_answer(problems.first().map_or("", String::as_str));
             }
             repairs += 1;
-            let list: String = problems.iter().take(30).map(|problem| format!("- {problem}\n")).collect();
-            conversation
-                .messages
-                .push(Message::User(format!("Mend this, and send the whole JSON answer again:\n{list}")));
+            let list: String = problems
+                .iter()
+                .take(30)
+                .map(|problem| format!("- {problem}\n"))
+                .collect();
+            conversation.messages.push(Message::User(format!(
+                "Mend this, and send the whole JSON answer again:\n{list}"
+            )));
         };
         best.map(|(_, answer)| answer).ok_or(cause)
     }
 
     async fn next_reply(&mut self, conversation: &Conversation) -> Result<Reply, String> {
-        let Shared { model, budget, sizes, halted, .. } = self.shared;
-        let (input, output) = ((conversation.bytes() / BYTES_PER_TOKEN) as u64, sizes.output_tokens as u64);
-        let over_budget = || format!("over the budget of {} tokens; raise it and run again", budget.limit);
-        let mut reservation =
-            budget.reserve(input + output.min(1_000), input + output).await.ok_or_else(over_budget)?;
+        let Shared {
+            model,
+            budget,
+            sizes,
+            halted,
+            ..
+        } = self.shared;
+        let (input, output) = (
+            (conversation.bytes() / BYTES_PER_TOKEN) as u64,
+            sizes.output_tokens as u64,
+        );
+        let over_budget = || {
+            format!(
+                "over the budget of {} tokens; raise it and run again",
+                budget.limit
+            )
+        };
+        let mut reservation = budget
+            .reserve(input + output.min(1_000), input + output)
+            .await
+            .ok_or_else(over_budget)?;
         if let Some(error) = halted.get() {
             return Err(error.to_string());
         }
-        let reply = model.reply(conversation, (reservation.tokens - input) as usize).await;
+        let reply = model
+            .reply(conversation, (reservation.tokens - input) as usize)
+            .await;
         let usage = match &reply {
             Ok(reply) => reply.usage,
-            Err(ModelError::TooLong { read_tokens: Some(read) }) => {
-                Usage { input_tokens: *read, ..Usage::default() }
-            }
+            Err(ModelError::TooLong {
+                read_tokens: Some(read),
+            }) => Usage {
+                input_tokens: *read,
+                ..Usage::default()
+            },
             Err(_) => Usage::default(),
         };
         self.usage = self.usage + usage;
         // A server that does not count is charged our estimate.
-        reservation.spent = if reply.is_ok() && usage.total() == 0 { input } else { usage.total() };
+        reservation.spent = if reply.is_ok() && usage.total() == 0 {
+            input
+        } else {
+            usage.total()
+        };
         reply.map_err(|error| {
             if error.is_lasting() || matches!(error, ModelError::TooLong { .. }) {
                 halted.get_or_init(|| error.clone());
@@ -129,11 +179,18 @@ impl<'a> Session<'a> {
         })
     }
 
-    async fn run_tools(&mut self, calls: &[ToolCall], room: usize) -> Result<Vec<ToolResult>, String> {
+    async fn run_tools(
+        &mut self,
+        calls: &[ToolCall],
+        room: usize,
+    ) -> Result<Vec<ToolResult>, String> {
         let each = (room / 2 / calls.len().clamp(1, MAX_CALLS_PER_ROUND)).min(MAX_RESULT_BYTES);
         let affordable = if each < 200 { 0 } else { MAX_CALLS_PER_ROUND };
-        let runs: Vec<_> =
-            calls.iter().take(affordable).map(|call| self.shared.tools.call(call, each)).collect();
+        let runs: Vec<_> = calls
+            .iter()
+            .take(affordable)
+            .map(|call| self.shared.tools.call(call, each))
+            .collect();
         let (texts, bases): (Vec<_>, Vec<_>) = try_join_all(runs).await?.into_iter().unzip();
         bases.into_iter().for_each(|basis| self.basis.join(basis));
         let refusal = if affordable == 0 {
@@ -141,11 +198,16 @@ impl<'a> Session<'a> {
         } else {
             "Too many calls at once. Ask again."
         };
-        let texts = texts.into_iter().chain(std::iter::repeat(refusal.to_owned()));
+        let texts = texts
+            .into_iter()
+            .chain(std::iter::repeat(refusal.to_owned()));
         Ok(calls
             .iter()
             .zip(texts)
-            .map(|(call, text)| ToolResult { call_id: call.id.clone(), text })
+            .map(|(call, text)| ToolResult {
+                call_id: call.id.clone(),
+                text,
+            })
             .collect())
     }
 }

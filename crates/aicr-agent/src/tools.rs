@@ -46,9 +46,11 @@ impl Basis {
     }
 
     pub fn enter(&self, criteria: &BTreeSet<CriterionId>, ledger: &mut Ledger) {
-        ledger
-            .lookups
-            .extend(self.calls.iter().map(|call| format!("{} {}", call.name, clip(&call.arguments, 300))));
+        ledger.lookups.extend(
+            self.calls
+                .iter()
+                .map(|call| format!("{} {}", call.name, clip(&call.arguments, 300))),
+        );
         if self.mcp_revision.is_some() {
             ledger.confidential.extend(criteria);
         }
@@ -57,7 +59,13 @@ impl Basis {
 
 impl<'a> Tools<'a> {
     pub fn new(change: &'a Change, servers: &'a [Server]) -> Self {
-        Self { change, servers, mcp: OnceCell::new(), mcp_failed: false.into(), replayed: Mutex::default() }
+        Self {
+            change,
+            servers,
+            mcp: OnceCell::new(),
+            mcp_failed: false.into(),
+            replayed: Mutex::default(),
+        }
     }
 
     pub fn had_an_outage(&self) -> bool {
@@ -72,12 +80,23 @@ impl<'a> Tools<'a> {
             description: t.description.clone(),
             parameters: t.parameters.clone(),
         });
-        Ok(built_in(self.change.snapshot.is_some()).into_iter().chain(mcp).collect())
+        Ok(built_in(self.change.snapshot.is_some())
+            .into_iter()
+            .chain(mcp)
+            .collect())
     }
 
     async fn mcp(&self) -> Result<&McpTools, String> {
-        let connect = || async { McpTools::connect(self.servers).await.map_err(|error| error.to_string()) };
-        self.mcp.get_or_init(connect).await.as_ref().map_err(Clone::clone)
+        let connect = || async {
+            McpTools::connect(self.servers)
+                .await
+                .map_err(|error| error.to_string())
+        };
+        self.mcp
+            .get_or_init(connect)
+            .await
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     /// The text for the model, of at most about `max_bytes`. Fails only when an MCP server does.
@@ -97,7 +116,11 @@ impl<'a> Tools<'a> {
                 (output.text, Some(digest(&output.source)))
             }
         };
-        basis.calls.insert(Call { name: call.name.clone(), arguments: call.arguments.to_string(), digest });
+        basis.calls.insert(Call {
+            name: call.name.clone(),
+            arguments: call.arguments.to_string(),
+            digest,
+        });
         if text.len() > max_bytes {
             text = format!(
                 "{}\n(Cut here. Ask for a later start or a narrower search.)",
@@ -125,11 +148,17 @@ impl<'a> Tools<'a> {
                 return false;
             }
         }
-        basis.mcp_revision.as_ref().is_none_or(|revision| *revision == self.revision())
+        basis
+            .mcp_revision
+            .as_ref()
+            .is_none_or(|revision| *revision == self.revision())
     }
 
     fn revision(&self) -> String {
         let of_patch = || digest(&format!("{:?}", self.change.files));
-        self.change.snapshot.as_ref().map_or_else(of_patch, |snapshot| snapshot.head_id().to_owned())
+        self.change
+            .snapshot
+            .as_ref()
+            .map_or_else(of_patch, |snapshot| snapshot.head_id().to_owned())
     }
 }

@@ -18,10 +18,22 @@ pub(crate) async fn verify(plan: &Plan<'_>, session: &mut Session<'_>, outcome: 
     if claims.is_empty() {
         return;
     }
-    let system = prompt::system(prompt::VERIFY, plan, &claims.iter().map(|claim| claim.criterion).collect());
-    let briefing = outcome.task.briefing.as_deref().filter(|_| !outcome.wide.is_empty());
+    let system = prompt::system(
+        prompt::VERIFY,
+        plan,
+        &claims.iter().map(|claim| claim.criterion).collect(),
+    );
+    let briefing = outcome
+        .task
+        .briefing
+        .as_deref()
+        .filter(|_| !outcome.wide.is_empty());
     let rulings = session
-        .ask(system, prompt::verifying(plan, briefing, &claims), |reply| read(reply, claims.len()))
+        .ask(
+            system,
+            prompt::verifying(plan, briefing, &claims),
+            |reply| read(reply, claims.len()),
+        )
         .await;
 
     let mut index = 0;
@@ -35,9 +47,10 @@ pub(crate) async fn verify(plan: &Plan<'_>, session: &mut Session<'_>, outcome: 
         });
         index += 1;
         ruling.unwrap_or_else(|cause| {
-            outcome
-                .unsettled
-                .insert(claim.criterion, format!("a suspected violation could not be checked: {cause}"));
+            outcome.unsettled.insert(
+                claim.criterion,
+                format!("a suspected violation could not be checked: {cause}"),
+            );
             false
         })
     };

@@ -23,10 +23,15 @@ pub fn router(service: Arc<Service>) -> Router {
     // JSON is YAML.
     let description = axum::body::Bytes::from(format!("{description:#}"));
     router
-        .route("/aicr/openapi.yaml", get(([("content-type", "application/yaml")], description)))
+        .route(
+            "/aicr/openapi.yaml",
+            get(([("content-type", "application/yaml")], description)),
+        )
         .route(
             "/aicr/{*unknown}",
-            any(async || output::Failure::new(404, "there is no such route; see /aicr/openapi.yaml")),
+            any(async || {
+                output::Failure::new(404, "there is no such route; see /aicr/openapi.yaml")
+            }),
         )
         .with_state(service)
 }

@@ -16,10 +16,16 @@ type Shared = State<Arc<Service>>;
 
 pub(crate) fn register(table: &mut Table) {
     let keyless = |parameters: Value| {
-        Map::from_iter([("security".to_owned(), json!([])), ("parameters".to_owned(), parameters)])
+        Map::from_iter([
+            ("security".to_owned(), json!([])),
+            ("parameters".to_owned(), parameters),
+        ])
     };
     let text = |kind: &str| {
-        (200, json!({"description": "Done.", "content": {kind: {"schema": {"type": "string"}}}}))
+        (
+            200,
+            json!({"description": "Done.", "content": {kind: {"schema": {"type": "string"}}}}),
+        )
     };
     let accepted = || (202, json!({"description": "Stored, or of no concern."}));
 
@@ -44,7 +50,8 @@ pub(crate) fn register(table: &mut Table) {
         text("application/openmetrics-text"),
         |method| on(method, metrics),
     );
-    let hook = json!([{"name": "hook", "in": "path", "required": true, "schema": {"type": "string"}}]);
+    let hook =
+        json!([{"name": "hook", "in": "path", "required": true, "schema": {"type": "string"}}]);
     table.describe(
         "POST webhooks/{hook}",
         "A signed delivery for one repository",
@@ -72,7 +79,10 @@ async fn metrics(
 ) -> Result<impl axum::response::IntoResponse, Failure> {
     service.authenticate(key(&headers)).await?;
     Ok((
-        [("content-type", "application/openmetrics-text; version=1.0.0; charset=utf-8")],
+        [(
+            "content-type",
+            "application/openmetrics-text; version=1.0.0; charset=utf-8",
+        )],
         service.metrics_text().await?,
     ))
 }
@@ -84,7 +94,10 @@ async fn repository_hook(
     body: Body,
 ) -> Result<StatusCode, Failure> {
     let hook = hook.map_err(|error| input::refuse("hook", error))?;
-    Ok(service.receive(&hook, &headers, &input::bytes(body).await?).await.map(|()| StatusCode::ACCEPTED)?)
+    Ok(service
+        .receive(&hook, &headers, &input::bytes(body).await?)
+        .await
+        .map(|()| StatusCode::ACCEPTED)?)
 }
 
 async fn app_hook(

@@ -44,7 +44,13 @@ impl<T: Serialize + JsonSchema + Send + 'static> Output for Page<T> {
     }
 
     fn body(self) -> Response {
-        (AppendHeaders(self.has_more.then(|| ("x-next-page", u64::from(self.number) + 1))), Json(self.items))
+        (
+            AppendHeaders(
+                self.has_more
+                    .then(|| ("x-next-page", u64::from(self.number) + 1)),
+            ),
+            Json(self.items),
+        )
             .into_response()
     }
 }
@@ -57,7 +63,10 @@ impl Output for SettingView {
 
     fn body(self) -> Response {
         (
-            AppendHeaders(self.revision.map(|revision| ("etag", format!("\"{}\"", revision.version)))),
+            AppendHeaders(
+                self.revision
+                    .map(|revision| ("etag", format!("\"{}\"", revision.version))),
+            ),
             Json(self),
         )
             .into_response()
@@ -91,16 +100,29 @@ pub(crate) struct Failure {
 
 impl Failure {
     pub fn new(status: u16, message: &str) -> Self {
-        Self { status, retry_after: None, message: message.to_owned(), problems: vec![] }
+        Self {
+            status,
+            retry_after: None,
+            message: message.to_owned(),
+            problems: vec![],
+        }
     }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let problems = if let Error::Invalid(refusal) = &error { refusal.problems() } else { &[] };
+        let problems = if let Error::Invalid(refusal) = &error {
+            refusal.problems()
+        } else {
+            &[]
+        };
         Self {
             status: error.status(),
-            retry_after: if let Error::TooFast { seconds, .. } = error { Some(seconds) } else { None },
+            retry_after: if let Error::TooFast { seconds, .. } = error {
+                Some(seconds)
+            } else {
+                None
+            },
             message: error.public_message(),
             problems: problems.iter().map(|problem| json!(problem)).collect(),
         }
@@ -109,7 +131,8 @@ impl From<Error> for Failure {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        let challenge = AppendHeaders((self.status == 401).then_some(("www-authenticate", "Bearer")));
+        let challenge =
+            AppendHeaders((self.status == 401).then_some(("www-authenticate", "Bearer")));
         (
             StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
             challenge,

@@ -22,9 +22,18 @@ pub(crate) fn register(table: &mut Table) {
 }
 
 fn repositories(table: &mut Table) {
-    table.add("POST onboard", "Onboard repositories", async |c: Call<SpaceQuery, Onboarding>| {
-        Ok(Json(Statuses { repositories: c.service.onboard(&c.actor, &c.query.space_path, c.body).await? }))
-    });
+    table.add(
+        "POST onboard",
+        "Onboard repositories",
+        async |c: Call<SpaceQuery, Onboarding>| {
+            Ok(Json(Statuses {
+                repositories: c
+                    .service
+                    .onboard(&c.actor, &c.query.space_path, c.body)
+                    .await?,
+            }))
+        },
+    );
     table.add(
         "POST onboard/status",
         "Whether repositories are onboarded",
@@ -37,21 +46,42 @@ fn repositories(table: &mut Table) {
             }))
         },
     );
-    table.add("POST offboard", "Stop reviewing a repository", async |c: Call<RepoQuery>| {
-        c.service.offboard(&c.actor, &c.query.repo_path).await
-    });
-    table.add("GET repos", "List repositories", async |c: Call<RepoListQuery>| {
-        c.service.repositories(&c.actor, c.query).await
-    });
+    table.add(
+        "POST offboard",
+        "Stop reviewing a repository",
+        async |c: Call<RepoQuery>| c.service.offboard(&c.actor, &c.query.repo_path).await,
+    );
+    table.add(
+        "GET repos",
+        "List repositories",
+        async |c: Call<RepoListQuery>| c.service.repositories(&c.actor, c.query).await,
+    );
 }
 
 fn settings(table: &mut Table) {
-    table.add("GET settings", "Read a scope's setting", async |c: Call<ReadQuery>| {
-        c.service.setting(&c.actor, &scope(c.query.space_path, c.query.repo_path)?, c.query.recursive).await
-    });
-    table.add("POST settings", "Create a space's setting", async |c: Call<Nothing, SettingBody>| {
-        c.service.create_setting(&c.actor, read_draft(c.body.0, None)?).await.map(Created)
-    });
+    table.add(
+        "GET settings",
+        "Read a scope's setting",
+        async |c: Call<ReadQuery>| {
+            c.service
+                .setting(
+                    &c.actor,
+                    &scope(c.query.space_path, c.query.repo_path)?,
+                    c.query.recursive,
+                )
+                .await
+        },
+    );
+    table.add(
+        "POST settings",
+        "Create a space's setting",
+        async |c: Call<Nothing, SettingBody>| {
+            c.service
+                .create_setting(&c.actor, read_draft(c.body.0, None)?)
+                .await
+                .map(Created)
+        },
+    );
     table.add(
         "PUT settings",
         "Replace a setting whole; honours If-Match",
@@ -69,7 +99,10 @@ fn settings(table: &mut Table) {
         "POST settings/preview",
         "What saving a setting would do",
         async |c: Call<Nothing, SettingBody>| {
-            c.service.preview_setting(&c.actor, read_draft(c.body.0, None)?).await.map(Json)
+            c.service
+                .preview_setting(&c.actor, read_draft(c.body.0, None)?)
+                .await
+                .map(Json)
         },
     );
     table.add(
@@ -90,100 +123,183 @@ fn settings(table: &mut Table) {
         "POST settings/restore",
         "Make an earlier version the newest; honours If-Match",
         async |c: Call<ScopeQuery, Restore>| {
-            c.service.restore_setting(&c.actor, &c.query.scope()?, c.body.version, if_match(&c.headers)).await
+            c.service
+                .restore_setting(
+                    &c.actor,
+                    &c.query.scope()?,
+                    c.body.version,
+                    if_match(&c.headers),
+                )
+                .await
         },
     );
     table.add(
         "GET settings/export",
         "The settings of a space and all beneath it",
-        async |c: Call<SpaceQuery>| c.service.export_settings(&c.actor, &c.query.space_path).await.map(Json),
+        async |c: Call<SpaceQuery>| {
+            c.service
+                .export_settings(&c.actor, &c.query.space_path)
+                .await
+                .map(Json)
+        },
     );
-    table.add("GET insights", "How each criterion fared in 30 days", async |c: Call<ScopeQuery>| {
-        c.service.insights(&c.actor, &c.query.scope()?).await.map(Json)
-    });
+    table.add(
+        "GET insights",
+        "How each criterion fared in 30 days",
+        async |c: Call<ScopeQuery>| {
+            c.service
+                .insights(&c.actor, &c.query.scope()?)
+                .await
+                .map(Json)
+        },
+    );
     table.add(
         "POST backtests",
         "Try a criterion on recent commits",
         async |c: Call<RepoQuery, BacktestInput>| {
-            Ok(Created(Json(c.service.start_backtest(&c.actor, &c.query.repo_path, c.body).await?)))
+            Ok(Created(Json(
+                c.service
+                    .start_backtest(&c.actor, &c.query.repo_path, c.body)
+                    .await?,
+            )))
         },
     );
-    table.add("GET backtests/{id}", "A backtest's results so far", async |c: Call<BacktestQuery>| {
-        c.service.backtest(&c.actor, &c.query.repo_path, c.query.id).await.map(Json)
-    });
+    table.add(
+        "GET backtests/{id}",
+        "A backtest's results so far",
+        async |c: Call<BacktestQuery>| {
+            c.service
+                .backtest(&c.actor, &c.query.repo_path, c.query.id)
+                .await
+                .map(Json)
+        },
+    );
 }
 
 fn pull_requests(table: &mut Table) {
-    table.add("GET prs", "List pull requests", async |c: Call<PullQuery>| {
-        c.service.pulls(&c.actor, c.query).await
-    });
-    table.add("GET pullreqs/{number}/review", "The results of the head", async |c: Call<PullRef>| {
-        c.service.head_results(&c.actor, &c.query).await.map(Json)
-    });
+    table.add(
+        "GET prs",
+        "List pull requests",
+        async |c: Call<PullQuery>| c.service.pulls(&c.actor, c.query).await,
+    );
+    table.add(
+        "GET pullreqs/{number}/review",
+        "The results of the head",
+        async |c: Call<PullRef>| c.service.head_results(&c.actor, &c.query).await.map(Json),
+    );
     table.add(
         "POST pullreqs/{number}/review",
         "Report results, and publish their checks",
-        async |c: Call<PullRef, ReportBody>| c.service.report(&c.actor, &c.query, c.body.0).await.map(Json),
+        async |c: Call<PullRef, ReportBody>| {
+            c.service
+                .report(&c.actor, &c.query, c.body.0)
+                .await
+                .map(Json)
+        },
     );
-    table.add("GET pullreqs/{number}/overview", "The stored overview", async |c: Call<PullRef>| {
-        c.service.overview(&c.actor, &c.query).await.map(Json)
-    });
+    table.add(
+        "GET pullreqs/{number}/overview",
+        "The stored overview",
+        async |c: Call<PullRef>| c.service.overview(&c.actor, &c.query).await.map(Json),
+    );
     table.add(
         "POST pullreqs/{number}/overview",
         "Store an overview, and update the status comment",
         async |c: Call<PullRef, OverviewBody>| {
-            Ok(Created(Json(c.service.save_overview(&c.actor, &c.query, c.body.0).await?)))
+            Ok(Created(Json(
+                c.service
+                    .save_overview(&c.actor, &c.query, c.body.0)
+                    .await?,
+            )))
         },
     );
     table.add(
         "GET pullreqs/{number}/runs",
         "The runs, and the full review of one",
         async |c: Call<RunsQuery>| {
-            let at = PullRef { repo_path: c.query.repo_path, number: c.query.number };
-            let PullDetails { runs, shown, is_current, .. } =
-                c.service.pull_details(&c.actor, &at, c.query.run_id).await?;
-            Ok(Json(Runs { runs, is_current, review: shown.map(|(_, record)| record.review) }))
+            let at = PullRef {
+                repo_path: c.query.repo_path,
+                number: c.query.number,
+            };
+            let PullDetails {
+                runs,
+                shown,
+                is_current,
+                ..
+            } = c
+                .service
+                .pull_details(&c.actor, &at, c.query.run_id)
+                .await?;
+            Ok(Json(Runs {
+                runs,
+                is_current,
+                review: shown.map(|(_, record)| record.review),
+            }))
         },
     );
     table.add(
         "POST pullreqs/{number}/bypass",
         "Let a bypassable check pass",
-        async |c: Call<PullRef, BypassInput>| c.service.bypass(&c.actor, &c.query, c.body).await.map(Json),
+        async |c: Call<PullRef, BypassInput>| {
+            c.service.bypass(&c.actor, &c.query, c.body).await.map(Json)
+        },
     );
-    table.add("POST pullreqs/{number}/rerun", "Review a pull request again", async |c: Call<RerunQuery>| {
-        c.service
-            .rerun(
-                &c.actor,
-                &PullRef { repo_path: c.query.repo_path, number: c.query.number },
-                c.query.afresh,
-            )
-            .await
-    });
+    table.add(
+        "POST pullreqs/{number}/rerun",
+        "Review a pull request again",
+        async |c: Call<RerunQuery>| {
+            c.service
+                .rerun(
+                    &c.actor,
+                    &PullRef {
+                        repo_path: c.query.repo_path,
+                        number: c.query.number,
+                    },
+                    c.query.afresh,
+                )
+                .await
+        },
+    );
     table.add(
         "POST rerun",
         "Review every open pull request of a space again",
         async |c: Call<RerunSpaceQuery>| {
             Ok(Json(Queued {
-                pull_requests: c.service.rerun_space(&c.actor, &c.query.space_path, c.query.afresh).await?,
+                pull_requests: c
+                    .service
+                    .rerun_space(&c.actor, &c.query.space_path, c.query.afresh)
+                    .await?,
             }))
         },
     );
 }
 
 fn connectors(table: &mut Table) {
-    table.add("GET connectors", "The connectors that a space can use", async |c: Call<SpaceQuery>| {
-        c.service.connectors(&c.actor, &c.query.space_path).await.map(Json)
-    });
+    table.add(
+        "GET connectors",
+        "The connectors that a space can use",
+        async |c: Call<SpaceQuery>| {
+            c.service
+                .connectors(&c.actor, &c.query.space_path)
+                .await
+                .map(Json)
+        },
+    );
     table.add(
         "PUT connectors/{name}",
         "Create or replace a connector",
         async |c: Call<ConnectorName, ConnectorInput>| {
-            c.service.save_connector(&c.actor, &c.query, c.body).await.map(Json)
+            c.service
+                .save_connector(&c.actor, &c.query, c.body)
+                .await
+                .map(Json)
         },
     );
-    table.add("DELETE connectors/{name}", "Delete a connector", async |c: Call<ConnectorName>| {
-        c.service.delete_connector(&c.actor, &c.query).await
-    });
+    table.add(
+        "DELETE connectors/{name}",
+        "Delete a connector",
+        async |c: Call<ConnectorName>| c.service.delete_connector(&c.actor, &c.query).await,
+    );
     table.add(
         "POST connectors/{name}/test",
         "Make one request through a connector",
@@ -192,39 +308,67 @@ fn connectors(table: &mut Table) {
 }
 
 fn access(table: &mut Table) {
-    table.add("GET users", "List users and service accounts", async |c: Call<UserQuery>| {
-        c.service.users(&c.actor, c.query).await
-    });
+    table.add(
+        "GET users",
+        "List users and service accounts",
+        async |c: Call<UserQuery>| c.service.users(&c.actor, c.query).await,
+    );
     table.add(
         "PUT users",
         "Create a user or service account, or change one",
         async |c: Call<Nothing, UserInput>| c.service.save_user(&c.actor, c.body).await.map(Json),
     );
-    table.add("PUT grants", "Set what a user may do in a space", async |c: Call<Nothing, GrantInput>| {
-        c.service.set_grants(&c.actor, c.body).await.map(Json)
-    });
-    table.add("GET keys", "List a user's keys", async |c: Call<KeyQuery>| {
-        c.service.keys(&c.actor, c.query.login.as_deref()).await.map(Json)
-    });
-    table.add("POST keys", "Create a key", async |c: Call<Nothing, KeyInput>| {
-        Ok(Created(Json(c.service.create_key(&c.actor, c.body).await?)))
-    });
-    table.add("DELETE keys/{id}", "Revoke a key, with those that depend on it", async |c: Call<IdQuery>| {
-        c.service.revoke_key(&c.actor, c.query.id).await
-    });
-    table.add("GET audit", "The audit log, newest first", async |c: Call<UserQuery>| {
-        c.service.audit_log(&c.actor, c.query).await
-    });
+    table.add(
+        "PUT grants",
+        "Set what a user may do in a space",
+        async |c: Call<Nothing, GrantInput>| c.service.set_grants(&c.actor, c.body).await.map(Json),
+    );
+    table.add(
+        "GET keys",
+        "List a user's keys",
+        async |c: Call<KeyQuery>| {
+            c.service
+                .keys(&c.actor, c.query.login.as_deref())
+                .await
+                .map(Json)
+        },
+    );
+    table.add(
+        "POST keys",
+        "Create a key",
+        async |c: Call<Nothing, KeyInput>| {
+            Ok(Created(Json(c.service.create_key(&c.actor, c.body).await?)))
+        },
+    );
+    table.add(
+        "DELETE keys/{id}",
+        "Revoke a key, with those that depend on it",
+        async |c: Call<IdQuery>| c.service.revoke_key(&c.actor, c.query.id).await,
+    );
+    table.add(
+        "GET audit",
+        "The audit log, newest first",
+        async |c: Call<UserQuery>| c.service.audit_log(&c.actor, c.query).await,
+    );
 }
 
 fn scope(space_path: Option<SpacePath>, repo_path: Option<RepoPath>) -> Result<Scope> {
-    ScopeQuery { space_path, repo_path }.scope()
+    ScopeQuery {
+        space_path,
+        repo_path,
+    }
+    .scope()
 }
 
 /// A tag that is not one of ours matches no version.
 fn if_match(headers: &HeaderMap) -> Option<i64> {
     let tag = headers.get("if-match")?.to_str().unwrap_or_default().trim();
-    (tag != "*").then(|| tag.trim_start_matches("W/").trim_matches('"').parse().unwrap_or(0))
+    (tag != "*").then(|| {
+        tag.trim_start_matches("W/")
+            .trim_matches('"')
+            .parse()
+            .unwrap_or(0)
+    })
 }
 
 /// Each of these refuses what it does not know.

@@ -36,7 +36,11 @@ impl Default for Table {
     fn default() -> Self {
         let settings = SchemaSettings::draft2020_12()
             .with(|settings| settings.definitions_path = "/components/schemas".into());
-        Self { router: Router::new(), paths: BTreeMap::new(), generator: settings.into_generator() }
+        Self {
+            router: Router::new(),
+            paths: BTreeMap::new(),
+            generator: settings.into_generator(),
+        }
     }
 }
 
@@ -54,16 +58,23 @@ impl Table {
         F: Future<Output = Result<R, Error>> + Send + 'static,
     {
         let has_body = B::schema_name() != Nothing::schema_name();
-        let mut operation = Map::from_iter([("parameters".to_owned(), self.parameters::<Q>(route))]);
+        let mut operation =
+            Map::from_iter([("parameters".to_owned(), self.parameters::<Q>(route))]);
         if has_body {
-            let content = json!({"application/json": {"schema": self.generator.subschema_for::<B>()}});
-            operation.insert("requestBody".into(), json!({"required": true, "content": content}));
+            let content =
+                json!({"application/json": {"schema": self.generator.subschema_for::<B>()}});
+            operation.insert(
+                "requestBody".into(),
+                json!({"required": true, "content": content}),
+            );
         }
         let mut success = Map::from_iter([("description".to_owned(), json!("Done."))]);
-        success.extend(
-            R::schema(&mut self.generator)
-                .map(|schema| ("content".to_owned(), json!({"application/json": {"schema": schema}}))),
-        );
+        success.extend(R::schema(&mut self.generator).map(|schema| {
+            (
+                "content".to_owned(),
+                json!({"application/json": {"schema": schema}}),
+            )
+        }));
 
         let handle = move |State(service): State<Arc<Service>>,
                            in_path: Result<Path<Vec<(String, String)>>, PathRejection>,
@@ -77,13 +88,28 @@ impl Table {
                 parts.uri.query().unwrap_or_default(),
                 in_path.map_err(|error| input::refuse("", error))?.0,
             )?;
-            let body = if has_body { input::json(&input::bytes(body).await?)? } else { input::json(b"{}")? };
-            let output = handler(Call { service, actor, query, body, headers: parts.headers }).await?;
+            let body = if has_body {
+                input::json(&input::bytes(body).await?)?
+            } else {
+                input::json(b"{}")?
+            };
+            let output = handler(Call {
+                service,
+                actor,
+                query,
+                body,
+                headers: parts.headers,
+            })
+            .await?;
             Ok::<_, Failure>((R::STATUS, output.body()).into_response())
         };
-        self.describe(route, summary, operation, (R::STATUS.as_u16(), success.into()), |method| {
-            on(method, handle)
-        });
+        self.describe(
+            route,
+            summary,
+            operation,
+            (R::STATUS.as_u16(), success.into()),
+            |method| on(method, handle),
+        );
     }
 
     /// Any route, with the parts of its description that `operation` has.
@@ -100,10 +126,16 @@ impl Table {
         operation.insert("summary".into(), summary.into());
         operation.insert(
             "operationId".into(),
-            route.to_lowercase().replace(['{', '}'], "").replace([' ', '/', '-'], "_").into(),
+            route
+                .to_lowercase()
+                .replace(['{', '}'], "")
+                .replace([' ', '/', '-'], "_")
+                .into(),
         );
-        operation
-            .insert("responses".into(), json!({status.to_string(): success, "4XX": failure, "5XX": failure}));
+        operation.insert(
+            "responses".into(),
+            json!({status.to_string(): success, "4XX": failure, "5XX": failure}),
+        );
         let filter = method
             .parse::<Method>()
             .ok()
@@ -111,15 +143,25 @@ impl Table {
             .unwrap_or(MethodFilter::GET);
         let path = format!("/aicr/v1/{path}");
         self.router = std::mem::take(&mut self.router).route(&path, handler(filter));
-        self.paths.entry(path).or_default().insert(method.to_lowercase(), operation.into());
+        self.paths
+            .entry(path)
+            .or_default()
+            .insert(method.to_lowercase(), operation.into());
     }
 
     pub fn parameters<Q: JsonSchema>(&mut self, route: &str) -> Value {
         let schema = Q::json_schema(&mut self.generator);
         let is_required = |name: &str| {
-            schema.get("required").and_then(Value::as_array).is_some_and(|names| names.contains(&json!(name)))
+            schema
+                .get("required")
+                .and_then(Value::as_array)
+                .is_some_and(|names| names.contains(&json!(name)))
         };
-        let properties = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+        let properties = schema
+            .get("properties")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten();
         let parameters = properties.map(|(name, schema)| {
             let place = if route.contains(&format!("{{{name}}}")) { "path" } else { "query" };
             json!({"name": name, "in": place, "required": is_required(name), "schema": never_null(schema.clone())})
@@ -158,5 +200,8 @@ pub(crate) fn key(headers: &HeaderMap) -> &str {
             .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
             .map(|(_, key)| key)
     };
-    header("x-api-key").or_else(bearer).unwrap_or_default().trim()
+    header("x-api-key")
+        .or_else(bearer)
+        .unwrap_or_default()
+        .trim()
 }

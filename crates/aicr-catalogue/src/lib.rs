@@ -21,20 +21,35 @@ pub struct Entry {
     pub pattern: Option<String>,
 }
 
-#[expect(clippy::expect_used, reason = "the text is a constant, which the tests parse")]
+#[expect(
+    clippy::expect_used,
+    reason = "the text is a constant, which the tests parse"
+)]
 pub fn entries() -> Vec<Entry> {
     #[derive(Deserialize)]
     struct Catalogue {
         criteria: Vec<Entry>,
     }
-    toml::from_str::<Catalogue>(include_str!("criteria.toml")).expect("a valid catalogue").criteria
+    toml::from_str::<Catalogue>(include_str!("criteria.toml"))
+        .expect("a valid catalogue")
+        .criteria
 }
 
 /// A setting with these entries enabled, numbered from 1.
-pub fn setting<'a>(scope: &Scope, entries: impl IntoIterator<Item = &'a Entry>) -> Result<Setting, Refusal> {
-    let criteria: Vec<_> =
-        (1..).zip(entries).map(|(id, entry)| Enabled { id, entry, enabled: true }).collect();
-    let draft = aicr_settings::Draft::from_json(&json!({scope.key(): scope.path(), "criteria": criteria}))?;
+pub fn setting<'a>(
+    scope: &Scope,
+    entries: impl IntoIterator<Item = &'a Entry>,
+) -> Result<Setting, Refusal> {
+    let criteria: Vec<_> = (1..)
+        .zip(entries)
+        .map(|(id, entry)| Enabled {
+            id,
+            entry,
+            enabled: true,
+        })
+        .collect();
+    let draft =
+        aicr_settings::Draft::from_json(&json!({scope.key(): scope.path(), "criteria": criteria}))?;
     Ok(aicr_settings::assign_ids(vec![draft])?
         .get(scope)
         .cloned()
@@ -58,17 +73,29 @@ mod tests {
     fn every_entry_is_a_valid_criterion() {
         let entries = entries();
         assert_eq!(
-            setting(&Scope::Space("a".parse().unwrap()), &entries).unwrap().criteria.len(),
+            setting(&Scope::Space("a".parse().unwrap()), &entries)
+                .unwrap()
+                .criteria
+                .len(),
             entries.len()
         );
         assert!(
-            entries.iter().flat_map(|entry| &entry.paths).all(|glob| aicr_agent::check_glob(glob).is_ok())
+            entries
+                .iter()
+                .flat_map(|entry| &entry.paths)
+                .all(|glob| aicr_agent::check_glob(glob).is_ok())
         );
     }
 
     #[test]
     fn the_credentials_that_fail_a_check_are_those_that_are_masked() {
-        let entry = entries().into_iter().find(|entry| entry.name == "credentials").unwrap();
-        assert_eq!(entry.pattern.as_deref(), Some(aicr_agent::CREDENTIAL_PATTERN));
+        let entry = entries()
+            .into_iter()
+            .find(|entry| entry.name == "credentials")
+            .unwrap();
+        assert_eq!(
+            entry.pattern.as_deref(),
+            Some(aicr_agent::CREDENTIAL_PATTERN)
+        );
     }
 }

@@ -23,7 +23,10 @@ pub const PREFIX: &str = "aicr_";
 /// The id is never cut, so distinct ids give distinct names whatever the titles.
 pub fn check_identifier(title: &str, id: u64) -> CheckIdentifier {
     let suffix = format!("_{id}");
-    let words: Vec<&str> = title.split(|c| !is_kept(c)).filter(|word| !word.is_empty()).collect();
+    let words: Vec<&str> = title
+        .split(|c| !is_kept(c))
+        .filter(|word| !word.is_empty())
+        .collect();
     let mut slug = words.join("_").trim_matches('_').to_owned();
     // The slug is ASCII, so any length is a character boundary.
     slug.truncate(MAX_LEN - PREFIX.len() - suffix.len());
@@ -45,7 +48,9 @@ impl TryFrom<String> for CheckIdentifier {
 
     fn try_from(name: String) -> Result<Self, Self::Error> {
         let valid = name.starts_with(PREFIX) && name.len() <= MAX_LEN && name.chars().all(is_kept);
-        valid.then_some(Self(name)).ok_or("not the name of a criterion's check")
+        valid
+            .then_some(Self(name))
+            .ok_or("not the name of a criterion's check")
     }
 }
 

@@ -11,7 +11,11 @@ fn titles_become_the_documented_names() {
         ("a _ b", 4, "aicr_a___b_4"),
         ("__private__", 5, "aicr_private_5"),
         ("日本語", 9, "aicr_criterion_9"),
-        (&"x".repeat(200), 42, &format!("aicr_{}_42", "x".repeat(119))),
+        (
+            &"x".repeat(200),
+            42,
+            &format!("aicr_{}_42", "x".repeat(119)),
+        ),
     ];
     for (title, id, expected) in cases {
         assert_eq!(check_identifier(title, id).to_string(), expected);
@@ -23,7 +27,10 @@ fn only_such_names_are_read_back() {
     let read = |name: &str| CheckIdentifier::try_from(name.to_owned()).ok();
     let longest = check_identifier(&"x".repeat(200), 1);
     assert_eq!(read(longest.as_str()).as_ref(), Some(&longest));
-    assert_eq!([read("ci"), read("aicr_a b_1"), read(&format!("{longest}1"))], [None, None, None]);
+    assert_eq!(
+        [read("ci"), read("aicr_a b_1"), read(&format!("{longest}1"))],
+        [None, None, None]
+    );
 }
 
 fn title() -> impl Strategy<Value = String> {

@@ -81,16 +81,32 @@ pub enum LineKind {
 impl Line {
     /// Its number in the version of the file that has it.
     pub fn number(&self) -> u32 {
-        if self.kind == LineKind::Removed { self.old } else { self.new }
+        if self.kind == LineKind::Removed {
+            self.old
+        } else {
+            self.new
+        }
     }
 }
 
 impl FileChange {
     /// The same file as if all of `text` were new.
     pub fn as_added(&self, text: &str) -> Self {
-        let line = |(new, text): (u32, &str)| Line { kind: LineKind::Added, old: 1, new, text: text.into() };
-        let hunks = vec![Hunk { start: 0, heading: String::new() }];
-        Self { lines: (1..).zip(text.lines()).map(line).collect(), hunks, ..self.clone() }
+        let line = |(new, text): (u32, &str)| Line {
+            kind: LineKind::Added,
+            old: 1,
+            new,
+            text: text.into(),
+        };
+        let hunks = vec![Hunk {
+            start: 0,
+            heading: String::new(),
+        }];
+        Self {
+            lines: (1..).zip(text.lines()).map(line).collect(),
+            hunks,
+            ..self.clone()
+        }
     }
 
     /// The name before the change, unless the file is new.
@@ -103,11 +119,15 @@ impl FileChange {
     }
 
     pub fn added(&self) -> impl Iterator<Item = &Line> {
-        self.lines.iter().filter(|line| line.kind == LineKind::Added)
+        self.lines
+            .iter()
+            .filter(|line| line.kind == LineKind::Added)
     }
 
     pub fn removed(&self) -> impl Iterator<Item = &Line> {
-        self.lines.iter().filter(|line| line.kind == LineKind::Removed)
+        self.lines
+            .iter()
+            .filter(|line| line.kind == LineKind::Removed)
     }
 
     /// Whether a forge shows all these lines in one hunk, and so accepts a comment on them.
@@ -120,17 +140,27 @@ impl FileChange {
                 .partition_point(|line| (if removed { line.old } else { line.new }) <= number)
                 .checked_sub(1)?;
             let line = self.lines.get(index)?;
-            ((line.kind == LineKind::Removed) == removed && line.number() == number).then_some(index)
+            ((line.kind == LineKind::Removed) == removed && line.number() == number)
+                .then_some(index)
         };
-        let (Some(first), Some(last)) = (find(*numbers.start()), find(*numbers.end())) else { return false };
-        let (before, after) = self.hunks.split_at(self.hunks.partition_point(|hunk| hunk.start <= first));
+        let (Some(first), Some(last)) = (find(*numbers.start()), find(*numbers.end())) else {
+            return false;
+        };
+        let (before, after) = self
+            .hunks
+            .split_at(self.hunks.partition_point(|hunk| hunk.start <= first));
         let (start, end) = (
             before.last().map_or(0, |hunk| hunk.start),
             after.first().map_or(self.lines.len(), |hunk| hunk.start),
         );
         let near_a_change = |index: usize| {
-            let around = index.saturating_sub(FORGE_CONTEXT).max(start)..(index + FORGE_CONTEXT + 1).min(end);
-            self.lines.get(around).unwrap_or_default().iter().any(|line| line.kind != LineKind::Context)
+            let around = index.saturating_sub(FORGE_CONTEXT).max(start)
+                ..(index + FORGE_CONTEXT + 1).min(end);
+            self.lines
+                .get(around)
+                .unwrap_or_default()
+                .iter()
+                .any(|line| line.kind != LineKind::Context)
         };
         last < end && (first..=last).all(near_a_change)
     }

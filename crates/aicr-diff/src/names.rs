@@ -15,8 +15,9 @@ pub(crate) fn git_names(line: &str) -> Option<(String, String)> {
         return Some((old, name(rest.trim_start())?));
     }
     // Names may hold spaces, but the two are the same apart from their prefixes.
-    let mut splits =
-        line.match_indices(' ').filter_map(|(at, _)| Some((line.get(..at)?, line.get(at + 1..)?)));
+    let mut splits = line
+        .match_indices(' ')
+        .filter_map(|(at, _)| Some((line.get(..at)?, line.get(at + 1..)?)));
     splits
         .find(|(old, new)| common_path(old, new).is_some())
         .map(|(old, new)| (old.to_owned(), new.to_owned()))
@@ -24,10 +25,13 @@ pub(crate) fn git_names(line: &str) -> Option<(String, String)> {
 
 /// The path in the repository, whether the patch was made with `a/` and `b/`, other prefixes or none.
 pub(crate) fn path(old: Option<&str>, new: Option<&str>) -> Option<String> {
-    let path = old.zip(new).and_then(|(old, new)| common_path(old, new)).or_else(|| match new {
-        Some(new) => Some(new.strip_prefix("b/").unwrap_or(new)),
-        None => old.map(|old| old.strip_prefix("a/").unwrap_or(old)),
-    })?;
+    let path = old
+        .zip(new)
+        .and_then(|(old, new)| common_path(old, new))
+        .or_else(|| match new {
+            Some(new) => Some(new.strip_prefix("b/").unwrap_or(new)),
+            None => old.map(|old| old.strip_prefix("a/").unwrap_or(old)),
+        })?;
     Some(path.trim_start_matches("./").to_owned()).filter(|path| !path.is_empty())
 }
 
@@ -54,9 +58,11 @@ fn unquote(field: &str) -> Option<(String, &str)> {
         };
         let (byte, length) = match escape.bytes().next()? {
             b'0'..=b'3' => (u8::from_str_radix(escape.get(..3)?, 8).ok()?, 3),
-            letter => {
-                (*b"\x07\x08\t\n\x0b\x0c\r\"\\".get(b"abtnvfr\"\\".iter().position(|c| *c == letter)?)?, 1)
-            }
+            letter => (
+                *b"\x07\x08\t\n\x0b\x0c\r\"\\"
+                    .get(b"abtnvfr\"\\".iter().position(|c| *c == letter)?)?,
+                1,
+            ),
         };
         bytes.push(byte);
         rest = escape.get(length..)?;

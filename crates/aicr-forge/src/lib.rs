@@ -79,12 +79,18 @@ impl Host {
     /// `url` is the address of the forge's web pages, such as `https://github.com`.
     pub fn new(kind: Kind, url: &Url, credentials: Credentials) -> Result<Self> {
         Ok(Self(match (kind, credentials) {
-            (Kind::GitHub, credentials) => Inner::GitHub(Arc::new(github::Host::new(url, credentials)?)),
-            (Kind::Gitea, Credentials::Token(token)) => Inner::Gitea(Arc::new(gitea::Host::new(url, token)?)),
+            (Kind::GitHub, credentials) => {
+                Inner::GitHub(Arc::new(github::Host::new(url, credentials)?))
+            }
+            (Kind::Gitea, Credentials::Token(token)) => {
+                Inner::Gitea(Arc::new(gitea::Host::new(url, token)?))
+            }
             (Kind::HarnessCode, Credentials::Token(token)) => {
                 Inner::Harness(Arc::new(harness::Host::new(url, token)?))
             }
-            (_, Credentials::App(_)) => return Err(ForgeError::Setup("only GitHub has apps".into())),
+            (_, Credentials::App(_)) => {
+                return Err(ForgeError::Setup("only GitHub has apps".into()));
+            }
         }))
     }
 
@@ -114,11 +120,15 @@ impl Host {
 fn segments(name: &str) -> Result<Vec<&str>> {
     let is_plain = |segment: &&str| {
         !matches!(*segment, "" | "." | "..")
-            && segment.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.$".contains(&byte))
+            && segment
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"-_.$".contains(&byte))
     };
     let segments: Vec<&str> = name.split('/').collect();
     if segments.iter().all(is_plain) && !name.to_ascii_lowercase().ends_with(".git") {
         return Ok(segments);
     }
-    Err(ForgeError::Setup(format!("{name:?} is not the name of a repository or owner")))
+    Err(ForgeError::Setup(format!(
+        "{name:?} is not the name of a repository or owner"
+    )))
 }

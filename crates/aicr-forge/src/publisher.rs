@@ -51,34 +51,61 @@ impl Publisher<'_> {
             return self.supersede().await.map(|()| Published::Superseded);
         }
         let review = self.shown(results.review);
-        self.reconcile(&Goal::Finished(Results { review: &review, ..results }), &now)
-            .await
-            .map(|()| Published::Results)
+        self.reconcile(
+            &Goal::Finished(Results {
+                review: &review,
+                ..results
+            }),
+            &now,
+        )
+        .await
+        .map(|()| Published::Results)
     }
 
     /// The writes that [`Publisher::finish`] would make.
     pub async fn preview(&self, results: Results<'_>) -> Result<Vec<Write>> {
         let review = self.shown(results.review);
-        let goal = Goal::Finished(Results { review: &review, ..results });
-        let (checks, comments) =
-            (self.check_writes(&goal).await?, self.comment_writes(&goal, self.pull).await?);
+        let goal = Goal::Finished(Results {
+            review: &review,
+            ..results
+        });
+        let (checks, comments) = (
+            self.check_writes(&goal).await?,
+            self.comment_writes(&goal, self.pull).await?,
+        );
         Ok(checks.into_iter().chain(comments).collect())
     }
 
     /// Ends the checks of a run that will give no results.
     pub async fn stop(&self, cause: &str) -> Result<()> {
-        self.reconcile(&Goal::Stopped { cause, state: RunState::Failed }, &self.with_unknown_comments()).await
+        self.reconcile(
+            &Goal::Stopped {
+                cause,
+                state: RunState::Failed,
+            },
+            &self.with_unknown_comments(),
+        )
+        .await
     }
 
     pub async fn supersede(&self) -> Result<()> {
-        let goal = Goal::Stopped { cause: "the pull request has moved on", state: RunState::Superseded };
+        let goal = Goal::Stopped {
+            cause: "the pull request has moved on",
+            state: RunState::Superseded,
+        };
         self.reconcile(&goal, &self.with_unknown_comments()).await
     }
 
     /// Sets the status comment alone.
     pub async fn show_state(&self, state: RunState) -> Result<()> {
-        let Some(comment) = status_comment(state, &self.style) else { return Ok(()) };
-        for write in self.our_comments(&self.with_unknown_comments(), false).await?.show(&comment) {
+        let Some(comment) = status_comment(state, &self.style) else {
+            return Ok(());
+        };
+        for write in self
+            .our_comments(&self.with_unknown_comments(), false)
+            .await?
+            .show(&comment)
+        {
             self.forge.write(self.pull, &write, None).await?;
         }
         Ok(())
@@ -86,7 +113,11 @@ impl Publisher<'_> {
 
     /// The review as this repository's readers may see it.
     pub fn shown(&self, review: &Review) -> Review {
-        if self.pull.is_public { review.clone().without_confidential_text() } else { review.clone() }
+        if self.pull.is_public {
+            review.clone().without_confidential_text()
+        } else {
+            review.clone()
+        }
     }
 
     /// After a failure it looks again rather than repeat a write that may have gone through.
@@ -96,10 +127,12 @@ impl Publisher<'_> {
             let mut written = 0;
             let attempt = async {
                 if !checks_are_done {
-                    self.apply(self.check_writes(goal).await?, &mut written).await?;
+                    self.apply(self.check_writes(goal).await?, &mut written)
+                        .await?;
                     checks_are_done = true;
                 }
-                self.apply(self.comment_writes(goal, &pull).await?, &mut written).await
+                self.apply(self.comment_writes(goal, &pull).await?, &mut written)
+                    .await
             };
             let result = attempt.await;
             failures = if written > 0 { 1 } else { failures + 1 };
@@ -122,10 +155,14 @@ impl Publisher<'_> {
             match self.forge.write(self.pull, &write, link.as_deref()).await {
                 Ok(()) => *written += 1,
                 // Tried again, but the summary does not wait for them.
-                Err(error @ ForgeError::Unavailable(_)) if matches!(write, Write::LineComments(_)) => {
+                Err(error @ ForgeError::Unavailable(_))
+                    if matches!(write, Write::LineComments(_)) =>
+                {
                     outcome = Err(error)
                 }
-                Err(error) if is_essential(&write) || matches!(error, ForgeError::Unavailable(_)) => {
+                Err(error)
+                    if is_essential(&write) || matches!(error, ForgeError::Unavailable(_)) =>
+                {
                     return Err(error);
                 }
                 // The summary has every finding and suggestion.
@@ -139,21 +176,29 @@ impl Publisher<'_> {
         let posted = self.forge.checks(&self.pull.head).await?;
         let wanted = match goal {
             Goal::Running(effective) => {
-                let pending = effective.enabled_criteria().map(|criterion| pending_check(criterion));
+                let pending = effective
+                    .enabled_criteria()
+                    .map(|criterion| pending_check(criterion));
                 let is_scarce = self
                     .forge
                     .writes_left()
                     .is_some_and(|left| left < 2 * effective.enabled_criteria().count() + 10);
                 // Verdicts come first. One pending check still shows that a review runs, and that we may write.
-                pending.take(if is_scarce { 1 } else { usize::MAX }).collect()
+                pending
+                    .take(if is_scarce { 1 } else { usize::MAX })
+                    .collect()
             }
             Goal::Finished(results) => {
                 let mut wanted = checks(results.review, &self.style);
                 // A branch rule waits for what fails as much as for what passes, and people do more.
                 wanted.sort_by_key(|check| std::cmp::Reverse(check.status));
-                let names: BTreeSet<_> =
-                    wanted.iter().map(|check| check.identifier.as_str().to_ascii_lowercase()).collect();
-                let orphans = posted.iter().filter(|check| !names.contains(&check.name.to_ascii_lowercase()));
+                let names: BTreeSet<_> = wanted
+                    .iter()
+                    .map(|check| check.identifier.as_str().to_ascii_lowercase())
+                    .collect();
+                let orphans = posted
+                    .iter()
+                    .filter(|check| !names.contains(&check.name.to_ascii_lowercase()));
                 wanted.extend(ended(orphans, "this criterion was renamed or removed"));
                 wanted
             }
@@ -167,13 +212,20 @@ impl Publisher<'_> {
             .collect::<BTreeSet<_>>()
         {
             match self.forge.pull(number).await {
-                Ok(other) => rivals
-                    .extend((other.state == State::Open && other.head == self.pull.head).then_some(number)),
+                Ok(other) => rivals.extend(
+                    (other.state == State::Open && other.head == self.pull.head).then_some(number),
+                ),
                 Err(ForgeError::NotFound(_)) => {}
                 Err(error) => return Err(error),
             }
         }
-        Ok(plan::checks(wanted, &posted, self.pull.number, &rivals, &self.style))
+        Ok(plan::checks(
+            wanted,
+            &posted,
+            self.pull.number,
+            &rivals,
+            &self.style,
+        ))
     }
 
     async fn comment_writes(&self, goal: &Goal<'_>, pull: &PullRequest) -> Result<Vec<Write>> {
@@ -183,29 +235,48 @@ impl Publisher<'_> {
             Goal::Stopped { state, .. } => (None, *state),
         };
         let has_verdict = |results: Results<'_>| {
-            results.review.criteria.iter().any(|result| result.status != Status::Error)
+            results
+                .review
+                .criteria
+                .iter()
+                .any(|result| result.status != Status::Error)
         };
         let status = status_comment(
-            if results.is_none_or(has_verdict) { state } else { RunState::Failed },
+            if results.is_none_or(has_verdict) {
+                state
+            } else {
+                RunState::Failed
+            },
             &self.style,
         );
         if pull.state == State::Queued || (results.is_none() && status.is_none()) {
             return Ok(vec![]);
         }
         let ours = self.our_comments(pull, results.is_some()).await?;
-        let comments =
-            results.map(|results| plan::comments(results, pull, &ours, &self.style)).unwrap_or_default();
-        Ok(comments.into_iter().chain(status.iter().flat_map(|status| ours.show(status))).collect())
+        let comments = results
+            .map(|results| plan::comments(results, pull, &ours, &self.style))
+            .unwrap_or_default();
+        Ok(comments
+            .into_iter()
+            .chain(status.iter().flat_map(|status| ours.show(status)))
+            .collect())
     }
 
     async fn our_comments(&self, pull: &PullRequest, with_lines: bool) -> Result<Ours> {
         let comments = self.forge.comments(pull, with_lines).await?;
-        let own_login = if comments.is_empty() { String::new() } else { self.forge.own_login().await? };
+        let own_login = if comments.is_empty() {
+            String::new()
+        } else {
+            self.forge.own_login().await?
+        };
         Ok(Ours::among(comments, &own_login))
     }
 
     fn with_unknown_comments(&self) -> PullRequest {
-        PullRequest { may_have_comments: (true, true), ..self.pull.clone() }
+        PullRequest {
+            may_have_comments: (true, true),
+            ..self.pull.clone()
+        }
     }
 }
 
@@ -214,15 +285,15 @@ fn ended<'a>(posted: impl Iterator<Item = &'a PostedCheck>, cause: &str) -> Vec<
     let ours = posted
         .filter(|check| check.status.is_none())
         .filter_map(|check| CheckIdentifier::try_from(check.name.clone()).ok());
-    ours.map(|identifier| aicr_render::stopped_check(identifier, cause)).collect()
+    ours.map(|identifier| aicr_render::stopped_check(identifier, cause))
+        .collect()
 }
 
 fn is_essential(write: &Write) -> bool {
     match write {
         Write::Check { .. } => true,
-        Write::Comment(body) | Write::Edit(_, body) => {
-            aicr_render::Comment::parse(body).is_some_and(|c| c.marker == aicr_render::Marker::Summary)
-        }
+        Write::Comment(body) | Write::Edit(_, body) => aicr_render::Comment::parse(body)
+            .is_some_and(|c| c.marker == aicr_render::Marker::Summary),
         _ => false,
     }
 }

@@ -40,9 +40,9 @@ pub fn is_signed(kind: Kind, headers: &HeaderMap, body: &[u8], secret: &str) -> 
         Kind::HarnessCode => &["x-gitness-signature", "x-harness-signature"],
     };
     let key = hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes());
-    let mut signatures = names
-        .iter()
-        .filter_map(|name| hex::decode(aicr_http::header(headers, name)?.trim_start_matches("sha256=")).ok());
+    let mut signatures = names.iter().filter_map(|name| {
+        hex::decode(aicr_http::header(headers, name)?.trim_start_matches("sha256=")).ok()
+    });
     signatures.any(|signature| hmac::verify(&key, body, &signature).is_ok())
 }
 
@@ -55,7 +55,10 @@ pub fn repository(payload: &Value) -> Option<&str> {
 pub fn event(kind: Kind, payload: &Value) -> Option<Event> {
     let text = |pointer: &str| payload.pointer(pointer).and_then(Value::as_str);
     let number = |pointer: &str| {
-        payload.pointer(pointer).and_then(Value::as_u64).filter(|number| i64::try_from(*number).is_ok())
+        payload
+            .pointer(pointer)
+            .and_then(Value::as_u64)
+            .filter(|number| i64::try_from(*number).is_ok())
     };
     let comment = |pull: &str, author: &str, body: &str| {
         Some(Event::Comment {
@@ -68,12 +71,19 @@ pub fn event(kind: Kind, payload: &Value) -> Option<Event> {
     if kind == Kind::HarnessCode {
         return match text("/trigger")? {
             "pullreq_created" | "pullreq_reopened" | "pullreq_branch_updated" => {
-                Some(Event::Changed { number: number("/pull_req/number")? })
+                Some(Event::Changed {
+                    number: number("/pull_req/number")?,
+                })
             }
-            "pullreq_updated" | "pullreq_target_branch_changed" | "pullreq_closed" | "pullreq_merged" => {
-                Some(Event::Touched { number: number("/pull_req/number")? })
+            "pullreq_updated"
+            | "pullreq_target_branch_changed"
+            | "pullreq_closed"
+            | "pullreq_merged" => Some(Event::Touched {
+                number: number("/pull_req/number")?,
+            }),
+            "pullreq_comment_created" => {
+                comment("/pull_req/number", "/principal/uid", "/comment/text")
             }
-            "pullreq_comment_created" => comment("/pull_req/number", "/principal/uid", "/comment/text"),
             "merge_queue_checks_requested" => Some(Event::Queued(Box::new(PullRequest::queued(
                 0,
                 text("/commit_sha")?.parse().ok()?,
@@ -83,24 +93,41 @@ pub fn event(kind: Kind, payload: &Value) -> Option<Event> {
             _ => None,
         };
     }
-    let is_on_pull = payload.pointer("/issue/pull_request").is_some_and(|pull| !pull.is_null());
+    let is_on_pull = payload
+        .pointer("/issue/pull_request")
+        .is_some_and(|pull| !pull.is_null());
     match text("/action")? {
         "created" if is_on_pull => comment("/issue/number", "/comment/user/login", "/comment/body"),
         _ if payload.get("comment").is_some() => None,
-        "opened" | "reopened" | "synchronize" | "synchronized" => {
-            Some(Event::Changed { number: number("/pull_request/number")? })
-        }
-        "edited" | "closed" => Some(Event::Touched { number: number("/pull_request/number")? }),
+        "opened" | "reopened" | "synchronize" | "synchronized" => Some(Event::Changed {
+            number: number("/pull_request/number")?,
+        }),
+        "edited" | "closed" => Some(Event::Touched {
+            number: number("/pull_request/number")?,
+        }),
         "rerequested" => {
-            let head = text("/check_run/head_sha").or(text("/check_suite/head_sha"))?.parse().ok()?;
-            Some(Event::Rerun { head, by: text("/sender/login")?.into() })
+            let head = text("/check_run/head_sha")
+                .or(text("/check_suite/head_sha"))?
+                .parse()
+                .ok()?;
+            Some(Event::Rerun {
+                head,
+                by: text("/sender/login")?.into(),
+            })
         }
         "checks_requested" => {
             // The queue's branch is named `…/pr-NUMBER-BASE`.
-            let number =
-                text("/merge_group/head_ref")?.rsplit("/pr-").next()?.split('-').next()?.parse().unwrap_or(0);
-            let (head, base) =
-                (text("/merge_group/head_sha")?.parse().ok()?, text("/merge_group/base_sha")?.parse().ok());
+            let number = text("/merge_group/head_ref")?
+                .rsplit("/pr-")
+                .next()?
+                .split('-')
+                .next()?
+                .parse()
+                .unwrap_or(0);
+            let (head, base) = (
+                text("/merge_group/head_sha")?.parse().ok()?,
+                text("/merge_group/base_sha")?.parse().ok(),
+            );
             Some(Event::Queued(Box::new(PullRequest::queued(
                 number,
                 head,

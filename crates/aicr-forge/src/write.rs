@@ -35,13 +35,22 @@ impl fmt::Display for Write {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Check { check, .. } => {
-                let status = check.status.map_or("pending".to_owned(), |status| status.to_string());
-                write!(f, "set check {} to {status}: {}", check.identifier, check.summary)
+                let status = check
+                    .status
+                    .map_or("pending".to_owned(), |status| status.to_string());
+                write!(
+                    f,
+                    "set check {} to {status}: {}",
+                    check.identifier, check.summary
+                )
             }
             Self::Comment(body) => write!(f, "post a comment:\n{body}"),
             Self::LineComments(comments) => {
                 let each = comments.iter().map(|comment| {
-                    format!("comment on {}:{}:\n{}", comment.path, comment.lines, comment.body)
+                    format!(
+                        "comment on {}:{}:\n{}",
+                        comment.path, comment.lines, comment.body
+                    )
                 });
                 f.write_str(&each.collect::<Vec<_>>().join("\n\n"))
             }
@@ -51,7 +60,11 @@ impl fmt::Display for Write {
             Self::AddLabels(labels) => write!(
                 f,
                 "add labels: {}",
-                labels.iter().map(|label| &*label.name).collect::<Vec<_>>().join(", ")
+                labels
+                    .iter()
+                    .map(|label| &*label.name)
+                    .collect::<Vec<_>>()
+                    .join(", ")
             ),
             Self::AddReviewers(logins) => write!(f, "request reviews from: {}", logins.join(", ")),
         }

@@ -34,22 +34,47 @@ impl Snapshot {
             _ => String::new(),
         };
         // One malformed line would make every blame fail.
-        let commits =
-            listed.lines().filter_map(|line| line.split('#').next()?.trim().parse::<CommitSha>().ok());
-        fs::write(self.scratch(IGNORED), commits.map(|commit| format!("{commit}\n")).collect::<String>())?;
+        let commits = listed
+            .lines()
+            .filter_map(|line| line.split('#').next()?.trim().parse::<CommitSha>().ok());
+        fs::write(
+            self.scratch(IGNORED),
+            commits
+                .map(|commit| format!("{commit}\n"))
+                .collect::<String>(),
+        )?;
 
         let mailmap = self.mailmap();
         let tip = self.head_commit.as_ref().map_or("HEAD", CommitSha::as_str);
         let format = "--format=%aE%n%(trailers:key=Co-authored-by,valueonly)";
-        let log =
-            ["-c", &mailmap, "rev-list", "--no-commit-header", format, tip, &format!("^{}", self.base), "--"];
+        let log = [
+            "-c",
+            &mailmap,
+            "rev-list",
+            "--no-commit-header",
+            format,
+            tip,
+            &format!("^{}", self.base),
+            "--",
+        ];
         let mut authors = self.git(log).text().await?;
         if self.head_commit.is_none() {
-            let me = format!("<{}>", self.repo.git(["config", "user.email"]).text().await?);
-            authors =
-                format!("{authors}\n{}", self.git(["-c", &mailmap, "check-mailmap", &me]).text().await?);
+            let me = format!(
+                "<{}>",
+                self.repo.git(["config", "user.email"]).text().await?
+            );
+            authors = format!(
+                "{authors}\n{}",
+                self.git(["-c", &mailmap, "check-mailmap", &me])
+                    .text()
+                    .await?
+            );
         }
-        Ok(authors.lines().filter_map(|line| line.rsplit('<').next()).map(address).collect())
+        Ok(authors
+            .lines()
+            .filter_map(|line| line.rsplit('<').next())
+            .map(address)
+            .collect())
     }
 
     /// The authors of lines of a file in the base, seen through white space, moves and ignored commits.
@@ -58,10 +83,22 @@ impl Snapshot {
         path: &str,
         ranges: &[RangeInclusive<u32>],
     ) -> Result<Vec<Authorship>, GitError> {
-        let options = ["blame", "--porcelain", "-w", "-M", "-C20", "--no-textconv", "--no-ignore-revs-file"];
+        let options = [
+            "blame",
+            "--porcelain",
+            "-w",
+            "-M",
+            "-C20",
+            "--no-textconv",
+            "--no-ignore-revs-file",
+        ];
         let blame = self.git(["-c", &self.mailmap()].into_iter().chain(options));
         let blame = blame.args(["--ignore-revs-file".into(), self.scratch(IGNORED)]);
-        let blame = blame.args(ranges.iter().map(|range| format!("-L{},{}", range.start(), range.end())));
+        let blame = blame.args(
+            ranges
+                .iter()
+                .map(|range| format!("-L{},{}", range.start(), range.end())),
+        );
         let output = blame.args([&self.base, "--", path]).text().await?;
 
         // The oldest commits of a shallow clone stand in for all the history that is missing.
@@ -69,7 +106,14 @@ impl Snapshot {
         let (mut commits, mut lines) = (HashMap::<&str, Authorship>::new(), vec![]);
         for (key, value) in output.lines().filter_map(|line| line.split_once(' ')) {
             if key.parse::<CommitSha>().is_ok() {
-                lines.push((key, value.split(' ').nth(1).and_then(|line| line.parse().ok()).unwrap_or(0)));
+                lines.push((
+                    key,
+                    value
+                        .split(' ')
+                        .nth(1)
+                        .and_then(|line| line.parse().ok())
+                        .unwrap_or(0),
+                ));
             } else if let Some((commit, _)) = lines.last() {
                 let facts = commits.entry(commit).or_default();
                 match key {
@@ -80,9 +124,15 @@ impl Snapshot {
                 }
             }
         }
-        let known = lines.into_iter().filter(|(commit, _)| !shallow.contains(commit));
+        let known = lines
+            .into_iter()
+            .filter(|(commit, _)| !shallow.contains(commit));
         let authorship = |(id, line): (&str, u32)| {
-            Some(Authorship { line, commit: id.into(), ..commits.get(id)?.clone() })
+            Some(Authorship {
+                line,
+                commit: id.into(),
+                ..commits.get(id)?.clone()
+            })
         };
         Ok(known.filter_map(authorship).collect())
     }

@@ -29,8 +29,15 @@ const IGNORED_VARIABLES: [&str; 6] = [
 /// The installed version, such as `git version 2.39.5`, if it is new enough.
 pub async fn version() -> Result<String, GitError> {
     let version = Git::new(Path::new("."), ["version"]).text().await?;
-    let numbers: Vec<u32> = version.split([' ', '.']).filter_map(|part| part.parse().ok()).collect();
-    if numbers < vec![2, 34] { Err(GitError::TooOld(version)) } else { Ok(version) }
+    let numbers: Vec<u32> = version
+        .split([' ', '.'])
+        .filter_map(|part| part.parse().ok())
+        .collect();
+    if numbers < vec![2, 34] {
+        Err(GitError::TooOld(version))
+    } else {
+        Ok(version)
+    }
 }
 
 pub(crate) struct Git {
@@ -43,10 +50,16 @@ pub(crate) struct Git {
 impl Git {
     pub fn new<'a>(folder: &Path, args: impl IntoIterator<Item = &'a str>) -> Self {
         let args: Vec<&str> = args.into_iter().collect();
-        let name =
-            args.iter().find(|arg| !arg.starts_with('-') && !arg.contains('=')).unwrap_or(&"").to_string();
+        let name = args
+            .iter()
+            .find(|arg| !arg.starts_with('-') && !arg.contains('='))
+            .unwrap_or(&"")
+            .to_string();
         let mut command = Command::new("git");
-        command.args(OVERRIDES.iter().flat_map(|setting| ["-c", setting])).args(args).current_dir(folder);
+        command
+            .args(OVERRIDES.iter().flat_map(|setting| ["-c", setting]))
+            .args(args)
+            .current_dir(folder);
         command
             .env("LC_ALL", "C")
             .envs(["GIT_ATTR_NOSYSTEM", "GIT_NO_REPLACE_OBJECTS"].map(|name| (name, "1")));
@@ -54,7 +67,12 @@ impl Git {
         for variable in IGNORED_VARIABLES {
             command.env_remove(variable);
         }
-        Self { command, name, input: vec![], is_strict: false }
+        Self {
+            command,
+            name,
+            input: vec![],
+            is_strict: false,
+        }
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
@@ -68,22 +86,34 @@ impl Git {
     }
 
     pub fn input(self, input: impl Into<Vec<u8>>) -> Self {
-        Self { input: input.into(), ..self }
+        Self {
+            input: input.into(),
+            ..self
+        }
     }
 
     /// For a command whose exit code 1 is a failure even in silence.
     pub fn strict(self) -> Self {
-        Self { is_strict: true, ..self }
+        Self {
+            is_strict: true,
+            ..self
+        }
     }
 
     fn spawn(&mut self) -> Result<Child, GitError> {
-        let piped = self.command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let piped = self
+            .command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         piped.spawn().map_err(GitError::Missing)
     }
 
     /// The output, trimmed.
     pub async fn text(self) -> Result<String, GitError> {
-        Ok(String::from_utf8_lossy(&self.bytes().await?).trim().to_owned())
+        Ok(String::from_utf8_lossy(&self.bytes().await?)
+            .trim()
+            .to_owned())
     }
 
     pub async fn bytes(self) -> Result<Vec<u8>, GitError> {
@@ -95,7 +125,8 @@ impl Git {
     pub fn at_most(mut self, limit: usize) -> BoxFuture<'static, Result<Vec<u8>, GitError>> {
         Box::pin(async move {
             let mut child = self.spawn()?;
-            let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
+            let (stdin, stdout, stderr) =
+                (child.stdin.take(), child.stdout.take(), child.stderr.take());
             let (mut output, mut message) = (vec![], vec![]);
             let feed = async {
                 // A git that stops reading says why through its exit code.
@@ -103,19 +134,33 @@ impl Git {
                 Some(())
             };
             let read = async {
-                let length = stdout?.take(limit as u64).read_to_end(&mut output).await.ok()?;
-                if length == limit { child.start_kill().ok() } else { Some(()) }
+                let length = stdout?
+                    .take(limit as u64)
+                    .read_to_end(&mut output)
+                    .await
+                    .ok()?;
+                if length == limit {
+                    child.start_kill().ok()
+                } else {
+                    Some(())
+                }
             };
             let listen = async { stderr?.read_to_end(&mut message).await.ok() };
             let (_, read, _) = tokio::join!(feed, read, listen);
             let status = child.wait().await?;
-            let answered =
-                status.success() || (status.code() == Some(1) && message.is_empty() && !self.is_strict);
+            let answered = status.success()
+                || (status.code() == Some(1) && message.is_empty() && !self.is_strict);
             if output.len() == limit || (answered && read.is_some()) {
                 return Ok(output);
             }
-            let message = String::from_utf8_lossy(&message).trim().trim_start_matches("fatal: ").to_owned();
-            Err(GitError::Failed { command: self.name, message })
+            let message = String::from_utf8_lossy(&message)
+                .trim()
+                .trim_start_matches("fatal: ")
+                .to_owned();
+            Err(GitError::Failed {
+                command: self.name,
+                message,
+            })
         })
     }
 }

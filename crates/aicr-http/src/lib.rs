@@ -18,7 +18,9 @@ pub enum HttpError {
 
 /// A client for one server. It follows no redirect, so credentials reach that server alone.
 pub fn client_for(url: &Url) -> Result<Client, HttpError> {
-    let mut builder = Client::builder().redirect(Policy::none()).connect_timeout(Duration::from_secs(10));
+    let mut builder = Client::builder()
+        .redirect(Policy::none())
+        .connect_timeout(Duration::from_secs(10));
     if is_loopback(url) {
         builder = builder.no_proxy();
     }
@@ -26,7 +28,9 @@ pub fn client_for(url: &Url) -> Result<Client, HttpError> {
         // A machine that only speaks plain HTTP need not have a trust store.
         builder = builder.tls_certs_only([]);
     }
-    Ok(builder.user_agent(concat!("aicr/", env!("CARGO_PKG_VERSION"))).build()?)
+    Ok(builder
+        .user_agent(concat!("aicr/", env!("CARGO_PKG_VERSION")))
+        .build()?)
 }
 
 pub fn is_loopback(url: &Url) -> bool {

@@ -54,10 +54,15 @@ impl Serialize for Effective {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry(self.scope.key(), self.scope.path())?;
-        for (key, text) in [("connector_path", &self.connector_path), ("system_prompt", &self.system_prompt)]
-        {
+        for (key, text) in [
+            ("connector_path", &self.connector_path),
+            ("system_prompt", &self.system_prompt),
+        ] {
             map.serialize_entry(key, text.as_ref().map_or("", |text| text.as_str()))?;
-            map.serialize_entry(&format!("{key}_scope"), text.as_ref().map_or("", |text| text.scope.path()))?;
+            map.serialize_entry(
+                &format!("{key}_scope"),
+                text.as_ref().map_or("", |text| text.scope.path()),
+            )?;
         }
         map.serialize_entry("mcp_servers", &self.mcp_servers)?;
         map.serialize_entry("criteria", &self.criteria)?;

@@ -31,13 +31,18 @@ pub use effective::{Effective, Sourced};
 /// - `mcp_servers`: by name, the nearest entry whole.
 /// - `criteria`: all of them; the scope's own first, then its ancestors' from the account down.
 pub fn resolve(settings: &Settings, scope: &Scope) -> Effective {
-    let above: Vec<&Setting> = scope.ancestors().filter_map(|space| settings.get(&space.into())).collect();
+    let above: Vec<&Setting> = scope
+        .ancestors()
+        .filter_map(|space| settings.get(&space.into()))
+        .collect();
     merge(scope, settings.get(scope), &above)
 }
 
 /// A plain read: only what `scope` itself defines.
 pub fn read_plain(settings: &Settings, scope: &Scope) -> Result<Effective, NoSetting> {
-    let own = settings.get(scope).ok_or_else(|| NoSetting(scope.clone()))?;
+    let own = settings
+        .get(scope)
+        .ok_or_else(|| NoSetting(scope.clone()))?;
     Ok(merge(scope, Some(own), &[]))
 }
 
@@ -49,12 +54,17 @@ pub struct NoSetting(pub Scope);
 fn merge(scope: &Scope, own: Option<&Setting>, above: &[&Setting]) -> Effective {
     let above = || above.iter().copied();
     let nearest = |field: fn(&Setting) -> Option<&Text>| {
-        own.into_iter().chain(above().rev()).find_map(|setting| Some(sourced(field(setting)?, setting)))
+        own.into_iter()
+            .chain(above().rev())
+            .find_map(|setting| Some(sourced(field(setting)?, setting)))
     };
     let mut mcp_servers = BTreeMap::new();
     for setting in above().chain(own) {
         mcp_servers.extend(
-            setting.mcp_servers.iter().map(|(name, server)| (name.clone(), sourced(server, setting))),
+            setting
+                .mcp_servers
+                .iter()
+                .map(|(name, server)| (name.clone(), sourced(server, setting))),
         );
     }
     let criteria = own.into_iter().chain(above());
@@ -63,10 +73,15 @@ fn merge(scope: &Scope, own: Option<&Setting>, above: &[&Setting]) -> Effective 
         connector_path: nearest(|setting| setting.connector_path.as_ref()),
         system_prompt: nearest(|setting| setting.system_prompt.as_ref()),
         mcp_servers,
-        criteria: criteria.flat_map(|setting| setting.criteria.iter().map(|c| sourced(c, setting))).collect(),
+        criteria: criteria
+            .flat_map(|setting| setting.criteria.iter().map(|c| sourced(c, setting)))
+            .collect(),
     }
 }
 
 fn sourced<T: Clone>(value: &T, setting: &Setting) -> Sourced<T> {
-    Sourced { value: value.clone(), scope: setting.scope.clone() }
+    Sourced {
+        value: value.clone(),
+        scope: setting.scope.clone(),
+    }
 }

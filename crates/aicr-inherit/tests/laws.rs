@@ -1,7 +1,9 @@
 //! The merge rules as laws, over a small universe of scopes that collide often.
 #![cfg(test)]
 
-use aicr_inherit::{Effective, NoSetting, Scope, Setting, Settings, Sourced, Text, read_plain, resolve};
+use aicr_inherit::{
+    Effective, NoSetting, Scope, Setting, Settings, Sourced, Text, read_plain, resolve,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::json;
@@ -10,13 +12,17 @@ const SPACES: [&str; 6] = ["a", "a/b", "a/b/c", "a/bc", "a/b/x", "z"];
 const REPOS: [&str; 4] = ["a/b", "a/b/c", "a/b/c/d", "a/bc/d"];
 
 fn universe() -> Vec<Scope> {
-    let spaces = SPACES.iter().map(|path| Scope::Space(path.parse().unwrap()));
-    spaces.chain(REPOS.iter().map(|path| Scope::Repo(path.parse().unwrap()))).collect()
+    let spaces = SPACES
+        .iter()
+        .map(|path| Scope::Space(path.parse().unwrap()));
+    spaces
+        .chain(REPOS.iter().map(|path| Scope::Repo(path.parse().unwrap())))
+        .collect()
 }
 
 fn setting(index: usize, scope: Scope) -> impl Strategy<Value = Setting> {
-    let server =
-        prop::collection::vec("[xy]", 0..3).prop_map(|tools| json!({"connector_path": "c", "tools": tools}));
+    let server = prop::collection::vec("[xy]", 0..3)
+        .prop_map(|tools| json!({"connector_path": "c", "tools": tools}));
     let servers = prop::collection::btree_map("[mn]", server, 0..3);
     let criteria = prop::collection::vec(("[st]", any::<bool>()), 0..3);
     ("[ pq]?", "[ pq]?", servers, criteria).prop_map(move |(connector, prompt, servers, criteria)| {
@@ -31,9 +37,12 @@ fn setting(index: usize, scope: Scope) -> impl Strategy<Value = Setting> {
 }
 
 fn world() -> impl Strategy<Value = Vec<Setting>> {
-    let each =
-        universe().into_iter().enumerate().map(|(index, scope)| prop::option::of(setting(index, scope)));
-    each.collect::<Vec<_>>().prop_map(|settings| settings.into_iter().flatten().collect())
+    let each = universe()
+        .into_iter()
+        .enumerate()
+        .map(|(index, scope)| prop::option::of(setting(index, scope)));
+    each.collect::<Vec<_>>()
+        .prop_map(|settings| settings.into_iter().flatten().collect())
 }
 
 fn target() -> impl Strategy<Value = Scope> {
@@ -46,7 +55,9 @@ fn read(world: &[Setting], scope: &Scope) -> Effective {
 
 /// Stated on strings, so that it does not lean on the ancestry under test.
 fn reaches(setting: &Setting, target: &Scope) -> bool {
-    let above = target.path().starts_with(&format!("{}/", setting.scope.path()));
+    let above = target
+        .path()
+        .starts_with(&format!("{}/", setting.scope.path()));
     setting.scope == *target || (matches!(setting.scope, Scope::Space(_)) && above)
 }
 
@@ -57,11 +68,23 @@ fn assert_nearest<T: PartialEq + std::fmt::Debug>(
     target: &Scope,
     field: impl Fn(&Setting) -> Option<&T>,
 ) {
-    let defining: Vec<&Setting> = world.iter().filter(|s| reaches(s, target) && field(s).is_some()).collect();
-    let Some(winner) = winner else { return assert_eq!(defining.len(), 0) };
-    let source = defining.iter().find(|setting| setting.scope == winner.scope).unwrap();
+    let defining: Vec<&Setting> = world
+        .iter()
+        .filter(|s| reaches(s, target) && field(s).is_some())
+        .collect();
+    let Some(winner) = winner else {
+        return assert_eq!(defining.len(), 0);
+    };
+    let source = defining
+        .iter()
+        .find(|setting| setting.scope == winner.scope)
+        .unwrap();
     assert_eq!(field(source), Some(&winner.value));
-    assert!(defining.iter().all(|other| other.scope.path().len() <= winner.scope.path().len()));
+    assert!(
+        defining
+            .iter()
+            .all(|other| other.scope.path().len() <= winner.scope.path().len())
+    );
 }
 
 proptest! {
@@ -135,5 +158,8 @@ proptest! {
 fn nothing_defined_reads_as_empty() {
     let expected = json!({"repo_path": "a/b", "connector_path": "", "connector_path_scope": "", "system_prompt": "",
                           "system_prompt_scope": "", "mcp_servers": {}, "criteria": []});
-    assert_eq!(json!(read(&[], &Scope::Repo("a/b".parse().unwrap()))), expected);
+    assert_eq!(
+        json!(read(&[], &Scope::Repo("a/b".parse().unwrap()))),
+        expected
+    );
 }

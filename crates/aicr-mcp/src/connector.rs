@@ -40,10 +40,18 @@ impl McpConnector {
         if spec.command.is_empty() == spec.url.is_none() {
             return Err("needs either `command` or `url`".to_owned());
         }
-        let variable =
-            |name: &String| Ok((name.clone(), lookup(name).ok_or(format!("needs the variable {name}"))?));
-        let variables =
-            spec.env.iter().chain(&spec.token_env).map(variable).collect::<Result<_, String>>()?;
+        let variable = |name: &String| {
+            Ok((
+                name.clone(),
+                lookup(name).ok_or(format!("needs the variable {name}"))?,
+            ))
+        };
+        let variables = spec
+            .env
+            .iter()
+            .chain(&spec.token_env)
+            .map(variable)
+            .collect::<Result<_, String>>()?;
         Ok(Self { spec, variables })
     }
 
@@ -58,19 +66,32 @@ impl McpConnector {
         };
         if let Some(url) = &self.spec.url {
             let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-            if let Some(token) = self.spec.token_env.as_ref().and_then(|name| self.variables.get(name)) {
+            if let Some(token) = self
+                .spec
+                .token_env
+                .as_ref()
+                .and_then(|name| self.variables.get(name))
+            {
                 config = config.auth_header(token);
             }
-            let transport = StreamableHttpClientTransport::with_client(aicr_http::client_for(url)?, config);
+            let transport =
+                StreamableHttpClientTransport::with_client(aicr_http::client_for(url)?, config);
             return Ok(().serve_with_lifecycle(transport, lifecycle).await?);
         }
         let (program, args) = self.spec.command.split_first().ok_or("no command")?;
         let mut command = tokio::process::Command::new(program);
         let inherited = std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "HOME");
-        command.args(args).env_clear().envs(inherited).envs(&self.variables).kill_on_drop(true);
+        command
+            .args(args)
+            .env_clear()
+            .envs(inherited)
+            .envs(&self.variables)
+            .kill_on_drop(true);
         // Not in the checkout, where `npx` or `python -m` would run the change's own code.
         command.current_dir("/");
-        let (transport, _) = TokioChildProcess::builder(command).stderr(Stdio::null()).spawn()?;
+        let (transport, _) = TokioChildProcess::builder(command)
+            .stderr(Stdio::null())
+            .spawn()?;
         Ok(().serve_with_lifecycle(transport, lifecycle).await?)
     }
 }

@@ -42,12 +42,13 @@ impl McpTools {
     pub fn connect(servers: &[Server]) -> BoxFuture<'_, Result<Self, McpError>> {
         Box::pin(async move {
             let mut all = Self::default();
-            for (server, (session, tools)) in
-                servers.iter().zip(try_join_all(servers.iter().map(open)).await?)
+            for (server, (session, tools)) in servers
+                .iter()
+                .zip(try_join_all(servers.iter().map(open)).await?)
             {
                 for tool in tools {
-                    let mut name =
-                        format!("{}__{}", server.name, tool.name).replace(|c: char| !is_plain(c), "_");
+                    let mut name = format!("{}__{}", server.name, tool.name)
+                        .replace(|c: char| !is_plain(c), "_");
                     name.truncate(58);
                     if all.tools.iter().any(|other| other.name == name) {
                         name = format!("{name}_{}", all.tools.len());
@@ -76,23 +77,30 @@ impl McpTools {
         let tool = self.tools.iter().find(|tool| tool.name == name)?;
         let (server, session) = self.sessions.get(tool.session)?;
         let arguments = arguments.as_object().cloned().unwrap_or_default();
-        let call =
-            session.call_tool(CallToolRequestParams::new(tool.own_name.clone()).with_arguments(arguments));
+        let call = session
+            .call_tool(CallToolRequestParams::new(tool.own_name.clone()).with_arguments(arguments));
         let failed = |cause: String| McpError {
             server: server.clone(),
             problem: format!("failed; run again ({cause})"),
         };
         Some(match timeout(PATIENCE, call).await {
             Ok(Ok(result)) => {
-                let texts = result.content.iter().filter_map(|block| match block.as_resource() {
-                    Some(resource) => Some(resource.get_text()),
-                    None => Some(block.as_text()?.text.clone()),
-                });
+                let texts = result
+                    .content
+                    .iter()
+                    .filter_map(|block| match block.as_resource() {
+                        Some(resource) => Some(resource.get_text()),
+                        None => Some(block.as_text()?.text.clone()),
+                    });
                 let mut texts: Vec<String> = texts.collect();
                 if texts.is_empty() {
                     texts.extend(result.structured_content.map(|content| content.to_string()));
                 }
-                let lead = if result.is_error == Some(true) { "The tool failed: " } else { "" };
+                let lead = if result.is_error == Some(true) {
+                    "The tool failed: "
+                } else {
+                    ""
+                };
                 Ok(format!("{lead}{}", texts.join("\n")))
             }
             Ok(Err(ServiceError::McpError(error))) if error.code == ErrorCode::INVALID_PARAMS => {
@@ -105,27 +113,46 @@ impl McpTools {
 }
 
 async fn open(server: &Server) -> Result<(Session, Vec<Tool>), McpError> {
-    let error = |problem: String| McpError { server: server.name.clone(), problem };
+    let error = |problem: String| McpError {
+        server: server.name.clone(),
+        problem,
+    };
     let listing = async {
         let session = server.connector.open().await?;
         let tools = session.list_all_tools().await?;
         Ok::<_, Box<dyn std::error::Error + Send + Sync>>((session, tools))
     };
-    let listed = timeout(PATIENCE, listing).await.unwrap_or_else(|elapsed| Err(elapsed.into()));
+    let listed = timeout(PATIENCE, listing)
+        .await
+        .unwrap_or_else(|elapsed| Err(elapsed.into()));
     let (session, mut tools) = listed.map_err(|cause| {
-        error(format!("is down; start it and run again ({})", aicr_http::root_cause(&*cause)))
+        error(format!(
+            "is down; start it and run again ({})",
+            aicr_http::root_cause(&*cause)
+        ))
     })?;
 
     if let Some(allowed) = &server.connector.spec.tools {
         tools.retain(|tool| allowed.iter().any(|name| *name == tool.name));
     } else if server.tools.is_empty() {
-        tools
-            .retain(|tool| tool.annotations.as_ref().is_some_and(|hints| hints.read_only_hint == Some(true)));
+        tools.retain(|tool| {
+            tool.annotations
+                .as_ref()
+                .is_some_and(|hints| hints.read_only_hint == Some(true))
+        });
     }
-    if let Some(missing) = server.tools.iter().find(|name| !tools.iter().any(|tool| **name == tool.name)) {
-        return Err(error(format!("has no tool `{missing}`, or its connector does not allow it")));
+    if let Some(missing) = server
+        .tools
+        .iter()
+        .find(|name| !tools.iter().any(|tool| **name == tool.name))
+    {
+        return Err(error(format!(
+            "has no tool `{missing}`, or its connector does not allow it"
+        )));
     }
-    tools.retain(|tool| server.tools.is_empty() || server.tools.iter().any(|name| *name == tool.name));
+    tools.retain(|tool| {
+        server.tools.is_empty() || server.tools.iter().any(|name| *name == tool.name)
+    });
     if tools.is_empty() {
         return Err(error(
             "has no tool that is allowed or declares itself read-only; list some in `tools`".into(),
@@ -140,8 +167,16 @@ fn plain_object(mut schema: Map<String, Value>) -> Value {
     let lists = ["allOf", "anyOf", "oneOf"].map(|key| schema.remove(key));
     let parts = lists.iter().flatten().filter_map(Value::as_array).flatten();
     let own = Value::Object(schema.clone());
-    let properties = parts.chain([&own]).filter_map(|part| part.get("properties")?.as_object()).flatten();
-    schema.insert("properties".into(), properties.map(|(name, kind)| (name.clone(), kind.clone())).collect());
+    let properties = parts
+        .chain([&own])
+        .filter_map(|part| part.get("properties")?.as_object())
+        .flatten();
+    schema.insert(
+        "properties".into(),
+        properties
+            .map(|(name, kind)| (name.clone(), kind.clone()))
+            .collect(),
+    );
     Value::Object(schema)
 }
 

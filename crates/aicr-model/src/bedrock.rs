@@ -16,9 +16,25 @@ pub(crate) fn signature_headers(
     body: &[u8],
 ) -> Result<Headers, Box<dyn std::error::Error>> {
     let identity = credentials.clone().into();
-    let params = SigningParams::builder().identity(&identity).region(region).name("bedrock");
-    let params = params.time(SystemTime::now()).settings(SigningSettings::default()).build()?.into();
-    let request = SignableRequest::new("POST", url.as_str(), std::iter::empty(), SignableBody::Bytes(body))?;
+    let params = SigningParams::builder()
+        .identity(&identity)
+        .region(region)
+        .name("bedrock");
+    let params = params
+        .time(SystemTime::now())
+        .settings(SigningSettings::default())
+        .build()?
+        .into();
+    let request = SignableRequest::new(
+        "POST",
+        url.as_str(),
+        std::iter::empty(),
+        SignableBody::Bytes(body),
+    )?;
     let signed = sign(request, &params)?;
-    Ok(signed.output().headers().map(|(name, value)| (name.to_owned(), value.to_owned())).collect())
+    Ok(signed
+        .output()
+        .headers()
+        .map(|(name, value)| (name.to_owned(), value.to_owned()))
+        .collect())
 }

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use crate::connector::{Auth, Connector};
 use crate::{
-    ConfigError, ConnectorSpec, Conversation, Message, ModelError, Provider, Reply, Variables, anthropic,
-    bedrock, openai,
+    ConfigError, ConnectorSpec, Conversation, Message, ModelError, Provider, Reply, Variables,
+    anthropic, bedrock, openai,
 };
 
 /// Nothing is listening, which waiting seldom mends.
@@ -33,14 +33,23 @@ struct Failure {
 impl Model {
     pub fn new(spec: &ConnectorSpec, variables: Variables<'_>) -> Result<Self, ConfigError> {
         let connector = spec.resolve(variables)?;
-        let http =
-            aicr_http::client_for(&connector.url).map_err(|error| ConfigError::Http(error.to_string()))?;
-        Ok(Self { connector, http, lacks_tools: false.into(), tools_need_reasoning_off: false.into() })
+        let http = aicr_http::client_for(&connector.url)
+            .map_err(|error| ConfigError::Http(error.to_string()))?;
+        Ok(Self {
+            connector,
+            http,
+            lacks_tools: false.into(),
+            tools_need_reasoning_off: false.into(),
+        })
     }
 
     /// The model and its host, with no credentials: two models that may answer differently differ in it.
     pub fn identity(&self) -> String {
-        format!("{} at {}", self.connector.model, self.connector.url.origin().ascii_serialization())
+        format!(
+            "{} at {}",
+            self.connector.model,
+            self.connector.url.origin().ascii_serialization()
+        )
     }
 
     pub fn context_tokens(&self) -> usize {
@@ -60,17 +69,25 @@ impl Model {
     ///
     /// Some servers cut a long prompt and answer as if they had not. Then they count fewer tokens
     /// than it can have, or exactly as many as a context holds. Zero means that they do not count.
-    pub async fn reply(&self, conversation: &Conversation, max_tokens: usize) -> Result<Reply, ModelError> {
+    pub async fn reply(
+        &self,
+        conversation: &Conversation,
+        max_tokens: usize,
+    ) -> Result<Reply, ModelError> {
         let mut reply = self.send(conversation, max_tokens).await?;
         let read = reply.usage.prompt_tokens();
-        let cut = ModelError::TooLong { read_tokens: Some(read) };
+        let cut = ModelError::TooLong {
+            read_tokens: Some(read),
+        };
         if read > 0 && read < conversation.least_tokens() {
             return Err(cut);
         }
         if read >= 2_047 && (read.is_power_of_two() || read.saturating_add(1).is_power_of_two()) {
             // It may be chance, unless a longer prompt counts the same.
             let mut longer = conversation.clone();
-            longer.messages.push(Message::User("Please go on as you were asked above.".into()));
+            longer.messages.push(Message::User(
+                "Please go on as you were asked above.".into(),
+            ));
             let probe = self.send(&longer, 16).await?.usage;
             if probe.prompt_tokens() <= read {
                 return Err(cut);
@@ -97,7 +114,8 @@ impl Model {
                 };
                 let cause = error.to_string().to_lowercase();
                 // A complaint about one tool's schema says nothing of what the model can do.
-                let about_tools = offered_tools && cause.contains("tool") && !cause.contains("schema");
+                let about_tools =
+                    offered_tools && cause.contains("tool") && !cause.contains("schema");
                 if about_tools && !reasoning_off && cause.contains("reasoning_effort") {
                     self.tools_need_reasoning_off.store(true, Relaxed);
                 } else if about_tools
@@ -125,10 +143,17 @@ impl Model {
         with_tools: bool,
         reasoning_off: bool,
     ) -> Vec<u8> {
-        let tools = if with_tools { conversation.tools.as_slice() } else { &[] };
+        let tools = if with_tools {
+            conversation.tools.as_slice()
+        } else {
+            &[]
+        };
         let model = ("model", json!(self.connector.model));
         let (mut body, mut extras) = match self.connector.provider {
-            Provider::Anthropic => (anthropic::request(conversation, tools, max_tokens), vec![model]),
+            Provider::Anthropic => (
+                anthropic::request(conversation, tools, max_tokens),
+                vec![model],
+            ),
             Provider::Bedrock => (
                 anthropic::request(conversation, tools, max_tokens),
                 vec![("anthropic_version", json!(anthropic::VERSION))],
@@ -137,22 +162,36 @@ impl Model {
                 openai::request(conversation, tools),
                 vec![model, ("max_completion_tokens", json!(max_tokens))],
             ),
-            Provider::Ollama | Provider::OpenAiCompatible => {
-                (openai::request(conversation, tools), vec![model, ("max_tokens", json!(max_tokens))])
-            }
+            Provider::Ollama | Provider::OpenAiCompatible => (
+                openai::request(conversation, tools),
+                vec![model, ("max_tokens", json!(max_tokens))],
+            ),
         };
         extras.extend(reasoning_off.then(|| ("reasoning_effort", json!("none"))));
         if let Some(fields) = body.as_object_mut() {
-            fields.extend(extras.into_iter().map(|(key, value)| (key.to_owned(), value)));
+            fields.extend(
+                extras
+                    .into_iter()
+                    .map(|(key, value)| (key.to_owned(), value)),
+            );
             fields.retain(|key, _| with_tools || key != "tools");
         }
         body.to_string().into_bytes()
     }
 
     async fn post(&self, body: Vec<u8>, attempt: u32) -> Result<Vec<u8>, Failure> {
-        let Connector { url, auth, timeout, provider, .. } = &self.connector;
-        let mut request =
-            self.http.post(url.clone()).timeout(*timeout).header("content-type", "application/json");
+        let Connector {
+            url,
+            auth,
+            timeout,
+            provider,
+            ..
+        } = &self.connector;
+        let mut request = self
+            .http
+            .post(url.clone())
+            .timeout(*timeout)
+            .header("content-type", "application/json");
         if *provider == Provider::Anthropic {
             request = request.header("anthropic-version", anthropic::VERSION);
         }
@@ -161,32 +200,51 @@ impl Model {
             Auth::Bearer(key) => request = request.bearer_auth(key),
             Auth::SigV4(credentials, region) => {
                 let headers = bedrock::signature_headers(credentials, region, url, &body);
-                let headers = headers
-                    .map_err(|error| Failure { error: ModelError::Key(error.to_string()), wait: None })?;
-                request =
-                    headers.into_iter().fold(request, |request, (name, value)| request.header(name, value));
+                let headers = headers.map_err(|error| Failure {
+                    error: ModelError::Key(error.to_string()),
+                    wait: None,
+                })?;
+                request = headers.into_iter().fold(request, |request, (name, value)| {
+                    request.header(name, value)
+                });
             }
         }
 
         let backoff = aicr_http::backoff(attempt);
         let unreachable = |error: HttpError| {
-            let hopeless =
-                matches!(&error, HttpError::Transport(e) if e.is_connect()) && attempt >= CONNECT_RETRIES;
+            let hopeless = matches!(&error, HttpError::Transport(e) if e.is_connect())
+                && attempt >= CONNECT_RETRIES;
             let cause = format!("{}: {error}", url.origin().ascii_serialization());
-            Failure { error: ModelError::Unavailable(cause), wait: (!hopeless).then_some(backoff) }
+            Failure {
+                error: ModelError::Unavailable(cause),
+                wait: (!hopeless).then_some(backoff),
+            }
         };
-        let response = request.body(body).send().await.map_err(|error| unreachable(error.into()))?;
+        let response = request
+            .body(body)
+            .send()
+            .await
+            .map_err(|error| unreachable(error.into()))?;
         let (status, headers) = (response.status(), response.headers().clone());
         let body = aicr_http::body(response).await.map_err(unreachable)?;
         if status.is_success() {
             return Ok(body);
         }
-        let error = ModelError::from_response(status.as_u16(), &auth.redact(&String::from_utf8_lossy(&body)));
+        let error = ModelError::from_response(
+            status.as_u16(),
+            &auth.redact(&String::from_utf8_lossy(&body)),
+        );
         let retry = aicr_http::header(&headers, "x-should-retry")
-            .map_or(matches!(error, ModelError::Unavailable(_)), |advice| advice == "true");
+            .map_or(matches!(error, ModelError::Unavailable(_)), |advice| {
+                advice == "true"
+            });
         Err(Failure {
             error,
-            wait: retry.then(|| aicr_http::retry_after(&headers).unwrap_or_default().max(backoff)),
+            wait: retry.then(|| {
+                aicr_http::retry_after(&headers)
+                    .unwrap_or_default()
+                    .max(backoff)
+            }),
         })
     }
 
@@ -195,7 +253,9 @@ impl Model {
             serde_json::from_slice(body).map_err(|_| ModelError::Malformed("not JSON".into()))?;
         match self.connector.provider {
             Provider::Anthropic | Provider::Bedrock => anthropic::reply(&body),
-            Provider::OpenAi | Provider::Ollama | Provider::OpenAiCompatible => openai::reply(&body),
+            Provider::OpenAi | Provider::Ollama | Provider::OpenAiCompatible => {
+                openai::reply(&body)
+            }
         }
     }
 }

@@ -49,7 +49,9 @@ pub enum ConfigError {
     NoKey(String),
     #[error("the model's key has a character that no key has; copy it again")]
     BadKey,
-    #[error("an openai-compatible model needs a base URL, such as AICR_BASE_URL=http://localhost:8000/v1")]
+    #[error(
+        "an openai-compatible model needs a base URL, such as AICR_BASE_URL=http://localhost:8000/v1"
+    )]
     NoBaseUrl,
     #[error("the model's base URL is not an http or https address")]
     BaseUrl,
@@ -79,15 +81,25 @@ impl FromStr for Provider {
 impl ConnectorSpec {
     /// The default connector: `AICR_MODEL`, or else the provider whose key is set.
     pub fn from_variables(variables: Variables<'_>) -> Result<Self, ConfigError> {
-        let by_key =
-            [("ANTHROPIC_API_KEY", "anthropic/claude-sonnet-5-6"), ("OPENAI_API_KEY", "openai/gpt-5.4")];
-        let implied =
-            || by_key.iter().find(|(key, _)| variables(key).is_some()).map(|(_, model)| (*model).to_owned());
+        let by_key = [
+            ("ANTHROPIC_API_KEY", "anthropic/claude-sonnet-5-6"),
+            ("OPENAI_API_KEY", "openai/gpt-5.4"),
+        ];
+        let implied = || {
+            by_key
+                .iter()
+                .find(|(key, _)| variables(key).is_some())
+                .map(|(_, model)| (*model).to_owned())
+        };
         let number = |name| {
-            variables(name).map(|text| text.parse().map_err(|_| ConfigError::Number(name))).transpose()
+            variables(name)
+                .map(|text| text.parse().map_err(|_| ConfigError::Number(name)))
+                .transpose()
         };
         Ok(Self {
-            model: variables("AICR_MODEL").or_else(implied).ok_or(ConfigError::NoModel)?,
+            model: variables("AICR_MODEL")
+                .or_else(implied)
+                .ok_or(ConfigError::NoModel)?,
             base_url: variables("AICR_BASE_URL"),
             api_key_env: None,
             context_tokens: number("AICR_CONTEXT_TOKENS")?,
@@ -98,17 +110,25 @@ impl ConnectorSpec {
     }
 
     pub fn provider_and_model(&self) -> Result<(Provider, &str), ConfigError> {
-        let parts = self.model.trim().split_once('/').filter(|(_, model)| !model.is_empty());
+        let parts = self
+            .model
+            .trim()
+            .split_once('/')
+            .filter(|(_, model)| !model.is_empty());
         let parsed = parts.and_then(|(provider, model)| Some((provider.parse().ok()?, model)));
         parsed.ok_or_else(|| ConfigError::Name(self.model.clone()))
     }
 
     pub(crate) fn resolve(&self, variables: Variables<'_>) -> Result<Connector, ConfigError> {
         let (provider, model) = self.provider_and_model()?;
-        let region =
-            variables("AWS_REGION").or_else(|| variables("AWS_DEFAULT_REGION")).unwrap_or("us-east-1".into());
+        let region = variables("AWS_REGION")
+            .or_else(|| variables("AWS_DEFAULT_REGION"))
+            .unwrap_or("us-east-1".into());
         // It becomes part of a host name.
-        if !region.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') {
+        if !region
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'-')
+        {
             return Err(ConfigError::Region);
         }
         let (context_tokens, concurrency) = match provider {
@@ -117,7 +137,8 @@ impl ConnectorSpec {
             Provider::OpenAiCompatible => (32_768, 8),
             Provider::Ollama => (32_768, 1),
         };
-        let seconds = |given: Option<u32>, usual| Duration::from_secs(given.unwrap_or(usual).into());
+        let seconds =
+            |given: Option<u32>, usual| Duration::from_secs(given.unwrap_or(usual).into());
         Ok(Connector {
             provider,
             model: model.to_owned(),
@@ -139,31 +160,57 @@ impl ConnectorSpec {
     ) -> Result<Url, ConfigError> {
         let bedrock = format!("https://bedrock-runtime.{region}.amazonaws.com");
         let (variable, usual, path) = match provider {
-            Provider::Anthropic => {
-                ("ANTHROPIC_BASE_URL", Some("https://api.anthropic.com"), ["v1", "messages"].to_vec())
-            }
-            Provider::Bedrock => {
-                ("ANTHROPIC_BEDROCK_BASE_URL", Some(bedrock.as_str()), vec!["model", model, "invoke"])
-            }
-            Provider::OpenAi => {
-                ("OPENAI_BASE_URL", Some("https://api.openai.com/v1"), vec!["chat", "completions"])
-            }
+            Provider::Anthropic => (
+                "ANTHROPIC_BASE_URL",
+                Some("https://api.anthropic.com"),
+                ["v1", "messages"].to_vec(),
+            ),
+            Provider::Bedrock => (
+                "ANTHROPIC_BEDROCK_BASE_URL",
+                Some(bedrock.as_str()),
+                vec!["model", model, "invoke"],
+            ),
+            Provider::OpenAi => (
+                "OPENAI_BASE_URL",
+                Some("https://api.openai.com/v1"),
+                vec!["chat", "completions"],
+            ),
             Provider::OpenAiCompatible => ("OPENAI_BASE_URL", None, vec!["chat", "completions"]),
-            Provider::Ollama => {
-                ("OLLAMA_HOST", Some("http://127.0.0.1:11434"), vec!["v1", "chat", "completions"])
-            }
+            Provider::Ollama => (
+                "OLLAMA_HOST",
+                Some("http://127.0.0.1:11434"),
+                vec!["v1", "chat", "completions"],
+            ),
         };
-        let base = self.base_url.clone().or_else(|| variables(variable)).or(usual.map(str::to_owned));
-        let mut base = base.ok_or(ConfigError::NoBaseUrl)?.trim().trim_end_matches('/').to_owned();
+        let base = self
+            .base_url
+            .clone()
+            .or_else(|| variables(variable))
+            .or(usual.map(str::to_owned));
+        let mut base = base
+            .ok_or(ConfigError::NoBaseUrl)?
+            .trim()
+            .trim_end_matches('/')
+            .to_owned();
         if provider == Provider::Ollama && !base.contains("://") {
-            base = format!("http://{base}{}", if base.contains(':') { "" } else { ":11434" });
+            base = format!(
+                "http://{base}{}",
+                if base.contains(':') { "" } else { ":11434" }
+            );
         }
-        let base = if path.first() == Some(&"v1") { base.trim_end_matches("/v1") } else { &base };
+        let base = if path.first() == Some(&"v1") {
+            base.trim_end_matches("/v1")
+        } else {
+            &base
+        };
         let mut url = Url::parse(base)
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
             .ok_or(ConfigError::BaseUrl)?;
-        url.path_segments_mut().map_err(|()| ConfigError::BaseUrl)?.pop_if_empty().extend(path);
+        url.path_segments_mut()
+            .map_err(|()| ConfigError::BaseUrl)?
+            .pop_if_empty()
+            .extend(path);
         Ok(url)
     }
 
@@ -173,21 +220,28 @@ impl ConnectorSpec {
         region: String,
         variables: Variables<'_>,
     ) -> Result<Auth, ConfigError> {
-        let variable = self.api_key_env.as_deref().unwrap_or(provider.key_variable());
+        let variable = self
+            .api_key_env
+            .as_deref()
+            .unwrap_or(provider.key_variable());
         let aws = variables("AWS_ACCESS_KEY_ID").zip(variables("AWS_SECRET_ACCESS_KEY"));
         match (variables(variable), provider, aws) {
-            (Some(key), ..) if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(Auth::Bearer(key)),
+            (Some(key), ..) if key.bytes().all(|byte| byte.is_ascii_graphic()) => {
+                Ok(Auth::Bearer(key))
+            }
             (Some(_), ..) => Err(ConfigError::BadKey),
             _ if self.api_key_env.is_some() => Err(ConfigError::NoKey(variable.to_owned())),
             (None, Provider::Bedrock, Some((id, secret))) => Ok(Auth::SigV4(
                 Credentials::new(id, secret, variables("AWS_SESSION_TOKEN"), None, "aicr"),
                 region,
             )),
-            (None, Provider::Bedrock, None) => {
-                Err(ConfigError::NoKey(format!("{variable}, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")))
-            }
+            (None, Provider::Bedrock, None) => Err(ConfigError::NoKey(format!(
+                "{variable}, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+            ))),
             (None, Provider::Ollama | Provider::OpenAiCompatible, _) => Ok(Auth::None),
-            (None, Provider::Anthropic | Provider::OpenAi, _) => Err(ConfigError::NoKey(variable.to_owned())),
+            (None, Provider::Anthropic | Provider::OpenAi, _) => {
+                Err(ConfigError::NoKey(variable.to_owned()))
+            }
         }
     }
 }

@@ -71,36 +71,52 @@ impl Reply {
         if stop != Stop::Finished {
             tool_calls.clear();
         }
-        let can_be_sent = stop == Stop::Finished && !(text.trim().is_empty() && tool_calls.is_empty());
-        Self { text, tool_calls, stop, usage, message: can_be_sent.then_some(Message::Assistant(echo)) }
+        let can_be_sent =
+            stop == Stop::Finished && !(text.trim().is_empty() && tool_calls.is_empty());
+        Self {
+            text,
+            tool_calls,
+            stop,
+            usage,
+            message: can_be_sent.then_some(Message::Assistant(echo)),
+        }
     }
 }
 
 pub(crate) fn text_at<'a>(json: &'a Value, pointer: &str) -> &'a str {
-    json.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+    json.pointer(pointer)
+        .and_then(Value::as_str)
+        .unwrap_or_default()
 }
 
 pub(crate) fn count_at(json: &Value, pointer: &str) -> u64 {
-    json.pointer(pointer).and_then(Value::as_u64).unwrap_or_default()
+    json.pointer(pointer)
+        .and_then(Value::as_u64)
+        .unwrap_or_default()
 }
 
 impl Conversation {
     /// The size of what is sent, without the wire format's own.
     pub fn bytes(&self) -> usize {
-        let tools = self
-            .tools
-            .iter()
-            .map(|tool| tool.name.len() + tool.description.len() + tool.parameters.to_string().len());
+        let tools = self.tools.iter().map(|tool| {
+            tool.name.len() + tool.description.len() + tool.parameters.to_string().len()
+        });
         let replies = self.messages.iter().map(|message| match message {
             Message::Assistant(reply) => reply.to_string().len(),
             _ => 0,
         });
-        self.our_texts().map(str::len).chain(tools).chain(replies).sum()
+        self.our_texts()
+            .map(str::len)
+            .chain(tools)
+            .chain(replies)
+            .sum()
     }
 
     /// Fewer tokens than any tokenizer makes of it: none joins two words or numbers into one.
     pub(crate) fn least_tokens(&self) -> u64 {
-        let words = self.our_texts().flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
+        let words = self
+            .our_texts()
+            .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
         words.filter(|word| !word.is_empty()).count() as u64
     }
 
@@ -108,7 +124,9 @@ impl Conversation {
         let texts = self.messages.iter().flat_map(|message| match message {
             Message::User(text) => vec![text.as_str()],
             Message::Assistant(_) => vec![],
-            Message::ToolResults(results) => results.iter().map(|result| result.text.as_str()).collect(),
+            Message::ToolResults(results) => {
+                results.iter().map(|result| result.text.as_str()).collect()
+            }
         });
         texts.chain([self.system.as_str()])
     }

@@ -14,7 +14,9 @@ pub enum ModelError {
     Unavailable(String),
     #[error("the model provider rejected the request; run `aicr doctor` ({0})")]
     Rejected(String),
-    #[error("the model's server did not reply in its wire format; check the provider and base URL ({0})")]
+    #[error(
+        "the model's server did not reply in its wire format; check the provider and base URL ({0})"
+    )]
     Malformed(String),
     /// The server refused the prompt as too long, or read only `read_tokens` of it.
     #[error(
@@ -26,16 +28,27 @@ pub enum ModelError {
 impl ModelError {
     /// Whether every other call would fail in the same way.
     pub fn is_lasting(&self) -> bool {
-        matches!(self, Self::Key(_) | Self::Quota(_) | Self::NotFound(_) | Self::Unavailable(_))
+        matches!(
+            self,
+            Self::Key(_) | Self::Quota(_) | Self::NotFound(_) | Self::Unavailable(_)
+        )
     }
 
     /// Only [`ModelError::Unavailable`] is worth a retry.
     pub(crate) fn from_response(status: u16, body: &str) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let message =
-            ["/error/message", "/error", "/message"].iter().find_map(|at| json.pointer(at)?.as_str());
-        let detail =
-            format!("{status}: {}", message.unwrap_or(body).trim().chars().take(300).collect::<String>());
+        let message = ["/error/message", "/error", "/message"]
+            .iter()
+            .find_map(|at| json.pointer(at)?.as_str());
+        let detail = format!(
+            "{status}: {}",
+            message
+                .unwrap_or(body)
+                .trim()
+                .chars()
+                .take(300)
+                .collect::<String>()
+        );
         let body = body.to_lowercase();
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| body.contains(phrase));
         let too_long = [
@@ -47,7 +60,9 @@ impl ModelError {
             "context limit",
         ];
         match status {
-            _ if status == 402 || says(&["insufficient_quota", "credit balance", "usage limits"]) => {
+            _ if status == 402
+                || says(&["insufficient_quota", "credit balance", "usage limits"]) =>
+            {
                 Self::Quota(detail)
             }
             401 | 403 => Self::Key(detail),

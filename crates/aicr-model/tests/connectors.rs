@@ -6,11 +6,20 @@ use aicr_model::*;
 use aicr_testkit::model::{Answer, FakeModel, KEY, connect};
 use serde_json::json;
 
-const PROVIDERS: [&str; 5] = ["anthropic", "bedrock", "openai", "ollama", "openai-compatible"];
+const PROVIDERS: [&str; 5] = [
+    "anthropic",
+    "bedrock",
+    "openai",
+    "ollama",
+    "openai-compatible",
+];
 
 fn conversation() -> Conversation {
-    let tool =
-        Tool { name: "look".into(), description: "Looks.".into(), parameters: json!({"type": "object"}) };
+    let tool = Tool {
+        name: "look".into(),
+        description: "Looks.".into(),
+        parameters: json!({"type": "object"}),
+    };
     Conversation {
         system: "word ".repeat(3_000),
         tools: vec![tool],
@@ -22,12 +31,20 @@ fn conversation() -> Conversation {
 fn answering(answers: Vec<Answer>) -> FakeModel {
     let next = AtomicUsize::new(0);
     FakeModel::start(move |_| {
-        answers.get(next.fetch_add(1, Ordering::SeqCst)).cloned().unwrap_or(Answer::Text("done".into()))
+        answers
+            .get(next.fetch_add(1, Ordering::SeqCst))
+            .cloned()
+            .unwrap_or(Answer::Text("done".into()))
     })
 }
 
 fn variables(pairs: &'static [(&str, &str)]) -> impl Fn(&str) -> Option<String> {
-    |name| pairs.iter().find(|(key, _)| *key == name).map(|(_, value)| value.to_string())
+    |name| {
+        pairs
+            .iter()
+            .find(|(key, _)| *key == name)
+            .map(|(_, value)| value.to_string())
+    }
 }
 
 #[tokio::test]
@@ -40,11 +57,14 @@ async fn every_provider_holds_a_conversation_with_tools() {
         let (model, mut conversation) = (connect(&server.spec(provider)), conversation());
         let first = model.reply(&conversation, 100).await.unwrap();
         assert_eq!(first.tool_calls[0].arguments, json!({"at": 1}));
-        let results =
-            first.tool_calls.iter().map(|call| ToolResult { call_id: call.id.clone(), text: "seen".into() });
-        conversation
-            .messages
-            .extend([first.message.clone().unwrap(), Message::ToolResults(results.collect())]);
+        let results = first.tool_calls.iter().map(|call| ToolResult {
+            call_id: call.id.clone(),
+            text: "seen".into(),
+        });
+        conversation.messages.extend([
+            first.message.clone().unwrap(),
+            Message::ToolResults(results.collect()),
+        ]);
         let second = model.reply(&conversation, 100).await.unwrap();
         assert_eq!(
             (second.text.as_str(), second.usage.cache_read_tokens),
@@ -56,7 +76,11 @@ async fn every_provider_holds_a_conversation_with_tools() {
         assert_eq!(request.tool_results(), ["seen", "seen"]);
         assert_eq!(request.headers["authorization"], format!("Bearer {KEY}"));
         assert_eq!(
-            request.body[if provider == "openai" { "max_completion_tokens" } else { "max_tokens" }],
+            request.body[if provider == "openai" {
+                "max_completion_tokens"
+            } else {
+                "max_tokens"
+            }],
             100
         );
     }
@@ -65,15 +89,21 @@ async fn every_provider_holds_a_conversation_with_tools() {
 #[tokio::test]
 async fn bedrock_signs_with_aws_credentials() {
     let server = answering(vec![]);
-    let spec =
-        ConnectorSpec { model: "bedrock/arn:aws:bedrock:profile/claude".into(), ..server.spec("bedrock") };
+    let spec = ConnectorSpec {
+        model: "bedrock/arn:aws:bedrock:profile/claude".into(),
+        ..server.spec("bedrock")
+    };
     let aws = variables(&[
         ("AWS_ACCESS_KEY_ID", "ID"),
         ("AWS_SECRET_ACCESS_KEY", "s"),
         ("AWS_SESSION_TOKEN", "t"),
         ("AWS_REGION", "eu-west-1"),
     ]);
-    Model::new(&spec, &aws).unwrap().reply(&conversation(), 9).await.unwrap();
+    Model::new(&spec, &aws)
+        .unwrap()
+        .reply(&conversation(), 9)
+        .await
+        .unwrap();
     let request = server.take().remove(0).request;
     let signature = request.headers["authorization"].to_str().unwrap();
     assert!(
@@ -81,16 +111,25 @@ async fn bedrock_signs_with_aws_credentials() {
             && signature.contains("/eu-west-1/bedrock/aws4_request")
     );
     assert_eq!(request.headers["x-amz-security-token"], "t");
-    assert_eq!(request.path, "/model/arn:aws:bedrock:profile%2Fclaude/invoke");
+    assert_eq!(
+        request.path,
+        "/model/arn:aws:bedrock:profile%2Fclaude/invoke"
+    );
 }
 
 #[tokio::test]
 async fn passing_faults_are_retried() {
-    for fault in
-        [Answer::error(429, "slow down"), Answer::error(529, "overloaded"), Answer::Dropped, Answer::Hang]
-    {
+    for fault in [
+        Answer::error(429, "slow down"),
+        Answer::error(529, "overloaded"),
+        Answer::Dropped,
+        Answer::Hang,
+    ] {
         let server = answering(vec![fault]);
-        let model = connect(&ConnectorSpec { timeout_seconds: Some(1), ..server.spec("anthropic") });
+        let model = connect(&ConnectorSpec {
+            timeout_seconds: Some(1),
+            ..server.spec("anthropic")
+        });
         assert_eq!(model.reply(&conversation(), 9).await.unwrap().text, "done");
     }
 }
@@ -108,17 +147,31 @@ async fn lasting_faults_end_at_once_with_their_cause() {
             "refused the key; check it with `aicr doctor` (401: [key] is wrong)",
         ),
         (Answer::error(429, "insufficient_quota"), "quota is used up"),
-        (Answer::error(400, "Your credit balance is too low"), "quota is used up"),
+        (
+            Answer::error(400, "Your credit balance is too low"),
+            "quota is used up",
+        ),
         (Answer::error(404, "model not found"), "no such model"),
         (Answer::error(400, "prompt is too long"), "does not fit"),
         (with(429, "retry-after", "3600"), "did not answer"),
         (with(500, "x-should-retry", "false"), "did not answer"),
-        (with(307, "location", "/elsewhere"), "no such model or address"),
-        (Answer::error(200, "not a message"), "did not reply in its wire format"),
+        (
+            with(307, "location", "/elsewhere"),
+            "no such model or address",
+        ),
+        (
+            Answer::error(200, "not a message"),
+            "did not reply in its wire format",
+        ),
     ];
     for (fault, cause) in cases {
         let server = answering(vec![fault]);
-        let error = server.model().reply(&conversation(), 9).await.unwrap_err().to_string();
+        let error = server
+            .model()
+            .reply(&conversation(), 9)
+            .await
+            .unwrap_err()
+            .to_string();
         assert!(error.contains(cause), "{error}");
         assert_eq!(server.take().len(), 1);
     }
@@ -135,9 +188,15 @@ async fn a_server_that_refuses_tools_is_adapted_to() {
         400,
         "Function tools with reasoning_effort are not supported; use /v1/responses",
     )]);
-    connect(&server.spec("openai")).reply(&conversation(), 9).await.unwrap();
+    connect(&server.spec("openai"))
+        .reply(&conversation(), 9)
+        .await
+        .unwrap();
     let request = server.take().remove(1).request;
-    assert_eq!((request.tools.len(), &request.body["reasoning_effort"]), (1, &json!("none")));
+    assert_eq!(
+        (request.tools.len(), &request.body["reasoning_effort"]),
+        (1, &json!("none"))
+    );
 }
 
 #[tokio::test]
@@ -150,8 +209,17 @@ async fn a_prompt_that_was_cut_in_silence_is_noticed() {
         (vec![reading(0)], None),
     ];
     for (answers, cut_at) in cases {
-        let error = answering(answers).model().reply(&conversation(), 9).await.err();
-        assert_eq!(error, cut_at.map(|read| ModelError::TooLong { read_tokens: Some(read) }));
+        let error = answering(answers)
+            .model()
+            .reply(&conversation(), 9)
+            .await
+            .err();
+        assert_eq!(
+            error,
+            cut_at.map(|read| ModelError::TooLong {
+                read_tokens: Some(read)
+            })
+        );
     }
 }
 
@@ -159,16 +227,26 @@ async fn a_prompt_that_was_cut_in_silence_is_noticed() {
 fn the_default_connector_comes_from_variables() {
     let identity = |pairs| {
         let variables = variables(pairs);
-        let model = ConnectorSpec::from_variables(&variables).and_then(|spec| Model::new(&spec, &variables));
+        let model = ConnectorSpec::from_variables(&variables)
+            .and_then(|spec| Model::new(&spec, &variables));
         model.map_or_else(|error| error.to_string(), |model| model.identity())
     };
-    assert_eq!(identity(&[("ANTHROPIC_API_KEY", "k")]), "claude-sonnet-5-6 at https://api.anthropic.com");
     assert_eq!(
-        identity(&[("OPENAI_API_KEY", "k"), ("OPENAI_BASE_URL", "http://localhost:1/v1")]),
+        identity(&[("ANTHROPIC_API_KEY", "k")]),
+        "claude-sonnet-5-6 at https://api.anthropic.com"
+    );
+    assert_eq!(
+        identity(&[
+            ("OPENAI_API_KEY", "k"),
+            ("OPENAI_BASE_URL", "http://localhost:1/v1")
+        ]),
         "gpt-5.4 at http://localhost:1"
     );
     assert_eq!(
-        identity(&[("AICR_MODEL", "ollama/a/b:7b"), ("OLLAMA_HOST", "localhost")]),
+        identity(&[
+            ("AICR_MODEL", "ollama/a/b:7b"),
+            ("OLLAMA_HOST", "localhost")
+        ]),
         "a/b:7b at http://localhost:11434"
     );
     assert_eq!(

@@ -28,12 +28,22 @@ pub struct Fetched {
 }
 
 /// The diff comes from git, whatever its size. Nothing is checked out.
-pub async fn fetch(forge: &dyn Forge, pull: &PullRequest, mirror: &Mirror) -> Result<Fetched, PullError> {
+pub async fn fetch(
+    forge: &dyn Forge,
+    pull: &PullRequest,
+    mirror: &Mirror,
+) -> Result<Fetched, PullError> {
     let remote = forge.remote().await?;
-    let source = Source { url: &remote.url, authorization: &remote.authorization };
+    let source = Source {
+        url: &remote.url,
+        authorization: &remote.authorization,
+    };
     let (branch, mut attempt) = (format!("refs/heads/{}", pull.target_branch), 0);
     let (repo, base_tip) = loop {
-        match mirror.fetch(&source, &branch, Some((pull.number, &pull.head))).await {
+        match mirror
+            .fetch(&source, &branch, Some((pull.number, &pull.head)))
+            .await
+        {
             Err(GitError::Failed { .. }) if attempt < FETCH_RETRIES => {
                 tokio::time::sleep(aicr_http::backoff(attempt)).await
             }
@@ -42,12 +52,25 @@ pub async fn fetch(forge: &dyn Forge, pull: &PullRequest, mirror: &Mirror) -> Re
         attempt += 1;
     };
     // Once merged, the head is part of the branch, and would seem to change nothing.
-    let base = pull.recorded_base.as_ref().filter(|_| pull.state != State::Open).unwrap_or(&base_tip);
-    let mut change = Change::of_snapshot(Snapshot::of_commits(&repo, base, &pull.head).await?).await?;
-    let labels = if pull.state == State::Queued { vec![] } else { forge.labels(pull).await? };
+    let base = pull
+        .recorded_base
+        .as_ref()
+        .filter(|_| pull.state != State::Open)
+        .unwrap_or(&base_tip);
+    let mut change =
+        Change::of_snapshot(Snapshot::of_commits(&repo, base, &pull.head).await?).await?;
+    let labels = if pull.state == State::Queued {
+        vec![]
+    } else {
+        forge.labels(pull).await?
+    };
     (change.title, change.description) = (pull.title.clone(), pull.description.clone());
     change.labels = labels.iter().map(|label| label.name.clone()).collect();
-    Ok(Fetched { change, base_tip, labels })
+    Ok(Fetched {
+        change,
+        base_tip,
+        labels,
+    })
 }
 
 /// Reviews the change, and names the suggested reviewers by their accounts.
@@ -80,16 +103,22 @@ pub async fn review(
 
     if !review.suggested_reviewers.is_empty() {
         // A name will do where the account cannot be had.
-        let logins = forge.logins(&review.suggested_reviewers).await.unwrap_or_default();
+        let logins = forge
+            .logins(&review.suggested_reviewers)
+            .await
+            .unwrap_or_default();
         review
             .suggested_reviewers
             .iter_mut()
             .zip(logins)
             .for_each(|(reviewer, login)| reviewer.login = login);
         let mut seen = BTreeSet::from([pull.author.to_lowercase()]);
-        review
-            .suggested_reviewers
-            .retain(|reviewer| reviewer.login.as_ref().is_none_or(|login| seen.insert(login.to_lowercase())));
+        review.suggested_reviewers.retain(|reviewer| {
+            reviewer
+                .login
+                .as_ref()
+                .is_none_or(|login| seen.insert(login.to_lowercase()))
+        });
     }
     review
 }

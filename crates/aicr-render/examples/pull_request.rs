@@ -14,7 +14,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         {"repo_path": "acme/pay/api", "criteria": [
             {"id": 8, "title": "Calls time out", "description": "Every HTTP call has a timeout.", "enabled": true}]},
     ]))?;
-    let effective = resolve(&Settings::new(settings)?, &Scope::Repo("acme/pay/api".parse()?));
+    let effective = resolve(
+        &Settings::new(settings)?,
+        &Scope::Repo("acme/pay/api".parse()?),
+    );
 
     let judgement: Judgement = from_value(json!({
         "overview": "Adds refunds.", "risk": "low", "coverage": {"reviewed": ["refunds.py"]},
@@ -33,10 +36,25 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("{} {:?}: {}", check.identifier, check.status, check.summary);
     }
     for (finding, fingerprint) in review.fingerprinted() {
-        let title = &review.result(finding.criterion_id).ok_or("no such check")?.title;
-        println!("\n{}\n{}", finding.place(), line_comment(finding, fingerprint, title, &style).body());
+        let title = &review
+            .result(finding.criterion_id)
+            .ok_or("no such check")?
+            .title;
+        println!(
+            "\n{}\n{}",
+            finding.place(),
+            line_comment(finding, fingerprint, title, &style).body()
+        );
     }
-    println!("\n{}", summary_comment(&review, &BTreeSet::new(), &style).body());
-    println!("\n{}", status_comment(RunState::Complete(review.risk), &style).ok_or("no link")?.body());
+    println!(
+        "\n{}",
+        summary_comment(&review, &BTreeSet::new(), &style).body()
+    );
+    println!(
+        "\n{}",
+        status_comment(RunState::Complete(review.risk), &style)
+            .ok_or("no link")?
+            .body()
+    );
     Ok(())
 }

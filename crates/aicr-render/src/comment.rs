@@ -24,7 +24,10 @@ impl Comment {
 
     /// Reads a body back. Anyone can copy a marker, so check the author too.
     pub fn parse(body: &str) -> Option<Self> {
-        let (text, marker) = body.trim_end().strip_suffix(" -->")?.rsplit_once("\n<!-- aicr:")?;
+        let (text, marker) = body
+            .trim_end()
+            .strip_suffix(" -->")?
+            .rsplit_once("\n<!-- aicr:")?;
         let marker = match marker.split(':').collect::<Vec<_>>().as_slice() {
             ["summary"] => Marker::Summary,
             ["status"] => Marker::Status,
@@ -32,7 +35,10 @@ impl Comment {
             ["fixed", id, hash] => Marker::Fixed(fingerprint(id, hash)?),
             _ => return None,
         };
-        Some(Self { text: text.trim_end().replace("\r\n", "\n"), marker })
+        Some(Self {
+            text: text.trim_end().replace("\r\n", "\n"),
+            marker,
+        })
     }
 }
 
@@ -62,9 +68,17 @@ impl fmt::Display for Marker {
             Self::Summary => write!(f, "<!-- aicr:summary -->"),
             Self::Status => write!(f, "<!-- aicr:status -->"),
             Self::Finding(print) => {
-                write!(f, "<!-- aicr:finding:{}:{:016x} -->", print.criterion_id, print.hash)
+                write!(
+                    f,
+                    "<!-- aicr:finding:{}:{:016x} -->",
+                    print.criterion_id, print.hash
+                )
             }
-            Self::Fixed(print) => write!(f, "<!-- aicr:fixed:{}:{:016x} -->", print.criterion_id, print.hash),
+            Self::Fixed(print) => write!(
+                f,
+                "<!-- aicr:fixed:{}:{:016x} -->",
+                print.criterion_id, print.hash
+            ),
         }
     }
 }

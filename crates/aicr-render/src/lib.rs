@@ -22,7 +22,8 @@ mod summary;
 pub mod text;
 
 pub use aicr_results::{
-    CheckIdentifier, CommitSha, Criterion, CriterionResult, Finding, Fingerprint, Review, Risk, Status,
+    CheckIdentifier, CommitSha, Criterion, CriterionResult, Finding, Fingerprint, Review, Risk,
+    Status,
 };
 pub use check::{Check, checks, pending_check, stopped_check};
 pub use comment::{Comment, Marker};

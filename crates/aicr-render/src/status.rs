@@ -23,10 +23,16 @@ pub fn status_comment(state: RunState, style: &Style) -> Option<Comment> {
     let text = match state {
         RunState::InProgress => format!("🤖 {name} in progress… · {link}"),
         RunState::Complete(risk) => {
-            format!("✅ {name} complete · Risk: {} · {link}", risk.to_string().to_uppercase())
+            format!(
+                "✅ {name} complete · Risk: {} · {link}",
+                risk.to_string().to_uppercase()
+            )
         }
         RunState::Failed => format!("⚠️ {name} could not finish · {link}"),
         RunState::Superseded => format!("⏭️ {name} superseded by a newer commit · {link}"),
     };
-    Some(Comment { text, marker: Marker::Status })
+    Some(Comment {
+        text,
+        marker: Marker::Status,
+    })
 }

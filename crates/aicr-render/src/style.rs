@@ -16,11 +16,17 @@ pub struct Style {
 impl Style {
     /// The default name and no link.
     pub fn new(forge: Forge) -> Self {
-        Self { name: "AI Code Review".to_owned(), link: None, forge }
+        Self {
+            name: "AI Code Review".to_owned(),
+            link: None,
+            forge,
+        }
     }
 
     pub(crate) fn view_results(&self) -> Option<String> {
-        self.link.as_ref().map(|link| format!("[View results →]({link})"))
+        self.link
+            .as_ref()
+            .map(|link| format!("[View results →]({link})"))
     }
 }
 
@@ -69,10 +75,17 @@ impl FromStr for Link {
     type Err = InvalidLink;
 
     fn from_str(text: &str) -> Result<Self, InvalidLink> {
-        let plain = text.bytes().all(|byte| byte.is_ascii_graphic() && !br#"()<>"\`"#.contains(&byte));
-        let valid =
-            plain && text.len() <= 2_048 && (text.starts_with("https://") || text.starts_with("http://"));
-        if valid { Ok(Self(text.to_owned())) } else { Err(InvalidLink(text.to_owned())) }
+        let plain = text
+            .bytes()
+            .all(|byte| byte.is_ascii_graphic() && !br#"()<>"\`"#.contains(&byte));
+        let valid = plain
+            && text.len() <= 2_048
+            && (text.starts_with("https://") || text.starts_with("http://"));
+        if valid {
+            Ok(Self(text.to_owned()))
+        } else {
+            Err(InvalidLink(text.to_owned()))
+        }
     }
 }
 

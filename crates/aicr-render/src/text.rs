@@ -6,7 +6,11 @@ const BREAK: char = '\u{200B}';
 /// One line of at most `max_bytes`, cut with an ellipsis, with no control character in it.
 pub fn one_line(text: &str, max_bytes: usize) -> String {
     let mut line = String::new();
-    for c in text.split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1) {
+    for c in text
+        .split_whitespace()
+        .flat_map(|word| std::iter::once(' ').chain(word.chars()))
+        .skip(1)
+    {
         line.push(visible(c));
         if line.len() > max_bytes {
             line.truncate(line.floor_char_boundary(max_bytes.saturating_sub('…'.len_utf8())));
@@ -20,7 +24,11 @@ pub fn one_line(text: &str, max_bytes: usize) -> String {
 /// Replaces what would move a terminal's cursor or reorder the text around it.
 pub fn visible(c: char) -> char {
     let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-    if reorders || (c.is_control() && c != '\t') { char::REPLACEMENT_CHARACTER } else { c }
+    if reorders || (c.is_control() && c != '\t') {
+        char::REPLACEMENT_CHARACTER
+    } else {
+        c
+    }
 }
 
 /// Inline Markdown that reads as [`one_line`] of `text`. Only `code spans` keep their meaning.
@@ -58,7 +66,9 @@ fn push_code(text: &str, markdown: &mut String) {
 
 fn escape(text: &str, markdown: &mut String) {
     for c in text.chars() {
-        let may_open_a_block = markdown.bytes().all(|byte| byte.is_ascii_digit() || byte == b' ');
+        let may_open_a_block = markdown
+            .bytes()
+            .all(|byte| byte.is_ascii_digit() || byte == b' ');
         match c {
             '<' => markdown.push_str("&lt;"),
             '>' => markdown.push_str("&gt;"),
@@ -67,7 +77,13 @@ fn escape(text: &str, markdown: &mut String) {
             '#' | '!' => markdown.extend(['\\', c, BREAK]),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => markdown.extend(['\\', c]),
             '/' if markdown.is_empty() || markdown.ends_with(':') => markdown.extend([BREAK, c]),
-            '.' if markdown.bytes().rev().take_while(|byte| b"wW".contains(byte)).count() >= 3 => {
+            '.' if markdown
+                .bytes()
+                .rev()
+                .take_while(|byte| b"wW".contains(byte))
+                .count()
+                >= 3 =>
+            {
                 markdown.extend([BREAK, c])
             }
             '-' | '+' | '=' | '.' | ')' if may_open_a_block => markdown.extend(['\\', c]),
@@ -106,8 +122,14 @@ pub(crate) fn fit(
 mod tests {
     #[test]
     fn lines_fit_to_the_byte_with_room_for_the_count() {
-        let fit =
-            |room| super::fit(["aaa", "bbb"].map(String::from).into_iter(), room, |rest| format!("+{rest}"));
-        assert_eq!([6, 7, 10, 11].map(fit), ["+2\n", "aaa\n+1\n", "aaa\n+1\n", "aaa\nbbb\n"]);
+        let fit = |room| {
+            super::fit(["aaa", "bbb"].map(String::from).into_iter(), room, |rest| {
+                format!("+{rest}")
+            })
+        };
+        assert_eq!(
+            [6, 7, 10, 11].map(fit),
+            ["+2\n", "aaa\n+1\n", "aaa\n+1\n", "aaa\nbbb\n"]
+        );
     }
 }

@@ -15,7 +15,10 @@ fn effective(titles: &[&str]) -> Effective {
     let criterion = |(id, title)| json!({"id": id, "title": title, "description": "d", "enabled": true, "bypassable": true});
     let criteria: Vec<Value> = (1..).zip(titles).map(criterion).collect();
     let setting = from_value(json!({"space_path": "acme", "criteria": criteria})).unwrap();
-    resolve(&Settings::new([setting]).unwrap(), &Scope::Repo("acme/api".parse().unwrap()))
+    resolve(
+        &Settings::new([setting]).unwrap(),
+        &Scope::Repo("acme/api".parse().unwrap()),
+    )
 }
 
 fn review(titles: &[&str], mut judgement: Value) -> Review {
@@ -28,7 +31,10 @@ fn finding(path: &str, line: u32, message: &str) -> Value {
 }
 
 fn style(forge: Forge) -> Style {
-    Style { link: Some("https://review.example.com/7".parse().unwrap()), ..Style::new(forge) }
+    Style {
+        link: Some("https://review.example.com/7".parse().unwrap()),
+        ..Style::new(forge)
+    }
 }
 
 fn line_comments(review: &Review, style: &Style) -> Vec<Comment> {
@@ -42,20 +48,35 @@ fn line_comments(review: &Review, style: &Style) -> Vec<Comment> {
 fn everything(review: &Review, forge: Forge) -> String {
     let style = style(forge);
     let checks = checks(review, &style).into_iter();
-    let checks = checks.map(|c| format!("{} {:?}\n{}\n\n{}", c.identifier, c.status, c.summary, c.details));
-    let comments =
-        [summary_comment(review, &BTreeSet::new(), &style)].into_iter().chain(line_comments(review, &style));
-    let bodies =
-        comments.inspect(|c| assert_eq!(Comment::parse(&c.body()).as_ref(), Some(c))).map(|c| c.body());
-    bodies.chain(checks).collect::<Vec<_>>().join("\n\n════════\n")
+    let checks = checks.map(|c| {
+        format!(
+            "{} {:?}\n{}\n\n{}",
+            c.identifier, c.status, c.summary, c.details
+        )
+    });
+    let comments = [summary_comment(review, &BTreeSet::new(), &style)]
+        .into_iter()
+        .chain(line_comments(review, &style));
+    let bodies = comments
+        .inspect(|c| assert_eq!(Comment::parse(&c.body()).as_ref(), Some(c)))
+        .map(|c| c.body());
+    bodies
+        .chain(checks)
+        .collect::<Vec<_>>()
+        .join("\n\n════════\n")
 }
 
 fn mixed() -> Review {
     let mut fixable = finding("api/refunds.py", 12, "Logs `customer.email`.");
     fixable["replacement"] = json!("    log.info(\"refund %s\", customer.id)");
     let mut removed = finding("api/mask.py", 3, "Removes the masking of card numbers.");
-    (removed["side"], removed["end_line"], removed["severity"]) = (json!("old"), json!(5), json!("medium"));
-    let findings = [fixable, finding("api/refunds.py", 40, "Logs `customer.email`."), removed];
+    (removed["side"], removed["end_line"], removed["severity"]) =
+        (json!("old"), json!(5), json!("medium"));
+    let findings = [
+        fixable,
+        finding("api/refunds.py", 40, "Logs `customer.email`."),
+        removed,
+    ];
     review(
         &["Do not leak PII", "Calls time out", "Safe migrations"],
         json!({
@@ -76,17 +97,32 @@ fn failed_review() {
 
 #[test]
 fn passed_errored_and_empty_reviews() {
-    let passed = review(&["One"], json!({"risk": "low", "verdicts": {"1": {"files_read": 1}}}));
+    let passed = review(
+        &["One"],
+        json!({"risk": "low", "verdicts": {"1": {"files_read": 1}}}),
+    );
     let reviews = [passed, review(&["One"], json!({})), review(&[], json!({}))];
-    assert_snapshot!(reviews.map(|review| everything(&review, Forge::GitHub)).join("\n\n████████\n"));
+    assert_snapshot!(
+        reviews
+            .map(|review| everything(&review, Forge::GitHub))
+            .join("\n\n████████\n")
+    );
 }
 
 #[test]
 fn bypassed_review() {
-    let mut review =
-        review(&["One"], json!({"verdicts": {"1": {"findings": [finding("a.py", 1, "Wrong.")]}}}));
-    let bypass = Bypass { by: "lead".parse().unwrap(), reason: "hotfix".parse().unwrap(), at: 1 };
-    review.bypass(review.criteria[0].id, bypass, "author").unwrap();
+    let mut review = review(
+        &["One"],
+        json!({"verdicts": {"1": {"findings": [finding("a.py", 1, "Wrong.")]}}}),
+    );
+    let bypass = Bypass {
+        by: "lead".parse().unwrap(),
+        reason: "hotfix".parse().unwrap(),
+        at: 1,
+    };
+    review
+        .bypass(review.criteria[0].id, bypass, "author")
+        .unwrap();
     assert_snapshot!(everything(&review, Forge::GitHub));
 }
 
@@ -102,16 +138,31 @@ fn hostile_text() {
 
 #[test]
 fn replacements() {
-    let fixes = ["x = 1", "", "````\n@all", "/close", "// comment", "@[7]", "\u{1b}", &"x".repeat(70_000)];
+    let fixes = [
+        "x = 1",
+        "",
+        "````\n@all",
+        "/close",
+        "// comment",
+        "@[7]",
+        "\u{1b}",
+        &"x".repeat(70_000),
+    ];
     let findings = fixes.map(|fix| {
         let mut finding = finding("a.py", 1, "Wrong.");
         finding["replacement"] = json!(fix);
         finding
     });
     let review = review(&["One"], json!({"verdicts": {"1": {"findings": findings}}}));
-    let comments =
-        [Forge::GitHub, Forge::Gitea].into_iter().flat_map(|forge| line_comments(&review, &style(forge)));
-    assert_snapshot!(comments.map(|comment| comment.text).collect::<Vec<_>>().join("\n════════\n"));
+    let comments = [Forge::GitHub, Forge::Gitea]
+        .into_iter()
+        .flat_map(|forge| line_comments(&review, &style(forge)));
+    assert_snapshot!(
+        comments
+            .map(|comment| comment.text)
+            .collect::<Vec<_>>()
+            .join("\n════════\n")
+    );
 }
 
 #[test]
@@ -120,17 +171,30 @@ fn fixed_finding() {
     let commit = "a".repeat(40).parse().unwrap();
     let fixed = fixed_comment(posted, &commit).unwrap();
     assert_snapshot!(fixed.body());
-    assert_eq!(Comment::parse(&fixed.body().replace('\n', "\r\n")).as_ref(), Some(&fixed));
+    assert_eq!(
+        Comment::parse(&fixed.body().replace('\n', "\r\n")).as_ref(),
+        Some(&fixed)
+    );
     assert_eq!(fixed_comment(&fixed, &commit), None);
 }
 
 #[test]
 fn run_states() {
-    let states =
-        [RunState::InProgress, RunState::Complete(Risk::Medium), RunState::Failed, RunState::Superseded];
+    let states = [
+        RunState::InProgress,
+        RunState::Complete(Risk::Medium),
+        RunState::Failed,
+        RunState::Superseded,
+    ];
     let comments = states.map(|state| status_comment(state, &style(Forge::GitHub)).unwrap());
-    assert_eq!(Comment::parse(&comments[0].body()).as_ref(), Some(&comments[0]));
-    assert_eq!(status_comment(RunState::InProgress, &Style::new(Forge::GitHub)), None);
+    assert_eq!(
+        Comment::parse(&comments[0].body()).as_ref(),
+        Some(&comments[0])
+    );
+    assert_eq!(
+        status_comment(RunState::InProgress, &Style::new(Forge::GitHub)),
+        None
+    );
     let pending = pending_check(&effective(&["One"]).criteria[0]);
     let stopped = stopped_check(pending.identifier.clone(), "interrupted");
     assert_snapshot!(format!(
@@ -154,21 +218,30 @@ fn links_cannot_break_out() {
 #[test]
 fn size_limits() {
     let titles: Vec<String> = (1..=1_000).map(|n| format!("Rule {n}")).collect();
-    let findings: Vec<Value> =
-        (1..=500).map(|n| finding("a.py", n, &format!("Fault {n}. {}", "é".repeat(60)))).collect();
+    let findings: Vec<Value> = (1..=500)
+        .map(|n| finding("a.py", n, &format!("Fault {n}. {}", "é".repeat(60))))
+        .collect();
     let review = review(
         &titles.iter().map(String::as_str).collect::<Vec<_>>(),
         json!({"verdicts": {"1": {"findings": findings}}}),
     );
-    let commented = review.fingerprinted().take(499).map(|(_, print)| print).collect();
+    let commented = review
+        .fingerprinted()
+        .take(499)
+        .map(|(_, print)| print)
+        .collect();
     for forge in FORGES {
         let body = summary_comment(&review, &commented, &style(forge)).body();
         // Of each long list, only its first and last items.
         let lines: Vec<&str> = body.lines().collect();
         let kind = |line: &str| line.chars().take(5).collect::<String>();
-        let edges =
-            lines.chunk_by(|a, b| kind(a) == kind(b)).flat_map(|run| run[..1].iter().chain(run[1..].last()));
-        let edges = edges.map(|line| text::one_line(line, 120)).collect::<Vec<_>>().join("\n");
+        let edges = lines
+            .chunk_by(|a, b| kind(a) == kind(b))
+            .flat_map(|run| run[..1].iter().chain(run[1..].last()));
+        let edges = edges
+            .map(|line| text::one_line(line, 120))
+            .collect::<Vec<_>>()
+            .join("\n");
         let check = checks(&review, &style(forge)).remove(0);
         assert_snapshot!(
             format!("size_limit_{forge:?}"),
@@ -190,7 +263,14 @@ fn nothing_exceeds_a_limit_however_long_its_parts() {
         let gaps = json!({"gaps": [{"cause": long}]});
         let verdicts: serde_json::Map<_, _> = (1..=20)
             .map(|id| {
-                (id.to_string(), if id % 2 == 0 { gaps.clone() } else { json!({"findings": findings}) })
+                (
+                    id.to_string(),
+                    if id % 2 == 0 {
+                        gaps.clone()
+                    } else {
+                        json!({"findings": findings})
+                    },
+                )
             })
             .collect();
         let judgement = json!({
@@ -200,20 +280,42 @@ fn nothing_exceeds_a_limit_however_long_its_parts() {
             "coverage": {"skipped": vec![json!({"path": long, "reason": long}); 50]},
         });
         let mut review = review(&[long.as_str(); 20], judgement);
-        for id in review.criteria.iter().take(6).map(|result| result.id).collect::<Vec<_>>() {
+        for id in review
+            .criteria
+            .iter()
+            .take(6)
+            .map(|result| result.id)
+            .collect::<Vec<_>>()
+        {
             review
-                .bypass(id, Bypass { by: long.parse().unwrap(), reason: long.parse().unwrap(), at: 1 }, "a")
+                .bypass(
+                    id,
+                    Bypass {
+                        by: long.parse().unwrap(),
+                        reason: long.parse().unwrap(),
+                        at: 1,
+                    },
+                    "a",
+                )
                 .unwrap();
         }
         for forge in FORGES {
             let link = format!("https://{}", "a".repeat(2_000)).parse().ok();
-            let style = Style { name: long.clone(), link, forge };
+            let style = Style {
+                name: long.clone(),
+                link,
+                forge,
+            };
             let first = review.fingerprinted().next().unwrap();
             let comments = [
                 summary_comment(&review, &BTreeSet::new(), &style),
                 line_comment(first.0, first.1, &long, &style),
             ];
-            assert!(comments.iter().all(|comment| comment.body().len() <= forge.comment_limit()));
+            assert!(
+                comments
+                    .iter()
+                    .all(|comment| comment.body().len() <= forge.comment_limit())
+            );
             for check in checks(&review, &style) {
                 assert!(
                     check.summary.len() <= forge.check_summary_limit()
@@ -226,11 +328,20 @@ fn nothing_exceeds_a_limit_however_long_its_parts() {
 
 #[test]
 fn text_is_kept_up_to_the_last_byte_and_character_that_a_forge_takes() {
-    assert_eq!([text::one_line("abcde", 5), text::one_line("abcdef", 5)], ["abcde", "ab…"]);
+    assert_eq!(
+        [text::one_line("abcde", 5), text::one_line("abcdef", 5)],
+        ["abcde", "ab…"]
+    );
     assert_eq!(text::prose("&lt;", 10), "&amp;lt;");
-    let review =
-        review(&["T"], json!({"verdicts": {"1": {"findings": [finding("a", 1, "\u{FFFF}\u{10000}")]}}}));
-    assert!(checks(&review, &style(Forge::GitHub))[0].summary.ends_with("\u{FFFF}\u{FFFD}"));
+    let review = review(
+        &["T"],
+        json!({"verdicts": {"1": {"findings": [finding("a", 1, "\u{FFFF}\u{10000}")]}}}),
+    );
+    assert!(
+        checks(&review, &style(Forge::GitHub))[0]
+            .summary
+            .ends_with("\u{FFFF}\u{FFFD}")
+    );
 }
 
 #[test]
@@ -239,7 +350,9 @@ fn a_long_fix_is_kept_for_as_long_as_it_fits() {
         let mut fixable = finding("a", 1, "No.");
         fixable["replacement"] = json!("x".repeat(bytes));
         let review = review(&["T"], json!({"verdicts": {"1": {"findings": [fixable]}}}));
-        line_comments(&review, &style(Forge::HarnessCode))[0].text.contains("suggestion")
+        line_comments(&review, &style(Forge::HarnessCode))[0]
+            .text
+            .contains("suggestion")
     };
     assert_eq!([16_200, 16_300].map(has_fix), [true, false]);
 }
@@ -252,5 +365,9 @@ fn a_failure_that_left_something_unread_says_so() {
         &BTreeSet::new(),
         &style(Forge::GitHub),
     );
-    assert!(summary.text.contains("| 1 finding in the part that was read"));
+    assert!(
+        summary
+            .text
+            .contains("| 1 finding in the part that was read")
+    );
 }

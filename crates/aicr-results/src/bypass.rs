@@ -38,7 +38,12 @@ pub enum BypassRefused {
 impl Review {
     /// Bypasses a failed or errored check. The result keeps its status. `author` is the login of the
     /// pull request's author.
-    pub fn bypass(&mut self, id: CriterionId, bypass: Bypass, author: &str) -> Result<(), BypassRefused> {
+    pub fn bypass(
+        &mut self,
+        id: CriterionId,
+        bypass: Bypass,
+        author: &str,
+    ) -> Result<(), BypassRefused> {
         let result = self.criteria.iter_mut().find(|result| result.id == id);
         match result.ok_or(BypassRefused::NoSuchCheck(id))? {
             result if !result.bypassable => Err(BypassRefused::NotBypassable),
@@ -57,11 +62,26 @@ impl Review {
     /// the commit for which it was given.
     pub fn carry_bypasses_from(&mut self, earlier: &Review) {
         let is_same_commit = self.commit_sha == earlier.commit_sha;
-        for before in earlier.criteria.iter().filter(|result| result.bypass.is_some()) {
-            let nothing_new = self.identities_of(before.id).is_subset(&earlier.identities_of(before.id));
-            let Some(now) = self.criteria.iter_mut().find(|result| result.id == before.id) else { continue };
+        for before in earlier
+            .criteria
+            .iter()
+            .filter(|result| result.bypass.is_some())
+        {
+            let nothing_new = self
+                .identities_of(before.id)
+                .is_subset(&earlier.identities_of(before.id));
+            let Some(now) = self
+                .criteria
+                .iter_mut()
+                .find(|result| result.id == before.id)
+            else {
+                continue;
+            };
             let is_same_gap = !before.complete && is_same_commit;
-            if nothing_new && now.bypassable && now.status != Status::Success && (now.complete || is_same_gap)
+            if nothing_new
+                && now.bypassable
+                && now.status != Status::Success
+                && (now.complete || is_same_gap)
             {
                 now.bypass.clone_from(&before.bypass);
             }
@@ -70,6 +90,11 @@ impl Review {
 
     /// Whole identities, not their hashes, which an author could make collide.
     fn identities_of(&self, id: CriterionId) -> BTreeSet<String> {
-        identities(self.findings.iter().filter(|finding| finding.criterion_id == id)).collect()
+        identities(
+            self.findings
+                .iter()
+                .filter(|finding| finding.criterion_id == id),
+        )
+        .collect()
     }
 }

@@ -30,8 +30,13 @@ impl TryFrom<String> for CommitSha {
     type Error = InvalidSha;
 
     fn try_from(text: String) -> Result<Self, InvalidSha> {
-        let valid = matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
-        if valid { Ok(Self(text.to_ascii_lowercase())) } else { Err(InvalidSha(text)) }
+        let valid =
+            matches!(text.len(), 40 | 64) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if valid {
+            Ok(Self(text.to_ascii_lowercase()))
+        } else {
+            Err(InvalidSha(text))
+        }
     }
 }
 

@@ -44,7 +44,9 @@ impl Finding {
 }
 
 /// Where a finding's lines are counted.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
     /// In the file after the change.
@@ -71,12 +73,20 @@ pub struct InvalidLines(u32, u32);
 
 impl Lines {
     /// The first line of a file.
-    pub const FIRST: Self = Self { start_line: 1, end_line: 1 };
+    pub const FIRST: Self = Self {
+        start_line: 1,
+        end_line: 1,
+    };
 
     /// Checks the range.
     pub fn new(start_line: u32, end_line: u32) -> Result<Self, InvalidLines> {
         let valid = (1..=end_line).contains(&start_line);
-        valid.then_some(Self { start_line, end_line }).ok_or(InvalidLines(start_line, end_line))
+        valid
+            .then_some(Self {
+                start_line,
+                end_line,
+            })
+            .ok_or(InvalidLines(start_line, end_line))
     }
 
     /// The first line.
@@ -92,8 +102,15 @@ impl Lines {
 
 impl fmt::Display for Lines {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { start_line, end_line } = self;
-        if start_line == end_line { write!(f, "{start_line}") } else { write!(f, "{start_line}-{end_line}") }
+        let Self {
+            start_line,
+            end_line,
+        } = self;
+        if start_line == end_line {
+            write!(f, "{start_line}")
+        } else {
+            write!(f, "{start_line}-{end_line}")
+        }
     }
 }
 
@@ -123,17 +140,28 @@ pub struct Fingerprint {
 
 impl Fingerprint {
     pub(crate) fn of(criterion_id: CriterionId, identity: &str) -> Self {
-        Self { criterion_id, hash: stable_hash(identity) }
+        Self {
+            criterion_id,
+            hash: stable_hash(identity),
+        }
     }
 }
 
 /// What a fingerprint hashes, for each of `findings`.
-pub(crate) fn identities<'a>(findings: impl Iterator<Item = &'a Finding>) -> impl Iterator<Item = String> {
+pub(crate) fn identities<'a>(
+    findings: impl Iterator<Item = &'a Finding>,
+) -> impl Iterator<Item = String> {
     let mut seen = BTreeMap::new();
     findings.map(move |finding| {
         let code: String = finding.code.split_whitespace().collect();
-        let place = format!("{}\0{}\0{}\0{code}", finding.criterion_id, finding.path, finding.side as u8);
-        let occurrence = seen.entry(place.clone()).and_modify(|seen| *seen += 1).or_insert(1_usize);
+        let place = format!(
+            "{}\0{}\0{}\0{code}",
+            finding.criterion_id, finding.path, finding.side as u8
+        );
+        let occurrence = seen
+            .entry(place.clone())
+            .and_modify(|seen| *seen += 1)
+            .or_insert(1_usize);
         format!("{place}\0{occurrence}")
     })
 }

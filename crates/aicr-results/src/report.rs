@@ -45,28 +45,45 @@ impl Report {
     ) -> Result<Review, Refusal> {
         self.validate(effective, head)?;
         let unreported = Review::unfinished(effective, Some(head.clone()), "not reported yet");
-        let mut review = stored.and_then(|stored| stored.for_head(head)).unwrap_or(&unreported).clone();
-        let reported: BTreeMap<_, _> =
-            self.criteria_results.iter().map(|result| (result.id, result)).collect();
+        let mut review = stored
+            .and_then(|stored| stored.for_head(head))
+            .unwrap_or(&unreported)
+            .clone();
+        let reported: BTreeMap<_, _> = self
+            .criteria_results
+            .iter()
+            .map(|result| (result.id, result))
+            .collect();
         let results = effective
             .enabled_criteria()
             .zip(unreported.criteria)
-            .map(|(criterion, unreported)| match reported.get(&criterion.id) {
-                Some(result) => CriterionResult::new(criterion, result.status, &result.summary),
-                None => review.result(criterion.id).cloned().unwrap_or(unreported),
-            })
+            .map(
+                |(criterion, unreported)| match reported.get(&criterion.id) {
+                    Some(result) => CriterionResult::new(criterion, result.status, &result.summary),
+                    None => review.result(criterion.id).cloned().unwrap_or(unreported),
+                },
+            )
             .collect();
         let earlier = std::mem::replace(&mut review.criteria, results);
         // The overview stays, and it is a confidential result that keeps it from the public.
-        let confidential: BTreeSet<_> =
-            earlier.iter().filter(|result| result.confidential).map(|result| result.id).collect();
+        let confidential: BTreeSet<_> = earlier
+            .iter()
+            .filter(|result| result.confidential)
+            .map(|result| result.id)
+            .collect();
         let is_any_dropped = confidential.iter().any(|id| review.result(*id).is_none());
         for result in &mut review.criteria {
             result.confidential = is_any_dropped || confidential.contains(&result.id);
         }
-        let kept: BTreeSet<_> =
-            review.criteria.iter().map(|r| r.id).filter(|id| !reported.contains_key(id)).collect();
-        review.findings.retain(|finding| kept.contains(&finding.criterion_id));
+        let kept: BTreeSet<_> = review
+            .criteria
+            .iter()
+            .map(|r| r.id)
+            .filter(|id| !reported.contains_key(id))
+            .collect();
+        review
+            .findings
+            .retain(|finding| kept.contains(&finding.criterion_id));
         if review.criteria.iter().any(|result| !result.complete) {
             review.risk = review.risk.max(Risk::Medium);
         }
@@ -76,16 +93,32 @@ impl Report {
     fn validate(&self, effective: &Effective, head: &CommitSha) -> Result<(), Refusal> {
         let mut problems = vec![];
         if self.commit_sha != *head {
-            problems.push(Problem::new("commit_sha", format!("is not the head, which is `{head}`")));
+            problems.push(Problem::new(
+                "commit_sha",
+                format!("is not the head, which is `{head}`"),
+            ));
         }
         if self.criteria_results.is_empty() {
-            problems.push(Problem::new("criteria_results", "needs at least one result"));
+            problems.push(Problem::new(
+                "criteria_results",
+                "needs at least one result",
+            ));
         }
-        let mut open: BTreeSet<_> = effective.criteria.iter().map(|criterion| criterion.id).collect();
+        let mut open: BTreeSet<_> = effective
+            .criteria
+            .iter()
+            .map(|criterion| criterion.id)
+            .collect();
         for (index, ReportedResult { id, .. }) in self.criteria_results.iter().enumerate() {
             if !open.remove(id) {
-                let message = format!("`{id}` is given twice, or is not a criterion of {}", effective.scope);
-                problems.push(Problem::new(format!("criteria_results[{index}].id"), message));
+                let message = format!(
+                    "`{id}` is given twice, or is not a criterion of {}",
+                    effective.scope
+                );
+                problems.push(Problem::new(
+                    format!("criteria_results[{index}].id"),
+                    message,
+                ));
             }
         }
         Refusal::unless_empty(problems)

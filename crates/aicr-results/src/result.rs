@@ -84,18 +84,33 @@ impl CriterionResult {
     pub(crate) fn from_verdict(criterion: &Sourced<Criterion>, verdict: &Verdict) -> Self {
         let (status, summary) = match (verdict.findings.as_slice(), verdict.gaps.first()) {
             ([], None) => (Status::Success, passed(verdict)),
-            ([], Some(gap)) => (Status::Error, format!("No verdict{}: {}", files_of(gap), gap.cause)),
+            ([], Some(gap)) => (
+                Status::Error,
+                format!("No verdict{}: {}", files_of(gap), gap.cause),
+            ),
             (findings @ [first, rest @ ..], gap) => {
-                let so_far = if gap.is_some() { " in the part that was read" } else { "" };
+                let so_far = if gap.is_some() {
+                    " in the part that was read"
+                } else {
+                    ""
+                };
                 let lead = if rest.is_empty() { "" } else { "the first " };
                 let findings = count(findings.len(), "finding");
                 (
                     Status::Failure,
-                    format!("{findings}{so_far}, {lead}at {}: {}", first.place(), first.message),
+                    format!(
+                        "{findings}{so_far}, {lead}at {}: {}",
+                        first.place(),
+                        first.message
+                    ),
                 )
             }
         };
-        let Verdict { usage, confidential, .. } = *verdict;
+        let Verdict {
+            usage,
+            confidential,
+            ..
+        } = *verdict;
         Self {
             complete: verdict.gaps.is_empty(),
             usage,

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::finding::identities;
 use crate::{
-    CommitSha, Coverage, CriterionResult, Finding, Fingerprint, Gap, Judgement, Reviewer, Risk, Status,
-    Usage, Verdict,
+    CommitSha, Coverage, CriterionResult, Finding, Fingerprint, Gap, Judgement, Reviewer, Risk,
+    Status, Usage, Verdict,
 };
 
 /// A finished review. Its JSON is the report of `aicr review --format json`.
@@ -59,9 +59,14 @@ impl Review {
     pub fn conclude(effective: &Effective, mut judgement: Judgement) -> Self {
         let (mut criteria, mut findings) = (vec![], vec![]);
         for criterion in effective.enabled_criteria() {
-            let mut verdict =
-                judgement.verdicts.remove(&criterion.id).unwrap_or_else(|| unjudged("not judged"));
-            verdict.findings.iter_mut().for_each(|finding| finding.criterion_id = criterion.id);
+            let mut verdict = judgement
+                .verdicts
+                .remove(&criterion.id)
+                .unwrap_or_else(|| unjudged("not judged"));
+            verdict
+                .findings
+                .iter_mut()
+                .for_each(|finding| finding.criterion_id = criterion.id);
             verdict.findings.sort_by(by_place);
             criteria.push(CriterionResult::from_verdict(criterion, &verdict));
             findings.append(&mut verdict.findings);
@@ -69,14 +74,27 @@ impl Review {
         findings.sort_by(by_place);
 
         let complete = criteria.iter().all(|result| result.complete);
-        let judged =
-            judgement.risk.unwrap_or(Risk::Medium).max(if complete { Risk::Low } else { Risk::Medium });
-        let is_suggested =
-            |label: &String| judgement.labels.iter().any(|name| name.eq_ignore_ascii_case(label));
-        let disabled = effective.criteria.iter().filter(|criterion| !criterion.enabled);
+        let judged = judgement.risk.unwrap_or(Risk::Medium).max(if complete {
+            Risk::Low
+        } else {
+            Risk::Medium
+        });
+        let is_suggested = |label: &String| {
+            judgement
+                .labels
+                .iter()
+                .any(|name| name.eq_ignore_ascii_case(label))
+        };
+        let disabled = effective
+            .criteria
+            .iter()
+            .filter(|criterion| !criterion.enabled);
         Self {
             commit_sha: judgement.commit_sha,
-            risk: findings.iter().map(|finding| finding.severity.into()).fold(judged, Risk::max),
+            risk: findings
+                .iter()
+                .map(|finding| finding.severity.into())
+                .fold(judged, Risk::max),
             overview: judgement.overview,
             usage: criteria.iter().map(|result| result.usage).sum(),
             criteria,
@@ -89,7 +107,11 @@ impl Review {
                 .collect(),
             findings,
             suggested_reviewers: judgement.reviewers,
-            suggested_labels: judgement.existing_labels.into_iter().filter(is_suggested).collect(),
+            suggested_labels: judgement
+                .existing_labels
+                .into_iter()
+                .filter(is_suggested)
+                .collect(),
             coverage: judgement.coverage,
             outage: judgement.outage && !complete,
             notices: judgement.notices,
@@ -98,9 +120,18 @@ impl Review {
 
     /// The review of a run that ended early: every check is `error`, with `cause`.
     pub fn unfinished(effective: &Effective, commit_sha: Option<CommitSha>, cause: &str) -> Self {
-        let verdicts: BTreeMap<_, _> =
-            effective.enabled_criteria().map(|c| (c.id, unjudged(cause))).collect();
-        Self::conclude(effective, Judgement { commit_sha, verdicts, ..Judgement::default() })
+        let verdicts: BTreeMap<_, _> = effective
+            .enabled_criteria()
+            .map(|c| (c.id, unjudged(cause)))
+            .collect();
+        Self::conclude(
+            effective,
+            Judgement {
+                commit_sha,
+                verdicts,
+                ..Judgement::default()
+            },
+        )
     }
 
     /// These results, unless the head has moved: they belong to one commit.
@@ -111,12 +142,20 @@ impl Review {
     /// The same verdicts without any text that may draw on confidential systems, for a public repository.
     pub fn without_confidential_text(mut self) -> Self {
         const WITHHELD: &str = "The details draw on internal systems, so they are not shown here.";
-        for result in self.criteria.iter_mut().filter(|result| result.confidential) {
+        for result in self
+            .criteria
+            .iter_mut()
+            .filter(|result| result.confidential)
+        {
             (self.overview, self.coverage.lookups) = Default::default();
             if result.status != Status::Success {
                 WITHHELD.clone_into(&mut result.summary);
             }
-            for finding in self.findings.iter_mut().filter(|finding| finding.criterion_id == result.id) {
+            for finding in self
+                .findings
+                .iter_mut()
+                .filter(|finding| finding.criterion_id == result.id)
+            {
                 finding.message = Text::new(WITHHELD).unwrap_or_else(|| result.title.clone());
                 finding.replacement = None;
             }
@@ -126,7 +165,16 @@ impl Review {
 
     /// The worst status among the checks that do not pass; `None` when there are no checks.
     pub fn outcome(&self) -> Option<Status> {
-        self.criteria.iter().map(|result| if result.passes() { Status::Success } else { result.status }).max()
+        self.criteria
+            .iter()
+            .map(|result| {
+                if result.passes() {
+                    Status::Success
+                } else {
+                    result.status
+                }
+            })
+            .max()
     }
 
     /// The result of one criterion.
@@ -137,12 +185,19 @@ impl Review {
     /// Each finding with its fingerprint, which no other finding here has.
     pub fn fingerprinted(&self) -> impl Iterator<Item = (&Finding, Fingerprint)> {
         let identified = self.findings.iter().zip(identities(self.findings.iter()));
-        identified.map(|(finding, identity)| (finding, Fingerprint::of(finding.criterion_id, &identity)))
+        identified
+            .map(|(finding, identity)| (finding, Fingerprint::of(finding.criterion_id, &identity)))
     }
 }
 
 fn unjudged(cause: &str) -> Verdict {
-    Verdict { gaps: vec![Gap { cause: cause.to_owned(), paths: vec![] }], ..Verdict::default() }
+    Verdict {
+        gaps: vec![Gap {
+            cause: cause.to_owned(),
+            paths: vec![],
+        }],
+        ..Verdict::default()
+    }
 }
 
 fn by_place(a: &Finding, b: &Finding) -> std::cmp::Ordering {

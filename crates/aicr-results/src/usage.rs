@@ -21,7 +21,9 @@ pub struct Usage {
 impl Usage {
     /// Prompt tokens at any price.
     pub fn prompt_tokens(self) -> u64 {
-        self.input_tokens.saturating_add(self.cache_read_tokens).saturating_add(self.cache_write_tokens)
+        self.input_tokens
+            .saturating_add(self.cache_read_tokens)
+            .saturating_add(self.cache_write_tokens)
     }
 
     /// All tokens.
@@ -32,8 +34,11 @@ impl Usage {
     /// Splits into `parts` near-equal shares that add up to the whole.
     pub fn shares(self, parts: usize) -> impl Iterator<Item = Self> {
         let parts = parts as u64;
-        (0..parts)
-            .map(move |part| self.zip(self, |tokens, _| tokens / parts + u64::from(part < tokens % parts)))
+        (0..parts).map(move |part| {
+            self.zip(self, |tokens, _| {
+                tokens / parts + u64::from(part < tokens % parts)
+            })
+        })
     }
 
     fn zip(self, other: Self, join: impl Fn(u64, u64) -> u64) -> Self {

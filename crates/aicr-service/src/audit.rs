@@ -26,9 +26,20 @@ impl Service {
             None => actor.require_admin("read the whole audit log")?,
         }
         let paging = Paging::new(query.page, query.limit)?;
-        let rows =
-            self.store.read().await?.audit(query.space_path.map(key).as_deref(), paging.window()).await?;
-        let entry = |AuditRow { at, actor, action, subject, detail, .. }| AuditEntry {
+        let rows = self
+            .store
+            .read()
+            .await?
+            .audit(query.space_path.map(key).as_deref(), paging.window())
+            .await?;
+        let entry = |AuditRow {
+                         at,
+                         actor,
+                         action,
+                         subject,
+                         detail,
+                         ..
+                     }| AuditEntry {
             at,
             actor,
             action,
@@ -69,5 +80,13 @@ pub(crate) async fn audit_pull(
     number: i64,
     detail: &str,
 ) -> Result<()> {
-    record(db, actor, action, Some(&repo.parent()), &format!("{repo}, pull request {number}"), detail).await
+    record(
+        db,
+        actor,
+        action,
+        Some(&repo.parent()),
+        &format!("{repo}, pull request {number}"),
+        detail,
+    )
+    .await
 }

@@ -37,33 +37,50 @@ impl Actor {
         self.is_admin || aicr_access::allows(&self.grants, permission, scope)
     }
 
-    pub(crate) fn require(&self, permission: Permission, scope: &(impl Clone + Into<Scope>)) -> Result<()> {
+    pub(crate) fn require(
+        &self,
+        permission: Permission,
+        scope: &(impl Clone + Into<Scope>),
+    ) -> Result<()> {
         let scope = scope.clone().into();
-        self.may(permission, &scope)
-            .then_some(())
-            .ok_or_else(|| Error::Forbidden(format!("this takes `{permission}` on `{}`", scope.space())))
+        self.may(permission, &scope).then_some(()).ok_or_else(|| {
+            Error::Forbidden(format!("this takes `{permission}` on `{}`", scope.space()))
+        })
     }
 
     pub(crate) fn require_admin(&self, what: &str) -> Result<()> {
-        self.is_admin
-            .then_some(())
-            .ok_or_else(|| Error::Forbidden(format!("only the installation's administrator may {what}")))
+        self.is_admin.then_some(()).ok_or_else(|| {
+            Error::Forbidden(format!("only the installation's administrator may {what}"))
+        })
     }
 
     /// Whoever may write results is shown what they wrote.
     pub(crate) fn who_may_view(&self, repo: &RepoPath) -> Self {
         let mut actor = self.clone();
-        actor.grants.push(Grant { space_path: repo.parent(), permission: Permission::View });
+        actor.grants.push(Grant {
+            space_path: repo.parent(),
+            permission: Permission::View,
+        });
         actor
     }
 
     /// The key that they presented, now or to open their session; 0 after OpenID Connect.
     pub(crate) fn presented_key(&self) -> i64 {
-        if self.is_session { self.parent_id } else { self.key_id }
+        if self.is_session {
+            self.parent_id
+        } else {
+            self.key_id
+        }
     }
 
     fn of(principal: Principal, grants: Vec<(String, String)>) -> Self {
-        let Principal { id, login, forge_login, is_admin, .. } = principal;
+        let Principal {
+            id,
+            login,
+            forge_login,
+            is_admin,
+            ..
+        } = principal;
         Self {
             id,
             login,
@@ -79,7 +96,10 @@ impl Actor {
 
 pub(crate) fn read_grants(rows: Vec<(String, String)>) -> Vec<Grant> {
     let grant = |(space, permission): (String, String)| {
-        Some(Grant { space_path: space.parse().ok()?, permission: Permission::named(&permission)? })
+        Some(Grant {
+            space_path: space.parse().ok()?,
+            permission: Permission::named(&permission)?,
+        })
     };
     rows.into_iter().filter_map(grant).collect()
 }
@@ -87,17 +107,29 @@ pub(crate) fn read_grants(rows: Vec<(String, String)>) -> Vec<Grant> {
 impl Service {
     /// The owner of a key.
     pub async fn authenticate(&self, token: &str) -> Result<Actor> {
-        Some(self.sign_in(token).await?).filter(|actor| !actor.is_session).ok_or(Error::Unauthenticated)
+        Some(self.sign_in(token).await?)
+            .filter(|actor| !actor.is_session)
+            .ok_or(Error::Unauthenticated)
     }
 
     /// The owner of a session.
     pub async fn resume_session(&self, token: &str) -> Result<Actor> {
-        Some(self.sign_in(token).await?).filter(|actor| actor.is_session).ok_or(Error::Unauthenticated)
+        Some(self.sign_in(token).await?)
+            .filter(|actor| actor.is_session)
+            .ok_or(Error::Unauthenticated)
     }
 
     async fn sign_in(&self, token: &str) -> Result<Actor> {
-        let rows = self.store.read().await?.sign_in(&digest(token), now()).await?;
-        let grants = rows.iter().map(|row| (row.space.clone(), row.permission.clone())).collect();
+        let rows = self
+            .store
+            .read()
+            .await?
+            .sign_in(&digest(token), now())
+            .await?;
+        let grants = rows
+            .iter()
+            .map(|row| (row.space.clone(), row.permission.clone()))
+            .collect();
         let row = rows.into_iter().next().ok_or(Error::Unauthenticated)?;
         Ok(Actor {
             key_id: row.key_id,
@@ -118,20 +150,35 @@ impl Service {
     pub async fn open_session_for(&self, identity: &Identity) -> Result<String> {
         let (subject, email) = (
             format!("{} {}", identity.issuer, identity.subject),
-            identity.verified_email.as_deref().unwrap_or_default().to_lowercase(),
+            identity
+                .verified_email
+                .as_deref()
+                .unwrap_or_default()
+                .to_lowercase(),
         );
         let mut db = self.store.write().await?;
         let mut person = db
             .person_for(&subject, &email)
             .await?
-            .map(|person| Principal { subject: subject.clone(), ..person });
+            .map(|person| Principal {
+                subject: subject.clone(),
+                ..person
+            });
         if person.is_none() {
             // People may choose their username, so it never takes a login that could be meant for another.
             let name = crate::people::plain_login(&identity.username);
-            let (login, forge_login) =
-                (format!("{name}-{}", digest(&subject).split_at(6).0), identity.username.clone());
+            let (login, forge_login) = (
+                format!("{name}-{}", digest(&subject).split_at(6).0),
+                identity.username.clone(),
+            );
             person = db
-                .add_principal(&Principal { login, email, forge_login, subject, ..Principal::default() })
+                .add_principal(&Principal {
+                    login,
+                    email,
+                    forge_login,
+                    subject,
+                    ..Principal::default()
+                })
                 .await?;
         }
         let person = person
@@ -152,10 +199,18 @@ impl Service {
     pub async fn ensure_admin(&self, given: Option<&str>) -> Result<Option<String>> {
         let mut db = self.store.write().await?;
         let is_new = db
-            .add_principal(&Principal { login: "admin".into(), is_admin: 1, ..Principal::default() })
+            .add_principal(&Principal {
+                login: "admin".into(),
+                is_admin: 1,
+                ..Principal::default()
+            })
             .await?
             .is_some();
-        let made = if is_new && given.is_none() { Some(format!("aicr_{}", random_token()?)) } else { None };
+        let made = if is_new && given.is_none() {
+            Some(format!("aicr_{}", random_token()?))
+        } else {
+            None
+        };
         if let Some(token) = given.or(made.as_deref())
             && let Some(admin) = db.principal("", "admin").await?
         {
@@ -169,7 +224,12 @@ impl Service {
                 expires: NEVER,
             };
             if db.add_key(&key).await?.is_some() {
-                db.update_principal(&Principal { is_admin: 1, is_disabled: 0, ..admin }).await?;
+                db.update_principal(&Principal {
+                    is_admin: 1,
+                    is_disabled: 0,
+                    ..admin
+                })
+                .await?;
             }
         }
         db.commit().await?;
@@ -179,8 +239,12 @@ impl Service {
     /// The service account that the agent acts as in `account`.
     pub(crate) async fn agent_of(&self, account: &SpacePath) -> Result<Actor> {
         let mut db = self.store.read().await?;
-        let agent = db.principal(&key(account), AGENT).await?.filter(|agent| agent.is_disabled == 0);
-        let agent = agent.ok_or_else(|| Error::Forbidden(format!("`{AGENT}` is disabled in `{account}`")))?;
+        let agent = db
+            .principal(&key(account), AGENT)
+            .await?
+            .filter(|agent| agent.is_disabled == 0);
+        let agent = agent
+            .ok_or_else(|| Error::Forbidden(format!("`{AGENT}` is disabled in `{account}`")))?;
         let grants = db.grants(agent.id).await?;
         Ok(Actor::of(agent, grants))
     }
@@ -191,10 +255,19 @@ pub(crate) const NEVER: i64 = 253_402_300_799_999;
 
 pub(crate) async fn ensure_agent(db: &mut Db, account: &SpacePath) -> Result<()> {
     if let Some(agent) = db
-        .add_principal(&Principal { account: key(account), login: AGENT.into(), ..Principal::default() })
+        .add_principal(&Principal {
+            account: key(account),
+            login: AGENT.into(),
+            ..Principal::default()
+        })
         .await?
     {
-        db.set_grants(agent.id, &agent.account, &Permission::OF_AGENT.map(Permission::name)).await?;
+        db.set_grants(
+            agent.id,
+            &agent.account,
+            &Permission::OF_AGENT.map(Permission::name),
+        )
+        .await?;
     }
     Ok(())
 }

@@ -57,27 +57,50 @@ impl Service {
         input: BacktestInput,
     ) -> Result<Backtest> {
         actor.require(Permission::Edit, repo)?;
-        let BacktestInput { title, description, paths, pattern } = input;
+        let BacktestInput {
+            title,
+            description,
+            paths,
+            pattern,
+        } = input;
         let body = json!({"criteria": [{"title": title, "description": description, "paths": paths, "pattern": pattern, "enabled": true}]});
         let (scope, id) = (Scope::Repo(repo.clone()), CriterionId::new(1)?);
         let criteria = read_draft(body, Some(&scope))?
             .criteria
             .into_iter()
-            .map(|draft| Sourced::<Criterion> { value: draft.with_id(id), scope: scope.clone() });
+            .map(|draft| Sourced::<Criterion> {
+                value: draft.with_id(id),
+                scope: scope.clone(),
+            });
         let criteria = criteria.collect();
-        let (reach, effective) =
-            (self.active_repo(repo).await?, Effective { criteria, ..self.effective(&scope).await? });
+        let (reach, effective) = (
+            self.active_repo(repo).await?,
+            Effective {
+                criteria,
+                ..self.effective(&scope).await?
+            },
+        );
 
         let (mut db, new) = (self.store.write().await?, || Backtest {
             title: title.clone(),
             total: COMMITS,
             ..Backtest::default()
         });
-        let id = db.add_backtest(reach.row.id, &serde_json::to_string(&new())?, now()).await?;
-        audit::record(&mut db, &actor.login, "backtest.start", Some(&repo.parent()), repo.as_str(), &title)
+        let id = db
+            .add_backtest(reach.row.id, &serde_json::to_string(&new())?, now())
             .await?;
+        audit::record(
+            &mut db,
+            &actor.login,
+            "backtest.start",
+            Some(&repo.parent()),
+            repo.as_str(),
+            &title,
+        )
+        .await?;
         db.commit().await?;
-        let (service, spender, mut backtest) = (self.clone(), actor.login.clone(), Backtest { id, ..new() });
+        let (service, spender, mut backtest) =
+            (self.clone(), actor.login.clone(), Backtest { id, ..new() });
         tokio::spawn(async move {
             backtest.error = service
                 .try_commits(&reach, &effective, &spender, &mut backtest)
@@ -100,10 +123,17 @@ impl Service {
             .backtest(repo_id, id)
             .await?
             .ok_or_else(|| Error::NotFound(format!("there is no backtest {id}")))?;
-        let mut backtest = Backtest { id, ..serde_json::from_str(&body)? };
+        let mut backtest = Backtest {
+            id,
+            ..serde_json::from_str(&body)?
+        };
         if !backtest.is_finished && now() - updated > PATIENCE {
-            (backtest.is_finished, backtest.error) =
-                (true, Some("it was interrupted; start it again, and it pays only for what is left".into()));
+            (backtest.is_finished, backtest.error) = (
+                true,
+                Some(
+                    "it was interrupted; start it again, and it pays only for what is left".into(),
+                ),
+            );
         }
         Ok(backtest)
     }
@@ -115,17 +145,29 @@ impl Service {
         spender: &str,
         backtest: &mut Backtest,
     ) -> Result<()> {
-        let (remote, wired, cache) =
-            (reach.forge.remote().await?, self.wire(effective).await?, self.judgements(&reach.path));
+        let (remote, wired, cache) = (
+            reach.forge.remote().await?,
+            self.wire(effective).await?,
+            self.judgements(&reach.path),
+        );
         let (repo, tip) = reach
             .mirror
-            .fetch(&Source { url: &remote.url, authorization: &remote.authorization }, "HEAD", None)
+            .fetch(
+                &Source {
+                    url: &remote.url,
+                    authorization: &remote.authorization,
+                },
+                "HEAD",
+                None,
+            )
             .await?;
         let commits = repo.recent_commits(&tip, COMMITS).await?;
         backtest.total = commits.len();
         for commit in commits {
             let change = Change::of_commit(&repo, &commit).await?;
-            let allowance = self.allow_spending(&reach.path, spender, &change, effective).await?;
+            let allowance = self
+                .allow_spending(&reach.path, spender, &change, effective)
+                .await?;
             let options = Options {
                 cache: Some(&cache),
                 budget: Some(&allowance.budget),
@@ -133,7 +175,10 @@ impl Service {
             };
             let review = aicr_agent::review(&change, effective, &options).await;
             self.settle_spending(&allowance).await?;
-            backtest.commits.push(TriedCommit { subject: commit.subject, review });
+            backtest.commits.push(TriedCommit {
+                subject: commit.subject,
+                review,
+            });
             self.save_backtest(backtest).await?;
         }
         Ok(())
@@ -141,7 +186,8 @@ impl Service {
 
     async fn save_backtest(&self, backtest: &Backtest) -> Result<()> {
         let mut db = self.store.write().await?;
-        db.update_backtest(backtest.id, &serde_json::to_string(backtest)?, now()).await?;
+        db.update_backtest(backtest.id, &serde_json::to_string(backtest)?, now())
+            .await?;
         Ok(db.commit().await?)
     }
 }

@@ -1,7 +1,9 @@
 //! Letting a check pass.
 
 use crate::audit::audit_pull;
-use crate::{Actor, Error, HeadResults, PullRef, Result, Service, invalid, now, pulls, record, schema};
+use crate::{
+    Actor, Error, HeadResults, PullRef, Result, Service, invalid, now, pulls, record, schema,
+};
 use aicr_access::Permission;
 use aicr_results::{Bypass, BypassRefused, CriterionId, Text};
 use aicr_settings::RepoPath;
@@ -22,7 +24,12 @@ pub struct BypassInput {
 }
 
 impl Service {
-    pub async fn bypass(&self, actor: &Actor, at: &PullRef, input: BypassInput) -> Result<HeadResults> {
+    pub async fn bypass(
+        &self,
+        actor: &Actor,
+        at: &PullRef,
+        input: BypassInput,
+    ) -> Result<HeadResults> {
         let (reach, pull, row) = self.live_pull(actor, Permission::Edit, at).await?;
         if input.commit_sha.is_some_and(|commit| commit != pull.head) {
             return Err(Error::Conflict(
@@ -33,9 +40,18 @@ impl Service {
         }
         let mut db = self.store.write().await?;
         let row = db.lock_pull(row.id).await?;
-        self.apply_bypass(&mut db, &reach.path, &row, input.criterion_id, &actor.login, input.reason).await?;
+        self.apply_bypass(
+            &mut db,
+            &reach.path,
+            &row,
+            input.criterion_id,
+            &actor.login,
+            input.reason,
+        )
+        .await?;
         self.publish_soon(db, &row).await?;
-        self.head_results(&actor.who_may_view(&reach.path), at).await
+        self.head_results(&actor.who_may_view(&reach.path), at)
+            .await
     }
 
     /// `row` must be locked.
@@ -48,21 +64,45 @@ impl Service {
         by: &str,
         reason: Text,
     ) -> Result<()> {
-        let (run, mut record) =
-            pulls::current(db, row).await?.ok_or(Error::Conflict("this commit has no results yet".into()))?;
+        let (run, mut record) = pulls::current(db, row)
+            .await?
+            .ok_or(Error::Conflict("this commit has no results yet".into()))?;
         let by = Text::new(by).ok_or_else(|| invalid("by", "is blank"))?;
         record
             .review
             .bypass(
                 id,
-                Bypass { by: by.clone(), reason: reason.clone(), at: now() },
+                Bypass {
+                    by: by.clone(),
+                    reason: reason.clone(),
+                    at: now(),
+                },
                 &pulls::facts(row)?.author,
             )
             .map_err(refusal)?;
         record.save(db, &run).await?;
-        record::add_tallies(db, repo, vec![Tally { bypassed: 1, ..record::today(id) }]).await?;
-        let check = record.review.result(id).map_or("", |result| result.check_identifier.as_str());
-        audit_pull(db, &by, "review.bypass", repo, row.number, &format!("{check}: {reason}")).await
+        record::add_tallies(
+            db,
+            repo,
+            vec![Tally {
+                bypassed: 1,
+                ..record::today(id)
+            }],
+        )
+        .await?;
+        let check = record
+            .review
+            .result(id)
+            .map_or("", |result| result.check_identifier.as_str());
+        audit_pull(
+            db,
+            &by,
+            "review.bypass",
+            repo,
+            row.number,
+            &format!("{check}: {reason}"),
+        )
+        .await
     }
 }
 
@@ -70,6 +110,8 @@ fn refusal(refused: BypassRefused) -> Error {
     match refused {
         BypassRefused::ByAuthor => Error::Forbidden(refused.to_string()),
         BypassRefused::NoSuchCheck(_) => Error::NotFound(refused.to_string()),
-        BypassRefused::NotBypassable | BypassRefused::AlreadyPasses => Error::Conflict(refused.to_string()),
+        BypassRefused::NotBypassable | BypassRefused::AlreadyPasses => {
+            Error::Conflict(refused.to_string())
+        }
     }
 }

@@ -35,16 +35,33 @@ impl Service {
         let effective = self.setting(actor, scope, true).await?.effective;
         let first_day = now() / DAY + 1 - INSIGHT_DAYS as i64;
         let mut by_criterion: HashMap<i64, Vec<_>> = HashMap::new();
-        let ids: Vec<i64> =
-            effective.enabled_criteria().map(|criterion| signed(criterion.id.get())).collect();
-        for tally in self.store.read().await?.tallies(&record::tally_key(scope), &ids, first_day).await? {
-            by_criterion.entry(tally.criterion_id).or_default().push(tally);
+        let ids: Vec<i64> = effective
+            .enabled_criteria()
+            .map(|criterion| signed(criterion.id.get()))
+            .collect();
+        for tally in self
+            .store
+            .read()
+            .await?
+            .tallies(&record::tally_key(scope), &ids, first_day)
+            .await?
+        {
+            by_criterion
+                .entry(tally.criterion_id)
+                .or_default()
+                .push(tally);
         }
         let insights = effective.enabled_criteria().map(|criterion| {
-            let tallies = by_criterion.remove(&signed(criterion.id.get())).unwrap_or_default();
+            let tallies = by_criterion
+                .remove(&signed(criterion.id.get()))
+                .unwrap_or_default();
             let sum = |count: fn(&aicr_store::Tally) -> i64| tallies.iter().map(count).sum();
-            let failed_on =
-                |day| tallies.iter().find(|tally| tally.day == day).map_or(0, |tally| tally.failed);
+            let failed_on = |day| {
+                tallies
+                    .iter()
+                    .find(|tally| tally.day == day)
+                    .map_or(0, |tally| tally.failed)
+            };
             Insight {
                 id: criterion.id,
                 title: criterion.title.to_string(),

@@ -9,7 +9,10 @@ use async_trait::async_trait;
 impl Service {
     /// Shared by all nodes, and never across accounts.
     pub(crate) fn judgements(&self, repo: &RepoPath) -> Cache {
-        Cache::on(Judgements { store: self.store.clone(), account: key(repo.parent().account()) })
+        Cache::on(Judgements {
+            store: self.store.clone(),
+            account: key(repo.parent().account()),
+        })
     }
 }
 
@@ -21,7 +24,13 @@ struct Judgements {
 #[async_trait]
 impl Storage for Judgements {
     async fn get(&self, key: &str) -> Option<String> {
-        self.store.read().await.ok()?.judgement(&self.account, key).await.ok()?
+        self.store
+            .read()
+            .await
+            .ok()?
+            .judgement(&self.account, key)
+            .await
+            .ok()?
     }
 
     async fn put(&self, mut entries: Vec<(String, String)>) -> std::io::Result<()> {

@@ -40,17 +40,28 @@ impl Service {
     /// Only its hash is stored. It ends with the key that made it, or a leaked key could outlive its
     /// revocation. An administrator's keys are the exception, since nobody else could renew them.
     pub async fn create_key(&self, actor: &Actor, input: KeyInput) -> Result<Key> {
-        let (mut db, token) = (self.store.write().await?, format!("aicr_{}", random_token()?));
+        let (mut db, token) = (
+            self.store.write().await?,
+            format!("aicr_{}", random_token()?),
+        );
         let principal_id = key_owner(&mut db, actor, input.login.as_deref()).await?;
-        let days = Some(input.expires_in_days.unwrap_or(90)).filter(|days| (1..=3_650).contains(days));
+        let days =
+            Some(input.expires_in_days.unwrap_or(90)).filter(|days| (1..=3_650).contains(days));
         let expires = now()
-            + DAY * i64::from(days.ok_or_else(|| invalid("expires_in_days", "must be from 1 to 3650"))?);
-        let parent = db.lock_key(actor.presented_key()).await?.filter(|_| !actor.is_admin);
+            + DAY
+                * i64::from(
+                    days.ok_or_else(|| invalid("expires_in_days", "must be from 1 to 3650"))?,
+                );
+        let parent = db
+            .lock_key(actor.presented_key())
+            .await?
+            .filter(|_| !actor.is_admin);
         if parent.as_ref().is_some_and(|parent| parent.is_revoked == 1) {
             return Err(Error::Unauthenticated);
         }
-        let (parent_id, expires) =
-            parent.map_or((0, expires), |parent| (parent.id, expires.min(parent.expires)));
+        let (parent_id, expires) = parent.map_or((0, expires), |parent| {
+            (parent.id, expires.min(parent.expires))
+        });
         let name = aicr_render::text::one_line(&input.name, 100);
         let row = db
             .add_key(&NewKey {
@@ -63,8 +74,12 @@ impl Service {
                 expires,
             })
             .await?;
-        let key =
-            Key { token: Some(token), ..row.ok_or(Error::Internal("a new key was not new".into()))?.into() };
+        let key = Key {
+            token: Some(token),
+            ..row
+                .ok_or(Error::Internal("a new key was not new".into()))?
+                .into()
+        };
         audit::record(
             &mut db,
             &actor.login,
@@ -85,8 +100,15 @@ impl Service {
             .await?
             .ok_or_else(|| Error::NotFound(format!("you have no key {id}")))?;
         let owner = db.login_of(row.principal_id).await?.unwrap_or_default();
-        audit::record(&mut db, &actor.login, "key.revoke", None, &owner, &format!("key {id}: {}", row.name))
-            .await?;
+        audit::record(
+            &mut db,
+            &actor.login,
+            "key.revoke",
+            None,
+            &owner,
+            &format!("key {id}: {}", row.name),
+        )
+        .await?;
         Ok(db.commit().await?)
     }
 }
@@ -105,7 +127,9 @@ impl From<KeyRow> for Key {
 }
 
 async fn key_owner(db: &mut Db, actor: &Actor, login: Option<&str>) -> Result<i64> {
-    let Some(login) = login else { return Ok(actor.id) };
+    let Some(login) = login else {
+        return Ok(actor.id);
+    };
     actor.require_admin("manage other people's keys")?;
     Ok(find(db, login).await?.id)
 }

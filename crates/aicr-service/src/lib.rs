@@ -138,7 +138,9 @@ pub fn results_path(repo: &RepoPath, number: u64) -> String {
 
 /// Text as a value in a URL's query, with its slashes left readable.
 pub fn encode(text: &str) -> String {
-    url::form_urlencoded::byte_serialize(text.as_bytes()).collect::<String>().replace("%2F", "/")
+    url::form_urlencoded::byte_serialize(text.as_bytes())
+        .collect::<String>()
+        .replace("%2F", "/")
 }
 
 /// Unix milliseconds.

@@ -25,17 +25,39 @@ impl Default for Metrics {
             Histogram::new(exponential_buckets(0.001, 4.0, 8))
         });
         let (runs, tokens, running, jobs) = Default::default();
-        let mut metrics =
-            Self { registry: Registry::with_prefix("aicr"), requests, runs, tokens, running, jobs };
+        let mut metrics = Self {
+            registry: Registry::with_prefix("aicr"),
+            requests,
+            runs,
+            tokens,
+            running,
+            jobs,
+        };
         metrics.registry.register(
             "request_seconds",
             "Requests by route and status",
             metrics.requests.clone(),
         );
-        metrics.registry.register("runs", "Review runs on this node by how they ended", metrics.runs.clone());
-        metrics.registry.register("tokens", "Model tokens spent by this node", metrics.tokens.clone());
-        metrics.registry.register("jobs_running", "Jobs that this node works on", metrics.running.clone());
-        metrics.registry.register("jobs", "Jobs of all nodes, waiting or running", metrics.jobs.clone());
+        metrics.registry.register(
+            "runs",
+            "Review runs on this node by how they ended",
+            metrics.runs.clone(),
+        );
+        metrics.registry.register(
+            "tokens",
+            "Model tokens spent by this node",
+            metrics.tokens.clone(),
+        );
+        metrics.registry.register(
+            "jobs_running",
+            "Jobs that this node works on",
+            metrics.running.clone(),
+        );
+        metrics.registry.register(
+            "jobs",
+            "Jobs of all nodes, waiting or running",
+            metrics.jobs.clone(),
+        );
         metrics
     }
 }
@@ -43,12 +65,17 @@ impl Default for Metrics {
 impl Metrics {
     pub fn count_request(&self, route: &str, status: u16, took: Duration) {
         self.requests
-            .get_or_create(&vec![("route", route.to_owned()), ("status", status.to_string())])
+            .get_or_create(&vec![
+                ("route", route.to_owned()),
+                ("status", status.to_string()),
+            ])
             .observe(took.as_secs_f64());
     }
 
     pub(crate) fn count_run(&self, state: &str) {
-        self.runs.get_or_create(&vec![("state", state.to_owned())]).inc();
+        self.runs
+            .get_or_create(&vec![("state", state.to_owned())])
+            .inc();
     }
 }
 

@@ -13,7 +13,8 @@ use crate::RepoStatus;
 use crate::wiring::{Reach, named};
 use crate::worker::Request;
 use crate::{
-    Actor, Error, Result, Service, audit, auth, invalid, key, millis, now, pulls, random_token, settings,
+    Actor, Error, Result, Service, audit, auth, invalid, key, millis, now, pulls, random_token,
+    settings,
 };
 
 pub(crate) const MAX_AT_ONCE: usize = 1_000;
@@ -62,7 +63,10 @@ impl Service {
         if input.repositories.len() > MAX_AT_ONCE
             || (input.repositories.is_empty() && input.organization.is_none())
         {
-            return Err(invalid("repositories", format!("needs from 1 to {MAX_AT_ONCE} entries")));
+            return Err(invalid(
+                "repositories",
+                format!("needs from 1 to {MAX_AT_ONCE} entries"),
+            ));
         }
         if let Some(owner) = &input.organization {
             let client = self.forge_client(&connector)?;
@@ -78,7 +82,9 @@ impl Service {
             });
             let is_allowed = |c: &Candidate| {
                 c.repo_path.parse().is_ok_and(|path| {
-                    client.spec.allows(c.repo_identifier.as_deref().unwrap_or_default(), &path)
+                    client
+                        .spec
+                        .allows(c.repo_identifier.as_deref().unwrap_or_default(), &path)
                 })
             };
             input.repositories.extend(candidates.filter(is_allowed));
@@ -92,7 +98,10 @@ impl Service {
             };
             outcome.map_or_else(failed, RepoStatus::from)
         });
-        Ok(stream::iter(each.collect::<Vec<_>>()).buffered(4).collect().await)
+        Ok(stream::iter(each.collect::<Vec<_>>())
+            .buffered(4)
+            .collect()
+            .await)
     }
 
     async fn forge_connector(&self, space: &SpacePath, input: &Onboarding) -> Result<ConnectorRow> {
@@ -103,11 +112,19 @@ impl Service {
             ForgeType::Gitea => Kind::Gitea,
         });
         let is_of_type = |row: &&ConnectorRow| {
-            self.forge_client(row).is_ok_and(|client| wanted.is_none_or(|kind| kind == client.kind))
+            self.forge_client(row)
+                .is_ok_and(|client| wanted.is_none_or(|kind| kind == client.kind))
         };
-        let row = match input.connector_ref.as_deref().filter(|name| !name.trim().is_empty()) {
+        let row = match input
+            .connector_ref
+            .as_deref()
+            .filter(|name| !name.trim().is_empty())
+        {
             Some(name) => named(&rows, name).filter(is_of_type),
-            None => rows.iter().find(is_of_type).filter(|_| input.forge == Some(ForgeType::HarnessCode)),
+            None => rows
+                .iter()
+                .find(is_of_type)
+                .filter(|_| input.forge == Some(ForgeType::HarnessCode)),
         };
         row.cloned().ok_or_else(|| {
             invalid(
@@ -125,45 +142,75 @@ impl Service {
         candidate: &Candidate,
     ) -> Result<RepoRow> {
         let path = under(space, &candidate.repo_path)?;
-        let (client, old) =
-            (self.forge_client(connector)?, self.store.read().await?.repo_at(&key(&path)).await?);
-        let given = candidate.repo_identifier.as_deref().map(str::trim).filter(|name| !name.is_empty());
+        let (client, old) = (
+            self.forge_client(connector)?,
+            self.store.read().await?.repo_at(&key(&path)).await?,
+        );
+        let given = candidate
+            .repo_identifier
+            .as_deref()
+            .map(str::trim)
+            .filter(|name| !name.is_empty());
         let identifier = given
             .or(old.as_ref().map(|old| old.identifier.as_str()))
             .or((client.kind == Kind::HarnessCode).then_some(path.as_str()));
-        let identifier =
-            identifier.ok_or_else(|| invalid("repo_identifier", "is required the first time"))?.to_owned();
+        let identifier = identifier
+            .ok_or_else(|| invalid("repo_identifier", "is required the first time"))?
+            .to_owned();
         let row = RepoRow {
             id: 0,
             key: key(&path),
-            path: old.as_ref().map_or(path.to_string(), |old| old.path.clone()),
+            path: old
+                .as_ref()
+                .map_or(path.to_string(), |old| old.path.clone()),
             connector_id: connector.id,
             forge_key: client.forge_key(&identifier)?,
             identifier,
-            hook: old.as_ref().map_or_else(random_token, |old| Ok(old.hook.clone()))?,
+            hook: old
+                .as_ref()
+                .map_or_else(random_token, |old| Ok(old.hook.clone()))?,
             is_active: 1,
             has_trigger: 0,
             next_sweep: now() + millis(self.config.sweep_every),
         };
-        let is_same_hook =
-            |old: &RepoRow| (old.connector_id, &old.forge_key) == (row.connector_id, &row.forge_key);
-        let (same, moved) =
-            (old.as_ref().filter(|old| is_same_hook(old)), old.as_ref().filter(|old| !is_same_hook(old)));
-        let mut reach =
-            self.reach(RepoRow { has_trigger: same.map_or(0, |old| old.has_trigger), ..row }).await?;
+        let is_same_hook = |old: &RepoRow| {
+            (old.connector_id, &old.forge_key) == (row.connector_id, &row.forge_key)
+        };
+        let (same, moved) = (
+            old.as_ref().filter(|old| is_same_hook(old)),
+            old.as_ref().filter(|old| !is_same_hook(old)),
+        );
+        let mut reach = self
+            .reach(RepoRow {
+                has_trigger: same.map_or(0, |old| old.has_trigger),
+                ..row
+            })
+            .await?;
         let remote = reach.forge.remote().await?;
         let existing = reach.forge.open_pulls().await?;
         {
             let _slot = self.git_slots.acquire(&reach.row.key).await;
-            reach.mirror.fill(&Source { url: &remote.url, authorization: &remote.authorization }).await?;
+            reach
+                .mirror
+                .fill(&Source {
+                    url: &remote.url,
+                    authorization: &remote.authorization,
+                })
+                .await?;
         }
 
         // A token that can only read proves no right to a repository, so a claim with no webhook gives way.
-        let holder = self.store.read().await?.active_repo_on_forge(&reach.row.forge_key).await?;
-        let displaced = match holder.filter(|holder| holder.key != reach.row.key && holder.has_trigger == 0) {
-            Some(holder) => self.add_trigger(&reach).await.is_ok().then_some(holder),
-            None => None,
-        };
+        let holder = self
+            .store
+            .read()
+            .await?
+            .active_repo_on_forge(&reach.row.forge_key)
+            .await?;
+        let displaced =
+            match holder.filter(|holder| holder.key != reach.row.key && holder.has_trigger == 0) {
+                Some(holder) => self.add_trigger(&reach).await.is_ok().then_some(holder),
+                None => None,
+            };
         let mut db = self.store.write().await?;
         if let Some(holder) = displaced
             && db.release_repo(holder.id).await?
@@ -189,7 +236,8 @@ impl Service {
         settings::create(&mut db, actor, Draft::empty(reach.path.clone().into())).await?;
         // What is open already is reviewed at its next push, and not all at once at the newcomer's cost.
         for pull in existing.iter().filter(|_| {
-            !old.as_ref().is_some_and(|old| old.is_active == 1 && old.forge_key == reach.row.forge_key)
+            !old.as_ref()
+                .is_some_and(|old| old.is_active == 1 && old.forge_key == reach.row.forge_key)
         }) {
             let row = pulls::save(&mut db, &reach.row, pull).await?;
             db.settle_pull(row.id, &pulls::change_key(pull)).await?;
@@ -214,7 +262,12 @@ impl Service {
             ))
         })?;
         let mut db = self.store.write().await?;
-        let row = db.save_repo(&RepoRow { has_trigger: 1, ..reach.row }).await?;
+        let row = db
+            .save_repo(&RepoRow {
+                has_trigger: 1,
+                ..reach.row
+            })
+            .await?;
         db.commit().await?;
         Ok(row)
     }
@@ -223,7 +276,12 @@ impl Service {
     pub async fn offboard(&self, actor: &Actor, path: &RepoPath) -> Result<()> {
         actor.require(Permission::Edit, path)?;
         let (row, mut db) = (self.repo(path).await?, self.store.write().await?);
-        db.save_repo(&RepoRow { is_active: 0, has_trigger: 0, ..row.clone() }).await?;
+        db.save_repo(&RepoRow {
+            is_active: 0,
+            has_trigger: 0,
+            ..row.clone()
+        })
+        .await?;
         note_offboarding(&mut db, actor, &row, "").await?;
         db.commit().await?;
         self.remove_trigger(row).await;
@@ -232,14 +290,18 @@ impl Service {
 
     async fn add_trigger(&self, reach: &Reach) -> Result<()> {
         let secret = self.vault.derive("webhook", &reach.row.hook);
-        Ok(reach.forge.set_webhook(&self.hook_url(&reach.row), Some(&secret)).await?)
+        Ok(reach
+            .forge
+            .set_webhook(&self.hook_url(&reach.row), Some(&secret))
+            .await?)
     }
 
     /// A webhook that stays behind is refused from now on, so a failure here does no harm.
     async fn remove_trigger(&self, row: RepoRow) {
         let url = self.hook_url(&row);
         if let Err(error) =
-            async { Ok::<_, Error>(self.reach(row).await?.forge.set_webhook(&url, None).await?) }.await
+            async { Ok::<_, Error>(self.reach(row).await?.forge.set_webhook(&url, None).await?) }
+                .await
         {
             tracing::warn!(%error, "a webhook could not be removed");
         }
@@ -256,7 +318,15 @@ async fn note_offboarding(db: &mut Db, actor: &Actor, row: &RepoRow, reason: &st
         Request::Look.enqueue(db, row.id, pull.number).await?;
     }
     let path: RepoPath = row.path.parse()?;
-    audit::record(db, &actor.login, "repo.offboard", Some(&path.parent()), path.as_str(), reason).await
+    audit::record(
+        db,
+        &actor.login,
+        "repo.offboard",
+        Some(&path.parent()),
+        path.as_str(),
+        reason,
+    )
+    .await
 }
 
 pub(crate) fn under(space: &SpacePath, path: &str) -> Result<RepoPath> {

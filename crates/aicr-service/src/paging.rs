@@ -36,7 +36,10 @@ impl ScopeQuery {
         match (self.space_path, self.repo_path) {
             (Some(space), None) => Ok(space.into()),
             (None, Some(repo)) => Ok(repo.into()),
-            _ => Err(invalid("", "give exactly one of `space_path` and `repo_path`")),
+            _ => Err(invalid(
+                "",
+                "give exactly one of `space_path` and `repo_path`",
+            )),
         }
     }
 }
@@ -60,18 +63,28 @@ impl Paging {
         match (page.unwrap_or(1), limit.unwrap_or(30)) {
             (0, _) => Err(invalid("page", "starts at 1")),
             (_, 0) => Err(invalid("limit", "must be at least 1")),
-            (number, size) => Ok(Self { number, size: size.min(100) as usize }),
+            (number, size) => Ok(Self {
+                number,
+                size: size.min(100) as usize,
+            }),
         }
     }
 
     /// One row more than is shown, which tells whether another page follows.
     pub fn window(self) -> Window {
-        Window { skip: i64::from(self.number - 1) * self.size as i64, take: self.size as i64 + 1 }
+        Window {
+            skip: i64::from(self.number - 1) * self.size as i64,
+            take: self.size as i64 + 1,
+        }
     }
 
     pub fn page<T>(self, mut items: Vec<T>) -> Page<T> {
         let has_more = items.len() > self.size;
         items.truncate(self.size);
-        Page { items, number: self.number, has_more }
+        Page {
+            items,
+            number: self.number,
+            has_more,
+        }
     }
 }

@@ -70,10 +70,15 @@ impl Service {
             self.store.read().await?,
         );
         let mut users = vec![];
-        for principal in db.principals(account.as_ref().map(key).as_deref(), paging.window()).await? {
+        for principal in db
+            .principals(account.as_ref().map(key).as_deref(), paging.window())
+            .await?
+        {
             let mut user = describe(&mut db, principal).await?;
             user.grants.retain(|grant| {
-                account.as_ref().is_none_or(|account| grant.space_path.account() == *account)
+                account
+                    .as_ref()
+                    .is_none_or(|account| grant.space_path.account() == *account)
             });
             users.push(user);
         }
@@ -90,24 +95,50 @@ impl Service {
                 "a service account belongs to one account, so it cannot administer the installation",
             ));
         } else if login == AGENT && db.principal(&account, AGENT).await?.is_none() {
-            return Err(invalid("login", "this name is kept for the account that onboarding makes"));
+            return Err(invalid(
+                "login",
+                "this name is kept for the account that onboarding makes",
+            ));
         }
-        db.add_principal(&Principal { account, login, ..Principal::default() }).await?;
+        db.add_principal(&Principal {
+            account,
+            login,
+            ..Principal::default()
+        })
+        .await?;
         let old = find(&mut db, &input.login).await?;
-        if old.id == actor.id && (input.is_admin == Some(false) || input.is_disabled == Some(true)) {
-            return Err(Error::Conflict("you cannot lock yourself out; ask another administrator".into()));
+        if old.id == actor.id && (input.is_admin == Some(false) || input.is_disabled == Some(true))
+        {
+            return Err(Error::Conflict(
+                "you cannot lock yourself out; ask another administrator".into(),
+            ));
         }
         let new = Principal {
-            email: input.email.map_or(old.email, |email| email.trim().to_lowercase()),
-            forge_login: input.forge_login.map_or(old.forge_login, |login| login.trim().to_owned()),
+            email: input
+                .email
+                .map_or(old.email, |email| email.trim().to_lowercase()),
+            forge_login: input
+                .forge_login
+                .map_or(old.forge_login, |login| login.trim().to_owned()),
             is_admin: input.is_admin.map_or(old.is_admin, i64::from),
             is_disabled: input.is_disabled.map_or(old.is_disabled, i64::from),
             ..old
         };
         db.update_principal(&new).await?;
         let user = describe(&mut db, new).await?;
-        let detail = format!("administrator: {}, disabled: {}", user.is_admin, user.is_disabled);
-        audit::record(&mut db, &actor.login, "user.save", None, &user.login, &detail).await?;
+        let detail = format!(
+            "administrator: {}, disabled: {}",
+            user.is_admin, user.is_disabled
+        );
+        audit::record(
+            &mut db,
+            &actor.login,
+            "user.save",
+            None,
+            &user.login,
+            &detail,
+        )
+        .await?;
         db.commit().await?;
         Ok(user)
     }
@@ -117,12 +148,20 @@ impl Service {
         let mut db = self.store.write().await?;
         let principal = find(&mut db, &input.login).await?;
         if !principal.account.is_empty() && principal.account != key(input.space_path.account()) {
-            return Err(invalid("space_path", "a service account holds grants in its own account only"));
+            return Err(invalid(
+                "space_path",
+                "a service account holds grants in its own account only",
+            ));
         } else if principal.login == AGENT && input.permissions.contains(&Permission::Edit) {
             return Err(invalid("permissions", "the agent's account cannot edit"));
         }
-        let names: Vec<&str> = input.permissions.iter().map(|permission| permission.name()).collect();
-        db.set_grants(principal.id, &key(&input.space_path), &names).await?;
+        let names: Vec<&str> = input
+            .permissions
+            .iter()
+            .map(|permission| permission.name())
+            .collect();
+        db.set_grants(principal.id, &key(&input.space_path), &names)
+            .await?;
         let user = describe(&mut db, principal).await?;
         audit::record(
             &mut db,
@@ -139,15 +178,24 @@ impl Service {
 
     /// The accounts that the actor can see into, or the spaces that they were granted.
     pub async fn home_spaces(&self, actor: &Actor) -> Result<Vec<SpacePath>> {
-        let granted = actor.grants.iter().filter(|grant| grant.permission == Permission::View);
+        let granted = actor
+            .grants
+            .iter()
+            .filter(|grant| grant.permission == Permission::View);
         let mut spaces: std::collections::BTreeSet<SpacePath> =
             granted.map(|grant| grant.space_path.clone()).collect();
         let (mut db, mut after) = (self.store.read().await?, String::new());
         while actor.is_admin && spaces.len() < 200 {
-            let Some(path) = db.next_path(&after).await? else { break };
+            let Some(path) = db.next_path(&after).await? else {
+                break;
+            };
             let account = path.split('/').next().unwrap_or_default();
             spaces.insert(account.parse()?);
-            after = if path == account { path.clone() } else { format!("{account}/\u{10FFFF}") };
+            after = if path == account {
+                path.clone()
+            } else {
+                format!("{account}/\u{10FFFF}")
+            };
         }
         Ok(spaces.into_iter().collect())
     }
@@ -155,13 +203,28 @@ impl Service {
 
 pub(crate) async fn find(db: &mut Db, login: &str) -> Result<Principal> {
     let (account, name) = split_login(login)?;
-    db.principal(&account, &name).await?.ok_or_else(|| Error::NotFound(format!("there is no user `{login}`")))
+    db.principal(&account, &name)
+        .await?
+        .ok_or_else(|| Error::NotFound(format!("there is no user `{login}`")))
 }
 
 async fn describe(db: &mut Db, principal: Principal) -> Result<User> {
-    let Principal { id, account, login, email, forge_login, is_admin, is_disabled, .. } = principal;
+    let Principal {
+        id,
+        account,
+        login,
+        email,
+        forge_login,
+        is_admin,
+        is_disabled,
+        ..
+    } = principal;
     let (is_service_account, grants) = (!account.is_empty(), read_grants(db.grants(id).await?));
-    let login = if is_service_account { format!("{account}/{login}") } else { login };
+    let login = if is_service_account {
+        format!("{account}/{login}")
+    } else {
+        login
+    };
     Ok(User {
         id,
         login,
@@ -178,9 +241,12 @@ async fn describe(db: &mut Db, principal: Principal) -> Result<User> {
 fn split_login(login: &str) -> Result<(String, String)> {
     let login = key(login.trim());
     let (account, name) = match login.split_once('/') {
-        Some((account, name)) => {
-            (key(account.parse::<SpacePath>().map_err(|error| invalid("login", error))?), name)
-        }
+        Some((account, name)) => (
+            key(account
+                .parse::<SpacePath>()
+                .map_err(|error| invalid("login", error))?),
+            name,
+        ),
         None => (String::new(), login.as_str()),
     };
     if plain_login(name) == name {
@@ -191,7 +257,14 @@ fn split_login(login: &str) -> Result<(String, String)> {
 }
 
 pub(crate) fn plain_login(name: &str) -> String {
-    let plain: String =
-        key(name).chars().filter(|c| c.is_ascii_alphanumeric() || "-_.@".contains(*c)).take(64).collect();
-    if plain.is_empty() { "user".to_owned() } else { plain }
+    let plain: String = key(name)
+        .chars()
+        .filter(|c| c.is_ascii_alphanumeric() || "-_.@".contains(*c))
+        .take(64)
+        .collect();
+    if plain.is_empty() {
+        "user".to_owned()
+    } else {
+        plain
+    }
 }

@@ -83,7 +83,10 @@ impl Service {
         if query.author_id.is_some_and(|id| id < 1) {
             return Err(invalid("author_id", "must be positive"));
         }
-        let (paging, risk) = (Paging::new(query.page, query.limit)?, query.risk.map(|risk| risk.to_string()));
+        let (paging, risk) = (
+            Paging::new(query.page, query.limit)?,
+            query.risk.map(|risk| risk.to_string()),
+        );
         let filter = PullFilter {
             states: match query.state.unwrap_or(StateFilter::Open) {
                 StateFilter::Open => vec!["open"],
@@ -103,11 +106,22 @@ impl Service {
             },
             is_ascending: query.order == Some(Order::Asc),
         };
-        let rows = self.store.read().await?.pulls(&key(&query.space_path), &filter, paging.window()).await?;
-        Ok(paging.page(rows.into_iter().map(|(row, path)| describe(&row, path)).collect::<Result<_>>()?))
+        let rows = self
+            .store
+            .read()
+            .await?
+            .pulls(&key(&query.space_path), &filter, paging.window())
+            .await?;
+        Ok(paging.page(
+            rows.into_iter()
+                .map(|(row, path)| describe(&row, path))
+                .collect::<Result<_>>()?,
+        ))
     }
 }
 
 fn filled(text: &Option<String>) -> Option<&str> {
-    text.as_deref().map(str::trim).filter(|text| !text.is_empty())
+    text.as_deref()
+        .map(str::trim)
+        .filter(|text| !text.is_empty())
 }

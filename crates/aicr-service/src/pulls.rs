@@ -136,10 +136,21 @@ impl Service {
     pub async fn overview(&self, actor: &Actor, at: &PullRef) -> Result<StoredOverview> {
         let (_, row) = self.stored_pull(actor, Permission::View, at).await?;
         let overview = record::overview(&mut self.store.read().await?, row.id).await?;
-        let overview = overview.ok_or(Error::NotFound("this pull request has no overview yet".into()))?;
+        let overview = overview.ok_or(Error::NotFound(
+            "this pull request has no overview yet".into(),
+        ))?;
         let stale = overview.is_stale(&facts(&row)?.head);
-        let Overview { commit_sha, content, risk } = overview;
-        Ok(StoredOverview { content, risk, commit_sha, stale })
+        let Overview {
+            commit_sha,
+            content,
+            risk,
+        } = overview;
+        Ok(StoredOverview {
+            content,
+            risk,
+            commit_sha,
+            stale,
+        })
     }
 
     /// With the results of `run_id`, or else the latest.
@@ -157,15 +168,24 @@ impl Service {
                     .run_of(row.id, id)
                     .await?
                     .ok_or_else(|| Error::NotFound(format!("this pull request has no run {id}")))?;
-                Record::of_run(&mut db, id).await?.map(|record| (run, record))
+                Record::of_run(&mut db, id)
+                    .await?
+                    .map(|record| (run, record))
             }
             None => Record::latest(&mut db, &row).await?,
         };
         let pull = facts(&row)?;
         Ok(PullDetails {
-            is_current: shown.as_ref().is_some_and(|(run, _)| run.id == row.run_id && is_for(run, &pull)),
+            is_current: shown
+                .as_ref()
+                .is_some_and(|(run, _)| run.id == row.run_id && is_for(run, &pull)),
             shown: shown.map(|(run, record)| (run.into(), record)),
-            runs: db.runs(row.id, 50).await?.into_iter().map(Run::from).collect(),
+            runs: db
+                .runs(row.id, 50)
+                .await?
+                .into_iter()
+                .map(Run::from)
+                .collect(),
             is_busy: db.has_job(repo.id, row.number, now()).await?,
             pull: describe(&row, repo.path)?,
         })
@@ -184,7 +204,11 @@ impl Service {
         Ok((reach, pull, row))
     }
 
-    pub(crate) async fn refresh_pull(&self, reach: &Reach, number: u64) -> Result<(PullRequest, PullRow)> {
+    pub(crate) async fn refresh_pull(
+        &self,
+        reach: &Reach,
+        number: u64,
+    ) -> Result<(PullRequest, PullRow)> {
         let (pull, mut db) = (reach.forge.pull(number).await?, self.store.write().await?);
         let row = save(&mut db, &reach.row, &pull).await?;
         db.commit().await?;
@@ -199,7 +223,12 @@ impl Service {
     ) -> Result<(RepoRow, PullRow)> {
         actor.require(permission, &at.repo_path)?;
         let repo = self.repo(&at.repo_path).await?;
-        let row = self.store.read().await?.pull(repo.id, at.number.into()).await?;
+        let row = self
+            .store
+            .read()
+            .await?
+            .pull(repo.id, at.number.into())
+            .await?;
         Ok((
             repo,
             row.ok_or_else(|| {
@@ -258,13 +287,27 @@ pub(crate) fn is_for(run: &RunRow, pull: &PullRequest) -> bool {
 /// The latest results, unless the pull request has moved since.
 pub(crate) async fn current(db: &mut Db, row: &PullRow) -> Result<Option<(RunRow, Record)>> {
     let pull = facts(row)?;
-    Ok(Record::latest(db, row).await?.filter(|(run, _)| is_for(run, &pull)))
+    Ok(Record::latest(db, row)
+        .await?
+        .filter(|(run, _)| is_for(run, &pull)))
 }
 
 pub(crate) fn describe(row: &PullRow, repo_path: String) -> Result<Pull> {
-    let PullRequest { number, title, author, author_id, source_branch, target_branch, url, .. } = facts(row)?;
-    let (state, source_sha, risk) =
-        (row.state.clone(), row.head.clone(), serde_json::from_value(json!(row.risk)).ok());
+    let PullRequest {
+        number,
+        title,
+        author,
+        author_id,
+        source_branch,
+        target_branch,
+        url,
+        ..
+    } = facts(row)?;
+    let (state, source_sha, risk) = (
+        row.state.clone(),
+        row.head.clone(),
+        serde_json::from_value(json!(row.risk)).ok(),
+    );
     Ok(Pull {
         repo_path,
         number,

@@ -16,10 +16,14 @@ pub(crate) type Writes = Mutex<HashMap<(i64, i64), (Instant, u32)>>;
 impl Service {
     /// Counts a request that is not a plain read, and refuses it past the limit.
     pub fn admit_write(&self, actor: &Actor) -> Result<()> {
-        let (mut writes, limit) =
-            (self.writes.lock().unwrap_or_else(PoisonError::into_inner), self.config.writes_a_minute);
+        let (mut writes, limit) = (
+            self.writes.lock().unwrap_or_else(PoisonError::into_inner),
+            self.config.writes_a_minute,
+        );
         writes.retain(|_, (began, _)| began.elapsed() < MINUTE);
-        let (began, count) = writes.entry((actor.id, actor.presented_key())).or_insert((Instant::now(), 0));
+        let (began, count) = writes
+            .entry((actor.id, actor.presented_key()))
+            .or_insert((Instant::now(), 0));
         if *count >= limit {
             return Err(Error::TooFast {
                 limit,

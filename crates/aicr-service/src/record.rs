@@ -39,25 +39,47 @@ impl Excerpt {
         let lines = (finding.lines.start()..)
             .zip(finding.code.lines())
             .map(|(number, text)| ExcerptLine(number, true, text.to_owned()));
-        Self { lines: lines.collect(), is_commentable: false }
+        Self {
+            lines: lines.collect(),
+            is_commentable: false,
+        }
     }
 }
 
 impl Record {
     pub(crate) fn new(review: Review, files: &[FileChange]) -> Self {
-        let by_path: HashMap<&str, &FileChange> =
-            files.iter().map(|file| (file.path.as_str(), file)).collect();
-        let places = review.findings.iter().zip(aicr_forge::commentable(&review, files)).enumerate();
+        let by_path: HashMap<&str, &FileChange> = files
+            .iter()
+            .map(|file| (file.path.as_str(), file))
+            .collect();
+        let places = review
+            .findings
+            .iter()
+            .zip(aicr_forge::commentable(&review, files))
+            .enumerate();
         let excerpts = places.map(|(index, (finding, is_commentable))| {
             let file = by_path
                 .get(finding.path.as_str())
                 .filter(|_| index < MAX_EXCERPTS && finding.side != Side::File);
-            let lines = file.map(|file| aicr_agent::excerpt(finding, file)).unwrap_or_default().into_iter();
-            let lines =
-                lines.map(|(number, kind, text)| ExcerptLine(number, kind != LineKind::Context, text));
-            (finding.place(), Excerpt { lines: lines.collect(), is_commentable })
+            let lines = file
+                .map(|file| aicr_agent::excerpt(finding, file))
+                .unwrap_or_default()
+                .into_iter();
+            let lines = lines
+                .map(|(number, kind, text)| ExcerptLine(number, kind != LineKind::Context, text));
+            (
+                finding.place(),
+                Excerpt {
+                    lines: lines.collect(),
+                    is_commentable,
+                },
+            )
         });
-        Self { excerpts: excerpts.collect(), review, report: None }
+        Self {
+            excerpts: excerpts.collect(),
+            review,
+            report: None,
+        }
     }
 
     pub fn excerpt(&self, finding: &Finding) -> Option<&Excerpt> {
@@ -68,27 +90,42 @@ impl Record {
         self.review
             .findings
             .iter()
-            .map(|finding| self.excerpt(finding).is_some_and(|excerpt| excerpt.is_commentable))
+            .map(|finding| {
+                self.excerpt(finding)
+                    .is_some_and(|excerpt| excerpt.is_commentable)
+            })
             .collect()
     }
 
     pub(crate) async fn of_run(db: &mut Db, run_id: i64) -> Result<Option<Self>> {
-        Ok(db.results(run_id).await?.map(|body| serde_json::from_str(&body)).transpose()?)
+        Ok(db
+            .results(run_id)
+            .await?
+            .map(|body| serde_json::from_str(&body))
+            .transpose()?)
     }
 
     /// The pull request's latest results, with any overview that was reported for their commit.
     pub(crate) async fn latest(db: &mut Db, pull: &PullRow) -> Result<Option<(RunRow, Self)>> {
-        let Some((run, mut record)) =
-            db.run_of(pull.id, pull.run_id).await?.zip(Self::of_run(db, pull.run_id).await?)
+        let Some((run, mut record)) = db
+            .run_of(pull.id, pull.run_id)
+            .await?
+            .zip(Self::of_run(db, pull.run_id).await?)
         else {
             return Ok(None);
         };
-        if let Some(Overview { commit_sha, content, risk: Some(risk) }) = overview(db, pull.id).await?
+        if let Some(Overview {
+            commit_sha,
+            content,
+            risk: Some(risk),
+        }) = overview(db, pull.id).await?
             && commit_sha.as_str() == run.head
         {
             let is_complete = record.review.criteria.iter().all(|result| result.complete);
-            (record.review.overview, record.review.risk) =
-                (content, risk.max(if is_complete { Risk::Low } else { Risk::Medium }));
+            (record.review.overview, record.review.risk) = (
+                content,
+                risk.max(if is_complete { Risk::Low } else { Risk::Medium }),
+            );
         }
         Ok(Some((run, record)))
     }
@@ -99,13 +136,25 @@ impl Record {
 }
 
 pub(crate) async fn overview(db: &mut Db, pull_id: i64) -> Result<Option<Overview>> {
-    Ok(db.overview(pull_id).await?.map(|body| serde_json::from_str(&body)).transpose()?)
+    Ok(db
+        .overview(pull_id)
+        .await?
+        .map(|body| serde_json::from_str(&body))
+        .transpose()?)
 }
 
 pub(crate) async fn save_overview(db: &mut Db, pull_id: i64, overview: &Overview) -> Result<()> {
-    let risk = overview.risk.map(|risk| risk.to_string()).unwrap_or_default();
+    let risk = overview
+        .risk
+        .map(|risk| risk.to_string())
+        .unwrap_or_default();
     Ok(db
-        .save_overview(pull_id, overview.commit_sha.as_str(), &risk, Some(&serde_json::to_string(overview)?))
+        .save_overview(
+            pull_id,
+            overview.commit_sha.as_str(),
+            &risk,
+            Some(&serde_json::to_string(overview)?),
+        )
         .await?)
 }
 
@@ -134,13 +183,23 @@ pub(crate) async fn tally(
 }
 
 pub(crate) fn today(criterion: CriterionId) -> Tally {
-    Tally { day: now() / DAY, criterion_id: signed(criterion.get()), ..Tally::default() }
+    Tally {
+        day: now() / DAY,
+        criterion_id: signed(criterion.get()),
+        ..Tally::default()
+    }
 }
 
 /// Kept for the repository and each space above it, so that no page has to add up its repositories.
 pub(crate) async fn add_tallies(db: &mut Db, repo: &RepoPath, tallies: Vec<Tally>) -> Result<()> {
     let repo = Scope::Repo(repo.clone());
-    for scope in repo.ancestors().map(Scope::Space).collect::<Vec<_>>().into_iter().chain([repo]) {
+    for scope in repo
+        .ancestors()
+        .map(Scope::Space)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .chain([repo])
+    {
         db.add_tallies(&tally_key(&scope), tallies.clone()).await?;
     }
     Ok(())

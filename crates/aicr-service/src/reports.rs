@@ -7,25 +7,36 @@ use aicr_store::RunRow;
 
 use crate::audit::audit_pull;
 use crate::worker::basis;
-use crate::{Actor, HeadResults, PullRef, Record, Result, Service, StoredOverview, now, pulls, record};
+use crate::{
+    Actor, HeadResults, PullRef, Record, Result, Service, StoredOverview, now, pulls, record,
+};
 
 impl Service {
     /// Stores an outside agent's results, and publishes the checks.
     pub async fn report(&self, actor: &Actor, at: &PullRef, report: Report) -> Result<HeadResults> {
         let (reach, pull, row) = self.live_pull(actor, Permission::ReportCheck, at).await?;
-        let (effective, mut db) =
-            (self.effective(&reach.path.clone().into()).await?, self.store.write().await?);
+        let (effective, mut db) = (
+            self.effective(&reach.path.clone().into()).await?,
+            self.store.write().await?,
+        );
         let row = db.lock_pull(row.id).await?;
         let (earlier, stored) = pulls::current(&mut db, &row).await?.unzip();
-        let review = report.apply(&effective, &pull.head, stored.as_ref().map(|record| &record.review))?;
+        let review = report.apply(
+            &effective,
+            &pull.head,
+            stored.as_ref().map(|record| &record.review),
+        )?;
         let mut record = stored.unwrap_or_else(|| Record::new(review.clone(), &[]));
         (record.review, record.report) = (review, Some(report.clone()));
 
         // A partial report neither stands in for the review nor renews the verdicts beside it.
         let is_reported = |id| report.criteria_results.iter().any(|result| result.id == id);
-        let is_whole = effective.enabled_criteria().all(|criterion| is_reported(criterion.id));
-        let basis =
-            earlier.filter(|_| !is_whole).map_or_else(|| basis(&effective, &row, &pull), |run| run.basis);
+        let is_whole = effective
+            .enabled_criteria()
+            .all(|criterion| is_reported(criterion.id));
+        let basis = earlier
+            .filter(|_| !is_whole)
+            .map_or_else(|| basis(&effective, &row, &pull), |run| run.basis);
         let (head, target_branch) = (pull.head.to_string(), pull.target_branch.clone());
         let run = RunRow {
             pull_id: row.id,
@@ -37,7 +48,13 @@ impl Service {
             ..RunRow::default()
         };
         let run = db.start_run(&run).await?;
-        db.update_run(run.id, "complete", &format!("Reported by {}", actor.login), now()).await?;
+        db.update_run(
+            run.id,
+            "complete",
+            &format!("Reported by {}", actor.login),
+            now(),
+        )
+        .await?;
         record.save(&mut db, &run).await?;
         if is_whole {
             db.settle_pull(row.id, &pulls::change_key(&pull)).await?;
@@ -47,10 +64,18 @@ impl Service {
             .iter()
             .map(|result| format!("{}: {}", result.id, result.status))
             .collect();
-        audit_pull(&mut db, &actor.login, "review.report", &reach.path, row.number, &results.join(", "))
-            .await?;
+        audit_pull(
+            &mut db,
+            &actor.login,
+            "review.report",
+            &reach.path,
+            row.number,
+            &results.join(", "),
+        )
+        .await?;
         self.publish_soon(db, &row).await?;
-        self.head_results(&actor.who_may_view(&reach.path), at).await
+        self.head_results(&actor.who_may_view(&reach.path), at)
+            .await
     }
 
     /// With no risk, it says that a review is in progress.
@@ -69,8 +94,12 @@ impl Service {
             self.publish_soon(db, &row).await?;
         } else {
             db.commit().await?;
-            let state = overview.risk.map_or(RunState::InProgress, |risk: Risk| RunState::Complete(risk));
-            if !is_stale && let Err(error) = self.publisher(&reach, &pull).await.show_state(state).await {
+            let state = overview
+                .risk
+                .map_or(RunState::InProgress, |risk: Risk| RunState::Complete(risk));
+            if !is_stale
+                && let Err(error) = self.publisher(&reach, &pull).await.show_state(state).await
+            {
                 tracing::warn!(%error, "the status comment could not be set");
             }
         }

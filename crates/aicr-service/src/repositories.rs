@@ -54,36 +54,61 @@ impl Service {
     ) -> Result<Vec<RepoStatus>> {
         actor.require(Permission::View, space)?;
         if paths.len() > MAX_AT_ONCE {
-            return Err(invalid("repositories", format!("takes at most {MAX_AT_ONCE} entries")));
+            return Err(invalid(
+                "repositories",
+                format!("takes at most {MAX_AT_ONCE} entries"),
+            ));
         }
         let (mut db, mut statuses) = (self.store.read().await?, vec![]);
         for repo_path in paths.iter().cloned() {
             statuses.push(match under(space, &repo_path) {
                 Ok(path) => RepoStatus {
                     repo_path,
-                    ..db.repo_at(&key(path)).await?.map(RepoStatus::from).unwrap_or_default()
+                    ..db.repo_at(&key(path))
+                        .await?
+                        .map(RepoStatus::from)
+                        .unwrap_or_default()
                 },
-                Err(error) => {
-                    RepoStatus { repo_path, error: Some(error.to_string()), ..RepoStatus::default() }
-                }
+                Err(error) => RepoStatus {
+                    repo_path,
+                    error: Some(error.to_string()),
+                    ..RepoStatus::default()
+                },
             });
         }
         Ok(statuses)
     }
 
-    pub async fn repositories(&self, actor: &Actor, query: RepoListQuery) -> Result<Page<Repository>> {
+    pub async fn repositories(
+        &self,
+        actor: &Actor,
+        query: RepoListQuery,
+    ) -> Result<Page<Repository>> {
         actor.require(Permission::View, &query.space_path)?;
-        let (paging, mut db, mut repositories) =
-            (Paging::new(query.page, query.limit)?, self.store.read().await?, vec![]);
+        let (paging, mut db, mut repositories) = (
+            Paging::new(query.page, query.limit)?,
+            self.store.read().await?,
+            vec![],
+        );
         for (setting, repo) in db
-            .repo_settings(&key(&query.space_path), query.query.unwrap_or_default().trim(), paging.window())
+            .repo_settings(
+                &key(&query.space_path),
+                query.query.unwrap_or_default().trim(),
+                paging.window(),
+            )
             .await?
         {
             let saved = self.parse(&setting)?;
             let [connector_path, system_prompt] =
                 [&saved.setting.connector_path, &saved.setting.system_prompt]
                     .map(|text| text.as_deref().unwrap_or_default().to_owned());
-            let aicr_settings::Revision { id, version, created, updated, .. } = saved.revision;
+            let aicr_settings::Revision {
+                id,
+                version,
+                created,
+                updated,
+                ..
+            } = saved.revision;
             repositories.push(Repository {
                 status: repo.into(),
                 id,
@@ -108,7 +133,8 @@ impl Service {
 
     pub(crate) async fn active_repo(&self, path: &RepoPath) -> Result<Reach> {
         let row = Some(self.repo(path).await?).filter(|row| row.is_active == 1);
-        self.reach(row.ok_or_else(|| Error::Conflict(format!("`{path}` was offboarded")))?).await
+        self.reach(row.ok_or_else(|| Error::Conflict(format!("`{path}` was offboarded")))?)
+            .await
     }
 }
 

@@ -16,9 +16,13 @@ impl Service {
         }
         let mut db = self.store.write().await?;
         db.vouch_for(row.id, pull.head.as_str()).await?;
-        (if afresh { Request::Afresh } else { Request::Retry })
-            .enqueue(&mut db, reach.row.id, row.number)
-            .await?;
+        (if afresh {
+            Request::Afresh
+        } else {
+            Request::Retry
+        })
+        .enqueue(&mut db, reach.row.id, row.number)
+        .await?;
         audit_pull(
             &mut db,
             &actor.login,
@@ -32,21 +36,38 @@ impl Service {
     }
 
     /// Runs every open pull request of a space again, as after a new criterion, and says how many.
-    pub async fn rerun_space(&self, actor: &Actor, space: &SpacePath, afresh: bool) -> Result<usize> {
+    pub async fn rerun_space(
+        &self,
+        actor: &Actor,
+        space: &SpacePath,
+        afresh: bool,
+    ) -> Result<usize> {
         actor.require(Permission::Edit, space)?;
         let mut db = self.store.write().await?;
         let pulls = db.open_pulls_within(&key(space)).await?;
         for (repo_id, number) in &pulls {
-            (if afresh { Request::Afresh } else { Request::Retry })
-                .enqueue(&mut db, *repo_id, *number)
-                .await?;
+            (if afresh {
+                Request::Afresh
+            } else {
+                Request::Retry
+            })
+            .enqueue(&mut db, *repo_id, *number)
+            .await?;
         }
         let detail = format!(
             "{}{}",
             aicr_results::count(pulls.len(), "pull request"),
             if afresh { ", afresh" } else { "" }
         );
-        audit::record(&mut db, &actor.login, "review.rerun", Some(space), space.as_str(), &detail).await?;
+        audit::record(
+            &mut db,
+            &actor.login,
+            "review.rerun",
+            Some(space),
+            space.as_str(),
+            &detail,
+        )
+        .await?;
         self.commit_and_wake(db).await.map(|()| pulls.len())
     }
 }

@@ -46,7 +46,10 @@ schemas! {
 
 /// The same for reading and writing, since what was read can be written back. `null` is as omitted.
 fn setting() -> Value {
-    let (optional, flag) = (json!({"type": ["string", "null"]}), json!({"type": ["boolean", "null"]}));
+    let (optional, flag) = (
+        json!({"type": ["string", "null"]}),
+        json!({"type": ["boolean", "null"]}),
+    );
     let (filled, read_only) = (
         json!({"type": "string", "minLength": 1}),
         json!({"description": "Read-only, and ignored in a body."}),
@@ -56,8 +59,10 @@ fn setting() -> Value {
         "id": {"anyOf": [id(), {"type": "null"}]}, "title": filled, "description": filled, "enabled": flag, "bypassable": flag,
         "paths": texts, "pattern": optional, "scope": read_only,
     });
-    let server =
-        closed(json!({"connector_path": filled, "tools": texts, "scope": read_only}), &["connector_path"]);
+    let server = closed(
+        json!({"connector_path": filled, "tools": texts, "scope": read_only}),
+        &["connector_path"],
+    );
     let mut schema = closed(
         json!({
             "space_path": optional, "repo_path": optional, "connector_path": optional, "system_prompt": optional,
@@ -69,7 +74,9 @@ fn setting() -> Value {
         &[],
     );
     let example = json!([{"space_path": "acme", "criteria": [{"title": "No PII in logs", "description": "…", "enabled": true}]}]);
-    schema.as_object_mut().map(|fields| fields.insert("examples".into(), example));
+    schema
+        .as_object_mut()
+        .map(|fields| fields.insert("examples".into(), example));
     schema
 }
 

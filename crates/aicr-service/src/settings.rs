@@ -14,7 +14,9 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use crate::paging::Paging;
-use crate::{Actor, Error, Page, Result, Service, audit, invalid, key, now, schema, signed, spaces_over};
+use crate::{
+    Actor, Error, Page, Result, Service, audit, invalid, key, now, schema, signed, spaces_over,
+};
 
 /// Reading a setting compiles its patterns, so the newest version of each is kept, by its id.
 pub(crate) type Parsed = Mutex<HashMap<i64, Arc<Saved>>>;
@@ -73,15 +75,21 @@ pub fn read_draft(mut body: Value, scope: Option<&Scope>) -> Result<Draft> {
     }
     let draft = Draft::from_json_with(&body, &aicr_agent::check_glob)?;
     match scope {
-        Some(scope) if *scope != draft.scope => {
-            Err(invalid(draft.scope.key(), format!("names {}, but the request is for {scope}", draft.scope)))
-        }
+        Some(scope) if *scope != draft.scope => Err(invalid(
+            draft.scope.key(),
+            format!("names {}, but the request is for {scope}", draft.scope),
+        )),
         _ => Ok(draft),
     }
 }
 
 impl Service {
-    pub async fn setting(&self, actor: &Actor, scope: &Scope, is_recursive: bool) -> Result<SettingView> {
+    pub async fn setting(
+        &self,
+        actor: &Actor,
+        scope: &Scope,
+        is_recursive: bool,
+    ) -> Result<SettingView> {
         actor.require(Permission::View, scope)?;
         let (settings, revision) = self.chain(&mut self.store.read().await?, scope).await?;
         let effective = match (is_recursive, revision, scope) {
@@ -91,13 +99,21 @@ impl Service {
                 read_plain(&settings, scope).map_err(|error| Error::NotFound(error.to_string()))?
             }
         };
-        Ok(SettingView { effective, revision, changes: None })
+        Ok(SettingView {
+            effective,
+            revision,
+            changes: None,
+        })
     }
 
     pub async fn create_setting(&self, actor: &Actor, draft: Draft) -> Result<SettingView> {
         actor.require(Permission::Edit, &draft.scope)?;
         let (mut db, scope) = (self.store.write().await?, draft.scope.clone());
-        let exists = || Error::Conflict(format!("{scope} has a setting already; replace it with PUT"));
+        let exists = || {
+            Error::Conflict(format!(
+                "{scope} has a setting already; replace it with PUT"
+            ))
+        };
         if self.own(&mut db, &scope).await?.is_some() {
             return Err(exists());
         } else if matches!(scope, Scope::Repo(_)) {
@@ -147,9 +163,16 @@ impl Service {
             .await?
             .pop()
             .filter(|row| row.version == version);
-        let earlier =
-            self.parse(&row.ok_or_else(|| Error::NotFound(format!("{scope} has no version {version}")))?)?;
-        save(db, actor, "setting.restore", aicr_settings::restore(&current, &earlier, stamp(actor))?).await
+        let earlier = self.parse(
+            &row.ok_or_else(|| Error::NotFound(format!("{scope} has no version {version}")))?,
+        )?;
+        save(
+            db,
+            actor,
+            "setting.restore",
+            aicr_settings::restore(&current, &earlier, stamp(actor))?,
+        )
+        .await
     }
 
     pub async fn preview_setting(&self, actor: &Actor, draft: Draft) -> Result<Preview> {
@@ -163,10 +186,16 @@ impl Service {
         // Above every id in use, and never stored.
         let next_id = CriterionId::new(1 << 52)?;
         let changes = match current {
-            Some(current) => aicr_settings::replace(&current, draft, next_id, stamp(actor))?.changes,
-            None => aicr_settings::create(draft, 0, next_id, stamp(actor)).map(|_| Changes::default())?,
+            Some(current) => {
+                aicr_settings::replace(&current, draft, next_id, stamp(actor))?.changes
+            }
+            None => aicr_settings::create(draft, 0, next_id, stamp(actor))
+                .map(|_| Changes::default())?,
         };
-        Ok(Preview { repositories, changes })
+        Ok(Preview {
+            repositories,
+            changes,
+        })
     }
 
     /// Newest first.
@@ -178,12 +207,19 @@ impl Service {
         limit: Option<u32>,
     ) -> Result<Page<Version>> {
         actor.require(Permission::View, scope)?;
-        let (mut db, paging, mut versions) = (self.store.read().await?, Paging::new(page, limit)?, vec![]);
-        let id = self.own(&mut db, scope).await?.map_or(0, |saved| saved.revision.id);
+        let (mut db, paging, mut versions) =
+            (self.store.read().await?, Paging::new(page, limit)?, vec![]);
+        let id = self
+            .own(&mut db, scope)
+            .await?
+            .map_or(0, |saved| saved.revision.id);
         for row in db.setting_versions(id, paging.window()).await? {
             let setting = Arc::unwrap_or_clone(self.parse(&row)?);
             versions.push(Version {
-                saved_by: db.login_of(setting.revision.updated_by).await?.unwrap_or_default(),
+                saved_by: db
+                    .login_of(setting.revision.updated_by)
+                    .await?
+                    .unwrap_or_default(),
                 setting,
             });
         }
@@ -193,8 +229,18 @@ impl Service {
     /// What a space and everything beneath it define.
     pub async fn export_settings(&self, actor: &Actor, space: &SpacePath) -> Result<Export> {
         actor.require(Permission::View, space)?;
-        let rows = self.store.read().await?.settings_within(&key(space)).await?;
-        Ok(Export { settings: rows.into_iter().map(|row| self.parse(&row)).collect::<Result<_>>()? })
+        let rows = self
+            .store
+            .read()
+            .await?
+            .settings_within(&key(space))
+            .await?;
+        Ok(Export {
+            settings: rows
+                .into_iter()
+                .map(|row| self.parse(&row))
+                .collect::<Result<_>>()?,
+        })
     }
 
     /// Read before the write begins, so that of two racing updates one finds its version taken.
@@ -207,7 +253,9 @@ impl Service {
         actor.require(Permission::Edit, scope)?;
         let current = self.own(&mut self.store.read().await?, scope).await?;
         let current = current.ok_or_else(|| {
-            Error::NotFound(format!("{scope} has no setting; create it, or onboard the repository"))
+            Error::NotFound(format!(
+                "{scope} has no setting; create it, or onboard the repository"
+            ))
         })?;
         match current.revision.version {
             version if if_version.is_some_and(|expected| expected != version) => {
@@ -218,15 +266,29 @@ impl Service {
     }
 
     pub(crate) async fn effective(&self, scope: &Scope) -> Result<Effective> {
-        Ok(resolve(&self.chain(&mut self.store.read().await?, scope).await?.0, scope))
+        Ok(resolve(
+            &self.chain(&mut self.store.read().await?, scope).await?.0,
+            scope,
+        ))
     }
 
     /// The settings of `scope` and of the spaces above it, and the revision of its own.
     async fn chain(&self, db: &mut Db, scope: &Scope) -> Result<(Settings, Option<Revision>)> {
-        let rows = db.settings(scope.key(), &key(scope.path()), &spaces_over(scope)).await?;
-        let saved = rows.iter().map(|row| self.parse(row)).collect::<Result<Vec<_>>>()?;
-        let revision = saved.iter().find(|saved| saved.setting.scope == *scope).map(|saved| saved.revision);
-        Ok((Settings::new(saved.iter().map(|saved| saved.setting.clone()))?, revision))
+        let rows = db
+            .settings(scope.key(), &key(scope.path()), &spaces_over(scope))
+            .await?;
+        let saved = rows
+            .iter()
+            .map(|row| self.parse(row))
+            .collect::<Result<Vec<_>>>()?;
+        let revision = saved
+            .iter()
+            .find(|saved| saved.setting.scope == *scope)
+            .map(|saved| saved.revision);
+        Ok((
+            Settings::new(saved.iter().map(|saved| saved.setting.clone()))?,
+            revision,
+        ))
     }
 
     pub(crate) async fn own(&self, db: &mut Db, scope: &Scope) -> Result<Option<Arc<Saved>>> {
@@ -239,14 +301,23 @@ impl Service {
 
     pub(crate) fn parse(&self, row: &SettingRow) -> Result<Arc<Saved>> {
         let parsed = || self.parsed.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(saved) = parsed().get(&row.id).filter(|saved| saved.revision.version == row.version) {
+        if let Some(saved) = parsed()
+            .get(&row.id)
+            .filter(|saved| saved.revision.version == row.version)
+        {
             return Ok(saved.clone());
         }
-        let (saved, mut parsed) = (Arc::new(serde_json::from_str::<Saved>(&row.body)?), parsed());
+        let (saved, mut parsed) = (
+            Arc::new(serde_json::from_str::<Saved>(&row.body)?),
+            parsed(),
+        );
         if parsed.len() >= MAX_PARSED {
             parsed.clear();
         }
-        if parsed.get(&row.id).is_none_or(|kept| kept.revision.version < row.version) {
+        if parsed
+            .get(&row.id)
+            .is_none_or(|kept| kept.revision.version < row.version)
+        {
             parsed.insert(row.id, saved.clone());
         }
         Ok(saved)
@@ -256,7 +327,12 @@ impl Service {
 /// `None` if the scope has a setting already.
 pub(crate) async fn create(db: &mut Db, actor: &Actor, draft: Draft) -> Result<Option<Saved>> {
     let next_id = take_criterion_ids(db, &draft).await?;
-    let saved = aicr_settings::create(draft, db.take_ids("setting", 1).await?, next_id, stamp(actor))?;
+    let saved = aicr_settings::create(
+        draft,
+        db.take_ids("setting", 1).await?,
+        next_id,
+        stamp(actor),
+    )?;
     Ok(store(db, &saved).await?.then_some(saved))
 }
 
@@ -273,7 +349,9 @@ async fn save(
     }
     let (scope, lines) = (
         &saved.setting.scope,
-        [format!("version {}", saved.revision.version)].into_iter().chain(changes.describe()),
+        [format!("version {}", saved.revision.version)]
+            .into_iter()
+            .chain(changes.describe()),
     );
     audit::record(
         &mut db,
@@ -294,7 +372,11 @@ async fn store(db: &mut Db, saved: &Saved) -> Result<bool> {
         .save_setting(
             scope.key(),
             &key(scope.path()),
-            &SettingRow { id, version, body: serde_json::to_string(saved)? },
+            &SettingRow {
+                id,
+                version,
+                body: serde_json::to_string(saved)?,
+            },
         )
         .await?)
 }
@@ -303,7 +385,13 @@ async fn take_criterion_ids(db: &mut Db, draft: &Draft) -> Result<CriterionId> {
     let first = db
         .take_ids(
             "criterion",
-            signed(draft.criteria.iter().filter(|criterion| criterion.id.is_none()).count()),
+            signed(
+                draft
+                    .criteria
+                    .iter()
+                    .filter(|criterion| criterion.id.is_none())
+                    .count(),
+            ),
         )
         .await?;
     Ok(CriterionId::new(first.unsigned_abs())?)
@@ -319,7 +407,10 @@ fn view(saved: Saved, changes: Option<Changes>) -> Result<SettingView> {
 }
 
 fn stamp(actor: &Actor) -> Stamp {
-    Stamp { by: actor.id, at: now() }
+    Stamp {
+        by: actor.id,
+        at: now(),
+    }
 }
 
 pub(crate) fn not_onboarded(scope: &Scope) -> Error {

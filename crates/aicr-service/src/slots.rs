@@ -18,14 +18,18 @@ pub(crate) struct Slot {
 
 impl<const EACH: usize> Slots<EACH> {
     pub async fn acquire(&self, key: &str) -> Slot {
-        Slot { _permit: self.semaphore(key).acquire_owned().await.ok() }
+        Slot {
+            _permit: self.semaphore(key).acquire_owned().await.ok(),
+        }
     }
 
     fn semaphore(&self, key: &str) -> Arc<Semaphore> {
         let mut in_use = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         in_use.retain(|_, semaphore| semaphore.strong_count() > 0);
-        let semaphore =
-            in_use.get(key).and_then(Weak::upgrade).unwrap_or_else(|| Semaphore::new(EACH).into());
+        let semaphore = in_use
+            .get(key)
+            .and_then(Weak::upgrade)
+            .unwrap_or_else(|| Semaphore::new(EACH).into());
         in_use.insert(key.to_owned(), Arc::downgrade(&semaphore));
         semaphore
     }
@@ -40,7 +44,10 @@ pub(crate) struct GitSlots {
 impl Default for GitSlots {
     fn default() -> Self {
         let cores = std::thread::available_parallelism().map_or(2, usize::from);
-        Self { all: Semaphore::new(FETCHES_PER_CORE * cores), by_repo: Slots::default() }
+        Self {
+            all: Semaphore::new(FETCHES_PER_CORE * cores),
+            by_repo: Slots::default(),
+        }
     }
 }
 
@@ -58,7 +65,9 @@ mod tests {
     #[test]
     fn a_slow_repository_leaves_slots_for_the_others() {
         let slots = super::GitSlots::default();
-        let mut slow: Vec<_> = (0..1_000).filter_map(|_| slots.acquire("slow").now_or_never()).collect();
+        let mut slow: Vec<_> = (0..1_000)
+            .filter_map(|_| slots.acquire("slow").now_or_never())
+            .collect();
         assert_eq!(slow.len(), 2);
         assert!(slots.acquire("other").now_or_never().is_some());
         slow.pop();

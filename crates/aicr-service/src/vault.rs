@@ -31,17 +31,25 @@ impl Vault {
     }
 
     pub(crate) fn fingerprint(&self) -> i64 {
-        self.bytes("fingerprint", "").as_ref().first_chunk().map_or(0, |bytes| i64::from_le_bytes(*bytes))
+        self.bytes("fingerprint", "")
+            .as_ref()
+            .first_chunk()
+            .map_or(0, |bytes| i64::from_le_bytes(*bytes))
     }
 
     /// They open only for the same `owner`, so a row's secrets are useless in another row.
     pub(crate) fn seal(&self, owner: &str, secrets: &Secrets) -> Result<String> {
         let mut bytes = serde_json::to_vec(secrets)?;
-        let nonce = self
-            .cipher()
-            .and_then(|cipher| cipher.seal_in_place_append_tag(Aad::from(owner), &mut bytes).ok());
-        Ok(hex::encode(nonce.ok_or(Error::Internal("could not seal a secret".into()))?.as_ref())
-            + &hex::encode(bytes))
+        let nonce = self.cipher().and_then(|cipher| {
+            cipher
+                .seal_in_place_append_tag(Aad::from(owner), &mut bytes)
+                .ok()
+        });
+        Ok(hex::encode(
+            nonce
+                .ok_or(Error::Internal("could not seal a secret".into()))?
+                .as_ref(),
+        ) + &hex::encode(bytes))
     }
 
     pub(crate) fn open(&self, owner: &str, sealed: &str) -> Result<Secrets> {
@@ -50,12 +58,18 @@ impl Vault {
             let (nonce, sealed) = bytes.split_first_chunk_mut::<NONCE_LEN>()?;
             serde_json::from_slice(
                 self.cipher()?
-                    .open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::from(owner), sealed)
+                    .open_in_place(
+                        Nonce::assume_unique_for_key(*nonce),
+                        Aad::from(owner),
+                        sealed,
+                    )
                     .ok()?,
             )
             .ok()
         };
-        open().ok_or(Error::Internal("a connector's secrets could not be opened; save it again".into()))
+        open().ok_or(Error::Internal(
+            "a connector's secrets could not be opened; save it again".into(),
+        ))
     }
 
     fn cipher(&self) -> Option<RandomizedNonceKey> {
@@ -70,7 +84,8 @@ impl Vault {
 /// 256 random bits.
 pub fn random_token() -> Result<String> {
     let mut bytes = [0; 32];
-    aws_lc_rs::rand::fill(&mut bytes).map_err(|_| Error::Internal("the system gave no randomness".into()))?;
+    aws_lc_rs::rand::fill(&mut bytes)
+        .map_err(|_| Error::Internal("the system gave no randomness".into()))?;
     Ok(hex::encode(bytes))
 }
 
@@ -80,10 +95,15 @@ mod tests {
 
     #[test]
     fn secrets_open_only_with_their_key_and_owner() {
-        let (vault, secrets) = (Vault::new("key"), Secrets::from([("TOKEN".into(), "hunter2".into())]));
+        let (vault, secrets) = (
+            Vault::new("key"),
+            Secrets::from([("TOKEN".into(), "hunter2".into())]),
+        );
         let sealed = vault.seal("a", &secrets).unwrap();
         assert_eq!(vault.open("a", &sealed).unwrap(), secrets);
-        assert!(vault.open("b", &sealed).is_err() && Vault::new("other").open("a", &sealed).is_err());
+        assert!(
+            vault.open("b", &sealed).is_err() && Vault::new("other").open("a", &sealed).is_err()
+        );
         assert_ne!(vault.seal("a", &secrets).unwrap(), sealed);
     }
 }

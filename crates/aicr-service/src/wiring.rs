@@ -34,7 +34,10 @@ pub(crate) struct ForgeClient {
 impl ForgeClient {
     /// The same for every connector that reaches this repository.
     pub fn forge_key(&self, identifier: &str) -> Result<String> {
-        Ok(key(format!("{}/{identifier}", self.spec.address(self.kind)?.origin().ascii_serialization())))
+        Ok(key(format!(
+            "{}/{identifier}",
+            self.spec.address(self.kind)?.origin().ascii_serialization()
+        )))
     }
 }
 
@@ -54,7 +57,10 @@ impl Wired {
     pub fn connectors(&self) -> std::result::Result<Connectors<'_>, String> {
         self.0
             .as_ref()
-            .map(|(model, servers)| Connectors { model, mcp_servers: servers.clone() })
+            .map(|(model, servers)| Connectors {
+                model,
+                mcp_servers: servers.clone(),
+            })
             .map_err(Clone::clone)
     }
 }
@@ -76,10 +82,13 @@ impl Service {
         let (kind, spec) = match spec {
             Spec::Model(spec) => {
                 // An address comes from the spec alone, where it takes an administrator to set it.
-                let variables =
-                    |name: &str| secret(name).filter(|_| !name.ends_with("_URL") && !name.ends_with("_HOST"));
+                let variables = |name: &str| {
+                    secret(name).filter(|_| !name.ends_with("_URL") && !name.ends_with("_HOST"))
+                };
                 return Ok(Client::Model(
-                    Model::new(&spec, &variables).map_err(|error| invalid("spec", error))?.into(),
+                    Model::new(&spec, &variables)
+                        .map_err(|error| invalid("spec", error))?
+                        .into(),
                 ));
             }
             Spec::Mcp(spec) => {
@@ -91,15 +100,24 @@ impl Service {
             Spec::HarnessCode(spec) => (Kind::HarnessCode, spec),
             Spec::Gitea(spec) => (Kind::Gitea, spec),
         };
-        let app =
-            || Some((secret("app_id")?.parse().ok()?, secret("private_key")?, secret("webhook_secret")?));
+        let app = || {
+            Some((
+                secret("app_id")?.parse().ok()?,
+                secret("private_key")?,
+                secret("webhook_secret")?,
+            ))
+        };
         let (credentials, webhook_secret) = match (secret("token"), app()) {
             (Some(token), None) if token.bytes().all(|byte| byte.is_ascii_graphic()) => {
                 (Credentials::Token(token), None)
             }
-            (None, Some((app_id, private_key, secret))) => {
-                (Credentials::App(AppCredentials { app_id, private_key }), Some(secret))
-            }
+            (None, Some((app_id, private_key, secret))) => (
+                Credentials::App(AppCredentials {
+                    app_id,
+                    private_key,
+                }),
+                Some(secret),
+            ),
             _ => {
                 return Err(invalid(
                     "secrets",
@@ -118,7 +136,10 @@ impl Service {
     pub(crate) fn forge_client(&self, row: &ConnectorRow) -> Result<Arc<ForgeClient>> {
         match &*self.client(row)? {
             Client::Forge(forge) => Ok(forge.clone()),
-            _ => Err(invalid("connector_ref", format!("`{}` is not a forge connector", row.name))),
+            _ => Err(invalid(
+                "connector_ref",
+                format!("`{}` is not a forge connector", row.name),
+            )),
         }
     }
 
@@ -126,24 +147,40 @@ impl Service {
     pub(crate) async fn reach(&self, row: RepoRow) -> Result<Reach> {
         let connector = self.store.read().await?.connector(row.connector_id).await?;
         let (client, path) = (
-            self.forge_client(
-                &connector.ok_or(Error::Conflict("its connector is gone; onboard it again".into()))?,
-            )?,
+            self.forge_client(&connector.ok_or(Error::Conflict(
+                "its connector is gone; onboard it again".into(),
+            ))?)?,
             row.path.parse()?,
         );
-        if !client.spec.allows(&row.identifier, &path) || client.forge_key(&row.identifier)? != row.forge_key
+        if !client.spec.allows(&row.identifier, &path)
+            || client.forge_key(&row.identifier)? != row.forge_key
         {
             return Err(Error::Forbidden(format!(
                 "the connector does not allow `{}` at `{path}`",
                 row.identifier
             )));
         }
-        let mirror = Mirror::new(self.config.mirrors.join(digest(&format!("{} {}", row.key, row.forge_key))));
-        Ok(Reach { forge: client.host.repository(&row.identifier)?, row, path, client, mirror })
+        let mirror = Mirror::new(
+            self.config
+                .mirrors
+                .join(digest(&format!("{} {}", row.key, row.forge_key))),
+        );
+        Ok(Reach {
+            forge: client.host.repository(&row.identifier)?,
+            row,
+            path,
+            client,
+            mirror,
+        })
     }
 
     pub(crate) async fn connectors_over(&self, scope: &Scope) -> Result<Vec<ConnectorRow>> {
-        Ok(self.store.read().await?.connectors(&spaces_over(scope)).await?)
+        Ok(self
+            .store
+            .read()
+            .await?
+            .connectors(&spaces_over(scope))
+            .await?)
     }
 
     /// A name that finds no connector is an error, never a fall-back to another provider.
@@ -163,19 +200,26 @@ impl Service {
             let model = match name.map(client).transpose()?.as_deref() {
                 Some(Client::Model(model)) => model.clone(),
                 Some(_) => {
-                    return Err(format!("the connector `{}` is not a model", name.unwrap_or_default()));
+                    return Err(format!(
+                        "the connector `{}` is not a model",
+                        name.unwrap_or_default()
+                    ));
                 }
                 None => self.config.default_model.clone()?,
             };
-            let servers =
-                effective.mcp_servers.iter().map(|(name, entry)| match &*client(&entry.connector_path)? {
+            let servers = effective.mcp_servers.iter().map(|(name, entry)| {
+                match &*client(&entry.connector_path)? {
                     Client::Mcp(connector) => Ok(Server {
                         name: name.to_string(),
                         connector: connector.clone(),
                         tools: entry.tools.iter().map(ToString::to_string).collect(),
                     }),
-                    _ => Err(format!("the connector `{}` is not an MCP server", entry.connector_path)),
-                });
+                    _ => Err(format!(
+                        "the connector `{}` is not an MCP server",
+                        entry.connector_path
+                    )),
+                }
+            });
             Ok((model, servers.collect::<std::result::Result<_, _>>()?))
         };
         Ok(Wired(wire()))
@@ -185,5 +229,6 @@ impl Service {
 /// The nearest connector called `name`, or the one whose full path it is.
 pub(crate) fn named<'a>(rows: &'a [ConnectorRow], name: &str) -> Option<&'a ConnectorRow> {
     let name = key(name.trim().trim_matches('/'));
-    rows.iter().find(|row| row.name == name || format!("{}/{}", row.space, row.name) == name)
+    rows.iter()
+        .find(|row| row.name == name || format!("{}/{}", row.space, row.name) == name)
 }

@@ -10,8 +10,14 @@ use crate::{Criterion, CriterionId, Draft, McpServer, Refusal, Scope, Text};
 /// Says why a `paths` entry is not a glob. Globs are compiled by the caller's library.
 pub type GlobCheck<'a> = &'a dyn Fn(&str) -> Result<(), String>;
 
-const KEYS: &[&str] =
-    &["space_path", "repo_path", "connector_path", "system_prompt", "mcp_servers", "criteria"];
+const KEYS: &[&str] = &[
+    "space_path",
+    "repo_path",
+    "connector_path",
+    "system_prompt",
+    "mcp_servers",
+    "criteria",
+];
 const READ_ONLY: &[&str] = &[
     "id",
     "version",
@@ -23,7 +29,15 @@ const READ_ONLY: &[&str] = &[
     "system_prompt_scope",
     "changes",
 ];
-const CRITERION_KEYS: &[&str] = &["id", "title", "description", "enabled", "bypassable", "paths", "pattern"];
+const CRITERION_KEYS: &[&str] = &[
+    "id",
+    "title",
+    "description",
+    "enabled",
+    "bypassable",
+    "paths",
+    "pattern",
+];
 
 impl Draft {
     /// Reads a body, ignoring its read-only fields, or lists everything wrong with it.
@@ -42,11 +56,25 @@ pub(crate) fn draft(body: &Field<'_>, check_glob: GlobCheck<'_>) -> Option<Draft
     let scope = scope(body);
     let connector_path = body.get("connector_path").optional();
     let system_prompt = body.get("system_prompt").optional();
-    let mcp_servers = body.get("mcp_servers").entries().into_iter().filter_map(mcp_server).collect();
+    let mcp_servers = body
+        .get("mcp_servers")
+        .entries()
+        .into_iter()
+        .filter_map(mcp_server)
+        .collect();
     let mut ids = BTreeSet::new();
     let items = body.get("criteria").items();
-    let criteria = items.iter().filter_map(|item| criterion(item, &mut ids, check_glob)).collect();
-    Some(Draft { scope: scope?, connector_path, system_prompt, mcp_servers, criteria })
+    let criteria = items
+        .iter()
+        .filter_map(|item| criterion(item, &mut ids, check_glob))
+        .collect();
+    Some(Draft {
+        scope: scope?,
+        connector_path,
+        system_prompt,
+        mcp_servers,
+        criteria,
+    })
 }
 
 fn scope(body: &Field<'_>) -> Option<Scope> {
@@ -55,7 +83,9 @@ fn scope(body: &Field<'_>) -> Option<Scope> {
         (false, true) => space.required().map(Scope::Space),
         (true, false) => repo.required().map(Scope::Repo),
         (true, true) => body.refuse("names no scope; set `space_path` or `repo_path`"),
-        (false, false) => body.refuse("names two scopes; set only one of `space_path` and `repo_path`"),
+        (false, false) => {
+            body.refuse("names two scopes; set only one of `space_path` and `repo_path`")
+        }
     }
 }
 
@@ -63,8 +93,19 @@ fn mcp_server((name, server): (&str, Field<'_>)) -> Option<(Text, McpServer)> {
     let name = Text::new(name).or_else(|| server.refuse("a server needs a name"));
     server.object(&["connector_path", "tools"], &["scope"])?;
     let connector_path = server.get("connector_path").required();
-    let tools = server.get("tools").items().iter().filter_map(Field::required).collect();
-    Some((name?, McpServer { connector_path: connector_path?, tools }))
+    let tools = server
+        .get("tools")
+        .items()
+        .iter()
+        .filter_map(Field::required)
+        .collect();
+    Some((
+        name?,
+        McpServer {
+            connector_path: connector_path?,
+            tools,
+        },
+    ))
 }
 
 fn criterion(
@@ -74,7 +115,10 @@ fn criterion(
 ) -> Option<Criterion<Option<CriterionId>>> {
     item.object(CRITERION_KEYS, &["scope"])?;
     let id = criterion_id(&item.get("id"), ids);
-    let (title, description) = (item.get("title").required(), item.get("description").required());
+    let (title, description) = (
+        item.get("title").required(),
+        item.get("description").required(),
+    );
     let (enabled, bypassable) = (item.get("enabled").flag(), item.get("bypassable").flag());
     let glob = |entry: &Field<'_>| {
         let glob: Text = entry.required()?;
@@ -82,13 +126,31 @@ fn criterion(
     };
     let paths = item.get("paths").items().iter().filter_map(glob).collect();
     let pattern = item.get("pattern").optional();
-    Some(Criterion { id, title: title?, description: description?, enabled, bypassable, paths, pattern })
+    Some(Criterion {
+        id,
+        title: title?,
+        description: description?,
+        enabled,
+        bypassable,
+        paths,
+        pattern,
+    })
 }
 
 fn criterion_id(field: &Field<'_>, ids: &mut BTreeSet<CriterionId>) -> Option<CriterionId> {
     if field.value.is_null() {
         return None;
     }
-    let id = field.accept(field.value.as_u64().ok_or(crate::InvalidId).and_then(CriterionId::new))?;
-    if ids.insert(id) { Some(id) } else { field.refuse(format!("`{id}` is given twice")) }
+    let id = field.accept(
+        field
+            .value
+            .as_u64()
+            .ok_or(crate::InvalidId)
+            .and_then(CriterionId::new),
+    )?;
+    if ids.insert(id) {
+        Some(id)
+    } else {
+        field.refuse(format!("`{id}` is given twice"))
+    }
 }

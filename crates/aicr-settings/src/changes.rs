@@ -42,8 +42,11 @@ pub struct RenamedCheck {
 impl Changes {
     /// Compares two versions of a setting.
     pub fn between(before: &Setting, after: &Setting) -> Self {
-        let after: BTreeMap<_, _> =
-            after.criteria.iter().map(|criterion| (criterion.id, criterion)).collect();
+        let after: BTreeMap<_, _> = after
+            .criteria
+            .iter()
+            .map(|criterion| (criterion.id, criterion))
+            .collect();
         let mut changes = Self::default();
         for old in &before.criteria {
             let Some(new) = after.get(&old.id) else {
@@ -55,7 +58,11 @@ impl Changes {
             }
             let (from, to) = (old.check_identifier(), new.check_identifier());
             if from != to {
-                changes.renamed.push(RenamedCheck { id: old.id, from, to });
+                changes.renamed.push(RenamedCheck {
+                    id: old.id,
+                    from,
+                    to,
+                });
             }
         }
         changes
@@ -63,11 +70,19 @@ impl Changes {
 
     /// One phrase for each change, such as ``deletes `aicr_No_PII_7` ``.
     pub fn describe(&self) -> impl Iterator<Item = String> {
-        let deleted = self.deleted.iter().map(|check| format!("deletes `{}`", check.check_identifier));
-        let disabled = self.disabled.iter().map(|check| format!("switches off `{}`", check.check_identifier));
-        deleted
-            .chain(disabled)
-            .chain(self.renamed.iter().map(|check| format!("renames `{}` to `{}`", check.from, check.to)))
+        let deleted = self
+            .deleted
+            .iter()
+            .map(|check| format!("deletes `{}`", check.check_identifier));
+        let disabled = self
+            .disabled
+            .iter()
+            .map(|check| format!("switches off `{}`", check.check_identifier));
+        deleted.chain(disabled).chain(
+            self.renamed
+                .iter()
+                .map(|check| format!("renames `{}` to `{}`", check.from, check.to)),
+        )
     }
 }
 

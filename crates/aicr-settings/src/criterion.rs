@@ -39,8 +39,24 @@ impl Criterion {
 impl<Id> Criterion<Id> {
     /// The same criterion under another id.
     pub fn with_id<New>(self, id: New) -> Criterion<New> {
-        let Self { id: _, title, description, enabled, bypassable, paths, pattern } = self;
-        Criterion { id, title, description, enabled, bypassable, paths, pattern }
+        let Self {
+            id: _,
+            title,
+            description,
+            enabled,
+            bypassable,
+            paths,
+            pattern,
+        } = self;
+        Criterion {
+            id,
+            title,
+            description,
+            enabled,
+            bypassable,
+            paths,
+            pattern,
+        }
     }
 }
 
@@ -59,7 +75,10 @@ impl CriterionId {
 
     /// Checks the range.
     pub fn new(id: u64) -> Result<Self, InvalidId> {
-        (1..=Self::MAX).contains(&id).then_some(Self(id)).ok_or(InvalidId)
+        (1..=Self::MAX)
+            .contains(&id)
+            .then_some(Self(id))
+            .ok_or(InvalidId)
     }
 
     /// The number.
@@ -93,7 +112,9 @@ pub enum InvalidPattern {
     #[error("not a regular expression: {0}")]
     Syntax(String),
     /// It could never match, and so would pass for ever.
-    #[error("holds a line break or backspace, which no line has; in double quotes, write `\\b` as `\\\\b`")]
+    #[error(
+        "holds a line break or backspace, which no line has; in double quotes, write `\\b` as `\\\\b`"
+    )]
     NeverMatches,
 }
 
@@ -113,15 +134,22 @@ impl FromStr for Pattern {
     type Err = InvalidPattern;
 
     fn from_str(text: &str) -> Result<Self, InvalidPattern> {
-        if text.contains('\u{8}') || (text.contains('\n') && !text.trim_start().starts_with("(?x)")) {
+        if text.contains('\u{8}') || (text.contains('\n') && !text.trim_start().starts_with("(?x)"))
+        {
             return Err(InvalidPattern::NeverMatches);
         }
-        Regex::new(text.trim_start_matches(['\r', '\n'])).map(Self).map_err(|error| {
-            // The last line names the cause; those before it draw the expression.
-            let message = error.to_string();
-            let cause = message.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            InvalidPattern::Syntax(cause.to_owned())
-        })
+        Regex::new(text.trim_start_matches(['\r', '\n']))
+            .map(Self)
+            .map_err(|error| {
+                // The last line names the cause; those before it draw the expression.
+                let message = error.to_string();
+                let cause = message
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ");
+                InvalidPattern::Syntax(cause.to_owned())
+            })
     }
 }
 

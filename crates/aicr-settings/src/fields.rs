@@ -7,9 +7,16 @@ use serde_json::Value;
 use crate::{Problem, Refusal};
 
 /// Runs `read`, which must note a problem whenever it gives `None`.
-pub(crate) fn read<T>(value: &Value, read: impl FnOnce(&Field<'_>) -> Option<T>) -> Result<T, Refusal> {
+pub(crate) fn read<T>(
+    value: &Value,
+    read: impl FnOnce(&Field<'_>) -> Option<T>,
+) -> Result<T, Refusal> {
     let problems = RefCell::default();
-    let result = read(&Field { value, place: String::new(), problems: &problems });
+    let result = read(&Field {
+        value,
+        place: String::new(),
+        problems: &problems,
+    });
     Refusal::unless_empty(problems.into_inner())?;
     result.ok_or_else(|| Problem::new("", "is not valid").into())
 }
@@ -23,26 +30,42 @@ pub(crate) struct Field<'a> {
 
 impl<'a> Field<'a> {
     pub fn refuse<T>(&self, message: impl Display) -> Option<T> {
-        self.problems.borrow_mut().push(Problem::new(&self.place, message));
+        self.problems
+            .borrow_mut()
+            .push(Problem::new(&self.place, message));
         None
     }
 
     pub fn get(&self, key: &str) -> Field<'a> {
         let dot = if self.place.is_empty() { "" } else { "." };
         let value = self.value.get(key).unwrap_or(&Value::Null);
-        Field { value, place: format!("{}{dot}{key}", self.place), problems: self.problems }
+        Field {
+            value,
+            place: format!("{}{dot}{key}", self.place),
+            problems: self.problems,
+        }
     }
 
     pub fn is_blank(&self) -> bool {
-        self.value.is_null() || self.value.as_str().is_some_and(|text| text.trim().is_empty())
+        self.value.is_null()
+            || self
+                .value
+                .as_str()
+                .is_some_and(|text| text.trim().is_empty())
     }
 
     /// Requires an object with no keys but the `known` and the `read_only`.
     pub fn object(&self, known: &[&str], read_only: &[&str]) -> Option<()> {
-        let Value::Object(object) = self.value else { return self.expected("an object") };
-        for key in object.keys().filter(|key| !known.iter().chain(read_only).any(|name| name == key)) {
+        let Value::Object(object) = self.value else {
+            return self.expected("an object");
+        };
+        for key in object
+            .keys()
+            .filter(|key| !known.iter().chain(read_only).any(|name| name == key))
+        {
             let nearest = known.iter().min_by_key(|name| edit_distance(key, name))?;
-            self.get(key).refuse::<()>(format!("unknown key; did you mean `{nearest}`?"));
+            self.get(key)
+                .refuse::<()>(format!("unknown key; did you mean `{nearest}`?"));
         }
         Some(())
     }
@@ -50,13 +73,20 @@ impl<'a> Field<'a> {
     pub fn entries(&self) -> Vec<(&'a str, Field<'a>)> {
         match self.value {
             Value::Null => vec![],
-            Value::Object(object) => object.keys().map(|key| (key.as_str(), self.get(key))).collect(),
+            Value::Object(object) => object
+                .keys()
+                .map(|key| (key.as_str(), self.get(key)))
+                .collect(),
             _ => self.expected("an object").unwrap_or_default(),
         }
     }
 
     pub fn items(&self) -> Vec<Field<'a>> {
-        let item = |(index, value)| Field { value, place: format!("{}[{index}]", self.place), ..*self };
+        let item = |(index, value)| Field {
+            value,
+            place: format!("{}[{index}]", self.place),
+            ..*self
+        };
         match self.value {
             Value::Null => vec![],
             Value::Array(items) => items.iter().enumerate().map(item).collect(),
@@ -81,7 +111,11 @@ impl<'a> Field<'a> {
     }
 
     pub fn optional<T: FromStr<Err: Display>>(&self) -> Option<T> {
-        if self.is_blank() { None } else { self.required() }
+        if self.is_blank() {
+            None
+        } else {
+            self.required()
+        }
     }
 
     pub fn accept<T>(&self, result: Result<T, impl Display>) -> Option<T> {
@@ -107,7 +141,9 @@ fn edit_distance(typed: &str, name: &str) -> usize {
     for (consumed, a) in typed.bytes().enumerate() {
         let (mut diagonal, mut left) = (consumed, consumed + 1);
         for (cell, b) in row.iter_mut().zip(name.bytes()) {
-            left = (diagonal + usize::from(!a.eq_ignore_ascii_case(&b))).min(left + 1).min(*cell + 1);
+            left = (diagonal + usize::from(!a.eq_ignore_ascii_case(&b)))
+                .min(left + 1)
+                .min(*cell + 1);
             diagonal = std::mem::replace(cell, left);
         }
     }
@@ -119,6 +155,9 @@ mod tests {
     #[test]
     fn each_edit_counts_once() {
         let typed = ["TITLE", "xtitle", "titlex", "ttle", "tiXle", "", "xyztitle"];
-        assert_eq!(typed.map(|typed| super::edit_distance(typed, "title")), [0, 1, 1, 1, 1, 5, 3]);
+        assert_eq!(
+            typed.map(|typed| super::edit_distance(typed, "title")),
+            [0, 1, 1, 1, 1, 5, 3]
+        );
     }
 }

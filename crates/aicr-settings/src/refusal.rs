@@ -14,7 +14,11 @@ pub struct Refusal {
 impl Refusal {
     /// Succeeds when there are no problems.
     pub fn unless_empty(problems: Vec<Problem>) -> Result<(), Self> {
-        if problems.is_empty() { Ok(()) } else { Err(Self { problems }) }
+        if problems.is_empty() {
+            Ok(())
+        } else {
+            Err(Self { problems })
+        }
     }
 
     /// The problems, in the order of the input.
@@ -25,7 +29,9 @@ impl Refusal {
 
 impl From<Problem> for Refusal {
     fn from(problem: Problem) -> Self {
-        Self { problems: vec![problem] }
+        Self {
+            problems: vec![problem],
+        }
     }
 }
 
@@ -41,7 +47,10 @@ pub struct Problem {
 impl Problem {
     /// A problem at `place`.
     pub fn new(place: impl Into<String>, message: impl fmt::Display) -> Self {
-        Self { place: place.into(), message: message.to_string() }
+        Self {
+            place: place.into(),
+            message: message.to_string(),
+        }
     }
 
     pub(crate) fn at_id(index: usize, message: impl fmt::Display) -> Self {

@@ -56,14 +56,34 @@ pub struct Update {
 /// Makes the first version of a setting. Its criteria are numbered from `next_id` up.
 pub fn create(draft: Draft, id: i64, next_id: CriterionId, stamp: Stamp) -> Result<Saved, Refusal> {
     let Stamp { by, at } = stamp;
-    let revision = Revision { id, version: 1, created: at, created_by: by, updated: at, updated_by: by };
-    Ok(Saved { revision, setting: number(draft, &BTreeSet::new(), next_id)? })
+    let revision = Revision {
+        id,
+        version: 1,
+        created: at,
+        created_by: by,
+        updated: at,
+        updated_by: by,
+    };
+    Ok(Saved {
+        revision,
+        setting: number(draft, &BTreeSet::new(), next_id)?,
+    })
 }
 
 /// Replaces everything in `current` by `draft`. New criteria are numbered from `next_id` up, which
 /// must be above every id ever handed out.
-pub fn replace(current: &Saved, draft: Draft, next_id: CriterionId, stamp: Stamp) -> Result<Update, Refusal> {
-    let own = current.setting.criteria.iter().map(|criterion| criterion.id).collect();
+pub fn replace(
+    current: &Saved,
+    draft: Draft,
+    next_id: CriterionId,
+    stamp: Stamp,
+) -> Result<Update, Refusal> {
+    let own = current
+        .setting
+        .criteria
+        .iter()
+        .map(|criterion| criterion.id)
+        .collect();
     succeed(current, number(draft, &own, next_id)?, stamp)
 }
 
@@ -81,17 +101,33 @@ fn succeed(current: &Saved, mut setting: Setting, stamp: Stamp) -> Result<Update
     // An equal path may be spelt differently; the first spelling stays.
     setting.scope = scope.clone();
     let version = current.revision.version + 1;
-    let revision = Revision { version, updated: stamp.at, updated_by: stamp.by, ..current.revision };
+    let revision = Revision {
+        version,
+        updated: stamp.at,
+        updated_by: stamp.by,
+        ..current.revision
+    };
     let changes = Changes::between(&current.setting, &setting);
-    Ok(Update { saved: Saved { revision, setting }, changes })
+    Ok(Update {
+        saved: Saved { revision, setting },
+        changes,
+    })
 }
 
-fn number(mut draft: Draft, own: &BTreeSet<CriterionId>, next_id: CriterionId) -> Result<Setting, Refusal> {
-    let (mut criteria, mut problems, mut seen, mut next) = (vec![], vec![], BTreeSet::new(), next_id.get());
+fn number(
+    mut draft: Draft,
+    own: &BTreeSet<CriterionId>,
+    next_id: CriterionId,
+) -> Result<Setting, Refusal> {
+    let (mut criteria, mut problems, mut seen, mut next) =
+        (vec![], vec![], BTreeSet::new(), next_id.get());
     for (index, criterion) in draft.criteria.drain(..).enumerate() {
         let id = match criterion.id {
             Some(id) if own.contains(&id) => Ok(id),
-            Some(id) => Err(format!("`{id}` is not a criterion of {}; omit it to create one", draft.scope)),
+            Some(id) => Err(format!(
+                "`{id}` is not a criterion of {}; omit it to create one",
+                draft.scope
+            )),
             None => {
                 next += 1;
                 CriterionId::new(next - 1).map_err(|error| error.to_string())

@@ -39,7 +39,8 @@ impl Scope {
     /// The spaces above this scope, from the account down.
     pub fn ancestors(&self) -> impl DoubleEndedIterator<Item = SpacePath> {
         let path = self.path();
-        path.match_indices('/').map(|(end, _)| SpacePath(Path(path.split_at(end).0.to_owned())))
+        path.match_indices('/')
+            .map(|(end, _)| SpacePath(Path(path.split_at(end).0.to_owned())))
     }
 
     /// The space whose grants govern this scope: a space itself, or a repository's parent.
@@ -155,10 +156,14 @@ pub enum InvalidPath {
     #[error("{0:?} holds a backslash or a control character")]
     Character(String),
     /// More than three segments.
-    #[error("`{0}` is too deep for a space, which is `account`, `account/org` or `account/org/project`")]
+    #[error(
+        "`{0}` is too deep for a space, which is `account`, `account/org` or `account/org/project`"
+    )]
     SpaceDepth(String),
     /// Fewer than two segments, or more than four.
-    #[error("`{0}` is not a repository path, which is a space of one to three segments plus a name")]
+    #[error(
+        "`{0}` is not a repository path, which is a space of one to three segments plus a name"
+    )]
     RepoDepth(String),
 }
 
@@ -172,7 +177,10 @@ impl Path {
             return Err(InvalidPath::Character(text.to_owned()));
         }
         let segments: Vec<&str> = inner.split('/').map(str::trim).collect();
-        if segments.iter().any(|segment| matches!(*segment, "" | "." | "..")) {
+        if segments
+            .iter()
+            .any(|segment| matches!(*segment, "" | "." | ".."))
+        {
             return Err(InvalidPath::Segment(text.to_owned()));
         }
         Ok((Self(segments.join("/")), segments.len()))

@@ -50,8 +50,20 @@ impl<Id> Setting<Id> {
     }
 
     pub(crate) fn with_criteria<New>(self, criteria: Vec<Criterion<New>>) -> Setting<New> {
-        let Self { scope, connector_path, system_prompt, mcp_servers, criteria: _ } = self;
-        Setting { scope, connector_path, system_prompt, mcp_servers, criteria }
+        let Self {
+            scope,
+            connector_path,
+            system_prompt,
+            mcp_servers,
+            criteria: _,
+        } = self;
+        Setting {
+            scope,
+            connector_path,
+            system_prompt,
+            mcp_servers,
+            criteria,
+        }
     }
 }
 
@@ -72,10 +84,15 @@ impl<'de> Deserialize<'de> for Draft {
 impl<'de> Deserialize<'de> for Setting {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut draft = Draft::deserialize(deserializer)?;
-        let criteria = draft.criteria.drain(..).enumerate().map(|(index, criterion)| match criterion.id {
-            Some(id) => Ok(criterion.with_id(id)),
-            None => Err(D::Error::custom(Problem::at_id(index, "is required"))),
-        });
+        let criteria =
+            draft
+                .criteria
+                .drain(..)
+                .enumerate()
+                .map(|(index, criterion)| match criterion.id {
+                    Some(id) => Ok(criterion.with_id(id)),
+                    None => Err(D::Error::custom(Problem::at_id(index, "is required"))),
+                });
         let criteria = criteria.collect::<Result<_, _>>()?;
         Ok(draft.with_criteria(criteria))
     }
@@ -95,13 +112,19 @@ impl Settings {
         let (mut by_scope, mut owners, mut problems) = (BTreeMap::new(), BTreeMap::new(), vec![]);
         for setting in settings {
             let Entry::Vacant(slot) = by_scope.entry(setting.scope.clone()) else {
-                problems.push(Problem::new(setting.scope.to_string(), "has two settings; merge them"));
+                problems.push(Problem::new(
+                    setting.scope.to_string(),
+                    "has two settings; merge them",
+                ));
                 continue;
             };
             for (index, Criterion { id, .. }) in setting.criteria.iter().enumerate() {
                 if let Some(owner) = owners.insert(*id, setting.scope.clone()) {
                     let place = format!("{}, criteria[{index}].id", setting.scope);
-                    problems.push(Problem::new(place, format!("`{id}` is already used in {owner}")));
+                    problems.push(Problem::new(
+                        place,
+                        format!("`{id}` is already used in {owner}"),
+                    ));
                 }
             }
             slot.insert(setting);

@@ -62,20 +62,41 @@ impl Db {
                    VALUES ($1, $2, $3, $4, $5, $6, 0) ON CONFLICT (account, login) DO NOTHING RETURNING *";
         self.first(
             sql,
-            args![&new.account, &new.login, &new.email, &new.forge_login, &new.subject, new.is_admin],
+            args![
+                &new.account,
+                &new.login,
+                &new.email,
+                &new.forge_login,
+                &new.subject,
+                new.is_admin
+            ],
         )
         .await
     }
 
     pub async fn update_principal(&mut self, p: &Principal) -> Result<()> {
         let sql = "UPDATE principals SET email = $2, forge_login = $3, subject = $4, is_admin = $5, is_disabled = $6 WHERE id = $1";
-        self.run(sql, args![p.id, &p.email, &p.forge_login, &p.subject, p.is_admin, p.is_disabled])
-            .await
-            .map(drop)
+        self.run(
+            sql,
+            args![
+                p.id,
+                &p.email,
+                &p.forge_login,
+                &p.subject,
+                p.is_admin,
+                p.is_disabled
+            ],
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn principal(&mut self, account: &str, login: &str) -> Result<Option<Principal>> {
-        self.first("SELECT * FROM principals WHERE account = $1 AND login = $2", args![account, login]).await
+        self.first(
+            "SELECT * FROM principals WHERE account = $1 AND login = $2",
+            args![account, login],
+        )
+        .await
     }
 
     /// The person who signs in as `subject`, or else the one with `email` who has not signed in that way yet.
@@ -86,11 +107,19 @@ impl Db {
     }
 
     /// Everyone, or those with a grant in `account`.
-    pub async fn principals(&mut self, account: Option<&str>, window: Window) -> Result<Vec<Principal>> {
-        let (account, (low, high)) = (account.unwrap_or_default(), beneath(account.unwrap_or_default()));
+    pub async fn principals(
+        &mut self,
+        account: Option<&str>,
+        window: Window,
+    ) -> Result<Vec<Principal>> {
+        let (account, (low, high)) = (
+            account.unwrap_or_default(),
+            beneath(account.unwrap_or_default()),
+        );
         let sql = "SELECT * FROM principals WHERE $1 = '' OR id IN (SELECT principal_id FROM grants WHERE space = $1 OR (space > $2 AND space < $3))
                    ORDER BY account, login LIMIT $4 OFFSET $5";
-        self.all(sql, args![account, &low, &high, window.take, window.skip]).await
+        self.all(sql, args![account, &low, &high, window.take, window.skip])
+            .await
     }
 
     /// Each a space and a permission.
@@ -102,9 +131,17 @@ impl Db {
         .await
     }
 
-    pub async fn set_grants(&mut self, principal_id: i64, space: &str, permissions: &[&str]) -> Result<()> {
-        self.run("DELETE FROM grants WHERE principal_id = $1 AND space = $2", args![principal_id, space])
-            .await?;
+    pub async fn set_grants(
+        &mut self,
+        principal_id: i64,
+        space: &str,
+        permissions: &[&str],
+    ) -> Result<()> {
+        self.run(
+            "DELETE FROM grants WHERE principal_id = $1 AND space = $2",
+            args![principal_id, space],
+        )
+        .await?;
         for permission in permissions {
             self.run(
                 "INSERT INTO grants VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
@@ -120,8 +157,28 @@ impl Db {
         let sql =
             "INSERT INTO keys (principal_id, hash, name, is_session, parent_id, created, expires, is_revoked)
                    VALUES ($1, $2, $3, $4, $5, $6, $7, 0) ON CONFLICT (hash) DO NOTHING RETURNING *";
-        let NewKey { principal_id, hash, name, is_session, parent_id, created, expires } = *key;
-        self.first(sql, args![principal_id, hash, name, is_session, parent_id, created, expires]).await
+        let NewKey {
+            principal_id,
+            hash,
+            name,
+            is_session,
+            parent_id,
+            created,
+            expires,
+        } = *key;
+        self.first(
+            sql,
+            args![
+                principal_id,
+                hash,
+                name,
+                is_session,
+                parent_id,
+                created,
+                expires
+            ],
+        )
+        .await
     }
 
     pub async fn sign_in(&mut self, hash: &str, now: i64) -> Result<Vec<SignedIn>> {
@@ -145,12 +202,16 @@ impl Db {
     pub async fn lock_key(&mut self, id: i64) -> Result<Option<KeyRow>> {
         let sql = "UPDATE principals SET is_admin = is_admin WHERE id = (SELECT principal_id FROM keys WHERE id = $1)";
         self.run(sql, args![id]).await?;
-        self.first("SELECT * FROM keys WHERE id = $1", args![id]).await
+        self.first("SELECT * FROM keys WHERE id = $1", args![id])
+            .await
     }
 
     /// Only a key of `owner`, if that is given, and with it all that descend from it.
     pub async fn revoke_key(&mut self, id: i64, owner: Option<i64>) -> Result<Option<KeyRow>> {
-        let key = self.lock_key(id).await?.filter(|key| owner.is_none_or(|owner| key.principal_id == owner));
+        let key = self
+            .lock_key(id)
+            .await?
+            .filter(|key| owner.is_none_or(|owner| key.principal_id == owner));
         let sql = "WITH RECURSIVE made (id) AS (SELECT id FROM keys WHERE id = $1
                        UNION SELECT keys.id FROM made JOIN keys ON parent_id = made.id)
                    UPDATE keys SET is_revoked = 1 WHERE id IN (SELECT id FROM made)";

@@ -5,7 +5,9 @@ use std::{path::Path, sync::Arc, time::Duration};
 use futures_util::future::BoxFuture;
 use sqlx::any::{AnyArguments, AnyPoolOptions, AnyRow};
 use sqlx::pool::PoolConnection;
-use sqlx::{Any, AnyConnection, AnyPool, Arguments, AssertSqlSafe, Connection, FromRow, Transaction};
+use sqlx::{
+    Any, AnyConnection, AnyPool, Arguments, AssertSqlSafe, Connection, FromRow, Transaction,
+};
 use tokio::sync::Mutex;
 
 use crate::{Result, migrations};
@@ -49,7 +51,11 @@ enum Link {
 
 impl Store {
     pub async fn sqlite(file: &Path) -> Result<Self> {
-        let path = file.to_string_lossy().replace('%', "%25").replace('?', "%3F").replace('#', "%23");
+        let path = file
+            .to_string_lossy()
+            .replace('%', "%25")
+            .replace('?', "%3F")
+            .replace('#', "%23");
         let pool = |size| {
             options(size).after_connect(|connection, _| {
                 let pragmas = "PRAGMA busy_timeout = 10000; PRAGMA journal_mode = WAL;
@@ -59,14 +65,24 @@ impl Store {
         };
         let url = format!("sqlite:{path}?mode=rwc");
         let (writers, readers) = (pool(1).connect(&url).await?, pool(4).connect(&url).await?);
-        Self { writers, readers, queue: Arc::default(), is_sqlite: true }.migrated().await
+        Self {
+            writers,
+            readers,
+            queue: Arc::default(),
+            is_sqlite: true,
+        }
+        .migrated()
+        .await
     }
 
     /// A `postgres://` or `sqlite:` URL.
     pub async fn connect(url: &str) -> Result<Self> {
         if let Some(path) = url.strip_prefix("sqlite:") {
             return Self::sqlite(Path::new(
-                path.trim_start_matches("//").split('?').next().unwrap_or_default(),
+                path.trim_start_matches("//")
+                    .split('?')
+                    .next()
+                    .unwrap_or_default(),
             ))
             .await;
         }
@@ -76,9 +92,14 @@ impl Store {
             Box::pin(async move { Ok(!is_stale || connection.ping().await.is_ok()) })
         });
         let pool = pool.connect(url).await?;
-        Self { readers: pool.clone(), writers: pool, queue: Arc::default(), is_sqlite: false }
-            .migrated()
-            .await
+        Self {
+            readers: pool.clone(),
+            writers: pool,
+            queue: Arc::default(),
+            is_sqlite: false,
+        }
+        .migrated()
+        .await
     }
 
     async fn migrated(self) -> Result<Self> {
@@ -90,19 +111,31 @@ impl Store {
     }
 
     pub async fn write(&self) -> Result<Db> {
-        let _turn = if self.is_sqlite { Some(self.queue.lock().await) } else { None };
+        let _turn = if self.is_sqlite {
+            Some(self.queue.lock().await)
+        } else {
+            None
+        };
         self.write_urgently().await
     }
 
     /// For a caller that is timed, such as a forge with a webhook.
     pub fn write_urgently(&self) -> BoxFuture<'_, Result<Db>> {
-        let begin = if self.is_sqlite { "BEGIN IMMEDIATE" } else { "BEGIN" };
+        let begin = if self.is_sqlite {
+            "BEGIN IMMEDIATE"
+        } else {
+            "BEGIN"
+        };
         Box::pin(async move { Ok(Db(Link::Writing(self.writers.begin_with(begin).await?))) })
     }
 
     /// Writes a consistent copy of an SQLite database, even while it is in use.
     pub async fn copy_to(&self, file: &Path) -> Result<()> {
-        self.read().await?.run("VACUUM INTO $1", args![file.to_string_lossy().as_ref()]).await.map(drop)
+        self.read()
+            .await?
+            .run("VACUUM INTO $1", args![file.to_string_lossy().as_ref()])
+            .await
+            .map(drop)
     }
 
     pub async fn close(&self) {
@@ -175,7 +208,11 @@ impl Db {
     }
 
     /// Whether it touched a row.
-    pub(crate) fn run<'a>(&'a mut self, sql: &'a str, args: Vec<Arg>) -> BoxFuture<'a, Result<bool>> {
+    pub(crate) fn run<'a>(
+        &'a mut self,
+        sql: &'a str,
+        args: Vec<Arg>,
+    ) -> BoxFuture<'a, Result<bool>> {
         Box::pin(async move {
             Ok(sqlx::query_with(AssertSqlSafe(sql), bound(args)?)
                 .execute(self.connection())
@@ -187,12 +224,18 @@ impl Db {
 
     fn rows<'a>(&'a mut self, sql: &'a str, args: Vec<Arg>) -> BoxFuture<'a, Result<Vec<AnyRow>>> {
         Box::pin(async move {
-            Ok(sqlx::query_with(AssertSqlSafe(sql), bound(args)?).fetch_all(self.connection()).await?)
+            Ok(sqlx::query_with(AssertSqlSafe(sql), bound(args)?)
+                .fetch_all(self.connection())
+                .await?)
         })
     }
 
     pub(crate) async fn all<T: Row>(&mut self, sql: &str, args: Vec<Arg>) -> Result<Vec<T>> {
-        self.rows(sql, args).await?.into_iter().map(|row| Ok(T::from_row(&row)?)).collect()
+        self.rows(sql, args)
+            .await?
+            .into_iter()
+            .map(|row| Ok(T::from_row(&row)?))
+            .collect()
     }
 
     pub(crate) async fn first<T: Row>(&mut self, sql: &str, args: Vec<Arg>) -> Result<Option<T>> {
@@ -200,7 +243,10 @@ impl Db {
     }
 
     pub(crate) async fn one<T: Row>(&mut self, sql: &str, args: Vec<Arg>) -> Result<T> {
-        Ok(self.first(sql, args).await?.ok_or(sqlx::Error::RowNotFound)?)
+        Ok(self
+            .first(sql, args)
+            .await?
+            .ok_or(sqlx::Error::RowNotFound)?)
     }
 
     pub(crate) async fn number(&mut self, sql: &str, args: Vec<Arg>) -> Result<i64> {
@@ -208,7 +254,10 @@ impl Db {
     }
 
     pub(crate) async fn text(&mut self, sql: &str, args: Vec<Arg>) -> Result<Option<String>> {
-        Ok(self.first::<(String,)>(sql, args).await?.map(|(text,)| text))
+        Ok(self
+            .first::<(String,)>(sql, args)
+            .await?
+            .map(|(text,)| text))
     }
 }
 

@@ -57,12 +57,19 @@ impl Db {
              waiting = CASE WHEN jobs.waiting > $4 THEN jobs.waiting ELSE $4 END,
              not_before = CASE WHEN jobs.not_before < $5 THEN jobs.not_before ELSE $5 END"
         );
-        self.run(&sql, args![repo_id, number, queued, request, now]).await.map(drop)
+        self.run(&sql, args![repo_id, number, queued, request, now])
+            .await
+            .map(drop)
     }
 
     /// Like [`Db::request_job`], but leaves alone a job that is there already, and so its backing off.
     pub async fn ensure_job(&mut self, repo_id: i64, number: i64, now: i64) -> Result<()> {
-        self.run(&format!("{INSERT} DO NOTHING"), args![repo_id, number, "", 0, now]).await.map(drop)
+        self.run(
+            &format!("{INSERT} DO NOTHING"),
+            args![repo_id, number, "", 0, now],
+        )
+        .await
+        .map(drop)
     }
 
     /// The job to lease next: one of the repository with the fewest running, and then the oldest.
@@ -70,11 +77,20 @@ impl Db {
         let sql = "SELECT id FROM jobs LEFT JOIN (SELECT repo_id AS busy_repo, COUNT(*) AS running FROM jobs WHERE lease_until > $1 GROUP BY repo_id) AS busy
                    ON busy_repo = repo_id WHERE lease_until <= $1 AND not_before <= $1 AND COALESCE(running, 0) < $2
                    ORDER BY COALESCE(running, 0), not_before LIMIT 1";
-        Ok(self.first::<(i64,)>(sql, args![now, most_per_repo]).await?.map(|(id,)| id))
+        Ok(self
+            .first::<(i64,)>(sql, args![now, most_per_repo])
+            .await?
+            .map(|(id,)| id))
     }
 
     /// `None` if another worker was quicker.
-    pub async fn lease_job(&mut self, id: i64, owner: &str, now: i64, until: i64) -> Result<Option<Job>> {
+    pub async fn lease_job(
+        &mut self,
+        id: i64,
+        owner: &str,
+        now: i64,
+        until: i64,
+    ) -> Result<Option<Job>> {
         let sql = "UPDATE jobs SET owner = $2, lease = lease + 1, lease_until = $4, waiting = 0,
                    taken = CASE WHEN taken > waiting THEN taken ELSE waiting END,
                    was_taken_over = CASE WHEN lease_until > 0 THEN 1 ELSE was_taken_over END
@@ -104,20 +120,31 @@ impl Db {
     pub async fn postpone_job(&mut self, job: &Job, not_before: i64) -> Result<()> {
         let sql = "UPDATE jobs SET owner = '', lease_until = 0, attempts = attempts + 1,
                    not_before = CASE WHEN generation = $3 THEN $4 ELSE not_before END WHERE id = $1 AND lease = $2";
-        self.run(sql, args![job.id, job.lease, job.generation, not_before]).await.map(drop)
+        self.run(sql, args![job.id, job.lease, job.generation, not_before])
+            .await
+            .map(drop)
     }
 
     /// Ends a lease. The job is gone, unless a request came meanwhile or `again` names one with its time.
     pub async fn finish_job(&mut self, job: &Job, again: Option<(i64, i64)>) -> Result<()> {
         let delete = "DELETE FROM jobs WHERE id = $1 AND lease = $2 AND generation = $3";
-        if again.is_none() && self.run(delete, args![job.id, job.lease, job.generation]).await? {
+        if again.is_none()
+            && self
+                .run(delete, args![job.id, job.lease, job.generation])
+                .await?
+        {
             return Ok(());
         }
         let (request, not_before) = again.unwrap_or_default();
         let sql = "UPDATE jobs SET owner = '', lease_until = 0, taken = $4, was_taken_over = 0,
                    attempts = CASE WHEN generation = $3 THEN attempts + 1 ELSE 0 END,
                    not_before = CASE WHEN generation = $3 THEN $5 ELSE not_before END WHERE id = $1 AND lease = $2";
-        self.run(sql, args![job.id, job.lease, job.generation, request, not_before]).await.map(drop)
+        self.run(
+            sql,
+            args![job.id, job.lease, job.generation, request, not_before],
+        )
+        .await
+        .map(drop)
     }
 
     /// Gives up a lease with its work undone, for any worker to take over at once.
@@ -152,10 +179,19 @@ impl Db {
         command: &CommandRow,
         now: i64,
     ) -> Result<bool> {
-        let sql = "INSERT INTO commands VALUES ($1, $2, $3, $4, $5, $6, $7, 0) ON CONFLICT DO NOTHING";
+        let sql =
+            "INSERT INTO commands VALUES ($1, $2, $3, $4, $5, $6, $7, 0) ON CONFLICT DO NOTHING";
         self.run(
             sql,
-            args![repo_id, command.comment_id, number, &command.author, &command.text, command.run_id, now],
+            args![
+                repo_id,
+                command.comment_id,
+                number,
+                &command.author,
+                &command.text,
+                command.run_id,
+                now
+            ],
         )
         .await
     }

@@ -34,9 +34,20 @@ impl Db {
     pub async fn add_audit(&mut self, row: &AuditRow) -> Result<()> {
         let sql = "INSERT INTO audit (at, actor, action, account, space, subject, detail) VALUES ($1, $2, $3, $4, $5, $6, $7)";
         let account = row.space.split('/').next().unwrap_or_default();
-        self.run(sql, args![row.at, &row.actor, &row.action, account, &row.space, &row.subject, &row.detail])
-            .await
-            .map(drop)
+        self.run(
+            sql,
+            args![
+                row.at,
+                &row.actor,
+                &row.action,
+                account,
+                &row.space,
+                &row.subject,
+                &row.detail
+            ],
+        )
+        .await
+        .map(drop)
     }
 
     /// Newest first: all of it, or what happened in `space` and beneath.
@@ -51,11 +62,21 @@ impl Db {
         };
         let (account, (low, high)) = (space.split('/').next().unwrap_or_default(), beneath(space));
         let sql = "SELECT * FROM audit WHERE account = $1 AND (space = $2 OR (space > $3 AND space < $4)) ORDER BY id DESC LIMIT $5 OFFSET $6";
-        self.all(sql, args![account, space, &low, &high, window.take, window.skip]).await
+        self.all(
+            sql,
+            args![account, space, &low, &high, window.take, window.skip],
+        )
+        .await
     }
 
     /// Adds `tokens`, which may be a refund, and gives the day's total.
-    pub async fn spend(&mut self, account: &str, spender: &str, day: i64, tokens: i64) -> Result<i64> {
+    pub async fn spend(
+        &mut self,
+        account: &str,
+        spender: &str,
+        day: i64,
+        tokens: i64,
+    ) -> Result<i64> {
         let sql = "INSERT INTO spending VALUES ($1, $2, $3, $4) ON CONFLICT (account, day, spender) DO UPDATE SET tokens = spending.tokens + $4 RETURNING tokens";
         self.number(sql, args![account, spender, day, tokens]).await
     }
@@ -77,11 +98,18 @@ impl Db {
                     t.bypassed,
                     t.tokens
                 ]);
-                format!("($1{})", (first..=args.len()).map(|index| format!(", ${index}")).collect::<String>())
+                format!(
+                    "($1{})",
+                    (first..=args.len())
+                        .map(|index| format!(", ${index}"))
+                        .collect::<String>()
+                )
             });
             let rows = rows.collect::<Vec<_>>().join(", ");
-            let sums = ["reviews", "failed", "errored", "fixed", "bypassed", "tokens"]
-                .map(|name| format!("{name} = tallies.{name} + excluded.{name}"));
+            let sums = [
+                "reviews", "failed", "errored", "fixed", "bypassed", "tokens",
+            ]
+            .map(|name| format!("{name} = tallies.{name} + excluded.{name}"));
             let sql = format!(
                 "INSERT INTO tallies VALUES {rows} ON CONFLICT (scope, criterion_id, day) DO UPDATE SET {}",
                 sums.join(", ")
@@ -99,8 +127,13 @@ impl Db {
     ) -> Result<Vec<Tally>> {
         let mut tallies = vec![];
         for ids in criterion_ids.chunks(500) {
-            let places: String = (3..ids.len() + 3).map(|index| format!(", ${index}")).collect();
-            let args = args![scope, since_day].into_iter().chain(ids.iter().map(|id| (*id).into())).collect();
+            let places: String = (3..ids.len() + 3)
+                .map(|index| format!(", ${index}"))
+                .collect();
+            let args = args![scope, since_day]
+                .into_iter()
+                .chain(ids.iter().map(|id| (*id).into()))
+                .collect();
             tallies.extend(
                 self.all::<Tally>(
                     &format!(

@@ -36,5 +36,11 @@ fn beneath(space: &str) -> (String, String) {
 
 /// A `LIKE` pattern, with `!` as its escape, for any text that holds `part`.
 fn containing(part: &str) -> String {
-    format!("%{}%", part.to_lowercase().replace('!', "!!").replace('%', "!%").replace('_', "!_"))
+    format!(
+        "%{}%",
+        part.to_lowercase()
+            .replace('!', "!!")
+            .replace('%', "!%")
+            .replace('_', "!_")
+    )
 }

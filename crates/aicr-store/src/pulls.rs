@@ -47,7 +47,12 @@ pub struct PullFilter<'a> {
 }
 
 impl Db {
-    pub async fn save_pull(&mut self, repo: &RepoRow, f: &PullFacts<'_>, now: i64) -> Result<PullRow> {
+    pub async fn save_pull(
+        &mut self,
+        repo: &RepoRow,
+        f: &PullFacts<'_>,
+        now: i64,
+    ) -> Result<PullRow> {
         let sql = "INSERT INTO pulls (repo_id, number, account, repo_key, state, words, author_id, source_branch, target_branch, head, data,
                                       created, updated, settled, vouched, run_id, risk, risk_head)
                    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12, '', '', 0, '', '')
@@ -56,7 +61,10 @@ impl Db {
                        updated = CASE WHEN pulls.data = $11 THEN pulls.updated ELSE $12 END,
                        risk = CASE WHEN pulls.risk_head = $10 AND pulls.target_branch = $9 THEN pulls.risk ELSE '' END
                    RETURNING *";
-        let (account, words) = (repo.key.split('/').next().unwrap_or_default(), f.title.to_lowercase());
+        let (account, words) = (
+            repo.key.split('/').next().unwrap_or_default(),
+            f.title.to_lowercase(),
+        );
         self.one(
             sql,
             args![
@@ -78,16 +86,28 @@ impl Db {
     }
 
     pub async fn pull(&mut self, repo_id: i64, number: i64) -> Result<Option<PullRow>> {
-        self.first("SELECT * FROM pulls WHERE repo_id = $1 AND number = $2", args![repo_id, number]).await
+        self.first(
+            "SELECT * FROM pulls WHERE repo_id = $1 AND number = $2",
+            args![repo_id, number],
+        )
+        .await
     }
 
     /// The row as it is now, held against other writers until the transaction ends.
     pub async fn lock_pull(&mut self, id: i64) -> Result<PullRow> {
-        self.one("UPDATE pulls SET run_id = run_id WHERE id = $1 RETURNING *", args![id]).await
+        self.one(
+            "UPDATE pulls SET run_id = run_id WHERE id = $1 RETURNING *",
+            args![id],
+        )
+        .await
     }
 
     pub async fn open_pulls(&mut self, repo_id: i64) -> Result<Vec<PullRow>> {
-        self.all("SELECT * FROM pulls WHERE repo_id = $1 AND state = 'open'", args![repo_id]).await
+        self.all(
+            "SELECT * FROM pulls WHERE repo_id = $1 AND state = 'open'",
+            args![repo_id],
+        )
+        .await
     }
 
     /// The repository and number of each open pull request of the active repositories beneath `space`.
@@ -99,11 +119,21 @@ impl Db {
     }
 
     pub async fn settle_pull(&mut self, id: i64, settled: &str) -> Result<()> {
-        self.run("UPDATE pulls SET settled = $2 WHERE id = $1", args![id, settled]).await.map(drop)
+        self.run(
+            "UPDATE pulls SET settled = $2 WHERE id = $1",
+            args![id, settled],
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn vouch_for(&mut self, id: i64, head: &str) -> Result<()> {
-        self.run("UPDATE pulls SET vouched = $2 WHERE id = $1", args![id, head]).await.map(drop)
+        self.run(
+            "UPDATE pulls SET vouched = $2 WHERE id = $1",
+            args![id, head],
+        )
+        .await
+        .map(drop)
     }
 
     /// With no `body`, only the risk changes.
@@ -129,7 +159,11 @@ impl Db {
     }
 
     pub async fn overview(&mut self, pull_id: i64) -> Result<Option<String>> {
-        self.text("SELECT body FROM overviews WHERE pull_id = $1", args![pull_id]).await
+        self.text(
+            "SELECT body FROM overviews WHERE pull_id = $1",
+            args![pull_id],
+        )
+        .await
     }
 
     /// Those beneath `space`, each with its repository's path.
@@ -139,40 +173,67 @@ impl Db {
         filter: &PullFilter<'_>,
         window: Window,
     ) -> Result<Vec<(PullRow, String)>> {
-        let ((low, high), mut args) =
-            (beneath(space), args![window.take, window.skip, window.take + window.skip]);
+        let ((low, high), mut args) = (
+            beneath(space),
+            args![window.take, window.skip, window.take + window.skip],
+        );
         let mut conditions = String::new();
         let mut require = |condition: &str, value: Option<Arg>| {
             if let Some(value) = value {
                 args.push(value);
-                conditions += &format!(" AND {}", condition.replace('?', &format!("${}", args.len())));
+                conditions += &format!(
+                    " AND {}",
+                    condition.replace('?', &format!("${}", args.len()))
+                );
             }
         };
         // Most of an account is found sooner in the order wanted; a small part of it, by its paths.
         let is_large = !space.contains('/') || self.has_many_pulls(&low, &high).await?;
-        require("account = ?", space.split('/').next().filter(|_| is_large).map(Arg::from));
         require(
-            if is_large { "repo_key || '' > ?" } else { "repo_key > ?" },
+            "account = ?",
+            space.split('/').next().filter(|_| is_large).map(Arg::from),
+        );
+        require(
+            if is_large {
+                "repo_key || '' > ?"
+            } else {
+                "repo_key > ?"
+            },
             space.contains('/').then(|| Arg::from(&low)),
         );
         require(
-            if is_large { "repo_key || '' < ?" } else { "repo_key < ?" },
+            if is_large {
+                "repo_key || '' < ?"
+            } else {
+                "repo_key < ?"
+            },
             space.contains('/').then(|| Arg::from(&high)),
         );
-        require("words LIKE ? ESCAPE '!'", filter.title.map(|title| Arg::from(&containing(title))));
+        require(
+            "words LIKE ? ESCAPE '!'",
+            filter.title.map(|title| Arg::from(&containing(title))),
+        );
         require("source_branch = ?", filter.source_branch.map(Arg::from));
         require("target_branch = ?", filter.target_branch.map(Arg::from));
         require("author_id = ?", filter.author_id.map(Arg::from));
         require("risk = ?", filter.risk.map(Arg::from));
 
-        let (sort, direction) = (filter.sort, if filter.is_ascending { "ASC" } else { "DESC" });
+        let (sort, direction) = (
+            filter.sort,
+            if filter.is_ascending { "ASC" } else { "DESC" },
+        );
         let order = format!("ORDER BY place {direction}, pull_id {direction}");
         let of_state = |state: &&str| {
             format!(
                 "SELECT * FROM (SELECT id AS pull_id, {sort} AS place FROM pulls WHERE state = '{state}'{conditions} {order} LIMIT $3) AS {state}_pulls"
             )
         };
-        let ids = filter.states.iter().map(of_state).collect::<Vec<_>>().join(" UNION ALL ");
+        let ids = filter
+            .states
+            .iter()
+            .map(of_state)
+            .collect::<Vec<_>>()
+            .join(" UNION ALL ");
         let sql = format!(
             "SELECT pulls.*, repos.path FROM (SELECT * FROM ({ids}) AS found {order} LIMIT $1 OFFSET $2) AS page
              JOIN pulls ON pulls.id = pull_id JOIN repos ON repos.id = repo_id {order}"
@@ -183,7 +244,12 @@ impl Db {
                 ..pull: PullRow,
             }
         }
-        Ok(self.all::<Listed>(&sql, args).await?.into_iter().map(|row| (row.pull, row.path)).collect())
+        Ok(self
+            .all::<Listed>(&sql, args)
+            .await?
+            .into_iter()
+            .map(|row| (row.pull, row.path))
+            .collect())
     }
 
     async fn has_many_pulls(&mut self, low: &str, high: &str) -> Result<bool> {

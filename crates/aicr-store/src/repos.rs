@@ -32,13 +32,20 @@ row! {
 
 impl Db {
     pub async fn save_connector(&mut self, row: &ConnectorRow) -> Result<()> {
-        let sql = "INSERT INTO connectors (space, name, spec, sealed_secrets) VALUES ($1, $2, $3, $4)
+        let sql =
+            "INSERT INTO connectors (space, name, spec, sealed_secrets) VALUES ($1, $2, $3, $4)
                    ON CONFLICT (space, name) DO UPDATE SET spec = $3, sealed_secrets = $4";
-        self.run(sql, args![&row.space, &row.name, &row.spec, &row.sealed_secrets]).await.map(drop)
+        self.run(
+            sql,
+            args![&row.space, &row.name, &row.spec, &row.sealed_secrets],
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn connector(&mut self, id: i64) -> Result<Option<ConnectorRow>> {
-        self.first("SELECT * FROM connectors WHERE id = $1", args![id]).await
+        self.first("SELECT * FROM connectors WHERE id = $1", args![id])
+            .await
     }
 
     /// Those of up to three spaces, the deepest first.
@@ -89,19 +96,29 @@ impl Db {
     }
 
     pub async fn repo(&mut self, id: i64) -> Result<RepoRow> {
-        self.one("SELECT * FROM repos WHERE id = $1", args![id]).await
+        self.one("SELECT * FROM repos WHERE id = $1", args![id])
+            .await
     }
 
     pub async fn repo_at(&mut self, key: &str) -> Result<Option<RepoRow>> {
-        self.first("SELECT * FROM repos WHERE key = $1", args![key]).await
+        self.first("SELECT * FROM repos WHERE key = $1", args![key])
+            .await
     }
 
     pub async fn active_repo_by_hook(&mut self, hook: &str) -> Result<Option<RepoRow>> {
-        self.first("SELECT * FROM repos WHERE hook = $1 AND is_active = 1", args![hook]).await
+        self.first(
+            "SELECT * FROM repos WHERE hook = $1 AND is_active = 1",
+            args![hook],
+        )
+        .await
     }
 
     pub async fn active_repo_on_forge(&mut self, forge_key: &str) -> Result<Option<RepoRow>> {
-        self.first("SELECT * FROM repos WHERE forge_key = $1 AND is_active = 1", args![forge_key]).await
+        self.first(
+            "SELECT * FROM repos WHERE forge_key = $1 AND is_active = 1",
+            args![forge_key],
+        )
+        .await
     }
 
     pub async fn count_active_repos(&mut self, space: &str) -> Result<i64> {

@@ -24,11 +24,28 @@ impl Db {
     pub async fn start_run(&mut self, r: &RunRow) -> Result<RunRow> {
         let sql = "INSERT INTO runs (pull_id, head, target_branch, state, is_open, basis, agent_run_id, started, ended, note)
                    VALUES ($1, $2, $3, 'running', 1, $4, $5, $6, 0, '') RETURNING *";
-        self.one(sql, args![r.pull_id, &r.head, &r.target_branch, &r.basis, &r.agent_run_id, r.started]).await
+        self.one(
+            sql,
+            args![
+                r.pull_id,
+                &r.head,
+                &r.target_branch,
+                &r.basis,
+                &r.agent_run_id,
+                r.started
+            ],
+        )
+        .await
     }
 
     /// A run that has ended stays as it ended.
-    pub async fn update_run(&mut self, id: i64, state: &str, note: &str, ended: i64) -> Result<bool> {
+    pub async fn update_run(
+        &mut self,
+        id: i64,
+        state: &str,
+        note: &str,
+        ended: i64,
+    ) -> Result<bool> {
         self.run(
             "UPDATE runs SET state = $2, note = $3, ended = $4 WHERE id = $1 AND state = 'running'",
             args![id, state, note, ended],
@@ -43,45 +60,82 @@ impl Db {
             args![run.id, body],
         )
         .await?;
-        self.run("UPDATE runs SET is_open = 1 WHERE id = $1", args![run.id]).await?;
-        self.run("UPDATE pulls SET run_id = $2 WHERE id = $1", args![run.pull_id, run.id]).await.map(drop)
+        self.run("UPDATE runs SET is_open = 1 WHERE id = $1", args![run.id])
+            .await?;
+        self.run(
+            "UPDATE pulls SET run_id = $2 WHERE id = $1",
+            args![run.pull_id, run.id],
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn close_run(&mut self, id: i64) -> Result<()> {
-        self.run("UPDATE runs SET is_open = 0 WHERE id = $1", args![id]).await.map(drop)
+        self.run("UPDATE runs SET is_open = 0 WHERE id = $1", args![id])
+            .await
+            .map(drop)
     }
 
     pub async fn run_of(&mut self, pull_id: i64, id: i64) -> Result<Option<RunRow>> {
-        self.first("SELECT * FROM runs WHERE id = $2 AND pull_id = $1", args![pull_id, id]).await
+        self.first(
+            "SELECT * FROM runs WHERE id = $2 AND pull_id = $1",
+            args![pull_id, id],
+        )
+        .await
     }
 
     pub async fn results(&mut self, run_id: i64) -> Result<Option<String>> {
-        self.text("SELECT body FROM results WHERE run_id = $1", args![run_id]).await
+        self.text("SELECT body FROM results WHERE run_id = $1", args![run_id])
+            .await
     }
 
     /// Newest first.
     pub async fn runs(&mut self, pull_id: i64, most: i64) -> Result<Vec<RunRow>> {
-        self.all("SELECT * FROM runs WHERE pull_id = $1 ORDER BY id DESC LIMIT $2", args![pull_id, most])
-            .await
+        self.all(
+            "SELECT * FROM runs WHERE pull_id = $1 ORDER BY id DESC LIMIT $2",
+            args![pull_id, most],
+        )
+        .await
     }
 
     pub async fn open_runs(&mut self, pull_id: i64) -> Result<Vec<RunRow>> {
-        self.all("SELECT * FROM runs WHERE pull_id = $1 AND is_open = 1 ORDER BY id", args![pull_id]).await
+        self.all(
+            "SELECT * FROM runs WHERE pull_id = $1 AND is_open = 1 ORDER BY id",
+            args![pull_id],
+        )
+        .await
     }
 
     /// The numbers of the repository's pull requests that have an open run.
     pub async fn pulls_with_open_runs(&mut self, repo_id: i64) -> Result<Vec<i64>> {
         let sql = "SELECT DISTINCT number FROM pulls JOIN runs ON pull_id = pulls.id WHERE repo_id = $1 AND is_open = 1";
-        Ok(self.all::<(i64,)>(sql, args![repo_id]).await?.into_iter().map(|(number,)| number).collect())
+        Ok(self
+            .all::<(i64,)>(sql, args![repo_id])
+            .await?
+            .into_iter()
+            .map(|(number,)| number)
+            .collect())
     }
 
     pub async fn judgement(&mut self, account: &str, key: &str) -> Result<Option<String>> {
-        self.text("SELECT body FROM judgements WHERE account = $1 AND key = $2", args![account, key]).await
+        self.text(
+            "SELECT body FROM judgements WHERE account = $1 AND key = $2",
+            args![account, key],
+        )
+        .await
     }
 
-    pub async fn save_judgement(&mut self, account: &str, key: &str, body: &str, now: i64) -> Result<()> {
+    pub async fn save_judgement(
+        &mut self,
+        account: &str,
+        key: &str,
+        body: &str,
+        now: i64,
+    ) -> Result<()> {
         let sql = "INSERT INTO judgements VALUES ($1, $2, $3, $4) ON CONFLICT (account, key) DO UPDATE SET body = $3, created = $4";
-        self.run(sql, args![account, key, body, now]).await.map(drop)
+        self.run(sql, args![account, key, body, now])
+            .await
+            .map(drop)
     }
 
     pub async fn add_backtest(&mut self, repo_id: i64, body: &str, now: i64) -> Result<i64> {
@@ -93,20 +147,31 @@ impl Db {
     }
 
     pub async fn update_backtest(&mut self, id: i64, body: &str, now: i64) -> Result<()> {
-        self.run("UPDATE backtests SET body = $2, updated = $3 WHERE id = $1", args![id, body, now])
-            .await
-            .map(drop)
+        self.run(
+            "UPDATE backtests SET body = $2, updated = $3 WHERE id = $1",
+            args![id, body, now],
+        )
+        .await
+        .map(drop)
     }
 
     /// Its text, and when that last changed.
     pub async fn backtest(&mut self, repo_id: i64, id: i64) -> Result<Option<(String, i64)>> {
-        self.first("SELECT body, updated FROM backtests WHERE id = $2 AND repo_id = $1", args![repo_id, id])
-            .await
+        self.first(
+            "SELECT body, updated FROM backtests WHERE id = $2 AND repo_id = $1",
+            args![repo_id, id],
+        )
+        .await
     }
 
     /// Deletes a batch of what is older than `before`, and says whether there may be more. An open
     /// pull request keeps its results. Settings and the audit log are never deleted.
-    pub async fn expire(&mut self, before: i64, judgements_before: i64, day_before: i64) -> Result<bool> {
+    pub async fn expire(
+        &mut self,
+        before: i64,
+        judgements_before: i64,
+        day_before: i64,
+    ) -> Result<bool> {
         let batches = [
             (
                 "DELETE FROM runs WHERE id IN (SELECT runs.id FROM runs JOIN pulls ON pulls.id = pull_id

@@ -35,11 +35,17 @@ impl Db {
     }
 
     /// The settings of one scope and of up to three spaces. `kind` is `space_path` or `repo_path`.
-    pub async fn settings(&mut self, kind: &str, path: &str, spaces: &[String]) -> Result<Vec<SettingRow>> {
+    pub async fn settings(
+        &mut self,
+        kind: &str,
+        path: &str,
+        spaces: &[String],
+    ) -> Result<Vec<SettingRow>> {
         let space = |index| spaces.get(index).map_or("", String::as_str);
         let sql = "SELECT id, version, body FROM settings
                    WHERE path IN ($2, $3, $4, $5) AND kind = CASE WHEN path = $2 THEN $1 ELSE 'space_path' END";
-        self.all(sql, args![kind, path, space(0), space(1), space(2)]).await
+        self.all(sql, args![kind, path, space(0), space(1), space(2)])
+            .await
     }
 
     /// The settings of a space and of all beneath it, in path order.
@@ -69,11 +75,24 @@ impl Db {
             "SELECT settings.id AS setting_id, version, body, repos.* FROM (SELECT key AS found FROM repos WHERE key > $1 AND key < $2
                    AND SUBSTR(key, LENGTH($1) + 1) LIKE $3 ESCAPE '!' ORDER BY key LIMIT $4 OFFSET $5) AS page
                    JOIN repos ON key = found JOIN settings ON settings.path = found AND kind = 'repo_path' ORDER BY found";
-        let rows: Vec<Listed> =
-            self.all(sql, args![&low, &high, &containing(query), window.take, window.skip]).await?;
+        let rows: Vec<Listed> = self
+            .all(
+                sql,
+                args![&low, &high, &containing(query), window.take, window.skip],
+            )
+            .await?;
         Ok(rows
             .into_iter()
-            .map(|row| (SettingRow { id: row.setting_id, version: row.version, body: row.body }, row.repo))
+            .map(|row| {
+                (
+                    SettingRow {
+                        id: row.setting_id,
+                        version: row.version,
+                        body: row.body,
+                    },
+                    row.repo,
+                )
+            })
             .collect())
     }
 
@@ -87,7 +106,9 @@ impl Db {
                 "UPDATE settings SET version = $2, body = $3 WHERE id = $1 AND version = $2 - 1 AND kind = $4 AND path = $5"
             }
         };
-        Ok(self.run(sql, args![row.id, row.version, &row.body, kind, path]).await?
+        Ok(self
+            .run(sql, args![row.id, row.version, &row.body, kind, path])
+            .await?
             && self
                 .run(
                     "INSERT INTO setting_versions VALUES ($1, $2, $3)",
@@ -103,6 +124,10 @@ impl Db {
     }
 
     pub async fn login_of(&mut self, principal_id: i64) -> Result<Option<String>> {
-        self.text("SELECT login FROM principals WHERE id = $1", args![principal_id]).await
+        self.text(
+            "SELECT login FROM principals WHERE id = $1",
+            args![principal_id],
+        )
+        .await
     }
 }

@@ -6,9 +6,10 @@ use aicr_testkit::service::Postgres;
 
 async fn open() -> (Store, String, impl Sized) {
     let (postgres, folder) = (Postgres::from_environment(), tempfile::tempdir().unwrap());
-    let url = postgres
-        .as_ref()
-        .map_or(format!("sqlite://{}", folder.path().join("a b.sqlite").display()), Postgres::url);
+    let url = postgres.as_ref().map_or(
+        format!("sqlite://{}", folder.path().join("a b.sqlite").display()),
+        Postgres::url,
+    );
     (Store::connect(&url).await.unwrap(), url, (postgres, folder))
 }
 
@@ -51,7 +52,15 @@ async fn data_outlives_a_reopening_and_an_unfinished_write_does_not() {
     }
     store.close().await;
     assert_eq!(
-        Store::connect(&url).await.unwrap().read().await.unwrap().count_active_repos("a").await.unwrap(),
+        Store::connect(&url)
+            .await
+            .unwrap()
+            .read()
+            .await
+            .unwrap()
+            .count_active_repos("a")
+            .await
+            .unwrap(),
         1
     );
 }
@@ -66,13 +75,21 @@ async fn requests_merge_and_a_lost_lease_is_fenced() {
     }
     let id = db.next_job(0, 9).await.unwrap().unwrap();
     let first = db.lease_job(id, "one", 0, 100).await.unwrap().unwrap();
-    assert_eq!((first.taken, first.was_taken_over, db.next_job(99, 9).await.unwrap()), (4, 0, None));
+    assert_eq!(
+        (
+            first.taken,
+            first.was_taken_over,
+            db.next_job(99, 9).await.unwrap()
+        ),
+        (4, 0, None)
+    );
     assert!(db.lease_job(id, "two", 99, 200).await.unwrap().is_none());
 
     let second = db.lease_job(id, "two", 100, 200).await.unwrap().unwrap();
     assert_eq!((second.taken, second.was_taken_over), (4, 1));
     assert!(
-        db.renew_leases("one", 300).await.unwrap().is_empty() && !db.advance_job(&first, 0).await.unwrap()
+        db.renew_leases("one", 300).await.unwrap().is_empty()
+            && !db.advance_job(&first, 0).await.unwrap()
     );
     db.finish_job(&first, None).await.unwrap();
     db.request_job(repo.id, 7, "", 2, 150).await.unwrap();
@@ -83,20 +100,44 @@ async fn requests_merge_and_a_lost_lease_is_fenced() {
     assert_eq!((third.taken, db.next_job(499, 9).await.unwrap()), (2, None));
     let fourth = db.lease_job(id, "one", 500, 600).await.unwrap().unwrap();
     db.finish_job(&fourth, None).await.unwrap();
-    assert_eq!((fourth.taken, fourth.attempts, db.count_jobs().await.unwrap()), (2, 1, 0));
+    assert_eq!(
+        (
+            fourth.taken,
+            fourth.attempts,
+            db.count_jobs().await.unwrap()
+        ),
+        (2, 1, 0)
+    );
 }
 
 #[tokio::test]
 async fn a_busy_repository_does_not_starve_a_quiet_one() {
     let (store, _, _keep) = open().await;
     let mut db = store.write().await.unwrap();
-    let (busy, quiet) = (add_repo(&mut db, "a/busy").await, add_repo(&mut db, "a/quiet").await);
+    let (busy, quiet) = (
+        add_repo(&mut db, "a/busy").await,
+        add_repo(&mut db, "a/quiet").await,
+    );
     for number in 1..=9 {
-        db.request_job(if number < 9 { busy.id } else { quiet.id }, number, "", 0, number).await.unwrap();
+        db.request_job(
+            if number < 9 { busy.id } else { quiet.id },
+            number,
+            "",
+            0,
+            number,
+        )
+        .await
+        .unwrap();
     }
     let mut order = vec![];
     while let Some(id) = db.next_job(10, 3).await.unwrap() {
-        order.push(db.lease_job(id, "node", 10, 99).await.unwrap().unwrap().number);
+        order.push(
+            db.lease_job(id, "node", 10, 99)
+                .await
+                .unwrap()
+                .unwrap()
+                .number,
+        );
     }
     assert_eq!(order, [1, 9, 2, 3]);
 }
@@ -120,10 +161,23 @@ async fn lists_go_by_whole_segments_and_take_text_literally() {
         ("a", Some("0% ü"), vec![1]),
         ("a", Some("100_"), vec![]),
     ] {
-        let filter =
-            PullFilter { states: vec!["open", "merged"], title, sort: "updated", ..PullFilter::default() };
-        let found = db.pulls(space, &filter, Window { skip: 0, take: 3 }).await.unwrap();
-        assert_eq!(found.iter().map(|(pull, _)| pull.number).collect::<Vec<_>>(), expected);
+        let filter = PullFilter {
+            states: vec!["open", "merged"],
+            title,
+            sort: "updated",
+            ..PullFilter::default()
+        };
+        let found = db
+            .pulls(space, &filter, Window { skip: 0, take: 3 })
+            .await
+            .unwrap();
+        assert_eq!(
+            found
+                .iter()
+                .map(|(pull, _)| pull.number)
+                .collect::<Vec<_>>(),
+            expected
+        );
     }
 }
 
@@ -134,7 +188,13 @@ async fn retention_spares_the_results_of_open_pull_requests() {
     let (repo, mut runs) = (add_repo(&mut db, "a/b").await, vec![]);
     for (number, state) in [(1, "open"), (1, "open"), (2, "merged")] {
         let pull_id = add_pull(&mut db, &repo, number, state, "").await.id;
-        let run = db.start_run(&RunRow { pull_id, ..RunRow::default() }).await.unwrap();
+        let run = db
+            .start_run(&RunRow {
+                pull_id,
+                ..RunRow::default()
+            })
+            .await
+            .unwrap();
         db.save_results(&run, "results").await.unwrap();
         runs.push(run.id);
     }
@@ -145,6 +205,7 @@ async fn retention_spares_the_results_of_open_pull_requests() {
         assert_eq!(db.results(run).await.unwrap().is_some(), is_kept);
     }
     assert!(
-        db.pull(repo.id, 2).await.unwrap().is_none() && db.judgement("a", "key").await.unwrap().is_none()
+        db.pull(repo.id, 2).await.unwrap().is_none()
+            && db.judgement("a", "key").await.unwrap().is_none()
     );
 }

@@ -25,17 +25,32 @@ pub struct Reply {
 
 impl Http {
     pub fn new(root: &str) -> Self {
-        let config = ureq::Agent::config_builder().http_status_as_error(false).max_redirects(0).proxy(None);
+        let config = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .proxy(None);
         Self {
-            agent: config.timeout_global(Some(Duration::from_secs(120))).build().into(),
+            agent: config
+                .timeout_global(Some(Duration::from_secs(120)))
+                .build()
+                .into(),
             root: root.to_owned(),
             headers: vec![],
         }
     }
 
     pub fn with(&self, name: &str, value: &str) -> Self {
-        let others = self.headers.iter().filter(|(other, _)| other != name).cloned();
-        Self { headers: others.chain([(name.to_owned(), value.to_owned())]).collect(), ..self.clone() }
+        let others = self
+            .headers
+            .iter()
+            .filter(|(other, _)| other != name)
+            .cloned();
+        Self {
+            headers: others
+                .chain([(name.to_owned(), value.to_owned())])
+                .collect(),
+            ..self.clone()
+        }
     }
 
     pub fn get(&self, path: &str) -> Reply {
@@ -52,17 +67,30 @@ impl Http {
             method,
             path,
             "application/json",
-            &if body.is_null() { String::new() } else { body.to_string() },
+            &if body.is_null() {
+                String::new()
+            } else {
+                body.to_string()
+            },
         )
     }
 
     pub fn raw(&self, method: &str, path: &str, content_type: &str, body: &str) -> Reply {
-        let request = Request::builder().method(method).uri(format!("{}{path}", self.root));
-        let request = self.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        let request = Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.root));
+        let request = self.headers.iter().fold(request, |request, (name, value)| {
+            request.header(name, value)
+        });
         let started = Instant::now();
         let response = match body {
             "" if method == "GET" => self.agent.run(request.body(()).unwrap()),
-            _ => self.agent.run(request.header("content-type", content_type).body(body).unwrap()),
+            _ => self.agent.run(
+                request
+                    .header("content-type", content_type)
+                    .body(body)
+                    .unwrap(),
+            ),
         };
         let Ok(mut response) = response else {
             return Reply {
@@ -73,7 +101,11 @@ impl Http {
                 took: started.elapsed(),
             };
         };
-        let text = response.body_mut().with_config().read_to_string().unwrap_or_default();
+        let text = response
+            .body_mut()
+            .with_config()
+            .read_to_string()
+            .unwrap_or_default();
         Reply {
             took: started.elapsed(),
             status: response.status().as_u16(),
@@ -88,11 +120,18 @@ impl Reply {
     /// The JSON of a reply that must be a success.
     #[track_caller]
     pub fn ok(self) -> Value {
-        assert!((200..300).contains(&self.status), "{}: {}", self.status, self.text);
+        assert!(
+            (200..300).contains(&self.status),
+            "{}: {}",
+            self.status,
+            self.text
+        );
         self.json
     }
 
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 }

@@ -47,7 +47,9 @@ impl FakeMcp {
         });
         Self {
             server: Server::start(
-                axum::Router::new().route("/mcp", axum::routing::post(handle)).with_state(state.clone()),
+                axum::Router::new()
+                    .route("/mcp", axum::routing::post(handle))
+                    .with_state(state.clone()),
             ),
             state,
         }
@@ -69,13 +71,18 @@ async fn handle(
     Json(request): Json<Value>,
 ) -> Response {
     let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-    let (method, params) = (request["method"].as_str().unwrap_or_default(), &request["params"]);
+    let (method, params) = (
+        request["method"].as_str().unwrap_or_default(),
+        &request["params"],
+    );
     let is_well_formed = match state.protocol {
         Protocol::Stateless => {
             header("mcp-method") == Some(method)
                 && params["_meta"]["io.modelcontextprotocol/protocolVersion"] == "2026-07-28"
         }
-        Protocol::WithSessions => method == "initialize" || header("mcp-session-id") == Some("session"),
+        Protocol::WithSessions => {
+            method == "initialize" || header("mcp-session-id") == Some("session")
+        }
     };
     if header("authorization") != Some(&format!("Bearer {TOKEN}")) {
         return StatusCode::UNAUTHORIZED.into_response();
@@ -91,7 +98,9 @@ async fn handle(
             json!({"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": about})
         }
         "tools/list" => {
-            let page: usize = params["cursor"].as_str().map_or(0, |cursor| cursor.len() + 1);
+            let page: usize = params["cursor"]
+                .as_str()
+                .map_or(0, |cursor| cursor.len() + 1);
             let (name, is_read_only) = state.tools[page];
             let tool = json!({"name": name, "description": "A tool.", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": is_read_only}});
             // The first cursor is empty, and is a cursor all the same.
@@ -116,11 +125,19 @@ async fn handle(
     if state.protocol == Protocol::Stateless {
         (result["resultType"], result["ttlMs"], result["cacheScope"]) =
             (json!("complete"), json!(0), json!("private"));
-        return Json(json!({"jsonrpc": "2.0", "id": request["id"], "result": result})).into_response();
+        return Json(json!({"jsonrpc": "2.0", "id": request["id"], "result": result}))
+            .into_response();
     }
     let event = format!(
         "event: message\ndata: {}\n\n",
         json!({"jsonrpc": "2.0", "id": request["id"], "result": result})
     );
-    ([("content-type", "text/event-stream"), ("mcp-session-id", "session")], event).into_response()
+    (
+        [
+            ("content-type", "text/event-stream"),
+            ("mcp-session-id", "session"),
+        ],
+        event,
+    )
+        .into_response()
 }

@@ -21,7 +21,9 @@ pub fn eventually<T: Debug>(mut read: impl FnMut() -> T, is_done: impl Fn(&T) ->
             return reading;
         }
         assert!(started.elapsed() < PATIENCE, "it stayed at {reading:#?}");
-        thread::sleep((started.elapsed() / 10).clamp(Duration::from_millis(10), Duration::from_millis(250)));
+        thread::sleep(
+            (started.elapsed() / 10).clamp(Duration::from_millis(10), Duration::from_millis(250)),
+        );
     }
 }
 
@@ -29,7 +31,9 @@ pub fn eventually<T: Debug>(mut read: impl FnMut() -> T, is_done: impl Fn(&T) ->
 pub fn free_port() -> u16 {
     static NEXT: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
     let candidates = std::iter::repeat_with(|| {
-        10_000 + (std::process::id() * 200 + NEXT.fetch_add(1, std::sync::atomic::Ordering::SeqCst)) % 20_000
+        10_000
+            + (std::process::id() * 200 + NEXT.fetch_add(1, std::sync::atomic::Ordering::SeqCst))
+                % 20_000
     });
     candidates
         .map(|port| port as u16)
@@ -47,8 +51,11 @@ impl Daemon {
     }
 
     pub fn start_as_is(command: &mut Command, port: u16) -> Self {
-        let mut daemon =
-            Self(command.spawn().unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program())));
+        let mut daemon = Self(
+            command
+                .spawn()
+                .unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program())),
+        );
         eventually(
             || net::TcpStream::connect(("127.0.0.1", port)).is_ok() || daemon.has_ended(),
             |is_settled| *is_settled,
@@ -67,7 +74,11 @@ impl Daemon {
     /// `signal` is a name such as `SIGKILL`.
     pub fn stop(&mut self, signal: &str) -> ExitStatus {
         if !self.has_ended() {
-            kill(Pid::from_raw(self.id().cast_signed()), signal.parse::<Signal>().unwrap()).unwrap();
+            kill(
+                Pid::from_raw(self.id().cast_signed()),
+                signal.parse::<Signal>().unwrap(),
+            )
+            .unwrap();
         }
         self.0.wait().unwrap()
     }
@@ -84,9 +95,13 @@ impl Drop for Daemon {
 /// so then it runs as `nobody`, who gets the folder.
 pub fn unprivileged(program: &Path, home: &Path) -> Command {
     let mut command = crate::hermetic(program, home);
-    let user = if geteuid().is_root() { User::from_name("nobody") } else { User::from_uid(geteuid()) }
-        .unwrap()
-        .unwrap();
+    let user = if geteuid().is_root() {
+        User::from_name("nobody")
+    } else {
+        User::from_uid(geteuid())
+    }
+    .unwrap()
+    .unwrap();
     if geteuid().is_root() {
         std::os::unix::fs::chown(home, Some(user.uid.as_raw()), None).unwrap();
         command.uid(user.uid.as_raw()).gid(user.gid.as_raw());

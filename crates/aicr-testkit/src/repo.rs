@@ -23,7 +23,9 @@ pub struct TestRepo {
 
 impl Default for TestRepo {
     fn default() -> Self {
-        let repo = Self { folder: tempfile::tempdir().unwrap() };
+        let repo = Self {
+            folder: tempfile::tempdir().unwrap(),
+        };
         fs::create_dir(repo.path()).unwrap();
         fs::create_dir(repo.home()).unwrap();
         let config = "[user]\nname = Author\nemail = author@example.com\n[protocol.file]\nallow = always\n[gc]\nauto = 0\n";
@@ -62,9 +64,19 @@ impl TestRepo {
     }
 
     pub fn commit_as(&self, author: &str, files: &[(&str, &str)]) -> String {
-        files.iter().for_each(|(path, content)| self.write(path, content));
+        files
+            .iter()
+            .for_each(|(path, content)| self.write(path, content));
         self.git("add -A");
-        self.git_args(&["commit", "-q", "--allow-empty", "-m", "Change", "--author", author]);
+        self.git_args(&[
+            "commit",
+            "-q",
+            "--allow-empty",
+            "-m",
+            "Change",
+            "--author",
+            author,
+        ]);
         self.git("rev-parse HEAD")
     }
 
@@ -75,8 +87,14 @@ impl TestRepo {
 
     pub fn git_args(&self, args: &[&str]) -> String {
         let output = self.command("git").args(args).output().unwrap();
-        assert!(output.status.success(), "git {args:?}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).trim_end_matches('\n').to_owned()
+        assert!(
+            output.status.success(),
+            "git {args:?}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        String::from_utf8_lossy(&output.stdout)
+            .trim_end_matches('\n')
+            .to_owned()
     }
 
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {

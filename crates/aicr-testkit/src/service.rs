@@ -18,19 +18,30 @@ pub struct Postgres {
 
 impl Postgres {
     pub fn from_environment() -> Option<Self> {
-        let (bin, home, port) =
-            (PathBuf::from(std::env::var_os("POSTGRES_BIN")?), tempfile::tempdir().unwrap(), free_port());
+        let (bin, home, port) = (
+            PathBuf::from(std::env::var_os("POSTGRES_BIN")?),
+            tempfile::tempdir().unwrap(),
+            free_port(),
+        );
         let made = unprivileged(&bin.join("initdb"), home.path())
             .args("-D data -U aicr -A trust -E UTF8 --no-sync".split(' '))
             .output()
             .unwrap();
         assert!(made.status.success(), "{made:?}");
-        Some(Self { daemon: Self::launch(&bin, home.path(), port), bin, home, port })
+        Some(Self {
+            daemon: Self::launch(&bin, home.path(), port),
+            bin,
+            home,
+            port,
+        })
     }
 
     fn launch(bin: &Path, home: &Path, port: u16) -> Daemon {
         let options = format!("-D data -h 127.0.0.1 -p {port} -k /tmp");
-        let daemon = Daemon::start(unprivileged(&bin.join("postgres"), home).args(options.split(' ')), port);
+        let daemon = Daemon::start(
+            unprivileged(&bin.join("postgres"), home).args(options.split(' ')),
+            port,
+        );
         eventually(
             || {
                 hermetic(bin.join("pg_isready"), home)
@@ -87,7 +98,11 @@ impl Node {
         })
     }
 
-    pub fn start_with(binary: impl AsRef<Path>, args: &str, prepare: impl FnOnce(&mut Command)) -> Self {
+    pub fn start_with(
+        binary: impl AsRef<Path>,
+        args: &str,
+        prepare: impl FnOnce(&mut Command),
+    ) -> Self {
         let (home, port) = (tempfile::tempdir().unwrap(), free_port());
         let mut command = hermetic(binary.as_ref(), home.path());
         let log = fs::File::create(home.path().join("log")).unwrap();
@@ -116,7 +131,10 @@ impl Node {
 
     fn wait_until_ready(&mut self) {
         let api = self.api("");
-        eventually(|| api.get("ready").status == 200 || self.daemon.has_ended(), |is_settled| *is_settled);
+        eventually(
+            || api.get("ready").status == 200 || self.daemon.has_ended(),
+            |is_settled| *is_settled,
+        );
     }
 
     pub fn api(&self, key: &str) -> Http {
@@ -130,7 +148,10 @@ impl Node {
     /// A client for the pages, signed in with `key`.
     pub fn pages(&self, key: &str) -> Http {
         let reply = Http::new(&self.url).raw("POST", "/sign-in", FORM, &format!("key={key}"));
-        Http::new(&self.url).with("cookie", reply.header("set-cookie").split(';').next().unwrap())
+        Http::new(&self.url).with(
+            "cookie",
+            reply.header("set-cookie").split(';').next().unwrap(),
+        )
     }
 
     pub fn metric(&self, name: &str) -> u64 {
@@ -165,7 +186,10 @@ impl Node {
     pub fn stored_text(&self, database: Option<&Postgres>) -> String {
         let output = match database {
             Some(postgres) => postgres.tool("pg_dump").arg(postgres.url()).output(),
-            None => hermetic("grep", self.home.path()).args(["-rah", ""]).arg(self.data()).output(),
+            None => hermetic("grep", self.home.path())
+                .args(["-rah", ""])
+                .arg(self.data())
+                .output(),
         };
         String::from_utf8_lossy(&output.unwrap().stdout).into_owned()
     }

@@ -15,14 +15,21 @@ const KEYWORDS: &str = "and as async await break case catch class const continue
     private pub public raise return self static struct switch this throw true True try type use var void while with yield \
     ADD ALTER COLUMN CREATE DELETE DROP FROM INDEX INSERT NOT NULL SELECT TABLE UPDATE WHERE";
 
-#[expect(clippy::expect_used, reason = "the expression is a constant, which the tests compile")]
+#[expect(
+    clippy::expect_used,
+    reason = "the expression is a constant, which the tests compile"
+)]
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`[^`]*`|(?:^|\s)(?://|#\s|--\s|/\*).*|[0-9][0-9A-Za-z_.]*|[A-Za-z_][0-9A-Za-z_]*"#).expect("valid")
 });
 
 pub(crate) fn finding(finding: &Finding, excerpt: Option<&Excerpt>) -> Markup {
     let lines = excerpt.map_or(&[][..], |excerpt| &excerpt.lines);
-    let (sign, change) = if finding.side == Side::Old { ("−", "removed") } else { ("+", "added") };
+    let (sign, change) = if finding.side == Side::Old {
+        ("−", "removed")
+    } else {
+        ("+", "added")
+    };
     html! {
         article.finding {
             header { code { (finding.place().chars().map(visible).collect::<String>()) } span class={ "pill " (finding.severity) } { (finding.severity) } }
@@ -50,7 +57,9 @@ fn highlight(line: &str) -> Markup {
             Some(b'"' | b'\'' | b'`') => "s",
             Some(b'0'..=b'9') => "n",
             Some(b'a'..=b'z' | b'A'..=b'Z' | b'_')
-                if KEYWORDS.split_ascii_whitespace().any(|word| word == token.as_str()) =>
+                if KEYWORDS
+                    .split_ascii_whitespace()
+                    .any(|word| word == token.as_str()) =>
             {
                 "k"
             }
@@ -68,6 +77,9 @@ mod tests {
     #[test]
     fn code_is_coloured_and_stays_text() {
         let expected = r#"<b class="k">if</b> x1 &lt; <b class="n">2</b>: <b class="s">&quot;&lt;b&gt;&quot;</b><b class="c"> # if</b>"#;
-        assert_eq!(super::highlight(r#"if x1 < 2: "<b>" # if"#).into_string(), expected);
+        assert_eq!(
+            super::highlight(r#"if x1 < 2: "<b>" # if"#).into_string(),
+            expected
+        );
     }
 }

@@ -22,9 +22,14 @@ impl Form {
     }
 
     pub fn encoded_without(&self, names: &[&str]) -> String {
-        let sorted: BTreeMap<_, _> =
-            self.0.iter().filter(|(name, _)| !names.contains(&name.as_str())).collect();
-        url::form_urlencoded::Serializer::new(String::new()).extend_pairs(sorted).finish()
+        let sorted: BTreeMap<_, _> = self
+            .0
+            .iter()
+            .filter(|(name, _)| !names.contains(&name.as_str()))
+            .collect();
+        url::form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(sorted)
+            .finish()
     }
 
     pub fn set(&mut self, name: impl Into<String>, value: impl ToString) {
@@ -45,12 +50,19 @@ impl Form {
 
     /// Its lines that are not blank.
     pub fn lines(&self, name: &str) -> Vec<String> {
-        self.get(name).lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect()
+        self.get(name)
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty())
+            .map(str::to_owned)
+            .collect()
     }
 
     /// How many rows there are of fields named `list.N.field`.
     pub fn rows(&self, list: &str, field: &str) -> usize {
-        (0..).take_while(|row| self.0.contains_key(&format!("{list}.{row}.{field}"))).count()
+        (0..)
+            .take_while(|row| self.0.contains_key(&format!("{list}.{row}.{field}")))
+            .count()
     }
 
     pub fn text(&self, name: &str, label: &str, example: &str) -> Markup {

@@ -72,13 +72,21 @@ fn brand() -> Markup {
 }
 
 fn breadcrumbs(visit: &Visit, scope: &Scope) -> Markup {
-    let same_page =
-        if ["/settings", "/insights", "/repos", "/connectors", "/audit"].contains(&visit.path.as_str()) {
-            &visit.path
-        } else {
-            "/pulls"
-        };
-    let name = |scope: &Scope| scope.path().rsplit('/').next().unwrap_or_default().to_owned();
+    let same_page = if ["/settings", "/insights", "/repos", "/connectors", "/audit"]
+        .contains(&visit.path.as_str())
+    {
+        &visit.path
+    } else {
+        "/pulls"
+    };
+    let name = |scope: &Scope| {
+        scope
+            .path()
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .to_owned()
+    };
     html! {
         nav.crumbs aria-label="Scope" {
             @for space in scope.ancestors().map(Scope::Space) {
@@ -99,7 +107,10 @@ fn tabs(visit: &Visit, scope: &Scope) -> Markup {
         ("/connectors", "Connectors", &space, may_edit),
         ("/audit", "Audit log", &space, may_edit),
     ];
-    let here = visit.path.replace("/results", "/pulls").replace("/backtests", "/settings");
+    let here = visit
+        .path
+        .replace("/results", "/pulls")
+        .replace("/backtests", "/settings");
     html! {
         nav.tabs aria-label="Sections" {
             @for (page, name, scope, _) in tabs.into_iter().filter(|(.., is_shown)| *is_shown) {

@@ -32,7 +32,10 @@ struct Site {
 
 pub fn router(service: Arc<Service>, oidc: Option<Oidc>) -> Router {
     let asset = |kind: &'static str, text: &'static str| {
-        get(([("content-type", kind), ("cache-control", "max-age=3600")], text))
+        get((
+            [("content-type", kind), ("cache-control", "max-age=3600")],
+            text,
+        ))
     };
     Router::new()
         .route("/", get(home::show))
@@ -46,7 +49,10 @@ pub fn router(service: Arc<Service>, oidc: Option<Oidc>) -> Router {
         .route("/repos", get(repos::show).post(repos::act))
         .route("/settings", get(settings::show).post(settings::act))
         .route("/settings/check-name", get(settings::check_name))
-        .route("/settings/history", get(history::show).post(history::restore))
+        .route(
+            "/settings/history",
+            get(history::show).post(history::restore),
+        )
         .route("/backtests/{id}", get(backtest::show))
         .route("/insights", get(insights::show))
         .route("/connectors", get(connectors::show).post(connectors::act))
@@ -54,15 +60,29 @@ pub fn router(service: Arc<Service>, oidc: Option<Oidc>) -> Router {
         .route("/people", get(people::show).post(people::act))
         .route("/keys", get(keys::show).post(keys::act))
         .route("/audit", get(audit::show))
-        .route("/assets/app.css", asset("text/css", include_str!("../assets/app.css")))
-        .route("/assets/app.js", asset("text/javascript", include_str!("../assets/app.js")))
-        .route("/assets/icon.svg", asset("image/svg+xml", include_str!("../assets/icon.svg")))
+        .route(
+            "/assets/app.css",
+            asset("text/css", include_str!("../assets/app.css")),
+        )
+        .route(
+            "/assets/app.js",
+            asset("text/javascript", include_str!("../assets/app.js")),
+        )
+        .route(
+            "/assets/icon.svg",
+            asset("image/svg+xml", include_str!("../assets/icon.svg")),
+        )
         .fallback(async || {
-            visit::Failure::from(aicr_service::Error::NotFound("there is no such page".into()))
+            visit::Failure::from(aicr_service::Error::NotFound(
+                "there is no such page".into(),
+            ))
         })
         .layer(axum::extract::DefaultBodyLimit::max(8 << 20))
         .layer(axum::middleware::map_response(harden))
-        .with_state(Site { service, oidc: oidc.map(Arc::new) })
+        .with_state(Site {
+            service,
+            oidc: oidc.map(Arc::new),
+        })
 }
 
 async fn harden(mut response: Response) -> Response {
@@ -73,7 +93,10 @@ async fn harden(mut response: Response) -> Response {
         ("x-content-type-options", "nosniff"),
     ];
     for (name, value) in headers {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     response
 }

@@ -34,9 +34,17 @@ pub(crate) struct Attempt<'a> {
 }
 
 impl Oidc {
-    pub fn new(issuer: Url, client_id: String, client_secret: Option<String>) -> Result<Self, String> {
+    pub fn new(
+        issuer: Url,
+        client_id: String,
+        client_secret: Option<String>,
+    ) -> Result<Self, String> {
         trusted(&issuer)?;
-        Ok(Self { issuer, client_id, client_secret })
+        Ok(Self {
+            issuer,
+            client_id,
+            client_secret,
+        })
     }
 
     pub(crate) fn host(&self) -> &str {
@@ -44,10 +52,12 @@ impl Oidc {
     }
 
     pub(crate) async fn authorization_url(&self, attempt: &Attempt<'_>) -> Result<Url, String> {
-        let [state, nonce, verifier] =
-            ["state", "nonce", "verifier"].map(|purpose| attempt.vault.derive(purpose, attempt.seed));
-        let challenge = BASE64_URL_SAFE_NO_PAD
-            .encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, verifier.as_bytes()));
+        let [state, nonce, verifier] = ["state", "nonce", "verifier"]
+            .map(|purpose| attempt.vault.derive(purpose, attempt.seed));
+        let challenge = BASE64_URL_SAFE_NO_PAD.encode(aws_lc_rs::digest::digest(
+            &aws_lc_rs::digest::SHA256,
+            verifier.as_bytes(),
+        ));
         let mut url = self.discover().await?.authorization_endpoint;
         url.query_pairs_mut()
             .extend_pairs([
@@ -76,7 +86,10 @@ impl Oidc {
         if attempt.seed.is_empty() || !attempt.vault.is_derived("state", attempt.seed, state) {
             return Err("this sign-in was not started in this browser".into());
         }
-        let (provider, verifier) = (self.discover().await?, attempt.vault.derive("verifier", attempt.seed));
+        let (provider, verifier) = (
+            self.discover().await?,
+            attempt.vault.derive("verifier", attempt.seed),
+        );
         let form = [
             ("grant_type", "authorization_code"),
             ("code", code),
@@ -88,20 +101,30 @@ impl Oidc {
             .post(provider.token_endpoint)
             .header("content-type", "application/x-www-form-urlencoded");
         if let Some(secret) = &self.client_secret {
-            request =
-                request.basic_auth(aicr_service::encode(&self.client_id), Some(aicr_service::encode(secret)));
+            request = request.basic_auth(
+                aicr_service::encode(&self.client_id),
+                Some(aicr_service::encode(secret)),
+            );
         }
         let tokens: Tokens =
             read(request.body(serde_urlencoded::to_string(form).unwrap_or_default())).await?;
 
-        let payload =
-            tokens.id_token.split('.').nth(1).and_then(|part| BASE64_URL_SAFE_NO_PAD.decode(part).ok());
+        let payload = tokens
+            .id_token
+            .split('.')
+            .nth(1)
+            .and_then(|part| BASE64_URL_SAFE_NO_PAD.decode(part).ok());
         let mut claims: Value = serde_json::from_slice(&payload.unwrap_or_default())
             .map_err(|_| "the ID token cannot be read")?;
-        let subject =
-            self.subject(&claims, &provider.issuer, attempt).ok_or("the ID token is not for this sign-in")?;
-        if let Some(url) = provider.userinfo_endpoint.filter(|_| claims.get("email").is_none()) {
-            let details: Value = read(client(&url)?.get(url).bearer_auth(tokens.access_token)).await?;
+        let subject = self
+            .subject(&claims, &provider.issuer, attempt)
+            .ok_or("the ID token is not for this sign-in")?;
+        if let Some(url) = provider
+            .userinfo_endpoint
+            .filter(|_| claims.get("email").is_none())
+        {
+            let details: Value =
+                read(client(&url)?.get(url).bearer_auth(tokens.access_token)).await?;
             claims = Some(details)
                 .filter(|details| text(details, "sub") == Some(&subject))
                 .ok_or("the provider describes someone else")?;
@@ -109,9 +132,16 @@ impl Oidc {
         let verified_email = text(&claims, "email")
             .filter(|_| claims.get("email_verified") == Some(&Value::Bool(true)))
             .map(str::to_owned);
-        let username =
-            text(&claims, "preferred_username").or(verified_email.as_deref()).unwrap_or(&subject).to_owned();
-        Ok(Identity { issuer: provider.issuer, subject, username, verified_email })
+        let username = text(&claims, "preferred_username")
+            .or(verified_email.as_deref())
+            .unwrap_or(&subject)
+            .to_owned();
+        Ok(Identity {
+            issuer: provider.issuer,
+            subject,
+            username,
+            verified_email,
+        })
     }
 
     fn subject(&self, claims: &Value, issuer: &str, attempt: &Attempt<'_>) -> Option<String> {
@@ -124,7 +154,9 @@ impl Oidc {
             && text(claims, "azp").is_none_or(|party| party == self.client_id);
         let is_current = claims.get("exp")?.as_f64()? * 1e3 > aicr_service::now() as f64;
         let is_ours = text(claims, "iss")? == issuer
-            && attempt.vault.is_derived("nonce", attempt.seed, text(claims, "nonce")?);
+            && attempt
+                .vault
+                .is_derived("nonce", attempt.seed, text(claims, "nonce")?);
         text(claims, "sub")
             .filter(|subject| is_for_us && is_current && is_ours && !subject.is_empty())
             .map(str::to_owned)
@@ -133,7 +165,8 @@ impl Oidc {
     async fn discover(&self) -> Result<Discovery, String> {
         let issuer = self.issuer.as_str().trim_end_matches('/');
         let found: Discovery =
-            read(client(&self.issuer)?.get(format!("{issuer}/.well-known/openid-configuration"))).await?;
+            read(client(&self.issuer)?.get(format!("{issuer}/.well-known/openid-configuration")))
+                .await?;
         if found.issuer.trim_end_matches('/') == issuer {
             Ok(found)
         } else {
@@ -158,10 +191,17 @@ fn client(url: &Url) -> Result<aicr_http::Client, String> {
 
 async fn read<T: DeserializeOwned>(request: aicr_http::RequestBuilder) -> Result<T, String> {
     let exchange = async {
-        aicr_http::body(request.timeout(std::time::Duration::from_secs(20)).send().await?.error_for_status()?)
-            .await
+        aicr_http::body(
+            request
+                .timeout(std::time::Duration::from_secs(20))
+                .send()
+                .await?
+                .error_for_status()?,
+        )
+        .await
     };
-    let body =
-        exchange.await.map_err(|error| format!("the provider did not answer as it should: {error}"))?;
+    let body = exchange
+        .await
+        .map_err(|error| format!("the provider did not answer as it should: {error}"))?;
     serde_json::from_slice(&body).map_err(|_| "the provider's reply cannot be read".into())
 }

@@ -43,7 +43,10 @@ impl Visit {
     pub fn scope(&self) -> Result<Scope, Error> {
         let path = |name| Some(self.query.get(name)).filter(|path| !path.is_empty());
         match (path("repo_path"), path("space_path")) {
-            (Some(repo), _) => repo.parse().map(Scope::Repo).map_err(|error| invalid("repo_path", error)),
+            (Some(repo), _) => repo
+                .parse()
+                .map(Scope::Repo)
+                .map_err(|error| invalid("repo_path", error)),
             (None, space) => space
                 .unwrap_or_default()
                 .parse()
@@ -78,11 +81,15 @@ impl Visit {
 
     /// A mark on `text` that holds for this session alone.
     pub fn sign(&self, purpose: &str, text: &str) -> String {
-        self.service.vault.derive(purpose, &format!("{} {text}", self.session))
+        self.service
+            .vault
+            .derive(purpose, &format!("{} {text}", self.session))
     }
 
     pub fn has_signed(&self, purpose: &str, text: &str, signature: &str) -> bool {
-        self.service.vault.is_derived(purpose, &format!("{} {text}", self.session), signature)
+        self.service
+            .vault
+            .is_derived(purpose, &format!("{} {text}", self.session), signature)
     }
 }
 
@@ -90,15 +97,31 @@ impl FromRequestParts<Site> for Visit {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, site: &Site) -> Result<Self, Failure> {
-        let session = cookie(&parts.headers, &site.service, SESSION_COOKIE).unwrap_or_default().to_owned();
-        let actor = site.service.resume_session(&session).await.map_err(|error| match error {
-            Error::Unauthenticated => Failure::SignIn {
-                then: parts.uri.path_and_query().map_or("/", |target| target.as_str()).to_owned(),
-            },
-            error => error.into(),
-        })?;
+        let session = cookie(&parts.headers, &site.service, SESSION_COOKIE)
+            .unwrap_or_default()
+            .to_owned();
+        let actor = site
+            .service
+            .resume_session(&session)
+            .await
+            .map_err(|error| match error {
+                Error::Unauthenticated => Failure::SignIn {
+                    then: parts
+                        .uri
+                        .path_and_query()
+                        .map_or("/", |target| target.as_str())
+                        .to_owned(),
+                },
+                error => error.into(),
+            })?;
         let query = Form::read(parts.uri.query().unwrap_or_default().as_bytes()).without_blanks();
-        Ok(Self { service: site.service.clone(), actor, path: parts.uri.path().to_owned(), query, session })
+        Ok(Self {
+            service: site.service.clone(),
+            actor,
+            path: parts.uri.path().to_owned(),
+            query,
+            session,
+        })
     }
 }
 
@@ -115,7 +138,8 @@ impl FromRequest<Site> for Submission {
         );
         if !visit.has_signed("csrf", "", form.get("csrf")) {
             return Err(Error::Forbidden(
-                "this form is from another session or site; go back, reload, and send it again".into(),
+                "this form is from another session or site; go back, reload, and send it again"
+                    .into(),
             )
             .into());
         }
@@ -137,7 +161,9 @@ impl IntoResponse for Failure {
                 Redirect::to(&format!("/sign-in?next={}", encode(&then))).into_response()
             }
             Self::Refused(error) => {
-                let title = status_of(Some(&error)).canonical_reason().unwrap_or("Error");
+                let title = status_of(Some(&error))
+                    .canonical_reason()
+                    .unwrap_or("Error");
                 let content = html! { h1 { (title) } (crate::widgets::refusal(Some(&error))) p { a href="/" { "Go to the start page" } } };
                 (status_of(Some(&error)), layout::bare(title, content)).into_response()
             }
@@ -146,18 +172,30 @@ impl IntoResponse for Failure {
 }
 
 pub(crate) fn status_of(error: Option<&Error>) -> StatusCode {
-    error.and_then(|error| StatusCode::from_u16(error.status()).ok()).unwrap_or(StatusCode::OK)
+    error
+        .and_then(|error| StatusCode::from_u16(error.status()).ok())
+        .unwrap_or(StatusCode::OK)
 }
 
 /// Over https the name has the prefix that keeps other hosts of the domain from setting it.
 fn cookie_name(service: &Service, name: &str) -> String {
-    format!("{}{name}", if service.config.base_url.starts_with("https:") { "__Host-" } else { "" })
+    format!(
+        "{}{name}",
+        if service.config.base_url.starts_with("https:") {
+            "__Host-"
+        } else {
+            ""
+        }
+    )
 }
 
 pub(crate) fn cookie<'a>(headers: &'a HeaderMap, service: &Service, name: &str) -> Option<&'a str> {
     let (name, pairs) = (
         cookie_name(service, name),
-        headers.get_all("cookie").iter().flat_map(|line| line.to_str().unwrap_or_default().split(';')),
+        headers
+            .get_all("cookie")
+            .iter()
+            .flat_map(|line| line.to_str().unwrap_or_default().split(';')),
     );
     pairs
         .filter_map(|pair| pair.trim().split_once('='))
@@ -167,10 +205,17 @@ pub(crate) fn cookie<'a>(headers: &'a HeaderMap, service: &Service, name: &str) 
 
 /// An empty value deletes it.
 pub(crate) fn set_cookie(service: &Service, name: &str, value: &str) -> (&'static str, String) {
-    let secure = if service.config.base_url.starts_with("https:") { "; Secure" } else { "" };
+    let secure = if service.config.base_url.starts_with("https:") {
+        "; Secure"
+    } else {
+        ""
+    };
     let end = if value.is_empty() { "; Max-Age=0" } else { "" };
     (
         "set-cookie",
-        format!("{}={value}; Path=/; HttpOnly; SameSite=Lax{secure}{end}", cookie_name(service, name)),
+        format!(
+            "{}={value}; Path=/; HttpOnly; SameSite=Lax{secure}{end}",
+            cookie_name(service, name)
+        ),
     )
 }

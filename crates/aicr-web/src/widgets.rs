@@ -9,7 +9,11 @@ use crate::visit::Visit;
 
 /// Someone's text, in which only `code spans` mean anything.
 pub(crate) fn prose(text: &str) -> Markup {
-    let text: String = text.trim().chars().map(|c| if c == '\n' { c } else { visible(c) }).collect();
+    let text: String = text
+        .trim()
+        .chars()
+        .map(|c| if c == '\n' { c } else { visible(c) })
+        .collect();
     let parts: Vec<&str> = text.split('`').collect();
     html! {
         @if parts.len().is_multiple_of(2) { (text) }
@@ -29,8 +33,14 @@ pub(crate) fn refusal(error: Option<&Error>) -> Markup {
 }
 
 fn sentence(message: &str, capitalise: bool) -> String {
-    let (first, rest) = message.split_at_checked(usize::from(capitalise)).unwrap_or(("", message));
-    format!("{}{rest}{}", first.to_uppercase(), if rest.ends_with(['.', '?']) { "" } else { "." })
+    let (first, rest) = message
+        .split_at_checked(usize::from(capitalise))
+        .unwrap_or(("", message));
+    format!(
+        "{}{rest}{}",
+        first.to_uppercase(),
+        if rest.ends_with(['.', '?']) { "" } else { "." }
+    )
 }
 
 pub(crate) fn risk(risk: Option<Risk>) -> Markup {
@@ -50,13 +60,22 @@ pub(crate) fn mark(status: Status, is_bypassed: bool) -> Markup {
 /// How long ago, or from now. The page's script adds the exact time.
 pub(crate) fn when(at: i64) -> Markup {
     let seconds = (now() - at).unsigned_abs() as usize / 1_000;
-    let units = [(365 * 86_400, "year"), (86_400, "day"), (3_600, "hour"), (60, "minute")];
+    let units = [
+        (365 * 86_400, "year"),
+        (86_400, "day"),
+        (3_600, "hour"),
+        (60, "minute"),
+    ];
     let span = units
         .into_iter()
         .find(|(length, _)| seconds >= *length)
         .map(|(length, unit)| aicr_results::count((seconds + length / 2) / length, unit));
     let text = span.map_or("just now".to_owned(), |span| {
-        if at > now() { format!("in {span}") } else { format!("{span} ago") }
+        if at > now() {
+            format!("in {span}")
+        } else {
+            format!("{span} ago")
+        }
     });
     html! { time data-at=(at) { (text) } }
 }
@@ -83,7 +102,12 @@ pub(crate) fn pager<T>(visit: &Visit, page: &Page<T>) -> Markup {
 }
 
 /// A form of one button, which may ask first.
-pub(crate) fn action(visit: &Visit, text: &str, fields: &[(&str, &str)], question: Option<&str>) -> Markup {
+pub(crate) fn action(
+    visit: &Visit,
+    text: &str,
+    fields: &[(&str, &str)],
+    question: Option<&str>,
+) -> Markup {
     html! {
         form.inline method="post" data-confirm=[question] {
             (visit.csrf())

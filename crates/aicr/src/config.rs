@@ -33,9 +33,8 @@ impl Wiring {
             .map(|folder| folder.join("config.toml"))
             .filter(|path| path.exists());
         let config = match given.or(usual) {
-            Some(path) => {
-                toml::from_str(&read_text(&path)?).with_context(|| format!("in {}", path.display()))?
-            }
+            Some(path) => toml::from_str(&read_text(&path)?)
+                .with_context(|| format!("in {}", path.display()))?,
             None => Config::default(),
         };
         let missing = |table, name| {
@@ -43,9 +42,11 @@ impl Wiring {
             format!("there is no connector `{name}`; define [{table}.{name:?}] in {file}")
         };
         let spec = match &effective.connector_path {
-            Some(name) => {
-                config.models.get(name.trim()).cloned().ok_or_else(|| missing("models", name.trim()))
-            }
+            Some(name) => config
+                .models
+                .get(name.trim())
+                .cloned()
+                .ok_or_else(|| missing("models", name.trim())),
             None => ConnectorSpec::from_variables(&variable).map_err(|error| error.to_string()),
         };
         let servers = effective.mcp_servers.iter().map(|(name, entry)| {
@@ -59,17 +60,26 @@ impl Wiring {
                 tools: entry.tools.iter().map(ToString::to_string).collect(),
             })
         });
-        let model = spec.and_then(|spec| Model::new(&spec, &variable).map_err(|error| error.to_string()));
-        Ok(Self { model, mcp_servers: servers.collect() })
+        let model =
+            spec.and_then(|spec| Model::new(&spec, &variable).map_err(|error| error.to_string()));
+        Ok(Self {
+            model,
+            mcp_servers: servers.collect(),
+        })
     }
 
     pub fn connectors(&self) -> Result<Connectors<'_>, String> {
-        Ok(Connectors { model: self.model.as_ref()?, mcp_servers: self.mcp_servers.clone()? })
+        Ok(Connectors {
+            model: self.model.as_ref()?,
+            mcp_servers: self.mcp_servers.clone()?,
+        })
     }
 
     /// How many reviews to run side by side, given that each makes several calls at once.
     pub fn reviews_at_once(&self) -> usize {
-        self.model.as_ref().map_or(4, |model| model.concurrency().div_ceil(4))
+        self.model
+            .as_ref()
+            .map_or(4, |model| model.concurrency().div_ceil(4))
     }
 }
 
@@ -91,16 +101,22 @@ impl Spending {
 }
 
 pub fn cache_folder() -> Option<PathBuf> {
-    variable("AICR_CACHE_DIR").map(PathBuf::from).or_else(|| folder("XDG_CACHE_HOME", ".cache"))
+    variable("AICR_CACHE_DIR")
+        .map(PathBuf::from)
+        .or_else(|| folder("XDG_CACHE_HOME", ".cache"))
 }
 
 /// CI systems set a secret that is missing to empty text, so that counts as unset.
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+    std::env::var(name)
+        .ok()
+        .map(|value| value.trim().to_owned())
+        .filter(|value| !value.is_empty())
 }
 
 pub fn folder(xdg_variable: &str, under_home: &str) -> Option<PathBuf> {
-    let base =
-        variable(xdg_variable).map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(under_home)))?;
+    let base = variable(xdg_variable)
+        .map(PathBuf::from)
+        .or_else(|| Some(std::env::home_dir()?.join(under_home)))?;
     Some(base.join("aicr"))
 }

@@ -73,7 +73,9 @@ async fn until_stopped(work: impl Future<Output = anyhow::Result<Exit>>) -> anyh
 /// Ends on Ctrl-C or SIGTERM.
 async fn stop_signal() {
     #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+    if let Ok(mut terminate) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
         return tokio::select! {
             Ok(()) = tokio::signal::ctrl_c() => (),
             _ = terminate.recv() => (),

@@ -46,15 +46,22 @@ impl Server {
 impl Remote {
     /// `null` sends no body.
     pub async fn call(&self, method: Method, path: &str, body: Value) -> Result<Value> {
-        self.call_if(method, path, body, None).await?.map_err(|(_, message)| anyhow::anyhow!(message))
+        self.call_if(method, path, body, None)
+            .await?
+            .map_err(|(_, message)| anyhow::anyhow!(message))
     }
 
     /// Every page of a list whose path has a query.
     pub async fn list(&self, path: &str) -> Result<Value> {
         let mut items = vec![];
         for page in 1.. {
-            let Value::Array(more) =
-                self.call(Method::GET, &format!("{path}&limit=100&page={page}"), Value::Null).await?
+            let Value::Array(more) = self
+                .call(
+                    Method::GET,
+                    &format!("{path}&limit=100&page={page}"),
+                    Value::Null,
+                )
+                .await?
             else {
                 break;
             };
@@ -77,16 +84,24 @@ impl Remote {
     ) -> Result<Result<Value, (u16, String)>> {
         let mut waits = 0..3;
         let response = loop {
-            let mut request =
-                self.http.request(method.clone(), format!("{}/{path}", self.root)).bearer_auth(&self.key);
-            request = version
-                .into_iter()
-                .fold(request, |request, version| request.header("if-match", format!("\"{version}\"")));
-            request = if body.is_null() { request } else { request.json(&body) };
+            let mut request = self
+                .http
+                .request(method.clone(), format!("{}/{path}", self.root))
+                .bearer_auth(&self.key);
+            request = version.into_iter().fold(request, |request, version| {
+                request.header("if-match", format!("\"{version}\""))
+            });
+            request = if body.is_null() {
+                request
+            } else {
+                request.json(&body)
+            };
             let response = request.send().await.map_err(aicr_http::HttpError::from);
             let response = response.with_context(|| format!("could not reach {}", self.root))?;
-            let wait = aicr_http::retry_after(response.headers()).filter(|wait| wait.as_secs() <= 120);
-            let Some(wait) = wait.filter(|_| response.status() == 429 && waits.next().is_some()) else {
+            let wait =
+                aicr_http::retry_after(response.headers()).filter(|wait| wait.as_secs() <= 120);
+            let Some(wait) = wait.filter(|_| response.status() == 429 && waits.next().is_some())
+            else {
                 break response;
             };
             crate::output::note(&format!(

@@ -14,15 +14,28 @@ pub fn count_requests() -> Result<()> {
     for count in [1, 10, 40] {
         let (scene, model) = (FakeScene::github_app(), FakeModel::flagging("WRONG"));
         let settings = json!({"space_path": "acme", "criteria": criteria("Some", count)});
-        scene.local().write("../settings.json", settings.to_string());
-        scene.local().commit_as("Owner <owner@example.com>", &[("a.py", "old\n")]);
+        scene
+            .local()
+            .write("../settings.json", settings.to_string());
+        scene
+            .local()
+            .commit_as("Owner <owner@example.com>", &[("a.py", "old\n")]);
         scene.local().git("checkout -q -b topic");
         scene.local().commit(&[("a.py", "WRONG\n")]);
         scene.open();
         let publish = || {
             let mut command = scene.local().command(super::release("aicr"));
-            command.args(["review", "--settings", "../settings.json", "--pr", &scene.pull_url()]);
-            measure(command.envs(scene.variables()).envs(model.variables()), false)?;
+            command.args([
+                "review",
+                "--settings",
+                "../settings.json",
+                "--pr",
+                &scene.pull_url(),
+            ]);
+            measure(
+                command.envs(scene.variables()).envs(model.variables()),
+                false,
+            )?;
             anyhow::Ok(
                 scene
                     .forge

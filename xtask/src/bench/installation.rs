@@ -23,29 +23,55 @@ impl Installation {
     /// a setting and copies of the review of `r0`'s pull request 1.
     pub fn start(model: &FakeModel, repos: u64) -> Result<Self> {
         let database = Postgres::from_environment();
-        let node = Node::start(super::release("aicr"), database.as_ref(), "--writes-a-minute 1000000");
-        let this = Self { api: node.admin(), node, scene: FakeScene::github(), database };
+        let node = Node::start(
+            super::release("aicr"),
+            database.as_ref(),
+            "--writes-a-minute 1000000",
+        );
+        let this = Self {
+            api: node.admin(),
+            node,
+            scene: FakeScene::github(),
+            database,
+        };
         this.use_model(model);
         let allowed = json!([{"pattern": "*", "space_path": "acme"}]);
-        let spec = json!({"type": "github", "url": this.scene.identity().1, "repositories": allowed});
-        this.put("connectors/forge?space_path=acme", json!({"spec": spec, "secrets": {"token": TOKEN}}));
-        for space in ["acme".to_owned()].into_iter().chain((0..100).map(|n| format!("acme/p{n}"))) {
-            this.api.post("settings", json!({"space_path": space, "criteria": criteria(&space, 3)})).ok();
+        let spec =
+            json!({"type": "github", "url": this.scene.identity().1, "repositories": allowed});
+        this.put(
+            "connectors/forge?space_path=acme",
+            json!({"spec": spec, "secrets": {"token": TOKEN}}),
+        );
+        for space in ["acme".to_owned()]
+            .into_iter()
+            .chain((0..100).map(|n| format!("acme/p{n}")))
+        {
+            this.api
+                .post(
+                    "settings",
+                    json!({"space_path": space, "criteria": criteria(&space, 3)}),
+                )
+                .ok();
         }
 
         this.scene.local().commit(&[("README", "Base\n")]);
         let live = (0..LIVE_REPOS).map(|n| {
-            this.scene.forge.add_repository(&format!("acme/r{n}"), &this.scene.local().path().join(".git"));
+            this.scene.forge.add_repository(
+                &format!("acme/r{n}"),
+                &this.scene.local().path().join(".git"),
+            );
             json!({"repo_path": format!("acme/live/r{n}"), "repo_identifier": format!("acme/r{n}")})
         });
-        let body =
-            json!({"type": "github", "connector_ref": "forge", "repositories": Value::from_iter(live)});
+        let body = json!({"type": "github", "connector_ref": "forge", "repositories": Value::from_iter(live)});
         this.api.post("onboard?space_path=acme/live", body).ok();
         this.review(0, 1, "WRONG\n");
 
         this.copy_rows(repos - LIVE_REPOS)?;
         for path in (0..repos - LIVE_REPOS).map(stored_repo) {
-            this.put(&format!("settings?repo_path={path}"), json!({"criteria": criteria(&path, 3)}));
+            this.put(
+                &format!("settings?repo_path={path}"),
+                json!({"criteria": criteria(&path, 3)}),
+            );
         }
         Ok(this)
     }
@@ -65,13 +91,21 @@ impl Installation {
     /// Opens a pull request that adds `text`, and tells nobody.
     pub fn open(&self, repo: u64, number: u64, text: &str) {
         let branch = format!("pr-{repo}-{number}");
-        self.scene.local().git(&format!("checkout -q -b {branch} main"));
-        self.scene.local().commit(&[("a.py", &format!("# {branch}\n{text}"))]);
-        self.scene.forge.sync(&format!("acme/r{repo}"), number, &branch);
+        self.scene
+            .local()
+            .git(&format!("checkout -q -b {branch} main"));
+        self.scene
+            .local()
+            .commit(&[("a.py", &format!("# {branch}\n{text}"))]);
+        self.scene
+            .forge
+            .sync(&format!("acme/r{repo}"), number, &branch);
     }
 
     pub fn announce(&self, repo: u64, number: u64) -> Vec<u16> {
-        self.scene.forge.announce(&format!("acme/r{repo}"), number, "opened")
+        self.scene
+            .forge
+            .announce(&format!("acme/r{repo}"), number, "opened")
     }
 
     pub fn review(&self, repo: u64, number: u64, text: &str) {
@@ -106,7 +140,10 @@ impl Installation {
         );
         // PostgreSQL would get round to this within a minute.
         script.extend(self.database.as_ref().map(|_| "ANALYZE"));
-        let file = format!("sqlite://{}", self.node.data().join("aicr.sqlite").display());
+        let file = format!(
+            "sqlite://{}",
+            self.node.data().join("aicr.sqlite").display()
+        );
         let url = self.database.as_ref().map_or(file, Postgres::url);
         sqlx::any::install_default_drivers();
         tokio::runtime::Runtime::new()?.block_on(async {
@@ -123,7 +160,8 @@ pub fn stored_repo(n: u64) -> String {
 }
 
 pub fn criteria(prefix: &str, count: usize) -> Value {
-    let description = "Every call to another service has a timeout, and its failure is handled or passed on.";
+    let description =
+        "Every call to another service has a timeout, and its failure is handled or passed on.";
     (0..count)
         .map(|n| json!({"title": format!("{prefix} rule {n}"), "description": description, "enabled": true}))
         .collect()

@@ -43,14 +43,25 @@ enum Part {
 
 pub fn bench(args: &Args) -> Result<()> {
     let has = |part| args.parts.is_empty() || args.parts.contains(&part);
-    let (workloads, peers) =
-        if has(Part::Review) { (workload::all()?, peers::install()?) } else { Default::default() };
+    let (workloads, peers) = if has(Part::Review) {
+        (workload::all()?, peers::install()?)
+    } else {
+        Default::default()
+    };
     if !args.offline {
         run(&mut cargo("build --release --package aicr --package xtask"))?;
         // With loopback alone, no peer can call home.
         let mut isolated = Command::new("unshare");
         isolated.args((!nix::unistd::geteuid().is_root()).then_some("--map-root-user"));
-        isolated.args(["--net", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh"]).arg(release("xtask"));
+        isolated
+            .args([
+                "--net",
+                "sh",
+                "-c",
+                "ip link set lo up && exec \"$@\"",
+                "sh",
+            ])
+            .arg(release("xtask"));
         return run(isolated.args(std::env::args_os().skip(1)).arg("--offline"));
     }
     if has(Part::Review) {
@@ -77,17 +88,34 @@ fn release(binary: &str) -> PathBuf {
 }
 
 fn print_row(cells: impl IntoIterator<Item = impl ToString>) {
-    println!("| {} |", cells.into_iter().map(|cell| cell.to_string()).collect::<Vec<_>>().join(" | "));
+    println!(
+        "| {} |",
+        cells
+            .into_iter()
+            .map(|cell| cell.to_string())
+            .collect::<Vec<_>>()
+            .join(" | ")
+    );
 }
 
 fn print_growth(subject: &str, usual: Times, tenfold: Times) {
     print_header(&[subject, "Usual, ms", "Ten times, ms", "Ratio"]);
     for ((name, usual), (_, tenfold)) in usual.into_iter().zip(tenfold) {
-        let [usual_ms, tenfold_ms] = [usual, tenfold].map(|time| format!("{:.2}", time.as_secs_f64() * 1e3));
-        print_row([name, usual_ms, tenfold_ms, format!("{:.1}", tenfold.div_duration_f64(usual))]);
+        let [usual_ms, tenfold_ms] =
+            [usual, tenfold].map(|time| format!("{:.2}", time.as_secs_f64() * 1e3));
+        print_row([
+            name,
+            usual_ms,
+            tenfold_ms,
+            format!("{:.1}", tenfold.div_duration_f64(usual)),
+        ]);
     }
 }
 
 fn print_header(names: &[&str]) {
-    println!("\n| {} |\n|{}", names.join(" | "), "---|".repeat(names.len()));
+    println!(
+        "\n| {} |\n|{}",
+        names.join(" | "),
+        "---|".repeat(names.len())
+    );
 }

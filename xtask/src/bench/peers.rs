@@ -22,7 +22,11 @@ pub enum Reviewer {
 pub fn install() -> Result<Vec<Reviewer>> {
     let binary = npm("@alibaba-group/open-code-review@1.12.4")?
         .join("@alibaba-group/ocr-linux-x64/bin/opencodereview");
-    Ok(vec![Reviewer::Aicr, Reviewer::OpenCodeReview(binary), Reviewer::PrAgent(pip("pr-agent==0.49.0")?)])
+    Ok(vec![
+        Reviewer::Aicr,
+        Reviewer::OpenCodeReview(binary),
+        Reviewer::PrAgent(pip("pr-agent==0.49.0")?),
+    ])
 }
 
 impl Reviewer {
@@ -40,7 +44,9 @@ impl Reviewer {
         match self {
             Self::Aicr => {
                 command = aicr(repo, home, "HEAD~1");
-                command.arg("--no-reviewers").env("AICR_BASE_URL", format!("{url}/v1"));
+                command
+                    .arg("--no-reviewers")
+                    .env("AICR_BASE_URL", format!("{url}/v1"));
                 command.envs([("AICR_MODEL", "openai/gpt-4.1"), ("OPENAI_API_KEY", "x")]);
             }
             Self::OpenCodeReview(binary) => {
@@ -69,12 +75,16 @@ impl Reviewer {
                     ("CONFIG__FALLBACK_MODELS", "[]"),
                 ]);
                 command.envs(
-                    ["LITELLM_LOCAL_MODEL_COST_MAP", "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS"]
-                        .map(|name| (name, "True")),
+                    [
+                        "LITELLM_LOCAL_MODEL_COST_MAP",
+                        "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS",
+                    ]
+                    .map(|name| (name, "True")),
                 );
                 command.env(
                     "TIKTOKEN_CACHE_DIR",
-                    environment.join("lib/python3.12/site-packages/litellm/litellm_core_utils/tokenizers"),
+                    environment
+                        .join("lib/python3.12/site-packages/litellm/litellm_core_utils/tokenizers"),
                 );
             }
         }
@@ -107,9 +117,20 @@ fn open_code_review(request: &Request) -> Answer {
     } else if !request.system.contains("file grouping assistant") {
         return Answer::Text("Nothing to note.".into());
     }
-    let lines = request.turns.iter().flat_map(|turn| Turn::text(turn).lines());
-    let indexes: Vec<u32> =
-        lines.filter_map(|line| line.trim().strip_prefix('[')?.split_once(']')?.0.parse().ok()).collect();
+    let lines = request
+        .turns
+        .iter()
+        .flat_map(|turn| Turn::text(turn).lines());
+    let indexes: Vec<u32> = lines
+        .filter_map(|line| {
+            line.trim()
+                .strip_prefix('[')?
+                .split_once(']')?
+                .0
+                .parse()
+                .ok()
+        })
+        .collect();
     Answer::json(
         indexes
             .chunks(10)

@@ -20,34 +20,86 @@ const FAILED: &str = "repo_path=acme/live/r2";
 
 /// `scale` multiplies 100 criteria, 50 findings and 10 failed checks.
 pub fn time_all(installation: &Installation, scale: usize) -> Result<Times> {
-    installation.put(&format!("settings?{MANY}"), json!({"criteria": criteria("Many", 100 * scale)}));
-    installation.review(1, 1, &(0..50 * scale).map(|n| format!("call(WRONG, {n})\n")).collect::<String>());
-    Ok([reads(installation)?, commands(installation)?, writes(installation, scale)?].concat())
+    installation.put(
+        &format!("settings?{MANY}"),
+        json!({"criteria": criteria("Many", 100 * scale)}),
+    );
+    installation.review(
+        1,
+        1,
+        &(0..50 * scale)
+            .map(|n| format!("call(WRONG, {n})\n"))
+            .collect::<String>(),
+    );
+    Ok([
+        reads(installation)?,
+        commands(installation)?,
+        writes(installation, scale)?,
+    ]
+    .concat())
 }
 
 fn reads(installation: &Installation) -> Result<Times> {
     let (api, pages) = (&installation.api, installation.node.pages(ADMIN_KEY));
-    let backtest = api.post(&format!("backtests?{FOUND}"), json!({"title": "T", "description": "D"})).ok();
+    let backtest = api
+        .post(
+            &format!("backtests?{FOUND}"),
+            json!({"title": "T", "description": "D"}),
+        )
+        .ok();
     let backtest = format!("backtests/{}?{FOUND}", backtest.get("id").context("no id")?);
-    let lists = ["repos", "prs", "audit", "users", "connectors", "insights", "settings/export"];
-    let filters = ["&query=change+999", "&risk=high", "&sort=number", "&state=merged", "&page=100", "/p7"];
+    let lists = [
+        "repos",
+        "prs",
+        "audit",
+        "users",
+        "connectors",
+        "insights",
+        "settings/export",
+    ];
+    let filters = [
+        "&query=change+999",
+        "&risk=high",
+        "&sort=number",
+        "&state=merged",
+        "&page=100",
+        "/p7",
+    ];
     let routes = (lists.map(|route| format!("{route}?{SPACE}")).into_iter())
         .chain(filters.map(|filter| format!("prs?{SPACE}{filter}")))
         .chain(["review", "overview", "runs"].map(|route| format!("pullreqs/1/{route}?{FOUND}")))
-        .chain([format!("repos?{SPACE}&query=s999"), format!("settings?{MANY}&recursive=true")])
+        .chain([
+            format!("repos?{SPACE}&query=s999"),
+            format!("settings?{MANY}&recursive=true"),
+        ])
         .chain([format!("settings/versions?{MANY}"), backtest.clone()])
         .chain(["keys", "metrics", "health", "ready"].map(str::to_owned));
-    let lists = ["start", "pulls", "repos", "insights", "connectors", "people", "audit", "settings"];
+    let lists = [
+        "start",
+        "pulls",
+        "repos",
+        "insights",
+        "connectors",
+        "people",
+        "audit",
+        "settings",
+    ];
     let addresses = (lists.map(|page| format!("/{page}?{SPACE}")).into_iter())
         .chain(["settings", "settings/history", "insights"].map(|page| format!("/{page}?{MANY}")))
         .chain([format!("/results/1?{FOUND}"), format!("/{backtest}")])
         .chain(["/", "/keys", "/sign-in"].map(str::to_owned));
-    let requests = routes.map(|path| (api, path)).chain(addresses.map(|path| (&pages, path)));
-    requests.map(|(client, path)| time(format!("GET {path}"), |_| client.get(&path))).collect()
+    let requests = routes
+        .map(|path| (api, path))
+        .chain(addresses.map(|path| (&pages, path)));
+    requests
+        .map(|(client, path)| time(format!("GET {path}"), |_| client.get(&path)))
+        .collect()
 }
 
 fn writes(installation: &Installation, scale: usize) -> Result<Times> {
-    let Installation { api, node, scene, .. } = installation;
+    let Installation {
+        api, node, scene, ..
+    } = installation;
     let failing = |n| json!({"title": format!("Fails {n}"), "description": "D", "pattern": "BAD", "enabled": true, "bypassable": true});
     let failing = installation.put(
         &format!("settings?{FAILED}"),
@@ -55,7 +107,10 @@ fn writes(installation: &Installation, scale: usize) -> Result<Times> {
     );
     let id = |n: usize| failing.pointer(&format!("/criteria/{n}/id")).cloned();
     installation.review(2, 1, "BAD\n");
-    let (head, setting) = (scene.local().git("rev-parse pr-2-1"), api.get(&format!("settings?{MANY}")).ok());
+    let (head, setting) = (
+        scene.local().git("rev-parse pr-2-1"),
+        api.get(&format!("settings?{MANY}")).ok(),
+    );
     let (paths, model) = (
         Value::from_iter((0..100 * scale as u64).map(stored_repo)),
         json!({"type": "model", "model": "openai/x"}),
@@ -65,7 +120,9 @@ fn writes(installation: &Installation, scale: usize) -> Result<Times> {
     let call = |route: &str, body: &dyn Fn(usize) -> Value| {
         let (method, path) = route.split_once(' ').context("no method")?;
 
-        let timed = time(route.to_owned(), |n| api.send(method, &path.replace('#', &n.to_string()), body(n)));
+        let timed = time(route.to_owned(), |n| {
+            api.send(method, &path.replace('#', &n.to_string()), body(n))
+        });
         node.wait_until_idle();
         timed
     };
@@ -77,9 +134,15 @@ fn writes(installation: &Installation, scale: usize) -> Result<Times> {
         ),
         call(&format!("PUT settings?{MANY}"), &|_| setting.clone()),
         call("POST settings/preview", &|_| setting.clone()),
-        call(&format!("POST settings/restore?{MANY}"), &|_| json!({"version": 3})),
+        call(
+            &format!("POST settings/restore?{MANY}"),
+            &|_| json!({"version": 3}),
+        ),
         preview_form(installation, scale),
-        call(&format!("POST onboard/status?{SPACE}"), &|_| json!({"repositories": paths})),
+        call(
+            &format!("POST onboard/status?{SPACE}"),
+            &|_| json!({"repositories": paths}),
+        ),
         call("POST offboard?repo_path=acme/live/r1#", &none),
         call(
             &format!("POST onboard?{SPACE}"),
@@ -98,7 +161,10 @@ fn writes(installation: &Installation, scale: usize) -> Result<Times> {
             &|n| json!({"commit_sha": head, "content": n.to_string(), "risk": "low"}),
         ),
         call(&format!("POST pullreqs/1/rerun?{FAILED}"), &none),
-        call(&format!("POST backtests?{FOUND}"), &|_| json!({"title": "T", "description": "D"})),
+        call(
+            &format!("POST backtests?{FOUND}"),
+            &|_| json!({"title": "T", "description": "D"}),
+        ),
         call(
             &format!("PUT connectors/c#?{SPACE}"),
             &|_| json!({"spec": model, "secrets": {"OPENAI_API_KEY": "k"}}),
@@ -121,23 +187,50 @@ fn writes(installation: &Installation, scale: usize) -> Result<Times> {
 }
 
 fn preview_form(installation: &Installation, scale: usize) -> Result<(String, Duration)> {
-    let (pages, path) = (installation.node.pages(ADMIN_KEY), format!("/settings?{MANY}"));
+    let (pages, path) = (
+        installation.node.pages(ADMIN_KEY),
+        format!("/settings?{MANY}"),
+    );
     let page = pages.get(&path).text;
-    let hidden = |name: &str| page.split(&format!("name=\"{name}\" value=\"")).nth(1)?.split('"').next();
-    let (csrf, version) = hidden("csrf").zip(hidden("version")).context("the page has no form")?;
+    let hidden = |name: &str| {
+        page.split(&format!("name=\"{name}\" value=\""))
+            .nth(1)?
+            .split('"')
+            .next()
+    };
+    let (csrf, version) = hidden("csrf")
+        .zip(hidden("version"))
+        .context("the page has no form")?;
     let rows = (0..100 * scale)
         .map(|row| format!("&criteria.{row}.title=Rule+{row}&criteria.{row}.description=Be+good."));
-    let form = format!("csrf={csrf}&version={version}&action=preview{}", rows.collect::<String>());
-    time(format!("POST {path}"), |_| pages.raw("POST", &path, FORM, &form))
+    let form = format!(
+        "csrf={csrf}&version={version}&action=preview{}",
+        rows.collect::<String>()
+    );
+    time(format!("POST {path}"), |_| {
+        pages.raw("POST", &path, FORM, &form)
+    })
 }
 
 fn commands(installation: &Installation) -> Result<Times> {
     let (node, repo) = (&installation.node, installation.scene.local());
-    repo.write("../all.json", installation.api.get(&format!("settings/export?{SPACE}")).ok().to_string());
-    let backup =
-        installation.database.is_none().then(|| format!("backup ../copy# --data {}", node.data().display()));
-    let others =
-        ["admin users", "settings export --space-path acme", "settings apply --settings ../all.json"];
+    repo.write(
+        "../all.json",
+        installation
+            .api
+            .get(&format!("settings/export?{SPACE}"))
+            .ok()
+            .to_string(),
+    );
+    let backup = installation
+        .database
+        .is_none()
+        .then(|| format!("backup ../copy# --data {}", node.data().display()));
+    let others = [
+        "admin users",
+        "settings export --space-path acme",
+        "settings apply --settings ../all.json",
+    ];
     let time = |args: String| {
         let once = |n: usize| {
             let mut command = repo.command(super::release("aicr"));
@@ -147,17 +240,37 @@ fn commands(installation: &Installation) -> Result<Times> {
                 .env("AICR_KEY", ADMIN_KEY);
             Ok(measure(&mut command, false)?.wall)
         };
-        let name = args.split(" .").flat_map(|name| name.split(" --")).next().unwrap_or_default();
-        Ok((format!("`aicr {name}`"), median((0..3).map(once).collect::<Result<_>>()?)))
+        let name = args
+            .split(" .")
+            .flat_map(|name| name.split(" --"))
+            .next()
+            .unwrap_or_default();
+        Ok((
+            format!("`aicr {name}`"),
+            median((0..3).map(once).collect::<Result<_>>()?),
+        ))
     };
-    others.map(str::to_owned).into_iter().chain(backup).map(time).collect()
+    others
+        .map(str::to_owned)
+        .into_iter()
+        .chain(backup)
+        .map(time)
+        .collect()
 }
 
 fn time(name: String, request: impl Fn(usize) -> Reply) -> Result<(String, Duration)> {
     let once = |attempt| {
         let reply = request(attempt);
-        ensure!((200..300).contains(&reply.status), "{name}: {}: {}", reply.status, reply.text);
+        ensure!(
+            (200..300).contains(&reply.status),
+            "{name}: {}: {}",
+            reply.status,
+            reply.text
+        );
         Ok(reply.took)
     };
-    Ok((format!("`{name}`"), median((0..9).map(once).collect::<Result<_>>()?)))
+    Ok((
+        format!("`{name}`"),
+        median((0..9).map(once).collect::<Result<_>>()?),
+    ))
 }

@@ -16,7 +16,12 @@ const SLOW: Duration = Duration::from_secs(2);
 const RUNS: usize = 5;
 
 fn server(delay: Duration, respond: fn(&Request) -> Answer) -> Result<FakeModel> {
-    Ok(FakeModel::on(TcpListener::bind("127.0.0.1:0")?, delay, true, respond))
+    Ok(FakeModel::on(
+        TcpListener::bind("127.0.0.1:0")?,
+        delay,
+        true,
+        respond,
+    ))
 }
 
 pub fn compare(workloads: &[Workload], reviewers: &[Reviewer]) -> Result<()> {
@@ -33,8 +38,11 @@ pub fn compare(workloads: &[Workload], reviewers: &[Reviewer]) -> Result<()> {
     ]);
     for Workload { name, repo } in workloads {
         let diff = git(repo, "diff -M HEAD~1 HEAD")?;
-        let label =
-            format!("{name}: {} files, {} kB", diff.matches("\ndiff --git").count() + 1, diff.len() / 1_000);
+        let label = format!(
+            "{name}: {} files, {} kB",
+            diff.matches("\ndiff --git").count() + 1,
+            diff.len() / 1_000
+        );
         for reviewer in reviewers {
             let (instant, slow) = (
                 server(Duration::ZERO, reviewer.finding_nothing())?,
@@ -42,11 +50,21 @@ pub fn compare(workloads: &[Workload], reviewers: &[Reviewer]) -> Result<()> {
             );
             let run = |model: &FakeModel, sample| {
                 let home = tempfile::tempdir()?;
-                measure(&mut reviewer.command(repo, home.path(), &model.server.url())?, sample)
+                measure(
+                    &mut reviewer.command(repo, home.path(), &model.server.url())?,
+                    sample,
+                )
             };
-            let cpu = median((0..RUNS).map(|_| Ok(run(&instant, false)?.cpu)).collect::<Result<_>>()?);
-            let (wall, exchanges, peak_kib) =
-                (run(&slow, false)?.wall, slow.take(), run(&slow, true)?.peak_kib);
+            let cpu = median(
+                (0..RUNS)
+                    .map(|_| Ok(run(&instant, false)?.cpu))
+                    .collect::<Result<_>>()?,
+            );
+            let (wall, exchanges, peak_kib) = (
+                run(&slow, false)?.wall,
+                slow.take(),
+                run(&slow, true)?.peak_kib,
+            );
             print_row([
                 label.clone(),
                 reviewer.name().to_owned(),
@@ -70,22 +88,38 @@ pub fn alone(workloads: &[Workload], history: Option<&Path>) -> Result<()> {
         "Same change again, calls",
         "One-line push, share of bytes",
     ]);
-    let all = workloads.iter().map(|workload| (workload.name, workload.repo.as_path(), "HEAD~1"));
+    let all = workloads
+        .iter()
+        .map(|workload| (workload.name, workload.repo.as_path(), "HEAD~1"));
     for (name, source, base) in all.chain(history.map(|repo| ("100 commits", repo, "HEAD~100"))) {
-        let (home, model) = (tempfile::tempdir()?, server(SLOW, |request| scripted(request, None))?);
+        let (home, model) = (
+            tempfile::tempdir()?,
+            server(SLOW, |request| scripted(request, None))?,
+        );
         git(home.path(), &format!("clone -q {} repo", source.display()))?;
         let repo = home.path().join("repo");
         let base = git(&repo, &format!("rev-parse {base}"))?;
         let review = || {
             anyhow::Ok((
-                measure(aicr(&repo, home.path(), base.trim()).envs(model.variables()), false)?.wall,
+                measure(
+                    aicr(&repo, home.path(), base.trim()).envs(model.variables()),
+                    false,
+                )?
+                .wall,
                 model.take(),
             ))
         };
         let ((wall, first), (_, again)) = (review()?, review()?);
-        let changed = git(&repo, &format!("diff --name-only --diff-filter=M {} HEAD", base.trim()))?;
-        let edited =
-            repo.join(changed.lines().nth(changed.lines().count() / 2).context("no file was modified")?);
+        let changed = git(
+            &repo,
+            &format!("diff --name-only --diff-filter=M {} HEAD", base.trim()),
+        )?;
+        let edited = repo.join(
+            changed
+                .lines()
+                .nth(changed.lines().count() / 2)
+                .context("no file was modified")?,
+        );
         fs::write(&edited, fs::read_to_string(&edited)? + "pushed = True\n")?;
         git(&repo, "commit -qam Push")?;
         let own = wall.saturating_sub(SLOW * waits(&first)).as_secs_f64();
@@ -108,17 +142,37 @@ pub fn alone(workloads: &[Workload], history: Option<&Path>) -> Result<()> {
         "÷ diff tokens",
     ]);
     for Workload { name, repo } in workloads {
-        let (home, model) = (tempfile::tempdir()?, server(Duration::from_millis(200), busy)?);
-        measure(aicr(repo, home.path(), "HEAD~1").envs(model.variables()), false)?;
+        let (home, model) = (
+            tempfile::tempdir()?,
+            server(Duration::from_millis(200), busy)?,
+        );
+        measure(
+            aicr(repo, home.path(), "HEAD~1").envs(model.variables()),
+            false,
+        )?;
         let exchanges = model.take();
-        let sum =
-            |part: fn(&Billed) -> u64| exchanges.iter().map(|exchange| part(&exchange.billed)).sum::<u64>();
-        let tokens @ [input, writes, reads, _] =
-            [sum(|b| b.input), sum(|b| b.cache_write), sum(|b| b.cache_read), sum(|b| b.output)];
+        let sum = |part: fn(&Billed) -> u64| {
+            exchanges
+                .iter()
+                .map(|exchange| part(&exchange.billed))
+                .sum::<u64>()
+        };
+        let tokens @ [input, writes, reads, _] = [
+            sum(|b| b.input),
+            sum(|b| b.cache_write),
+            sum(|b| b.cache_read),
+            sum(|b| b.output),
+        ];
         let billed = input + writes * 5 / 4 + reads / 10;
-        let ratio = format!("{:.1}", billed as f64 * 3.5 / git(repo, "diff -M HEAD~1 HEAD")?.len() as f64);
-        let counts =
-            [exchanges.len() as u64].into_iter().chain(tokens).chain([billed]).map(|count| count.to_string());
+        let ratio = format!(
+            "{:.1}",
+            billed as f64 * 3.5 / git(repo, "diff -M HEAD~1 HEAD")?.len() as f64
+        );
+        let counts = [exchanges.len() as u64]
+            .into_iter()
+            .chain(tokens)
+            .chain([billed])
+            .map(|count| count.to_string());
         print_row([name.to_string()].into_iter().chain(counts).chain([ratio]));
     }
     Ok(())
@@ -129,8 +183,7 @@ fn busy(request: &Request) -> Answer {
     let prompt = Prompt::read(request);
     match prompt.added.first() {
         Some(line) if request.tool_results().is_empty() => {
-            let read =
-                json!({"path": line.path, "start": line.number.saturating_sub(50), "end": line.number + 50});
+            let read = json!({"path": line.path, "start": line.number.saturating_sub(50), "end": line.number + 50});
             Answer::Tools(vec![
                 ("read_file".into(), read),
                 ("search".into(), json!({"regex": "def (start|stop)\\("})),
@@ -152,28 +205,38 @@ fn busy(request: &Request) -> Answer {
 }
 
 fn bytes(exchanges: &[Exchange]) -> f64 {
-    exchanges.iter().map(|exchange| exchange.request.bytes).sum::<usize>() as f64
+    exchanges
+        .iter()
+        .map(|exchange| exchange.request.bytes)
+        .sum::<usize>() as f64
 }
 
 /// The longest run of calls of which each began after the last had ended.
 fn waits(exchanges: &[Exchange]) -> u32 {
-    let mut by_end: Vec<_> = exchanges.iter().map(|exchange| (exchange.ended, exchange.started)).collect();
+    let mut by_end: Vec<_> = exchanges
+        .iter()
+        .map(|exchange| (exchange.ended, exchange.started))
+        .collect();
     by_end.sort();
     by_end
         .into_iter()
-        .fold(
-            (0, None),
-            |(count, last), (ended, started)| {
-                if Some(started) >= last { (count + 1, Some(ended)) } else { (count, last) }
-            },
-        )
+        .fold((0, None), |(count, last), (ended, started)| {
+            if Some(started) >= last {
+                (count + 1, Some(ended))
+            } else {
+                (count, last)
+            }
+        })
         .0
 }
 
 /// By text, since each reviewer numbers lines its own way; of a line with a masked credential, by its start.
 fn percent_read(diff: &str, exchanges: &[Exchange]) -> usize {
-    let sent: String =
-        exchanges.iter().flat_map(|exchange| &exchange.request.turns).map(|turn| turn.text()).collect();
+    let sent: String = exchanges
+        .iter()
+        .flat_map(|exchange| &exchange.request.turns)
+        .map(|turn| turn.text())
+        .collect();
     let added: Vec<&str> = diff
         .lines()
         .filter(|line| !line.starts_with("+++"))

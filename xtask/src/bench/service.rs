@@ -20,7 +20,9 @@ const REPOS: u64 = 10_000;
 
 pub fn measure() -> Result<()> {
     let listener = TcpListener::bind("127.0.0.1:0")?;
-    let model = FakeModel::on(listener, Duration::ZERO, false, |request| scripted(request, Some("WRONG")));
+    let model = FakeModel::on(listener, Duration::ZERO, false, |request| {
+        scripted(request, Some("WRONG"))
+    });
     let usual = time_all(&Installation::start(&model, REPOS / 10)?, 1)?;
     let installation = Installation::start(&model, REPOS)?;
     print_growth("Request", usual, time_all(&installation, 10)?);
@@ -44,7 +46,9 @@ fn reads_per_second(installation: &Installation) -> Result<f64> {
             scope.spawn(move || {
                 while started.elapsed() < Duration::from_secs(5) {
                     let repo = stored_repo(reads.fetch_add(1, SeqCst) % (REPOS - LIVE_REPOS));
-                    let status = api.get(&format!("settings?repo_path={repo}&recursive=true")).status;
+                    let status = api
+                        .get(&format!("settings?repo_path={repo}&recursive=true"))
+                        .status;
                     failures.fetch_add(u64::from(status != 200), SeqCst);
                 }
             });
@@ -56,8 +60,12 @@ fn reads_per_second(installation: &Installation) -> Result<f64> {
 
 /// Opens `count` pull requests, spread over the repositories.
 fn open_many(installation: &Installation, first: u64, count: u64) -> Vec<(u64, u64)> {
-    let pulls: Vec<_> = (0..count).map(|n| (n % LIVE_REPOS, first + n / LIVE_REPOS)).collect();
-    pulls.iter().for_each(|&(repo, number)| installation.open(repo, number, "value = compute()\n"));
+    let pulls: Vec<_> = (0..count)
+        .map(|n| (n % LIVE_REPOS, first + n / LIVE_REPOS))
+        .collect();
+    pulls
+        .iter()
+        .for_each(|&(repo, number)| installation.open(repo, number, "value = compute()\n"));
     pulls
 }
 
@@ -66,7 +74,10 @@ fn review_many(installation: &Installation, first: u64, offered_a_minute: u32) -
     for &(repo, number) in &pulls {
         let sent = Instant::now();
         ensure!(
-            installation.announce(repo, number).iter().all(|status| *status < 300),
+            installation
+                .announce(repo, number)
+                .iter()
+                .all(|status| *status < 300),
             "a webhook was refused"
         );
         waits.push(sent.elapsed());
@@ -76,16 +87,28 @@ fn review_many(installation: &Installation, first: u64, offered_a_minute: u32) -
     let per_minute = pulls.len() as f64 * 60.0 / started.elapsed().as_secs_f64();
     for (repo, number) in pulls {
         let forge = &installation.scene.forge;
-        let head = installation.scene.local().git(&format!("rev-parse pr-{repo}-{number}"));
+        let head = installation
+            .scene
+            .local()
+            .git(&format!("rev-parse pr-{repo}-{number}"));
         ensure!(
             forge.view(&format!("acme/r{repo}"), number, &head).states() == ["success"; 3],
             "a review failed"
         );
     }
     waits.sort();
-    let p99 = waits.get(waits.len() * 99 / 100).copied().unwrap_or_default();
-    print_row([format!("Small reviews a minute, of {offered_a_minute} offered"), format!("{per_minute:.0}")]);
-    print_row(["Webhook acknowledged meanwhile, p99".into(), format!("{p99:.1?}")]);
+    let p99 = waits
+        .get(waits.len() * 99 / 100)
+        .copied()
+        .unwrap_or_default();
+    print_row([
+        format!("Small reviews a minute, of {offered_a_minute} offered"),
+        format!("{per_minute:.0}"),
+    ]);
+    print_row([
+        "Webhook acknowledged meanwhile, p99".into(),
+        format!("{p99:.1?}"),
+    ]);
     Ok(())
 }
 
@@ -102,5 +125,8 @@ fn wait_on_model(installation: &Installation) {
     }
     eventually(|| waiting.load(SeqCst), |count| *count >= 200);
     let mib = status_kib(installation.node.daemon.id(), "VmRSS:") / 1_024;
-    print_row(["Memory with 200 reviews waiting on the model".into(), format!("{mib} MiB")]);
+    print_row([
+        "Memory with 200 reviews waiting on the model".into(),
+        format!("{mib} MiB"),
+    ]);
 }

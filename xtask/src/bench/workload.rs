@@ -28,7 +28,10 @@ pub fn all() -> Result<Vec<Workload>> {
                 commit_release(&folder.join("repo"), &format!("{package}=={version}"))
             })
         })?;
-        Ok(Workload { name, repo: folder.join("repo") })
+        Ok(Workload {
+            name,
+            repo: folder.join("repo"),
+        })
     };
     releases.into_iter().map(build).collect()
 }
@@ -36,14 +39,39 @@ pub fn all() -> Result<Vec<Workload>> {
 fn commit_release(repo: &Path, requirement: &str) -> Result<()> {
     let downloads = tempfile::tempdir()?;
     let pip = "-m pip download --no-deps --only-binary=:all: --ignore-requires-python -d";
-    output(Command::new("python3").args(pip.split(' ')).arg(downloads.path()).arg(requirement))?;
-    let wheel = fs::read_dir(&downloads)?.next().context("pip downloaded nothing")??.path();
+    output(
+        Command::new("python3")
+            .args(pip.split(' '))
+            .arg(downloads.path())
+            .arg(requirement),
+    )?;
+    let wheel = fs::read_dir(&downloads)?
+        .next()
+        .context("pip downloaded nothing")??
+        .path();
     git(repo, "rm -rq --ignore-unmatch .")?;
-    output(Command::new("python3").args(["-m", "zipfile", "-e"]).arg(wheel).arg(repo))?;
-    ["add -f *.py", "commit -qm Release", "clean -qfdx"].iter().try_for_each(|args| git(repo, args).map(drop))
+    output(
+        Command::new("python3")
+            .args(["-m", "zipfile", "-e"])
+            .arg(wheel)
+            .arg(repo),
+    )?;
+    ["add -f *.py", "commit -qm Release", "clean -qfdx"]
+        .iter()
+        .try_for_each(|args| git(repo, args).map(drop))
 }
 
 pub fn git(repo: &Path, args: &str) -> Result<String> {
-    let identity = ["-c", "user.name=Release", "-c", "user.email=release@example.com"];
-    output(aicr_testkit::hermetic("git", repo).args(identity).args(args.split(' ')).current_dir(repo))
+    let identity = [
+        "-c",
+        "user.name=Release",
+        "-c",
+        "user.email=release@example.com",
+    ];
+    output(
+        aicr_testkit::hermetic("git", repo)
+            .args(identity)
+            .args(args.split(' '))
+            .current_dir(repo),
+    )
 }

@@ -47,5 +47,9 @@ pub fn start() -> Result<Gitea> {
         );
         output(&mut gitea(&format!("admin user create {details}"))?)?;
     }
-    Ok(Gitea { url, _daemon: Daemon::start(&mut gitea("web")?, port), _home: home })
+    Ok(Gitea {
+        url,
+        _daemon: Daemon::start(&mut gitea("web")?, port),
+        _home: home,
+    })
 }

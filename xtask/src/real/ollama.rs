@@ -20,7 +20,10 @@ pub fn start() -> Result<(String, Daemon)> {
     let (program, port) = (conda("ollama=0.24.0=cpu*")?.join("ollama"), free_port());
     let ollama = |home: &Path| {
         let mut command = aicr_testkit::hermetic(&program, home);
-        command.env("OLLAMA_HOST", format!("127.0.0.1:{port}")).env("OLLAMA_NO_CLOUD", "1").current_dir(home);
+        command
+            .env("OLLAMA_HOST", format!("127.0.0.1:{port}"))
+            .env("OLLAMA_NO_CLOUD", "1")
+            .current_dir(home);
         command.env("OLLAMA_CONTEXT_LENGTH", "2048");
         command
     };
@@ -28,7 +31,14 @@ pub fn start() -> Result<(String, Daemon)> {
         for file in FILES {
             let mut download = Command::new("curl");
             run(download
-                .args(["-fsSL", "--retry", "3", "--create-dirs", &format!("{MODEL}/{file}"), "-o"])
+                .args([
+                    "-fsSL",
+                    "--retry",
+                    "3",
+                    "--create-dirs",
+                    &format!("{MODEL}/{file}"),
+                    "-o",
+                ])
                 .arg(home.join("weights").join(file)))?;
         }
         // Greedy and brief, so that a run repeats and a babble ends.
@@ -39,5 +49,8 @@ pub fn start() -> Result<(String, Daemon)> {
         let _server = Daemon::start(ollama(home).arg("serve"), port);
         output(ollama(home).args(["create", "smol"])).map(drop)
     })?;
-    Ok((format!("http://127.0.0.1:{port}"), Daemon::start(ollama(&home).arg("serve"), port)))
+    Ok((
+        format!("http://127.0.0.1:{port}"),
+        Daemon::start(ollama(&home).arg("serve"), port),
+    ))
 }

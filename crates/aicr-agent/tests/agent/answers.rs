@@ -11,22 +11,48 @@ fn remark(line: i64, quote: &str) -> Value {
 
 async fn review_with(text: &str, findings: Vec<Value>) -> Review {
     let server = judging(move |prompt, _| Answer::json(prompt.answer(findings.clone())));
-    review(&adding(&[("a.py", text)]).await, &criteria(2), &server.model()).await
+    review(
+        &adding(&[("a.py", text)]).await,
+        &criteria(2),
+        &server.model(),
+    )
+    .await
 }
 
 #[tokio::test]
 async fn a_small_clean_change_takes_one_call() {
     let server = FakeModel::flagging("BAD");
-    let review = review(&adding(&[("a.py", "x"), ("b.py", "y")]).await, &criteria(10), &server.model()).await;
+    let review = review(
+        &adding(&[("a.py", "x"), ("b.py", "y")]).await,
+        &criteria(10),
+        &server.model(),
+    )
+    .await;
     let exchanges = server.take();
-    assert_eq!((statuses(&review), review.risk, exchanges.len()), (vec![Success; 10], Risk::Low, 1));
-    assert_eq!(review.usage.cache_write_tokens, exchanges[0].billed.cache_write);
-    assert!(review.criteria.iter().all(|result| result.usage.total() > 0) && !review.overview.is_empty());
+    assert_eq!(
+        (statuses(&review), review.risk, exchanges.len()),
+        (vec![Success; 10], Risk::Low, 1)
+    );
+    assert_eq!(
+        review.usage.cache_write_tokens,
+        exchanges[0].billed.cache_write
+    );
+    assert!(
+        review
+            .criteria
+            .iter()
+            .all(|result| result.usage.total() > 0)
+            && !review.overview.is_empty()
+    );
 }
 
 #[tokio::test]
 async fn the_quote_decides_the_line() {
-    let findings = vec![remark(90, "two( 2 )"), remark(1, "+3 three\n+5 five"), remark(0, "")];
+    let findings = vec![
+        remark(90, "two( 2 )"),
+        remark(1, "+3 three\n+5 five"),
+        remark(0, ""),
+    ];
     assert_eq!(
         places(&review_with("one\n  two(2)\nthree\n\nfive", findings).await),
         ["a.py", "a.py:2", "a.py:3-5"]
@@ -36,7 +62,13 @@ async fn the_quote_decides_the_line() {
 #[tokio::test]
 async fn twenty_equal_faults_are_twenty_findings() {
     let review = review_with(&"bad()\nok()\n".repeat(20), vec![remark(99, "bad()"); 20]).await;
-    assert!(review.findings.iter().map(|finding| finding.lines.start()).eq((1..40).step_by(2)));
+    assert!(
+        review
+            .findings
+            .iter()
+            .map(|finding| finding.lines.start())
+            .eq((1..40).step_by(2))
+    );
 }
 
 #[tokio::test]
@@ -57,9 +89,17 @@ async fn a_replacement_is_kept_only_for_whole_lines() {
         finding["replacement"] = json!("fixed()\n");
         finding
     };
-    let review = review_with("a = bad()\nb = bad()", vec![fix(1, "a = bad()"), fix(2, "bad()")]).await;
+    let review = review_with(
+        "a = bad()\nb = bad()",
+        vec![fix(1, "a = bad()"), fix(2, "bad()")],
+    )
+    .await;
     assert_eq!(
-        review.findings.iter().map(|finding| finding.replacement.as_deref()).collect::<Vec<_>>(),
+        review
+            .findings
+            .iter()
+            .map(|finding| finding.replacement.as_deref())
+            .collect::<Vec<_>>(),
         [Some("fixed()"), None]
     );
 }
@@ -67,14 +107,29 @@ async fn a_replacement_is_kept_only_for_whole_lines() {
 #[tokio::test]
 async fn a_quote_that_is_not_there_goes_back_to_the_model() {
     let server = judging(|prompt, request| {
-        let was_told = request.turns.last().unwrap().text().contains("has no lines \"invented\"");
+        let was_told = request
+            .turns
+            .last()
+            .unwrap()
+            .text()
+            .contains("has no lines \"invented\"");
         Answer::json(prompt.answer(vec![remark(1, if was_told { "real" } else { "invented" })]))
     });
     assert_eq!(
-        places(&review(&adding(&[("a.py", "real")]).await, &criteria(1), &server.model()).await),
+        places(
+            &review(
+                &adding(&[("a.py", "real")]).await,
+                &criteria(1),
+                &server.model()
+            )
+            .await
+        ),
         ["a.py:1"]
     );
-    assert_eq!(statuses(&review_with("real", vec![remark(1, "invented")]).await), [Error, Success]);
+    assert_eq!(
+        statuses(&review_with("real", vec![remark(1, "invented")]).await),
+        [Error, Success]
+    );
 }
 
 #[tokio::test]
@@ -82,17 +137,50 @@ async fn a_bad_answer_is_an_error_for_the_criteria_concerned() {
     let with = |verdicts: Value| json!({"verdicts": verdicts, "risk": "low", "findings": null});
     let good = with(json!({"1": "pass", "2": "PASS"}));
     let mut mistyped = good.clone();
-    mistyped["findings"] = json!([{"criterion": 9, "path": "a.py", "quote": "x", "message": "Wrong."}]);
+    mistyped["findings"] =
+        json!([{"criterion": 9, "path": "a.py", "quote": "x", "message": "Wrong."}]);
     let cases = [
-        (Answer::Text(format!("Sure {{ok}}:\n```json\n{good}\n```\nDone.")), [Success, Success], 1),
-        (Answer::Text(format!("<think>{}</think>{good}", with(json!({})))), [Success, Success], 1),
-        (Answer::json(with(json!({"1": "pass", "2": "pass", "9": "fail"}))), [Success, Success], 1),
-        (Answer::json(with(json!({"1": "pass", "2": "unknown: no access"}))), [Success, Error], 1),
-        (Answer::json(with(json!({"1": "pass"}))), [Success, Error], 3),
-        (Answer::json(with(json!({"1": "fail", "2": "pass"}))), [Error, Success], 3),
+        (
+            Answer::Text(format!("Sure {{ok}}:\n```json\n{good}\n```\nDone.")),
+            [Success, Success],
+            1,
+        ),
+        (
+            Answer::Text(format!("<think>{}</think>{good}", with(json!({})))),
+            [Success, Success],
+            1,
+        ),
+        (
+            Answer::json(with(json!({"1": "pass", "2": "pass", "9": "fail"}))),
+            [Success, Success],
+            1,
+        ),
+        (
+            Answer::json(with(json!({"1": "pass", "2": "unknown: no access"}))),
+            [Success, Error],
+            1,
+        ),
+        (
+            Answer::json(with(json!({"1": "pass"}))),
+            [Success, Error],
+            3,
+        ),
+        (
+            Answer::json(with(json!({"1": "fail", "2": "pass"}))),
+            [Error, Success],
+            3,
+        ),
         (Answer::json(mistyped), [Error, Error], 3),
-        (Answer::Text(format!("{good} or {}", with(json!({"1": "fail"})))), [Error, Error], 3),
-        (Answer::Text(good.to_string().replace('}', "")), [Error, Error], 3),
+        (
+            Answer::Text(format!("{good} or {}", with(json!({"1": "fail"})))),
+            [Error, Error],
+            3,
+        ),
+        (
+            Answer::Text(good.to_string().replace('}', "")),
+            [Error, Error],
+            3,
+        ),
         (Answer::Text("Looks good to me!".into()), [Error, Error], 3),
         (Answer::Text(String::new()), [Error, Error], 3),
         (Answer::CutOff(good.to_string()), [Error, Error], 3),
@@ -102,8 +190,17 @@ async fn a_bad_answer_is_an_error_for_the_criteria_concerned() {
     for (answer, expected, calls) in cases {
         let label = format!("{answer:?}");
         let server = FakeModel::start(move |_| answer.clone());
-        let review = review(&adding(&[("a.py", "x")]).await, &criteria(2), &server.model()).await;
-        assert_eq!((statuses(&review), server.take().len()), (expected.to_vec(), calls), "{label}");
+        let review = review(
+            &adding(&[("a.py", "x")]).await,
+            &criteria(2),
+            &server.model(),
+        )
+        .await;
+        assert_eq!(
+            (statuses(&review), server.take().len()),
+            (expected.to_vec(), calls),
+            "{label}"
+        );
         assert_eq!(review.risk == Risk::Low, expected == [Success, Success]);
     }
 }
@@ -112,7 +209,11 @@ async fn a_bad_answer_is_an_error_for_the_criteria_concerned() {
 async fn only_confirmed_findings_count() {
     type Verifier = fn(&Prompt) -> Answer;
     let cases: [(Verifier, _, &[&str]); 3] = [
-        (|prompt| prompt.rule(|claim| claim.line.number == 2), Failure, &["a.py:2"]),
+        (
+            |prompt| prompt.rule(|claim| claim.line.number == 2),
+            Failure,
+            &["a.py:2"],
+        ),
         (|prompt| prompt.rule(|_| false), Success, &[]),
         (|_| Answer::Text("Hmm.".into()), Error, &[]),
     ];
@@ -121,7 +222,12 @@ async fn only_confirmed_findings_count() {
             prompt if prompt.is_verifying => verify(&prompt),
             _ => scripted(request, Some("BAD")),
         });
-        let review = review(&adding(&[("a.py", "BAD 1\nBAD 2")]).await, &criteria(1), &server.model()).await;
+        let review = review(
+            &adding(&[("a.py", "BAD 1\nBAD 2")]).await,
+            &criteria(1),
+            &server.model(),
+        )
+        .await;
         assert_eq!(statuses(&review), [status]);
         assert_eq!(places(&review), expected);
     }
@@ -136,6 +242,16 @@ async fn labels_come_only_from_the_callers_list() {
     });
     let mut change = adding(&[("a.py", "x")]).await;
     change.labels = vec!["Bug".into(), "docs".into()];
-    assert_eq!(review(&change, &criteria(1), &server.model()).await.suggested_labels, ["Bug"]);
-    assert!(server.take()[0].request.question().contains(r#"["Bug","docs"]"#));
+    assert_eq!(
+        review(&change, &criteria(1), &server.model())
+            .await
+            .suggested_labels,
+        ["Bug"]
+    );
+    assert!(
+        server.take()[0]
+            .request
+            .question()
+            .contains(r#"["Bug","docs"]"#)
+    );
 }

@@ -10,18 +10,34 @@ use crate::*;
 /// `route X` needs a changed file `tests/X`.
 fn diligent() -> FakeModel {
     judging(|prompt, request| {
-        let with = |word: &'static str| prompt.added.iter().filter(move |line| line.text.starts_with(word));
-        let searches = with("use ")
-            .map(|line| ("search".to_owned(), json!({"regex": line.text.replace("use", "^def")})));
+        let with = |word: &'static str| {
+            prompt
+                .added
+                .iter()
+                .filter(move |line| line.text.starts_with(word))
+        };
+        let searches = with("use ").map(|line| {
+            (
+                "search".to_owned(),
+                json!({"regex": line.text.replace("use", "^def")}),
+            )
+        });
         if request.tool_results().is_empty() && with("use ").next().is_some() {
             return Answer::Tools(searches.collect());
         }
-        let undefined = with("use ").zip(request.tool_results()).filter(|(_, found)| found.ends_with("none"));
-        let mut findings: Vec<_> =
-            with("BAD").chain(undefined.map(|(line, _)| line)).map(|line| line.finding(1)).collect();
+        let undefined = with("use ")
+            .zip(request.tool_results())
+            .filter(|(_, found)| found.ends_with("none"));
+        let mut findings: Vec<_> = with("BAD")
+            .chain(undefined.map(|(line, _)| line))
+            .map(|line| line.finding(1))
+            .collect();
         let routes = with("route ").chain(prompt.claims.iter().map(|claim| &claim.line));
         for route in routes.filter(|_| prompt.is_concluding) {
-            if !request.question().contains(&format!("- \"{}\"", route.text.replace("route ", "tests/"))) {
+            if !request
+                .question()
+                .contains(&format!("- \"{}\"", route.text.replace("route ", "tests/")))
+            {
                 let mut finding = route.finding(1);
                 finding["cross_file"] = json!(true);
                 findings.push(finding);
@@ -42,7 +58,11 @@ struct Bench {
 impl Bench {
     fn new(base: &[(&str, &str)]) -> Self {
         let repo = TestRepo::with_base(base);
-        Self { cache: Cache::new(repo.home()), repo, server: diligent() }
+        Self {
+            cache: Cache::new(repo.home()),
+            repo,
+            server: diligent(),
+        }
     }
 
     /// The findings, and the files that were judged for them.
@@ -53,8 +73,16 @@ impl Bench {
             &options(&small(&self.server), Some(&self.cache)),
         )
         .await;
-        assert!(review.criteria.iter().all(|result| result.complete), "{:?}", review.criteria);
-        let prompts = self.server.take().into_iter().map(|exchange| Prompt::read(&exchange.request));
+        assert!(
+            review.criteria.iter().all(|result| result.complete),
+            "{:?}",
+            review.criteria
+        );
+        let prompts = self
+            .server
+            .take()
+            .into_iter()
+            .map(|exchange| Prompt::read(&exchange.request));
         let conclusion = |prompt: &Prompt| prompt.is_concluding.then(|| "(whole)".to_owned());
         let mut judged: Vec<_> = prompts
             .filter(|p| !p.is_verifying)
@@ -75,11 +103,17 @@ impl Bench {
 #[tokio::test]
 async fn a_rerun_and_a_rebase_cost_nothing() {
     let bench = Bench::new(&[("a.py", &filler(40))]);
-    bench.repo.commit(&[("a.py", &(filler(40) + "BAD\nroute x\n"))]);
-    bench.expect(&["a.py:41", "a.py:42"], &["(whole)", "a.py"]).await;
+    bench
+        .repo
+        .commit(&[("a.py", &(filler(40) + "BAD\nroute x\n"))]);
+    bench
+        .expect(&["a.py:41", "a.py:42"], &["(whole)", "a.py"])
+        .await;
     bench.expect(&["a.py:41", "a.py:42"], &[]).await;
     bench.repo.git("checkout -q main");
-    bench.repo.commit(&[("a.py", &format!("one\ntwo\n{}", filler(40)))]);
+    bench
+        .repo
+        .commit(&[("a.py", &format!("one\ntwo\n{}", filler(40)))]);
     bench.repo.git("rebase -q main topic");
     bench.expect(&["a.py:43", "a.py:44"], &[]).await;
 }
@@ -88,9 +122,13 @@ async fn a_rerun_and_a_rebase_cost_nothing() {
 async fn a_push_pays_for_what_it_changed_and_forgets_nothing() {
     let bench = Bench::new(&[]);
     bench.repo.commit(&[("a.py", "BAD\n"), ("b.py", "fine\n")]);
-    bench.expect(&["a.py:1"], &["(whole)", "a.py", "b.py"]).await;
+    bench
+        .expect(&["a.py:1"], &["(whole)", "a.py", "b.py"])
+        .await;
     bench.repo.commit(&[("b.py", "fine\nBAD\n")]);
-    bench.expect(&["a.py:1", "b.py:2"], &["(whole)", "b.py"]).await;
+    bench
+        .expect(&["a.py:1", "b.py:2"], &["(whole)", "b.py"])
+        .await;
 }
 
 #[tokio::test]
@@ -98,7 +136,10 @@ async fn a_cross_file_criterion_follows_the_other_file() {
     for padding in [0, 110] {
         let bench = Bench::new(&[]);
         let test = filler(padding) + "check\n";
-        bench.repo.commit(&[("api.py", &format!("route x\n{}", filler(padding))), ("tests/x", &test)]);
+        bench.repo.commit(&[
+            ("api.py", &format!("route x\n{}", filler(padding))),
+            ("tests/x", &test),
+        ]);
         bench.expect(&[], &["(whole)", "api.py", "tests/x"]).await;
         bench.repo.git("rm -q tests/x");
         bench.repo.commit(&[]);
@@ -143,11 +184,18 @@ async fn a_changed_criterion_prompt_or_model_is_judged_again() {
 async fn an_error_is_never_stored() {
     let server = judging(|prompt, _| {
         let mut answer = prompt.answer(vec![]);
-        answer["verdicts"]["2"] = json!(if prompt.criteria.len() == 2 { "unknown: busy" } else { "pass" });
+        answer["verdicts"]["2"] = json!(if prompt.criteria.len() == 2 {
+            "unknown: busy"
+        } else {
+            "pass"
+        });
         Answer::json(answer)
     });
-    let (folder, model, change) =
-        (tempfile::tempdir().unwrap(), server.model(), adding(&[("a.py", "x")]).await);
+    let (folder, model, change) = (
+        tempfile::tempdir().unwrap(),
+        server.model(),
+        adding(&[("a.py", "x")]).await,
+    );
     for expected in [[Success, Error], [Success, Success]] {
         assert_eq!(
             statuses(
@@ -178,14 +226,24 @@ async fn the_cache_is_bounded_and_survives_races_and_damage() {
     let run = async || {
         let cache = Cache::bounded(folder.path(), 1 << 20);
         let review = aicr_agent::review(&change, &effective, &options(&model, Some(&cache))).await;
-        assert_eq!((statuses(&review), places(&review)), (vec![Failure], vec!["7.py:1".to_owned()]));
+        assert_eq!(
+            (statuses(&review), places(&review)),
+            (vec![Failure], vec!["7.py:1".to_owned()])
+        );
     };
     tokio::join!(run(), run());
-    let list =
-        |folder: std::path::PathBuf| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let entries: Vec<_> = list(folder.path().join("judgements")).flat_map(list).collect();
+    let list = |folder: std::path::PathBuf| {
+        std::fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().path())
+    };
+    let entries: Vec<_> = list(folder.path().join("judgements"))
+        .flat_map(list)
+        .collect();
     assert!((100..=256).contains(&entries.len()));
-    entries.iter().for_each(|entry| std::fs::write(entry, "[{\"criteria\":").unwrap());
+    entries
+        .iter()
+        .for_each(|entry| std::fs::write(entry, "[{\"criteria\":").unwrap());
     run().await;
 }
 

@@ -42,23 +42,40 @@ fn criteria(count: usize) -> Effective {
 /// What `topic` changes since `main`.
 async fn change_of(repo: &TestRepo) -> Change {
     let git = Repo::discover(&repo.path()).await.unwrap();
-    let (base, head) = (git.resolve("main").await.unwrap(), git.resolve("topic").await.unwrap());
-    Change::of_snapshot(Snapshot::of_commits(&git, &base, &head).await.unwrap()).await.unwrap()
+    let (base, head) = (
+        git.resolve("main").await.unwrap(),
+        git.resolve("topic").await.unwrap(),
+    );
+    Change::of_snapshot(Snapshot::of_commits(&git, &base, &head).await.unwrap())
+        .await
+        .unwrap()
 }
 
 /// New files, with no repository.
 async fn adding(files: &[(&str, &str)]) -> Change {
     let patch = |(path, text): &(&str, &str)| {
         let lines: String = text.lines().map(|line| format!("+{line}\n")).collect();
-        format!("--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{} @@\n{lines}", text.lines().count())
+        format!(
+            "--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{} @@\n{lines}",
+            text.lines().count()
+        )
     };
-    Change::new(aicr_diff::parse(files.iter().map(patch).collect::<String>().as_bytes()).unwrap(), None)
-        .await
-        .unwrap()
+    Change::new(
+        aicr_diff::parse(files.iter().map(patch).collect::<String>().as_bytes()).unwrap(),
+        None,
+    )
+    .await
+    .unwrap()
 }
 
 fn options<'a>(model: &'a Model, cache: Option<&'a Cache>) -> Options<'a> {
-    Options { cache, ..Options::new(Ok(Connectors { model, mcp_servers: vec![] })) }
+    Options {
+        cache,
+        ..Options::new(Ok(Connectors {
+            model,
+            mcp_servers: vec![],
+        }))
+    }
 }
 
 async fn review(change: &Change, effective: &Effective, model: &Model) -> Review {
@@ -67,11 +84,16 @@ async fn review(change: &Change, effective: &Effective, model: &Model) -> Review
 
 /// A context so small that a few kilobytes make several batches.
 fn small(server: &FakeModel) -> Model {
-    connect(&ConnectorSpec { context_tokens: Some(6_000), ..server.spec("anthropic") })
+    connect(&ConnectorSpec {
+        context_tokens: Some(6_000),
+        ..server.spec("anthropic")
+    })
 }
 
 fn filler(lines: usize) -> String {
-    (0..lines).map(|n| format!("value_{n} = compute({n})\n")).collect()
+    (0..lines)
+        .map(|n| format!("value_{n} = compute({n})\n"))
+        .collect()
 }
 
 /// Judges as `judge` says, and confirms every finding.
@@ -87,5 +109,9 @@ fn statuses(review: &Review) -> Vec<Status> {
 }
 
 fn places(review: &Review) -> Vec<String> {
-    review.findings.iter().map(|finding| finding.place()).collect()
+    review
+        .findings
+        .iter()
+        .map(|finding| finding.place())
+        .collect()
 }

@@ -25,17 +25,32 @@ fn server(mcp: &FakeMcp, entry: &[&str], owner: Option<&[&str]>) -> Server {
 /// Calls `get` and `delete`, whether they are offered or not.
 fn eager() -> FakeModel {
     judging(|prompt, request| match request.tool_results().len() {
-        0 => Answer::Tools(["ops__get", "ops__delete"].map(|name| (name.to_owned(), json!({}))).to_vec()),
+        0 => Answer::Tools(
+            ["ops__get", "ops__delete"]
+                .map(|name| (name.to_owned(), json!({})))
+                .to_vec(),
+        ),
         _ => Answer::json(prompt.answer(vec![])),
     })
 }
 
-async fn review_with(change: &Change, model: &FakeModel, server: Server, cache: Option<&Cache>) -> Review {
+async fn review_with(
+    change: &Change,
+    model: &FakeModel,
+    server: Server,
+    cache: Option<&Cache>,
+) -> Review {
     let model = model.model();
     aicr_agent::review(
         change,
         &criteria(1),
-        &Options { cache, ..Options::new(Ok(Connectors { model: &model, mcp_servers: vec![server] })) },
+        &Options {
+            cache,
+            ..Options::new(Ok(Connectors {
+                model: &model,
+                mcp_servers: vec![server],
+            }))
+        },
     )
     .await
 }
@@ -50,19 +65,36 @@ async fn only_allowed_tools_are_offered_or_called() {
     ];
     for protocol in [Protocol::Stateless, Protocol::WithSessions] {
         for (entry, owner, offered, called) in cases {
-            let (mcp, model) =
-                (FakeMcp::start(protocol, &TOOLS, |_, _| Some("# Now\nPass it.".into())), eager());
-            let review =
-                review_with(&adding(&[("a.py", "x")]).await, &model, server(&mcp, entry, owner), None).await;
-            assert_eq!(statuses(&review), [Status::Success], "{}", review.criteria[0].summary);
+            let (mcp, model) = (
+                FakeMcp::start(protocol, &TOOLS, |_, _| Some("# Now\nPass it.".into())),
+                eager(),
+            );
+            let review = review_with(
+                &adding(&[("a.py", "x")]).await,
+                &model,
+                server(&mcp, entry, owner),
+                None,
+            )
+            .await;
+            assert_eq!(
+                statuses(&review),
+                [Status::Success],
+                "{}",
+                review.criteria[0].summary
+            );
             assert_eq!(review.criteria[0].confidential, !called.is_empty());
             let request = model.take().pop().unwrap().request;
             assert_eq!(
-                request.tools[1..].iter().map(|tool| tool["name"].as_str().unwrap()).collect::<Vec<_>>(),
+                request.tools[1..]
+                    .iter()
+                    .map(|tool| tool["name"].as_str().unwrap())
+                    .collect::<Vec<_>>(),
                 offered
             );
             assert_eq!(
-                request.tool_results().contains(&"Result:\n| # Now\n| Pass it.\n"),
+                request
+                    .tool_results()
+                    .contains(&"Result:\n| # Now\n| Pass it.\n"),
                 !called.is_empty()
             );
             assert_eq!(mcp.calls(), called);
@@ -74,7 +106,10 @@ async fn only_allowed_tools_are_offered_or_called() {
 async fn a_server_that_cannot_serve_is_an_error() {
     let failing = FakeMcp::start(Protocol::Stateless, &TOOLS, |_, _| None);
     let mut down = server(&failing, &[], None);
-    let spec = McpSpec { command: vec!["false".into()], ..McpSpec::default() };
+    let spec = McpSpec {
+        command: vec!["false".into()],
+        ..McpSpec::default()
+    };
     down.connector = McpConnector::new(spec, &|_| None).unwrap();
     let cases = [
         (down, "MCP server `ops` is down"),
@@ -111,6 +146,9 @@ async fn a_judgement_that_used_mcp_holds_for_its_commit_alone() {
             Some(&Cache::new(repo.home())),
         )
         .await;
-        assert_eq!((mcp.calls().len(), review.criteria[0].confidential), (calls, true));
+        assert_eq!(
+            (mcp.calls().len(), review.criteria[0].confidential),
+            (calls, true)
+        );
     }
 }

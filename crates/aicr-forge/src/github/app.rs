@@ -47,8 +47,16 @@ impl App {
 
     /// Trades the code that GitHub sends back for the App's credentials.
     pub async fn from_code(forge: &Url, code: &str) -> Result<Self> {
-        let path = format!("app-manifests/{}/conversions", encoded(code).replace('.', "_"));
-        parse("the new app", call(&api_of(forge)?.0, "").send(Method::POST, &path, Value::Null).await?)
+        let path = format!(
+            "app-manifests/{}/conversions",
+            encoded(code).replace('.', "_")
+        );
+        parse(
+            "the new app",
+            call(&api_of(forge)?.0, "")
+                .send(Method::POST, &path, Value::Null)
+                .await?,
+        )
     }
 }
 
@@ -60,12 +68,20 @@ pub(super) struct Signer {
 
 impl Signer {
     pub fn new(credentials: &AppCredentials) -> Result<Self> {
-        let key = pem::parse(&credentials.private_key).ok().and_then(|pem| match pem.tag() {
-            "RSA PRIVATE KEY" => RsaKeyPair::from_der(pem.contents()).ok(),
-            _ => RsaKeyPair::from_pkcs8(pem.contents()).ok(),
-        });
-        let key = key.ok_or(ForgeError::Setup("the app's private key is not an RSA key in PEM".into()))?;
-        Ok(Self { app_id: credentials.app_id, key, tokens: Mutex::default() })
+        let key = pem::parse(&credentials.private_key)
+            .ok()
+            .and_then(|pem| match pem.tag() {
+                "RSA PRIVATE KEY" => RsaKeyPair::from_der(pem.contents()).ok(),
+                _ => RsaKeyPair::from_pkcs8(pem.contents()).ok(),
+            });
+        let key = key.ok_or(ForgeError::Setup(
+            "the app's private key is not an RSA key in PEM".into(),
+        ))?;
+        Ok(Self {
+            app_id: credentials.app_id,
+            key,
+            tokens: Mutex::default(),
+        })
     }
 
     pub async fn login(&self, api: &Api) -> Result<String> {
@@ -79,14 +95,25 @@ impl Signer {
     /// A token for `repos/OWNER/NAME` alone, or for all of `orgs/OWNER`.
     pub async fn installation_token(&self, api: &Api, route: &str) -> Result<String> {
         let tokens = || self.tokens.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((token, _)) = tokens().get(route).filter(|(_, made)| made.elapsed() < TOKEN_LIFE) {
+        if let Some((token, _)) = tokens()
+            .get(route)
+            .filter(|(_, made)| made.elapsed() < TOKEN_LIFE)
+        {
             return Ok(token.clone());
         }
         let app = call(api, &self.jwt()?);
         let installation: Value = app.get(&format!("{route}/installation")).await?;
-        let narrowed = route.split('/').nth(2).map_or(json!({}), |name| json!({"repositories": [name]}));
-        let id = installation.get("id").and_then(Value::as_u64).unwrap_or_default();
-        let reply: Value = app.ask(&format!("app/installations/{id}/access_tokens"), narrowed).await?;
+        let narrowed = route
+            .split('/')
+            .nth(2)
+            .map_or(json!({}), |name| json!({"repositories": [name]}));
+        let id = installation
+            .get("id")
+            .and_then(Value::as_u64)
+            .unwrap_or_default();
+        let reply: Value = app
+            .ask(&format!("app/installations/{id}/access_tokens"), narrowed)
+            .await?;
         let token = reply
             .get("token")
             .and_then(Value::as_str)
@@ -96,16 +123,28 @@ impl Signer {
     }
 
     fn jwt(&self) -> Result<String> {
-        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let now = SystemTime::UNIX_EPOCH
+            .elapsed()
+            .unwrap_or_default()
+            .as_secs();
         let parts = [
             json!({"alg": "RS256", "typ": "JWT"}),
             json!({"iss": self.app_id, "iat": now.saturating_sub(60), "exp": now + 540}),
         ];
-        let message = parts.map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string())).join(".");
+        let message = parts
+            .map(|part| BASE64_URL_SAFE_NO_PAD.encode(part.to_string()))
+            .join(".");
         let mut signature = vec![0; self.key.public_modulus_len()];
-        let signed =
-            self.key.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), message.as_bytes(), &mut signature);
+        let signed = self.key.sign(
+            &RSA_PKCS1_SHA256,
+            &SystemRandom::new(),
+            message.as_bytes(),
+            &mut signature,
+        );
         signed.map_err(|_| ForgeError::Setup("could not sign with the app's key".into()))?;
-        Ok(format!("{message}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature)))
+        Ok(format!(
+            "{message}.{}",
+            BASE64_URL_SAFE_NO_PAD.encode(signature)
+        ))
     }
 }

@@ -41,7 +41,13 @@ impl Host {
             Credentials::Token(token) => Auth::Token(token),
             Credentials::App(credentials) => Auth::App(Box::new(app::Signer::new(&credentials)?)),
         };
-        Ok(Self { web: without_slash(url), api, graphql, auth, own_login: OnceCell::new() })
+        Ok(Self {
+            web: without_slash(url),
+            api,
+            graphql,
+            auth,
+            own_login: OnceCell::new(),
+        })
     }
 
     /// `installation` is the route under which an App finds its installation.
@@ -55,9 +61,15 @@ impl Host {
     pub async fn repositories_of(&self, owner: &str) -> Result<Vec<String>> {
         let token = self.token(&format!("orgs/{owner}")).await?;
         Ok(wire::live_names(match self.auth {
-            Auth::Token(_) => call(&self.api, &token).list(&format!("orgs/{owner}/repos"), None).await?,
+            Auth::Token(_) => {
+                call(&self.api, &token)
+                    .list(&format!("orgs/{owner}/repos"), None)
+                    .await?
+            }
             Auth::App(_) => {
-                call(&self.api, &token).list("installation/repositories", Some("repositories")).await?
+                call(&self.api, &token)
+                    .list("installation/repositories", Some("repositories"))
+                    .await?
             }
         }))
     }
@@ -91,7 +103,11 @@ pub(crate) struct GitHub {
 
 impl GitHub {
     pub fn new(host: Arc<Host>, name: &str) -> Self {
-        Self { host, name: name.to_owned(), route: format!("repos/{name}") }
+        Self {
+            host,
+            name: name.to_owned(),
+            route: format!("repos/{name}"),
+        }
     }
 
     async fn call(&self) -> Result<Call<'_>> {
@@ -99,11 +115,22 @@ impl GitHub {
     }
 
     async fn send(&self, method: Method, path: &str, body: Value) -> Result<()> {
-        self.call().await?.send(method, &format!("{}/{path}", self.route), body).await.map(drop)
+        self.call()
+            .await?
+            .send(method, &format!("{}/{path}", self.route), body)
+            .await
+            .map(drop)
     }
 
-    async fn list<T: serde::de::DeserializeOwned>(&self, path: &str, field: Option<&str>) -> Result<Vec<T>> {
-        self.call().await?.list(&format!("{}/{path}", self.route), field).await
+    async fn list<T: serde::de::DeserializeOwned>(
+        &self,
+        path: &str,
+        field: Option<&str>,
+    ) -> Result<Vec<T>> {
+        self.call()
+            .await?
+            .list(&format!("{}/{path}", self.route), field)
+            .await
     }
 
     /// A finished run cannot be reopened, so a new review starts a new one. GitHub has no `error`, and
@@ -115,8 +142,13 @@ impl GitHub {
         old: Option<u64>,
         link: Option<&str>,
     ) -> Result<()> {
-        let conclusion =
-            check.status.map(|status| if status == Status::Success { "success" } else { "failure" });
+        let conclusion = check.status.map(|status| {
+            if status == Status::Success {
+                "success"
+            } else {
+                "failure"
+            }
+        });
         let old = old.filter(|_| conclusion.is_some());
         let body = wire::without_nulls(json!({
             "name": check.identifier, "head_sha": old.is_none().then_some(head), "details_url": link, "external_id": check.status,
@@ -124,7 +156,10 @@ impl GitHub {
             "output": {"title": check.summary, "summary": check.details},
         }));
         match old {
-            Some(id) => self.send(Method::PATCH, &format!("check-runs/{id}"), body).await,
+            Some(id) => {
+                self.send(Method::PATCH, &format!("check-runs/{id}"), body)
+                    .await
+            }
             None => self.send(Method::POST, "check-runs", body).await,
         }
     }
@@ -152,7 +187,10 @@ impl Forge for GitHub {
                         .ok_or(ForgeError::Malformed("no viewer".into()))?;
                     Ok(format!("{}[bot]", login.trim_end_matches("[bot]")))
                 }
-                Auth::Token(token) => Ok(call(&host.api, token).get::<wire::User>("user").await?.login),
+                Auth::Token(token) => Ok(call(&host.api, token)
+                    .get::<wire::User>("user")
+                    .await?
+                    .login),
             }
         };
         host.own_login.get_or_try_init(ask).await.cloned()
@@ -160,7 +198,10 @@ impl Forge for GitHub {
 
     async fn remote(&self) -> Result<Remote> {
         let authorization = basic("x-access-token", &self.host.token(&self.route).await?);
-        Ok(Remote { url: format!("{}/{}.git", self.host.web, self.name), authorization })
+        Ok(Remote {
+            url: format!("{}/{}.git", self.host.web, self.name),
+            authorization,
+        })
     }
 
     async fn pull(&self, number: u64) -> Result<PullRequest> {
@@ -187,11 +228,15 @@ impl Forge for GitHub {
 
     async fn checks(&self, commit: &CommitSha) -> Result<Vec<PostedCheck>> {
         let Auth::App(signer) = &self.host.auth else {
-            let statuses: Vec<wire::CommitStatus> =
-                self.list(&format!("commits/{commit}/status"), Some("statuses")).await?;
+            let statuses: Vec<wire::CommitStatus> = self
+                .list(&format!("commits/{commit}/status"), Some("statuses"))
+                .await?;
             return Ok(statuses.into_iter().map(Into::into).collect());
         };
-        let path = format!("commits/{commit}/check-runs?filter=latest&app_id={}", signer.app_id);
+        let path = format!(
+            "commits/{commit}/check-runs?filter=latest&app_id={}",
+            signer.app_id
+        );
         let mut runs: Vec<wire::CheckRun> = self.list(&path, Some("check_runs")).await?;
         runs.sort_by(|a, b| (&a.name, b.id).cmp(&(&b.name, a.id)));
         runs.dedup_by(|older, newer| older.name == newer.name);
@@ -201,13 +246,18 @@ impl Forge for GitHub {
     async fn comments(&self, pull: &PullRequest, with_lines: bool) -> Result<Vec<PostedComment>> {
         let (in_conversation, on_lines) = pull.may_have_comments;
         let lists = [
-            (in_conversation, "issues", CommentId::Conversation as fn(u64) -> CommentId),
+            (
+                in_conversation,
+                "issues",
+                CommentId::Conversation as fn(u64) -> CommentId,
+            ),
             (on_lines && with_lines, "pulls", CommentId::Line),
         ];
         let mut comments = vec![];
         for (_, route, id) in lists.into_iter().filter(|(is_wanted, ..)| *is_wanted) {
-            let list: Vec<wire::Comment> =
-                self.list(&format!("{route}/{}/comments", pull.number), None).await?;
+            let list: Vec<wire::Comment> = self
+                .list(&format!("{route}/{}/comments", pull.number), None)
+                .await?;
             comments.extend(list.into_iter().map(|comment| comment.posted(id)));
         }
         Ok(comments)
@@ -225,9 +275,18 @@ impl Forge for GitHub {
             "{{ repository(owner: \"{owner}\", name: \"{name}\") {{ id {}}} }}",
             commits.collect::<String>()
         );
-        let reply: Value = self.call().await?.ask(self.host.graphql, json!({"query": query})).await?;
+        let reply: Value = self
+            .call()
+            .await?
+            .ask(self.host.graphql, json!({"query": query}))
+            .await?;
         let login = |index| {
-            Some(reply.pointer(&format!("/data/repository/c{index}/author/user/login"))?.as_str()?.to_owned())
+            Some(
+                reply
+                    .pointer(&format!("/data/repository/c{index}/author/user/login"))?
+                    .as_str()?
+                    .to_owned(),
+            )
         };
         Ok((0..people.len()).map(login).collect())
     }
@@ -236,13 +295,23 @@ impl Forge for GitHub {
         wire::can_write(
             self.call()
                 .await?
-                .get(&format!("{}/collaborators/{}/permission", self.route, encoded(login)))
+                .get(&format!(
+                    "{}/collaborators/{}/permission",
+                    self.route,
+                    encoded(login)
+                ))
                 .await,
         )
     }
 
     fn writes_left(&self) -> Option<usize> {
-        Some(self.host.api.requests_left.load(Relaxed).min(WRITES_A_MINUTE))
+        Some(
+            self.host
+                .api
+                .requests_left
+                .load(Relaxed)
+                .min(WRITES_A_MINUTE),
+        )
     }
 
     async fn write(&self, pull: &PullRequest, write: &Write, link: Option<&str>) -> Result<()> {
@@ -254,16 +323,30 @@ impl Forge for GitHub {
         match write {
             Write::Check { check, replaces } => match self.host.auth {
                 Auth::App(_) => {
-                    self.write_check_run(&pull.head, check, replaces.as_ref().and_then(|old| old.id), link)
-                        .await
+                    self.write_check_run(
+                        &pull.head,
+                        check,
+                        replaces.as_ref().and_then(|old| old.id),
+                        link,
+                    )
+                    .await
                 }
                 Auth::Token(_) => {
-                    self.send(Method::POST, &format!("statuses/{}", pull.head), wire::status(check, link))
-                        .await
+                    self.send(
+                        Method::POST,
+                        &format!("statuses/{}", pull.head),
+                        wire::status(check, link),
+                    )
+                    .await
                 }
             },
             Write::Comment(body) => {
-                self.send(Method::POST, &format!("issues/{number}/comments"), json!({"body": body})).await
+                self.send(
+                    Method::POST,
+                    &format!("issues/{number}/comments"),
+                    json!({"body": body}),
+                )
+                .await
             }
             Write::LineComments(comments) => {
                 let comments = comments.iter().map(|comment| {
@@ -280,13 +363,21 @@ impl Forge for GitHub {
                 )
                 .await
             }
-            Write::Edit(id, body) => self.send(Method::PATCH, &route(id), json!({"body": body})).await,
+            Write::Edit(id, body) => {
+                self.send(Method::PATCH, &route(id), json!({"body": body}))
+                    .await
+            }
             Write::Delete(id) => self.send(Method::DELETE, &route(id), Value::Null).await,
             // It would take the right to push, so none of its comments awaits this.
             Write::Resolve(_) => Ok(()),
             Write::AddLabels(labels) => {
                 let names: Vec<_> = labels.iter().map(|label| &label.name).collect();
-                self.send(Method::POST, &format!("issues/{number}/labels"), json!({"labels": names})).await
+                self.send(
+                    Method::POST,
+                    &format!("issues/{number}/labels"),
+                    json!({"labels": names}),
+                )
+                .await
             }
             Write::AddReviewers(logins) => {
                 wire::request_reviews(&self.call().await?, &self.route, number, logins).await

@@ -55,7 +55,9 @@ impl TryFrom<Pull> for PullRequest {
     type Error = ForgeError;
 
     fn try_from(pull: Pull) -> Result<Self> {
-        let (user, id) = (pull.user.unwrap_or_default(), |end: &End| end.repo.as_ref().map(|repo| repo.id));
+        let (user, id) = (pull.user.unwrap_or_default(), |end: &End| {
+            end.repo.as_ref().map(|repo| repo.id)
+        });
         Ok(Self {
             number: pull.number,
             state: match (pull.state.as_str(), pull.merged_at) {
@@ -67,18 +69,26 @@ impl TryFrom<Pull> for PullRequest {
             description: pull.body.unwrap_or_default(),
             author: user.login,
             author_id: user.id,
-            head: pull
-                .head
-                .sha
+            head: pull.head.sha.parse().map_err(|_| {
+                ForgeError::Malformed(format!("pull request {} has no head", pull.number))
+            })?,
+            recorded_base: pull
+                .merge_base
+                .as_ref()
+                .unwrap_or(&pull.base.sha)
                 .parse()
-                .map_err(|_| ForgeError::Malformed(format!("pull request {} has no head", pull.number)))?,
-            recorded_base: pull.merge_base.as_ref().unwrap_or(&pull.base.sha).parse().ok(),
+                .ok(),
             url: pull.html_url,
             is_from_fork: id(&pull.head) != id(&pull.base),
             is_public: !pull.base.repo.is_some_and(|repo| repo.private),
             source_branch: pull.head.branch,
             target_branch: pull.base.branch,
-            labels: pull.labels.into_iter().flatten().map(|label| label.name).collect(),
+            labels: pull
+                .labels
+                .into_iter()
+                .flatten()
+                .map(|label| label.name)
+                .collect(),
             requested_reviewers: pull
                 .requested_reviewers
                 .into_iter()
@@ -144,8 +154,18 @@ impl From<CheckRun> for PostedCheck {
         } else {
             run.conclusion
         };
-        let summary = run.output.get("title").and_then(Value::as_str).unwrap_or_default().to_owned();
-        Self { name: run.name, status: word.as_deref().and_then(read_status), summary, id: Some(run.id) }
+        let summary = run
+            .output
+            .get("title")
+            .and_then(Value::as_str)
+            .unwrap_or_default()
+            .to_owned();
+        Self {
+            name: run.name,
+            status: word.as_deref().and_then(read_status),
+            summary,
+            id: Some(run.id),
+        }
     }
 }
 
@@ -159,7 +179,9 @@ pub(crate) fn read_status(word: &str) -> Option<Status> {
 }
 
 pub(crate) fn status(check: &Check, link: Option<&str>) -> Value {
-    let state = check.status.map_or("pending".to_owned(), |status| status.to_string());
+    let state = check
+        .status
+        .map_or("pending".to_owned(), |status| status.to_string());
     without_nulls(
         json!({"context": check.identifier, "state": state, "description": check.summary, "target_url": link}),
     )
@@ -167,16 +189,21 @@ pub(crate) fn status(check: &Check, link: Option<&str>) -> Value {
 
 /// Always `COMMENT`: it neither approves nor requests changes.
 pub(crate) fn review(head: &CommitSha, comments: Vec<Value>) -> Value {
-    let body = format!("{} at {}.", aicr_results::count(comments.len(), "new finding"), head.short());
+    let body = format!(
+        "{} at {}.",
+        aicr_results::count(comments.len(), "new finding"),
+        head.short()
+    );
     json!({"commit_id": head, "event": "COMMENT", "body": body, "comments": comments})
 }
 
 pub(crate) fn can_write(reply: Result<Value>) -> Result<bool> {
     match reply {
         Err(ForgeError::NotFound(_)) => Ok(false),
-        reply => {
-            Ok(matches!(reply?.get("permission").and_then(Value::as_str), Some("write" | "admin" | "owner")))
-        }
+        reply => Ok(matches!(
+            reply?.get("permission").and_then(Value::as_str),
+            Some("write" | "admin" | "owner")
+        )),
     }
 }
 
@@ -204,7 +231,12 @@ pub(crate) async fn request_reviews(
 }
 
 /// A hook's secret cannot be read back, so an old one is replaced and not compared.
-pub(crate) async fn replace_hook(call: &Call<'_>, route: &str, url: &str, hook: Option<Value>) -> Result<()> {
+pub(crate) async fn replace_hook(
+    call: &Call<'_>,
+    route: &str,
+    url: &str,
+    hook: Option<Value>,
+) -> Result<()> {
     let route = format!("{route}/hooks");
     let hooks: Vec<Value> = call.list(&route, None).await?;
     let ours: Vec<_> = hooks
@@ -213,7 +245,8 @@ pub(crate) async fn replace_hook(call: &Call<'_>, route: &str, url: &str, hook: 
         .filter_map(|hook| hook.get("id"))
         .collect();
     for id in ours {
-        call.send(Method::DELETE, &format!("{route}/{id}"), Value::Null).await?;
+        call.send(Method::DELETE, &format!("{route}/{id}"), Value::Null)
+            .await?;
     }
     match hook {
         Some(hook) => call.send(Method::POST, &route, hook).await.map(drop),
@@ -230,6 +263,9 @@ pub(crate) fn live_names(repositories: Vec<Repository>) -> Vec<String> {
 }
 
 pub(crate) fn without_nulls(mut object: Value) -> Value {
-    object.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    object
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|_, value| !value.is_null()));
     object
 }

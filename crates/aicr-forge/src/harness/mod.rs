@@ -40,7 +40,8 @@ pub(crate) struct Host {
 
 impl Host {
     pub fn new(url: &Url, token: String) -> Result<Self> {
-        let is_hosted = is_harness_io(url) || matches!(url.path().trim_matches('/'), "ng" | "gateway");
+        let is_hosted =
+            is_harness_io(url) || matches!(url.path().trim_matches('/'), "ng" | "gateway");
         let root = match is_hosted {
             true => format!("{}/gateway/code/api/v1", url.origin().ascii_serialization()),
             false => format!("{}/api/v1", without_slash(url)),
@@ -59,13 +60,26 @@ impl Host {
         if !self.is_hosted {
             return self.api.with_bearer(&self.token);
         }
-        let pairs = ["accountIdentifier", "orgIdentifier", "projectIdentifier"].iter().zip(space.split('/'));
-        let query = pairs.map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join("&");
-        Call { api: &self.api, headers: vec![("x-api-key", self.token.clone())], query }
+        let pairs = ["accountIdentifier", "orgIdentifier", "projectIdentifier"]
+            .iter()
+            .zip(space.split('/'));
+        let query = pairs
+            .map(|(key, value)| format!("{key}={value}"))
+            .collect::<Vec<_>>()
+            .join("&");
+        Call {
+            api: &self.api,
+            headers: vec![("x-api-key", self.token.clone())],
+            query,
+        }
     }
 
     pub async fn repositories_of(&self, space: &str) -> Result<Vec<String>> {
-        let route = if self.is_hosted { "repos".to_owned() } else { format!("spaces/{space}/+/repos") };
+        let route = if self.is_hosted {
+            "repos".to_owned()
+        } else {
+            format!("spaces/{space}/+/repos")
+        };
         let repositories: Vec<Repository> = self.call(space).list(&route, None).await?;
         Ok(repositories
             .into_iter()
@@ -76,7 +90,10 @@ impl Host {
 }
 
 fn is_harness_io(url: &Url) -> bool {
-    url.scheme() == "https" && url.host_str().is_some_and(|host| host.ends_with(".harness.io"))
+    url.scheme() == "https"
+        && url
+            .host_str()
+            .is_some_and(|host| host.ends_with(".harness.io"))
 }
 
 pub(crate) struct Harness {
@@ -90,8 +107,18 @@ pub(crate) struct Harness {
 impl Harness {
     pub fn new(host: Arc<Host>, name: &str) -> Self {
         let (space, own_name) = name.rsplit_once('/').unwrap_or_default();
-        let route = if host.is_hosted { format!("repos/{own_name}") } else { format!("repos/{name}/+") };
-        Self { host, name: name.to_owned(), space: space.to_owned(), route, repository: OnceCell::new() }
+        let route = if host.is_hosted {
+            format!("repos/{own_name}")
+        } else {
+            format!("repos/{name}/+")
+        };
+        Self {
+            host,
+            name: name.to_owned(),
+            space: space.to_owned(),
+            route,
+            repository: OnceCell::new(),
+        }
     }
 
     fn call(&self) -> Call<'_> {
@@ -99,20 +126,31 @@ impl Harness {
     }
 
     async fn list<T: DeserializeOwned>(&self, path: &str, field: Option<&str>) -> Result<Vec<T>> {
-        self.call().list(&format!("{}/{path}", self.route), field).await
+        self.call()
+            .list(&format!("{}/{path}", self.route), field)
+            .await
     }
 
     async fn send(&self, method: Method, path: &str, body: Value) -> Result<Value> {
-        self.call().send(method, &format!("{}/{path}", self.route), body).await
+        self.call()
+            .send(method, &format!("{}/{path}", self.route), body)
+            .await
     }
 
     async fn repository(&self) -> Result<&Repository> {
-        self.repository.get_or_try_init(|| async { self.call().get(&self.route).await }).await
+        self.repository
+            .get_or_try_init(|| async { self.call().get(&self.route).await })
+            .await
     }
 
     /// The search matches substrings, so the caller compares.
     async fn search(&self, text: &str) -> Result<Vec<Principal>> {
-        self.call().list(&format!("principals?type=user&query={}", encoded(text)), None).await
+        self.call()
+            .list(
+                &format!("principals?type=user&query={}", encoded(text)),
+                None,
+            )
+            .await
     }
 
     async fn resolve(&self, number: u64, comment: u64) -> Result<Value> {
@@ -127,10 +165,14 @@ impl Harness {
     fn translate(&self, pull: Pull, is_public: bool) -> PullRequest {
         let origin = self.host.url.origin().ascii_serialization();
         let page = if self.host.is_hosted {
-            let places = ["account", "module/code/orgs", "projects"].iter().zip(self.space.split('/'));
+            let places = ["account", "module/code/orgs", "projects"]
+                .iter()
+                .zip(self.space.split('/'));
             format!(
                 "{origin}/ng/{}{}",
-                places.map(|(key, value)| format!("{key}/{value}/")).collect::<String>(),
+                places
+                    .map(|(key, value)| format!("{key}/{value}/"))
+                    .collect::<String>(),
                 self.route
             )
         } else {
@@ -150,7 +192,12 @@ impl Harness {
             url: format!("{page}/pulls/{}", pull.number),
             is_from_fork: pull.source_repo_id != Some(pull.target_repo_id),
             is_public,
-            labels: pull.labels.into_iter().flatten().map(|label| label.name).collect(),
+            labels: pull
+                .labels
+                .into_iter()
+                .flatten()
+                .map(|label| label.name)
+                .collect(),
             requested_reviewers: vec![],
             may_have_comments: (true, true),
         }
@@ -183,33 +230,59 @@ impl Forge for Harness {
         }
         // Harness's own cloud serves git from a sister host.
         let is_ours = |url: &Url| {
-            url.origin() == self.host.url.origin() || (is_harness_io(url) && is_harness_io(&self.host.url))
+            url.origin() == self.host.url.origin()
+                || (is_harness_io(url) && is_harness_io(&self.host.url))
         };
-        let url = self.repository().await?.git_url.parse().ok().filter(is_ours);
+        let url = self
+            .repository()
+            .await?
+            .git_url
+            .parse()
+            .ok()
+            .filter(is_ours);
         Ok(Remote {
             url: url
-                .ok_or(ForgeError::Setup("the repository's git address is on another host".into()))?
+                .ok_or(ForgeError::Setup(
+                    "the repository's git address is on another host".into(),
+                ))?
                 .into(),
             authorization,
         })
     }
 
     async fn pull(&self, number: u64) -> Result<PullRequest> {
-        let pull = self.call().get(&format!("{}/pullreq/{number}", self.route)).await?;
+        let pull = self
+            .call()
+            .get(&format!("{}/pullreq/{number}", self.route))
+            .await?;
         Ok(self.translate(pull, self.repository().await?.is_public))
     }
 
     async fn open_pulls(&self) -> Result<Vec<PullRequest>> {
-        let (pulls, is_public) =
-            (self.list("pullreq?state=open", None).await?, self.repository().await?.is_public);
-        Ok(pulls.into_iter().map(|pull| self.translate(pull, is_public)).collect())
+        let (pulls, is_public) = (
+            self.list("pullreq?state=open", None).await?,
+            self.repository().await?.is_public,
+        );
+        Ok(pulls
+            .into_iter()
+            .map(|pull| self.translate(pull, is_public))
+            .collect())
     }
 
     /// A label that takes a value cannot be applied by name alone.
     async fn labels(&self, pull: &PullRequest) -> Result<Vec<Label>> {
-        let mut labels: Vec<Value> =
-            self.list(&format!("pullreq/{}/labels?assignable=true", pull.number), Some("label_data")).await?;
-        labels.retain(|label| label.get("values").and_then(Value::as_array).is_none_or(Vec::is_empty));
+        let mut labels: Vec<Value> = self
+            .list(
+                &format!("pullreq/{}/labels?assignable=true", pull.number),
+                Some("label_data"),
+            )
+            .await?;
+        labels.retain(|label| {
+            label
+                .get("values")
+                .and_then(Value::as_array)
+                .is_none_or(Vec::is_empty)
+        });
         crate::api::parse("labels", labels.into())
     }
 
@@ -227,8 +300,10 @@ impl Forge for Harness {
     }
 
     async fn comments(&self, pull: &PullRequest, _: bool) -> Result<Vec<PostedComment>> {
-        let path =
-            format!("{}/pullreq/{}/activities?type=comment&type=code-comment", self.route, pull.number);
+        let path = format!(
+            "{}/pullreq/{}/activities?type=comment&type=code-comment",
+            self.route, pull.number
+        );
         let activities: Option<Vec<Activity>> = self.call().get(&path).await?;
         let threads = activities
             .into_iter()
@@ -262,9 +337,18 @@ impl Forge for Harness {
 
     /// The hosted product keeps roles outside this API, so there nobody is known to have the right.
     async fn can_write(&self, login: &str) -> Result<bool> {
-        let ends = self.name.match_indices('/').filter(|_| !self.host.is_hosted);
-        for space in ends.map(|(end, _)| self.name.split_at(end).0).collect::<Vec<_>>() {
-            let members: Vec<Value> = self.call().list(&format!("spaces/{space}/+/members"), None).await?;
+        let ends = self
+            .name
+            .match_indices('/')
+            .filter(|_| !self.host.is_hosted);
+        for space in ends
+            .map(|(end, _)| self.name.split_at(end).0)
+            .collect::<Vec<_>>()
+        {
+            let members: Vec<Value> = self
+                .call()
+                .list(&format!("spaces/{space}/+/members"), None)
+                .await?;
             let is_writer = |member: &Value| {
                 member.pointer("/principal/uid") == Some(&json!(login))
                     && matches!(
@@ -280,20 +364,37 @@ impl Forge for Harness {
     }
 
     async fn write(&self, pull: &PullRequest, write: &Write, link: Option<&str>) -> Result<()> {
-        let (route, comments) =
-            (format!("pullreq/{}", pull.number), format!("pullreq/{}/comments", pull.number));
+        let (route, comments) = (
+            format!("pullreq/{}", pull.number),
+            format!("pullreq/{}/comments", pull.number),
+        );
         match write {
             Write::Check { check, .. } => {
-                let status = check.status.map_or("running".to_owned(), |status| status.to_string());
+                let status = check
+                    .status
+                    .map_or("running".to_owned(), |status| status.to_string());
                 let payload = json!({"kind": "markdown", "data": {"details": check.details}});
                 let body = json!({"identifier": check.identifier, "status": status, "summary": check.summary, "link": link, "payload": payload});
-                self.send(Method::PUT, &format!("checks/commits/{}", pull.head), without_nulls(body)).await?;
+                self.send(
+                    Method::PUT,
+                    &format!("checks/commits/{}", pull.head),
+                    without_nulls(body),
+                )
+                .await?;
             }
             Write::Comment(text) => {
                 // Even a summary counts as an unresolved thread, which a branch rule may wait for.
-                let comment = self.send(Method::POST, &comments, json!({"text": text})).await?;
-                self.resolve(pull.number, comment.get("id").and_then(Value::as_u64).unwrap_or_default())
+                let comment = self
+                    .send(Method::POST, &comments, json!({"text": text}))
                     .await?;
+                self.resolve(
+                    pull.number,
+                    comment
+                        .get("id")
+                        .and_then(Value::as_u64)
+                        .unwrap_or_default(),
+                )
+                .await?;
             }
             Write::LineComments(all) => {
                 // Harness answers 500 for a file with a very long line, which must not hold up the others.
@@ -313,26 +414,48 @@ impl Forge for Harness {
             }
             Write::Edit(id, text) => {
                 _ = self
-                    .send(Method::PATCH, &format!("{comments}/{}", id.number()), json!({"text": text}))
+                    .send(
+                        Method::PATCH,
+                        &format!("{comments}/{}", id.number()),
+                        json!({"text": text}),
+                    )
                     .await?
             }
             Write::Resolve(id) => _ = self.resolve(pull.number, id.number()).await?,
             Write::Delete(id) => {
-                _ = self.send(Method::DELETE, &format!("{comments}/{}", id.number()), Value::Null).await?
+                _ = self
+                    .send(
+                        Method::DELETE,
+                        &format!("{comments}/{}", id.number()),
+                        Value::Null,
+                    )
+                    .await?
             }
             Write::AddLabels(labels) => {
                 for label in labels {
-                    self.send(Method::PUT, &format!("{route}/labels"), json!({"label_id": label.id})).await?;
+                    self.send(
+                        Method::PUT,
+                        &format!("{route}/labels"),
+                        json!({"label_id": label.id}),
+                    )
+                    .await?;
                 }
             }
             Write::AddReviewers(logins) => {
                 for login in logins {
-                    let Some(user) = self.search(login).await?.into_iter().find(|user| user.uid == *login)
+                    let Some(user) = self
+                        .search(login)
+                        .await?
+                        .into_iter()
+                        .find(|user| user.uid == *login)
                     else {
                         continue;
                     };
                     let body = json!({"reviewer_id": user.id});
-                    match self.send(Method::PUT, &format!("{route}/reviewers"), body).await {
+                    match self
+                        .send(Method::PUT, &format!("{route}/reviewers"), body)
+                        .await
+                    {
                         // Someone who may not review is no reason to skip the rest.
                         Ok(_) | Err(ForgeError::Rejected(_)) => {}
                         Err(error) => return Err(error),
@@ -350,14 +473,22 @@ impl Forge for Harness {
             .filter(|hook| hook.get("url") == Some(&json!(url)))
             .filter_map(|hook| hook.get("identifier")?.as_str());
         for identifier in ours.collect::<Vec<_>>() {
-            self.send(Method::DELETE, &format!("webhooks/{}", encoded(identifier)), Value::Null).await?;
+            self.send(
+                Method::DELETE,
+                &format!("webhooks/{}", encoded(identifier)),
+                Value::Null,
+            )
+            .await?;
         }
         if let Some(secret) = secret {
             let identifier = format!(
                 "aicr_{}",
-                hex::encode(aws_lc_rs::digest::digest(&aws_lc_rs::digest::SHA256, url.as_bytes()))
-                    .split_at(8)
-                    .0
+                hex::encode(aws_lc_rs::digest::digest(
+                    &aws_lc_rs::digest::SHA256,
+                    url.as_bytes()
+                ))
+                .split_at(8)
+                .0
             );
             let hook = json!({"identifier": identifier, "display_name": "aicr", "url": url, "secret": secret, "enabled": true, "triggers": TRIGGERS});
             self.send(Method::POST, "webhooks", hook).await?;

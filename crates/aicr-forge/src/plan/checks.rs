@@ -17,13 +17,24 @@ pub(crate) fn checks(
     rivals: &BTreeSet<u64>,
     style: &Style,
 ) -> Vec<Write> {
-    let posted: HashMap<String, &PostedCheck> =
-        posted.iter().map(|check| (check.name.to_ascii_lowercase(), check)).collect();
+    let posted: HashMap<String, &PostedCheck> = posted
+        .iter()
+        .map(|check| (check.name.to_ascii_lowercase(), check))
+        .collect();
     let writes = wanted.into_iter().filter_map(|mut check| {
-        let old = posted.get(&check.identifier.as_str().to_ascii_lowercase()).copied();
-        let named: BTreeSet<u64> = old.map(|old| &pulls_named_by(old) & rivals).unwrap_or_default();
-        let waits = old.is_some_and(|old| old.status.is_none()) && check.status <= Some(Status::Success);
-        let mut names = if waits { named.clone() } else { BTreeSet::new() };
+        let old = posted
+            .get(&check.identifier.as_str().to_ascii_lowercase())
+            .copied();
+        let named: BTreeSet<u64> = old
+            .map(|old| &pulls_named_by(old) & rivals)
+            .unwrap_or_default();
+        let waits =
+            old.is_some_and(|old| old.status.is_none()) && check.status <= Some(Status::Success);
+        let mut names = if waits {
+            named.clone()
+        } else {
+            BTreeSet::new()
+        };
         names.extend((check.status != Some(Status::Success) && number > 0).then_some(number));
         if !names.is_empty() {
             if check.status == Some(Status::Success) {
@@ -37,13 +48,21 @@ pub(crate) fn checks(
             (old.status, &old.summary) == (check.status, &check.summary)
                 || (old.status.is_some() && old.status >= check.status && !named.is_empty())
         };
-        (!old.is_some_and(stands)).then(|| Write::Check { check, replaces: old.cloned() })
+        (!old.is_some_and(stands)).then(|| Write::Check {
+            check,
+            replaces: old.cloned(),
+        })
     });
     writes.collect()
 }
 
 pub(crate) fn pulls_named_by(check: &PostedCheck) -> BTreeSet<u64> {
-    let summary = check.summary.strip_prefix("PR ").filter(|_| check.status != Some(Status::Success));
-    let (numbers, _) = summary.and_then(|summary| summary.split_once(": ")).unwrap_or_default();
+    let summary = check
+        .summary
+        .strip_prefix("PR ")
+        .filter(|_| check.status != Some(Status::Success));
+    let (numbers, _) = summary
+        .and_then(|summary| summary.split_once(": "))
+        .unwrap_or_default();
     numbers.split(',').flat_map(str::parse).collect()
 }

@@ -24,15 +24,20 @@ pub struct Results<'a> {
 
 /// For each finding, whether its lines lie within one hunk as forges show them.
 pub fn commentable(review: &Review, files: &[FileChange]) -> Vec<bool> {
-    let files: HashMap<&str, &FileChange> = files.iter().map(|file| (file.path.as_str(), file)).collect();
+    let files: HashMap<&str, &FileChange> = files
+        .iter()
+        .map(|file| (file.path.as_str(), file))
+        .collect();
     let places = review.findings.iter().map(|finding| {
         let lines = finding.lines.start()..=finding.lines.end();
-        files.get(finding.path.as_str()).is_some_and(|file| match finding.side {
-            Side::New => file.shows(lines, false),
-            // Forges disagree on what a renamed file's old side is called.
-            Side::Old => file.old_path() == Some(&file.path) && file.shows(lines, true),
-            Side::File => false,
-        })
+        files
+            .get(finding.path.as_str())
+            .is_some_and(|file| match finding.side {
+                Side::New => file.shows(lines, false),
+                // Forges disagree on what a renamed file's old side is called.
+                Side::Old => file.old_path() == Some(&file.path) && file.shows(lines, true),
+                Side::File => false,
+            })
     });
     places.collect()
 }
@@ -45,9 +50,17 @@ pub(crate) struct Ours {
 
 impl Ours {
     pub fn among(comments: Vec<PostedComment>, own_login: &str) -> Self {
-        let mut ours = Self { first: BTreeMap::new(), copies: vec![] };
-        for posted in comments.into_iter().filter(|comment| comment.author.eq_ignore_ascii_case(own_login)) {
-            let Some(comment) = Comment::parse(&posted.body) else { continue };
+        let mut ours = Self {
+            first: BTreeMap::new(),
+            copies: vec![],
+        };
+        for posted in comments
+            .into_iter()
+            .filter(|comment| comment.author.eq_ignore_ascii_case(own_login))
+        {
+            let Some(comment) = Comment::parse(&posted.body) else {
+                continue;
+            };
             let subject = if let Marker::Fixed(fingerprint) = comment.marker {
                 Marker::Finding(fingerprint)
             } else {
@@ -67,18 +80,35 @@ impl Ours {
             return vec![Write::Comment(wanted.body())];
         };
         let edit = (comment != wanted).then(|| Write::Edit(posted.id, wanted.body()));
-        edit.into_iter().chain(posted.awaits_resolution.then_some(Write::Resolve(posted.id))).collect()
+        edit.into_iter()
+            .chain(
+                posted
+                    .awaits_resolution
+                    .then_some(Write::Resolve(posted.id)),
+            )
+            .collect()
     }
 }
 
 /// Everything but the checks and the status comment.
-pub(crate) fn comments(results: Results<'_>, pull: &PullRequest, ours: &Ours, style: &Style) -> Vec<Write> {
+pub(crate) fn comments(
+    results: Results<'_>,
+    pull: &PullRequest,
+    ours: &Ours,
+    style: &Style,
+) -> Vec<Write> {
     let review = results.review;
     let mut findings: Vec<_> = review.fingerprinted().zip(results.commentable).collect();
     findings.sort_by_key(|((finding, _), _)| Reverse(finding.severity));
-    let current: BTreeSet<Fingerprint> = findings.iter().map(|((_, fingerprint), _)| *fingerprint).collect();
-    let mut commented: BTreeSet<_> =
-        current.iter().copied().filter(|print| ours.first.contains_key(&Marker::Finding(*print))).collect();
+    let current: BTreeSet<Fingerprint> = findings
+        .iter()
+        .map(|((_, fingerprint), _)| *fingerprint)
+        .collect();
+    let mut commented: BTreeSet<_> = current
+        .iter()
+        .copied()
+        .filter(|print| ours.first.contains_key(&Marker::Finding(*print)))
+        .collect();
 
     let (mut writes, mut new) = (vec![], vec![]);
     for ((finding, fingerprint), is_commentable) in findings {
@@ -86,7 +116,9 @@ pub(crate) fn comments(results: Results<'_>, pull: &PullRequest, ours: &Ours, st
             line_comment(
                 finding,
                 fingerprint,
-                review.result(finding.criterion_id).map_or("", |result| &result.title),
+                review
+                    .result(finding.criterion_id)
+                    .map_or("", |result| &result.title),
                 style,
             )
         };
@@ -109,7 +141,10 @@ pub(crate) fn comments(results: Results<'_>, pull: &PullRequest, ours: &Ours, st
     }
     writes.extend((!new.is_empty()).then_some(Write::LineComments(new)));
     // Only the first review asks anyone, so that a push neither notifies them again nor undoes a removal.
-    if let Some(labels) = results.apply.filter(|_| !ours.first.contains_key(&Marker::Summary)) {
+    if let Some(labels) = results
+        .apply
+        .filter(|_| !ours.first.contains_key(&Marker::Summary))
+    {
         writes.extend(suggestions(review, labels, pull));
     }
     writes.extend(ours.show(&summary_comment(review, &commented, style)));
@@ -119,26 +154,51 @@ pub(crate) fn comments(results: Results<'_>, pull: &PullRequest, ours: &Ours, st
 }
 
 /// A finding that is gone counts as fixed only if its criterion read everything.
-fn fixes(review: &Review, current: &BTreeSet<Fingerprint>, ours: &Ours, head: &CommitSha) -> Vec<Write> {
+fn fixes(
+    review: &Review,
+    current: &BTreeSet<Fingerprint>,
+    ours: &Ours,
+    head: &CommitSha,
+) -> Vec<Write> {
     let mut writes = vec![];
     for (subject, (posted, comment)) in &ours.first {
-        let Marker::Finding(fingerprint) = subject else { continue };
+        let Marker::Finding(fingerprint) = subject else {
+            continue;
+        };
         if !current.contains(fingerprint)
-            && review.result(fingerprint.criterion_id).is_some_and(|result| result.complete)
+            && review
+                .result(fingerprint.criterion_id)
+                .is_some_and(|result| result.complete)
         {
-            writes.extend(fixed_comment(comment, head).map(|fixed| Write::Edit(posted.id, fixed.body())));
-            writes.extend(posted.awaits_resolution.then_some(Write::Resolve(posted.id)));
+            writes.extend(
+                fixed_comment(comment, head).map(|fixed| Write::Edit(posted.id, fixed.body())),
+            );
+            writes.extend(
+                posted
+                    .awaits_resolution
+                    .then_some(Write::Resolve(posted.id)),
+            );
         }
     }
     writes
 }
 
-fn suggestions(review: &Review, labels: &[Label], pull: &PullRequest) -> impl Iterator<Item = Write> {
-    let is_new =
-        |label: &&Label| review.suggested_labels.contains(&label.name) && !pull.labels.contains(&label.name);
+fn suggestions(
+    review: &Review,
+    labels: &[Label],
+    pull: &PullRequest,
+) -> impl Iterator<Item = Write> {
+    let is_new = |label: &&Label| {
+        review.suggested_labels.contains(&label.name) && !pull.labels.contains(&label.name)
+    };
     let labels: Vec<Label> = labels.iter().filter(is_new).cloned().collect();
-    let logins = review.suggested_reviewers.iter().filter_map(|reviewer| reviewer.login.clone());
-    let logins: Vec<String> = logins.filter(|login| !pull.requested_reviewers.contains(login)).collect();
+    let logins = review
+        .suggested_reviewers
+        .iter()
+        .filter_map(|reviewer| reviewer.login.clone());
+    let logins: Vec<String> = logins
+        .filter(|login| !pull.requested_reviewers.contains(login))
+        .collect();
     (!labels.is_empty())
         .then_some(Write::AddLabels(labels))
         .into_iter()

@@ -4,7 +4,11 @@ use serde_json::{Value, json};
 use crate::{conclude, finding, id};
 
 fn by(login: &str) -> Bypass {
-    Bypass { by: login.parse().unwrap(), reason: "hotfix".parse().unwrap(), at: 1 }
+    Bypass {
+        by: login.parse().unwrap(),
+        reason: "hotfix".parse().unwrap(),
+        at: 1,
+    }
 }
 
 fn review(verdict: Value) -> Review {
@@ -23,16 +27,31 @@ fn a_bypass_keeps_the_status_and_passes_the_check() {
     let mut review = review(json!({"findings": [finding(1, "x")]}));
     assert_eq!(review.outcome(), Some(Status::Failure));
     review.bypass(id(1), by("lead"), "author").unwrap();
-    assert_eq!((review.criteria[0].status, review.outcome()), (Status::Failure, Some(Status::Success)));
+    assert_eq!(
+        (review.criteria[0].status, review.outcome()),
+        (Status::Failure, Some(Status::Success))
+    );
 }
 
 #[test]
 fn refusals_name_their_cause() {
     let mut errored = conclude(json!({}));
-    assert_eq!(errored.bypass(id(1), by("Author"), "author"), Err(BypassRefused::ByAuthor));
-    assert_eq!(errored.bypass(id(2), by("lead"), "author"), Err(BypassRefused::NotBypassable));
-    assert_eq!(errored.bypass(id(3), by("lead"), "author"), Err(BypassRefused::NoSuchCheck(id(3))));
-    assert_eq!(review(json!({})).bypass(id(1), by("lead"), "author"), Err(BypassRefused::AlreadyPasses));
+    assert_eq!(
+        errored.bypass(id(1), by("Author"), "author"),
+        Err(BypassRefused::ByAuthor)
+    );
+    assert_eq!(
+        errored.bypass(id(2), by("lead"), "author"),
+        Err(BypassRefused::NotBypassable)
+    );
+    assert_eq!(
+        errored.bypass(id(3), by("lead"), "author"),
+        Err(BypassRefused::NoSuchCheck(id(3)))
+    );
+    assert_eq!(
+        review(json!({})).bypass(id(1), by("lead"), "author"),
+        Err(BypassRefused::AlreadyPasses)
+    );
 }
 
 #[test]
@@ -53,7 +72,10 @@ fn a_bypass_carries_over_while_nothing_new_appears() {
     assert!(carries(two.clone(), found(&[finding(7, "y")])));
     assert!(carries(unread.clone(), unread.clone()));
     assert!(!carries(two.clone(), found(&[finding(1, "z")])));
-    assert!(!carries(two.clone(), found(&[finding(1, "x"), finding(2, "x")])));
+    assert!(!carries(
+        two.clone(),
+        found(&[finding(1, "x"), finding(2, "x")])
+    ));
     assert!(!carries(two.clone(), json!({})));
     assert!(!carries(two.clone(), unread.clone()));
     assert!(!carries(unread, two));

@@ -12,8 +12,12 @@ use serde_json::{Value, json};
 fn effective() -> Effective {
     let criteria = [1, 2, 3]
         .map(|id| json!({"id": id, "title": "Same", "description": "d", "enabled": id != 3, "bypassable": id == 1}));
-    let setting = serde_json::from_value(json!({"space_path": "acme", "criteria": criteria})).unwrap();
-    resolve(&Settings::new([setting]).unwrap(), &Scope::Repo("acme/api".parse().unwrap()))
+    let setting =
+        serde_json::from_value(json!({"space_path": "acme", "criteria": criteria})).unwrap();
+    resolve(
+        &Settings::new([setting]).unwrap(),
+        &Scope::Repo("acme/api".parse().unwrap()),
+    )
 }
 
 fn conclude(judgement: Value) -> Review {

@@ -13,15 +13,22 @@ impl Service {
         spec: &Spec,
     ) -> Result<serde_json::Value> {
         self.check_connector(actor, at, spec)?;
-        let is_local = self.config.base_url.parse().is_ok_and(|url| aicr_http::is_loopback(&url));
+        let is_local = self
+            .config
+            .base_url
+            .parse()
+            .is_ok_and(|url| aicr_http::is_loopback(&url));
         if is_local && spec.forge().is_some_and(|(_, forge)| forge.url.is_none()) {
             return Err(invalid(
                 "url",
                 "github.com cannot reach this service; start it with a public `--base-url`",
             ));
         }
-        let (base, space, name) =
-            (&self.config.base_url, encode(&key(&at.space_path)), encode(&key(at.name.trim())));
+        let (base, space, name) = (
+            &self.config.base_url,
+            encode(&key(&at.space_path)),
+            encode(&key(at.name.trim())),
+        );
         let webhook = format!("{base}/aicr/v1/webhooks/app?space_path={space}&name={name}");
         Ok(App::manifest(
             &format!("aicr {}", at.space_path.account()),
@@ -40,15 +47,21 @@ impl Service {
         code: &str,
     ) -> Result<String> {
         self.check_connector(actor, at, &spec)?;
-        let Spec::Github(github) = &spec else { return Err(invalid("spec.type", "must be `github`")) };
+        let Spec::Github(github) = &spec else {
+            return Err(invalid("spec.type", "must be `github`"));
+        };
         let app = App::from_code(&github.address(Kind::GitHub)?, code).await?;
         let secrets = [
             ("app_id", app.id.to_string()),
             ("private_key", app.pem),
             ("webhook_secret", app.webhook_secret),
         ];
-        let input =
-            ConnectorInput { spec, secrets: secrets.map(|(name, value)| (name.to_owned(), value)).into() };
-        self.save_connector(actor, at, input).await.map(|_| format!("{}/installations/new", app.html_url))
+        let input = ConnectorInput {
+            spec,
+            secrets: secrets.map(|(name, value)| (name.to_owned(), value)).into(),
+        };
+        self.save_connector(actor, at, input)
+            .await
+            .map(|_| format!("{}/installations/new", app.html_url))
     }
 }

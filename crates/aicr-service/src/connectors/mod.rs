@@ -46,12 +46,21 @@ impl Service {
     /// Those that the space can use: its own, and then those above it.
     pub async fn connectors(&self, actor: &Actor, space: &SpacePath) -> Result<Vec<Connector>> {
         actor.require(Permission::Edit, space)?;
-        let rows = self.store.read().await?.connectors(&spaces_over(&space.clone().into())).await?;
+        let rows = self
+            .store
+            .read()
+            .await?
+            .connectors(&spaces_over(&space.clone().into()))
+            .await?;
         rows.into_iter()
             .map(|row| {
                 let (spec, _) = self.open_connector(&row)?;
                 Ok(Connector {
-                    spec: if actor.is_admin { spec } else { spec.without_details() },
+                    spec: if actor.is_admin {
+                        spec
+                    } else {
+                        spec.without_details()
+                    },
                     space_path: row.space,
                     name: row.name,
                 })
@@ -86,13 +95,22 @@ impl Service {
         )
         .await?;
         db.commit().await?;
-        Ok(Connector { space_path: row.space, name: row.name, spec: input.spec })
+        Ok(Connector {
+            space_path: row.space,
+            name: row.name,
+            spec: input.spec,
+        })
     }
 
     pub async fn delete_connector(&self, actor: &Actor, at: &ConnectorName) -> Result<()> {
-        let (row, mut db) = (self.own_connector(actor, at).await?, self.store.write().await?);
+        let (row, mut db) = (
+            self.own_connector(actor, at).await?,
+            self.store.write().await?,
+        );
         if !db.delete_connector(row.id).await? {
-            return Err(Error::Conflict("repositories still use this connector; offboard them first".into()));
+            return Err(Error::Conflict(
+                "repositories still use this connector; offboard them first".into(),
+            ));
         }
         audit::record(
             &mut db,
@@ -110,14 +128,16 @@ impl Service {
     fn check_connector(&self, actor: &Actor, at: &ConnectorName, spec: &Spec) -> Result<String> {
         actor.require(Permission::Edit, &at.space_path)?;
         if spec.is_privileged() {
-            actor.require_admin("define a connector that runs a command or names its own address")?;
+            actor
+                .require_admin("define a connector that runs a command or names its own address")?;
         }
         let name = key(at.name.trim());
         if crate::people::plain_login(&name) != name {
             return Err(invalid("name", "is 1 to 64 letters, digits and `-_.@`"));
         }
         let is_within = |allowed: &Allowance| {
-            at.space_path.contains(&Scope::Space(allowed.space_path.clone()))
+            at.space_path
+                .contains(&Scope::Space(allowed.space_path.clone()))
                 && !allowed.pattern.trim().is_empty()
         };
         match spec.forge() {
@@ -126,7 +146,10 @@ impl Service {
             {
                 Err(invalid(
                     "spec.repositories",
-                    format!("needs at least one pattern, each with a space within `{}`", at.space_path),
+                    format!(
+                        "needs at least one pattern, each with a space within `{}`",
+                        at.space_path
+                    ),
                 ))
             }
             _ => Ok(name),
@@ -135,9 +158,12 @@ impl Service {
 
     async fn own_connector(&self, actor: &Actor, at: &ConnectorName) -> Result<ConnectorRow> {
         actor.require(Permission::Edit, &at.space_path)?;
-        self.connector_at(at)
-            .await?
-            .ok_or_else(|| Error::NotFound(format!("`{}` has no connector `{}`", at.space_path, at.name)))
+        self.connector_at(at).await?.ok_or_else(|| {
+            Error::NotFound(format!(
+                "`{}` has no connector `{}`",
+                at.space_path, at.name
+            ))
+        })
     }
 
     pub(crate) async fn connector_at(&self, at: &ConnectorName) -> Result<Option<ConnectorRow>> {

@@ -19,15 +19,25 @@ impl Service {
     ) -> Result<ConnectorRow> {
         secrets.insert(WHOLE_SPEC.to_owned(), serde_json::to_string(spec)?);
         let spec = serde_json::to_string(&spec.clone().without_details())?;
-        let row = ConnectorRow { id: 0, space, name, spec, sealed_secrets: String::new() };
+        let row = ConnectorRow {
+            id: 0,
+            space,
+            name,
+            spec,
+            sealed_secrets: String::new(),
+        };
         Ok(ConnectorRow {
-            sealed_secrets: self.vault.seal(&format!("{} and its spec", owner(&row)), &secrets)?,
+            sealed_secrets: self
+                .vault
+                .seal(&format!("{} and its spec", owner(&row)), &secrets)?,
             ..row
         })
     }
 
     pub(crate) fn open_connector(&self, row: &ConnectorRow) -> Result<(Spec, Secrets)> {
-        let Ok(mut secrets) = self.vault.open(&format!("{} and its spec", owner(row)), &row.sealed_secrets)
+        let Ok(mut secrets) = self
+            .vault
+            .open(&format!("{} and its spec", owner(row)), &row.sealed_secrets)
         else {
             // Version 0.1.0 stored the whole spec in the row, and sealed only secrets.
             return Ok((
@@ -35,7 +45,10 @@ impl Service {
                 self.vault.open(&owner(row), &row.sealed_secrets)?,
             ));
         };
-        Ok((serde_json::from_str(&secrets.remove(WHOLE_SPEC).unwrap_or_default())?, secrets))
+        Ok((
+            serde_json::from_str(&secrets.remove(WHOLE_SPEC).unwrap_or_default())?,
+            secrets,
+        ))
     }
 }
 

@@ -60,7 +60,10 @@ impl Spec {
     /// What it reaches, in a line.
     pub fn summary(&self) -> String {
         let parts: Vec<String> = match self {
-            Self::Model(spec) => [spec.model.clone()].into_iter().chain(spec.base_url.clone()).collect(),
+            Self::Model(spec) => [spec.model.clone()]
+                .into_iter()
+                .chain(spec.base_url.clone())
+                .collect(),
             Self::Mcp(spec) => spec
                 .url
                 .iter()
@@ -134,7 +137,9 @@ impl ForgeSpec {
         let names = |pattern: String| {
             pattern
                 .strip_suffix('*')
-                .map_or(key(identifier) == pattern, |start| key(identifier).starts_with(start))
+                .map_or(key(identifier) == pattern, |start| {
+                    key(identifier).starts_with(start)
+                })
         };
         self.repositories.iter().any(|allowed| {
             names(key(allowed.pattern.trim())) && allowed.space_path.contains(&repo.clone().into())

@@ -38,10 +38,17 @@ impl Service {
                         connector: connector.clone(),
                         tools: vec![],
                     };
-                    let tools = McpTools::connect(&[server]).await.map_err(|error| error.to_string())?;
+                    let tools = McpTools::connect(&[server])
+                        .await
+                        .map_err(|error| error.to_string())?;
                     Ok(format!(
                         "It offers {}.",
-                        tools.tools().iter().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", ")
+                        tools
+                            .tools()
+                            .iter()
+                            .map(|tool| tool.name.as_str())
+                            .collect::<Vec<_>>()
+                            .join(", ")
                     ))
                 }
                 Client::Forge(forge) => {
@@ -52,7 +59,11 @@ impl Service {
                         .and_then(|allowed| allowed.pattern.split('/').next())
                         .filter(|owner| !owner.contains('*'));
                     let login = async {
-                        forge.host.repository(&format!("{}/any", owner.unwrap_or("any")))?.own_login().await
+                        forge
+                            .host
+                            .repository(&format!("{}/any", owner.unwrap_or("any")))?
+                            .own_login()
+                            .await
                     };
                     login
                         .await
@@ -64,6 +75,9 @@ impl Service {
         let outcome = tokio::time::timeout(std::time::Duration::from_secs(30), attempt)
             .await
             .unwrap_or(Err("it did not answer within 30 seconds".into()));
-        Ok(Trial { works: outcome.is_ok(), message: outcome.unwrap_or_else(|cause| cause) })
+        Ok(Trial {
+            works: outcome.is_ok(),
+            message: outcome.unwrap_or_else(|cause| cause),
+        })
     }
 }

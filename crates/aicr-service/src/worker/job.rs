@@ -17,7 +17,8 @@ pub(super) const MAX_ATTEMPTS: i64 = 12;
 
 impl Service {
     pub(super) async fn serve(self: Arc<Self>, job: Job, requests: watch::Receiver<i64>) {
-        let backoff = (self.config.lease / 6 * (1 << job.attempts.min(10))).min(Duration::from_secs(30 * 60));
+        let backoff =
+            (self.config.lease / 6 * (1 << job.attempts.min(10))).min(Duration::from_secs(30 * 60));
         let outcome = self
             .perform(&job, requests)
             .await
@@ -30,18 +31,25 @@ impl Service {
                 }
                 Err(_) if job.attempts < 3 => db.postpone_job(&job, after(backoff)).await?,
                 Ok(Some(request)) if job.attempts < MAX_ATTEMPTS => {
-                    db.finish_job(&job, Some((request as i64, after(backoff)))).await?
+                    db.finish_job(&job, Some((request as i64, after(backoff))))
+                        .await?
                 }
                 // A forge cannot fence the last worker's late write, so look again once that must have landed.
                 Ok(_) if job.was_taken_over == 1 => {
-                    db.finish_job(&job, Some((Request::Publish as i64, after(self.config.lease)))).await?
+                    db.finish_job(
+                        &job,
+                        Some((Request::Publish as i64, after(self.config.lease))),
+                    )
+                    .await?
                 }
                 _ => db.finish_job(&job, None).await?,
             }
             db.commit().await
         };
         // Otherwise the next renewal gives the job up, and it is done again.
-        finish.await.unwrap_or_else(|error| tracing::warn!(%error, "a job could not be ended"));
+        finish
+            .await
+            .unwrap_or_else(|error| tracing::warn!(%error, "a job could not be ended"));
     }
 
     /// Gives the request to make again later, if any.
@@ -49,18 +57,26 @@ impl Service {
         let repo = self.store.read().await?.repo(job.repo_id).await?;
         let reach = self.reach(repo).await?;
         if !job.queued.is_empty() {
-            return self.check_queued(&reach, serde_json::from_str(&job.queued)?).await;
+            return self
+                .check_queued(&reach, serde_json::from_str(&job.queued)?)
+                .await;
         }
         let (pull, row) = self.refresh_pull(&reach, job.number.unsigned_abs()).await?;
         let is_reviewable = reach.row.is_active == 1 && pull.state == State::Open;
-        let was_left_open = self.end_other_runs(&reach, &pull, &row, is_reviewable).await?;
+        let was_left_open = self
+            .end_other_runs(&reach, &pull, &row, is_reviewable)
+            .await?;
         if !is_reviewable {
             return Ok(None);
         }
         self.obey_commands(&reach, &pull, &row).await?;
 
         let effective = self.effective(&reach.path.clone().into()).await?;
-        let request = Request::of(job).max(if was_left_open { Request::Publish } else { Request::Look });
+        let request = Request::of(job).max(if was_left_open {
+            Request::Publish
+        } else {
+            Request::Look
+        });
         let current = pulls::current(&mut self.store.read().await?, &row).await?;
         let is_due = row.settled != pulls::change_key(&pull)
             || match (&current, request) {
@@ -69,13 +85,16 @@ impl Service {
                 (Some(_), Request::Publish) => false,
                 (None, _) | (_, Request::Afresh) => true,
                 (Some((run, record)), _) => {
-                    let lacks_a_verdict = record.review.criteria.iter().any(|result| !result.complete);
+                    let lacks_a_verdict =
+                        record.review.criteria.iter().any(|result| !result.complete);
                     run.basis != basis(&effective, &row, &pull)
                         || (lacks_a_verdict && (request == Request::Retry || record.review.outage))
                 }
             };
         if is_due {
-            return self.review(job, &reach, &pull, &row, &effective, requests).await;
+            return self
+                .review(job, &reach, &pull, &row, &effective, requests)
+                .await;
         }
         match current.filter(|_| request >= Request::Publish) {
             Some((run, record)) => self.publish(&reach, &pull, &run, &record).await,
@@ -95,8 +114,14 @@ impl Service {
         let runs = self.store.read().await?.open_runs(row.id).await?;
         for run in &runs {
             let mut then = pull.clone();
-            then.head = run.head.parse().map_err(|_| Error::Internal("a run has no commit".into()))?;
-            let (publisher, has_moved) = (self.publisher(reach, &then).await, !pulls::is_for(run, pull));
+            then.head = run
+                .head
+                .parse()
+                .map_err(|_| Error::Internal("a run has no commit".into()))?;
+            let (publisher, has_moved) = (
+                self.publisher(reach, &then).await,
+                !pulls::is_for(run, pull),
+            );
             match (has_moved, is_reviewable) {
                 (true, _) => match publisher.supersede().await {
                     // A commit that the forge no longer has must not hold up those after it.
@@ -104,13 +129,18 @@ impl Service {
                     outcome => outcome?,
                 },
                 (false, false) => {
-                    publisher.stop("the pull request was closed, or its repository offboarded").await?
+                    publisher
+                        .stop("the pull request was closed, or its repository offboarded")
+                        .await?
                 }
                 // It stays open until its commit's results are published.
                 (false, true) => {}
             }
-            let (state, note) =
-                if has_moved { ("superseded", "") } else { ("failed", "It was interrupted.") };
+            let (state, note) = if has_moved {
+                ("superseded", "")
+            } else {
+                ("failed", "It was interrupted.")
+            };
             let mut db = self.store.write().await?;
             if db.update_run(run.id, state, note, now()).await? {
                 self.metrics.count_run(state);
@@ -131,10 +161,16 @@ impl Service {
         run: &RunRow,
         record: &Record,
     ) -> Result<Option<Request>> {
-        let labels =
-            if reach.client.spec.apply_suggestions { Some(reach.forge.labels(pull).await?) } else { None };
-        let results =
-            Results { review: &record.review, commentable: &record.commentable(), apply: labels.as_deref() };
+        let labels = if reach.client.spec.apply_suggestions {
+            Some(reach.forge.labels(pull).await?)
+        } else {
+            None
+        };
+        let results = Results {
+            review: &record.review,
+            commentable: &record.commentable(),
+            apply: labels.as_deref(),
+        };
         if self.publisher(reach, pull).await.finish(results).await? == Published::Superseded {
             return Ok(Some(Request::Look));
         }
@@ -153,11 +189,26 @@ impl Service {
 
     /// Waits for whoever else on this node is writing on the same commit.
     pub(crate) async fn publisher<'a>(&self, reach: &'a Reach, pull: &'a PullRequest) -> Turn<'a> {
-        let link = self.results_url(&reach.path, pull.number).parse().ok().filter(|_| pull.number > 0);
-        let style = Style { name: self.config.name.clone(), link, forge: reach.client.kind };
+        let link = self
+            .results_url(&reach.path, pull.number)
+            .parse()
+            .ok()
+            .filter(|_| pull.number > 0);
+        let style = Style {
+            name: self.config.name.clone(),
+            link,
+            forge: reach.client.kind,
+        };
         Turn {
-            publisher: Publisher { forge: &*reach.forge, pull, style },
-            _slot: self.commit_slots.acquire(&format!("{} {}", reach.row.id, pull.head)).await,
+            publisher: Publisher {
+                forge: &*reach.forge,
+                pull,
+                style,
+            },
+            _slot: self
+                .commit_slots
+                .acquire(&format!("{} {}", reach.row.id, pull.head))
+                .await,
         }
     }
 }

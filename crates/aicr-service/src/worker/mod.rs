@@ -41,7 +41,11 @@ struct Worker {
 
 impl Service {
     /// Works until `stop`, then gives running jobs `grace` to end, and hands back the rest.
-    pub async fn work(self: Arc<Self>, stop: impl Future<Output = ()>, grace: Duration) -> Result<()> {
+    pub async fn work(
+        self: Arc<Self>,
+        stop: impl Future<Output = ()>,
+        grace: Duration,
+    ) -> Result<()> {
         let mut worker = Worker {
             service: self.clone(),
             node: random_token()?,
@@ -108,17 +112,37 @@ impl Worker {
     async fn lease_next(&mut self, may_hold_leases: &mut bool) -> Result<bool> {
         let Service { store, config, .. } = &*self.service;
         let most_per_repo = MAX_PER_REPO.min(config.max_reviews.div_ceil(2)) as i64;
-        let Some(id) = store.read().await?.next_job(now(), most_per_repo).await? else { return Ok(false) };
+        let Some(id) = store.read().await?.next_job(now(), most_per_repo).await? else {
+            return Ok(false);
+        };
         *may_hold_leases = true;
         let (valid_until, mut db) = (Instant::now() + config.lease, store.write().await?);
-        let job = db.lease_job(id, &self.node, now(), now() + millis(config.lease)).await?;
+        let job = db
+            .lease_job(id, &self.node, now(), now() + millis(config.lease))
+            .await?;
         db.commit().await?;
         let Some(job) = job else { return Ok(true) };
-        let (lease, (generation, requests)) =
-            (Lease { id, lease: job.lease, generation: job.generation }, watch::channel(job.generation));
+        let (lease, (generation, requests)) = (
+            Lease {
+                id,
+                lease: job.lease,
+                generation: job.generation,
+            },
+            watch::channel(job.generation),
+        );
         let span = tracing::info_span!("job", repo_id = job.repo_id, pull = job.number);
-        let task = self.tasks.spawn(self.service.clone().serve(job, requests).instrument(span));
-        self.held.insert(task.id(), Held { lease, task, generation, valid_until });
+        let task = self
+            .tasks
+            .spawn(self.service.clone().serve(job, requests).instrument(span));
+        self.held.insert(
+            task.id(),
+            Held {
+                lease,
+                task,
+                generation,
+                valid_until,
+            },
+        );
         Ok(true)
     }
 
@@ -126,11 +150,18 @@ impl Worker {
     async fn renew(&mut self) -> Result<()> {
         let Service { store, config, .. } = &*self.service;
         let (valid_until, mut db) = (Instant::now() + config.lease, store.write().await?);
-        let renewed = db.renew_leases(&self.node, now() + millis(config.lease)).await?;
-        let mut renewed: HashMap<_, _> =
-            renewed.into_iter().map(|lease| ((lease.id, lease.lease), lease.generation)).collect();
-        let generations: Vec<_> =
-            self.held.values().map(|held| renewed.remove(&(held.lease.id, held.lease.lease))).collect();
+        let renewed = db
+            .renew_leases(&self.node, now() + millis(config.lease))
+            .await?;
+        let mut renewed: HashMap<_, _> = renewed
+            .into_iter()
+            .map(|lease| ((lease.id, lease.lease), lease.generation))
+            .collect();
+        let generations: Vec<_> = self
+            .held
+            .values()
+            .map(|held| renewed.remove(&(held.lease.id, held.lease.lease)))
+            .collect();
         for (id, lease) in renewed.into_keys() {
             db.abandon_job(id, lease).await?;
         }
@@ -139,8 +170,9 @@ impl Worker {
             match generation {
                 Some(generation) => {
                     held.valid_until = valid_until;
-                    held.generation
-                        .send_if_modified(|known| std::mem::replace(known, generation) != generation);
+                    held.generation.send_if_modified(|known| {
+                        std::mem::replace(known, generation) != generation
+                    });
                 }
                 None => held.task.abort(),
             }

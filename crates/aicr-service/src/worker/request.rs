@@ -22,7 +22,9 @@ pub(crate) enum Request {
 
 impl Request {
     pub async fn enqueue(self, db: &mut Db, repo_id: i64, number: i64) -> Result<()> {
-        Ok(db.request_job(repo_id, number, "", self as i64, now()).await?)
+        Ok(db
+            .request_job(repo_id, number, "", self as i64, now())
+            .await?)
     }
 
     pub(super) fn of(job: &Job) -> Self {
@@ -37,12 +39,20 @@ impl Service {
     /// Only the worker that holds a pull request publishes on it. The caller waits a moment for that,
     /// but the write is safe once it is committed.
     pub(crate) async fn publish_soon(&self, mut db: Db, row: &PullRow) -> Result<()> {
-        Request::Publish.enqueue(&mut db, row.repo_id, row.number).await?;
+        Request::Publish
+            .enqueue(&mut db, row.repo_id, row.number)
+            .await?;
         self.commit_and_wake(db).await?;
         for _ in 0..100 {
             tokio::time::sleep(Duration::from_millis(20)).await;
-            let Ok(mut db) = self.store.read().await else { break };
-            if !db.has_job(row.repo_id, row.number, now()).await.unwrap_or(false) {
+            let Ok(mut db) = self.store.read().await else {
+                break;
+            };
+            if !db
+                .has_job(row.repo_id, row.number, now())
+                .await
+                .unwrap_or(false)
+            {
                 break;
             }
         }

@@ -50,7 +50,10 @@ impl Service {
         }
         // Recorded before any check is pending, so that whoever comes next can end them.
         let (head, target_branch) = (pull.head.to_string(), pull.target_branch.clone());
-        let (basis, agent_run_id) = (basis(effective, row, pull), format!("aicr-{}-{}", job.id, job.lease));
+        let (basis, agent_run_id) = (
+            basis(effective, row, pull),
+            format!("aicr-{}-{}", job.id, job.lease),
+        );
         let run = db
             .start_run(&RunRow {
                 pull_id: row.id,
@@ -65,7 +68,11 @@ impl Service {
         record::save_overview(
             &mut db,
             row.id,
-            &Overview { commit_sha: pull.head.clone(), content: String::new(), risk: None },
+            &Overview {
+                commit_sha: pull.head.clone(),
+                content: String::new(),
+                risk: None,
+            },
         )
         .await?;
         db.commit().await?;
@@ -77,14 +84,20 @@ impl Service {
             is_afresh: Request::of(job) == Request::Afresh,
             is_vouched: row.vouched == run.head,
         };
-        let (record, failure) =
-            match self.judge(&order, self.until_it_moves(reach, pull, requests), Some(run.id)).await {
-                Ok(Some(record)) => (record, None),
-                // The job has a newer request, so it comes round again at once, and ends this run.
-                Ok(None) => return Ok(None),
-                Err(error @ Error::Store(_)) => return Err(error),
-                Err(error) => (unfinished(&order, &error), Some(error.public_message())),
-            };
+        let (record, failure) = match self
+            .judge(
+                &order,
+                self.until_it_moves(reach, pull, requests),
+                Some(run.id),
+            )
+            .await
+        {
+            Ok(Some(record)) => (record, None),
+            // The job has a newer request, so it comes round again at once, and ends this run.
+            Ok(None) => return Ok(None),
+            Err(error @ Error::Store(_)) => return Err(error),
+            Err(error) => (unfinished(&order, &error), Some(error.public_message())),
+        };
         match self.save_run(job, &order, &run, record, failure).await? {
             Some(record) => self.publish(reach, pull, &run, &record).await,
             None => Ok(None),
@@ -92,12 +105,25 @@ impl Service {
     }
 
     /// A merge-queue commit gets the checks, with its pull request's bypasses, and no stored run.
-    pub(super) async fn check_queued(&self, reach: &Reach, commit: PullRequest) -> Result<Option<Request>> {
+    pub(super) async fn check_queued(
+        &self,
+        reach: &Reach,
+        commit: PullRequest,
+    ) -> Result<Option<Request>> {
         let effective = self.effective(&reach.path.clone().into()).await?;
-        let order =
-            Order { reach, pull: &commit, effective: &effective, is_afresh: false, is_vouched: false };
-        let judged = self.judge(&order, std::future::pending(), None).await.transpose();
-        let Some(mut record) = judged.map(|judged| judged.unwrap_or_else(|error| unfinished(&order, &error)))
+        let order = Order {
+            reach,
+            pull: &commit,
+            effective: &effective,
+            is_afresh: false,
+            is_vouched: false,
+        };
+        let judged = self
+            .judge(&order, std::future::pending(), None)
+            .await
+            .transpose();
+        let Some(mut record) =
+            judged.map(|judged| judged.unwrap_or_else(|error| unfinished(&order, &error)))
         else {
             return Ok(None);
         };
@@ -112,7 +138,11 @@ impl Service {
         drop(db);
         self.publisher(reach, &commit)
             .await
-            .finish(Results { review: &record.review, commentable: &[], apply: None })
+            .finish(Results {
+                review: &record.review,
+                commentable: &[],
+                apply: None,
+            })
             .await?;
         Ok(record.review.outage.then_some(Request::Retry))
     }
@@ -124,19 +154,37 @@ impl Service {
         aborted: impl Future<Output = ()>,
         run_id: Option<i64>,
     ) -> Result<Option<Record>> {
-        let Order { reach, pull, effective, .. } = *order;
+        let Order {
+            reach,
+            pull,
+            effective,
+            ..
+        } = *order;
         let agent = self.agent_of(&reach.path.parent().account()).await?;
-        Permission::OF_AGENT.into_iter().try_for_each(|permission| agent.require(permission, &reach.path))?;
+        Permission::OF_AGENT
+            .into_iter()
+            .try_for_each(|permission| agent.require(permission, &reach.path))?;
         self.publisher(reach, pull).await.begin(effective).await?;
         let slot = self.git_slots.acquire(&reach.row.key).await;
-        let change = aicr_pull::fetch(&*reach.forge, pull, &reach.mirror).await?.change;
+        let change = aicr_pull::fetch(&*reach.forge, pull, &reach.mirror)
+            .await?
+            .change;
         drop(slot);
 
         let (wired, cache) = (self.wire(effective).await?, self.judgements(&reach.path));
-        let cache = if order.is_afresh { cache.afresh() } else { cache };
-        let spender = if pull.state == State::Queued { "(merge queue)" } else { &pull.author };
+        let cache = if order.is_afresh {
+            cache.afresh()
+        } else {
+            cache
+        };
+        let spender = if pull.state == State::Queued {
+            "(merge queue)"
+        } else {
+            &pull.author
+        };
         let (allowance, (progress, progressed)) = (
-            self.allow_spending(&reach.path, spender, &change, effective).await?,
+            self.allow_spending(&reach.path, spender, &change, effective)
+                .await?,
             watch::channel(Progress::default()),
         );
         let options = Options {
@@ -156,11 +204,18 @@ impl Service {
     }
 
     /// Ends once the pull request is no longer what is being reviewed. A request is only a hint, so the forge is asked.
-    async fn until_it_moves(&self, reach: &Reach, pull: &PullRequest, mut requests: watch::Receiver<i64>) {
+    async fn until_it_moves(
+        &self,
+        reach: &Reach,
+        pull: &PullRequest,
+        mut requests: watch::Receiver<i64>,
+    ) {
         while requests.changed().await.is_ok() {
             let has_moved = async {
-                let (now, is_active) =
-                    (reach.forge.pull(pull.number).await?, self.repo(&reach.path).await?.is_active == 1);
+                let (now, is_active) = (
+                    reach.forge.pull(pull.number).await?,
+                    self.repo(&reach.path).await?.is_active == 1,
+                );
                 Result::Ok(!is_active || now.state != State::Open || !now.is_same_change(pull))
             };
             if has_moved.await.unwrap_or(false) {
@@ -177,7 +232,13 @@ impl Service {
             let Progress { done, total } = *progress.borrow_and_update();
             let write = async {
                 let mut db = self.store.write().await?;
-                db.update_run(run_id, "running", &format!("{done} of {total} steps done"), 0).await?;
+                db.update_run(
+                    run_id,
+                    "running",
+                    &format!("{done} of {total} steps done"),
+                    0,
+                )
+                .await?;
                 db.commit().await
             };
             write.await.unwrap_or_default();
@@ -202,18 +263,31 @@ impl Service {
         keep_reports(&mut db, order, run, &mut record.review).await?;
         // An outage in between takes no bypass away.
         let mut before = None;
-        for earlier in
-            db.runs(row.id, 2 * super::job::MAX_ATTEMPTS).await?.iter().filter(|earlier| earlier.id != run.id)
+        for earlier in db
+            .runs(row.id, 2 * super::job::MAX_ATTEMPTS)
+            .await?
+            .iter()
+            .filter(|earlier| earlier.id != run.id)
         {
-            let Some(Record { review, .. }) = Record::of_run(&mut db, earlier.id).await? else { continue };
+            let Some(Record { review, .. }) = Record::of_run(&mut db, earlier.id).await? else {
+                continue;
+            };
             record.review.carry_bypasses_from(&review);
             if !review.outage {
                 before = Some(review);
                 break;
             }
         }
-        let (state, review) = (if failure.is_some() { "failed" } else { "complete" }, &record.review);
-        db.update_run(run.id, state, &failure.unwrap_or_default(), now()).await?;
+        let (state, review) = (
+            if failure.is_some() {
+                "failed"
+            } else {
+                "complete"
+            },
+            &record.review,
+        );
+        db.update_run(run.id, state, &failure.unwrap_or_default(), now())
+            .await?;
         record.save(&mut db, run).await?;
         record::save_overview(
             &mut db,
@@ -225,7 +299,8 @@ impl Service {
             },
         )
         .await?;
-        db.settle_pull(row.id, &pulls::change_key(order.pull)).await?;
+        db.settle_pull(row.id, &pulls::change_key(order.pull))
+            .await?;
         record::tally(&mut db, &order.reach.path, review, before.as_ref()).await?;
         db.commit().await?;
         self.metrics.count_run(state);
@@ -235,17 +310,27 @@ impl Service {
 }
 
 /// What was reported while `run` was under way stands, as it would if it had come afterwards.
-async fn keep_reports(db: &mut Db, order: &Order<'_>, run: &RunRow, review: &mut Review) -> Result<()> {
+async fn keep_reports(
+    db: &mut Db,
+    order: &Order<'_>,
+    run: &RunRow,
+    review: &mut Review,
+) -> Result<()> {
     for later in db
         .open_runs(run.pull_id)
         .await?
         .iter()
         .filter(|later| later.id > run.id && pulls::is_for(later, order.pull))
     {
-        let Some(mut report) = Record::of_run(db, later.id).await?.and_then(|record| record.report) else {
+        let Some(mut report) = Record::of_run(db, later.id)
+            .await?
+            .and_then(|record| record.report)
+        else {
             continue;
         };
-        report.criteria_results.retain(|result| review.result(result.id).is_some());
+        report
+            .criteria_results
+            .retain(|result| review.result(result.id).is_some());
         if !report.criteria_results.is_empty() {
             *review = report.apply(order.effective, &order.pull.head, Some(review))?;
         }
@@ -256,8 +341,11 @@ async fn keep_reports(db: &mut Db, order: &Order<'_>, run: &RunRow, review: &mut
 
 /// Every check is `error`, with the cause.
 fn unfinished(order: &Order<'_>, error: &Error) -> Record {
-    let mut review =
-        Review::unfinished(order.effective, Some(order.pull.head.clone()), &error.public_message());
+    let mut review = Review::unfinished(
+        order.effective,
+        Some(order.pull.head.clone()),
+        &error.public_message(),
+    );
     review.outage = matches!(
         error,
         Error::Forge(ForgeError::Unavailable(_))

@@ -18,9 +18,14 @@ pub(crate) struct Allowance {
 }
 
 impl Allowance {
-    pub fn permit<T>(&self, connectors: std::result::Result<T, String>) -> std::result::Result<T, String> {
+    pub fn permit<T>(
+        &self,
+        connectors: std::result::Result<T, String>,
+    ) -> std::result::Result<T, String> {
         self.exhausted.map_or(connectors, |whose| {
-            Err(format!("the {whose}'s daily token budget is used up; run again tomorrow, or raise it"))
+            Err(format!(
+                "the {whose}'s daily token budget is used up; run again tomorrow, or raise it"
+            ))
         })
     }
 }
@@ -34,21 +39,40 @@ impl Service {
         effective: &Effective,
     ) -> Result<Allowance> {
         let estimate = aicr_agent::estimate_tokens(change, effective).await;
-        let (account, spender, day, charged) =
-            (key(repo.parent().account()), format!("by {}", key(spender)), now() / DAY, signed(estimate));
-        let (mut db, mut limit, mut exhausted) =
-            (self.store.write().await?, Budget::default_limit(estimate), None);
+        let (account, spender, day, charged) = (
+            key(repo.parent().account()),
+            format!("by {}", key(spender)),
+            now() / DAY,
+            signed(estimate),
+        );
+        let (mut db, mut limit, mut exhausted) = (
+            self.store.write().await?,
+            Budget::default_limit(estimate),
+            None,
+        );
         for (whose, name, most) in [
             ("account", "", self.config.account_tokens_a_day),
             ("author", &spender, self.config.author_tokens_a_day),
         ] {
             let left = most.saturating_sub(
-                (db.spend(&account, name, day, charged).await? - charged).max(0).unsigned_abs(),
+                (db.spend(&account, name, day, charged).await? - charged)
+                    .max(0)
+                    .unsigned_abs(),
             );
-            (limit, exhausted) = (limit.min(left), exhausted.or((left < 1_000).then_some(whose)));
+            (limit, exhausted) = (
+                limit.min(left),
+                exhausted.or((left < 1_000).then_some(whose)),
+            );
         }
         db.commit().await?;
-        Ok(Allowance { budget: Budget::new(limit), exhausted, account, spender, day, charged })
+        Ok(Allowance {
+            budget: Budget::new(limit),
+            exhausted,
+            account,
+            spender,
+            day,
+            charged,
+        })
     }
 
     pub(crate) async fn settle_spending(&self, allowance: &Allowance) -> Result<()> {

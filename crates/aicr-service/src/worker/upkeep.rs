@@ -18,15 +18,17 @@ impl Service {
     pub(super) async fn keep_up(&self) {
         let sweeping = async {
             loop {
-                self.sweep().await.unwrap_or_else(|error| tracing::warn!(%error, "the sweep failed"));
+                self.sweep()
+                    .await
+                    .unwrap_or_else(|error| tracing::warn!(%error, "the sweep failed"));
                 sleep(self.config.sweep_every.min(Duration::from_secs(1))).await;
             }
         };
         let expiring = async {
             loop {
-                self.expire()
-                    .await
-                    .unwrap_or_else(|error| tracing::warn!(%error, "old data could not be deleted"));
+                self.expire().await.unwrap_or_else(
+                    |error| tracing::warn!(%error, "old data could not be deleted"),
+                );
                 sleep(Duration::from_secs(3_600)).await;
             }
         };
@@ -35,12 +37,21 @@ impl Service {
 
     async fn sweep(&self) -> Result<()> {
         let mut db = self.store.write().await?;
-        let due = db.claim_sweeps(now(), now() + millis(self.config.sweep_every), 16).await?;
+        let due = db
+            .claim_sweeps(now(), now() + millis(self.config.sweep_every), 16)
+            .await?;
         db.commit().await?;
         // A repository that is rate-limited waits for its next turn, and holds up no other.
-        let sweeps = due.into_iter().map(|repo| timeout(SWEEP_PATIENCE, self.sweep_repo(repo)));
-        for outcome in join_all(sweeps.collect::<Vec<_>>()).await.into_iter().flatten() {
-            outcome.unwrap_or_else(|error| tracing::warn!(%error, "a repository could not be swept"));
+        let sweeps = due
+            .into_iter()
+            .map(|repo| timeout(SWEEP_PATIENCE, self.sweep_repo(repo)));
+        for outcome in join_all(sweeps.collect::<Vec<_>>())
+            .await
+            .into_iter()
+            .flatten()
+        {
+            outcome
+                .unwrap_or_else(|error| tracing::warn!(%error, "a repository could not be swept"));
         }
         Ok(())
     }
@@ -49,15 +60,23 @@ impl Service {
     async fn sweep_repo(&self, repo: RepoRow) -> Result<()> {
         let reach = self.reach(repo).await?;
         let known = self.store.read().await?.open_pulls(reach.row.id).await?;
-        let mut known: BTreeMap<i64, String> =
-            known.into_iter().map(|row| (row.number, row.settled)).collect();
+        let mut known: BTreeMap<i64, String> = known
+            .into_iter()
+            .map(|row| (row.number, row.settled))
+            .collect();
         let open = reach.forge.open_pulls().await?.into_iter();
         let moved = open
             .filter(|pull| known.remove(&signed(pull.number)) != Some(pulls::change_key(pull)))
             .map(|pull| signed(pull.number));
         let mut numbers: Vec<i64> = moved.collect();
         numbers.extend(known.into_keys());
-        numbers.extend(self.store.read().await?.pulls_with_open_runs(reach.row.id).await?);
+        numbers.extend(
+            self.store
+                .read()
+                .await?
+                .pulls_with_open_runs(reach.row.id)
+                .await?,
+        );
         if numbers.is_empty() {
             return Ok(());
         }
@@ -84,13 +103,22 @@ impl Service {
                 break;
             }
         }
-        let mirrors =
-            fs::read_dir(&self.config.mirrors).into_iter().flatten().flatten().map(|entry| entry.path());
+        let mirrors = fs::read_dir(&self.config.mirrors)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let unused: Vec<_> = mirrors
-            .filter(|folder| aicr_git::Mirror::new(folder).unused_for().is_some_and(|age| age > MIRROR_LIFE))
+            .filter(|folder| {
+                aicr_git::Mirror::new(folder)
+                    .unused_for()
+                    .is_some_and(|age| age > MIRROR_LIFE)
+            })
             .collect();
         tokio::task::spawn_blocking(move || {
-            unused.into_iter().for_each(|folder| _ = fs::remove_dir_all(folder))
+            unused
+                .into_iter()
+                .for_each(|folder| _ = fs::remove_dir_all(folder))
         });
         Ok(())
     }

@@ -2,16 +2,35 @@ use aicr_settings::{Draft, Problem, Setting, Settings};
 use serde_json::{Value, json};
 
 fn refusal(body: Value) -> String {
-    let no_brackets = |glob: &str| if glob.contains('[') { Err("is no glob".into()) } else { Ok(()) };
-    Draft::from_json_with(&body, &no_brackets).unwrap_err().to_string()
+    let no_brackets = |glob: &str| {
+        if glob.contains('[') {
+            Err("is no glob".into())
+        } else {
+            Ok(())
+        }
+    };
+    Draft::from_json_with(&body, &no_brackets)
+        .unwrap_err()
+        .to_string()
 }
 
 #[test]
 fn a_body_names_exactly_one_scope() {
-    assert_eq!(refusal(json!({"space_path": " "})), "names no scope; set `space_path` or `repo_path`");
-    assert!(refusal(json!({"space_path": "a", "repo_path": "a/b"})).starts_with("names two scopes"));
+    assert_eq!(
+        refusal(json!({"space_path": " "})),
+        "names no scope; set `space_path` or `repo_path`"
+    );
+    assert!(
+        refusal(json!({"space_path": "a", "repo_path": "a/b"})).starts_with("names two scopes")
+    );
     assert_eq!(refusal(json!([])), "expected an object, found a list");
-    assert_eq!(Draft::from_json(&json!({"space_path": "", "repo_path": "a/b"})).unwrap().scope.path(), "a/b");
+    assert_eq!(
+        Draft::from_json(&json!({"space_path": "", "repo_path": "a/b"}))
+            .unwrap()
+            .scope
+            .path(),
+        "a/b"
+    );
 }
 
 #[test]
@@ -49,7 +68,11 @@ criteria[2].paths[1]: is no glob
 criteria[2].pattern: holds a line break or backspace, which no line has; in double quotes, write `\\b` as `\\\\b`
 criteria[3]: expected an object, found text";
     let actual = refusal(body);
-    let sorted = |text: &str| text.lines().map(str::to_owned).collect::<std::collections::BTreeSet<_>>();
+    let sorted = |text: &str| {
+        text.lines()
+            .map(str::to_owned)
+            .collect::<std::collections::BTreeSet<_>>()
+    };
     assert_eq!(sorted(&actual), sorted(expected));
 }
 
@@ -73,7 +96,9 @@ fn omitted_blank_and_read_only_fields_read_as_defaults() {
 fn a_saved_setting_needs_its_ids() {
     let body = json!({"space_path": "a", "criteria": [{"title": "t", "description": "d"}]});
     assert_eq!(
-        serde_json::from_value::<Setting>(body).unwrap_err().to_string(),
+        serde_json::from_value::<Setting>(body)
+            .unwrap_err()
+            .to_string(),
         "criteria[0].id: is required"
     );
 }
@@ -81,7 +106,10 @@ fn a_saved_setting_needs_its_ids() {
 #[test]
 fn a_pattern_spans_lines_only_in_verbose_mode() {
     use aicr_settings::{InvalidPattern, Pattern};
-    assert_eq!("TODO\n".parse::<Pattern>(), Err(InvalidPattern::NeverMatches));
+    assert_eq!(
+        "TODO\n".parse::<Pattern>(),
+        Err(InvalidPattern::NeverMatches)
+    );
     let verbose: Pattern = "\n(?x) a \n| b".parse().unwrap();
     assert_eq!(verbose.matches("b a").collect::<Vec<_>>(), [0..1, 2..3]);
     assert_ne!(verbose, "a|b".parse().unwrap());
@@ -89,12 +117,21 @@ fn a_pattern_spans_lines_only_in_verbose_mode() {
 
 #[test]
 fn a_caller_gets_each_problem_and_each_text_as_written() {
-    let refusal = Draft::from_json(&json!({"space_path": "a", "criteria": [{"title": "t"}]})).unwrap_err();
-    assert_eq!(refusal.problems(), [Problem::new("criteria[0].description", "is required")]);
+    let refusal =
+        Draft::from_json(&json!({"space_path": "a", "criteria": [{"title": "t"}]})).unwrap_err();
+    assert_eq!(
+        refusal.problems(),
+        [Problem::new("criteria[0].description", "is required")]
+    );
 
     let setting: Setting =
         serde_json::from_value(json!({"space_path": "a", "system_prompt": " Be brief. "})).unwrap();
     let settings = Settings::new([setting.clone()]).unwrap();
-    let prompt = settings.get(&setting.scope).unwrap().system_prompt.as_ref().unwrap();
+    let prompt = settings
+        .get(&setting.scope)
+        .unwrap()
+        .system_prompt
+        .as_ref()
+        .unwrap();
     assert_eq!([prompt.as_str(), &prompt.to_string()], [" Be brief. "; 2]);
 }

@@ -6,26 +6,39 @@ fn load(file: Value) -> Result<Settings, Refusal> {
 }
 
 fn ids(scope_key: &str, path: &str, titles: &[&str]) -> Vec<u64> {
-    let criteria: Vec<Value> =
-        titles.iter().map(|title| json!({"title": title, "description": "d"})).collect();
+    let criteria: Vec<Value> = titles
+        .iter()
+        .map(|title| json!({"title": title, "description": "d"}))
+        .collect();
     let settings = load(json!({scope_key: path, "criteria": criteria})).unwrap();
-    settings.iter().flat_map(|setting| &setting.criteria).map(|criterion| criterion.id.get()).collect()
+    settings
+        .iter()
+        .flat_map(|setting| &setting.criteria)
+        .map(|criterion| criterion.id.get())
+        .collect()
 }
 
 #[test]
 fn a_derived_id_depends_on_scope_and_title_alone() {
     let id = ids("space_path", "a/b", &["One"])[0];
-    assert_eq!(id, 567_922_531, "branch rules hold derived ids, so they never change");
-    assert_eq!(ids("space_path", "A/B", &["Zero", "One", "One"])[1..], [id, id + 1]);
+    assert_eq!(
+        id, 567_922_531,
+        "branch rules hold derived ids, so they never change"
+    );
+    assert_eq!(
+        ids("space_path", "A/B", &["Zero", "One", "One"])[1..],
+        [id, id + 1]
+    );
     assert_ne!(ids("repo_path", "a/b", &["One"]), [id]);
 }
 
 #[test]
 fn scopes_and_ids_are_unique_across_a_list() {
-    let setting =
-        |path| json!({"space_path": path, "criteria": [{"id": 1, "title": "t", "description": "d"}]});
+    let setting = |path| json!({"space_path": path, "criteria": [{"id": 1, "title": "t", "description": "d"}]});
     assert_eq!(
-        load(json!({"settings": [setting("a"), setting("A"), setting("b")]})).unwrap_err().to_string(),
+        load(json!({"settings": [setting("a"), setting("A"), setting("b")]}))
+            .unwrap_err()
+            .to_string(),
         "space `A`: has two settings; merge them\nspace `b`, criteria[0].id: `1` is already used in space `a`"
     );
 }
@@ -33,7 +46,9 @@ fn scopes_and_ids_are_unique_across_a_list() {
 #[test]
 fn problems_in_a_list_name_their_setting() {
     assert_eq!(
-        load(json!({"criteria": [], "settings": [{"space_path": "a"}, {}]})).unwrap_err().to_string(),
+        load(json!({"criteria": [], "settings": [{"space_path": "a"}, {}]}))
+            .unwrap_err()
+            .to_string(),
         "criteria: stands beside `settings`; move it into one of them\n\
          settings[1]: names no scope; set `space_path` or `repo_path`"
     );
@@ -42,7 +57,10 @@ fn problems_in_a_list_name_their_setting() {
 #[test]
 fn a_key_given_twice_is_refused_at_any_depth() {
     let once = r#"{"a": [1, -1, 0.5, true, null, "x", {"a": 1}]}"#;
-    assert_eq!(aicr_settings::parse_json(once).unwrap(), serde_json::from_str::<Value>(once).unwrap());
+    assert_eq!(
+        aicr_settings::parse_json(once).unwrap(),
+        serde_json::from_str::<Value>(once).unwrap()
+    );
     let twice = aicr_settings::parse_json(r#"{"a": [{"b": 1, "b": 2}]}"#).unwrap_err();
     assert!(twice.to_string().starts_with("the key `b` is given twice"));
 }

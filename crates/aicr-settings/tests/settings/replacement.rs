@@ -21,18 +21,22 @@ fn draft() -> impl Strategy<Value = Draft> {
                    "paths": paths, "pattern": pattern})
             },
         );
-    let server =
-        prop::collection::vec("[a-z]", 0..3).prop_map(|tools| json!({"connector_path": "c", "tools": tools}));
+    let server = prop::collection::vec("[a-z]", 0..3)
+        .prop_map(|tools| json!({"connector_path": "c", "tools": tools}));
     let servers = prop::collection::btree_map("[a-c]", server, 0..3);
-    ("[ a]{0,2}", any::<String>(), servers, prop::collection::vec(criterion, 0..5)).prop_map(
-        |(connector, prompt, servers, criteria)| {
+    (
+        "[ a]{0,2}",
+        any::<String>(),
+        servers,
+        prop::collection::vec(criterion, 0..5),
+    )
+        .prop_map(|(connector, prompt, servers, criteria)| {
             Draft::from_json(
                 &json!({"space_path": "acme", "connector_path": connector, "system_prompt": prompt,
                                      "mcp_servers": servers, "criteria": criteria}),
             )
             .unwrap()
-        },
-    )
+        })
 }
 
 fn saved() -> impl Strategy<Value = Saved> {
@@ -78,9 +82,9 @@ proptest! {
 
 #[test]
 fn an_update_reports_deleted_disabled_and_renamed_checks() {
-    let criterion =
-        |id: Value, title, enabled| json!({"id": id, "title": title, "description": "d", "enabled": enabled});
-    let before = ["Gone", "Off", "Old name", "Same name"].map(|title| criterion(Value::Null, title, true));
+    let criterion = |id: Value, title, enabled| json!({"id": id, "title": title, "description": "d", "enabled": enabled});
+    let before =
+        ["Gone", "Off", "Old name", "Same name"].map(|title| criterion(Value::Null, title, true));
     let saved = create(with_criteria(json!(before)), 1, id(1), FIRST).unwrap();
     let after = json!([
         criterion(json!(2), "Off", false),
@@ -89,7 +93,16 @@ fn an_update_reports_deleted_disabled_and_renamed_checks() {
         criterion(json!(4), "Same name!", true),
     ]);
     let update = replace(&saved, with_criteria(after), id(9), LATER).unwrap();
-    assert_eq!(update.saved.setting.criteria.iter().map(|c| c.id.get()).collect::<Vec<_>>(), [2, 9, 3, 4]);
+    assert_eq!(
+        update
+            .saved
+            .setting
+            .criteria
+            .iter()
+            .map(|c| c.id.get())
+            .collect::<Vec<_>>(),
+        [2, 9, 3, 4]
+    );
     let expected = json!({
         "deleted": [{"id": 1, "title": "Gone", "check_identifier": "aicr_Gone_1"}],
         "disabled": [{"id": 2, "title": "Off", "check_identifier": "aicr_Off_2"}],
@@ -106,10 +119,22 @@ fn an_update_reports_deleted_disabled_and_renamed_checks() {
 
 #[test]
 fn foreign_ids_repeated_ids_and_other_scopes_are_refused() {
-    let saved = create(with_criteria(json!([{"title": "t", "description": "d"}])), 1, id(1), FIRST).unwrap();
-    let refusal = |draft| replace(&saved, draft, id(9), LATER).unwrap_err().to_string();
+    let saved = create(
+        with_criteria(json!([{"title": "t", "description": "d"}])),
+        1,
+        id(1),
+        FIRST,
+    )
+    .unwrap();
+    let refusal = |draft| {
+        replace(&saved, draft, id(9), LATER)
+            .unwrap_err()
+            .to_string()
+    };
     assert_eq!(
-        refusal(with_criteria(json!([{"id": 7, "title": "t", "description": "d"}]))),
+        refusal(with_criteria(
+            json!([{"id": 7, "title": "t", "description": "d"}])
+        )),
         "criteria[0].id: `7` is not a criterion of space `acme`; omit it to create one"
     );
     let mut twice = Draft::from(saved.setting.clone());

@@ -13,20 +13,32 @@ fn repo(path: &str) -> Scope {
 #[test]
 fn depth_is_bounded() {
     assert_eq!(space("a/b/c").as_str(), "a/b/c");
-    assert_eq!("a/b/c/d".parse::<SpacePath>(), Err(InvalidPath::SpaceDepth("a/b/c/d".into())));
+    assert_eq!(
+        "a/b/c/d".parse::<SpacePath>(),
+        Err(InvalidPath::SpaceDepth("a/b/c/d".into()))
+    );
     assert_eq!(repo("a/b/c/d").path(), "a/b/c/d");
     for path in ["a", "a/b/c/d/e"] {
-        assert_eq!(path.parse::<RepoPath>(), Err(InvalidPath::RepoDepth(path.into())));
+        assert_eq!(
+            path.parse::<RepoPath>(),
+            Err(InvalidPath::RepoDepth(path.into()))
+        );
     }
 }
 
 #[test]
 fn odd_segments_are_refused() {
     for path in ["", " / ", "a//b", "a/ /b", "a/./b", "../a"] {
-        assert_eq!(path.parse::<SpacePath>(), Err(InvalidPath::Segment(path.into())));
+        assert_eq!(
+            path.parse::<SpacePath>(),
+            Err(InvalidPath::Segment(path.into()))
+        );
     }
     for path in ["a\\b", "a\nb"] {
-        assert_eq!(path.parse::<SpacePath>(), Err(InvalidPath::Character(path.into())));
+        assert_eq!(
+            path.parse::<SpacePath>(),
+            Err(InvalidPath::Character(path.into()))
+        );
     }
 }
 
@@ -37,7 +49,8 @@ fn paths_ignore_case_and_padding_and_keep_their_spelling() {
     assert_eq!(typed.cmp(&space("acme/pay")), std::cmp::Ordering::Equal);
     assert!(space("a") < space("B"));
     let hasher = RandomState::new();
-    let [own, same, other] = [typed, space("ACME/PAY"), space("acme")].map(|path| hasher.hash_one(path));
+    let [own, same, other] =
+        [typed, space("ACME/PAY"), space("acme")].map(|path| hasher.hash_one(path));
     assert!(own == same && own != other);
     assert_ne!(space("é"), space("É"));
 }
@@ -51,8 +64,14 @@ fn a_space_and_a_repository_of_one_path_differ() {
 #[test]
 fn ancestry_goes_by_whole_segments() {
     let api = repo("acme/payments/api");
-    assert_eq!(api.ancestors().collect::<Vec<_>>(), [space("acme"), space("acme/payments")]);
-    assert_eq!((api.space(), api.space().account()), (space("acme/payments"), space("acme")));
+    assert_eq!(
+        api.ancestors().collect::<Vec<_>>(),
+        [space("acme"), space("acme/payments")]
+    );
+    assert_eq!(
+        (api.space(), api.space().account()),
+        (space("acme/payments"), space("acme"))
+    );
     assert!(space("ACME").contains(&api) && space("acme").contains(&space("acme").into()));
     assert!(!space("acme/pay").contains(&api));
 }

@@ -68,8 +68,13 @@ impl Logged {
 
 impl Shared {
     pub fn app_pem(&self) -> String {
-        let key = self.app_key.get_or_init(|| rsa::KeyPair::generate(rsa::KeySize::Rsa2048).unwrap());
-        pem::encode(&pem::Pem::new("PRIVATE KEY", key.as_der().unwrap().as_ref()))
+        let key = self
+            .app_key
+            .get_or_init(|| rsa::KeyPair::generate(rsa::KeySize::Rsa2048).unwrap());
+        pem::encode(&pem::Pem::new(
+            "PRIVATE KEY",
+            key.as_der().unwrap().as_ref(),
+        ))
     }
 }
 
@@ -87,7 +92,12 @@ impl FakeForge {
             faults: Mutex::new(Box::new(|_| None)),
         });
         Self {
-            server: Server::on(listener, axum::Router::new().fallback(handle).with_state(shared.clone())),
+            server: Server::on(
+                listener,
+                axum::Router::new()
+                    .fallback(handle)
+                    .with_state(shared.clone()),
+            ),
             shared,
         }
     }
@@ -97,8 +107,13 @@ impl FakeForge {
     }
 
     pub fn add_repository(&self, name: &str, git_dir: &Path) {
-        self.repositories()
-            .insert(name.to_owned(), Repository { git_dir: git_dir.to_owned(), ..Repository::default() });
+        self.repositories().insert(
+            name.to_owned(),
+            Repository {
+                git_dir: git_dir.to_owned(),
+                ..Repository::default()
+            },
+        );
     }
 
     pub fn app_pem(&self) -> String {
@@ -106,7 +121,8 @@ impl FakeForge {
     }
 
     pub fn install_app_hook(&self, url: &str) {
-        *self.shared.app_hook.lock().unwrap() = Some((url.to_owned(), github::APP_HOOK_SECRET.to_owned()));
+        *self.shared.app_hook.lock().unwrap() =
+            Some((url.to_owned(), github::APP_HOOK_SECRET.to_owned()));
     }
 
     pub fn route_hooks_to(&self, origin: &str) {
@@ -126,10 +142,15 @@ impl FakeForge {
     pub fn sync(&self, name: &str, number: u64, source: &str) {
         let mut repositories = self.repositories();
         let repository = repositories.get_mut(name).unwrap();
-        let target = repository.pulls.get(&number).map_or("main".to_owned(), |pull| pull.target.clone());
+        let target = repository
+            .pulls
+            .get(&number)
+            .map_or("main".to_owned(), |pull| pull.target.clone());
         let tips = repository.git(&["rev-parse", source, &target]);
-        let ((head, base), merge_base) =
-            (tips.split_once('\n').unwrap(), repository.git(&["merge-base", source, &target]));
+        let ((head, base), merge_base) = (
+            tips.split_once('\n').unwrap(),
+            repository.git(&["merge-base", source, &target]),
+        );
         let new = || Pull {
             source: source.into(),
             target,
@@ -158,7 +179,12 @@ impl FakeForge {
     }
 
     pub fn comment(&self, name: &str, number: u64, login: &str, body: &str) -> Vec<u16> {
-        let comment = Shown { author: login.into(), body: body.into(), place: None, is_unresolved: false };
+        let comment = Shown {
+            author: login.into(),
+            body: body.into(),
+            place: None,
+            is_unresolved: false,
+        };
         let id = self
             .repositories()
             .get_mut(name)
@@ -181,7 +207,9 @@ impl FakeForge {
     /// The address and secret of each webhook that hears of a repository.
     pub fn hooks(&self, name: &str) -> Vec<(String, String)> {
         let read = |hook: &Value| {
-            ["url", "secret"].map(|key| text(&hook.get("config").unwrap_or(hook)[key]).to_owned()).into()
+            ["url", "secret"]
+                .map(|key| text(&hook.get("config").unwrap_or(hook)[key]).to_owned())
+                .into()
         };
         self.repositories()[name]
             .hooks
@@ -211,10 +239,16 @@ impl FakeForge {
             client.post("", payload.clone()).status
         };
         let is_subscribed = |hook: &Value| {
-            hook["triggers"].as_array().is_none_or(|triggers| triggers.contains(&payload["trigger"]))
+            hook["triggers"]
+                .as_array()
+                .is_none_or(|triggers| triggers.contains(&payload["trigger"]))
         };
         let is_heard = self.repositories()[name].hooks.values().all(is_subscribed);
-        self.hooks(name).into_iter().filter(|_| is_heard).map(send).collect()
+        self.hooks(name)
+            .into_iter()
+            .filter(|_| is_heard)
+            .map(send)
+            .collect()
     }
 
     pub fn view(&self, name: &str, number: u64, commit: &str) -> View {
@@ -244,8 +278,9 @@ async fn handle(
     headers: HeaderMap,
     bytes: Bytes,
 ) -> Response {
-    let query =
-        url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
+    let query = url::form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
+        .into_owned()
+        .collect();
     let logged = Logged {
         method: method.to_string(),
         path: uri.path().to_owned(),
@@ -255,19 +290,32 @@ async fn handle(
     shared.log.lock().unwrap().push(logged.clone());
     let fault = (shared.faults.lock().unwrap())(&logged);
     if let Some(Fault::Refuse(status, headers)) = &fault {
-        return (axum::response::AppendHeaders(headers.clone()), error(*status, "a fault")).into_response();
+        return (
+            axum::response::AppendHeaders(headers.clone()),
+            error(*status, "a fault"),
+        )
+            .into_response();
     }
     let answer = move || {
         if logged.path.contains(".git/") {
             return git_http::serve(&shared, &logged.path, &headers, &bytes);
         }
-        let header = |name| headers.get(name).map_or("", |value| value.to_str().unwrap());
+        let header = |name| {
+            headers
+                .get(name)
+                .map_or("", |value| value.to_str().unwrap())
+        };
         let token = if shared.dialect == Dialect::HostedHarness {
             header("x-api-key")
         } else {
             header("authorization").trim_start_matches("Bearer ")
         };
-        let request = Request { method: &logged.method, query: logged.query, body: logged.body, token };
+        let request = Request {
+            method: &logged.method,
+            query: logged.query,
+            body: logged.body,
+            token,
+        };
         let answer = match shared.dialect {
             Dialect::GitHub if header("user-agent").is_empty() => {
                 Err((403, "a User-Agent is required".into()))
@@ -277,14 +325,24 @@ async fn handle(
         };
         match answer {
             Ok((204, _)) => StatusCode::NO_CONTENT.into_response(),
-            Ok((status, json)) => (StatusCode::from_u16(status).unwrap(), Json(json)).into_response(),
+            Ok((status, json)) => {
+                (StatusCode::from_u16(status).unwrap(), Json(json)).into_response()
+            }
             Err((status, message)) => error(status, &message),
         }
     };
     let response = tokio::task::spawn_blocking(answer).await.unwrap();
-    if let Some(Fault::LoseReply(status)) = fault { error(status, "the reply was lost") } else { response }
+    if let Some(Fault::LoseReply(status)) = fault {
+        error(status, "the reply was lost")
+    } else {
+        response
+    }
 }
 
 pub(super) fn error(status: u16, message: &str) -> Response {
-    (StatusCode::from_u16(status).unwrap(), Json(json!({"message": message}))).into_response()
+    (
+        StatusCode::from_u16(status).unwrap(),
+        Json(json!({"message": message})),
+    )
+        .into_response()
 }

@@ -10,19 +10,31 @@ use super::fake::{Shared, error};
 use super::world::{ACTIONS_TOKEN, APP_TOKEN, READ_TOKEN, TOKEN};
 
 pub(super) fn serve(shared: &Shared, path: &str, headers: &HeaderMap, body: &[u8]) -> Response {
-    let header = |name| headers.get(name).map_or("", |value| value.to_str().unwrap());
-    let login =
-        BASE64_STANDARD.decode(header("authorization").trim_start_matches("Basic ")).unwrap_or_default();
+    let header = |name| {
+        headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
+    };
+    let login = BASE64_STANDARD
+        .decode(header("authorization").trim_start_matches("Basic "))
+        .unwrap_or_default();
     if ![TOKEN, READ_TOKEN, ACTIONS_TOKEN, APP_TOKEN]
         .iter()
         .any(|token| login.ends_with(format!(":{token}").as_bytes()))
     {
         return error(401, "sign in");
     }
-    let (name, service) =
-        path.trim_start_matches("/git/").trim_start_matches('/').split_once(".git/").unwrap();
-    let Some(git_dir) =
-        shared.repositories.lock().unwrap().get(name).map(|repository| repository.git_dir.clone())
+    let (name, service) = path
+        .trim_start_matches("/git/")
+        .trim_start_matches('/')
+        .split_once(".git/")
+        .unwrap();
+    let Some(git_dir) = shared
+        .repositories
+        .lock()
+        .unwrap()
+        .get(name)
+        .map(|repository| repository.git_dir.clone())
     else {
         return error(404, "no such repository");
     };
@@ -44,10 +56,22 @@ pub(super) fn serve(shared: &Shared, path: &str, headers: &HeaderMap, body: &[u8
             .unwrap(),
         _ => body,
     };
-    child.stdin.take().unwrap().write_all(body).unwrap_or_default();
-    let kind = if service == "info/refs" { "advertisement" } else { "result" };
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(body)
+        .unwrap_or_default();
+    let kind = if service == "info/refs" {
+        "advertisement"
+    } else {
+        "result"
+    };
     (
-        [("content-type", format!("application/x-git-upload-pack-{kind}"))],
+        [(
+            "content-type",
+            format!("application/x-git-upload-pack-{kind}"),
+        )],
         child.wait_with_output().unwrap().stdout,
     )
         .into_response()

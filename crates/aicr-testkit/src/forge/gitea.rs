@@ -20,19 +20,40 @@ pub struct GiteaScene {
 impl GiteaScene {
     pub fn new(url: &str) -> Self {
         let local = TestRepo::default();
-        let own_name = local.path().parent().unwrap().file_name().unwrap().to_string_lossy().replace('.', "");
-        let mut scene =
-            Self { url: url.to_owned(), name: format!("owner/{own_name}"), token: String::new(), local };
-        scene.api("owner").post("/user/repos", json!({"name": own_name, "private": true})).ok();
+        let own_name = local
+            .path()
+            .parent()
+            .unwrap()
+            .file_name()
+            .unwrap()
+            .to_string_lossy()
+            .replace('.', "");
+        let mut scene = Self {
+            url: url.to_owned(),
+            name: format!("owner/{own_name}"),
+            token: String::new(),
+            local,
+        };
+        scene
+            .api("owner")
+            .post("/user/repos", json!({"name": own_name, "private": true}))
+            .ok();
         // Statuses take write access, and webhooks an administrator's.
         for (user, permission) in [("author", "write"), ("bot", "admin"), ("visitor", "read")] {
             scene
                 .repository("owner")
-                .send("PUT", &format!("/collaborators/{user}"), json!({"permission": permission}))
+                .send(
+                    "PUT",
+                    &format!("/collaborators/{user}"),
+                    json!({"permission": permission}),
+                )
                 .ok();
         }
         for label in LABELS {
-            scene.repository("owner").post("/labels", json!({"name": label, "color": "#336699"})).ok();
+            scene
+                .repository("owner")
+                .post("/labels", json!({"name": label, "color": "#336699"}))
+                .ok();
         }
         let token = scene.api("bot").post(
             "/users/bot/tokens",
@@ -54,7 +75,12 @@ impl GiteaScene {
     }
 
     fn list(&self, path: &str) -> Vec<Value> {
-        self.repository("owner").get(path).ok().as_array().cloned().unwrap_or_default()
+        self.repository("owner")
+            .get(path)
+            .ok()
+            .as_array()
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// Gitea takes in a push in the background.
@@ -63,7 +89,12 @@ impl GiteaScene {
     }
 
     fn remote(&self) -> String {
-        format!("{}/{}.git", self.url.replace("://", &format!("://author:{GITEA_PASSWORD}@")), self.name)
+        format!(
+            "{}/{}.git",
+            self.url
+                .replace("://", &format!("://author:{GITEA_PASSWORD}@")),
+            self.name
+        )
     }
 }
 
@@ -88,14 +119,18 @@ impl Scene for GiteaScene {
         self.push();
         self.wait(|| {
             self.repository("author")
-                .post("/pulls", json!({"head": "topic", "base": "main", "title": "A change"}))
+                .post(
+                    "/pulls",
+                    json!({"head": "topic", "base": "main", "title": "A change"}),
+                )
                 .status
                 == 201
         });
     }
 
     fn push(&self) {
-        self.local.git(&format!("push -qf {} main topic", self.remote()));
+        self.local
+            .git(&format!("push -qf {} main topic", self.remote()));
         self.wait(|| self.repository("author").get("/branches/topic").status == 200);
         if self.repository("author").get("/pulls/1").status == 200 {
             self.wait(|| {
@@ -108,12 +143,18 @@ impl Scene for GiteaScene {
 
     fn set_open(&self, is_open: bool) {
         self.repository("author")
-            .send("PATCH", "/pulls/1", json!({"state": if is_open { "open" } else { "closed" }}))
+            .send(
+                "PATCH",
+                "/pulls/1",
+                json!({"state": if is_open { "open" } else { "closed" }}),
+            )
             .ok();
     }
 
     fn comment_as(&self, login: &str, body: &str) {
-        self.repository(login).post("/issues/1/comments", json!({"body": body})).ok();
+        self.repository(login)
+            .post("/issues/1/comments", json!({"body": body}))
+            .ok();
     }
 
     fn view(&self, commit: &str) -> View {
@@ -121,7 +162,11 @@ impl Scene for GiteaScene {
             .list("/pulls/1/reviews")
             .into_iter()
             .flat_map(|review| self.list(&format!("/pulls/1/reviews/{}/comments", review["id"])));
-        let mut comments: Vec<Value> = self.list("/issues/1/comments").into_iter().chain(on_lines).collect();
+        let mut comments: Vec<Value> = self
+            .list("/issues/1/comments")
+            .into_iter()
+            .chain(on_lines)
+            .collect();
         comments.sort_by_key(|comment| comment["id"].as_u64());
         let shown = |comment: &Value| {
             let place = comment["path"].as_str().map(|path| {
@@ -129,7 +174,8 @@ impl Scene for GiteaScene {
                 assert_ne!(comment["diff_hunk"], "", "{comment}");
                 format!(
                     "{path}:{}",
-                    comment["position"].as_i64().unwrap() - comment["original_position"].as_i64().unwrap()
+                    comment["position"].as_i64().unwrap()
+                        - comment["original_position"].as_i64().unwrap()
                 )
             });
             Shown {
@@ -141,17 +187,24 @@ impl Scene for GiteaScene {
         };
         let (pull, status) = (
             self.repository("owner").get("/pulls/1").ok(),
-            self.repository("owner").get(&format!("/commits/{commit}/status")).ok(),
+            self.repository("owner")
+                .get(&format!("/commits/{commit}/status"))
+                .ok(),
         );
         let items = |list: &Value| list.as_array().cloned().unwrap_or_default().into_iter();
         View {
             checks: items(&status["statuses"])
                 .map(|s| {
-                    (text(&s["context"]).into(), (text(&s["status"]).into(), text(&s["description"]).into()))
+                    (
+                        text(&s["context"]).into(),
+                        (text(&s["status"]).into(), text(&s["description"]).into()),
+                    )
                 })
                 .collect(),
             comments: comments.iter().map(shown).collect(),
-            labels: items(&pull["labels"]).map(|label| text(&label["name"]).into()).collect(),
+            labels: items(&pull["labels"])
+                .map(|label| text(&label["name"]).into())
+                .collect(),
             reviewers: items(&pull["requested_reviewers"])
                 .map(|user| text(&user["login"]).into())
                 .filter(|login| login != "bot")

@@ -21,7 +21,9 @@ pub(super) fn answer(shared: &Shared, path: &str, request: &Request<'_>) -> Answ
         }
         (_, ["app-manifests", ..]) => return Err(not_found()),
         ("GET", ["app"]) => return as_app(shared, request).map(|()| (200, json!({"slug": "bot"}))),
-        ("GET", [.., "installation"]) => return as_app(shared, request).map(|()| (200, json!({"id": 5}))),
+        ("GET", [.., "installation"]) => {
+            return as_app(shared, request).map(|()| (200, json!({"id": 5})));
+        }
         ("POST", ["app", "installations", "5", "access_tokens"]) => {
             return as_app(shared, request).map(|()| (201, json!({"token": APP_TOKEN})));
         }
@@ -36,16 +38,25 @@ pub(super) fn answer(shared: &Shared, path: &str, request: &Request<'_>) -> Answ
     };
     let mut repositories = shared.repositories.lock().unwrap();
     let listing = |owner: &str| {
-        let owned = repositories.iter().filter(|(name, _)| name.starts_with(owner));
-        request.page(owned.map(|(name, repository)| repository_json(name, 1, repository)), "per_page")
+        let owned = repositories
+            .iter()
+            .filter(|(name, _)| name.starts_with(owner));
+        request.page(
+            owned.map(|(name, repository)| repository_json(name, 1, repository)),
+            "per_page",
+        )
     };
     match (request.method, segments.as_slice()) {
-        ("GET", ["user"]) => {
-            require(!request.token.starts_with("ghs_"), 403, "Resource not accessible by integration")
-                .map(|()| (200, user(login)))
-        }
+        ("GET", ["user"]) => require(
+            !request.token.starts_with("ghs_"),
+            403,
+            "Resource not accessible by integration",
+        )
+        .map(|()| (200, user(login))),
         ("GET", ["orgs", owner, "repos"]) => Ok((200, listing(&format!("{owner}/")))),
-        ("GET", ["installation", "repositories"]) => Ok((200, json!({"repositories": listing("")}))),
+        ("GET", ["installation", "repositories"]) => {
+            Ok((200, json!({"repositories": listing("")})))
+        }
         ("POST", ["", "api", "graphql"]) => {
             let query = text(&request.body["query"]);
             let strings: Vec<&str> = query.split('"').skip(1).step_by(2).collect();
@@ -53,8 +64,12 @@ pub(super) fn answer(shared: &Shared, path: &str, request: &Request<'_>) -> Answ
                 return Ok((200, json!({"data": {"viewer": {"login": login}}})));
             };
             let author = |(index, commit): (usize, &&str)| {
-                let address =
-                    repositories[&format!("{owner}/{name}")].git(&["log", "-1", "--format=%ae", commit]);
+                let address = repositories[&format!("{owner}/{name}")].git(&[
+                    "log",
+                    "-1",
+                    "--format=%ae",
+                    commit,
+                ]);
                 let user = USERS
                     .iter()
                     .find(|user| address == format!("{user}@example.com"))
@@ -87,18 +102,36 @@ pub(super) fn answer(shared: &Shared, path: &str, request: &Request<'_>) -> Answ
 fn as_app(shared: &Shared, request: &Request<'_>) -> Result<(), Refusal> {
     let claims = || {
         let (message, signature) = request.token.rsplit_once('.')?;
-        let key =
-            UnparsedPublicKey::new(&RSA_PKCS1_2048_8192_SHA256, shared.app_key.get()?.public_key().as_ref());
-        key.verify(message.as_bytes(), &BASE64_URL_SAFE_NO_PAD.decode(signature).ok()?).ok()?;
-        serde_json::from_slice::<Value>(&BASE64_URL_SAFE_NO_PAD.decode(message.split_once('.')?.1).ok()?).ok()
+        let key = UnparsedPublicKey::new(
+            &RSA_PKCS1_2048_8192_SHA256,
+            shared.app_key.get()?.public_key().as_ref(),
+        );
+        key.verify(
+            message.as_bytes(),
+            &BASE64_URL_SAFE_NO_PAD.decode(signature).ok()?,
+        )
+        .ok()?;
+        serde_json::from_slice::<Value>(
+            &BASE64_URL_SAFE_NO_PAD
+                .decode(message.split_once('.')?.1)
+                .ok()?,
+        )
+        .ok()
     };
-    let now = std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    let now = std::time::SystemTime::UNIX_EPOCH
+        .elapsed()
+        .unwrap()
+        .as_secs();
     let is_current = |claims: Value| {
         claims["iss"] == 1
             && claims["iat"].as_u64() <= Some(now)
             && (now..=now + 600).contains(&claims["exp"].as_u64().unwrap_or(0))
     };
-    require(claims().is_some_and(is_current), 401, "A JSON web token could not be decoded")
+    require(
+        claims().is_some_and(is_current),
+        401,
+        "A JSON web token could not be decoded",
+    )
 }
 
 fn read(name: &str, repository: &mut Repository, route: &[&str], request: &Request<'_>) -> Answer {
@@ -151,7 +184,12 @@ fn read(name: &str, repository: &mut Repository, route: &[&str], request: &Reque
     Ok((200, json))
 }
 
-fn write(repository: &mut Repository, route: &[&str], request: &Request<'_>, login: &str) -> Answer {
+fn write(
+    repository: &mut Repository,
+    route: &[&str],
+    request: &Request<'_>,
+    login: &str,
+) -> Answer {
     let body = &request.body;
     match (request.method, route) {
         ("POST", ["statuses", commit]) => {
@@ -167,7 +205,13 @@ fn write(repository: &mut Repository, route: &[&str], request: &Request<'_>, log
                 422,
                 "description is not valid",
             )?;
-            repository.add_check(commit, &body["context"], state, &body["description"], &Value::Null)
+            repository.add_check(
+                commit,
+                &body["context"],
+                state,
+                &body["description"],
+                &Value::Null,
+            )
         }
         ("POST", ["check-runs"]) => repository.add_check(
             text(&body["head_sha"]),
@@ -184,9 +228,16 @@ fn write(repository: &mut Repository, route: &[&str], request: &Request<'_>, log
                 .flatten()
                 .find(|check| check.id.to_string() == *id)
                 .ok_or_else(not_found)?;
-            require(state != "pending" || run.state == "pending", 422, "a completed run cannot be reopened")?;
-            (run.state, run.summary, run.external_id) =
-                (state.into(), text(&body["output"]["title"]).into(), body["external_id"].clone());
+            require(
+                state != "pending" || run.state == "pending",
+                422,
+                "a completed run cannot be reopened",
+            )?;
+            (run.state, run.summary, run.external_id) = (
+                state.into(),
+                text(&body["output"]["title"]).into(),
+                body["external_id"].clone(),
+            );
             Ok((200, json!({})))
         }
         ("POST", ["issues", number, "comments"]) => {
@@ -194,7 +245,11 @@ fn write(repository: &mut Repository, route: &[&str], request: &Request<'_>, log
         }
         (method, [kind, "comments", id]) => {
             let (comments, id) = repository.own_comment(id, login)?;
-            require(comments[&id].place.is_some() == (*kind == "pulls"), 404, "Not Found")?;
+            require(
+                comments[&id].place.is_some() == (*kind == "pulls"),
+                404,
+                "Not Found",
+            )?;
             match method {
                 "PATCH" => comments.insert(id, comment(login, body, comments[&id].place.clone())?),
                 _ => comments.remove(&id),
@@ -224,7 +279,10 @@ fn write(repository: &mut Repository, route: &[&str], request: &Request<'_>, log
         }
         ("POST", ["hooks"]) => {
             require(
-                !repository.hooks.values().any(|hook| hook["config"]["url"] == body["config"]["url"]),
+                !repository
+                    .hooks
+                    .values()
+                    .any(|hook| hook["config"]["url"] == body["config"]["url"]),
                 422,
                 "Hook already exists",
             )?;
@@ -232,16 +290,22 @@ fn write(repository: &mut Repository, route: &[&str], request: &Request<'_>, log
             repository.hooks.insert(id, body.clone());
             Ok((201, json!({"id": id})))
         }
-        ("DELETE", ["hooks", id]) => {
-            repository.hooks.remove(&id.parse().unwrap()).map(|_| (204, Value::Null)).ok_or_else(not_found)
-        }
+        ("DELETE", ["hooks", id]) => repository
+            .hooks
+            .remove(&id.parse().unwrap())
+            .map(|_| (204, Value::Null))
+            .ok_or_else(not_found),
         _ => Err(not_found()),
     }
 }
 
 fn run_state<'a>(request: &'a Request<'_>) -> Result<&'a str, Refusal> {
     let (body, output) = (&request.body, &request.body["output"]);
-    require(request.token == APP_TOKEN, 403, "You must authenticate via a GitHub App")?;
+    require(
+        request.token == APP_TOKEN,
+        403,
+        "You must authenticate via a GitHub App",
+    )?;
     require(
         output["title"].is_string() && (1..=65_535).contains(&text(&output["summary"]).len()),
         422,
@@ -264,8 +328,11 @@ fn review(repository: &mut Repository, number: &str, body: &Value, login: &str) 
     )?;
     let (merge_base, mut comments) = (repository.pull(number)?.merge_base.clone(), vec![]);
     for each in body["comments"].as_array().unwrap() {
-        let (path, is_old, line) =
-            (text(&each["path"]), each["side"] == "LEFT", each["line"].as_u64().unwrap_or(0));
+        let (path, is_old, line) = (
+            text(&each["path"]),
+            each["side"] == "LEFT",
+            each["line"].as_u64().unwrap_or(0),
+        );
         let start = each["start_line"].as_u64();
         require(
             (is_old || each["side"] == "RIGHT")
@@ -275,17 +342,31 @@ fn review(repository: &mut Repository, number: &str, body: &Value, login: &str) 
         )?;
         let hunks = repository.hunks(&merge_base, text(&body["commit_id"]), path, is_old);
         require(
-            hunks.iter().any(|hunk| hunk.contains(&line) && hunk.contains(&start.unwrap_or(line))),
+            hunks
+                .iter()
+                .any(|hunk| hunk.contains(&line) && hunk.contains(&start.unwrap_or(line))),
             422,
             "Line could not be resolved",
         )?;
-        comments.push(comment(login, each, Some(format!("{path}:{}{line}", if is_old { "-" } else { "" })))?);
+        comments.push(comment(
+            login,
+            each,
+            Some(format!("{path}:{}{line}", if is_old { "-" } else { "" })),
+        )?);
     }
-    comments.into_iter().try_fold((200, json!({})), |_, comment| repository.add_comment(number, comment))
+    comments
+        .into_iter()
+        .try_fold((200, json!({})), |_, comment| {
+            repository.add_comment(number, comment)
+        })
 }
 
 fn comment(login: &str, json: &Value, place: Option<String>) -> Result<Shown, Refusal> {
-    require((1..=65_536).contains(&text(&json["body"]).chars().count()), 422, "Body is too long")?;
+    require(
+        (1..=65_536).contains(&text(&json["body"]).chars().count()),
+        422,
+        "Body is too long",
+    )?;
     Ok(Shown {
         author: login.into(),
         body: text(&json["body"]).into(),
@@ -299,7 +380,10 @@ fn user(login: &str) -> Value {
 }
 
 fn labels(names: impl IntoIterator<Item: serde::Serialize>) -> Vec<Value> {
-    (1..).zip(names).map(|(id, name)| json!({"id": id, "name": name})).collect()
+    (1..)
+        .zip(names)
+        .map(|(id, name)| json!({"id": id, "name": name}))
+        .collect()
 }
 
 fn repository_json(name: &str, id: u64, repository: &Repository) -> Value {
@@ -308,7 +392,11 @@ fn repository_json(name: &str, id: u64, repository: &Repository) -> Value {
 
 fn pull_json(name: &str, repository: &Repository, number: u64) -> Value {
     let pull = &repository.pulls[&number];
-    let on_lines = pull.comments.values().filter(|comment| comment.place.is_some()).count();
+    let on_lines = pull
+        .comments
+        .values()
+        .filter(|comment| comment.place.is_some())
+        .count();
     json!({
         "number": number, "state": if pull.is_open { "open" } else { "closed" }, "merged_at": null, "title": pull.title, "body": null,
         "user": user(&pull.author), "html_url": format!("https://github.example.com/{name}/pull/{number}"),

@@ -13,19 +13,29 @@ pub(super) fn answer(shared: &Shared, path: &str, request: &Request<'_>) -> Answ
     };
     let is_hosted = shared.dialect == Dialect::HostedHarness;
     let path = path
-        .strip_prefix(if is_hosted { "/gateway/code/api/v1/" } else { "/api/v1/" })
+        .strip_prefix(if is_hosted {
+            "/gateway/code/api/v1/"
+        } else {
+            "/api/v1/"
+        })
         .ok_or_else(not_found)?;
     let space = ["account", "org", "project"]
         .iter()
         .filter_map(|level| request.query.get(&format!("{level}Identifier")).cloned());
     let space = space.collect::<Vec<_>>().join("/");
-    require(!is_hosted || !space.is_empty(), 400, "accountIdentifier is required")?;
+    require(
+        !is_hosted || !space.is_empty(),
+        400,
+        "accountIdentifier is required",
+    )?;
     let mut repositories = shared.repositories.lock().unwrap();
     let (kind, rest) = path.split_once('/').unwrap_or((path, ""));
     let (name, route) = match is_hosted {
         true => rest
             .split_once('/')
-            .map_or((format!("{space}/{rest}"), ""), |(name, route)| (format!("{space}/{name}"), route)),
+            .map_or((format!("{space}/{rest}"), ""), |(name, route)| {
+                (format!("{space}/{name}"), route)
+            }),
         false => rest
             .split_once("/+")
             .map(|(name, route)| (name.to_owned(), route.trim_start_matches('/')))
@@ -43,14 +53,19 @@ pub(super) fn answer(shared: &Shared, path: &str, request: &Request<'_>) -> Answ
             let member = |user: &&str| json!({"principal": principal(user), "role": if *user == "visitor" { "reader" } else { "contributor" }});
             USERS.iter().map(member).collect()
         }
-        ("spaces", "repos") => {
-            request.page(repositories.iter().map(|(name, repository)| describe(name, repository)), "limit")
-        }
+        ("spaces", "repos") => request.page(
+            repositories
+                .iter()
+                .map(|(name, repository)| describe(name, repository)),
+            "limit",
+        ),
         ("repos", "") => describe(&name, repositories.get(&name).ok_or_else(not_found)?),
         ("repos", _) => {
             require(request.method == "GET" || login == "bot", 403, "Forbidden")?;
-            let (repository, route) =
-                (repositories.get_mut(&name).ok_or_else(not_found)?, route.split('/').collect::<Vec<_>>());
+            let (repository, route) = (
+                repositories.get_mut(&name).ok_or_else(not_found)?,
+                route.split('/').collect::<Vec<_>>(),
+            );
             return if request.method == "GET" {
                 read(repository, &route, request)
             } else {
@@ -79,7 +94,12 @@ fn read(repository: &mut Repository, route: &[&str], request: &Request<'_>) -> A
                 json!({"id": id, "parent_id": null, "text": comment.body, "author": principal(&comment.author),
                        "resolved": (!comment.is_unresolved).then_some(1), "code_comment": comment.place.as_ref().map(|_| json!({}))})
             };
-            repository.pull(number)?.comments.iter().map(activity).collect()
+            repository
+                .pull(number)?
+                .comments
+                .iter()
+                .map(activity)
+                .collect()
         }
         ["checks", "commits", commit] => {
             let checks = repository.latest_checks(commit).into_iter();
@@ -100,22 +120,39 @@ fn read(repository: &mut Repository, route: &[&str], request: &Request<'_>) -> A
 fn write(repository: &mut Repository, route: &[&str], request: &Request<'_>) -> Answer {
     let body = &request.body;
     let comment_text = || {
-        require((1..=16_384).contains(&text(&body["text"]).len()), 400, "bad comment length")
-            .map(|()| text(&body["text"]).to_owned())
+        require(
+            (1..=16_384).contains(&text(&body["text"]).len()),
+            400,
+            "bad comment length",
+        )
+        .map(|()| text(&body["text"]).to_owned())
     };
     match (request.method, route) {
         ("PUT", ["checks", "commits", commit]) => {
             request.only_keys("identifier status summary link payload started ended", 400)?;
-            let (name, status, payload) =
-                (text(&body["identifier"]), text(&body["status"]), &body["payload"]);
+            let (name, status, payload) = (
+                text(&body["identifier"]),
+                text(&body["status"]),
+                &body["payload"],
+            );
             require(
                 (1..=127).contains(&name.len())
-                    && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"-_.$".contains(&b)),
+                    && name
+                        .bytes()
+                        .all(|b| b.is_ascii_alphanumeric() || b"-_.$".contains(&b)),
                 400,
                 "bad identifier",
             )?;
             require(
-                ["pending", "running", "success", "failure", "error", "failure_ignored"].contains(&status),
+                [
+                    "pending",
+                    "running",
+                    "success",
+                    "failure",
+                    "error",
+                    "failure_ignored",
+                ]
+                .contains(&status),
                 400,
                 "bad status",
             )?;
@@ -132,7 +169,13 @@ fn write(repository: &mut Repository, route: &[&str], request: &Request<'_>) -> 
                 400,
                 "bad payload",
             )?;
-            return repository.add_check(commit, &body["identifier"], status, &body["summary"], &Value::Null);
+            return repository.add_check(
+                commit,
+                &body["identifier"],
+                status,
+                &body["summary"],
+                &Value::Null,
+            );
         }
         ("POST", ["pullreq", number, "comments"]) => {
             let comment = Shown {
@@ -155,32 +198,46 @@ fn write(repository: &mut Repository, route: &[&str], request: &Request<'_>) -> 
             }
         }
         ("PUT", ["pullreq", number, "labels"]) => {
-            let label =
-                body["label_id"].as_u64().and_then(|id| LABELS.get(id as usize - 1)).ok_or_else(not_found)?;
+            let label = body["label_id"]
+                .as_u64()
+                .and_then(|id| LABELS.get(id as usize - 1))
+                .ok_or_else(not_found)?;
             add_once(&mut repository.pull(number)?.labels, label);
         }
         ("PUT", ["pullreq", number, "reviewers"]) => {
             let (pull, asked) = (
                 repository.pull(number)?,
-                USERS.iter().find(|user| body["reviewer_id"] == user_id(user)).ok_or_else(not_found)?,
+                USERS
+                    .iter()
+                    .find(|user| body["reviewer_id"] == user_id(user))
+                    .ok_or_else(not_found)?,
             );
-            require(*asked != pull.author, 400, "the author cannot be a reviewer")?;
+            require(
+                *asked != pull.author,
+                400,
+                "the author cannot be a reviewer",
+            )?;
             add_once(&mut pull.reviewers, asked);
         }
         ("POST", ["webhooks"]) => {
-            request
-                .only_keys("identifier display_name description url secret enabled insecure triggers", 400)?;
+            request.only_keys(
+                "identifier display_name description url secret enabled insecure triggers",
+                400,
+            )?;
             require(
-                !repository.hooks.values().any(|hook| hook["identifier"] == body["identifier"]),
+                !repository
+                    .hooks
+                    .values()
+                    .any(|hook| hook["identifier"] == body["identifier"]),
                 409,
                 "duplicate identifier",
             )?;
             let id = repository.next_id();
             repository.hooks.insert(id, body.clone());
         }
-        ("DELETE", ["webhooks", identifier]) => {
-            repository.hooks.retain(|_, hook| hook["identifier"] != *identifier)
-        }
+        ("DELETE", ["webhooks", identifier]) => repository
+            .hooks
+            .retain(|_, hook| hook["identifier"] != *identifier),
         _ => return Err(not_found()),
     }
     Ok((200, json!({})))
@@ -188,19 +245,38 @@ fn write(repository: &mut Repository, route: &[&str], request: &Request<'_>) -> 
 
 /// Any line of a changed file will do.
 fn place(repository: &Repository, body: &Value) -> Result<Option<String>, Refusal> {
-    let (source, target, path) =
-        (text(&body["source_commit_sha"]), text(&body["target_commit_sha"]), text(&body["path"]));
+    let (source, target, path) = (
+        text(&body["source_commit_sha"]),
+        text(&body["target_commit_sha"]),
+        text(&body["path"]),
+    );
     if source.is_empty() && target.is_empty() {
         return Ok(None);
     }
-    require(!source.is_empty() && !target.is_empty(), 400, "both commits are needed")?;
+    require(
+        !source.is_empty() && !target.is_empty(),
+        400,
+        "both commits are needed",
+    )?;
     require(
         body["line_start"].as_u64() > Some(0) && body["line_start_new"] == body["line_end_new"],
         400,
         "bad lines",
     )?;
-    require(!repository.hunks(target, source, path, false).is_empty(), 400, "the file is not in the diff")?;
-    Ok(Some(format!("{path}:{}{}", if body["line_end_new"] == true { "" } else { "-" }, body["line_end"])))
+    require(
+        !repository.hunks(target, source, path, false).is_empty(),
+        400,
+        "the file is not in the diff",
+    )?;
+    Ok(Some(format!(
+        "{path}:{}{}",
+        if body["line_end_new"] == true {
+            ""
+        } else {
+            "-"
+        },
+        body["line_end"]
+    )))
 }
 
 fn principal(login: &str) -> Value {
@@ -208,7 +284,10 @@ fn principal(login: &str) -> Value {
 }
 
 fn labels(names: impl IntoIterator<Item: serde::Serialize>) -> Vec<Value> {
-    (1..).zip(names).map(|(id, name)| json!({"id": id, "key": name})).collect()
+    (1..)
+        .zip(names)
+        .map(|(id, name)| json!({"id": id, "key": name}))
+        .collect()
 }
 
 fn pull_json(number: u64, pull: &Pull) -> Value {

@@ -59,7 +59,10 @@ pub struct Shown {
 
 impl View {
     pub fn states(&self) -> Vec<&str> {
-        self.checks.values().map(|(state, _)| state.as_str()).collect()
+        self.checks
+            .values()
+            .map(|(state, _)| state.as_str())
+            .collect()
     }
 
     /// The reviewer's comments with this kind of marker.
@@ -71,8 +74,11 @@ impl View {
     }
 
     pub fn places(&self, kind: &str) -> Vec<&str> {
-        let mut places: Vec<&str> =
-            self.marked(kind).iter().filter_map(|comment| comment.place.as_deref()).collect();
+        let mut places: Vec<&str> = self
+            .marked(kind)
+            .iter()
+            .filter_map(|comment| comment.place.as_deref())
+            .collect();
         places.sort_unstable();
         places
     }

@@ -17,21 +17,45 @@ impl FakeScene {
     }
 
     pub fn github_app() -> Self {
-        Self { is_app: true, ..Self::github() }
+        Self {
+            is_app: true,
+            ..Self::github()
+        }
     }
 
     pub fn harness(is_hosted: bool) -> Self {
-        Self::new(if is_hosted { Dialect::HostedHarness } else { Dialect::Harness }, "acme/org/project/api")
+        Self::new(
+            if is_hosted {
+                Dialect::HostedHarness
+            } else {
+                Dialect::Harness
+            },
+            "acme/org/project/api",
+        )
     }
 
     fn new(dialect: Dialect, name: &'static str) -> Self {
         let (forge, local) = (FakeForge::start(dialect), TestRepo::default());
         forge.add_repository(name, &local.path().join(".git"));
-        Self { forge, name, local, dialect, is_app: false }
+        Self {
+            forge,
+            name,
+            local,
+            dialect,
+            is_app: false,
+        }
     }
 
     pub fn edit(&self, number: u64, edit: impl FnOnce(&mut super::world::Pull)) {
-        edit(self.forge.repositories().get_mut(self.name).unwrap().pulls.get_mut(&number).unwrap());
+        edit(
+            self.forge
+                .repositories()
+                .get_mut(self.name)
+                .unwrap()
+                .pulls
+                .get_mut(&number)
+                .unwrap(),
+        );
     }
 }
 
@@ -41,8 +65,21 @@ impl Scene for FakeScene {
     }
 
     fn identity(&self) -> (&'static str, String, String) {
-        let url = self.forge.server.url() + if self.dialect == Dialect::HostedHarness { "/ng" } else { "" };
-        (if self.dialect == Dialect::GitHub { "github" } else { "harness_code" }, url, self.name.to_owned())
+        let url = self.forge.server.url()
+            + if self.dialect == Dialect::HostedHarness {
+                "/ng"
+            } else {
+                ""
+            };
+        (
+            if self.dialect == Dialect::GitHub {
+                "github"
+            } else {
+                "harness_code"
+            },
+            url,
+            self.name.to_owned(),
+        )
     }
 
     fn pull_url(&self) -> String {
@@ -59,7 +96,10 @@ impl Scene for FakeScene {
     fn variables(&self) -> Vec<(&'static str, String)> {
         match self.dialect {
             Dialect::GitHub if self.is_app => {
-                vec![("GITHUB_APP_ID", "1".into()), ("GITHUB_APP_PRIVATE_KEY", self.forge.app_pem())]
+                vec![
+                    ("GITHUB_APP_ID", "1".into()),
+                    ("GITHUB_APP_PRIVATE_KEY", self.forge.app_pem()),
+                ]
             }
             Dialect::GitHub => vec![("GITHUB_TOKEN", TOKEN.into())],
             _ => vec![("HARNESS_API_KEY", TOKEN.into())],
@@ -80,7 +120,8 @@ impl Scene for FakeScene {
 
     fn set_open(&self, is_open: bool) {
         self.edit(1, |pull| pull.is_open = is_open);
-        self.forge.announce(self.name, 1, if is_open { "reopened" } else { "closed" });
+        self.forge
+            .announce(self.name, 1, if is_open { "reopened" } else { "closed" });
     }
 
     fn comment_as(&self, login: &str, body: &str) {

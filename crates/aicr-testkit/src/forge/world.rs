@@ -68,7 +68,11 @@ impl Repository {
     }
 
     pub(super) fn pull(&mut self, number: &str) -> Result<&mut Pull, Refusal> {
-        number.parse().ok().and_then(|number| self.pulls.get_mut(&number)).ok_or_else(not_found)
+        number
+            .parse()
+            .ok()
+            .and_then(|number| self.pulls.get_mut(&number))
+            .ok_or_else(not_found)
     }
 
     pub(super) fn latest_checks(&self, commit: &str) -> Vec<Check> {
@@ -87,14 +91,21 @@ impl Repository {
         summary: &Value,
         external_id: &Value,
     ) -> Answer {
-        let (id, name, summary) = (self.next_id(), text(name).to_owned(), text(summary).to_owned());
-        self.checks.entry(commit.to_owned()).or_default().push(Check {
-            id,
-            name,
-            state: state.to_owned(),
-            summary,
-            external_id: external_id.clone(),
-        });
+        let (id, name, summary) = (
+            self.next_id(),
+            text(name).to_owned(),
+            text(summary).to_owned(),
+        );
+        self.checks
+            .entry(commit.to_owned())
+            .or_default()
+            .push(Check {
+                id,
+                name,
+                state: state.to_owned(),
+                summary,
+                external_id: external_id.clone(),
+            });
         Ok((201, json!({"id": id})))
     }
 
@@ -122,15 +133,28 @@ impl Repository {
     }
 
     pub(super) fn git(&self, args: &[&str]) -> String {
-        let output =
-            crate::hermetic("git", &self.git_dir).arg("-C").arg(&self.git_dir).args(args).output().unwrap();
+        let output = crate::hermetic("git", &self.git_dir)
+            .arg("-C")
+            .arg(&self.git_dir)
+            .args(args)
+            .output()
+            .unwrap();
         String::from_utf8_lossy(&output.stdout).trim().to_owned()
     }
 
     /// The lines of each hunk that git shows for `path`, on one side.
-    pub(super) fn hunks(&self, from: &str, to: &str, path: &str, is_old: bool) -> Vec<std::ops::Range<u64>> {
+    pub(super) fn hunks(
+        &self,
+        from: &str,
+        to: &str,
+        path: &str,
+        is_old: bool,
+    ) -> Vec<std::ops::Range<u64>> {
         let range = |header: &str| {
-            let range = header.split(' ').nth(usize::from(!is_old))?.trim_start_matches('+');
+            let range = header
+                .split(' ')
+                .nth(usize::from(!is_old))?
+                .trim_start_matches('+');
             let (start, length) = range.split_once(',').unwrap_or((range, "1"));
             Some(start.parse().ok()?..start.parse::<u64>().ok()? + length.parse::<u64>().ok()?)
         };
@@ -143,10 +167,17 @@ impl Repository {
 
 impl Request<'_> {
     pub fn page(&self, items: impl IntoIterator<Item = Value>, size_name: &str) -> Value {
-        let number =
-            |name: &str, usual| self.query.get(name).map_or(usual, |text| text.parse::<usize>().unwrap());
+        let number = |name: &str, usual| {
+            self.query
+                .get(name)
+                .map_or(usual, |text| text.parse::<usize>().unwrap())
+        };
         let size = number(size_name, 30).min(100);
-        items.into_iter().skip((number("page", 1) - 1) * size).take(size).collect()
+        items
+            .into_iter()
+            .skip((number("page", 1) - 1) * size)
+            .take(size)
+            .collect()
     }
 
     pub fn only_keys(&self, keys: &str, status: u16) -> Result<(), Refusal> {
@@ -156,12 +187,19 @@ impl Request<'_> {
             .into_iter()
             .flatten()
             .find(|(key, _)| !keys.split(' ').any(|known| known == *key));
-        require(unknown.is_none(), status, &format!("unknown key {unknown:?}"))
+        require(
+            unknown.is_none(),
+            status,
+            &format!("unknown key {unknown:?}"),
+        )
     }
 }
 
 pub(super) fn user_id(login: &str) -> usize {
-    USERS.iter().position(|user| *user == login).map_or(99, |index| index + 1)
+    USERS
+        .iter()
+        .position(|user| *user == login)
+        .map_or(99, |index| index + 1)
 }
 
 pub(super) fn text(value: &Value) -> &str {
@@ -169,7 +207,11 @@ pub(super) fn text(value: &Value) -> &str {
 }
 
 pub(super) fn require(holds: bool, status: u16, message: &str) -> Result<(), Refusal> {
-    if holds { Ok(()) } else { Err((status, message.to_owned())) }
+    if holds {
+        Ok(())
+    } else {
+        Err((status, message.to_owned()))
+    }
 }
 
 pub(super) fn not_found() -> Refusal {

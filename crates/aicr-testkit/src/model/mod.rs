@@ -56,7 +56,12 @@ impl FakeModel {
 
     /// `respond` may block.
     pub fn start(respond: impl Fn(&Request) -> Answer + Send + Sync + 'static) -> Self {
-        Self::on(TcpListener::bind("127.0.0.1:0").unwrap(), Duration::ZERO, true, respond)
+        Self::on(
+            TcpListener::bind("127.0.0.1:0").unwrap(),
+            Duration::ZERO,
+            true,
+            respond,
+        )
     }
 
     pub fn on(
@@ -66,20 +71,40 @@ impl FakeModel {
         respond: impl Fn(&Request) -> Answer + Send + Sync + 'static,
     ) -> Self {
         let log = keep_log.then(Mutex::default);
-        let state =
-            Arc::new(Shared { respond: Box::new(respond), delay, log, cached_prefixes: Mutex::default() });
-        let router = axum::Router::new().fallback(axum::routing::post(handle)).with_state(state.clone());
-        Self { server: Server::on(listener, router), state }
+        let state = Arc::new(Shared {
+            respond: Box::new(respond),
+            delay,
+            log,
+            cached_prefixes: Mutex::default(),
+        });
+        let router = axum::Router::new()
+            .fallback(axum::routing::post(handle))
+            .with_state(state.clone());
+        Self {
+            server: Server::on(listener, router),
+            state,
+        }
     }
 
     /// The exchanges since the last call.
     pub fn take(&self) -> Vec<Exchange> {
-        self.state.log.as_ref().map(|log| std::mem::take(&mut *log.lock().unwrap())).unwrap_or_default()
+        self.state
+            .log
+            .as_ref()
+            .map(|log| std::mem::take(&mut *log.lock().unwrap()))
+            .unwrap_or_default()
     }
 
     pub fn spec(&self, provider: &str) -> ConnectorSpec {
-        let base_url =
-            format!("{}{}", self.server.url(), if provider.starts_with("openai") { "/v1" } else { "" });
+        let base_url = format!(
+            "{}{}",
+            self.server.url(),
+            if provider.starts_with("openai") {
+                "/v1"
+            } else {
+                ""
+            }
+        );
         ConnectorSpec {
             model: format!("{provider}/test"),
             base_url: Some(base_url),
@@ -122,15 +147,30 @@ async fn handle(
     let prompt_tokens = reply::bill_prompt(&request, &state.cached_prefixes.lock().unwrap());
     let responder = state.clone();
     let (answer, request) =
-        tokio::task::spawn_blocking(move || ((responder.respond)(&request), request)).await.unwrap();
+        tokio::task::spawn_blocking(move || ((responder.respond)(&request), request))
+            .await
+            .unwrap();
     if !state.delay.is_zero() {
         tokio::time::sleep(state.delay).await;
     }
     // As with the real ones, a prefix can be read from the cache only once its first reply has begun.
-    state.cached_prefixes.lock().unwrap().extend(request.prefixes().map(|(hash, _)| hash));
+    state
+        .cached_prefixes
+        .lock()
+        .unwrap()
+        .extend(request.prefixes().map(|(hash, _)| hash));
     let (response, billed) = reply::respond(&request, &answer, prompt_tokens);
     if let Some(log) = &state.log {
-        log.lock().unwrap().push(Exchange { request, billed, started, ended: Instant::now() });
+        log.lock().unwrap().push(Exchange {
+            request,
+            billed,
+            started,
+            ended: Instant::now(),
+        });
     }
-    if matches!(answer, Answer::Hang) { std::future::pending().await } else { response }
+    if matches!(answer, Answer::Hang) {
+        std::future::pending().await
+    } else {
+        response
+    }
 }

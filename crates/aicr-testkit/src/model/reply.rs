@@ -42,7 +42,11 @@ impl Answer {
     }
 
     pub fn error(status: u16, message: &str) -> Self {
-        Self::Error { status, message: message.to_owned(), headers: vec![] }
+        Self::Error {
+            status,
+            message: message.to_owned(),
+            headers: vec![],
+        }
     }
 }
 
@@ -65,8 +69,17 @@ pub(super) fn bill_prompt(request: &Request, cached: &HashSet<u64>) -> Billed {
         .iter()
         .rfind(|(hash, tokens)| is_cacheable && *tokens >= LEAST_CACHED && cached.contains(hash));
     let cache_read = hit.map_or(0, |(_, tokens)| *tokens);
-    let cache_write = if is_cacheable && request.wire == Wire::Anthropic { total - cache_read } else { 0 };
-    Billed { input: total - cache_read - cache_write, cache_read, cache_write, output: 0 }
+    let cache_write = if is_cacheable && request.wire == Wire::Anthropic {
+        total - cache_read
+    } else {
+        0
+    };
+    Billed {
+        input: total - cache_read - cache_write,
+        cache_read,
+        cache_write,
+        output: 0,
+    }
 }
 
 pub(super) fn respond(request: &Request, answer: &Answer, prompt: Billed) -> (Response, Billed) {
@@ -77,24 +90,46 @@ pub(super) fn respond(request: &Request, answer: &Answer, prompt: Billed) -> (Re
         Answer::Refusal => ("", &[][..], ["refusal", "content_filter"]),
         Answer::AfterReading(most, answer) => {
             let input = (*most).min(prompt.input + prompt.cache_read + prompt.cache_write);
-            return respond(request, answer, Billed { input, ..Billed::default() });
+            return respond(
+                request,
+                answer,
+                Billed {
+                    input,
+                    ..Billed::default()
+                },
+            );
         }
-        Answer::Error { status, message, headers } => {
+        Answer::Error {
+            status,
+            message,
+            headers,
+        } => {
             return (error(*status, message, headers), Billed::default());
         }
         Answer::Dropped | Answer::Hang => {
-            let unfinished = futures_util::stream::iter([Ok("{"), Err(std::io::Error::other("dropped"))]);
-            return (Body::from_stream(unfinished).into_response(), Billed::default());
+            let unfinished =
+                futures_util::stream::iter([Ok("{"), Err(std::io::Error::other("dropped"))]);
+            return (
+                Body::from_stream(unfinished).into_response(),
+                Billed::default(),
+            );
         }
     };
     let billed = Billed {
-        output: tokens(text) + calls.iter().map(|(_, arguments)| tokens(&arguments.to_string())).sum::<u64>(),
+        output: tokens(text)
+            + calls
+                .iter()
+                .map(|(_, arguments)| tokens(&arguments.to_string()))
+                .sum::<u64>(),
         ..prompt
     };
-    let calls = calls
-        .iter()
-        .enumerate()
-        .map(|(index, (name, arguments))| (format!("call_{}_{index}", request.turns.len()), name, arguments));
+    let calls = calls.iter().enumerate().map(|(index, (name, arguments))| {
+        (
+            format!("call_{}_{index}", request.turns.len()),
+            name,
+            arguments,
+        )
+    });
     let body = match request.wire {
         Wire::Anthropic => {
             let thinking = json!({"type": "thinking", "thinking": "", "signature": SIGNATURE});
@@ -110,7 +145,9 @@ pub(super) fn respond(request: &Request, answer: &Answer, prompt: Billed) -> (Re
         }
         Wire::OpenAi => {
             let call = |(id, name, arguments): (_, _, &Value)| {
-                let arguments = arguments.as_str().map_or_else(|| arguments.to_string(), str::to_owned);
+                let arguments = arguments
+                    .as_str()
+                    .map_or_else(|| arguments.to_string(), str::to_owned);
                 json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}})
             };
             let message = json!({"role": "assistant", "content": Some(text).filter(|text| !text.is_empty()), "refusal": null,
@@ -128,12 +165,16 @@ pub(super) fn respond(request: &Request, answer: &Answer, prompt: Billed) -> (Re
 }
 
 pub(super) fn error(status: u16, message: &str, headers: &[(&'static str, String)]) -> Response {
-    let body = json!({"type": "error", "error": {"type": "invalid_request_error", "message": message}});
+    let body =
+        json!({"type": "error", "error": {"type": "invalid_request_error", "message": message}});
     let mut response = (StatusCode::from_u16(status).unwrap(), Json(body)).into_response();
-    response.headers_mut().extend(
-        headers
-            .iter()
-            .map(|(name, value)| (name.parse::<axum::http::HeaderName>().unwrap(), value.parse().unwrap())),
-    );
+    response
+        .headers_mut()
+        .extend(headers.iter().map(|(name, value)| {
+            (
+                name.parse::<axum::http::HeaderName>().unwrap(),
+                value.parse().unwrap(),
+            )
+        }));
     response
 }

@@ -30,21 +30,31 @@ pub struct Request {
 pub enum Turn {
     User(String),
     Assistant(String),
-    ToolCall { id: String, name: String, arguments: String },
-    ToolResult { id: String, text: String },
+    ToolCall {
+        id: String,
+        name: String,
+        arguments: String,
+    },
+    ToolResult {
+        id: String,
+        text: String,
+    },
 }
 
 pub(super) const SIGNATURE: &str = "signed-thinking";
 
 type Refusal = (u16, String);
 
-const ANTHROPIC_KEYS: &str =
-    "model max_tokens messages system tools tool_choice output_config metadata stop_sequences cache_control";
+const ANTHROPIC_KEYS: &str = "model max_tokens messages system tools tool_choice output_config metadata stop_sequences cache_control";
 const OPENAI_KEYS: &str = "model messages tools tool_choice max_tokens max_completion_tokens reasoning_effort response_format \
                            temperature top_p seed stream parallel_tool_calls user prompt_cache_key";
 
 fn require(holds: bool, message: &str) -> Result<(), Refusal> {
-    if holds { Ok(()) } else { Err((400, message.to_owned())) }
+    if holds {
+        Ok(())
+    } else {
+        Err((400, message.to_owned()))
+    }
 }
 
 fn items(value: &Value) -> &[Value] {
@@ -53,7 +63,12 @@ fn items(value: &Value) -> &[Value] {
 
 fn text(value: &Value) -> String {
     value.as_str().map_or_else(
-        || items(value).iter().filter_map(|block| block["text"].as_str()).collect(),
+        || {
+            items(value)
+                .iter()
+                .filter_map(|block| block["text"].as_str())
+                .collect()
+        },
         str::to_owned,
     )
 }
@@ -67,23 +82,35 @@ impl Request {
             _ => return Err((404, format!("no route {path}"))),
         };
         require(
-            headers.get("content-type").is_some_and(|kind| kind.as_bytes().starts_with(b"application/json")),
+            headers
+                .get("content-type")
+                .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json")),
             "not JSON",
         )?;
-        let body: Value = serde_json::from_slice(bytes).map_err(|error| (400, error.to_string()))?;
+        let body: Value =
+            serde_json::from_slice(bytes).map_err(|error| (400, error.to_string()))?;
         let allowed = match wire {
             Wire::Anthropic if is_bedrock => ANTHROPIC_KEYS.replace("model ", "anthropic_version "),
             Wire::Anthropic => ANTHROPIC_KEYS.to_owned(),
             Wire::OpenAi => OPENAI_KEYS.to_owned(),
         };
-        for key in body.as_object().into_iter().flat_map(|fields| fields.keys()) {
+        for key in body
+            .as_object()
+            .into_iter()
+            .flat_map(|fields| fields.keys())
+        {
             require(
                 allowed.split_whitespace().any(|known| known == key),
                 &format!("{key}: extra inputs are not permitted"),
             )?;
         }
         require(
-            body[if is_bedrock { "anthropic_version" } else { "model" }].is_string(),
+            body[if is_bedrock {
+                "anthropic_version"
+            } else {
+                "model"
+            }]
+            .is_string(),
             "the model or version is missing",
         )?;
         let mut request = Self {
@@ -106,7 +133,10 @@ impl Request {
 
     fn read_anthropic(&mut self, is_bedrock: bool) -> Result<(), Refusal> {
         let body = &self.body;
-        if !["authorization", "x-api-key"].iter().any(|name| self.headers.contains_key(*name)) {
+        if !["authorization", "x-api-key"]
+            .iter()
+            .any(|name| self.headers.contains_key(*name))
+        {
             return Err((401, "an API key is required".into()));
         }
         require(
@@ -120,7 +150,9 @@ impl Request {
         )?;
         let messages = items(&body["messages"]);
         require(
-            messages.first().is_some_and(|first| first["role"] == "user"),
+            messages
+                .first()
+                .is_some_and(|first| first["role"] == "user"),
             "messages: the first must be the user's",
         )?;
         require(
@@ -133,14 +165,20 @@ impl Request {
             .chain(items(&body["system"]))
             .chain(items(&body["tools"]));
         require(
-            blocks.filter(|block| block.get("cache_control").is_some()).count() <= 4,
+            blocks
+                .filter(|block| block.get("cache_control").is_some())
+                .count()
+                <= 4,
             "at most 4 blocks may have cache_control",
         )?;
         self.system = text(&body["system"]);
         self.tools = items(&body["tools"]).to_vec();
         for message in messages {
             let is_user = message["role"] == "user";
-            require(is_user || message["role"] == "assistant", "messages: unexpected role")?;
+            require(
+                is_user || message["role"] == "assistant",
+                "messages: unexpected role",
+            )?;
             let content = &message["content"];
             let blocks = content
                 .as_array()
@@ -165,9 +203,10 @@ impl Request {
                         name: text(&block["name"]),
                         arguments: block["input"].to_string(),
                     },
-                    (Some("tool_result"), true) => {
-                        Turn::ToolResult { id: text(&block["tool_use_id"]), text: text(&block["content"]) }
-                    }
+                    (Some("tool_result"), true) => Turn::ToolResult {
+                        id: text(&block["tool_use_id"]),
+                        text: text(&block["content"]),
+                    },
                     _ => return require(false, "messages: unexpected content block"),
                 };
                 self.turns.push(turn);
@@ -183,17 +222,28 @@ impl Request {
             body["max_tokens"].is_null() || body["max_completion_tokens"].is_null(),
             "set only one limit on tokens",
         )?;
-        require(body.get("tools").is_none_or(|tools| !items(tools).is_empty()), "tools: the array is empty")?;
-        require(!items(&body["messages"]).is_empty(), "messages: the array is empty")?;
-        self.tools = items(&body["tools"]).iter().map(|tool| tool["function"].clone()).collect();
+        require(
+            body.get("tools")
+                .is_none_or(|tools| !items(tools).is_empty()),
+            "tools: the array is empty",
+        )?;
+        require(
+            !items(&body["messages"]).is_empty(),
+            "messages: the array is empty",
+        )?;
+        self.tools = items(&body["tools"])
+            .iter()
+            .map(|tool| tool["function"].clone())
+            .collect();
         for message in items(&body["messages"]) {
             let content = text(&message["content"]);
             match message["role"].as_str() {
                 Some("system" | "developer") => self.system += &content,
                 Some("user") => self.turns.push(Turn::User(content)),
-                Some("tool") => {
-                    self.turns.push(Turn::ToolResult { id: text(&message["tool_call_id"]), text: content })
-                }
+                Some("tool") => self.turns.push(Turn::ToolResult {
+                    id: text(&message["tool_call_id"]),
+                    text: content,
+                }),
                 Some("assistant") => {
                     let calls = items(&message["tool_calls"]);
                     require(
@@ -204,10 +254,14 @@ impl Request {
                         !calls.is_empty() || message["content"].is_string(),
                         "an assistant message needs content",
                     )?;
-                    self.turns.extend((!content.is_empty()).then_some(Turn::Assistant(content)));
+                    self.turns
+                        .extend((!content.is_empty()).then_some(Turn::Assistant(content)));
                     for call in calls {
                         let function = &call["function"];
-                        require(function["arguments"].is_string(), "arguments must be a string")?;
+                        require(
+                            function["arguments"].is_string(),
+                            "arguments must be a string",
+                        )?;
                         self.turns.push(Turn::ToolCall {
                             id: text(&call["id"]),
                             name: text(&function["name"]),
@@ -226,7 +280,9 @@ impl Request {
         for tool in &self.tools {
             let name = text(&tool["name"]);
             let is_plain = (1..=64).contains(&name.len())
-                && name.bytes().all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
+                && name
+                    .bytes()
+                    .all(|b| b.is_ascii_alphanumeric() || b"_-".contains(&b));
             require(
                 is_plain && names.insert(name),
                 "tools: names must be unique and match ^[a-zA-Z0-9_-]{1,64}$",
@@ -239,8 +295,12 @@ impl Request {
         let mut open = BTreeSet::new();
         for turn in &self.turns {
             match turn {
-                Turn::ToolCall { id, .. } => require(open.insert(id), "tool call ids must be unique")?,
-                Turn::ToolResult { id, .. } => require(open.remove(id), "a tool result answers no call")?,
+                Turn::ToolCall { id, .. } => {
+                    require(open.insert(id), "tool call ids must be unique")?
+                }
+                Turn::ToolResult { id, .. } => {
+                    require(open.remove(id), "a tool result answers no call")?
+                }
                 Turn::User(_) | Turn::Assistant(_) => {
                     require(open.is_empty(), "a tool call has no result right after it")?
                 }
@@ -255,13 +315,19 @@ impl Request {
     }
 
     pub fn tool_results(&self) -> Vec<&str> {
-        self.turns.iter().filter(|turn| matches!(turn, Turn::ToolResult { .. })).map(Turn::text).collect()
+        self.turns
+            .iter()
+            .filter(|turn| matches!(turn, Turn::ToolResult { .. }))
+            .map(Turn::text)
+            .collect()
     }
 
     /// A hash and a count of tokens for the prompt up to the end of the system message, and of each turn.
     pub(super) fn prefixes(&self) -> impl Iterator<Item = (u64, u64)> {
         let head = format!("{}{}", Value::from(self.tools.clone()), self.system);
-        let texts = [head].into_iter().chain(self.turns.iter().map(|turn| turn.text().to_owned()));
+        let texts = [head]
+            .into_iter()
+            .chain(self.turns.iter().map(|turn| turn.text().to_owned()));
         texts.scan((DefaultHasher::new(), 0), |(hasher, total), text| {
             text.hash(hasher);
             *total += tokens(&text);
@@ -272,7 +338,10 @@ impl Request {
 
 /// An estimate: 3.5 bytes to a token, and never fewer than there are words.
 pub(super) fn tokens(text: &str) -> u64 {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).count();
+    let words = text
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .count();
     (text.len() * 2 / 7).max(words) as u64 + 3
 }
 
@@ -282,7 +351,9 @@ impl Turn {
             Self::User(text)
             | Self::Assistant(text)
             | Self::ToolResult { text, .. }
-            | Self::ToolCall { arguments: text, .. } => text,
+            | Self::ToolCall {
+                arguments: text, ..
+            } => text,
         }
     }
 }

@@ -10,9 +10,16 @@ pub fn scripted(request: &Request, flag: Option<&str>) -> Answer {
     if prompt.is_verifying {
         return prompt.rule(|_| true);
     }
-    let flagged = prompt.added.iter().filter(|line| flag.is_some_and(|flag| line.text.contains(flag)));
+    let flagged = prompt
+        .added
+        .iter()
+        .filter(|line| flag.is_some_and(|flag| line.text.contains(flag)));
     Answer::json(
-        prompt.answer(flagged.flat_map(|line| line.criteria.iter().map(|id| line.finding(*id))).collect()),
+        prompt.answer(
+            flagged
+                .flat_map(|line| line.criteria.iter().map(|id| line.finding(*id)))
+                .collect(),
+        ),
     )
 }
 
@@ -52,10 +59,19 @@ impl AddedLine {
 
 impl Prompt {
     pub fn read(request: &Request) -> Self {
-        let listed = request.system.rsplit("\n# Criteria\n").next().unwrap_or_default().lines();
-        let criteria =
-            listed.filter_map(|line| line.strip_prefix('[')?.split_once(']')?.0.parse().ok()).collect();
-        let mut prompt = Self { criteria, ..Self::default() };
+        let listed = request
+            .system
+            .rsplit("\n# Criteria\n")
+            .next()
+            .unwrap_or_default()
+            .lines();
+        let criteria = listed
+            .filter_map(|line| line.strip_prefix('[')?.split_once(']')?.0.parse().ok())
+            .collect();
+        let mut prompt = Self {
+            criteria,
+            ..Self::default()
+        };
         let (mut only, mut applying) = (None, vec![]);
         for line in request.question().lines() {
             if let Some(ids) = line.strip_prefix("For the next file, only these criteria: ") {
@@ -63,7 +79,8 @@ impl Prompt {
             } else if let Some((path, _)) = line.strip_prefix("## ").and_then(string) {
                 prompt.files.push(path);
                 applying = only.take().unwrap_or_else(|| prompt.criteria.clone());
-            } else if let Some((number, text)) = line.strip_prefix('+').and_then(|line| line.split_once(' '))
+            } else if let Some((number, text)) =
+                line.strip_prefix('+').and_then(|line| line.split_once(' '))
             {
                 let path = prompt.files.last().unwrap().clone();
                 prompt.added.push(AddedLine {
@@ -83,15 +100,27 @@ impl Prompt {
     /// A complete answer with these findings.
     pub fn answer(&self, findings: Vec<Value>) -> Value {
         let verdict = |id: &u64| {
-            if findings.iter().any(|finding| finding["criterion"] == *id) { "fail" } else { "pass" }
+            if findings.iter().any(|finding| finding["criterion"] == *id) {
+                "fail"
+            } else {
+                "pass"
+            }
         };
-        let verdicts: Map<_, _> =
-            self.criteria.iter().map(|id| (id.to_string(), json!(verdict(id)))).collect();
+        let verdicts: Map<_, _> = self
+            .criteria
+            .iter()
+            .map(|id| (id.to_string(), json!(verdict(id))))
+            .collect();
         let notes: Map<_, _> = self
             .files
             .iter()
             .step_by(3)
-            .map(|path| (path.clone(), json!("Changes how this module handles its input.")))
+            .map(|path| {
+                (
+                    path.clone(),
+                    json!("Changes how this module handles its input."),
+                )
+            })
             .collect();
         json!({"findings": findings, "verdicts": verdicts, "notes": notes, "overview": "A scripted model read this change.", "risk": "low"})
     }
@@ -99,9 +128,18 @@ impl Prompt {
     /// The answer to a verifying prompt.
     pub fn rule(&self, holds: impl Fn(&Claim) -> bool) -> Answer {
         let ruling = |(number, claim): (usize, &Claim)| {
-            (number.to_string(), json!(if holds(claim) { "confirmed" } else { "refuted: no" }))
+            (
+                number.to_string(),
+                json!(if holds(claim) {
+                    "confirmed"
+                } else {
+                    "refuted: no"
+                }),
+            )
         };
-        Answer::json(json!({"findings": (1..).zip(&self.claims).map(ruling).collect::<Map<_, _>>()}))
+        Answer::json(
+            json!({"findings": (1..).zip(&self.claims).map(ruling).collect::<Map<_, _>>()}),
+        )
     }
 }
 
@@ -113,9 +151,23 @@ fn claim(line: &str) -> Option<Claim> {
     let (path, rest) = string(rest)?;
     let (place, rest) = rest.split_once(", code ")?;
     let (text, rest) = string(rest)?;
-    let number = place.rsplit(' ').next()?.split('-').next()?.parse().unwrap_or(0);
-    let line = AddedLine { path, number, text, criteria: vec![criterion.parse().ok()?] };
-    Some(Claim { line, message: string(rest.strip_prefix(": ")?)?.0 })
+    let number = place
+        .rsplit(' ')
+        .next()?
+        .split('-')
+        .next()?
+        .parse()
+        .unwrap_or(0);
+    let line = AddedLine {
+        path,
+        number,
+        text,
+        criteria: vec![criterion.parse().ok()?],
+    };
+    Some(Claim {
+        line,
+        message: string(rest.strip_prefix(": ")?)?.0,
+    })
 }
 
 /// A JSON string at the start of `text`, and what follows it.

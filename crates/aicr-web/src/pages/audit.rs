@@ -6,7 +6,10 @@ use crate::visit::{Outcome, Visit};
 use crate::{layout, widgets::*};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
-    let page = visit.service.audit_log(&visit.actor, visit.parameters()?).await?;
+    let page = visit
+        .service
+        .audit_log(&visit.actor, visit.parameters()?)
+        .await?;
     let content = html! {
         h1 { "Audit log" }
         @if page.items.is_empty() { p.empty { "Nothing has happened here yet." } } @else {
@@ -23,5 +26,11 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
         }
         (pager(&visit, &page))
     };
-    layout::page(&visit, visit.scope().ok().as_ref(), "Audit log", None, content)
+    layout::page(
+        &visit,
+        visit.scope().ok().as_ref(),
+        "Audit log",
+        None,
+        content,
+    )
 }

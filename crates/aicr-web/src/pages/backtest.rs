@@ -11,8 +11,12 @@ use crate::{code, layout, widgets::*};
 pub(crate) async fn show(Path(id): Path<i64>, visit: Visit) -> Outcome {
     let repo = visit.parameters::<RepoQuery>()?.repo_path;
     let backtest = visit.service.backtest(&visit.actor, &repo, id).await?;
-    let (done, reviews) = (backtest.commits.len(), || backtest.commits.iter().map(|commit| &commit.review));
-    let failed = reviews().filter(|review| review.outcome() == Some(Status::Failure)).count();
+    let (done, reviews) = (backtest.commits.len(), || {
+        backtest.commits.iter().map(|commit| &commit.review)
+    });
+    let failed = reviews()
+        .filter(|review| review.outcome() == Some(Status::Failure))
+        .count();
     let tokens = reviews().map(|review| review.usage.total()).sum::<u64>() / done.max(1) as u64;
     let content = html! {
         div data-live[!backtest.is_finished] {

@@ -25,16 +25,28 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
 
 pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
     let (Visit { service, actor, .. }, space) = (&visit, visit.scope()?.space());
-    let at = ConnectorName { space_path: space.clone(), name: form.get("name").to_owned() };
+    let at = ConnectorName {
+        space_path: space.clone(),
+        name: form.get("name").to_owned(),
+    };
     let outcome = async {
         match form.get("action") {
-            "test" => {
-                Ok(draw(&visit, &Form::default(), None, Some(service.try_connector(actor, &at).await?)).await)
-            }
-            "delete" => service.delete_connector(actor, &at).await.map(|()| visit.redirect("deleted")),
+            "test" => Ok(draw(
+                &visit,
+                &Form::default(),
+                None,
+                Some(service.try_connector(actor, &at).await?),
+            )
+            .await),
+            "delete" => service
+                .delete_connector(actor, &at)
+                .await
+                .map(|()| visit.redirect("deleted")),
             "app" => github_app::start(&visit, &at, &form),
             kind => {
-                service.save_connector(actor, &at, input(kind, &form, &space)?).await?;
+                service
+                    .save_connector(actor, &at, input(kind, &form, &space)?)
+                    .await?;
                 Ok(carry_on(&visit, "saved").await)
             }
         }
@@ -46,12 +58,13 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
 }
 
 fn input(kind: &str, form: &Form, space: &SpacePath) -> Result<ConnectorInput, Error> {
-    let pairs = form
-        .lines("secrets")
-        .into_iter()
-        .map(|line| line.split_once('=').map(|(name, value)| (name.trim().to_owned(), value.to_owned())));
-    let mut secrets: Vec<(String, String)> =
-        pairs.collect::<Option<_>>().ok_or_else(|| invalid("secrets", "takes one NAME=value to a line"))?;
+    let pairs = form.lines("secrets").into_iter().map(|line| {
+        line.split_once('=')
+            .map(|(name, value)| (name.trim().to_owned(), value.to_owned()))
+    });
+    let mut secrets: Vec<(String, String)> = pairs
+        .collect::<Option<_>>()
+        .ok_or_else(|| invalid("secrets", "takes one NAME=value to a line"))?;
     let spec = match kind {
         "model" => {
             json!({"type": "model", "model": form.get("model").trim(), "base_url": form.filled("url")})
@@ -67,13 +80,18 @@ fn input(kind: &str, form: &Form, space: &SpacePath) -> Result<ConnectorInput, E
     };
     let spec: Spec = serde_json::from_value(spec).map_err(|error| invalid("", error))?;
     let key_name = match &spec {
-        Spec::Model(spec) => {
-            spec.provider_and_model().map_err(|error| invalid("model", error))?.0.key_variable()
-        }
+        Spec::Model(spec) => spec
+            .provider_and_model()
+            .map_err(|error| invalid("model", error))?
+            .0
+            .key_variable(),
         _ => "token",
     };
     secrets.push((key_name.to_owned(), form.get("key").to_owned()));
-    Ok(ConnectorInput { spec, secrets: secrets.into_iter().collect() })
+    Ok(ConnectorInput {
+        spec,
+        secrets: secrets.into_iter().collect(),
+    })
 }
 
 /// Each line is a pattern, and then the space that it may go into if that is not this one.
@@ -88,10 +106,21 @@ pub(super) fn forge_spec(kind: &str, form: &Form, space: &SpacePath) -> Value {
 
 async fn draw(visit: &Visit, form: &Form, error: Option<&Error>, trial: Option<Trial>) -> Outcome {
     let space = Scope::Space(visit.scope()?.space());
-    let connectors = visit.service.connectors(&visit.actor, &space.space()).await?;
-    let kinds = [("model", "Model"), ("forge", "Forge"), ("app", "GitHub App"), ("mcp", "MCP server")];
-    let kind =
-        kinds.iter().map(|(kind, _)| *kind).find(|kind| *kind == visit.query.get("kind")).unwrap_or("model");
+    let connectors = visit
+        .service
+        .connectors(&visit.actor, &space.space())
+        .await?;
+    let kinds = [
+        ("model", "Model"),
+        ("forge", "Forge"),
+        ("app", "GitHub App"),
+        ("mcp", "MCP server"),
+    ];
+    let kind = kinds
+        .iter()
+        .map(|(kind, _)| *kind)
+        .find(|kind| *kind == visit.query.get("kind"))
+        .unwrap_or("model");
     let content = html! {
         h1 { "Connectors" }
         @if let Some(trial) = trial { p.note.good[trial.works].bad[!trial.works] role="status" { (prose(&trial.message)) } }

@@ -10,7 +10,9 @@ use crate::visit::{Outcome, Visit};
 use crate::{POLICY, form::Form, layout};
 
 pub(super) fn start(visit: &Visit, at: &ConnectorName, form: &Form) -> Result<Outcome, Error> {
-    let manifest = visit.service.github_app_manifest(&visit.actor, at, &spec(form, at)?)?;
+    let manifest = visit
+        .service
+        .github_app_manifest(&visit.actor, at, &spec(form, at)?)?;
     let github: url::Url = form
         .filled("url")
         .unwrap_or("https://github.com".into())
@@ -36,8 +38,20 @@ pub(super) fn start(visit: &Visit, at: &ConnectorName, form: &Form) -> Result<Ou
         p { "GitHub shows what the app may do, makes it, and sends you back here. It cannot push or merge." }
         form method="post" action=(target) { (Form::hidden("manifest", manifest.to_string())) button.primary { "Continue on GitHub" } }
     };
-    let page = layout::page(visit, Some(&at.space_path.clone().into()), "GitHub App", None, content);
-    Ok(page.map(|page| ([("content-security-policy", format!("{POLICY} {github}"))], page).into_response()))
+    let page = layout::page(
+        visit,
+        Some(&at.space_path.clone().into()),
+        "GitHub App",
+        None,
+        content,
+    );
+    Ok(page.map(|page| {
+        (
+            [("content-security-policy", format!("{POLICY} {github}"))],
+            page,
+        )
+            .into_response()
+    }))
 }
 
 pub(crate) async fn finish(visit: Visit) -> Outcome {
@@ -47,7 +61,12 @@ pub(crate) async fn finish(visit: Visit) -> Outcome {
         .split_once('.')
         .filter(|(signature, typed)| visit.has_signed("app", typed, signature));
     let form = Form::read(
-        state.ok_or(Error::Forbidden("this set-up was not started in this session".into()))?.1.as_bytes(),
+        state
+            .ok_or(Error::Forbidden(
+                "this set-up was not started in this session".into(),
+            ))?
+            .1
+            .as_bytes(),
     );
     let at = ConnectorName {
         space_path: form.get("space_path").parse().map_err(Error::from)?,
@@ -55,11 +74,17 @@ pub(crate) async fn finish(visit: Visit) -> Outcome {
     };
     let installation = visit
         .service
-        .create_github_app(&visit.actor, &at, spec(&form, &at)?, visit.query.get("code"))
+        .create_github_app(
+            &visit.actor,
+            &at,
+            spec(&form, &at)?,
+            visit.query.get("code"),
+        )
         .await?;
     Ok(Redirect::to(&installation).into_response())
 }
 
 fn spec(form: &Form, at: &ConnectorName) -> Result<Spec, Error> {
-    serde_json::from_value(forge_spec("github", form, &at.space_path)).map_err(|error| invalid("", error))
+    serde_json::from_value(forge_spec("github", form, &at.space_path))
+        .map_err(|error| invalid("", error))
 }

@@ -10,8 +10,18 @@ use crate::visit::{Outcome, Submission, Visit};
 use crate::{layout, widgets::*};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
-    let (Visit { service, actor, query, .. }, scope) = (&visit, visit.scope()?);
-    let page = service.setting_versions(actor, &scope, query.get("page").parse().ok(), Some(10)).await?;
+    let (
+        Visit {
+            service,
+            actor,
+            query,
+            ..
+        },
+        scope,
+    ) = (&visit, visit.scope()?);
+    let page = service
+        .setting_versions(actor, &scope, query.get("page").parse().ok(), Some(10))
+        .await?;
     let newest = service
         .setting_versions(actor, &scope, None, Some(1))
         .await?
@@ -44,7 +54,12 @@ pub(crate) async fn restore(Submission(visit, form): Submission) -> Outcome {
     let number = |name| form.get(name).parse().map_err(|error| invalid(name, error));
     visit
         .service
-        .restore_setting(&visit.actor, &visit.scope()?, number("version")?, Some(number("over")?))
+        .restore_setting(
+            &visit.actor,
+            &visit.scope()?,
+            number("version")?,
+            Some(number("over")?),
+        )
         .await?;
     visit.redirect("restored")
 }
@@ -70,7 +85,10 @@ pub(super) fn contents<'a>(
 pub(super) fn own_values(effective: &Effective) -> Vec<(String, String)> {
     let [connector, prompt] = [&effective.connector_path, &effective.system_prompt]
         .map(|text| text.as_ref().filter(|text| text.scope == effective.scope));
-    let servers = effective.mcp_servers.iter().filter(|(_, server)| server.scope == effective.scope);
+    let servers = effective
+        .mcp_servers
+        .iter()
+        .filter(|(_, server)| server.scope == effective.scope);
     values(
         connector.map(|text| &text.value),
         prompt.map(|text| &text.value),
@@ -83,13 +101,25 @@ fn values<'a>(
     prompt: Option<&Text>,
     servers: impl Iterator<Item = (&'a Text, &'a McpServer)>,
 ) -> Vec<(String, String)> {
-    let texts = [("Model connector", connector), ("Added to every review", prompt)]
-        .into_iter()
-        .filter_map(|(name, text)| Some((name.into(), text?.to_string())));
-    let tools = |server: &McpServer| server.tools.iter().map(|tool| format!(" {tool}")).collect::<String>();
+    let texts = [
+        ("Model connector", connector),
+        ("Added to every review", prompt),
+    ]
+    .into_iter()
+    .filter_map(|(name, text)| Some((name.into(), text?.to_string())));
+    let tools = |server: &McpServer| {
+        server
+            .tools
+            .iter()
+            .map(|tool| format!(" {tool}"))
+            .collect::<String>()
+    };
     texts
         .chain(servers.map(|(name, server)| {
-            (format!("MCP server {name}"), format!("{}{}", server.connector_path, tools(server)))
+            (
+                format!("MCP server {name}"),
+                format!("{}{}", server.connector_path, tools(server)),
+            )
         }))
         .collect()
 }

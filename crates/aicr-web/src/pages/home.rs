@@ -32,10 +32,30 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
 pub(crate) async fn guide(visit: Visit) -> Outcome {
     let space = Scope::Space(visit.scope()?.space());
     let steps = [
-        ("Connect a model", "Your own provider judges the changes.", "/connectors", "&kind=model"),
-        ("Connect a forge", "GitHub, Harness Code, Gitea or Forgejo.", "/connectors", "&kind=forge"),
-        ("Onboard a repository", "This mirrors it and registers its webhook.", "/repos", ""),
-        ("Add a criterion", "Write one, or pick from the catalogue. Each becomes a check.", "/settings", ""),
+        (
+            "Connect a model",
+            "Your own provider judges the changes.",
+            "/connectors",
+            "&kind=model",
+        ),
+        (
+            "Connect a forge",
+            "GitHub, Harness Code, Gitea or Forgejo.",
+            "/connectors",
+            "&kind=forge",
+        ),
+        (
+            "Onboard a repository",
+            "This mirrors it and registers its webhook.",
+            "/repos",
+            "",
+        ),
+        (
+            "Add a criterion",
+            "Write one, or pick from the catalogue. Each becomes a check.",
+            "/settings",
+            "",
+        ),
         (
             "Get the first review",
             "Open or push to a pull request, or review those that are open.",
@@ -65,7 +85,10 @@ pub(crate) async fn carry_on(visit: &Visit, done: &str) -> Outcome {
     let space = visit.scope()?.space();
     match progress(visit, &space).await {
         Ok([.., false]) if space == space.account() && visit.query.get("repo_path").is_empty() => {
-            Ok(Redirect::to(&format!("{}&done={done}", link("/start", &space.into()))).into_response())
+            Ok(
+                Redirect::to(&format!("{}&done={done}", link("/start", &space.into())))
+                    .into_response(),
+            )
         }
         _ => visit.redirect(done),
     }
@@ -75,11 +98,18 @@ async fn progress(visit: &Visit, space: &SpacePath) -> Result<[bool; 5], Error> 
     let Visit { service, actor, .. } = visit;
     let connectors = service.connectors(actor, space).await?;
     let has_model = service.config.default_model.is_ok()
-        || connectors.iter().any(|connector| matches!(connector.spec, Spec::Model(_)));
+        || connectors
+            .iter()
+            .any(|connector| matches!(connector.spec, Spec::Model(_)));
     let repository = service
         .repositories(
             actor,
-            RepoListQuery { space_path: space.clone(), query: None, page: None, limit: Some(1) },
+            RepoListQuery {
+                space_path: space.clone(),
+                query: None,
+                page: None,
+                limit: Some(1),
+            },
         )
         .await?
         .items
@@ -88,15 +118,25 @@ async fn progress(visit: &Visit, space: &SpacePath) -> Result<[bool; 5], Error> 
         .as_ref()
         .and_then(|repo| repo.status.repo_path.parse().ok())
         .map_or(space.clone().into(), Scope::Repo);
-    let has_criterion =
-        service.setting(actor, &scope, true).await?.effective.enabled_criteria().next().is_some();
+    let has_criterion = service
+        .setting(actor, &scope, true)
+        .await?
+        .effective
+        .enabled_criteria()
+        .next()
+        .is_some();
     let pulls = service
         .pulls(
             actor,
-            PullQuery { state: Some(aicr_service::StateFilter::All), ..PullQuery::all_of(space.clone()) },
+            PullQuery {
+                state: Some(aicr_service::StateFilter::All),
+                ..PullQuery::all_of(space.clone())
+            },
         )
         .await?;
-    let has_forge = connectors.iter().any(|connector| connector.spec.forge().is_some());
+    let has_forge = connectors
+        .iter()
+        .any(|connector| connector.spec.forge().is_some());
     Ok([
         has_model,
         has_forge,

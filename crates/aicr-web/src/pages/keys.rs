@@ -13,7 +13,13 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
 
 pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
     if let Some(id) = form.filled("revoke") {
-        visit.service.revoke_key(&visit.actor, id.parse().map_err(|error| invalid("revoke", error))?).await?;
+        visit
+            .service
+            .revoke_key(
+                &visit.actor,
+                id.parse().map_err(|error| invalid("revoke", error))?,
+            )
+            .await?;
         return visit.redirect("revoked");
     }
     let input = KeyInput {
@@ -21,7 +27,12 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
         name: form.get("name").to_owned(),
         expires_in_days: form.get("days").parse().ok(),
     };
-    draw(&visit, &form, Some(visit.service.create_key(&visit.actor, input).await)).await
+    draw(
+        &visit,
+        &form,
+        Some(visit.service.create_key(&visit.actor, input).await),
+    )
+    .await
 }
 
 async fn draw(visit: &Visit, form: &Form, created: Option<Result<Key, Error>>) -> Outcome {
@@ -48,5 +59,11 @@ async fn draw(visit: &Visit, form: &Form, created: Option<Result<Key, Error>>) -
             button.primary { "Create key" }
         }
     };
-    layout::page(visit, None, "Keys", created.as_ref().and_then(|created| created.as_ref().err()), content)
+    layout::page(
+        visit,
+        None,
+        "Keys",
+        created.as_ref().and_then(|created| created.as_ref().err()),
+        content,
+    )
 }

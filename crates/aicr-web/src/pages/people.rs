@@ -19,13 +19,22 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
     let Visit { service, actor, .. } = &visit;
     let outcome = async {
         if form.get("action") == "grant" {
-            let permissions =
-                Permission::ALL.into_iter().filter(|permission| form.is_on(permission.name())).collect();
-            let space_path = form.get("space").parse().map_err(|error| invalid("space", error))?;
+            let permissions = Permission::ALL
+                .into_iter()
+                .filter(|permission| form.is_on(permission.name()))
+                .collect();
+            let space_path = form
+                .get("space")
+                .parse()
+                .map_err(|error| invalid("space", error))?;
             return service
                 .set_grants(
                     actor,
-                    GrantInput { login: form.get("grantee").to_owned(), space_path, permissions },
+                    GrantInput {
+                        login: form.get("grantee").to_owned(),
+                        space_path,
+                        permissions,
+                    },
                 )
                 .await;
         }
@@ -46,7 +55,10 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
 }
 
 async fn draw(visit: &Visit, form: &Form, error: Option<&Error>) -> Outcome {
-    let page = visit.service.users(&visit.actor, visit.parameters()?).await?;
+    let page = visit
+        .service
+        .users(&visit.actor, visit.parameters()?)
+        .await?;
     let content = html! {
         div.heading { h1 { "People" } a.button href="/audit" { "Audit log" } }
         ul.card.rows { @for user in &page.items { (row(visit, user)) } }

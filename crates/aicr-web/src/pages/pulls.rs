@@ -49,6 +49,9 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
 }
 
 pub(crate) async fn rerun(Submission(visit, _): Submission) -> Outcome {
-    visit.service.rerun_space(&visit.actor, &visit.scope()?.space(), false).await?;
+    visit
+        .service
+        .rerun_space(&visit.actor, &visit.scope()?.space(), false)
+        .await?;
     visit.redirect("rerun")
 }

@@ -17,15 +17,24 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
 pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
     let (service, space) = (&visit.service, visit.scope()?.space());
     if let Some(path) = form.filled("offboard") {
-        service.offboard(&visit.actor, &path.parse().map_err(|error| invalid("offboard", error))?).await?;
+        service
+            .offboard(
+                &visit.actor,
+                &path.parse().map_err(|error| invalid("offboard", error))?,
+            )
+            .await?;
         return visit.redirect("offboarded");
     }
     let (name, below) = (
         form.get("repository").trim(),
-        form.filled("below").map(|below| format!("/{below}")).unwrap_or_default(),
+        form.filled("below")
+            .map(|below| format!("/{below}"))
+            .unwrap_or_default(),
     );
     let onboard = async {
-        let space = format!("{space}{below}").parse().map_err(|error| invalid("org or project", error))?;
+        let space = format!("{space}{below}")
+            .parse()
+            .map_err(|error| invalid("org or project", error))?;
         let organization = name.strip_suffix("/*").map(str::to_owned);
         let one = || Candidate {
             repo_path: format!("{space}/{}", name.rsplit('/').next().unwrap_or(name)),
@@ -46,12 +55,18 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
             .await?;
         let errors: Vec<String> = outcomes
             .iter()
-            .filter_map(|outcome| Some(format!("`{}`: {}", outcome.repo_path, outcome.error.as_ref()?)))
+            .filter_map(|outcome| {
+                Some(format!(
+                    "`{}`: {}",
+                    outcome.repo_path,
+                    outcome.error.as_ref()?
+                ))
+            })
             .collect();
         match (outcomes.len(), errors.len()) {
-            (0, _) => {
-                Err(Error::NotFound("the connector allows no repository of that organisation here".into()))
-            }
+            (0, _) => Err(Error::NotFound(
+                "the connector allows no repository of that organisation here".into(),
+            )),
             (_, 0) => Ok(()),
             _ => Err(Error::Conflict(errors.join("\n"))),
         }
@@ -65,9 +80,18 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
 async fn draw(visit: &Visit, form: &Form, error: Option<&Error>) -> Outcome {
     let query: RepoListQuery = visit.parameters()?;
     let space = Scope::Space(query.space_path.clone());
-    let (page, may_edit) = (visit.service.repositories(&visit.actor, query).await?, visit.may_edit(&space));
-    let connectors =
-        if may_edit { visit.service.connectors(&visit.actor, &space.space()).await? } else { vec![] };
+    let (page, may_edit) = (
+        visit.service.repositories(&visit.actor, query).await?,
+        visit.may_edit(&space),
+    );
+    let connectors = if may_edit {
+        visit
+            .service
+            .connectors(&visit.actor, &space.space())
+            .await?
+    } else {
+        vec![]
+    };
     let forges: Vec<String> = connectors
         .iter()
         .filter(|c| c.spec.forge().is_some())

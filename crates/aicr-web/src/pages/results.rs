@@ -19,19 +19,33 @@ pub(crate) async fn show(Path(number): Path<u32>, visit: Visit) -> Outcome {
 }
 
 pub(crate) async fn act(Path(number): Path<u32>, Submission(visit, form): Submission) -> Outcome {
-    let (service, at) =
-        (&visit.service, PullRef { repo_path: visit.parameters::<RepoQuery>()?.repo_path, number });
+    let (service, at) = (
+        &visit.service,
+        PullRef {
+            repo_path: visit.parameters::<RepoQuery>()?.repo_path,
+            number,
+        },
+    );
     let outcome = async {
         if form.get("action") != "bypass" {
-            return service.rerun(&visit.actor, &at, form.get("action") == "afresh").await.map(|()| "rerun");
+            return service
+                .rerun(&visit.actor, &at, form.get("action") == "afresh")
+                .await
+                .map(|()| "rerun");
         }
         let input = BypassInput {
             criterion_id: serde_json::from_str(form.get("criterion"))
                 .map_err(|error| invalid("criterion", error))?,
-            reason: form.get("reason").parse().map_err(|error| invalid("reason", error))?,
+            reason: form
+                .get("reason")
+                .parse()
+                .map_err(|error| invalid("reason", error))?,
             commit_sha: form.get("commit").parse().ok(),
         };
-        service.bypass(&visit.actor, &at, input).await.map(|_| "bypassed")
+        service
+            .bypass(&visit.actor, &at, input)
+            .await
+            .map(|_| "bypassed")
     };
     match outcome.await {
         Ok(done) => visit.redirect(done),
@@ -40,12 +54,24 @@ pub(crate) async fn act(Path(number): Path<u32>, Submission(visit, form): Submis
 }
 
 async fn draw(visit: &Visit, number: u32, form: &Form, error: Option<&Error>) -> Outcome {
-    let at = PullRef { repo_path: visit.parameters::<RepoQuery>()?.repo_path, number };
+    let at = PullRef {
+        repo_path: visit.parameters::<RepoQuery>()?.repo_path,
+        number,
+    };
     let (details, scope) = (
-        visit.service.pull_details(&visit.actor, &at, visit.query.get("run").parse().ok()).await?,
+        visit
+            .service
+            .pull_details(&visit.actor, &at, visit.query.get("run").parse().ok())
+            .await?,
         Scope::Repo(at.repo_path),
     );
-    let PullDetails { pull, runs, shown, is_current, is_busy } = &details;
+    let PullDetails {
+        pull,
+        runs,
+        shown,
+        is_current,
+        is_busy,
+    } = &details;
     let running = runs.iter().find(|run| run.state == "running");
     let may_act = visit.may_edit(&scope) && pull.state == "open";
     let content = html! {
@@ -97,11 +123,20 @@ fn heading(visit: &Visit, pull: &Pull, may_act: bool) -> Markup {
 }
 
 fn verdict(review: &Review, shows_risk: bool) -> Markup {
-    let with =
-        |status| review.criteria.iter().filter(|result| result.status == status && !result.passes()).count();
+    let with = |status| {
+        review
+            .criteria
+            .iter()
+            .filter(|result| result.status == status && !result.passes())
+            .count()
+    };
     let (all, bypassed) = (
         count(review.criteria.len(), "check"),
-        review.criteria.iter().filter(|result| result.bypass.is_some()).count(),
+        review
+            .criteria
+            .iter()
+            .filter(|result| result.bypass.is_some())
+            .count(),
     );
     html! {
         section.card.verdict {
@@ -122,11 +157,12 @@ fn verdict(review: &Review, shows_risk: bool) -> Markup {
 /// With `bypassable_at`, the visitor may bypass checks of that commit.
 fn checks(visit: &Visit, record: &Record, form: &Form, bypassable_at: Option<&String>) -> Markup {
     let mut findings: HashMap<_, Vec<&Finding>> = HashMap::new();
-    record
-        .review
-        .findings
-        .iter()
-        .for_each(|finding| findings.entry(finding.criterion_id).or_default().push(finding));
+    record.review.findings.iter().for_each(|finding| {
+        findings
+            .entry(finding.criterion_id)
+            .or_default()
+            .push(finding)
+    });
     let mut results: Vec<&CriterionResult> = record.review.criteria.iter().collect();
     results.sort_by_key(|result| (result.passes(), Reverse(result.status)));
     html! {

@@ -21,8 +21,17 @@ enum Lead {
 }
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
-    let view = visit.service.setting(&visit.actor, &visit.scope()?, true).await?;
-    draw(&visit, &view, &fields::fill(&view.effective, version(&view)), Lead::Nothing).await
+    let view = visit
+        .service
+        .setting(&visit.actor, &visit.scope()?, true)
+        .await?;
+    draw(
+        &visit,
+        &view,
+        &fields::fill(&view.effective, version(&view)),
+        Lead::Nothing,
+    )
+    .await
 }
 
 pub(crate) async fn check_name(visit: Visit) -> String {
@@ -30,7 +39,11 @@ pub(crate) async fn check_name(visit: Visit) -> String {
 }
 
 pub(crate) async fn act(Submission(visit, mut form): Submission) -> Outcome {
-    let (service, scope, action) = (&visit.service, visit.scope()?, form.get("action").to_owned());
+    let (service, scope, action) = (
+        &visit.service,
+        visit.scope()?,
+        form.get("action").to_owned(),
+    );
     let view = service.setting(&visit.actor, &scope, true).await?;
     let lead = match action.split_once(' ').unwrap_or((&action, "")) {
         ("backtest", row) => {
@@ -39,10 +52,15 @@ pub(crate) async fn act(Submission(visit, mut form): Submission) -> Outcome {
                 .parse()
                 .map_err(|_| invalid("", "there is no onboarded repository to backtest in"))?;
             let backtest = service
-                .start_backtest(&visit.actor, &repo, fields::criterion(&form, row.parse().unwrap_or(0)))
+                .start_backtest(
+                    &visit.actor,
+                    &repo,
+                    fields::criterion(&form, row.parse().unwrap_or(0)),
+                )
                 .await?;
             return Ok(
-                Redirect::to(&link(&format!("/backtests/{}", backtest.id), &repo.into())).into_response()
+                Redirect::to(&link(&format!("/backtests/{}", backtest.id), &repo.into()))
+                    .into_response(),
             );
         }
         ("add", source) => {
@@ -63,7 +81,12 @@ pub(crate) async fn act(Submission(visit, mut form): Submission) -> Outcome {
         // The other version is shown now, so saving over it is no longer unseen. What it deleted comes back as new.
         form.set("version", version(&view));
         for name in (0..form.rows("criteria", "title")).map(|row| format!("criteria.{row}.id")) {
-            if !view.effective.criteria.iter().any(|criterion| criterion.id.to_string() == form.get(&name)) {
+            if !view
+                .effective
+                .criteria
+                .iter()
+                .any(|criterion| criterion.id.to_string() == form.get(&name))
+            {
                 form.set(name, "");
             }
         }
@@ -79,30 +102,51 @@ async fn save_or_preview(
     stored_version: i64,
 ) -> Result<Option<Lead>, Error> {
     let ((body, rows), Visit { service, actor, .. }) = (fields::body(form), visit);
-    let (digest, edited_version) =
-        (aicr_agent::digest(&body.to_string()), form.get("version").parse().unwrap_or(0));
+    let (digest, edited_version) = (
+        aicr_agent::digest(&body.to_string()),
+        form.get("version").parse().unwrap_or(0),
+    );
     if edited_version != stored_version {
         return Err(Error::Outdated(stored_version));
     }
     let draft = read_draft(body, Some(scope)).map_err(|error| in_form_terms(error, &rows))?;
-    match (form.get("action") == format!("save {digest}"), edited_version) {
-        (false, _) => Ok(Some(Lead::Preview(service.preview_setting(actor, draft).await?, digest))),
+    match (
+        form.get("action") == format!("save {digest}"),
+        edited_version,
+    ) {
+        (false, _) => Ok(Some(Lead::Preview(
+            service.preview_setting(actor, draft).await?,
+            digest,
+        ))),
         (true, 0) => service.create_setting(actor, draft).await.map(|_| None),
-        (true, _) => service.replace_setting(actor, draft, Some(edited_version)).await.map(|_| None),
+        (true, _) => service
+            .replace_setting(actor, draft, Some(edited_version))
+            .await
+            .map(|_| None),
     }
 }
 
 /// `criteria[0].title` becomes `Criterion 2, title`, by its place in the form.
 fn in_form_terms(error: Error, rows: &[usize]) -> Error {
-    let Error::Invalid(refusal) = &error else { return error };
+    let Error::Invalid(refusal) = &error else {
+        return error;
+    };
     let place = |place: &str| {
         let (index, field) = place.strip_prefix("criteria[")?.split_once("].")?;
-        Some(format!("Criterion {}, {field}", rows.get(index.parse::<usize>().ok()?)? + 1))
+        Some(format!(
+            "Criterion {}, {field}",
+            rows.get(index.parse::<usize>().ok()?)? + 1
+        ))
     };
     let problems = refusal.problems().iter().map(|problem| {
-        Problem::new(place(&problem.place).unwrap_or(problem.place.clone()), &problem.message)
+        Problem::new(
+            place(&problem.place).unwrap_or(problem.place.clone()),
+            &problem.message,
+        )
     });
-    Refusal::unless_empty(problems.collect()).err().map_or(error, Error::Invalid)
+    Refusal::unless_empty(problems.collect())
+        .err()
+        .map_or(error, Error::Invalid)
 }
 
 async fn draw(visit: &Visit, view: &SettingView, form: &Form, lead: Lead) -> Outcome {
@@ -114,7 +158,12 @@ async fn draw(visit: &Visit, view: &SettingView, form: &Form, lead: Lead) -> Out
                 .service
                 .repositories(
                     &visit.actor,
-                    RepoListQuery { space_path: space.clone(), query: None, page: None, limit: None },
+                    RepoListQuery {
+                        space_path: space.clone(),
+                        query: None,
+                        page: None,
+                        limit: None,
+                    },
                 )
                 .await?;
             page.items
@@ -166,7 +215,11 @@ async fn draw(visit: &Visit, view: &SettingView, form: &Form, lead: Lead) -> Out
         visit,
         Some(scope),
         "Settings",
-        if let Lead::Refused(error) = &lead { Some(error) } else { None },
+        if let Lead::Refused(error) = &lead {
+            Some(error)
+        } else {
+            None
+        },
         content,
     )
 }
@@ -211,8 +264,11 @@ fn criterion(form: &Form, row: usize, may_backtest: bool, is_new: bool) -> Marku
 }
 
 fn inherited_criteria(effective: &Effective) -> Markup {
-    let inherited: Vec<_> =
-        effective.criteria.iter().filter(|criterion| criterion.scope != effective.scope).collect();
+    let inherited: Vec<_> = effective
+        .criteria
+        .iter()
+        .filter(|criterion| criterion.scope != effective.scope)
+        .collect();
     html! {
         @if !inherited.is_empty() {
             h2 { "Inherited criteria" }
@@ -230,10 +286,13 @@ fn inherited_criteria(effective: &Effective) -> Markup {
 
 fn model_and_tools(effective: &Effective, form: &Form) -> Markup {
     let inherited = |value: &Option<Sourced<Text>>| {
-        let value = value.as_ref().filter(|value| value.scope != effective.scope);
+        let value = value
+            .as_ref()
+            .filter(|value| value.scope != effective.scope);
         html! { @if let Some(value) = value { p.muted.small.text { "Left empty, it is “" (value.as_str().trim()) "” " (origin(&value.scope)) } } }
     };
-    let has_blank_row = |rows: usize| rows > 0 && form.filled(&format!("mcp.{}.name", rows - 1)).is_none();
+    let has_blank_row =
+        |rows: usize| rows > 0 && form.filled(&format!("mcp.{}.name", rows - 1)).is_none();
     let rows = form.rows("mcp", "name");
     html! {
         section.card.stack {
@@ -259,7 +318,8 @@ fn origin(scope: &Scope) -> Markup {
 /// A new criterion gets its id when it is saved.
 fn name_of_check(title: &str, id: &str) -> String {
     let name = |id| aicr_check_id::check_identifier(title, id).to_string();
-    id.parse().map_or_else(|_| format!("{}ID", name(0).trim_end_matches('0')), name)
+    id.parse()
+        .map_or_else(|_| format!("{}ID", name(0).trim_end_matches('0')), name)
 }
 
 fn version(view: &SettingView) -> i64 {

@@ -10,23 +10,33 @@ use crate::form::Form;
 pub(super) fn fill(effective: &Effective, version: i64) -> Form {
     let mut form = Form::default();
     form.set("version", version);
-    for (name, value) in
-        [("connector_path", &effective.connector_path), ("system_prompt", &effective.system_prompt)]
-    {
+    for (name, value) in [
+        ("connector_path", &effective.connector_path),
+        ("system_prompt", &effective.system_prompt),
+    ] {
         form.set(
             name,
-            value.as_ref().filter(|value| value.scope == effective.scope).map_or("", |value| value.as_str()),
+            value
+                .as_ref()
+                .filter(|value| value.scope == effective.scope)
+                .map_or("", |value| value.as_str()),
         );
     }
-    for (row, (name, server)) in
-        effective.mcp_servers.iter().filter(|(_, server)| server.scope == effective.scope).enumerate()
+    for (row, (name, server)) in effective
+        .mcp_servers
+        .iter()
+        .filter(|(_, server)| server.scope == effective.scope)
+        .enumerate()
     {
         form.set(format!("mcp.{row}.name"), name);
         form.set(format!("mcp.{row}.connector_path"), &server.connector_path);
         form.set(format!("mcp.{row}.tools"), joined(&server.tools, " "));
     }
-    for (row, criterion) in
-        effective.criteria.iter().filter(|criterion| criterion.scope == effective.scope).enumerate()
+    for (row, criterion) in effective
+        .criteria
+        .iter()
+        .filter(|criterion| criterion.scope == effective.scope)
+        .enumerate()
     {
         set_row(&mut form, row, criterion);
     }
@@ -34,7 +44,15 @@ pub(super) fn fill(effective: &Effective, version: i64) -> Form {
 }
 
 fn set_row(form: &mut Form, row: usize, criterion: &Criterion) {
-    let Criterion { id, title, description, enabled, bypassable, paths, pattern } = criterion;
+    let Criterion {
+        id,
+        title,
+        description,
+        enabled,
+        bypassable,
+        paths,
+        pattern,
+    } = criterion;
     let pattern = pattern.as_ref().map_or("", |pattern| pattern.as_str());
     let fields = [
         ("id", id.to_string()),
@@ -57,7 +75,14 @@ fn set_row(form: &mut Form, row: usize, criterion: &Criterion) {
 pub(super) fn add_row(form: &mut Form, entry: Option<aicr_catalogue::Entry>) {
     let row = form.rows("criteria", "title");
     let (title, description, paths, pattern) = entry
-        .map(|e| (e.title, e.description, e.paths.join("\n"), e.pattern.unwrap_or_default()))
+        .map(|e| {
+            (
+                e.title,
+                e.description,
+                e.paths.join("\n"),
+                e.pattern.unwrap_or_default(),
+            )
+        })
         .unwrap_or_default();
     for (field, value) in [
         ("title", title),
@@ -74,20 +99,32 @@ pub(super) fn add_row(form: &mut Form, entry: Option<aicr_catalogue::Entry>) {
 pub(super) fn body(form: &Form) -> (Value, Vec<usize>) {
     let is_kept = |row: &usize| {
         let has = |field| form.filled(&format!("criteria.{row}.{field}")).is_some();
-        !has("delete") && ["id", "title", "description", "paths", "pattern"].into_iter().any(has)
+        !has("delete")
+            && ["id", "title", "description", "paths", "pattern"]
+                .into_iter()
+                .any(has)
     };
-    let rows: Vec<usize> = (0..form.rows("criteria", "title")).filter(is_kept).collect();
+    let rows: Vec<usize> = (0..form.rows("criteria", "title"))
+        .filter(is_kept)
+        .collect();
     let criteria = rows.iter().map(|row| {
         let (BacktestInput { title, description, paths, pattern }, name) = (criterion(form, *row), |field| format!("criteria.{row}.{field}"));
         json!({"id": form.get(&name("id")).parse::<u64>().ok(), "title": title, "description": description, "paths": paths, "pattern": pattern,
                "enabled": form.is_on(&name("enabled")), "bypassable": form.is_on(&name("bypassable"))})
     });
     let servers = (0..form.rows("mcp", "name")).filter_map(|row| {
-        let [name, connector, tools] =
-            ["name", "connector_path", "tools"].map(|field| form.get(&format!("mcp.{row}.{field}")).trim());
-        let tools: Vec<&str> = tools.split([' ', ',']).filter(|tool| !tool.is_empty()).collect();
-        (!name.is_empty() || !connector.is_empty())
-            .then(|| (name.to_owned(), json!({"connector_path": connector, "tools": tools})))
+        let [name, connector, tools] = ["name", "connector_path", "tools"]
+            .map(|field| form.get(&format!("mcp.{row}.{field}")).trim());
+        let tools: Vec<&str> = tools
+            .split([' ', ','])
+            .filter(|tool| !tool.is_empty())
+            .collect();
+        (!name.is_empty() || !connector.is_empty()).then(|| {
+            (
+                name.to_owned(),
+                json!({"connector_path": connector, "tools": tools}),
+            )
+        })
     });
     let (criteria, servers): (Value, Map<_, _>) = (criteria.collect(), servers.collect());
     (
@@ -107,5 +144,9 @@ pub(super) fn criterion(form: &Form, row: usize) -> BacktestInput {
 }
 
 fn joined(texts: &[Text], separator: &str) -> String {
-    texts.iter().map(Text::as_str).collect::<Vec<_>>().join(separator)
+    texts
+        .iter()
+        .map(Text::as_str)
+        .collect::<Vec<_>>()
+        .join(separator)
 }

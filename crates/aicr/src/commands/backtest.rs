@@ -58,7 +58,9 @@ struct Tally<'a> {
 pub async fn run(args: Args) -> Result<Exit> {
     let repo = super::current_repo().await?;
     let effective = args.effective(&repo).await?;
-    let commits = repo.recent_commits(&repo.resolve(&args.head).await?, args.last as usize).await?;
+    let commits = repo
+        .recent_commits(&repo.resolve(&args.head).await?, args.last as usize)
+        .await?;
     ensure!(
         !commits.is_empty(),
         "no commit here has a parent to compare it with; a shallow clone needs `git fetch --unshallow`"
@@ -67,8 +69,16 @@ pub async fn run(args: Args) -> Result<Exit> {
     let estimates = stream::iter(&commits).map(async |commit| {
         anyhow::Ok(aicr_agent::estimate_tokens(&change(&repo, commit).await?, &effective).await)
     });
-    let estimate: u64 = estimates.buffered(4).try_collect::<Vec<_>>().await?.iter().sum();
-    let limit = args.spending.budget.unwrap_or(Budget::default_limit(estimate));
+    let estimate: u64 = estimates
+        .buffered(4)
+        .try_collect::<Vec<_>>()
+        .await?
+        .iter()
+        .sum();
+    let limit = args
+        .spending
+        .budget
+        .unwrap_or(Budget::default_limit(estimate));
     let plan = format!(
         "{}: about {} tokens, more where the model looks things up, and less where judgements are stored. The budget is {}.",
         count(commits.len(), "commit"),
@@ -84,10 +94,17 @@ pub async fn run(args: Args) -> Result<Exit> {
         (false, _) => output::note(&plan),
     }
 
-    let (wiring, cache, budget, bar) =
-        (Wiring::new(&effective)?, args.spending.cache(), Budget::new(limit), Bar::new("Reviewing"));
-    let options =
-        Options { cache: cache.as_ref(), budget: Some(&budget), ..Options::new(wiring.connectors()) };
+    let (wiring, cache, budget, bar) = (
+        Wiring::new(&effective)?,
+        args.spending.cache(),
+        Budget::new(limit),
+        Bar::new("Reviewing"),
+    );
+    let options = Options {
+        cache: cache.as_ref(),
+        budget: Some(&budget),
+        ..Options::new(wiring.connectors())
+    };
     let review = async |commit| {
         anyhow::Ok(aicr_agent::review(&change(&repo, commit).await?, &effective, &options).await)
     };
@@ -113,76 +130,117 @@ pub async fn run(args: Args) -> Result<Exit> {
         Format::Text => output::print(&describe(&commits, &reviews, &tallies))?,
     }
     if reviews.len() < commits.len() {
-        output::note("Interrupted. The same command goes on from here, and pays only for what is left.");
+        output::note(
+            "Interrupted. The same command goes on from here, and pays only for what is left.",
+        );
         return Ok(Exit::Interrupted);
     }
-    Ok(if tallies.iter().any(|tally| tally.no_verdict > 0) { Exit::NoVerdict } else { Exit::Passed })
+    Ok(if tallies.iter().any(|tally| tally.no_verdict > 0) {
+        Exit::NoVerdict
+    } else {
+        Exit::Passed
+    })
 }
 
 impl Args {
     /// A draft replaces the criteria, and keeps the scope's model, prompt and MCP servers.
     async fn effective(&self, repo: &Repo) -> Result<Effective> {
-        let loaded = self.settings.load(&Place { repo: Some(repo), ..Place::default() }).await?;
-        let Some(description) =
-            self.criterion.as_deref().or(self.pattern.as_ref().map(|_| "This line matches the pattern."))
+        let loaded = self
+            .settings
+            .load(&Place {
+                repo: Some(repo),
+                ..Place::default()
+            })
+            .await?;
+        let Some(description) = self.criterion.as_deref().or(self
+            .pattern
+            .as_ref()
+            .map(|_| "This line matches the pattern."))
         else {
             return loaded.effective();
         };
         let criterion = json!({"title": "Draft", "description": description, "enabled": true, "paths": self.paths, "pattern": self.pattern});
         let body = json!({loaded.scope.key(): loaded.scope.path(), "criteria": [criterion]});
-        let draft =
-            Draft::from_json_with(&body, &aicr_agent::check_glob).context("the draft is not valid")?;
+        let draft = Draft::from_json_with(&body, &aicr_agent::check_glob)
+            .context("the draft is not valid")?;
         let id = CriterionId::new(1)?;
-        let criteria = draft
-            .criteria
-            .into_iter()
-            .map(|draft| Sourced { value: draft.with_id(id), scope: loaded.scope.clone() });
-        Ok(Effective { criteria: criteria.collect(), ..resolve(&loaded.settings, &loaded.scope) })
+        let criteria = draft.criteria.into_iter().map(|draft| Sourced {
+            value: draft.with_id(id),
+            scope: loaded.scope.clone(),
+        });
+        Ok(Effective {
+            criteria: criteria.collect(),
+            ..resolve(&loaded.settings, &loaded.scope)
+        })
     }
 }
 
 async fn change(repo: &Repo, commit: &Commit) -> Result<Change> {
-    Change::of_commit(repo, commit).await.with_context(|| format!("in commit {}", commit.sha.short()))
+    Change::of_commit(repo, commit)
+        .await
+        .with_context(|| format!("in commit {}", commit.sha.short()))
 }
 
 fn tally<'a>(effective: &'a Effective, reviews: &[Review]) -> Vec<Tally<'a>> {
-    let tallies = effective.enabled_criteria().enumerate().map(|(index, criterion)| {
-        let results = || reviews.iter().filter_map(|review| review.criteria.get(index));
-        Tally {
-            id: criterion.id,
-            title: &criterion.title,
-            failed: results().filter(|result| result.status == Status::Failure).count(),
-            no_verdict: results().filter(|result| result.status == Status::Error).count(),
-            findings: reviews
-                .iter()
-                .flat_map(|review| &review.findings)
-                .filter(|f| f.criterion_id == criterion.id)
-                .count(),
-            tokens: results().map(|result| result.usage.total()).sum(),
-        }
-    });
+    let tallies = effective
+        .enabled_criteria()
+        .enumerate()
+        .map(|(index, criterion)| {
+            let results = || {
+                reviews
+                    .iter()
+                    .filter_map(|review| review.criteria.get(index))
+            };
+            Tally {
+                id: criterion.id,
+                title: &criterion.title,
+                failed: results()
+                    .filter(|result| result.status == Status::Failure)
+                    .count(),
+                no_verdict: results()
+                    .filter(|result| result.status == Status::Error)
+                    .count(),
+                findings: reviews
+                    .iter()
+                    .flat_map(|review| &review.findings)
+                    .filter(|f| f.criterion_id == criterion.id)
+                    .count(),
+                tokens: results().map(|result| result.usage.total()).sum(),
+            }
+        });
     tallies.collect()
 }
 
 fn describe(commits: &[Commit], reviews: &[Review], tallies: &[Tally<'_>]) -> String {
     let mut lines = vec![];
     for (commit, review) in commits.iter().zip(reviews) {
-        let (mark, tokens) =
-            (output::mark(review.outcome().unwrap_or(Status::Error)), thousands(review.usage.total()));
+        let (mark, tokens) = (
+            output::mark(review.outcome().unwrap_or(Status::Error)),
+            thousands(review.usage.total()),
+        );
         lines.push(format!(
             "{mark} {} {BOLD}{}{BOLD:#} {DIM}{tokens} tokens{DIM:#}",
             commit.sha.short(),
             clean(&commit.subject)
         ));
         for finding in &review.findings {
-            let title = review.result(finding.criterion_id).map_or("", |result| &result.title);
-            lines.push(wrap(&format!("{} [{title}] {}", finding.place(), finding.message), 4));
+            let title = review
+                .result(finding.criterion_id)
+                .map_or("", |result| &result.title);
+            lines.push(wrap(
+                &format!("{} [{title}] {}", finding.place(), finding.message),
+                4,
+            ));
         }
     }
     let per_change = |tokens: u64| thousands(tokens / reviews.len().max(1) as u64);
     let row = |tally: &Tally<'_>| {
-        let failed =
-            format!("{} of {} ({}%)", tally.failed, reviews.len(), 100 * tally.failed / reviews.len().max(1));
+        let failed = format!(
+            "{} of {} ({}%)",
+            tally.failed,
+            reviews.len(),
+            100 * tally.failed / reviews.len().max(1)
+        );
         vec![
             clean(tally.title),
             failed,
@@ -191,11 +249,28 @@ fn describe(commits: &[Commit], reviews: &[Review], tallies: &[Tally<'_>]) -> St
             per_change(tally.tokens),
         ]
     };
-    let header =
-        output::header(&["Criterion", "Would have failed", "Findings", "No verdict", "Tokens per change"]);
-    lines.push(format!("\n{}", table([header].into_iter().chain(tallies.iter().map(row)).collect())));
+    let header = output::header(&[
+        "Criterion",
+        "Would have failed",
+        "Findings",
+        "No verdict",
+        "Tokens per change",
+    ]);
+    lines.push(format!(
+        "\n{}",
+        table(
+            [header]
+                .into_iter()
+                .chain(tallies.iter().map(row))
+                .collect()
+        )
+    ));
     let total = tallies.iter().map(|tally| tally.tokens).sum();
-    lines.push(format!("\n{} tokens in all, {} per change.", thousands(total), per_change(total)));
+    lines.push(format!(
+        "\n{} tokens in all, {} per change.",
+        thousands(total),
+        per_change(total)
+    ));
     lines.extend(output::terminal::remarks(reviews));
     lines.join("\n")
 }

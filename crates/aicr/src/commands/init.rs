@@ -32,13 +32,19 @@ pub async fn run(args: Args) -> Result<Exit> {
         output::print(&list(catalogue.iter()))?;
         return Ok(Exit::Passed);
     }
-    if let Some(name) =
-        args.add.iter().find(|name| *name != "all" && !catalogue.iter().any(|entry| entry.name == **name))
+    if let Some(name) = args
+        .add
+        .iter()
+        .find(|name| *name != "all" && !catalogue.iter().any(|entry| entry.name == **name))
     {
         bail!("the catalogue has no `{name}`; `aicr init --list` shows what it has");
     }
     let repo = super::current_repo().await.ok();
-    let path = repo.as_ref().and_then(|repo| repo.work_tree()).unwrap_or(Path::new("")).join(DEFAULT_FILE);
+    let path = repo
+        .as_ref()
+        .and_then(|repo| repo.work_tree())
+        .unwrap_or(Path::new(""))
+        .join(DEFAULT_FILE);
     let is_new = !path.exists();
     ensure!(
         is_new || !args.add.is_empty(),
@@ -47,26 +53,53 @@ pub async fn run(args: Args) -> Result<Exit> {
     let mut text = match (is_new, args.repo_path) {
         (false, _) => settings::read_text(&path)?,
         (true, Some(repo_path)) => header(&repo_path),
-        (true, None) => {
-            header(&settings::own_repo_path(&Place { repo: repo.as_ref(), ..Place::default() }).await?)
-        }
+        (true, None) => header(
+            &settings::own_repo_path(&Place {
+                repo: repo.as_ref(),
+                ..Place::default()
+            })
+            .await?,
+        ),
     };
 
-    let parse =
-        |text: &str| settings::parse(&[File { name: DEFAULT_FILE.to_owned(), text: text.to_owned() }]);
+    let parse = |text: &str| {
+        settings::parse(&[File {
+            name: DEFAULT_FILE.to_owned(),
+            text: text.to_owned(),
+        }])
+    };
     let before = parse(&text)?;
     let existing = || before.iter().flat_map(|setting| &setting.criteria);
     let is_wanted = |entry: &&Entry| {
-        (is_new && entry.starter) || args.add.iter().any(|name| name == "all" || *name == entry.name)
+        (is_new && entry.starter)
+            || args
+                .add
+                .iter()
+                .any(|name| name == "all" || *name == entry.name)
     };
-    let absent =
-        catalogue.iter().filter(|entry| !existing().any(|criterion| *criterion.title == entry.title));
+    let absent = catalogue
+        .iter()
+        .filter(|entry| !existing().any(|criterion| *criterion.title == entry.title));
     let (added, offered): (Vec<&Entry>, Vec<&Entry>) = absent.partition(is_wanted);
-    let first_id = existing().map(|criterion| criterion.id.get()).max().unwrap_or(0) + 1;
-    let criteria: Vec<_> =
-        (first_id..).zip(&added).map(|(id, entry)| Enabled { id, entry, enabled: true }).collect();
+    let first_id = existing()
+        .map(|criterion| criterion.id.get())
+        .max()
+        .unwrap_or(0)
+        + 1;
+    let criteria: Vec<_> = (first_id..)
+        .zip(&added)
+        .map(|(id, entry)| Enabled {
+            id,
+            entry,
+            enabled: true,
+        })
+        .collect();
     if !criteria.is_empty() {
-        text = format!("{}\n\n{}", text.trim_end(), toml::to_string(&Criteria { criteria })?);
+        text = format!(
+            "{}\n\n{}",
+            text.trim_end(),
+            toml::to_string(&Criteria { criteria })?
+        );
         parse(&text).context(
             "criteria can be added only to a file of one setting, written with [[criteria]] tables",
         )?;
@@ -80,7 +113,10 @@ pub async fn run(args: Args) -> Result<Exit> {
         path.display()
     );
     if !offered.is_empty() {
-        message += &format!("\n\nMore to be had with `aicr init --add NAME`:\n{}", list(offered.into_iter()));
+        message += &format!(
+            "\n\nMore to be had with `aicr init --add NAME`:\n{}",
+            list(offered.into_iter())
+        );
     }
     output::print(&message)?;
     Ok(Exit::Passed)
@@ -94,9 +130,16 @@ struct Criteria<'a> {
 fn header(repo_path: &RepoPath) -> String {
     let comment = "# Each enabled criterion is one check, named after its title and id.\n\
                    # Try a new one on recent commits with `aicr backtest`.";
-    format!("{comment}\nrepo_path = {}\n", toml::Value::from(repo_path.as_str()))
+    format!(
+        "{comment}\nrepo_path = {}\n",
+        toml::Value::from(repo_path.as_str())
+    )
 }
 
 fn list<'a>(entries: impl Iterator<Item = &'a Entry>) -> String {
-    table(entries.map(|entry| vec![entry.name.clone(), entry.title.clone()]).collect())
+    table(
+        entries
+            .map(|entry| vec![entry.name.clone(), entry.title.clone()])
+            .collect(),
+    )
 }

@@ -110,22 +110,42 @@ pub enum Task {
 pub async fn run(command: Command) -> Result<Exit> {
     let reply = match command {
         Command::Admin { task, server } => admin(task, &server).await?,
-        Command::Onboard { repositories, organization, space_path, connector, server } => {
+        Command::Onboard {
+            repositories,
+            organization,
+            space_path,
+            connector,
+            server,
+        } => {
             let candidate = |name: &String| json!({"repo_path": format!("{space_path}/{}", name.rsplit('/').next().unwrap_or(name)), "repo_identifier": name});
             let body = json!({"connector_ref": connector, "organization": organization, "repositories": repositories.iter().map(candidate).collect::<Value>()});
             server
                 .connect()?
-                .call(Method::POST, &format!("onboard?space_path={}", encode(space_path.as_str())), body)
+                .call(
+                    Method::POST,
+                    &format!("onboard?space_path={}", encode(space_path.as_str())),
+                    body,
+                )
                 .await?
         }
     };
     if !reply.is_null() {
         output::print_json(&reply)?;
     }
-    let outcomes = reply.get("repositories").and_then(Value::as_array).into_iter().flatten();
+    let outcomes = reply
+        .get("repositories")
+        .and_then(Value::as_array)
+        .into_iter()
+        .flatten();
     let has_failed = reply.get("works") == Some(&json!(false))
-        || outcomes.into_iter().any(|outcome| outcome.get("error").is_some());
-    Ok(if has_failed { Exit::Failed } else { Exit::Passed })
+        || outcomes
+            .into_iter()
+            .any(|outcome| outcome.get("error").is_some());
+    Ok(if has_failed {
+        Exit::Failed
+    } else {
+        Exit::Passed
+    })
 }
 
 async fn admin(task: Task, server: &Server) -> Result<Value> {
@@ -134,37 +154,64 @@ async fn admin(task: Task, server: &Server) -> Result<Value> {
     let (method, path, body) = match task {
         Task::Users { space_path } => {
             return remote
-                .list(&format!("users?{}", space_path.as_ref().map(within).unwrap_or_default()))
+                .list(&format!(
+                    "users?{}",
+                    space_path.as_ref().map(within).unwrap_or_default()
+                ))
                 .await;
         }
-        Task::User { login, email, forge_login, admin, disabled } => (
+        Task::User {
+            login,
+            email,
+            forge_login,
+            admin,
+            disabled,
+        } => (
             Method::PUT,
             "users".into(),
             json!({"login": login, "email": email, "forge_login": forge_login, "is_admin": admin, "is_disabled": disabled}),
         ),
-        Task::Grant { login, space_path, permissions } => (
+        Task::Grant {
+            login,
+            space_path,
+            permissions,
+        } => (
             Method::PUT,
             "grants".into(),
             json!({"login": login, "space_path": space_path, "permissions": permissions}),
         ),
-        Task::Keys { login } => {
-            (Method::GET, login.map_or("keys".into(), |login| format!("keys?login={}", encode(&login))), none)
-        }
-        Task::CreateKey { name, login, days } => {
-            (Method::POST, "keys".into(), json!({"name": name, "login": login, "expires_in_days": days}))
-        }
+        Task::Keys { login } => (
+            Method::GET,
+            login.map_or("keys".into(), |login| {
+                format!("keys?login={}", encode(&login))
+            }),
+            none,
+        ),
+        Task::CreateKey { name, login, days } => (
+            Method::POST,
+            "keys".into(),
+            json!({"name": name, "login": login, "expires_in_days": days}),
+        ),
         Task::RevokeKey { id } => (Method::DELETE, format!("keys/{id}"), none),
-        Task::Connectors { space_path } => (Method::GET, format!("connectors?{}", within(&space_path)), none),
-        Task::Connector { space_path, name, spec, secrets } => {
+        Task::Connectors { space_path } => (
+            Method::GET,
+            format!("connectors?{}", within(&space_path)),
+            none,
+        ),
+        Task::Connector {
+            space_path,
+            name,
+            spec,
+            secrets,
+        } => {
             // From variables, so that no secret is on a command line for others to see.
             let secret = |given: &String| {
                 let (name, source) = given.split_once('=').unwrap_or((given, given));
                 Ok((
                     name.to_owned(),
-                    json!(
-                        variable(source)
-                            .with_context(|| format!("the variable for the secret `{name}` is not set"))?
-                    ),
+                    json!(variable(source).with_context(|| format!(
+                        "the variable for the secret `{name}` is not set"
+                    ))?),
                 ))
             };
             let (spec, secrets) = (
@@ -178,17 +225,27 @@ async fn admin(task: Task, server: &Server) -> Result<Value> {
                     json!({"spec": spec, "secrets": secrets}),
                 )
                 .await?;
-            (Method::POST, format!("connectors/{}/test?{}", encode(&name), within(&space_path)), none)
+            (
+                Method::POST,
+                format!("connectors/{}/test?{}", encode(&name), within(&space_path)),
+                none,
+            )
         }
-        Task::DeleteConnector { space_path, name } => {
-            (Method::DELETE, format!("connectors/{}?{}", encode(&name), within(&space_path)), none)
-        }
-        Task::Offboard { repo_path } => {
-            (Method::POST, format!("offboard?repo_path={}", encode(repo_path.as_str())), none)
-        }
-        Task::Rerun { space_path, afresh } => {
-            (Method::POST, format!("rerun?{}&afresh={afresh}", within(&space_path)), none)
-        }
+        Task::DeleteConnector { space_path, name } => (
+            Method::DELETE,
+            format!("connectors/{}?{}", encode(&name), within(&space_path)),
+            none,
+        ),
+        Task::Offboard { repo_path } => (
+            Method::POST,
+            format!("offboard?repo_path={}", encode(repo_path.as_str())),
+            none,
+        ),
+        Task::Rerun { space_path, afresh } => (
+            Method::POST,
+            format!("rerun?{}&afresh={afresh}", within(&space_path)),
+            none,
+        ),
     };
     remote.call(method, &path, body).await
 }

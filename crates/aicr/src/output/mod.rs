@@ -33,7 +33,11 @@ pub fn print(text: &str) -> Result<()> {
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
     // JSON may hold these as they are, but a terminal would act on them.
     let escaped = |c: char| {
-        if c != '\n' && visible(c) != c { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }
+        if c != '\n' && visible(c) != c {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.to_string()
+        }
     };
     let json = serde_json::to_string_pretty(value)?;
     print(&if json.chars().any(|c| c != '\n' && visible(c) != c) {
@@ -48,15 +52,18 @@ pub fn note(text: &str) {
 }
 
 pub fn error(error: &anyhow::Error) {
-    let lines: Vec<String> =
-        format!("{error:#}").lines().map(|line| line.chars().map(visible).collect()).collect();
+    let lines: Vec<String> = format!("{error:#}")
+        .lines()
+        .map(|line| line.chars().map(visible).collect())
+        .collect();
     anstream::eprintln!("{RED}error{RED:#}: {}", lines.join("\n  "));
 }
 
 /// One line that cannot move the cursor, nor be taken for a command by a CI runner.
 pub fn clean(text: &str) -> String {
     let line = one_line(text, 2_000).replace("##[", "## [");
-    line.strip_prefix("::").map_or(line.clone(), |rest| format!(": :{rest}"))
+    line.strip_prefix("::")
+        .map_or(line.clone(), |rest| format!(": :{rest}"))
 }
 
 /// Clean text, folded to the usual width.
@@ -72,7 +79,11 @@ pub fn wrap(text: &str, indent: usize) -> String {
         }
         lines.push(line);
     }
-    lines.iter().map(|line| format!("{:indent$}{}", "", clean(line))).collect::<Vec<_>>().join("\n")
+    lines
+        .iter()
+        .map(|line| format!("{:indent$}{}", "", clean(line)))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 pub fn mark(status: Status) -> String {
@@ -85,7 +96,10 @@ pub fn mark(status: Status) -> String {
 }
 
 pub fn header(names: &[&str]) -> Vec<String> {
-    names.iter().map(|name| format!("{DIM}{name}{DIM:#}")).collect()
+    names
+        .iter()
+        .map(|name| format!("{DIM}{name}{DIM:#}"))
+        .collect()
 }
 
 /// Cells that are clean already, in aligned columns.
@@ -93,11 +107,19 @@ pub fn table(rows: Vec<Vec<String>>) -> String {
     let width = |cell: &String| anstream::adapter::strip_str(cell).to_string().width();
     let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
     let widths: Vec<usize> = (0..columns)
-        .map(|at| rows.iter().filter_map(|row| row.get(at)).map(width).max().unwrap_or(0))
+        .map(|at| {
+            rows.iter()
+                .filter_map(|row| row.get(at))
+                .map(width)
+                .max()
+                .unwrap_or(0)
+        })
         .collect();
     let line = |row: &Vec<String>| {
-        let cells =
-            row.iter().zip(&widths).map(|(cell, wanted)| format!("  {cell}{:1$}", "", wanted - width(cell)));
+        let cells = row
+            .iter()
+            .zip(&widths)
+            .map(|(cell, wanted)| format!("  {cell}{:1$}", "", wanted - width(cell)));
         cells.collect::<String>().trim_end().to_owned()
     };
     rows.iter().map(line).collect::<Vec<_>>().join("\n")

@@ -11,14 +11,28 @@ use super::{BOLD, DIM, GREEN, RED, YELLOW, clean, header, mark, snippet, table, 
 const MAX_SKIPPED: usize = 10;
 
 pub fn review(review: &Review, change: &Change) -> String {
-    let files: HashMap<&str, _> = change.files.iter().map(|file| (file.path.as_str(), file)).collect();
-    let results: HashMap<_, _> = review.criteria.iter().map(|result| (result.id, result)).collect();
+    let files: HashMap<&str, _> = change
+        .files
+        .iter()
+        .map(|file| (file.path.as_str(), file))
+        .collect();
+    let results: HashMap<_, _> = review
+        .criteria
+        .iter()
+        .map(|result| (result.id, result))
+        .collect();
     let mut found = HashMap::new();
     let mut blocks = vec![];
     for finding in &review.findings {
         *found.entry(finding.criterion_id).or_insert(0) += 1;
-        let title = results.get(&finding.criterion_id).map_or("", |result| &result.title);
-        blocks.push(snippet::render(finding, title, files.get(finding.path.as_str()).copied()));
+        let title = results
+            .get(&finding.criterion_id)
+            .map_or("", |result| &result.title);
+        blocks.push(snippet::render(
+            finding,
+            title,
+            files.get(finding.path.as_str()).copied(),
+        ));
     }
     blocks.push(wrap(&review.overview, 0));
 
@@ -32,13 +46,21 @@ pub fn review(review: &Review, change: &Change) -> String {
             _ => clean(&result.summary),
         };
         vec![
-            format!("{} {}", mark(result.status), one_line(&clean(&result.title), 60)),
+            format!(
+                "{} {}",
+                mark(result.status),
+                one_line(&clean(&result.title), 60)
+            ),
             clean(&result.scope),
             outcome,
         ]
     };
     let disabled = review.disabled.iter().map(|off| {
-        vec![format!("- {}", one_line(&clean(&off.title), 60)), clean(&off.scope), "Disabled".into()]
+        vec![
+            format!("- {}", one_line(&clean(&off.title), 60)),
+            clean(&off.scope),
+            "Disabled".into(),
+        ]
     });
     blocks.push(table(
         [header(&["  Check", "From", "Result"])]
@@ -65,27 +87,48 @@ fn extras(review: &Review) -> String {
         .suggested_reviewers
         .iter()
         .map(|reviewer| line("Reviewer", format!("{} {}", reviewer.name, reviewer.reason)));
-    let labels =
-        (!review.suggested_labels.is_empty()).then(|| line("Labels", review.suggested_labels.join(", ")));
+    let labels = (!review.suggested_labels.is_empty())
+        .then(|| line("Labels", review.suggested_labels.join(", ")));
     let skipped = &review.coverage.skipped;
     let unread = skipped
         .iter()
         .take(MAX_SKIPPED)
         .map(|file| line("Not read", format!("{}: {}", file.path, file.reason)));
     let more = (skipped.len() > MAX_SKIPPED).then(|| {
-        line("Not read", format!("{} more, listed by `--format json`", skipped.len() - MAX_SKIPPED))
+        line(
+            "Not read",
+            format!(
+                "{} more, listed by `--format json`",
+                skipped.len() - MAX_SKIPPED
+            ),
+        )
     });
     // When no file was read for want of a model, the cause says it all.
-    let is_worth_listing =
-        !review.coverage.reviewed.is_empty() || review.criteria.iter().all(|result| result.complete);
-    table(reviewers.chain(labels).chain(unread.chain(more).filter(|_| is_worth_listing)).collect())
+    let is_worth_listing = !review.coverage.reviewed.is_empty()
+        || review.criteria.iter().all(|result| result.complete);
+    table(
+        reviewers
+            .chain(labels)
+            .chain(unread.chain(more).filter(|_| is_worth_listing))
+            .collect(),
+    )
 }
 
 fn outcome(review: &Review) -> String {
-    let kinds =
-        [(Status::Failure, "failed"), (Status::Error, "without a verdict"), (Status::Success, "passed")];
+    let kinds = [
+        (Status::Failure, "failed"),
+        (Status::Error, "without a verdict"),
+        (Status::Success, "passed"),
+    ];
     let counts = kinds.map(|(status, word)| {
-        (review.criteria.iter().filter(|result| result.status == status).count(), word)
+        (
+            review
+                .criteria
+                .iter()
+                .filter(|result| result.status == status)
+                .count(),
+            word,
+        )
     });
     let counts: Vec<String> = counts
         .iter()
@@ -97,9 +140,14 @@ fn outcome(review: &Review) -> String {
         Risk::Medium => YELLOW,
         Risk::High => RED,
     };
-    let (read, unread) = (review.coverage.reviewed.len(), review.coverage.skipped.len());
+    let (read, unread) = (
+        review.coverage.reviewed.len(),
+        review.coverage.skipped.len(),
+    );
     let cached = match review.usage.cache_read_tokens {
-        0 if review.usage.total() == 0 && !review.overview.is_empty() => " (judgements reused)".to_owned(),
+        0 if review.usage.total() == 0 && !review.overview.is_empty() => {
+            " (judgements reused)".to_owned()
+        }
         0 => String::new(),
         tokens => format!(" ({} from the provider's cache)", thousands(tokens)),
     };
@@ -115,14 +163,26 @@ fn outcome(review: &Review) -> String {
 /// The notices, and then each cause of a missing verdict, once.
 pub fn remarks(reviews: &[Review]) -> impl Iterator<Item = String> {
     let notices: BTreeSet<&String> = reviews.iter().flat_map(|review| &review.notices).collect();
-    notices.into_iter().map(|notice| format!("{BOLD}note{BOLD:#}: {}", clean(notice))).chain(causes(reviews))
+    notices
+        .into_iter()
+        .map(|notice| format!("{BOLD}note{BOLD:#}: {}", clean(notice)))
+        .chain(causes(reviews))
 }
 
 pub fn causes(reviews: &[Review]) -> impl Iterator<Item = String> {
-    let errors =
-        reviews.iter().flat_map(|review| &review.criteria).filter(|result| result.status == Status::Error);
+    let errors = reviews
+        .iter()
+        .flat_map(|review| &review.criteria)
+        .filter(|result| result.status == Status::Error);
     let causes: BTreeSet<&str> = errors
-        .map(|result| result.summary.split_once(": ").map_or(&*result.summary, |(_, cause)| cause))
+        .map(|result| {
+            result
+                .summary
+                .split_once(": ")
+                .map_or(&*result.summary, |(_, cause)| cause)
+        })
         .collect();
-    causes.into_iter().map(|cause| format!("{YELLOW}no verdict{YELLOW:#}: {}", clean(cause)))
+    causes
+        .into_iter()
+        .map(|cause| format!("{YELLOW}no verdict{YELLOW:#}: {}", clean(cause)))
 }

@@ -26,14 +26,26 @@ impl Base<'_> {
     ) -> Result<Option<Vec<File>>> {
         let names = match is_default && self.branch_tip.is_some() {
             true => vec![super::DEFAULT_FILE.to_owned()],
-            false => self.roots(path, place).await?.iter().flat_map(|root| names_under(root, path)).collect(),
+            false => self
+                .roots(path, place)
+                .await?
+                .iter()
+                .flat_map(|root| names_under(root, path))
+                .collect(),
         };
         for name in names {
             let is_edited = self.edits(&name);
-            if let Some(snapshot) =
-                self.change.snapshot.as_ref().filter(|_| is_edited || self.branch_tip.is_some())
-                && let Some(files) =
-                    read(snapshot, self.branch_tip.unwrap_or(snapshot.base_id()), &name).await?
+            if let Some(snapshot) = self
+                .change
+                .snapshot
+                .as_ref()
+                .filter(|_| is_edited || self.branch_tip.is_some())
+                && let Some(files) = read(
+                    snapshot,
+                    self.branch_tip.unwrap_or(snapshot.base_id()),
+                    &name,
+                )
+                .await?
             {
                 let advice = if self.branch_tip.is_some() {
                     ""
@@ -50,8 +62,11 @@ impl Base<'_> {
             if !is_edited {
                 continue;
             }
-            let is_committed =
-                self.change.snapshot.as_ref().is_some_and(|snapshot| snapshot.head_commit().is_some());
+            let is_committed = self
+                .change
+                .snapshot
+                .as_ref()
+                .is_some_and(|snapshot| snapshot.head_commit().is_some());
             if is_default && is_committed {
                 notices.push(format!("This change adds `{name}`, which applies once it is merged; the starter criteria were used."));
                 return Ok(Some(vec![]));
@@ -60,7 +75,9 @@ impl Base<'_> {
                     "this pull request adds its own settings in `{name}`; merge them into the base branch first"
                 );
             }
-            notices.push(format!("This change touches the settings in `{name}`, by which it was reviewed."));
+            notices.push(format!(
+                "This change touches the settings in `{name}`, by which it was reviewed."
+            ));
             break;
         }
         // Whatever a checkout holds, a pull request whose base has no settings gets the starter criteria.
@@ -77,16 +94,20 @@ impl Base<'_> {
             return Ok(vec![here]);
         };
         let absolute = std::path::absolute(path)?;
-        let nested =
-            absolute.ancestors().filter(|folder| folder.join(".git").exists()).flat_map(Path::canonicalize);
+        let nested = absolute
+            .ancestors()
+            .filter(|folder| folder.join(".git").exists())
+            .flat_map(Path::canonicalize);
         let mut roots = vec![];
         for root in nested.chain([here]) {
             // A checkout of another repository, such as the one that holds an organisation's settings.
             let is_foreign = match Repo::discover(&root).await {
                 Ok(repo) => {
                     let own_name = |path: &str| path.rsplit('/').next().map(str::to_lowercase);
-                    let is_named_otherwise =
-                        repo.origin_path().await?.is_some_and(|origin| own_name(&origin) != own_name(name));
+                    let is_named_otherwise = repo
+                        .origin_path()
+                        .await?
+                        .is_some_and(|origin| own_name(&origin) != own_name(name));
                     is_named_otherwise && repo.find(snapshot.head_id()).await?.is_none()
                 }
                 Err(_) => false,
@@ -98,10 +119,14 @@ impl Base<'_> {
 
     /// Whether the change touches `name`, a settings file under it, or a link on the way to it.
     fn edits(&self, name: &str) -> bool {
-        let mut paths =
-            self.change.files.iter().flat_map(|file| file.old_path().into_iter().chain([file.path.as_str()]));
+        let mut paths = self
+            .change
+            .files
+            .iter()
+            .flat_map(|file| file.old_path().into_iter().chain([file.path.as_str()]));
         paths.any(|path| {
-            Path::new(name).starts_with(path) || (Path::new(path).starts_with(name) && is_settings_name(path))
+            Path::new(name).starts_with(path)
+                || (Path::new(path).starts_with(name) && is_settings_name(path))
         })
     }
 }
@@ -110,28 +135,38 @@ impl Base<'_> {
 fn names_under(root: &Path, path: &Path) -> Vec<String> {
     let absolute = std::path::absolute(path).unwrap_or_default();
     let spellings = absolute.ancestors().filter_map(|folder| {
-        Some(without_dots(&folder.canonicalize().ok()?.join(absolute.strip_prefix(folder).ok()?)))
+        Some(without_dots(
+            &folder
+                .canonicalize()
+                .ok()?
+                .join(absolute.strip_prefix(folder).ok()?),
+        ))
     });
-    let mut names: Vec<String> =
-        spellings.filter_map(|path| Some(with_slashes(path.strip_prefix(root).ok()?))).collect();
+    let mut names: Vec<String> = spellings
+        .filter_map(|path| Some(with_slashes(path.strip_prefix(root).ok()?)))
+        .collect();
     names.reverse();
     names.dedup();
     names
 }
 
 fn without_dots(path: &Path) -> PathBuf {
-    path.components().fold(PathBuf::new(), |mut clean, component| {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if clean.pop() => {}
-            other => clean.push(other),
-        }
-        clean
-    })
+    path.components()
+        .fold(PathBuf::new(), |mut clean, component| {
+            match component {
+                Component::CurDir => {}
+                Component::ParentDir if clean.pop() => {}
+                other => clean.push(other),
+            }
+            clean
+        })
 }
 
 fn with_slashes(path: &Path) -> String {
-    path.iter().map(|segment| segment.to_string_lossy()).collect::<Vec<_>>().join("/")
+    path.iter()
+        .map(|segment| segment.to_string_lossy())
+        .collect::<Vec<_>>()
+        .join("/")
 }
 
 async fn read(snapshot: &Snapshot, commit: &str, name: &str) -> Result<Option<Vec<File>>> {
@@ -141,8 +176,10 @@ async fn read(snapshot: &Snapshot, commit: &str, name: &str) -> Result<Option<Ve
         match snapshot.read_at(commit, &path).await? {
             Object::Missing => return Ok(None),
             Object::TooLarge => bail!("{name} is too large for a settings file"),
-            Object::File(bytes) => files
-                .push(File { text: decode(&bytes).with_context(|| format!("could not read {name}"))?, name }),
+            Object::File(bytes) => files.push(File {
+                text: decode(&bytes).with_context(|| format!("could not read {name}"))?,
+                name,
+            }),
             Object::Folder(entries) => {
                 let wanted = entries.iter().filter(|entry| {
                     is_settings_name(entry) || (entry.ends_with('/') && !entry.starts_with('.'))

@@ -18,16 +18,23 @@ pub struct File {
 
 pub fn read_text(path: &Path) -> Result<String> {
     let mut bytes = vec![];
-    let read = fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    let read =
+        fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
     read.map_err(Into::into)
         .and_then(|_| decode(&bytes))
         .with_context(|| format!("could not read {}", path.display()))
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<String> {
-    ensure!(bytes.len() as u64 <= MAX_FILE_BYTES, "it is over the limit of 16 MiB");
+    ensure!(
+        bytes.len() as u64 <= MAX_FILE_BYTES,
+        "it is over the limit of 16 MiB"
+    );
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    ensure!(!is_malformed && !text.contains('\0'), "it is not UTF-8 text; save it as UTF-8");
+    ensure!(
+        !is_malformed && !text.contains('\0'),
+        "it is not UTF-8 text; save it as UTF-8"
+    );
     Ok(text.replace("\r\n", "\n"))
 }
 
@@ -39,7 +46,10 @@ pub(super) fn is_settings_name(name: &str) -> bool {
 /// The file at `path`, or the settings files anywhere under it.
 pub fn on_disk(path: &Path) -> Result<Vec<File>> {
     if !path.is_dir() {
-        return Ok(vec![File { name: path.display().to_string(), text: read_text(path)? }]);
+        return Ok(vec![File {
+            name: path.display().to_string(),
+            text: read_text(path)?,
+        }]);
     }
     let entries = fs::read_dir(path).and_then(Iterator::collect::<Result<Vec<_>, _>>);
     let mut entries = entries.with_context(|| format!("could not list {}", path.display()))?;
@@ -63,20 +73,30 @@ pub fn parse(files: &[File]) -> Result<Settings> {
 pub fn drafts(files: &[File]) -> Result<Vec<aicr_settings::Draft>> {
     let (mut drafts, mut problems) = (vec![], vec![]);
     for File { name, text } in files {
-        let read =
-            to_json(name, text).map(|json| aicr_settings::drafts_in_file(&json, &aicr_agent::check_glob));
+        let read = to_json(name, text)
+            .map(|json| aicr_settings::drafts_in_file(&json, &aicr_agent::check_glob));
         match read {
             Ok(Ok(more)) => drafts.extend(more),
-            Ok(Err(refusal)) => {
-                problems.extend(refusal.problems().iter().map(|problem| format!("{name}: {problem}")))
-            }
+            Ok(Err(refusal)) => problems.extend(
+                refusal
+                    .problems()
+                    .iter()
+                    .map(|problem| format!("{name}: {problem}")),
+            ),
             Err(error) => problems.push(format!("{name}: {}", error.to_string().trim_end())),
         }
     }
     // A parser's message quotes its line, however long.
-    let lines: Vec<_> =
-        problems.iter().flat_map(|problem| problem.lines()).map(|line| format!("{line:.500}")).collect();
-    ensure!(lines.is_empty(), "the settings are not valid\n{}", lines.join("\n"));
+    let lines: Vec<_> = problems
+        .iter()
+        .flat_map(|problem| problem.lines())
+        .map(|line| format!("{line:.500}"))
+        .collect();
+    ensure!(
+        lines.is_empty(),
+        "the settings are not valid\n{}",
+        lines.join("\n")
+    );
     Ok(drafts)
 }
 

@@ -47,7 +47,8 @@ pub struct Place<'a> {
 
 impl Args {
     pub async fn load(&self, place: &Place<'_>) -> Result<Loaded> {
-        self.load_for(self.repo_path.clone().map(Scope::Repo), place).await
+        self.load_for(self.repo_path.clone().map(Scope::Repo), place)
+            .await
     }
 
     pub async fn load_for(&self, wanted: Option<Scope>, place: &Place<'_>) -> Result<Loaded> {
@@ -55,7 +56,11 @@ impl Args {
         let (mut found, mut notices) = (vec![], vec![]);
         let default = [root.unwrap_or(Path::new("")).join(DEFAULT_FILE)];
         let is_default = self.paths.is_empty();
-        for path in if is_default { default.as_slice() } else { &self.paths } {
+        for path in if is_default {
+            default.as_slice()
+        } else {
+            &self.paths
+        } {
             let from_base = match &place.base {
                 Some(base) => base.files(path, place, is_default, &mut notices).await?,
                 None => None,
@@ -67,10 +72,17 @@ impl Args {
             }
         }
         if found.is_empty() {
-            ensure!(is_default, "there is no .toml or .json file among the settings that were named");
+            ensure!(
+                is_default,
+                "there is no .toml or .json file among the settings that were named"
+            );
             // There is a notice if this very change adds the file under its right name.
             if notices.is_empty()
-                && let Some(name) = place.names_at_root().await?.iter().find(|name| is_near_miss(name))
+                && let Some(name) = place
+                    .names_at_root()
+                    .await?
+                    .iter()
+                    .find(|name| is_near_miss(name))
             {
                 bail!(
                     "the settings are read from `{DEFAULT_FILE}`, not `{name}`; rename it, or name it with `--settings`"
@@ -80,36 +92,53 @@ impl Args {
                 Some(scope) => scope,
                 None => own_repo_path(place).await?.into(),
             };
-            return Ok(Loaded { notices, ..Loaded::from_catalogue(scope, |entry| entry.starter)? });
+            return Ok(Loaded {
+                notices,
+                ..Loaded::from_catalogue(scope, |entry| entry.starter)?
+            });
         }
         let settings = parse(&found)?;
         let scope = match wanted {
             Some(scope) => scope,
             None => scope::infer(&settings, place).await?,
         };
-        let has_repositories = settings.iter().any(|setting| matches!(setting.scope, Scope::Repo(_)));
+        let has_repositories = settings
+            .iter()
+            .any(|setting| matches!(setting.scope, Scope::Repo(_)));
         if has_repositories && matches!(scope, Scope::Repo(_)) && settings.get(&scope).is_none() {
             notices.push(format!(
                 "The settings name other repositories but not `{}`, so it only inherits.",
                 scope.path()
             ));
         }
-        Ok(Loaded { settings, scope, notices })
+        Ok(Loaded {
+            settings,
+            scope,
+            notices,
+        })
     }
 }
 
 impl Place<'_> {
     async fn names_at_root(&self) -> Result<Vec<String>> {
-        if let Some((snapshot, tip)) =
-            self.base.as_ref().and_then(|base| base.change.snapshot.as_ref().zip(base.branch_tip))
+        if let Some((snapshot, tip)) = self
+            .base
+            .as_ref()
+            .and_then(|base| base.change.snapshot.as_ref().zip(base.branch_tip))
         {
-            return Ok(if let Object::Folder(names) = snapshot.read_at(tip, "").await? {
-                names
-            } else {
-                vec![]
-            });
+            return Ok(
+                if let Object::Folder(names) = snapshot.read_at(tip, "").await? {
+                    names
+                } else {
+                    vec![]
+                },
+            );
         }
-        let entries = std::fs::read_dir(self.repo.and_then(Repo::work_tree).unwrap_or(Path::new(".")));
+        let entries = std::fs::read_dir(
+            self.repo
+                .and_then(Repo::work_tree)
+                .unwrap_or(Path::new(".")),
+        );
         Ok(entries
             .into_iter()
             .flatten()
@@ -138,8 +167,13 @@ fn is_near_miss(name: &str) -> bool {
 
 impl Loaded {
     pub fn from_catalogue(scope: Scope, is_wanted: fn(&&Entry) -> bool) -> Result<Self> {
-        let setting = aicr_catalogue::setting(&scope, aicr_catalogue::entries().iter().filter(is_wanted))?;
-        Ok(Self { settings: Settings::new([setting])?, scope, notices: vec![] })
+        let setting =
+            aicr_catalogue::setting(&scope, aicr_catalogue::entries().iter().filter(is_wanted))?;
+        Ok(Self {
+            settings: Settings::new([setting])?,
+            scope,
+            notices: vec![],
+        })
     }
 
     /// The settings to review by. There is no review without a criterion.

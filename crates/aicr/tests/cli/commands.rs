@@ -10,7 +10,11 @@ use crate::support::*;
 fn sample(repo: &TestRepo, format: &str) -> std::process::Command {
     let mut command = aicr(repo, &format!("review --format {format}"));
     let sample = root().join("fixtures/sample");
-    command.arg("--patch").arg(sample.join("change.patch")).arg("--settings").arg(sample.join("settings"));
+    command
+        .arg("--patch")
+        .arg(sample.join("change.patch"))
+        .arg("--settings")
+        .arg(sample.join("settings"));
     command
 }
 
@@ -25,8 +29,11 @@ fn the_sample_without_a_model() {
 fn the_sample_with_a_model_in_every_format() {
     let model = FakeModel::start(|request| {
         let prompt = Prompt::read(request);
-        let Some(line) =
-            prompt.added.iter().find(|line| line.text.contains("email")).filter(|_| !prompt.is_verifying)
+        let Some(line) = prompt
+            .added
+            .iter()
+            .find(|line| line.text.contains("email"))
+            .filter(|_| !prompt.is_verifying)
         else {
             return scripted(request, None);
         };
@@ -36,19 +43,31 @@ fn the_sample_with_a_model_in_every_format() {
         Answer::json(prompt.answer(vec![finding]))
     });
     let repo = TestRepo::default();
-    assert_eq!(run(sample(&repo, "json").envs(model.variables())).places(1), ["refunds/service.py:35"]);
+    assert_eq!(
+        run(sample(&repo, "json").envs(model.variables())).places(1),
+        ["refunds/service.py:35"]
+    );
     for format in ["text", "markdown", "sarif", "json"] {
         let out = run(sample(&repo, format).envs(model.variables())).out;
-        assert_snapshot!(format!("sample_as_{format}"), out.replace(env!("CARGO_PKG_VERSION"), "VERSION"));
+        assert_snapshot!(
+            format!("sample_as_{format}"),
+            out.replace(env!("CARGO_PKG_VERSION"), "VERSION")
+        );
     }
 }
 
 #[test]
 fn exit_codes_tell_the_outcome() {
-    let (repo, model) = (TestRepo::with_base(&[("aicr.toml", SETTINGS)]), FakeModel::flagging("WRONG"));
+    let (repo, model) = (
+        TestRepo::with_base(&[("aicr.toml", SETTINGS)]),
+        FakeModel::flagging("WRONG"),
+    );
     for (text, with_model, without) in [("fine", 0, 3), ("WRONG", 1, 3), ("BAD", 1, 1)] {
         repo.write("a", text);
-        assert_eq!(run(aicr(&repo, "review").envs(model.variables())).code, with_model);
+        assert_eq!(
+            run(aicr(&repo, "review").envs(model.variables())).code,
+            with_model
+        );
         assert_eq!(run(&mut aicr(&repo, "review")).code, without);
         assert_eq!(run(&mut aicr(&repo, "review --exit-zero")).code, 0);
     }
@@ -65,11 +84,20 @@ fn init_writes_what_the_starter_does_and_only_ever_adds() {
     run(&mut aicr(&repo, "init")).refuses("exists already");
     run(&mut aicr(&repo, "init --add nope")).refuses("the catalogue has no `nope`");
     assert_eq!(run(&mut aicr(&repo, "init --add timeouts,bugs")).code, 0);
-    assert_eq!((&show()["criteria"][4]["id"], show()["criteria"].as_array().unwrap().len()), (&json!(5), 5));
+    assert_eq!(
+        (
+            &show()["criteria"][4]["id"],
+            show()["criteria"].as_array().unwrap().len()
+        ),
+        (&json!(5), 5)
+    );
 
     repo.write("aicr.toml", SETTINGS);
     run(&mut aicr(&repo, "init --add timeouts")).refuses("written with [[criteria]] tables");
-    assert_eq!(std::fs::read_to_string(repo.path().join("aicr.toml")).unwrap(), SETTINGS);
+    assert_eq!(
+        std::fs::read_to_string(repo.path().join("aicr.toml")).unwrap(),
+        SETTINGS
+    );
 }
 
 #[test]
@@ -85,5 +113,9 @@ fn doctor_tells_a_useful_model_from_a_useless_one() {
         let run = run(aicr(&repo, "doctor").envs(model.variables()));
         assert!(run.code == code && run.out.contains(verdict), "{}", run.out);
     }
-    assert!(run(&mut aicr(&repo, "doctor")).out.contains("no model is configured"));
+    assert!(
+        run(&mut aicr(&repo, "doctor"))
+            .out
+            .contains("no model is configured")
+    );
 }

@@ -32,7 +32,10 @@ fn lines(count: usize) -> String {
 
 /// Opens a pull request with `files`, and gives its head. `owner` wrote the base.
 pub fn open(scene: &dyn Scene, files: &[(&str, &str)]) -> String {
-    scene.local().commit_as("Owner <owner@example.com>", &[("aicr.toml", SETTINGS), ("old.txt", &lines(40))]);
+    scene.local().commit_as(
+        "Owner <owner@example.com>",
+        &[("aicr.toml", SETTINGS), ("old.txt", &lines(40))],
+    );
     scene.local().git("checkout -q -b topic");
     let head = scene.local().commit(files);
     scene.open();
@@ -47,8 +50,14 @@ fn push(scene: &dyn Scene, files: &[(&str, &str)]) -> String {
 
 /// From a folder that is no checkout.
 pub fn publish(scene: &dyn Scene, model: &FakeModel, args: &str) -> Command {
-    let mut command = aicr(scene.local(), format!("review --pr {} {args}", scene.pull_url()).trim());
-    command.current_dir(scene.local().home()).envs(scene.variables()).envs(model.variables());
+    let mut command = aicr(
+        scene.local(),
+        format!("review --pr {} {args}", scene.pull_url()).trim(),
+    );
+    command
+        .current_dir(scene.local().home())
+        .envs(scene.variables())
+        .envs(model.variables());
     command
 }
 
@@ -61,7 +70,13 @@ pub fn succeeds(command: &mut Command) -> String {
 
 pub fn through_its_life(scene: &dyn Scene) {
     let model = FakeModel::flagging("WRONG");
-    let review = || succeeds(&mut publish(scene, &model, "--results-url https://review.example.com/1"));
+    let review = || {
+        succeeds(&mut publish(
+            scene,
+            &model,
+            "--results-url https://review.example.com/1",
+        ))
+    };
     let head = open(scene, &[("a.py", "BAD\nfine\nWRONG\n")]);
     scene.comment_as("visitor", "Mine.\n\n<!-- aicr:summary -->");
     let untouched = scene.view(&head);
@@ -77,12 +92,21 @@ pub fn through_its_life(scene: &dyn Scene) {
         (first.states(), first.places("finding")),
         (vec!["failure", "failure"], vec!["a.py:1", "a.py:3"])
     );
-    assert!(first.marked("status")[0].body.starts_with("✅ AI Code Review complete · Risk: MEDIUM"));
     assert!(
-        first.marked("summary")[0].body.contains("2 of 2 checks failed")
+        first.marked("status")[0]
+            .body
+            .starts_with("✅ AI Code Review complete · Risk: MEDIUM")
+    );
+    assert!(
+        first.marked("summary")[0]
+            .body
+            .contains("2 of 2 checks failed")
             && !first.marked("summary")[0].is_unresolved
     );
-    assert_eq!((&first.comments[0], first.comments.len()), (&untouched.comments[0], 5));
+    assert_eq!(
+        (&first.comments[0], first.comments.len()),
+        (&untouched.comments[0], 5)
+    );
     review();
     assert_eq!(scene.view(&head), first);
 
@@ -97,7 +121,11 @@ pub fn through_its_life(scene: &dyn Scene) {
     review();
     let fixed = scene.view(&head);
     assert_eq!(
-        (fixed.states(), fixed.places("fixed"), fixed.places("finding")),
+        (
+            fixed.states(),
+            fixed.places("fixed"),
+            fixed.places("finding")
+        ),
         (vec!["success", "failure"], vec!["a.py:3"], vec!["a.py:1"])
     );
 
@@ -109,7 +137,11 @@ pub fn through_its_life(scene: &dyn Scene) {
     review();
     let forced = scene.view(&head);
     assert_eq!(
-        (forced.states(), forced.places("fixed"), forced.places("finding")),
+        (
+            forced.states(),
+            forced.places("fixed"),
+            forced.places("finding")
+        ),
         (vec!["failure", "success"], vec!["a.py:1"], vec!["a.py:3"])
     );
 
@@ -118,7 +150,11 @@ pub fn through_its_life(scene: &dyn Scene) {
     succeeds(publish(scene, &model, "").env_remove("ANTHROPIC_API_KEY"));
     let unjudged = scene.view(&head);
     assert_eq!(
-        (unjudged.states(), unjudged.places("finding"), unjudged.comments.len()),
+        (
+            unjudged.states(),
+            unjudged.places("finding"),
+            unjudged.comments.len()
+        ),
         (vec!["error", "success"], vec!["a.py:3"], 5)
     );
 }
@@ -136,33 +172,60 @@ pub fn with_findings_in_awkward_places(scene: &dyn Scene) {
         let finding = |(quote, line)| json!({"criterion": 2, "path": "old.txt", "line": line, "quote": quote, "message": format!("At {line} @owner."), "replacement": "fix"});
         let mut answer = prompt.answer(places.map(finding).to_vec());
         answer["labels"] = json!(["BUG", "invented"]);
-        if prompt.is_verifying { scripted(request, None) } else { Answer::json(answer) }
+        if prompt.is_verifying {
+            scripted(request, None)
+        } else {
+            Answer::json(answer)
+        }
     });
-    let head = open(scene, &[("old.txt", &lines(40).replace("line 20", "new\nnewer"))]);
+    let head = open(
+        scene,
+        &[("old.txt", &lines(40).replace("line 20", "new\nnewer"))],
+    );
     succeeds(&mut publish(scene, &model, "--apply-suggestions"));
     let view = scene.view(&head);
     assert_eq!(view.places("finding"), ["old.txt:-20", "old.txt:21"]);
     let summary = &view.marked("summary")[0].body;
     assert!(
-        ["`old.txt:15`", "`old.txt:21-25`", "`old.txt`", "reviewers:** owner (wrote", "labels:** `bug`"]
-            .iter()
-            .all(|part| summary.contains(part)),
+        [
+            "`old.txt:15`",
+            "`old.txt:21-25`",
+            "`old.txt`",
+            "reviewers:** owner (wrote",
+            "labels:** `bug`"
+        ]
+        .iter()
+        .all(|part| summary.contains(part)),
         "{summary}"
     );
-    assert!(view.comments.iter().all(|comment| !comment.body.contains("@owner")));
-    assert_eq!((view.labels, view.reviewers), (vec!["bug".to_owned()], vec!["owner".to_owned()]));
+    assert!(
+        view.comments
+            .iter()
+            .all(|comment| !comment.body.contains("@owner"))
+    );
+    assert_eq!(
+        (view.labels, view.reviewers),
+        (vec!["bug".to_owned()], vec!["owner".to_owned()])
+    );
     let asked = model.take().remove(0).request;
     assert!(asked.question().contains("| A change") && asked.question().contains("\"docs\""));
 }
 
 pub fn with_a_flood_of_findings(scene: &dyn Scene) {
-    let (model, head) =
-        (FakeModel::flagging("NOTHING"), open(scene, &[("a.py", &"BAD\n".repeat(500)), ("old.txt", "")]));
+    let (model, head) = (
+        FakeModel::flagging("NOTHING"),
+        open(scene, &[("a.py", &"BAD\n".repeat(500)), ("old.txt", "")]),
+    );
     for _ in 0..2 {
         succeeds(&mut publish(scene, &model, ""));
         let view = scene.view(&head);
-        assert_eq!((view.places("finding").len(), view.comments.len()), (30, 31));
-        assert!(view.marked("summary")[0].body.contains("500 findings") && view.reviewers.is_empty());
+        assert_eq!(
+            (view.places("finding").len(), view.comments.len()),
+            (30, 31)
+        );
+        assert!(
+            view.marked("summary")[0].body.contains("500 findings") && view.reviewers.is_empty()
+        );
     }
 }
 
@@ -170,10 +233,20 @@ pub fn with_settings_from_the_base(scene: &dyn Scene) {
     let loosened = SETTINGS.replace("BAD", "NEVER");
     let (model, head) = (
         FakeModel::flagging("NOTHING"),
-        open(scene, &[("aicr.toml", &loosened), ("new.toml", &loosened), ("a.py", "BAD\n")]),
+        open(
+            scene,
+            &[
+                ("aicr.toml", &loosened),
+                ("new.toml", &loosened),
+                ("a.py", "BAD\n"),
+            ],
+        ),
     );
     let (checkout, home) = (scene.local().path(), scene.local().home());
-    scene.local().git(&format!("remote add origin https://example.com/{}.git", scene.identity().2));
+    scene.local().git(&format!(
+        "remote add origin https://example.com/{}.git",
+        scene.identity().2
+    ));
     let absolute = format!("--settings {}", checkout.join("aicr.toml").display());
     let cases = [
         (&checkout, ""),
@@ -190,7 +263,8 @@ pub fn with_settings_from_the_base(scene: &dyn Scene) {
         );
         assert_eq!(scene.view(&head).states(), ["success", "failure"]);
     }
-    run(publish(scene, &model, "--settings new.toml").current_dir(checkout)).refuses("adds its own settings");
+    run(publish(scene, &model, "--settings new.toml").current_dir(checkout))
+        .refuses("adds its own settings");
 }
 
 pub fn when_the_head_moves(scene: &dyn Scene) {
@@ -217,7 +291,11 @@ pub fn when_the_head_moves(scene: &dyn Scene) {
     assert!(child.unwrap().wait().unwrap().success());
     let view = scene.view(&old);
     assert_eq!(
-        (view.states(), view.comments.len(), scene.view(&new).checks.len()),
+        (
+            view.states(),
+            view.comments.len(),
+            scene.view(&new).checks.len()
+        ),
         (vec!["error", "error"], 1, 0)
     );
     assert!(view.marked("status")[0].body.contains("superseded"));
@@ -225,17 +303,32 @@ pub fn when_the_head_moves(scene: &dyn Scene) {
 
 pub fn when_it_is_stopped(scene: &dyn Scene) {
     let (asked, is_asked) = mpsc::channel();
-    let silent = FakeModel::start(move |_| asked.send(()).map_or(Answer::Dropped, |()| Answer::Hang));
+    let silent =
+        FakeModel::start(move |_| asked.send(()).map_or(Answer::Dropped, |()| Answer::Hang));
     let head = open(scene, &[("a.py", "fine\n")]);
     for (signal, state) in [("INT", "error"), ("TERM", "error"), ("KILL", "pending")] {
-        let mut child = publish(scene, &silent, "").env("TMPDIR", scene.local().home()).spawn().unwrap();
+        let mut child = publish(scene, &silent, "")
+            .env("TMPDIR", scene.local().home())
+            .spawn()
+            .unwrap();
         is_asked.recv_timeout(Duration::from_secs(60)).unwrap();
-        scene.local().command("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap();
+        scene
+            .local()
+            .command("sh")
+            .args(["-c", &format!("kill -{signal} {}", child.id())])
+            .status()
+            .unwrap();
         assert!(!child.wait().unwrap().success());
         assert_eq!(scene.view(&head).states(), [state; 2]);
     }
     // The next run ends what a killed one left, even under a name that is no longer used.
-    scene.local().write("../renamed.toml", SETTINGS.replace("Judged", "Renamed"));
-    succeeds(&mut publish(scene, &FakeModel::flagging("NOTHING"), "--settings ../renamed.toml"));
+    scene
+        .local()
+        .write("../renamed.toml", SETTINGS.replace("Judged", "Renamed"));
+    succeeds(&mut publish(
+        scene,
+        &FakeModel::flagging("NOTHING"),
+        "--settings ../renamed.toml",
+    ));
     assert_eq!(scene.view(&head).states(), ["error", "success", "success"]);
 }

@@ -13,9 +13,19 @@ fn repo_with(files: &[(&str, &str)]) -> TestRepo {
 /// The report, and everything that the model was asked.
 fn review(repo: &TestRepo, args: &str) -> (Run, String) {
     let model = FakeModel::flagging("BAD");
-    let run =
-        run(aicr(repo, format!("review --format json --no-cache {args}").trim()).envs(model.variables()));
-    (run, model.take().iter().map(|exchange| exchange.request.question()).collect())
+    let run = run(aicr(
+        repo,
+        format!("review --format json --no-cache {args}").trim(),
+    )
+    .envs(model.variables()));
+    (
+        run,
+        model
+            .take()
+            .iter()
+            .map(|exchange| exchange.request.question())
+            .collect(),
+    )
 }
 
 #[track_caller]
@@ -34,20 +44,32 @@ fn the_work_tree_the_index_commits_and_patches_are_each_their_own_change() {
     repo.write("ignored", "BAD\n");
     let before = (repo.git("status --porcelain"), repo.git("count-objects"));
     expect(&repo, "", &["committed:1", "staged:1", "untracked:1"]);
-    expect(&repo, "--base HEAD --work-tree", &["staged:1", "untracked:1"]);
+    expect(
+        &repo,
+        "--base HEAD --work-tree",
+        &["staged:1", "untracked:1"],
+    );
     expect(&repo, "--staged", &["staged:1"]);
     expect(&repo, "--base main", &["committed:1"]);
-    assert_eq!((repo.git("status --porcelain"), repo.git("count-objects")), before);
+    assert_eq!(
+        (repo.git("status --porcelain"), repo.git("count-objects")),
+        before
+    );
     assert_eq!(review(&repo, "--head topic").0.json()["commit_sha"], head);
 
-    std::fs::write(repo.home().join("p"), repo.git("diff --cached").replace('\n', "\r\n")).unwrap();
+    std::fs::write(
+        repo.home().join("p"),
+        repo.git("diff --cached").replace('\n', "\r\n"),
+    )
+    .unwrap();
     expect(&repo, "--patch ../home/p", &["staged:1"]);
     let piped = run(aicr(&repo, "review --patch - --format json")
         .stdin(std::fs::File::open(repo.home().join("p")).unwrap()));
     assert_eq!(piped.places(1), ["staged:1"]);
     run(&mut aicr(&repo, "review --patch -")).refuses("is empty");
     assert_eq!(
-        run(aicr(&repo, "review --staged --format json").current_dir(repo.path().join(".git/.."))).places(1),
+        run(aicr(&repo, "review --staged --format json").current_dir(repo.path().join(".git/..")))
+            .places(1),
         ["staged:1"]
     );
 }
@@ -55,7 +77,12 @@ fn the_work_tree_the_index_commits_and_patches_are_each_their_own_change() {
 #[test]
 fn a_repository_with_no_commit_can_be_reviewed() {
     let repo = TestRepo::default();
-    repo.write("aicr.toml", SETTINGS.replace("\"BAD\"", "\"^BAD\"").replace("No BAD", "No"));
+    repo.write(
+        "aicr.toml",
+        SETTINGS
+            .replace("\"BAD\"", "\"^BAD\"")
+            .replace("No BAD", "No"),
+    );
     repo.write("sub/a", "BAD\n");
     assert_eq!(
         run(aicr(&repo, "review --format json").current_dir(repo.path().join("sub"))).places(1),
@@ -68,13 +95,28 @@ fn odd_names_are_reviewed_under_their_true_names() {
     let text = "one\ntwo\nthree\nfour\n";
     let repo = repo_with(&[("plain", text)]);
     repo.git_args(&["mv", "plain", "z b/\t日本".replace('/', " ").as_str()]);
-    let names = [" lead", "a b/c d", "back\\slash", "quo\"te", "tab\there", "é"];
+    let names = [
+        " lead",
+        "a b/c d",
+        "back\\slash",
+        "quo\"te",
+        "tab\there",
+        "é",
+    ];
     repo.commit(&names.map(|name| (name, "BAD\n")));
     repo.commit(&[("z b \t日本", &format!("{text}BAD\n"))]);
     expect(
         &repo,
         "--base main",
-        &[" lead:1", "a b/c d:1", "back\\slash:1", "quo\"te:1", "tab\there:1", "z b \t日本:5", "é:1"],
+        &[
+            " lead:1",
+            "a b/c d:1",
+            "back\\slash:1",
+            "quo\"te:1",
+            "tab\there:1",
+            "z b \t日本:5",
+            "é:1",
+        ],
     );
 }
 
@@ -86,16 +128,28 @@ fn odd_bytes_keep_line_numbers_right() {
     repo.write("padded.py", format!("# {}\nBAD\n", "\0".repeat(9_000)));
     repo.write(
         "utf16.txt",
-        "\u{FEFF}a\r\nBAD\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
+        "\u{FEFF}a\r\nBAD\r\n"
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>(),
     );
     repo.commit(&[("crlf", "a\r\nb\rc\r\nBAD")]);
-    expect(&repo, "--base main", &["crlf:3", "ff:2", "nul:3", "padded.py:2", "utf16.txt:2"]);
+    expect(
+        &repo,
+        "--base main",
+        &["crlf:3", "ff:2", "nul:3", "padded.py:2", "utf16.txt:2"],
+    );
 }
 
 #[test]
 #[cfg(unix)]
 fn the_model_is_told_what_each_kind_of_change_is() {
-    let repo = repo_with(&[("gone", "BAD\n"), ("old", "BAD moved\n"), ("script", "x\n"), ("file", "y\n")]);
+    let repo = repo_with(&[
+        ("gone", "BAD\n"),
+        ("old", "BAD moved\n"),
+        ("script", "x\n"),
+        ("file", "y\n"),
+    ]);
     repo.git("rm -q gone file");
     repo.git("mv old new");
     repo.write("logo.png", b"\x89PNG\0\0\0\0\x01\x02\xff\xfe");
@@ -103,9 +157,15 @@ fn the_model_is_told_what_each_kind_of_change_is() {
     std::os::unix::fs::symlink("new", repo.path().join("file")).unwrap();
     repo.git("add -A");
     repo.git("update-index --chmod=+x script");
-    repo.git(&format!("update-index --add --cacheinfo 160000,{},module", "1".repeat(40)));
+    repo.git(&format!(
+        "update-index --add --cacheinfo 160000,{},module",
+        "1".repeat(40)
+    ));
     let (run, asked) = review(&repo, "--staged");
-    let headings: Vec<_> = asked.lines().filter_map(|line| line.strip_prefix("## ")).collect();
+    let headings: Vec<_> = asked
+        .lines()
+        .filter_map(|line| line.strip_prefix("## "))
+        .collect();
     let expected = [
         r#""empty" (added)"#,
         r#""file" (modified, from plain file to symbolic link)"#,
@@ -116,14 +176,20 @@ fn the_model_is_told_what_each_kind_of_change_is() {
         r#""script" (modified, from plain file to executable)"#,
     ];
     assert_eq!((run.code, headings), (0, expected.to_vec()));
-    assert_eq!(run.json()["coverage"]["skipped"], json!([{"path": "logo.png", "reason": "binary"}]));
+    assert_eq!(
+        run.json()["coverage"]["skipped"],
+        json!([{"path": "logo.png", "reason": "binary"}])
+    );
 }
 
 #[test]
 fn a_file_that_moves_into_a_criterions_paths_is_read_whole() {
     let settings = SETTINGS.replace("enabled", "paths = ['src/'], enabled");
-    let repo =
-        TestRepo::with_base(&[("aicr.toml", &settings), ("src/a", "BAD a\n"), ("lab/b", "ok\nBAD b\n")]);
+    let repo = TestRepo::with_base(&[
+        ("aicr.toml", &settings),
+        ("src/a", "BAD a\n"),
+        ("lab/b", "ok\nBAD b\n"),
+    ]);
     repo.git("mv src/a src/c");
     repo.git("mv lab/b src/b");
     expect(&repo, "", &["src/b:2"]);
@@ -132,8 +198,19 @@ fn a_file_that_moves_into_a_criterions_paths_is_read_whole() {
 
 #[test]
 fn the_base_decides_what_is_left_out() {
-    let repo = repo_with(&[(".gitattributes", "gen/** linguist-generated\nopaque -diff\n")]);
-    let names = ["Cargo.lock", "app.min.js", "gen/a", "hidden", "opaque", "tests/t", "vendor/v"];
+    let repo = repo_with(&[(
+        ".gitattributes",
+        "gen/** linguist-generated\nopaque -diff\n",
+    )]);
+    let names = [
+        "Cargo.lock",
+        "app.min.js",
+        "gen/a",
+        "hidden",
+        "opaque",
+        "tests/t",
+        "vendor/v",
+    ];
     repo.commit(&names.map(|name| (name, "BAD\n")));
     repo.commit(&[(".gitattributes", "hidden -diff linguist-generated\n")]);
     let run = review(&repo, "--base main").0;
@@ -147,9 +224,19 @@ fn the_base_decides_what_is_left_out() {
         .collect();
     assert_eq!(
         reasons,
-        ["lock file", "minified", "marked `linguist-generated` in the base", "marked `-diff` in the base"]
+        [
+            "lock file",
+            "minified",
+            "marked `linguist-generated` in the base",
+            "marked `-diff` in the base"
+        ]
     );
-    assert!(run.json()["notices"][0].as_str().unwrap().contains("edits `.gitattributes`"));
+    assert!(
+        run.json()["notices"][0]
+            .as_str()
+            .unwrap()
+            .contains("edits `.gitattributes`")
+    );
 
     std::fs::write(
         repo.home().join("s.toml"),
@@ -158,13 +245,23 @@ fn the_base_decides_what_is_left_out() {
     .unwrap();
     let run = review(&repo, "--base main --settings ../home/s.toml").0;
     assert_eq!(run.places(2), ["Cargo.lock:1"]);
-    assert!(run.out.contains("No file in the repository matches `*.tsx`"));
+    assert!(
+        run.out
+            .contains("No file in the repository matches `*.tsx`")
+    );
 }
 
 #[test]
 fn the_users_git_configuration_has_no_effect() {
-    let repo = repo_with(&[("a.txt", "one\n\ntwo\n"), (".gitattributes", "*.txt diff=conv\n")]);
-    repo.commit(&[("a.txt", "one\n\nBAD\n"), ("é", "BAD\n"), ("nul.sh", "\0BAD\n")]);
+    let repo = repo_with(&[
+        ("a.txt", "one\n\ntwo\n"),
+        (".gitattributes", "*.txt diff=conv\n"),
+    ]);
+    repo.commit(&[
+        ("a.txt", "one\n\nBAD\n"),
+        ("é", "BAD\n"),
+        ("nul.sh", "\0BAD\n"),
+    ]);
     let (_, expected) = review(&repo, "");
     let settings = "diff.noprefix=true diff.mnemonicPrefix=true diff.external=false diff.conv.textconv=false color.ui=always \
                     diff.suppressBlankEmpty=true core.quotePath=false diff.context=0 diff.renames=false diff.relative=true \
@@ -173,9 +270,26 @@ fn the_users_git_configuration_has_no_effect() {
         repo.git(&format!("config --global {}", setting.replace('=', " ")));
     }
     let model = FakeModel::flagging("BAD");
-    let variables = [("GIT_DIFF_OPTS", "-u0"), ("GIT_EXTERNAL_DIFF", "false"), ("LANG", "de_DE.UTF-8")];
-    assert_eq!(run(aicr(&repo, "review").envs(model.variables()).envs(variables)).code, 1);
-    assert_eq!(model.take().iter().map(|exchange| exchange.request.question()).collect::<String>(), expected);
+    let variables = [
+        ("GIT_DIFF_OPTS", "-u0"),
+        ("GIT_EXTERNAL_DIFF", "false"),
+        ("LANG", "de_DE.UTF-8"),
+    ];
+    assert_eq!(
+        run(aicr(&repo, "review")
+            .envs(model.variables())
+            .envs(variables))
+        .code,
+        1
+    );
+    assert_eq!(
+        model
+            .take()
+            .iter()
+            .map(|exchange| exchange.request.question())
+            .collect::<String>(),
+        expected
+    );
 }
 
 #[test]
@@ -191,7 +305,9 @@ fn only_the_branchs_own_changes_are_reviewed() {
     expect(&repo, "--base main", &["own:1"]);
 
     let url = format!("file://{}", repo.path().display());
-    repo.git(&format!("clone -q --depth 1 --no-single-branch {url} ../shallow"));
+    repo.git(&format!(
+        "clone -q --depth 1 --no-single-branch {url} ../shallow"
+    ));
     run(aicr(&repo, "review --base origin/main").current_dir(repo.path().join("../shallow")))
         .refuses("git fetch --unshallow");
     run(&mut aicr(&repo, "review --base nope")).refuses("`nope` is not a commit");
@@ -206,7 +322,10 @@ fn a_change_beyond_a_forges_diff_limit_is_read_to_its_end() {
     repo.commit(&[("z", "BAD\n")]);
     let run = review(&repo, "--base main").0;
     assert_eq!(
-        (run.places(2), run.json()["coverage"]["reviewed"].as_array().unwrap().len()),
+        (
+            run.places(2),
+            run.json()["coverage"]["reviewed"].as_array().unwrap().len()
+        ),
         (vec!["z:1".into()], 311)
     );
 }
@@ -215,8 +334,15 @@ fn a_change_beyond_a_forges_diff_limit_is_read_to_its_end() {
 fn a_pattern_sees_past_a_byte_order_mark_and_across_a_lone_cr() {
     let repo = TestRepo::default();
     repo.write("aicr.toml", SETTINGS.replace("\"BAD\"", "\"^x.y\""));
-    for (name, text) in [("across", "x\ry\n"), ("after", "a\rx-y\n"), ("mark", "\u{feff}x-y\n")] {
+    for (name, text) in [
+        ("across", "x\ry\n"),
+        ("after", "a\rx-y\n"),
+        ("mark", "\u{feff}x-y\n"),
+    ] {
         repo.write(name, text);
     }
-    assert_eq!(run(&mut aicr(&repo, "review --format json")).places(1), ["across:1", "after:1", "mark:1"]);
+    assert_eq!(
+        run(&mut aicr(&repo, "review --format json")).places(1),
+        ["across:1", "after:1", "mark:1"]
+    );
 }

@@ -10,7 +10,11 @@ fn a_change_cannot_loosen_its_own_review() {
     let loosened = SETTINGS.replace("\"BAD\"", "\"NEVER\"");
     let repo = TestRepo::with_base(&[("aicr.toml", SETTINGS), ("rules/a.toml", SETTINGS)]);
     repo.git("rm -q rules/a.toml");
-    repo.commit(&[("aicr.toml", &loosened), ("rules/b.toml", &loosened), ("x", "BAD\n")]);
+    repo.commit(&[
+        ("aicr.toml", &loosened),
+        ("rules/b.toml", &loosened),
+        ("x", "BAD\n"),
+    ]);
     for args in [
         "",
         " --base main",
@@ -37,7 +41,13 @@ fn a_first_settings_file_applies_to_the_work_tree_and_not_to_its_own_commit() {
     let repo = TestRepo::with_base(&[]);
     repo.commit(&[("aicr.toml", SETTINGS)]);
     let checks = |args| run(&mut aicr(&repo, args)).statuses().len();
-    assert_eq!((checks("review --format json"), checks("review --format json --base main")), (2, 4));
+    assert_eq!(
+        (
+            checks("review --format json"),
+            checks("review --format json --base main")
+        ),
+        (2, 4)
+    );
 }
 
 #[test]
@@ -74,7 +84,11 @@ fn bad_settings_are_refused_with_file_and_place() {
     ];
     for (name, text, cause) in cases {
         repo.write(name, text);
-        run(&mut aicr(&repo, &format!("review --base main --settings {name}"))).refuses(cause);
+        run(&mut aicr(
+            &repo,
+            &format!("review --base main --settings {name}"),
+        ))
+        .refuses(cause);
     }
     run(&mut aicr(&repo, "review --settings missing.toml")).refuses("could not read missing.toml");
 }
@@ -84,18 +98,30 @@ fn the_scope_is_inferred() {
     let repo = TestRepo::with_base(&[]);
     repo.git("remote add origin git@example.com:acme/web.git");
     let cases = [
-        ("{space_path = 'acme'}, {repo_path = 'acme/api'}", "acme/api"),
+        (
+            "{space_path = 'acme'}, {repo_path = 'acme/api'}",
+            "acme/api",
+        ),
         (
             "{repo_path = 'acme/api'}, {repo_path = 'acme/shop/web'}, {repo_path = 'acme/shop/app'}",
             "acme/shop/web",
         ),
-        ("{space_path = 'acme'}, {repo_path = 'acme/a'}, {repo_path = 'acme/b'}", "acme/web"),
-        ("{space_path = 'acme'}, {space_path = 'acme/shop'}", "acme/shop"),
+        (
+            "{space_path = 'acme'}, {repo_path = 'acme/a'}, {repo_path = 'acme/b'}",
+            "acme/web",
+        ),
+        (
+            "{space_path = 'acme'}, {space_path = 'acme/shop'}",
+            "acme/shop",
+        ),
     ];
     for (settings, scope) in cases {
         repo.write("aicr.toml", format!("\u{FEFF}settings = [{settings}]\r\n"));
         let shown = run(&mut aicr(&repo, "settings show --recursive --format json")).json();
-        assert_eq!(shown.get("repo_path").unwrap_or(&shown["space_path"]), scope);
+        assert_eq!(
+            shown.get("repo_path").unwrap_or(&shown["space_path"]),
+            scope
+        );
     }
 }
 
@@ -103,23 +129,36 @@ fn the_scope_is_inferred() {
 fn settings_show_reads_plainly_or_recursively() {
     let repo = TestRepo::default();
     let show = |args| {
-        run(aicr(&repo, &format!("settings show --settings fixtures/sample/settings {args}"))
-            .current_dir(root()))
+        run(aicr(
+            &repo,
+            &format!("settings show --settings fixtures/sample/settings {args}"),
+        )
+        .current_dir(root()))
     };
     insta::assert_snapshot!(show("--recursive").out);
-    assert_eq!(show("--space-path ACME --format json").json()["criteria"][1]["scope"], "acme");
+    assert_eq!(
+        show("--space-path ACME --format json").json()["criteria"][1]["scope"],
+        "acme"
+    );
     show("--space-path acme/shop").refuses("has no setting of its own");
 }
 
 #[test]
 fn a_named_connector_comes_from_the_users_configuration_or_not_at_all() {
     let (named, default) = (FakeModel::flagging("BAD"), FakeModel::flagging("BAD"));
-    let repo = TestRepo::with_base(&[("aicr.toml", &format!("connector_path = 'house'\n{SETTINGS}"))]);
+    let repo = TestRepo::with_base(&[(
+        "aicr.toml",
+        &format!("connector_path = 'house'\n{SETTINGS}"),
+    )]);
     repo.commit(&[("a", "fine\n")]);
-    let review =
-        || run(aicr(&repo, "review --format json").envs(default.variables()).env("HOUSE_KEY", "house-key"));
+    let review = || {
+        run(aicr(&repo, "review --format json")
+            .envs(default.variables())
+            .env("HOUSE_KEY", "house-key"))
+    };
     assert!(
-        review().statuses() == ["success", "error"] && review().out.contains("there is no connector `house`")
+        review().statuses() == ["success", "error"]
+            && review().out.contains("there is no connector `house`")
     );
     let config = format!(
         "[models.house]\nmodel = 'openai/x'\nbase_url = '{}/v1'\napi_key_env = 'HOUSE_KEY'",
@@ -127,7 +166,10 @@ fn a_named_connector_comes_from_the_users_configuration_or_not_at_all() {
     );
     repo.write("../home/.config/aicr/config.toml", config);
     assert_eq!(review().code, 0);
-    assert_eq!(named.take()[0].request.headers["authorization"], "Bearer house-key");
+    assert_eq!(
+        named.take()[0].request.headers["authorization"],
+        "Bearer house-key"
+    );
     assert!(default.take().is_empty());
 }
 
@@ -138,7 +180,11 @@ fn the_starter_criteria_do_not_stand_in_for_a_misnamed_file() {
         repo.commit(&[("x", "BAD\n")]);
         run(&mut aicr(&repo, "review")).refuses(&format!("not `{name}`"));
         assert_eq!(
-            run(&mut aicr(&repo, &format!("review --format json --settings {name}"))).places(1),
+            run(&mut aicr(
+                &repo,
+                &format!("review --format json --settings {name}")
+            ))
+            .places(1),
             ["x:1"]
         );
     }

@@ -30,7 +30,11 @@ pub fn aicr(repo: &TestRepo, args: &str) -> Command {
 pub fn run(command: &mut Command) -> Run {
     let output = command.output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Run { code: output.status.code().unwrap(), out, err }
+    Run {
+        code: output.status.code().unwrap(),
+        out,
+        err,
+    }
 }
 
 pub fn root() -> &'static Path {
@@ -55,13 +59,27 @@ impl Run {
     /// `path:line` of each finding of a criterion.
     pub fn places(&self, criterion: u64) -> Vec<String> {
         let findings = self.json()["findings"].as_array().unwrap().clone();
-        let own = findings.iter().filter(|finding| finding["criterion_id"] == criterion);
-        own.map(|finding| format!("{}:{}", finding["path"].as_str().unwrap(), finding["start_line"]))
-            .collect()
+        let own = findings
+            .iter()
+            .filter(|finding| finding["criterion_id"] == criterion);
+        own.map(|finding| {
+            format!(
+                "{}:{}",
+                finding["path"].as_str().unwrap(),
+                finding["start_line"]
+            )
+        })
+        .collect()
     }
 
     #[track_caller]
     pub fn refuses(&self, cause: &str) {
-        assert!(self.code == 2 && self.err.contains(cause), "exit {}: {}{}", self.code, self.out, self.err);
+        assert!(
+            self.code == 2 && self.err.contains(cause),
+            "exit {}: {}{}",
+            self.code,
+            self.out,
+            self.err
+        );
     }
 }

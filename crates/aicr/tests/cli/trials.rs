@@ -25,17 +25,23 @@ fn history() -> TestRepo {
 #[test]
 fn a_backtest_estimates_and_then_counts_failures() {
     let (repo, model) = (history(), FakeModel::flagging("BAD"));
-    let backtest = |args: &str| run(aicr(&repo, &format!("backtest {args}")).envs(model.variables()));
+    let backtest =
+        |args: &str| run(aicr(&repo, &format!("backtest {args}")).envs(model.variables()));
     assert!(backtest("--estimate").out.starts_with("3 commits: about") && model.take().is_empty());
     let starved = backtest("--budget 10");
     assert!(
-        starved.code == 3 && starved.out.contains("over the budget of 10 tokens") && model.take().is_empty()
+        starved.code == 3
+            && starved.out.contains("over the budget of 10 tokens")
+            && model.take().is_empty()
     );
 
     let report = backtest("--format json").json();
     assert_eq!(report["reviews"][1]["findings"][0]["path"], "side");
     assert_eq!(
-        (&report["criteria"][1]["failed"], report["reviews"].as_array().unwrap().len()),
+        (
+            &report["criteria"][1]["failed"],
+            report["reviews"].as_array().unwrap().len()
+        ),
         (&json!(1), 3)
     );
     assert!(backtest("--last 2").out.contains("1 of 2 (50%)"));
@@ -61,17 +67,37 @@ fn a_backtest_resumes_after_any_interruption() {
             }
         });
         let mut command = aicr(&repo, "backtest");
-        command.envs(model.variables()).env("AICR_CONCURRENCY", "1").env("TMPDIR", repo.home());
-        let child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        is_reached.recv_timeout(std::time::Duration::from_secs(30)).unwrap();
-        repo.command("sh").args(["-c", &format!("kill {signal} {}", child.id())]).status().unwrap();
+        command
+            .envs(model.variables())
+            .env("AICR_CONCURRENCY", "1")
+            .env("TMPDIR", repo.home());
+        let child = command
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        is_reached
+            .recv_timeout(std::time::Duration::from_secs(30))
+            .unwrap();
+        repo.command("sh")
+            .args(["-c", &format!("kill {signal} {}", child.id())])
+            .status()
+            .unwrap();
         let output = child.wait_with_output().unwrap();
-        assert_eq!(String::from_utf8_lossy(&output.stdout).contains("0 of 2"), signal == "-INT");
+        assert_eq!(
+            String::from_utf8_lossy(&output.stdout).contains("0 of 2"),
+            signal == "-INT"
+        );
 
         hangs.store(false, SeqCst);
         model.take();
         assert_eq!(run(&mut command).code, 0);
-        assert!(model.take().iter().all(|exchange| Prompt::read(&exchange.request).files == ["first"]));
+        assert!(
+            model
+                .take()
+                .iter()
+                .all(|exchange| Prompt::read(&exchange.request).files == ["first"])
+        );
     }
 }
 
@@ -88,11 +114,18 @@ fn eval_scores_findings_and_verdicts() {
     repo.write("cases/a.toml", examples);
     let eval = |args: &str| run(aicr(&repo, &format!("eval cases {args}")).envs(model.variables()));
     assert_eq!(
-        [eval("--threshold 67").code, eval("--threshold 66").code, run(&mut aicr(&repo, "eval cases")).code],
+        [
+            eval("--threshold 67").code,
+            eval("--threshold 66").code,
+            run(&mut aicr(&repo, "eval cases")).code
+        ],
         [1, 0, 3]
     );
     insta::assert_snapshot!(eval("--format text").out);
-    assert_eq!(eval("--format json").json()["criteria"][1]["misses"], json!(["a.toml: lines: a:2-3"]));
+    assert_eq!(
+        eval("--format json").json()["criteria"][1]["misses"],
+        json!(["a.toml: lines: a:2-3"])
+    );
 
     for (from, to, cause) in [
         ("Judged", "Typo", "has no criterion \"Typo\""),
@@ -106,10 +139,9 @@ fn eval_scores_findings_and_verdicts() {
 
 #[test]
 fn every_criterion_of_the_catalogue_has_examples_that_it_covers() {
-    let report =
-        run(aicr(&TestRepo::default(), "eval --catalogue --format json")
-            .arg(root().join("fixtures/catalogue")))
-        .json();
+    let report = run(aicr(&TestRepo::default(), "eval --catalogue --format json")
+        .arg(root().join("fixtures/catalogue")))
+    .json();
     let entries = aicr_catalogue::entries();
     assert_eq!(report["criteria"].as_array().unwrap().len(), entries.len());
     for (entry, score) in entries.iter().zip(report["criteria"].as_array().unwrap()) {
@@ -119,6 +151,9 @@ fn every_criterion_of_the_catalogue_has_examples_that_it_covers() {
         } else {
             json!(score["no_verdict"].as_array().unwrap().len())
         };
-        assert!(settled == score["examples"] && settled.as_u64() >= Some(4), "{score}");
+        assert!(
+            settled == score["examples"] && settled.as_u64() >= Some(4),
+            "{score}"
+        );
     }
 }

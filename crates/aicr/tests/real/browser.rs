@@ -10,12 +10,19 @@ use crate::{stage::empty_service, webdriver::Browser};
 fn from_sign_in_to_the_first_review() {
     let gate = std::sync::Arc::new(std::sync::RwLock::new(()));
     let model_gate = gate.clone();
-    let model =
-        FakeModel::start(move |request| model_gate.read().map(|_| scripted(request, Some("email"))).unwrap());
-    let ((node, _, _database), scene, browser) = (empty_service(), FakeScene::github(), Browser::start());
+    let model = FakeModel::start(move |request| {
+        model_gate
+            .read()
+            .map(|_| scripted(request, Some("email")))
+            .unwrap()
+    });
+    let ((node, _, _database), scene, browser) =
+        (empty_service(), FakeScene::github(), Browser::start());
     scene.local().commit(&[]);
     scene.local().git("checkout -q -b topic");
-    let head = scene.local().commit(&[("signup.py", "log.info(user.email)\n")]);
+    let head = scene
+        .local()
+        .commit(&[("signup.py", "log.info(user.email)\n")]);
     scene.open();
 
     browser.open(&node.url);

@@ -19,8 +19,12 @@ mod stage;
 mod support;
 mod webdriver;
 
-conformance::suite!(gitea, aicr_testkit::forge::GiteaScene::new(&crate::given("GITEA_URL")));
+conformance::suite!(
+    gitea,
+    aicr_testkit::forge::GiteaScene::new(&crate::given("GITEA_URL"))
+);
 
 fn given(name: &str) -> String {
-    std::env::var(name).unwrap_or_else(|_| panic!("{name} is not set; run these with `cargo xtask real`"))
+    std::env::var(name)
+        .unwrap_or_else(|_| panic!("{name} is not set; run these with `cargo xtask real`"))
 }

@@ -15,7 +15,11 @@ fn the_reference_server_serves_the_listed_tools_only() {
             ("ref__get-env", json!({})),
         ];
         match request.tool_results().len() {
-            0 => Answer::Tools(calls.map(|(name, arguments)| (name.to_owned(), arguments)).to_vec()),
+            0 => Answer::Tools(
+                calls
+                    .map(|(name, arguments)| (name.to_owned(), arguments))
+                    .to_vec(),
+            ),
             _ => scripted(request, None),
         }
     });
@@ -26,12 +30,17 @@ fn the_reference_server_serves_the_listed_tools_only() {
     repo.write("a.py", "x\n");
     repo.write(
         "../home/.config/aicr/config.toml",
-        format!("[mcp.everything]\ncommand = ['node', '{}', 'stdio']", given("MCP_EVERYTHING")),
+        format!(
+            "[mcp.everything]\ncommand = ['node', '{}', 'stdio']",
+            given("MCP_EVERYTHING")
+        ),
     );
     let run = run(aicr(&repo, "review").envs(model.variables()));
     assert_eq!(run.code, 0, "{}", run.out);
     let request = model.take().pop().unwrap().request;
-    let [sum, echo, env] = request.tool_results()[..] else { panic!("three results") };
+    let [sum, echo, env] = request.tool_results()[..] else {
+        panic!("three results")
+    };
     assert!(
         sum.contains("42") && echo.contains("The tool failed") && env.contains("no tool"),
         "{sum} {echo} {env}"

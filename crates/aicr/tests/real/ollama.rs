@@ -19,11 +19,22 @@ async fn both_wire_formats_get_a_reply_and_notice_a_cut_prompt() {
             description: "Looks.".into(),
             parameters: serde_json::json!({"type": "object"}),
         }];
-        let (model, mut conversation) =
-            (connect(&spec), Conversation { system: "Be brief.".into(), tools, messages: vec![] });
-        conversation.messages.push(Message::User("Say hello.".into()));
+        let (model, mut conversation) = (
+            connect(&spec),
+            Conversation {
+                system: "Be brief.".into(),
+                tools,
+                messages: vec![],
+            },
+        );
+        conversation
+            .messages
+            .push(Message::User("Say hello.".into()));
         let reply = model.reply(&conversation, 12).await.unwrap();
-        assert!(!reply.text.is_empty() && reply.usage.prompt_tokens() > 5 && !model.has_tools(), "{reply:?}");
+        assert!(
+            !reply.text.is_empty() && reply.usage.prompt_tokens() > 5 && !model.has_tools(),
+            "{reply:?}"
+        );
 
         conversation.messages = vec![Message::User("one two three ".repeat(1_000))];
         let cut = model.reply(&conversation, 4).await;

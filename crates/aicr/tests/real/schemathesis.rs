@@ -14,7 +14,10 @@ expected-statuses = ["2xx", "400", "401", "403", "404", "409", "412", "424"]
 #[test]
 fn every_route_keeps_to_its_description() {
     let stage = Stage::github();
-    stage.api.post(&format!("offboard?{REPO}"), serde_json::Value::Null).ok();
+    stage
+        .api
+        .post(&format!("offboard?{REPO}"), serde_json::Value::Null)
+        .ok();
     let body = serde_json::json!({"connector_ref": "forge", "repositories": [{"repo_path": "acme/api", "repo_identifier": "acme/api"}]});
     stage.api.post("onboard?space_path=acme", body).ok();
     stage.expect_checks(&stage.open("BAD\n"), ["success", "failure"]);
@@ -33,8 +36,16 @@ fn every_route_keeps_to_its_description() {
         ],
     );
     let runs = [
-        (key.as_str(), "--exclude-path-regex", "/keys/|/test$|/onboard$"),
-        (aicr_testkit::service::ADMIN_KEY, "--include-path-regex", "/(users|grants|keys|audit)$"),
+        (
+            key.as_str(),
+            "--exclude-path-regex",
+            "/keys/|/test$|/onboard$",
+        ),
+        (
+            aicr_testkit::service::ADMIN_KEY,
+            "--include-path-regex",
+            "/(users|grants|keys|audit)$",
+        ),
     ];
     for (key, filter, paths) in runs {
         let mut schemathesis = stage.scene.local().command(given("SCHEMATHESIS"));

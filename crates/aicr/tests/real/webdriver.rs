@@ -15,18 +15,31 @@ pub struct Browser {
 impl Browser {
     pub fn start() -> Self {
         let (port, home) = (free_port(), tempfile::tempdir().unwrap());
-        let driver = Daemon::start(hermetic("chromedriver", home.path()).arg(format!("--port={port}")), port);
+        let driver = Daemon::start(
+            hermetic("chromedriver", home.path()).arg(format!("--port={port}")),
+            port,
+        );
         let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --hide-scrollbars";
         // Chromium will not start as root with its sandbox.
         let is_root = Command::new("id").arg("-u").output().unwrap().stdout == b"0\n";
         let offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1";
-        let args: Vec<&str> =
-            flags.split(' ').chain([offline]).chain(is_root.then_some("--no-sandbox")).collect();
+        let args: Vec<&str> = flags
+            .split(' ')
+            .chain([offline])
+            .chain(is_root.then_some("--no-sandbox"))
+            .collect();
         let capabilities = json!({"goog:chromeOptions": {"args": args}, "goog:loggingPrefs": {"browser": "ALL"}, "timeouts": {"implicit": 30_000}});
         let mut session = Http::new(&format!("http://127.0.0.1:{port}/session"));
-        let id = session.post("", json!({"capabilities": {"alwaysMatch": capabilities}})).ok()["value"]["sessionId"].clone();
+        let id = session
+            .post("", json!({"capabilities": {"alwaysMatch": capabilities}}))
+            .ok()["value"]["sessionId"]
+            .clone();
         session.root += &format!("/{}", id.as_str().unwrap());
-        Self { session, _driver: driver, _home: home }
+        Self {
+            session,
+            _driver: driver,
+            _home: home,
+        }
     }
 
     pub fn open(&self, url: &str) {
@@ -34,7 +47,10 @@ impl Browser {
     }
 
     pub fn url(&self) -> String {
-        self.session.get("/url").ok()["value"].as_str().unwrap().to_owned()
+        self.session.get("/url").ok()["value"]
+            .as_str()
+            .unwrap()
+            .to_owned()
     }
 
     /// Does something to the last element at `xpath`, again if the page was redrawn meanwhile.
@@ -43,11 +59,22 @@ impl Browser {
         let attempt = || {
             let element = self
                 .session
-                .post("/element", json!({"using": "xpath", "value": format!("({xpath})[last()]")}))
+                .post(
+                    "/element",
+                    json!({"using": "xpath", "value": format!("({xpath})[last()]")}),
+                )
                 .ok();
-            let id =
-                element["value"].as_object().unwrap().values().next().unwrap().as_str().unwrap().to_owned();
-            self.session.post(&format!("/element/{id}/{action}"), body.clone())
+            let id = element["value"]
+                .as_object()
+                .unwrap()
+                .values()
+                .next()
+                .unwrap()
+                .as_str()
+                .unwrap()
+                .to_owned();
+            self.session
+                .post(&format!("/element/{id}/{action}"), body.clone())
         };
         eventually(attempt, |reply| !reply.text.contains("stale element")).ok();
     }
@@ -64,7 +91,11 @@ impl Browser {
 
     #[track_caller]
     pub fn fill(&self, name: &str, text: &str) {
-        self.act(&format!("//*[@name = '{name}' and not(@type = 'hidden')]"), "value", json!({"text": text}));
+        self.act(
+            &format!("//*[@name = '{name}' and not(@type = 'hidden')]"),
+            "value",
+            json!({"text": text}),
+        );
     }
 
     pub fn confirm(&self) {
@@ -74,14 +105,23 @@ impl Browser {
     #[track_caller]
     pub fn expect(&self, text: &str) {
         eventually(
-            || self.evaluate("document.body.innerText").as_str().unwrap_or_default().to_owned(),
+            || {
+                self.evaluate("document.body.innerText")
+                    .as_str()
+                    .unwrap_or_default()
+                    .to_owned()
+            },
             |shown| shown.contains(text),
         );
     }
 
     pub fn evaluate(&self, expression: &str) -> Value {
-        self.session.post("/execute/sync", json!({"script": format!("return {expression}"), "args": []})).json
-            ["value"]
+        self.session
+            .post(
+                "/execute/sync",
+                json!({"script": format!("return {expression}"), "args": []}),
+            )
+            .json["value"]
             .clone()
     }
 
@@ -91,11 +131,14 @@ impl Browser {
             || self.session.get("/window/handles").ok()["value"].clone(),
             |tabs| tabs[1].is_string(),
         );
-        self.session.post("/window", json!({"handle": tabs[usize::from(to_new)]})).ok();
+        self.session
+            .post("/window", json!({"handle": tabs[usize::from(to_new)]}))
+            .ok();
     }
 
     pub fn set_width(&self, width: u32) {
-        let metrics = json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+        let metrics =
+            json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
         self.session
             .post(
                 "/goog/cdp/execute",
@@ -106,7 +149,10 @@ impl Browser {
 
     /// Script errors, and whatever the content security policy blocked.
     pub fn complaints(&self) -> Vec<Value> {
-        let entries = self.session.post("/se/log", json!({"type": "browser"})).ok()["value"]
+        let entries = self
+            .session
+            .post("/se/log", json!({"type": "browser"}))
+            .ok()["value"]
             .as_array()
             .unwrap()
             .clone();

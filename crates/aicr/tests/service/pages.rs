@@ -40,8 +40,11 @@ fn submit(pages: &Http, path: &str, fields: &str) -> Reply {
 fn no_page_is_public_and_each_checks_its_permission() {
     let stage = Stage::github();
     stage.expect_checks(&stage.open("BAD\n"), ["success", "failure"]);
-    let [viewer, stranger] = [("viewer", "acme"), ("stranger", "other")]
-        .map(|(login, space)| stage.node.pages(&user(&stage.api, login, space, &["code_repo_view"])));
+    let [viewer, stranger] = [("viewer", "acme"), ("stranger", "other")].map(|(login, space)| {
+        stage
+            .node
+            .pages(&user(&stage.api, login, space, &["code_repo_view"]))
+    });
     let (admin, anonymous) = (stage.node.pages(ADMIN_KEY), Http::new(&stage.node.url));
     for (index, page) in PAGES.iter().enumerate() {
         let refused_from = |first: usize| if index < first { 200 } else { 403 };
@@ -50,36 +53,77 @@ fn no_page_is_public_and_each_checks_its_permission() {
             [200, refused_from(9), refused_from(2), 303],
             "{page}"
         );
-        assert!(admin.get(page).header("content-security-policy").starts_with("default-src 'none'"));
+        assert!(
+            admin
+                .get(page)
+                .header("content-security-policy")
+                .starts_with("default-src 'none'")
+        );
     }
-    assert!(admin.get(PAGES[2]).text.contains("Bypass") && !viewer.get(PAGES[2]).text.contains("Bypass"));
-    assert_eq!(submit(&viewer, PAGES[2], "action=bypass&criterion=1&reason=r").status, 403);
+    assert!(
+        admin.get(PAGES[2]).text.contains("Bypass")
+            && !viewer.get(PAGES[2]).text.contains("Bypass")
+    );
     assert_eq!(
-        admin.raw("POST", PAGES[2], FORM, "csrf=wrong&action=bypass&criterion=1&reason=r").status,
+        submit(&viewer, PAGES[2], "action=bypass&criterion=1&reason=r").status,
         403
     );
-    assert_eq!(submit(&admin, PAGES[2], "action=bypass&criterion=1&reason=r").status, 303);
-    assert_eq!((submit(&admin, "/sign-out", "").status, admin.get("/").status), (303, 303));
+    assert_eq!(
+        admin
+            .raw(
+                "POST",
+                PAGES[2],
+                FORM,
+                "csrf=wrong&action=bypass&criterion=1&reason=r"
+            )
+            .status,
+        403
+    );
+    assert_eq!(
+        submit(&admin, PAGES[2], "action=bypass&criterion=1&reason=r").status,
+        303
+    );
+    assert_eq!(
+        (
+            submit(&admin, "/sign-out", "").status,
+            admin.get("/").status
+        ),
+        (303, 303)
+    );
 }
 
 #[test]
 fn signing_in_returns_to_our_own_pages_only() {
     let node = Node::start(BINARY, None, "--base-url https://review.example.com");
     let site = Http::new(&node.url);
-    assert_eq!(site.get(PAGES[2]).header("location"), "/sign-in?next=/results/1%3Frepo_path%3Dacme/pay/api");
-    let sign_in =
-        |site: &Http, next: &str| site.raw("POST", "/sign-in", FORM, &format!("key={ADMIN_KEY}&next={next}"));
     assert_eq!(
-        ["/keys%3Fa", "//example.com", "/%5Cexample.com", "https://example.com"].map(|next| sign_in(
-            &site, next
+        site.get(PAGES[2]).header("location"),
+        "/sign-in?next=/results/1%3Frepo_path%3Dacme/pay/api"
+    );
+    let sign_in = |site: &Http, next: &str| {
+        site.raw(
+            "POST",
+            "/sign-in",
+            FORM,
+            &format!("key={ADMIN_KEY}&next={next}"),
         )
-        .header("location")
-        .to_owned()),
+    };
+    assert_eq!(
+        [
+            "/keys%3Fa",
+            "//example.com",
+            "/%5Cexample.com",
+            "https://example.com"
+        ]
+        .map(|next| sign_in(&site, next).header("location").to_owned()),
         ["/keys?a", "/", "/", "/"]
     );
     let cookie = sign_in(&site, "/").header("set-cookie").to_owned();
     assert!(cookie.starts_with("__Host-") && cookie.ends_with("HttpOnly; SameSite=Lax; Secure"));
-    assert_eq!(node.api(between(&cookie, "=", ";")).get("users").status, 401);
+    assert_eq!(
+        node.api(between(&cookie, "=", ";")).get("users").status,
+        401
+    );
     assert_eq!(
         [
             sign_in(&site.with("origin", "https://example.com"), "/").status,
@@ -93,19 +137,27 @@ fn signing_in_returns_to_our_own_pages_only() {
 fn other_peoples_text_stays_text() {
     const HOSTILE: &str = "\"'></textarea><script>x</script><img src=x>";
     let stage = Stage::github();
-    let criterion = json!({"title": HOSTILE, "description": HOSTILE, "enabled": true, "paths": ["*"]});
+    let criterion =
+        json!({"title": HOSTILE, "description": HOSTILE, "enabled": true, "paths": ["*"]});
     stage
         .api
-        .send("PUT", "settings?space_path=acme", json!({"system_prompt": HOSTILE, "criteria": [criterion]}))
+        .send(
+            "PUT",
+            "settings?space_path=acme",
+            json!({"system_prompt": HOSTILE, "criteria": [criterion]}),
+        )
         .ok();
-    let finding =
-        json!({"criterion": 3, "path": "a.py", "quote": HOSTILE, "message": HOSTILE, "replacement": HOSTILE});
-    let answer =
-        json!({"verdicts": {"3": "fail"}, "findings": [finding], "overview": HOSTILE, "risk": "low"});
+    let finding = json!({"criterion": 3, "path": "a.py", "quote": HOSTILE, "message": HOSTILE, "replacement": HOSTILE});
+    let answer = json!({"verdicts": {"3": "fail"}, "findings": [finding], "overview": HOSTILE, "risk": "low"});
     *stage.override_answer.lock().unwrap() = Some(Answer::Text(format!("{answer}")));
-    stage.scene.local().commit(&[("a.py", HOSTILE), (HOSTILE.replace('/', "").as_str(), "x")]);
+    stage
+        .scene
+        .local()
+        .commit(&[("a.py", HOSTILE), (HOSTILE.replace('/', "").as_str(), "x")]);
     stage.scene.forge.sync(stage.scene.name, 1, "topic");
-    stage.scene.edit(1, |pull| (pull.title, pull.source) = (HOSTILE.into(), HOSTILE.into()));
+    stage.scene.edit(1, |pull| {
+        (pull.title, pull.source) = (HOSTILE.into(), HOSTILE.into())
+    });
     stage.scene.forge.announce(stage.scene.name, 1, "opened");
     stage.node.wait_until_idle();
     let pages = stage.node.pages(ADMIN_KEY);
@@ -126,34 +178,62 @@ fn a_setting_is_previewed_and_never_overwrites_unseen() {
     let refused = submit(&pages, at, &format!("version=1&{rows}=&action=preview"));
     assert!(
         refused.status == 400
-            && refused.text.contains("Criterion 2, description: must not be blank")
+            && refused
+                .text
+                .contains("Criterion 2, description: must not be blank")
             && refused.text.contains("value=\"Typed\"")
     );
 
     let preview = submit(&pages, at, &format!("version=1&{rows}=d&action=preview")).text;
     assert!(
-        ["1 repository", "deletes <code>aicr_Pattern_1", "to <code>aicr_Typed_2"]
-            .iter()
-            .all(|part| preview.contains(part))
+        [
+            "1 repository",
+            "deletes <code>aicr_Pattern_1",
+            "to <code>aicr_Typed_2"
+        ]
+        .iter()
+        .all(|part| preview.contains(part))
     );
     let save = format!("action=save+{}", between(&preview, "value=\"save ", "\""));
-    assert!(submit(&pages, at, &format!("version=1&{rows}=changed&{save}")).text.contains("Not saved yet"));
+    assert!(
+        submit(&pages, at, &format!("version=1&{rows}=changed&{save}"))
+            .text
+            .contains("Not saved yet")
+    );
 
     let mut theirs = stage.api.get("settings?space_path=acme").ok();
     theirs["system_prompt"] = json!("From a colleague");
-    stage.api.send("PUT", "settings?space_path=acme", theirs).ok();
+    stage
+        .api
+        .send("PUT", "settings?space_path=acme", theirs)
+        .ok();
     let conflict = submit(&pages, at, &format!("version=1&{rows}=d&{save}"));
     assert!(
         conflict.status == 412
-            && ["From a colleague", "value=\"Typed\"", "name=\"version\" value=\"2\""]
-                .iter()
-                .all(|part| conflict.text.contains(part))
+            && [
+                "From a colleague",
+                "value=\"Typed\"",
+                "name=\"version\" value=\"2\""
+            ]
+            .iter()
+            .all(|part| conflict.text.contains(part))
     );
-    assert_eq!(submit(&pages, at, &format!("version=2&{rows}=d&{save}")).status, 303);
-    assert_eq!(stage.api.get("settings?space_path=acme").ok()["criteria"][0]["title"], "Typed");
+    assert_eq!(
+        submit(&pages, at, &format!("version=2&{rows}=d&{save}")).status,
+        303
+    );
+    assert_eq!(
+        stage.api.get("settings?space_path=acme").ok()["criteria"][0]["title"],
+        "Typed"
+    );
 
     let restore = |over: u32| {
-        submit(&pages, "/settings/history?space_path=acme", &format!("version=1&over={over}")).status
+        submit(
+            &pages,
+            "/settings/history?space_path=acme",
+            &format!("version=1&over={over}"),
+        )
+        .status
     };
     assert_eq!([restore(2), restore(3)], [412, 303]);
 }
@@ -176,14 +256,31 @@ fn a_github_app_is_set_up_from_its_manifest() {
     .unwrap();
     let back = format!(
         "/connectors/github-app?code=good-code&state={}",
-        between(&page.text, "/organizations/acme/settings/apps/new?state=", "\"")
+        between(
+            &page.text,
+            "/organizations/acme/settings/apps/new?state=",
+            "\""
+        )
     );
     assert_eq!(stage.node.pages(ADMIN_KEY).get(&back).status, 403);
-    assert!(pages.get(&back).header("location").ends_with("/installations/new"));
+    assert!(
+        pages
+            .get(&back)
+            .header("location")
+            .ends_with("/installations/new")
+    );
 
-    stage.scene.forge.install_app_hook(manifest["hook_attributes"]["url"].as_str().unwrap());
+    stage
+        .scene
+        .forge
+        .install_app_hook(manifest["hook_attributes"]["url"].as_str().unwrap());
     assert_eq!(
-        submit(&pages, "/repos?space_path=acme", "connector=app&repository=acme/*&below=pay").status,
+        submit(
+            &pages,
+            "/repos?space_path=acme",
+            "connector=app&repository=acme/*&below=pay"
+        )
+        .status,
         303
     );
     stage.expect_checks(&stage.open("WRONG\n"), ["failure", "success"]);

@@ -12,14 +12,21 @@ fn results_and_risk_belong_to_the_head() {
     stage.expect_checks(&first, ["failure", "success"]);
     let review = api.get(&format!("pullreqs/1/review?{REPO}")).ok();
     assert_eq!(
-        (&review["source_sha"], &review["pr_number"], &review["criteria"][1]["status"]),
+        (
+            &review["source_sha"],
+            &review["pr_number"],
+            &review["criteria"][1]["status"]
+        ),
         (&json!(first), &json!(1), &json!("failure"))
     );
     assert_eq!(api.get("prs?space_path=acme").ok()[0]["risk"], "medium");
 
     let second = stage.mid_review(|| stage.push("slow\n"));
     let review = api.get(&format!("pullreqs/1/review?{REPO}")).ok();
-    assert_eq!((&review["source_sha"], &review["criteria"]), (&json!(second), &json!([])));
+    assert_eq!(
+        (&review["source_sha"], &review["criteria"]),
+        (&json!(second), &json!([]))
+    );
     assert_eq!(api.get("prs?space_path=acme").ok()[0]["risk"], Value::Null);
     assert_eq!(
         api.post(
@@ -55,7 +62,11 @@ fn an_outside_agent_reports_results() {
         )
     };
     overview(Value::Null);
-    assert!(stage.scene.view(&head).marked("status")[0].body.contains("in progress"));
+    assert!(
+        stage.scene.view(&head).marked("status")[0]
+            .body
+            .contains("in progress")
+    );
     let passed = json!([{"id": 1, "status": "success", "summary": "Fine."}]);
     let refused = [
         (&*"0".repeat(40), passed.clone()),
@@ -63,11 +74,18 @@ fn an_outside_agent_reports_results() {
         (&head, json!([{"id": 9, "status": "success"}])),
         (&head, json!([{"id": 1, "status": "pending"}])),
     ];
-    assert_eq!(refused.map(|(commit, results)| report(commit, results).status), [400; 4]);
+    assert_eq!(
+        refused.map(|(commit, results)| report(commit, results).status),
+        [400; 4]
+    );
 
     assert_eq!(report(&head, passed).ok()["agent_run_id"], "r1");
     stage.expect_checks(&head, ["error", "success"]);
-    report(&head, json!([{"id": 2, "status": "failure", "summary": "No."}])).ok();
+    report(
+        &head,
+        json!([{"id": 2, "status": "failure", "summary": "No."}]),
+    )
+    .ok();
     overview(json!("high"));
     let view = stage.expect_checks(&head, ["failure", "success"]);
     assert!(
@@ -82,25 +100,47 @@ fn a_bypass_takes_a_second_person_and_a_bypassable_criterion() {
     let stage = Stage::github();
     let head = stage.open("BAD\nWRONG\n");
     stage.expect_checks(&head, ["failure", "failure"]);
-    let [author, alias, lead] = ["author", "alias", "lead"]
-        .map(|login| stage.node.api(&user(&stage.api, login, "acme", &["code_repo_edit"])));
-    stage.api.send("PUT", "users", json!({"login": "alias", "forge_login": "Author"})).ok();
+    let [author, alias, lead] = ["author", "alias", "lead"].map(|login| {
+        stage
+            .node
+            .api(&user(&stage.api, login, "acme", &["code_repo_edit"]))
+    });
+    stage
+        .api
+        .send(
+            "PUT",
+            "users",
+            json!({"login": "alias", "forge_login": "Author"}),
+        )
+        .ok();
     let bypass = |who: &aicr_testkit::Http, id: u64, reason: &str| {
-        who.post(&format!("pullreqs/1/bypass?{REPO}"), json!({"criterion_id": id, "reason": reason}))
+        who.post(
+            &format!("pullreqs/1/bypass?{REPO}"),
+            json!({"criterion_id": id, "reason": reason}),
+        )
     };
     assert_eq!(
-        [bypass(&author, 1, "r"), bypass(&alias, 1, "r"), bypass(&lead, 2, "r"), bypass(&lead, 1, " ")]
-            .map(|reply| reply.status),
+        [
+            bypass(&author, 1, "r"),
+            bypass(&alias, 1, "r"),
+            bypass(&lead, 2, "r"),
+            bypass(&lead, 1, " ")
+        ]
+        .map(|reply| reply.status),
         [403, 403, 409, 400]
     );
     let result = bypass(&lead, 1, "known").ok()["criteria"][0].clone();
-    assert_eq!([&result["status"], &result["bypass"]["by"]], ["failure", "lead"]);
+    assert_eq!(
+        [&result["status"], &result["bypass"]["by"]],
+        ["failure", "lead"]
+    );
     stage.expect_checks(&head, ["failure", "success"]);
     stage.expect_checks(&stage.push("BAD\n"), ["success", "success"]);
 
     let insights = stage.api.get("insights?space_path=acme").ok();
     let counts = |index: usize| {
-        ["reviews", "failed", "fixed", "bypassed"].map(|count| insights[index][count].as_u64().unwrap())
+        ["reviews", "failed", "fixed", "bypassed"]
+            .map(|count| insights[index][count].as_u64().unwrap())
     };
     assert_eq!([counts(0), counts(1)], [[2, 2, 0, 1], [2, 1, 1, 0]]);
 }
@@ -110,10 +150,16 @@ fn lists_filter_and_page_and_refuse_what_they_do_not_know() {
     let stage = Stage::not_onboarded(aicr_testkit::forge::FakeScene::github(), "");
     for number in 1..=35 {
         stage.scene.forge.sync(stage.scene.name, number, "topic");
-        stage.scene.edit(number, |pull| pull.title = format!("Fix {number}"));
+        stage
+            .scene
+            .edit(number, |pull| pull.title = format!("Fix {number}"));
     }
     stage.onboard();
-    let list = |query: &str| stage.api.get(&format!("prs?space_path=acme&sort=number&{query}"));
+    let list = |query: &str| {
+        stage
+            .api
+            .get(&format!("prs?space_path=acme&sort=number&{query}"))
+    };
     let numbers = |query: &str| {
         list(query)
             .ok()
@@ -124,26 +170,52 @@ fn lists_filter_and_page_and_refuse_what_they_do_not_know() {
             .collect::<Vec<_>>()
     };
     assert_eq!(
-        (numbers("").len(), list("").header("x-next-page"), numbers("page=2")),
+        (
+            numbers("").len(),
+            list("").header("x-next-page"),
+            numbers("page=2")
+        ),
         (30, "2", vec![5, 4, 3, 2, 1])
     );
-    assert_eq!(numbers("query=FIX 3&order=asc&limit=2".replace(' ', "+").as_str()), [3, 30]);
     assert_eq!(
-        numbers("author_id=1&source_branch=topic&target_branch=main&limit=500&accountIdentifier=x").len(),
+        numbers("query=FIX 3&order=asc&limit=2".replace(' ', "+").as_str()),
+        [3, 30]
+    );
+    assert_eq!(
+        numbers("author_id=1&source_branch=topic&target_branch=main&limit=500&accountIdentifier=x")
+            .len(),
         35
     );
-    assert!(["state=merged", "author_id=2", "target_branch=x"].iter().all(|query| numbers(query).is_empty()));
     assert!(
-        ["state=opne", "author_id=0", "order=up", "page=0", "limit=x", "stat=open"].iter().all(|query| list(
-            query
-        )
-        .status
-            == 400)
+        ["state=merged", "author_id=2", "target_branch=x"]
+            .iter()
+            .all(|query| numbers(query).is_empty())
+    );
+    assert!(
+        [
+            "state=opne",
+            "author_id=0",
+            "order=up",
+            "page=0",
+            "limit=x",
+            "stat=open"
+        ]
+        .iter()
+        .all(|query| list(query).status == 400)
     );
 
-    let repos = |query: &str| stage.api.get(&format!("repos?space_path=ACME&query={query}")).ok();
+    let repos = |query: &str| {
+        stage
+            .api
+            .get(&format!("repos?space_path=ACME&query={query}"))
+            .ok()
+    };
     assert_eq!(
-        (&repos("Y/A")[0]["repo_path"], repos("acme"), &repos("")[0]["criteria"]),
+        (
+            &repos("Y/A")[0]["repo_path"],
+            repos("acme"),
+            &repos("")[0]["criteria"]
+        ),
         (&json!("acme/pay/api"), json!([]), &Value::Null)
     );
 }
@@ -157,7 +229,10 @@ fn a_backtest_publishes_nothing() {
     stage.scene.forge.take_requests();
     let id = stage
         .api
-        .post(&format!("backtests?{REPO}"), json!({"title": "Draft", "description": "Be good."}))
+        .post(
+            &format!("backtests?{REPO}"),
+            json!({"title": "Draft", "description": "Be good."}),
+        )
         .ok()["id"]
         .clone();
     let backtest = aicr_testkit::eventually(
@@ -168,7 +243,14 @@ fn a_backtest_publishes_nothing() {
         [0, 1].map(|index| backtest["commits"][index]["review"]["criteria"][0]["status"].clone()),
         ["success", "failure"]
     );
-    assert!(!stage.scene.forge.take_requests().iter().any(|request| request.is_write()));
+    assert!(
+        !stage
+            .scene
+            .forge
+            .take_requests()
+            .iter()
+            .any(|request| request.is_write())
+    );
 }
 
 #[test]
@@ -177,16 +259,25 @@ fn a_report_that_comes_during_a_review_stands() {
     // The model cannot answer while this is held.
     let gate = stage.override_answer.lock().unwrap();
     let head = stage.open("WRONG\n");
-    aicr_testkit::eventually(|| stage.scene.view(&head), |view| view.states() == ["pending"; 2]);
+    aicr_testkit::eventually(
+        || stage.scene.view(&head),
+        |view| view.states() == ["pending"; 2],
+    );
     let results = json!([{"id": 1, "status": "failure", "summary": "Reported."}]);
     stage
         .api
-        .post(&format!("pullreqs/1/review?{REPO}"), json!({"commit_sha": head, "criteria_results": results}))
+        .post(
+            &format!("pullreqs/1/review?{REPO}"),
+            json!({"commit_sha": head, "criteria_results": results}),
+        )
         .ok();
     drop(gate);
     let view = stage.expect_checks(&head, ["failure", "failure"]);
     assert_eq!(
-        (view.checks["aicr_Pattern_1"].1.as_str(), view.places("finding")),
+        (
+            view.checks["aicr_Pattern_1"].1.as_str(),
+            view.places("finding")
+        ),
         ("PR 1: Reported.", vec!["a.py:1"])
     );
 }
@@ -198,12 +289,21 @@ fn a_partial_report_does_not_renew_the_verdicts_beside_it() {
     stage.expect_checks(&head, ["success", "success"]);
     let mut setting = stage.api.get("settings?space_path=acme").ok();
     setting["criteria"][0]["pattern"] = json!("fine");
-    stage.api.send("PUT", "settings?space_path=acme", setting).ok();
+    stage
+        .api
+        .send("PUT", "settings?space_path=acme", setting)
+        .ok();
     let results = json!([{"id": 2, "status": "success"}]);
     stage
         .api
-        .post(&format!("pullreqs/1/review?{REPO}"), json!({"commit_sha": head, "criteria_results": results}))
+        .post(
+            &format!("pullreqs/1/review?{REPO}"),
+            json!({"commit_sha": head, "criteria_results": results}),
+        )
         .ok();
-    stage.api.post(&format!("pullreqs/1/rerun?{REPO}"), Value::Null).ok();
+    stage
+        .api
+        .post(&format!("pullreqs/1/rerun?{REPO}"), Value::Null)
+        .ok();
     stage.expect_checks(&head, ["success", "failure"]);
 }

@@ -20,10 +20,10 @@ fn on_harness_code() {
 #[test]
 fn on_github_as_an_app() {
     let stage = Stage::on(FakeScene::github_app(), "");
-    stage
-        .scene
-        .forge
-        .install_app_hook(&format!("{}/aicr/v1/webhooks/app?space_path=acme&name=forge", stage.node.url));
+    stage.scene.forge.install_app_hook(&format!(
+        "{}/aicr/v1/webhooks/app?space_path=acme&name=forge",
+        stage.node.url
+    ));
     the_whole_story(&stage);
 
     *stage.override_answer.lock().unwrap() = Some(Answer::Refusal);
@@ -41,18 +41,38 @@ fn on_github_as_an_app() {
 fn deliveries_are_verified_and_repeats_do_no_harm() {
     let stage = Stage::github();
     let (forge, name) = (&stage.scene.forge, stage.scene.name);
-    let forged =
-        Http::new(&forge.hooks(name)[0].0).with("x-hub-signature-256", &format!("sha256={}", "0".repeat(64)));
-    assert_eq!(forged.post("", json!({"action": "opened", "pull_request": {"number": 1}})).status, 403);
+    let forged = Http::new(&forge.hooks(name)[0].0)
+        .with("x-hub-signature-256", &format!("sha256={}", "0".repeat(64)));
+    assert_eq!(
+        forged
+            .post(
+                "",
+                json!({"action": "opened", "pull_request": {"number": 1}})
+            )
+            .status,
+        403
+    );
 
     let head = stage.open("WRONG\n");
     let view = stage.expect_checks(&head, ["failure", "success"]);
     stage.model.take();
     stage.scene.comment_as("owner", "An ordinary comment.");
-    for action in ["closed", "synchronize", "opened", "opened", "labeled", "edited"] {
+    for action in [
+        "closed",
+        "synchronize",
+        "opened",
+        "opened",
+        "labeled",
+        "edited",
+    ] {
         assert_eq!(forge.announce(name, 1, action), [202]);
     }
-    assert_eq!(stage.expect_checks(&head, ["failure", "success"]).marked(""), view.marked(""));
+    assert_eq!(
+        stage
+            .expect_checks(&head, ["failure", "success"])
+            .marked(""),
+        view.marked("")
+    );
     assert!(stage.runs() == ["complete"] && stage.model.take().is_empty());
 }
 
@@ -66,7 +86,10 @@ fn the_sweep_finds_a_push_whose_webhook_never_came_and_leaves_older_pull_request
     stage.scene.forge.sync(stage.scene.name, 2, "other");
     stage.expect_checks(&head, ["failure", "success"]);
     assert!(stage.scene.view(&old).checks.is_empty());
-    assert_eq!(stage.api.post("rerun?space_path=acme", Value::Null).ok()["pull_requests"], 2);
+    assert_eq!(
+        stage.api.post("rerun?space_path=acme", Value::Null).ok()["pull_requests"],
+        2
+    );
     stage.expect_checks(&old, ["success", "failure"]);
 }
 
@@ -81,10 +104,22 @@ fn a_retargeted_pull_request_is_reviewed_again_and_a_queued_commit_keeps_its_byp
     stage.scene.forge.announce(stage.scene.name, 1, "edited");
     stage.expect_checks(&head, ["success", "failure"]);
 
-    stage.api.post(&format!("pullreqs/1/bypass?{REPO}"), json!({"criterion_id": 1, "reason": "known"})).ok();
-    let (base, queued) = (stage.scene.local().git("rev-parse stacked"), stage.scene.local().commit(&[]));
+    stage
+        .api
+        .post(
+            &format!("pullreqs/1/bypass?{REPO}"),
+            json!({"criterion_id": 1, "reason": "known"}),
+        )
+        .ok();
+    let (base, queued) = (
+        stage.scene.local().git("rev-parse stacked"),
+        stage.scene.local().commit(&[]),
+    );
     let group = json!({"head_sha": queued, "head_ref": "refs/heads/gh-readonly-queue/stacked/pr-1-a", "base_sha": base, "base_ref": "refs/heads/stacked"});
-    stage.scene.forge.deliver(stage.scene.name, json!({"action": "checks_requested", "merge_group": group}));
+    stage.scene.forge.deliver(
+        stage.scene.name,
+        json!({"action": "checks_requested", "merge_group": group}),
+    );
     stage.expect_checks(&queued, ["success", "success"]);
 }
 
@@ -93,16 +128,24 @@ fn an_outage_gives_errors_and_is_retried_by_itself() {
     let stage = Stage::on(FakeScene::github(), "--lease-seconds 3");
     *stage.override_answer.lock().unwrap() = Some(Answer::error(529, "overloaded"));
     let head = stage.open("fine\n");
-    eventually(|| stage.scene.view(&head), |view| view.states() == ["error", "success"]);
+    eventually(
+        || stage.scene.view(&head),
+        |view| view.states() == ["error", "success"],
+    );
     *stage.override_answer.lock().unwrap() = None;
     stage.expect_checks(&head, ["success", "success"]);
 
-    stage
-        .scene
-        .forge
-        .set_faults(|request| request.path.contains(".git/").then(|| Fault::Refuse(503, vec![])));
+    stage.scene.forge.set_faults(|request| {
+        request
+            .path
+            .contains(".git/")
+            .then(|| Fault::Refuse(503, vec![]))
+    });
     let head = stage.push("BAD\n");
-    eventually(|| stage.scene.view(&head), |view| view.states() == ["error", "error"]);
+    eventually(
+        || stage.scene.view(&head),
+        |view| view.states() == ["error", "error"],
+    );
     stage.scene.forge.set_faults(|_| None);
     stage.expect_checks(&head, ["success", "failure"]);
 }
@@ -112,24 +155,36 @@ fn a_rerun_on_the_pull_request_rolls_no_dice() {
     let stage = Stage::github();
     let head = stage.open("WRONG\n");
     stage.expect_checks(&head, ["failure", "success"]);
-    *stage.override_answer.lock().unwrap() =
-        Some(Answer::json(json!({"verdicts": {"2": "pass"}, "risk": "low"})));
+    *stage.override_answer.lock().unwrap() = Some(Answer::json(
+        json!({"verdicts": {"2": "pass"}, "risk": "low"}),
+    ));
     stage.scene.comment_as("author", "/aicr rerun");
     stage.expect_checks(&head, ["failure", "success"]);
     let head = stage.push("WRONG\n");
     stage.expect_checks(&head, ["failure", "success"]);
-    stage.api.post(&format!("pullreqs/1/rerun?{REPO}&afresh=true"), Value::Null).ok();
+    stage
+        .api
+        .post(&format!("pullreqs/1/rerun?{REPO}&afresh=true"), Value::Null)
+        .ok();
     stage.expect_checks(&head, ["success", "success"]);
     let log = stage.api.get("audit?space_path=acme/pay").ok();
     assert_eq!(
-        [&log[0]["actor"], &log[0]["detail"], &log[1]["actor"], &log[1]["action"]],
+        [
+            &log[0]["actor"],
+            &log[0]["detail"],
+            &log[1]["actor"],
+            &log[1]["action"]
+        ],
         ["admin", "afresh", "author", "review.rerun"]
     );
 }
 
 #[test]
 fn daily_budgets_hold() {
-    for (option, for_another) in [("--author-budget", "success"), ("--account-budget", "error")] {
+    for (option, for_another) in [
+        ("--author-budget", "success"),
+        ("--account-budget", "error"),
+    ] {
         let stage = Stage::on(FakeScene::github(), &format!("{option} 12000"));
         let review = |head: String| {
             stage.node.wait_until_idle();
@@ -153,9 +208,18 @@ fn a_review_outlives_its_node_however_that_ends() {
     for signal in ["SIGKILL", "SIGTERM"] {
         let mut stage = Stage::on(FakeScene::github(), "--lease-seconds 2");
         let head = stage.mid_review(|| stage.open("WRONG\n"));
-        assert_eq!(stage.node.daemon.stop(signal).success(), signal == "SIGTERM");
+        assert_eq!(
+            stage.node.daemon.stop(signal).success(),
+            signal == "SIGTERM"
+        );
         stage.node.restart();
-        assert_eq!(stage.expect_checks(&head, ["failure", "success"]).comments.len(), 3);
+        assert_eq!(
+            stage
+                .expect_checks(&head, ["failure", "success"])
+                .comments
+                .len(),
+            3
+        );
         assert_eq!(stage.runs(), ["complete", "failed"]);
     }
 }
@@ -163,7 +227,10 @@ fn a_review_outlives_its_node_however_that_ends() {
 #[test]
 fn the_service_takes_no_settings_from_the_repository_and_stops_without_its_agent() {
     let stage = Stage::github();
-    stage.scene.local().write("aicr.toml", "repo_path = 'acme/pay/api'");
+    stage
+        .scene
+        .local()
+        .write("aicr.toml", "repo_path = 'acme/pay/api'");
     stage.expect_checks(&stage.open("WRONG\n"), ["failure", "success"]);
     stage
         .api
@@ -174,7 +241,9 @@ fn the_service_takes_no_settings_from_the_repository_and_stops_without_its_agent
         )
         .ok();
     assert!(
-        stage.expect_checks(&stage.push("fine\n"), ["error", "error"]).checks["aicr_Judged_2"]
+        stage
+            .expect_checks(&stage.push("fine\n"), ["error", "error"])
+            .checks["aicr_Judged_2"]
             .1
             .contains("code_repo_view")
     );
@@ -216,7 +285,10 @@ fn a_pass_that_is_held_up_does_not_overwrite_a_failure_on_the_same_commit() {
     let (held_up, is_held_up) = std::sync::mpsc::sync_channel(1);
     let mut held_up = Some(held_up);
     forge.set_faults(move |request| {
-        held_up.take_if(|_| request.body["state"] == "success")?.send(()).unwrap();
+        held_up
+            .take_if(|_| request.body["state"] == "success")?
+            .send(())
+            .unwrap();
         Some(Fault::Refuse(429, vec![("retry-after", "2")]))
     });
     forge.sync(name, 2, "topic");
@@ -235,6 +307,9 @@ fn on_harness_code_a_retargeted_pull_request_is_reviewed_again() {
     let head = stage.open("fine\n");
     stage.expect_checks(&head, ["failure", "success"]);
     stage.scene.edit(1, |pull| pull.target = "stacked".into());
-    stage.scene.forge.announce(stage.scene.name, 1, "target_branch_changed");
+    stage
+        .scene
+        .forge
+        .announce(stage.scene.name, 1, "target_branch_changed");
     stage.expect_checks(&head, ["success", "success"]);
 }

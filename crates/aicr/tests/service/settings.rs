@@ -11,13 +11,23 @@ fn a_setting_is_created_read_replaced_and_restored() {
     let stage = Stage::github();
     let (api, at) = (&stage.api, "settings?space_path=acme/pay");
     assert_eq!(
-        [api.get(at), api.send("PUT", at, json!({})), api.get("settings?repo_path=acme/none&recursive=true")]
-            .map(|reply| reply.status),
+        [
+            api.get(at),
+            api.send("PUT", at, json!({})),
+            api.get("settings?repo_path=acme/none&recursive=true")
+        ]
+        .map(|reply| reply.status),
         [404; 3]
     );
-    assert_eq!(api.get(&format!("{at}&recursive=true")).ok()["criteria"][0]["scope"], "acme");
     assert_eq!(
-        [api.get(&format!("{at}&recursive=ture")).status, api.get(&format!("{at}&{REPO}")).status],
+        api.get(&format!("{at}&recursive=true")).ok()["criteria"][0]["scope"],
+        "acme"
+    );
+    assert_eq!(
+        [
+            api.get(&format!("{at}&recursive=ture")).status,
+            api.get(&format!("{at}&{REPO}")).status
+        ],
         [400, 400]
     );
 
@@ -33,13 +43,19 @@ fn a_setting_is_created_read_replaced_and_restored() {
     );
     let inherited = api.get(&format!("settings?{REPO}&recursive=true")).ok();
     assert_eq!(
-        (&inherited["system_prompt_scope"], [0, 1, 2].map(|n| inherited["criteria"][n]["id"].clone())),
+        (
+            &inherited["system_prompt_scope"],
+            [0, 1, 2].map(|n| inherited["criteria"][n]["id"].clone())
+        ),
         (&json!("Acme/Pay"), [1, 2, 3].map(Value::from))
     );
 
     let read = api.get(at);
     let guarded = api.with("if-match", read.header("etag"));
-    assert_eq!(guarded.send("PUT", at, read.json.clone()).ok()["version"], 2);
+    assert_eq!(
+        guarded.send("PUT", at, read.json.clone()).ok()["version"],
+        2
+    );
     assert_eq!(guarded.send("PUT", at, read.json).status, 412);
     let refusal = api.send(
         "PUT",
@@ -47,24 +63,60 @@ fn a_setting_is_created_read_replaced_and_restored() {
         json!({"critera": [], "criteria": [{"title": "", "description": "d", "paths": ["[a"]}]}),
     );
     assert_eq!(
-        refusal.json["problems"].as_array().unwrap().iter().map(|p| p["place"].clone()).collect::<Vec<_>>(),
+        refusal.json["problems"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|p| p["place"].clone())
+            .collect::<Vec<_>>(),
         ["critera", "criteria[0].title", "criteria[0].paths[0]"]
     );
     assert_eq!(
-        api.send("PUT", at, json!({"criteria": [{"id": 1, "title": "t", "description": "d"}]})).status,
+        api.send(
+            "PUT",
+            at,
+            json!({"criteria": [{"id": 1, "title": "t", "description": "d"}]})
+        )
+        .status,
         400
     );
-    assert_eq!(api.raw("PUT", at, "application/json", r#"{"criteria": [], "criteria": []}"#).status, 400);
+    assert_eq!(
+        api.raw(
+            "PUT",
+            at,
+            "application/json",
+            r#"{"criteria": [], "criteria": []}"#
+        )
+        .status,
+        400
+    );
 
     let emptied = api.send("PUT", at, json!({"version": 1})).ok();
     assert_eq!(
-        (&emptied["system_prompt"], &emptied["changes"]["deleted"][0]["check_identifier"]),
+        (
+            &emptied["system_prompt"],
+            &emptied["changes"]["deleted"][0]["check_identifier"]
+        ),
         (&json!(""), &json!("aicr_Own_3"))
     );
-    let restored = api.post("settings/restore?space_path=acme/pay", json!({"version": 1})).ok();
-    assert_eq!((&restored["version"], &restored["criteria"][0]["id"]), (&json!(4), &json!(3)));
-    assert_eq!(api.get("settings/versions?space_path=acme/pay").ok()[3]["saved_by"], "admin");
-    assert_eq!(api.get("audit?space_path=acme/pay").ok()[1]["detail"], "version 3; deletes `aicr_Own_3`");
+    let restored = api
+        .post(
+            "settings/restore?space_path=acme/pay",
+            json!({"version": 1}),
+        )
+        .ok();
+    assert_eq!(
+        (&restored["version"], &restored["criteria"][0]["id"]),
+        (&json!(4), &json!(3))
+    );
+    assert_eq!(
+        api.get("settings/versions?space_path=acme/pay").ok()[3]["saved_by"],
+        "admin"
+    );
+    assert_eq!(
+        api.get("audit?space_path=acme/pay").ok()[1]["detail"],
+        "version 3; deletes `aicr_Own_3`"
+    );
 }
 
 #[test]
@@ -86,7 +138,11 @@ fn of_racing_updates_each_version_has_one_winner() {
             .map(|t| t.join().unwrap())
             .collect()
     });
-    assert!(replies.iter().all(|reply| [200, 409].contains(&reply.status)));
+    assert!(
+        replies
+            .iter()
+            .all(|reply| [200, 409].contains(&reply.status))
+    );
     let distinct = |pointer| {
         replies
             .iter()
@@ -99,7 +155,12 @@ fn of_racing_updates_each_version_has_one_winner() {
         [
             distinct("/version"),
             distinct("/criteria/0/id"),
-            api.get("settings/versions?space_path=acme").ok().as_array().unwrap().len() - 1
+            api.get("settings/versions?space_path=acme")
+                .ok()
+                .as_array()
+                .unwrap()
+                .len()
+                - 1
         ],
         [winners; 3]
     );
@@ -115,7 +176,11 @@ fn files_are_exported_and_applied() {
     };
     let exported = settings("export --space-path acme").out;
     repo.write("aicr.toml", &exported);
-    assert!(settings("apply").out.ends_with("unchanged\nApplied 0 settings.\n"));
+    assert!(
+        settings("apply")
+            .out
+            .ends_with("unchanged\nApplied 0 settings.\n")
+    );
 
     let edited = "space_path = 'acme'\ncriteria = [{id = 1, title = 'Renamed', description = 'd'}, {id = 77, title = 'New', description = 'd'}]";
     repo.write("aicr.toml", edited);
@@ -126,7 +191,10 @@ fn files_are_exported_and_applied() {
             && settings("apply").out.ends_with("Applied 0 settings.\n")
     );
 
-    repo.write("aicr.toml", "settings = [{space_path = 'acme'}, {repo_path = 'acme/none'}]");
+    repo.write(
+        "aicr.toml",
+        "settings = [{space_path = 'acme'}, {repo_path = 'acme/none'}]",
+    );
     settings("apply").refuses("is not onboarded");
     assert_eq!(stage.api.get("settings?space_path=acme").ok()["version"], 2);
 }

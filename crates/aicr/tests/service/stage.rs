@@ -49,12 +49,19 @@ impl<S: Scene> Stage<S> {
     }
 
     pub fn not_onboarded(scene: S, args: &str) -> Self {
-        let (override_answer, hangs, (hung, hanging)) =
-            (Arc::new(Mutex::new(None)), Arc::new(AtomicBool::new(false)), mpsc::channel());
+        let (override_answer, hangs, (hung, hanging)) = (
+            Arc::new(Mutex::new(None)),
+            Arc::new(AtomicBool::new(false)),
+            mpsc::channel(),
+        );
         let (answer, should_hang) = (override_answer.clone(), hangs.clone());
         let model = FakeModel::start(move |request| match should_hang.swap(false, SeqCst) {
             true => hung.send(()).map_or(Answer::Dropped, |()| Answer::Hang),
-            false => answer.lock().unwrap().clone().unwrap_or_else(|| scripted(request, Some("WRONG"))),
+            false => answer
+                .lock()
+                .unwrap()
+                .clone()
+                .unwrap_or_else(|| scripted(request, Some("WRONG"))),
         });
         let database = Postgres::from_environment();
         let node = Node::start(BINARY, database.as_ref(), args);
@@ -73,17 +80,36 @@ impl<S: Scene> Stage<S> {
             }
             token => json!({"token": token[0].1}),
         };
-        let spec =
-            json!({"type": kind, "url": url, "repositories": [{"pattern": "*", "space_path": "acme"}]});
-        api.send("PUT", "connectors/forge?space_path=acme", json!({"spec": spec, "secrets": secrets})).ok();
+        let spec = json!({"type": kind, "url": url, "repositories": [{"pattern": "*", "space_path": "acme"}]});
+        api.send(
+            "PUT",
+            "connectors/forge?space_path=acme",
+            json!({"spec": spec, "secrets": secrets}),
+        )
+        .ok();
         let criteria = json!([
             {"title": "Pattern", "description": "No BAD.", "pattern": "BAD", "enabled": true, "bypassable": true},
             {"title": "Judged", "description": "Be good.", "enabled": true},
         ]);
-        api.post("settings", json!({"space_path": "acme", "criteria": criteria})).ok();
-        scene.local().commit_as("Owner <owner@example.com>", &[("old.txt", "one\ntwo\n")]);
+        api.post(
+            "settings",
+            json!({"space_path": "acme", "criteria": criteria}),
+        )
+        .ok();
+        scene
+            .local()
+            .commit_as("Owner <owner@example.com>", &[("old.txt", "one\ntwo\n")]);
         scene.local().git("checkout -q -b topic");
-        Self { node, api, scene, model, database, override_answer, hangs, hanging: hanging.into() }
+        Self {
+            node,
+            api,
+            scene,
+            model,
+            database,
+            override_answer,
+            hangs,
+            hanging: hanging.into(),
+        }
     }
 
     pub fn onboard(&self) -> Value {
@@ -109,7 +135,11 @@ impl<S: Scene> Stage<S> {
     pub fn mid_review<T>(&self, start: impl FnOnce() -> T) -> T {
         self.hangs.store(true, SeqCst);
         let started = start();
-        self.hanging.lock().unwrap().recv_timeout(Duration::from_secs(60)).unwrap();
+        self.hanging
+            .lock()
+            .unwrap()
+            .recv_timeout(Duration::from_secs(60))
+            .unwrap();
         started
     }
 
@@ -126,7 +156,11 @@ impl<S: Scene> Stage<S> {
     /// The state of each run, the newest first.
     pub fn runs(&self) -> Vec<String> {
         let runs = self.api.get(&format!("pullreqs/1/runs?{REPO}")).ok()["runs"].clone();
-        runs.as_array().unwrap().iter().map(|run| run["state"].as_str().unwrap().to_owned()).collect()
+        runs.as_array()
+            .unwrap()
+            .iter()
+            .map(|run| run["state"].as_str().unwrap().to_owned())
+            .collect()
     }
 }
 
@@ -134,9 +168,18 @@ impl<S: Scene> Stage<S> {
 pub fn user(admin: &Http, login: &str, space: &str, permissions: &[&str]) -> String {
     admin.send("PUT", "users", json!({"login": login})).ok();
     admin
-        .send("PUT", "grants", json!({"login": login, "space_path": space, "permissions": permissions}))
+        .send(
+            "PUT",
+            "grants",
+            json!({"login": login, "space_path": space, "permissions": permissions}),
+        )
         .ok();
-    admin.post("keys", json!({"login": login, "name": "test"})).ok()["token"].as_str().unwrap().to_owned()
+    admin
+        .post("keys", json!({"login": login, "name": "test"}))
+        .ok()["token"]
+        .as_str()
+        .unwrap()
+        .to_owned()
 }
 
 /// Onboard, open a pull request, see the checks; push mid-review, see one abort; then the commands.
@@ -154,20 +197,35 @@ pub fn the_whole_story(stage: &Stage<impl Scene>) {
     let view = stage.expect_checks(&third, ["failure", "failure"]);
     assert_eq!(stage.scene.view(&second).states(), ["error", "error"]);
     assert_eq!(stage.runs(), ["complete", "superseded", "complete"]);
-    assert_eq!((view.places("finding"), view.comments.len()), (vec!["a.py:1", "a.py:2"], 4));
+    assert_eq!(
+        (view.places("finding"), view.comments.len()),
+        (vec!["a.py:1", "a.py:2"], 4)
+    );
 
     for login in ["visitor", "author", "owner"] {
-        stage.scene.comment_as(login, &format!("/aicr bypass aicr_Pattern_1 says {login}"));
+        stage
+            .scene
+            .comment_as(login, &format!("/aicr bypass aicr_Pattern_1 says {login}"));
     }
     let view = stage.expect_checks(&third, ["failure", "success"]);
-    assert!(view.checks["aicr_Pattern_1"].1.starts_with("Bypassed by owner: says owner"));
+    assert!(
+        view.checks["aicr_Pattern_1"]
+            .1
+            .starts_with("Bypassed by owner: says owner")
+    );
     assert_eq!(
-        view.comments.iter().filter(|comment| comment.body.contains("did nothing: the author of")).count(),
+        view.comments
+            .iter()
+            .filter(|comment| comment.body.contains("did nothing: the author of"))
+            .count(),
         1
     );
 
     stage.scene.set_open(false);
-    eventually(|| stage.api.get("prs?space_path=acme&state=closed").ok(), |closed| closed[0]["number"] == 1);
+    eventually(
+        || stage.api.get("prs?space_path=acme&state=closed").ok(),
+        |closed| closed[0]["number"] == 1,
+    );
     stage.scene.set_open(true);
     stage.expect_checks(&stage.push("fine\nBAD\n"), ["success", "success"]);
     stage.expect_checks(&stage.push("BAD\nBAD too\n"), ["success", "failure"]);

@@ -72,20 +72,43 @@ pub struct Expected {
 }
 
 pub fn load(path: &Path, effective: &Effective) -> Result<Vec<Case>> {
-    let (mut cases, common) = (vec![], Effective { criteria: vec![], ..effective.clone() });
-    for settings::File { name, text } in
-        settings::on_disk(path)?.into_iter().filter(|file| !file.name.ends_with(".json"))
+    let (mut cases, common) = (
+        vec![],
+        Effective {
+            criteria: vec![],
+            ..effective.clone()
+        },
+    );
+    for settings::File { name, text } in settings::on_disk(path)?
+        .into_iter()
+        .filter(|file| !file.name.ends_with(".json"))
     {
         let file: File = toml::from_str(&text).with_context(|| format!("in {name}"))?;
         let path = Path::new(&name);
         for (number, example) in (1..).zip(file.examples) {
-            let label =
-                if example.name.is_empty() { format!("example {number}") } else { example.name.clone() };
-            let name = format!("{}: {label}", path.file_name().unwrap_or_default().display());
-            let expected = expectations(&example, effective).with_context(|| format!("in {name}"))?;
-            let criteria = effective.criteria.iter().filter(|criterion| expected.contains_key(&criterion.id));
-            let mut effective = Effective { criteria: criteria.cloned().collect(), ..common.clone() };
-            effective.criteria.iter_mut().for_each(|criterion| criterion.value.enabled = true);
+            let label = if example.name.is_empty() {
+                format!("example {number}")
+            } else {
+                example.name.clone()
+            };
+            let name = format!(
+                "{}: {label}",
+                path.file_name().unwrap_or_default().display()
+            );
+            let expected =
+                expectations(&example, effective).with_context(|| format!("in {name}"))?;
+            let criteria = effective
+                .criteria
+                .iter()
+                .filter(|criterion| expected.contains_key(&criterion.id));
+            let mut effective = Effective {
+                criteria: criteria.cloned().collect(),
+                ..common.clone()
+            };
+            effective
+                .criteria
+                .iter_mut()
+                .for_each(|criterion| criterion.value.enabled = true);
             cases.push(Case {
                 name,
                 effective,
@@ -95,22 +118,39 @@ pub fn load(path: &Path, effective: &Effective) -> Result<Vec<Case>> {
             });
         }
     }
-    ensure!(!cases.is_empty(), "{} holds no .toml file with examples", path.display());
+    ensure!(
+        !cases.is_empty(),
+        "{} holds no .toml file with examples",
+        path.display()
+    );
     Ok(cases)
 }
 
-fn expectations(example: &Example, effective: &Effective) -> Result<BTreeMap<CriterionId, Expected>> {
+fn expectations(
+    example: &Example,
+    effective: &Effective,
+) -> Result<BTreeMap<CriterionId, Expected>> {
     let has_files = !(example.before.is_empty() && example.after.is_empty());
-    let sources = [example.patch.is_some(), example.base.is_some() || example.head.is_some(), has_files];
+    let sources = [
+        example.patch.is_some(),
+        example.base.is_some() || example.head.is_some(),
+        has_files,
+    ];
     ensure!(
         sources.iter().filter(|is_given| **is_given).count() == 1,
         "give exactly one of `patch`, `base` with `head`, and `before` with `after`"
     );
     ensure!(!example.expect.is_empty(), "`expect` is missing");
     let mut expected = BTreeMap::new();
-    for Label { criterion, verdict, lines } in &example.expect {
+    for Label {
+        criterion,
+        verdict,
+        lines,
+    } in &example.expect
+    {
         let is_named = |title: &str, id: CriterionId| {
-            criterion.as_str() == Some(title) || criterion.as_integer() == i64::try_from(id.get()).ok()
+            criterion.as_str() == Some(title)
+                || criterion.as_integer() == i64::try_from(id.get()).ok()
         };
         let id = match effective
             .criteria
@@ -127,11 +167,17 @@ fn expectations(example: &Example, effective: &Effective) -> Result<BTreeMap<Cri
             lines.is_empty() || *verdict == Verdict::Fail,
             "`lines` are given for {criterion}, which should pass"
         );
-        let places = lines
-            .iter()
-            .map(|text| place(text).with_context(|| format!("`{text}` is not `path:12` or `path:12-14`")));
-        let label = Expected { verdict: *verdict, places: places.collect::<Result<_>>()? };
-        ensure!(expected.insert(id, label).is_none(), "{criterion} is expected twice");
+        let places = lines.iter().map(|text| {
+            place(text).with_context(|| format!("`{text}` is not `path:12` or `path:12-14`"))
+        });
+        let label = Expected {
+            verdict: *verdict,
+            places: places.collect::<Result<_>>()?,
+        };
+        ensure!(
+            expected.insert(id, label).is_none(),
+            "{criterion} is expected twice"
+        );
     }
     Ok(expected)
 }
@@ -139,13 +185,25 @@ fn expectations(example: &Example, effective: &Effective) -> Result<BTreeMap<Cri
 fn place(text: &str) -> Option<(String, Lines)> {
     let (path, lines) = text.rsplit_once(':')?;
     let (start, end) = lines.split_once('-').unwrap_or((lines, lines));
-    Some((path.trim().to_owned(), Lines::new(start.trim().parse().ok()?, end.trim().parse().ok()?).ok()?))
+    Some((
+        path.trim().to_owned(),
+        Lines::new(start.trim().parse().ok()?, end.trim().parse().ok()?).ok()?,
+    ))
 }
 
 impl Case {
     pub async fn change(&self, current: Option<&Repo>) -> Result<Change> {
-        let Example { patch, repository, base, head, before, after, unchanged, description, .. } =
-            &self.example;
+        let Example {
+            patch,
+            repository,
+            base,
+            head,
+            before,
+            after,
+            unchanged,
+            description,
+            ..
+        } = &self.example;
         let named = match repository {
             Some(path) => Some(Repo::discover(&self.folder.join(path)).await?),
             None => None,
@@ -154,15 +212,22 @@ impl Case {
             // Not the current repository, where the model could find the labels.
             from_patch(&self.folder.join(patch), named.as_ref()).await?
         } else if base.is_some() || head.is_some() {
-            let (base, head) = base.as_ref().zip(head.as_ref()).context("give both `base` and `head`")?;
-            let repo = named.as_ref().or(current).context("revisions need a `repository`")?;
+            let (base, head) = base
+                .as_ref()
+                .zip(head.as_ref())
+                .context("give both `base` and `head`")?;
+            let repo = named
+                .as_ref()
+                .or(current)
+                .context("revisions need a `repository`")?;
             Change::of_snapshot(
-                Snapshot::of_commits(repo, &repo.resolve(base).await?, &repo.resolve(head).await?).await?,
+                Snapshot::of_commits(repo, &repo.resolve(base).await?, &repo.resolve(head).await?)
+                    .await?,
             )
             .await?
         } else {
-            let [before, after] =
-                [before, after].map(|files| unchanged.clone().into_iter().chain(files.clone()).collect());
+            let [before, after] = [before, after]
+                .map(|files| unchanged.clone().into_iter().chain(files.clone()).collect());
             Change::of_snapshot(Snapshot::of_files(&before, &after).await?).await?
         };
         change.description.clone_from(description);

@@ -39,12 +39,18 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<Exit> {
     let repo = super::current_repo().await.ok();
     let loaded = match args.catalogue {
-        true => {
-            settings::Loaded::from_catalogue("catalogue".parse::<aicr_settings::SpacePath>()?.into(), |_| {
-                true
-            })?
+        true => settings::Loaded::from_catalogue(
+            "catalogue".parse::<aicr_settings::SpacePath>()?.into(),
+            |_| true,
+        )?,
+        false => {
+            args.settings
+                .load(&Place {
+                    repo: repo.as_ref(),
+                    ..Place::default()
+                })
+                .await?
         }
-        false => args.settings.load(&Place { repo: repo.as_ref(), ..Place::default() }).await?,
     };
     let effective = aicr_inherit::resolve(&loaded.settings, &loaded.scope);
     let cases = example::load(&args.examples, &effective)?;
@@ -55,13 +61,21 @@ pub async fn run(args: Args) -> Result<Exit> {
         args.spending.budget.map(Budget::new),
         Bar::new("Reviewing"),
     );
-    let options =
-        Options { cache: cache.as_ref(), budget: budget.as_ref(), ..Options::new(wiring.connectors()) };
+    let options = Options {
+        cache: cache.as_ref(),
+        budget: budget.as_ref(),
+        ..Options::new(wiring.connectors())
+    };
     let review = async |case: &example::Case| {
-        let change = case.change(repo.as_ref()).await.with_context(|| format!("in {}", case.name))?;
+        let change = case
+            .change(repo.as_ref())
+            .await
+            .with_context(|| format!("in {}", case.name))?;
         anyhow::Ok(aicr_agent::review(&change, &case.effective, &options).await)
     };
-    let mut running = stream::iter(&cases).map(review).buffered(wiring.reviews_at_once());
+    let mut running = stream::iter(&cases)
+        .map(review)
+        .buffered(wiring.reviews_at_once());
     let mut reviews: Vec<Review> = vec![];
     while let Some(review) = running.try_next().await? {
         reviews.push(review);
@@ -71,7 +85,10 @@ pub async fn run(args: Args) -> Result<Exit> {
 
     let scores = score::score(&cases, &reviews);
     let is_under = |score: &Score| {
-        [score.precision(), score.recall()].into_iter().flatten().any(|rate| rate < f64::from(args.threshold))
+        [score.precision(), score.recall()]
+            .into_iter()
+            .flatten()
+            .any(|rate| rate < f64::from(args.threshold))
     };
     let usage: Usage = reviews.iter().map(|review| review.usage).sum();
     match args.format {
@@ -80,11 +97,16 @@ pub async fn run(args: Args) -> Result<Exit> {
         )?,
         Format::Text => output::print(&describe(&scores, &reviews, usage))?,
     }
-    Ok(match (scores.iter().any(is_under), scores.iter().any(|score| !score.no_verdict.is_empty())) {
-        (true, _) => Exit::Failed,
-        (false, true) => Exit::NoVerdict,
-        (false, false) => Exit::Passed,
-    })
+    Ok(
+        match (
+            scores.iter().any(is_under),
+            scores.iter().any(|score| !score.no_verdict.is_empty()),
+        ) {
+            (true, _) => Exit::Failed,
+            (false, true) => Exit::NoVerdict,
+            (false, false) => Exit::Passed,
+        },
+    )
 }
 
 fn describe(scores: &[Score], reviews: &[Review], usage: Usage) -> String {
@@ -95,13 +117,21 @@ fn describe(scores: &[Score], reviews: &[Review], usage: Usage) -> String {
             .iter()
             .map(|text| ("missed", text))
             .chain(score.false_alarms.iter().map(|text| ("false alarm", text)));
-        lines.extend(mistakes.map(|(kind, text)| wrap(&format!("{kind} [{}] {text}", score.title), 0)));
+        lines.extend(
+            mistakes.map(|(kind, text)| wrap(&format!("{kind} [{}] {text}", score.title), 0)),
+        );
     }
     let rate = |rate: Option<f64>, of: usize, hits: usize| {
-        rate.map_or("-".to_owned(), |rate| format!("{:.0}% ({hits}/{of})", rate.floor()))
+        rate.map_or("-".to_owned(), |rate| {
+            format!("{:.0}% ({hits}/{of})", rate.floor())
+        })
     };
     let row = |score: &Score| {
-        let precision = rate(score.precision(), score.hits + score.false_alarms.len(), score.hits);
+        let precision = rate(
+            score.precision(),
+            score.hits + score.false_alarms.len(),
+            score.hits,
+        );
         let recall = rate(score.recall(), score.hits + score.misses.len(), score.hits);
         vec![
             clean(&score.title),
@@ -111,15 +141,25 @@ fn describe(scores: &[Score], reviews: &[Review], usage: Usage) -> String {
             score.no_verdict.len().to_string(),
         ]
     };
-    let header = output::header(&["Criterion", "Examples right", "Precision", "Recall", "No verdict"]);
+    let header = output::header(&[
+        "Criterion",
+        "Examples right",
+        "Precision",
+        "Recall",
+        "No verdict",
+    ]);
     lines.push(format!(
         "{}{}",
         if lines.is_empty() { "" } else { "\n" },
         table([header].into_iter().chain(scores.iter().map(row)).collect())
     ));
-    let (right, examples) =
-        scores.iter().fold((0, 0), |(right, all), score| (right + score.right, all + score.examples));
-    lines.push(format!("\n{right} of {examples} right, for {} tokens.", thousands(usage.total())));
+    let (right, examples) = scores.iter().fold((0, 0), |(right, all), score| {
+        (right + score.right, all + score.examples)
+    });
+    lines.push(format!(
+        "\n{right} of {examples} right, for {} tokens.",
+        thousands(usage.total())
+    ));
     lines.extend(output::terminal::causes(reviews));
     lines.join("\n")
 }

@@ -24,17 +24,20 @@ pub struct Score {
 pub fn score(cases: &[Case], reviews: &[Review]) -> Vec<Score> {
     let mut scores = BTreeMap::new();
     for (case, review) in cases.iter().zip(reviews) {
-        for (result, expected) in
-            case.expected.iter().filter_map(|(id, expected)| Some((review.result(*id)?, expected)))
+        for (result, expected) in case
+            .expected
+            .iter()
+            .filter_map(|(id, expected)| Some((review.result(*id)?, expected)))
         {
-            let findings: Vec<&Finding> =
-                review.findings.iter().filter(|finding| finding.criterion_id == result.id).collect();
-            scores.entry(result.id).or_insert_with(|| Score::new(result)).add(
-                &case.name,
-                expected,
-                result.status,
-                &findings,
-            );
+            let findings: Vec<&Finding> = review
+                .findings
+                .iter()
+                .filter(|finding| finding.criterion_id == result.id)
+                .collect();
+            scores
+                .entry(result.id)
+                .or_insert_with(|| Score::new(result))
+                .add(&case.name, expected, result.status, &findings);
         }
     }
     scores.into_values().collect()
@@ -61,7 +64,8 @@ impl Score {
             return self.no_verdict.push(name.to_owned());
         }
         let mistakes = self.misses.len() + self.false_alarms.len();
-        let alarm = |finding: &&Finding| format!("{name}: {}: {}", finding.place(), finding.message);
+        let alarm =
+            |finding: &&Finding| format!("{name}: {}: {}", finding.place(), finding.message);
         match (expected.verdict, findings) {
             (Verdict::Pass, _) => self.false_alarms.extend(findings.first().map(alarm)),
             (Verdict::Fail, []) if expected.places.is_empty() => self.misses.push(name.to_owned()),

@@ -89,16 +89,36 @@ async fn local(args: Args) -> Result<Exit> {
             (Some(repo), change)
         }
     };
-    let base = (!args.edited_settings).then_some(Base { change: &change, branch_tip: None });
-    let loaded = args.settings.load(&Place { repo: repo.as_ref(), name: None, base }).await?;
+    let base = (!args.edited_settings).then_some(Base {
+        change: &change,
+        branch_tip: None,
+    });
+    let loaded = args
+        .settings
+        .load(&Place {
+            repo: repo.as_ref(),
+            name: None,
+            base,
+        })
+        .await?;
     let effective = loaded.effective()?;
     change.notices.extend(loaded.notices);
-    change.notices.extend(change.files.is_empty().then(|| "The change is empty.".to_owned()));
-    (change.description, change.labels) = (args.description.clone().unwrap_or_default(), args.labels.clone());
+    change.notices.extend(
+        change
+            .files
+            .is_empty()
+            .then(|| "The change is empty.".to_owned()),
+    );
+    (change.description, change.labels) = (
+        args.description.clone().unwrap_or_default(),
+        args.labels.clone(),
+    );
 
     let wiring = Wiring::new(&effective)?;
     let review = args
-        .with_options(&wiring, async |options| aicr_agent::review(&change, &effective, &options).await)
+        .with_options(&wiring, async |options| {
+            aicr_agent::review(&change, &effective, &options).await
+        })
         .await;
     args.print(&review, &change)?;
     Ok(args.exit(&review))
@@ -123,9 +143,16 @@ impl Args {
         Ok(Snapshot::of_commits(repo, &base, &head).await?)
     }
 
-    async fn with_options(&self, wiring: &Wiring, review: impl AsyncFnOnce(Options<'_>) -> Review) -> Review {
-        let (cache, budget, bar) =
-            (self.spending.cache(), self.spending.budget.map(Budget::new), Bar::new("Judging"));
+    async fn with_options(
+        &self,
+        wiring: &Wiring,
+        review: impl AsyncFnOnce(Options<'_>) -> Review,
+    ) -> Review {
+        let (cache, budget, bar) = (
+            self.spending.cache(),
+            self.spending.budget.map(Budget::new),
+            Bar::new("Judging"),
+        );
         let options = Options {
             connectors: wiring.connectors(),
             cache: cache.as_ref(),
@@ -139,7 +166,11 @@ impl Args {
     /// Beside a machine-readable report they go to standard error.
     fn print_writes(&self, writes: &[aicr_forge::Write]) -> Result<()> {
         let each = writes.iter().map(|write| {
-            format!("would {write}").lines().map(output::clean).collect::<Vec<_>>().join("\n    ")
+            format!("would {write}")
+                .lines()
+                .map(output::clean)
+                .collect::<Vec<_>>()
+                .join("\n    ")
         });
         let text = format!(
             "\n{}",
@@ -160,9 +191,9 @@ impl Args {
         match self.format {
             Format::Text => output::print(&output::terminal::review(review, change)),
             Format::Json => output::print_json(review),
-            Format::Markdown => {
-                output::print(&summary_comment(review, &Default::default(), &Style::new(Forge::GitHub)).text)
-            }
+            Format::Markdown => output::print(
+                &summary_comment(review, &Default::default(), &Style::new(Forge::GitHub)).text,
+            ),
             Format::Sarif => output::print_json(&output::sarif::log(review)),
         }
     }
@@ -180,19 +211,34 @@ impl Args {
 /// The model can look beyond the patch only if it belongs to `repo`'s `HEAD`.
 pub async fn from_patch(path: &Path, repo: Option<&Repo>) -> Result<Change> {
     let is_piped = path == Path::new("-");
-    let name = if is_piped { "the patch on standard input".to_owned() } else { path.display().to_string() };
+    let name = if is_piped {
+        "the patch on standard input".to_owned()
+    } else {
+        path.display().to_string()
+    };
     let source = path.to_owned();
     // On a thread of its own, so that Ctrl-C is heard while standard input is silent.
     let read = tokio::task::spawn_blocking(move || {
-        let source: Box<dyn Read> =
-            if is_piped { Box::new(std::io::stdin()) } else { Box::new(std::fs::File::open(source)?) };
+        let source: Box<dyn Read> = if is_piped {
+            Box::new(std::io::stdin())
+        } else {
+            Box::new(std::fs::File::open(source)?)
+        };
         let mut patch = vec![];
-        source.take(aicr_diff::MAX_PATCH_BYTES as u64 + 1).read_to_end(&mut patch).map(|_| patch)
+        source
+            .take(aicr_diff::MAX_PATCH_BYTES as u64 + 1)
+            .read_to_end(&mut patch)
+            .map(|_| patch)
     });
-    let patch = read.await?.with_context(|| format!("could not read {name}"))?;
+    let patch = read
+        .await?
+        .with_context(|| format!("could not read {name}"))?;
     let files = aicr_diff::parse(&patch).with_context(|| format!("could not read {name}"))?;
     // A command that failed earlier in a pipe leaves just this.
-    ensure!(!files.is_empty(), "{name} is empty, so there is nothing to review");
+    ensure!(
+        !files.is_empty(),
+        "{name} is empty, so there is nothing to review"
+    );
     let snapshot = match repo {
         Some(repo) => Snapshot::of_patch(repo, &patch).await?,
         None => None,

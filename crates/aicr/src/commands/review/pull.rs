@@ -56,8 +56,11 @@ enum ForgeName {
 pub async fn run(args: &super::Args, target: &str) -> Result<Exit> {
     let (options, scratch) = (&args.publishing, tempfile::tempdir()?);
     let prepare = async {
-        let (address, queued) =
-            if target == "event" { from_event()? } else { (options.address(target)?, None) };
+        let (address, queued) = if target == "event" {
+            from_event()?
+        } else {
+            (options.address(target)?, None)
+        };
         let forge = Host::new(address.kind, &address.host, credentials(address.kind)?)?
             .repository(&address.repository)?;
         let pull = match queued {
@@ -69,13 +72,25 @@ pub async fn run(args: &super::Args, target: &str) -> Result<Exit> {
             "this pull request is closed; `--dry-run` reviews it without publishing"
         );
         let checkout = crate::commands::current_repo().await.ok();
-        let mirror =
-            mirror(&address, checkout.as_ref(), scratch.path(), args.spending.cache().is_some()).await;
+        let mirror = mirror(
+            &address,
+            checkout.as_ref(),
+            scratch.path(),
+            args.spending.cache().is_some(),
+        )
+        .await;
         let mut fetched = aicr_pull::fetch(&*forge, &pull, &mirror).await?;
-        let base = Base { change: &fetched.change, branch_tip: Some(fetched.base_tip.as_str()) };
+        let base = Base {
+            change: &fetched.change,
+            branch_tip: Some(fetched.base_tip.as_str()),
+        };
         let loaded = args
             .settings
-            .load(&Place { repo: checkout.as_ref(), name: Some(address.repository), base: Some(base) })
+            .load(&Place {
+                repo: checkout.as_ref(),
+                name: Some(address.repository),
+                base: Some(base),
+            })
             .await?;
         let effective = loaded.effective()?;
         fetched.change.notices.extend(loaded.notices);
@@ -88,13 +103,17 @@ pub async fn run(args: &super::Args, target: &str) -> Result<Exit> {
         prepared = prepare => prepared?,
     };
 
-    let publisher = Publisher { forge: &*forge, pull: &pull, style: options.style(&*forge) };
+    let publisher = Publisher {
+        forge: &*forge,
+        pull: &pull,
+        style: options.style(&*forge),
+    };
     let mut has_begun = false;
     let work = async {
         let may_write = !options.dry_run && begin(&publisher, &effective, &mut has_begun).await?;
         // In Actions, only someone with write access can start a second attempt.
-        let vouches =
-            options.trust_author || variable("GITHUB_RUN_ATTEMPT").is_some_and(|attempt| attempt != "1");
+        let vouches = options.trust_author
+            || variable("GITHUB_RUN_ATTEMPT").is_some_and(|attempt| attempt != "1");
         let review = args
             .with_options(&wiring, async |agent| {
                 aicr_pull::review(&*forge, &pull, &fetched.change, &effective, agent, vouches).await
@@ -107,14 +126,26 @@ pub async fn run(args: &super::Args, target: &str) -> Result<Exit> {
             apply: options.apply_suggestions.then_some(&fetched.labels),
         };
         // The log of a public repository's job is public too.
-        let printed = if variable("CI").is_some() { publisher.shown(&review) } else { review.clone() };
-        let published = if may_write { Some(publisher.finish(results).await) } else { None };
+        let printed = if variable("CI").is_some() {
+            publisher.shown(&review)
+        } else {
+            review.clone()
+        };
+        let published = if may_write {
+            Some(publisher.finish(results).await)
+        } else {
+            None
+        };
         args.print(&printed, &fetched.change)?;
         output::actions::job_summary(&publisher.shown(&review))?;
         match published {
             Some(Ok(Published::Results)) => output::note(&format!(
                 "Published on {}",
-                if pull.url.is_empty() { pull.head.as_str() } else { &pull.url }
+                if pull.url.is_empty() {
+                    pull.head.as_str()
+                } else {
+                    &pull.url
+                }
             )),
             Some(Ok(Published::Superseded)) => output::note(
                 "The pull request moved on during the review, so these results were not published.",
@@ -152,22 +183,28 @@ async fn begin(
     let result = publisher.begin(effective).await;
     *has_begun = !matches!(result, Err(ForgeError::Denied(_) | ForgeError::NotFound(_)));
     if !*has_begun && variable("GITHUB_STEP_SUMMARY").is_some() {
-        output::note("This token cannot write, so the results go to the job summary and annotations.");
+        output::note(
+            "This token cannot write, so the results go to the job summary and annotations.",
+        );
         return Ok(false);
     }
-    result
-        .map(|()| true)
-        .context("could not set the checks, so nothing was spent; `--dry-run` needs no right to write")
+    result.map(|()| true).context(
+        "could not set the checks, so nothing was spent; `--dry-run` needs no right to write",
+    )
 }
 
 impl Args {
     fn address(&self, target: &str) -> Result<PullAddress> {
-        let url: Url = target.parse().context("`--pr` takes the address of a pull request")?;
+        let url: Url = target
+            .parse()
+            .context("`--pr` takes the address of a pull request")?;
         let mut readings = PullAddress::readings(&url)?;
         match self.forge {
             Some(ForgeName::Github) => readings.retain(|reading| reading.kind == Kind::GitHub),
             Some(ForgeName::Gitea) => readings.retain(|reading| reading.kind == Kind::Gitea),
-            Some(ForgeName::HarnessCode) => readings.retain(|reading| reading.kind == Kind::HarnessCode),
+            Some(ForgeName::HarnessCode) => {
+                readings.retain(|reading| reading.kind == Kind::HarnessCode)
+            }
             None if readings.len() > 1 => {
                 readings.retain(|reading| variable(token_variable(reading.kind)).is_some())
             }
@@ -187,7 +224,11 @@ impl Args {
 
     fn style(&self, forge: &dyn Forge) -> Style {
         let usual = Style::new(forge.kind());
-        Style { name: self.name.clone().unwrap_or(usual.name), link: self.results_url.clone(), ..usual }
+        Style {
+            name: self.name.clone().unwrap_or(usual.name),
+            link: self.results_url.clone(),
+            ..usual
+        }
     }
 }
 
@@ -201,8 +242,8 @@ fn token_variable(kind: Kind) -> &'static str {
 
 fn credentials(kind: Kind) -> Result<Credentials> {
     if let Some(app_id) = variable("GITHUB_APP_ID").filter(|_| kind == Kind::GitHub) {
-        let private_key =
-            variable("GITHUB_APP_PRIVATE_KEY").context("GITHUB_APP_ID needs GITHUB_APP_PRIVATE_KEY")?;
+        let private_key = variable("GITHUB_APP_PRIVATE_KEY")
+            .context("GITHUB_APP_ID needs GITHUB_APP_PRIVATE_KEY")?;
         return Ok(Credentials::App(AppCredentials {
             app_id: app_id.parse().context("GITHUB_APP_ID is not a number")?,
             private_key,
@@ -216,14 +257,18 @@ fn credentials(kind: Kind) -> Result<Credentials> {
 /// The event names the pull request. Its head comes from the forge, since `GITHUB_SHA` is a merge commit.
 fn from_event() -> Result<(PullAddress, Option<PullRequest>)> {
     let given = |name| {
-        variable(name).with_context(|| format!("`--pr event` needs {name}, which GitHub Actions sets"))
+        variable(name)
+            .with_context(|| format!("`--pr event` needs {name}, which GitHub Actions sets"))
     };
-    let payload: Value = serde_json::from_str(&read_text(Path::new(&given("GITHUB_EVENT_PATH")?))?)?;
+    let payload: Value =
+        serde_json::from_str(&read_text(Path::new(&given("GITHUB_EVENT_PATH")?))?)?;
     let queued = match webhook::event(Kind::GitHub, &payload) {
         Some(Event::Queued(pull)) => Some(*pull),
         _ => None,
     };
-    let of_issue = payload.pointer("/issue/pull_request").and(payload.pointer("/issue/number"));
+    let of_issue = payload
+        .pointer("/issue/pull_request")
+        .and(payload.pointer("/issue/number"));
     let number = payload
         .pointer("/pull_request/number")
         .or(of_issue)
@@ -244,7 +289,12 @@ fn from_event() -> Result<(PullAddress, Option<PullRequest>)> {
 }
 
 /// A checkout of the repository lends its objects and is not written to.
-async fn mirror(address: &PullAddress, checkout: Option<&Repo>, scratch: &Path, may_keep: bool) -> Mirror {
+async fn mirror(
+    address: &PullAddress,
+    checkout: Option<&Repo>,
+    scratch: &Path,
+    may_keep: bool,
+) -> Mirror {
     if let Some(checkout) = checkout
         && checkout
             .origin_path()
@@ -260,5 +310,9 @@ async fn mirror(address: &PullAddress, checkout: Option<&Repo>, scratch: &Path, 
         "mirrors/{:016x}",
         stable_hash(&format!("{} {}", address.host, address.repository).to_lowercase())
     );
-    Mirror::new(cache_folder().filter(|_| may_keep).map_or(scratch.to_owned(), |cache| cache.join(name)))
+    Mirror::new(
+        cache_folder()
+            .filter(|_| may_keep)
+            .map_or(scratch.to_owned(), |cache| cache.join(name)),
+    )
 }

@@ -22,9 +22,16 @@ pub async fn backup(Backup { destination, data }: Backup) -> Result<Exit> {
         "{} holds no SQLite database; for PostgreSQL, use pg_dump",
         data.display()
     );
-    ensure!(!destination.exists(), "{} exists already", destination.display());
+    ensure!(
+        !destination.exists(),
+        "{} exists already",
+        destination.display()
+    );
     create_private(&destination)?;
-    Store::sqlite(&data.join(DATABASE)).await?.copy_to(&destination.join(DATABASE)).await?;
+    Store::sqlite(&data.join(DATABASE))
+        .await?
+        .copy_to(&destination.join(DATABASE))
+        .await?;
     if data.join(SECRET_KEY).exists() {
         fs::copy(data.join(SECRET_KEY), destination.join(SECRET_KEY))?;
     }

@@ -30,15 +30,20 @@ impl Data {
 pub(super) fn secret_key(data: &Path) -> Result<String> {
     let file = data.join(SECRET_KEY);
     match (variable("AICR_SECRET_KEY"), fs::read_to_string(&file)) {
-        (Some(key), _) if key.len() < 32 => anyhow::bail!("AICR_SECRET_KEY needs at least 32 characters"),
+        (Some(key), _) if key.len() < 32 => {
+            anyhow::bail!("AICR_SECRET_KEY needs at least 32 characters")
+        }
         (Some(key), _) | (None, Ok(key)) => Ok(key.trim().to_owned()),
         (None, Err(error)) if error.kind() == ErrorKind::NotFound => {
             let (key, mut new) = (random_token()?, tempfile::NamedTempFile::new_in(data)?);
-            new.write_all(key.as_bytes()).and_then(|()| new.as_file().sync_all())?;
+            new.write_all(key.as_bytes())
+                .and_then(|()| new.as_file().sync_all())?;
             new.persist_noclobber(&file)?;
             Ok(key)
         }
-        (None, Err(error)) => Err(error).with_context(|| format!("could not read {}", file.display())),
+        (None, Err(error)) => {
+            Err(error).with_context(|| format!("could not read {}", file.display()))
+        }
     }
 }
 
@@ -46,5 +51,8 @@ pub(super) fn create_private(folder: &Path) -> Result<()> {
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(folder).with_context(|| format!("could not create {}", folder.display()))
+    builder
+        .recursive(true)
+        .create(folder)
+        .with_context(|| format!("could not create {}", folder.display()))
 }

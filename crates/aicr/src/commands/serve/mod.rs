@@ -29,12 +29,22 @@ const GRACE: Duration = Duration::from_secs(8);
 #[derive(clap::Args)]
 pub struct Args {
     /// Where to listen
-    #[arg(long, value_name = "ADDR", env = "AICR_LISTEN", default_value = "127.0.0.1:8400")]
+    #[arg(
+        long,
+        value_name = "ADDR",
+        env = "AICR_LISTEN",
+        default_value = "127.0.0.1:8400"
+    )]
     listen: String,
     #[command(flatten)]
     data: Data,
     /// A PostgreSQL database, which several nodes can share [default: SQLite in the data folder]
-    #[arg(long, value_name = "URL", env = "AICR_DATABASE_URL", hide_env_values = true)]
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "AICR_DATABASE_URL",
+        hide_env_values = true
+    )]
     database_url: Option<String>,
     /// Where people and forges reach the service [default: the listening address]
     #[arg(long, value_name = "URL", env = "AICR_PUBLIC_URL")]
@@ -64,10 +74,20 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=3_600))]
     lease_seconds: u64,
     /// An OpenID Connect provider to sign in through; its secret is taken from AICR_OIDC_CLIENT_SECRET
-    #[arg(long, value_name = "URL", env = "AICR_OIDC_ISSUER", requires = "oidc_client_id")]
+    #[arg(
+        long,
+        value_name = "URL",
+        env = "AICR_OIDC_ISSUER",
+        requires = "oidc_client_id"
+    )]
     oidc_issuer: Option<Url>,
     /// Our id at that provider
-    #[arg(long, value_name = "ID", env = "AICR_OIDC_CLIENT_ID", requires = "oidc_issuer")]
+    #[arg(
+        long,
+        value_name = "ID",
+        env = "AICR_OIDC_CLIENT_ID",
+        requires = "oidc_issuer"
+    )]
     oidc_client_id: Option<String>,
     /// The least level that is logged; `debug` has every request
     #[arg(long, value_name = "LEVEL", env = "AICR_LOG", default_value = "info")]
@@ -81,7 +101,12 @@ pub async fn run(args: Args) -> Result<Exit> {
         .with_target("aicr", args.log)
         .with_default(tracing::Level::ERROR);
     tracing_subscriber::registry()
-        .with(tracing_subscriber::fmt::layer().json().with_span_list(false).with_writer(std::io::stderr))
+        .with(
+            tracing_subscriber::fmt::layer()
+                .json()
+                .with_span_list(false)
+                .with_writer(std::io::stderr),
+        )
         .with(ours)
         .init();
     let stop = stop_signal().shared();
@@ -90,7 +115,10 @@ pub async fn run(args: Args) -> Result<Exit> {
         .await
         .with_context(|| format!("could not listen on {}", args.listen))?;
     let address = listener.local_addr()?;
-    let base_url = args.base_url.clone().map_or_else(|| format!("http://{address}").parse(), Ok)?;
+    let base_url = args
+        .base_url
+        .clone()
+        .map_or_else(|| format!("http://{address}").parse(), Ok)?;
     ensure!(
         base_url.path() == "/" && base_url.origin().is_tuple(),
         "`--base-url` is a scheme and a host, with no path"
@@ -108,24 +136,38 @@ pub async fn run(args: Args) -> Result<Exit> {
         None => Store::sqlite(&data.join(DATABASE)).await,
     };
     let store = store.context("could not open the database")?;
-    let service =
-        Service::new(store.clone(), Vault::new(&secret_key(&data)?), args.config(&base_url, &data)).await?;
+    let service = Service::new(
+        store.clone(),
+        Vault::new(&secret_key(&data)?),
+        args.config(&base_url, &data),
+    )
+    .await?;
     let oidc = args
         .oidc_issuer
         .zip(args.oidc_client_id)
         .map(|(issuer, id)| Oidc::new(issuer, id, variable("AICR_OIDC_CLIENT_SECRET")));
-    let pages = aicr_web::router(service.clone(), oidc.transpose().map_err(anyhow::Error::msg)?);
-    let router = aicr_api::router(service.clone())
-        .merge(pages)
-        .layer(axum::middleware::from_fn_with_state(service.clone(), observe));
+    let pages = aicr_web::router(
+        service.clone(),
+        oidc.transpose().map_err(anyhow::Error::msg)?,
+    );
+    let router =
+        aicr_api::router(service.clone())
+            .merge(pages)
+            .layer(axum::middleware::from_fn_with_state(
+                service.clone(),
+                observe,
+            ));
     if let Some(key) = service.ensure_admin(first_key.as_deref()).await? {
         output::print(&format!("The administrator's key, shown this once: {key}"))?;
     }
     output::print(&format!("Listening on http://{address}"))?;
 
     let listener = listener.tap_io(|connection| connection.set_nodelay(true).unwrap_or_default());
-    let serving =
-        tokio::spawn(axum::serve(listener, router).with_graceful_shutdown(stop.clone()).into_future());
+    let serving = tokio::spawn(
+        axum::serve(listener, router)
+            .with_graceful_shutdown(stop.clone())
+            .into_future(),
+    );
     let worked = tokio::spawn(service.work(stop, GRACE)).await?;
     let _ = tokio::time::timeout(Duration::from_secs(1), serving).await;
     let _ = tokio::time::timeout(Duration::from_secs(1), store.close()).await;
@@ -134,7 +176,8 @@ pub async fn run(args: Args) -> Result<Exit> {
 
 impl Args {
     fn config(&self, base_url: &Url, data: &Path) -> Config {
-        let model = ConnectorSpec::from_variables(&variable).and_then(|spec| Model::new(&spec, &variable));
+        let model =
+            ConnectorSpec::from_variables(&variable).and_then(|spec| Model::new(&spec, &variable));
         Config {
             base_url: base_url.origin().ascii_serialization(),
             name: self.name.clone(),
@@ -165,8 +208,13 @@ async fn observe(
 ) -> Response {
     let (started, method) = (Instant::now(), request.method().clone());
     let response = next.run(request).await;
-    let (route, status) = (route.as_ref().map_or("other", MatchedPath::as_str), response.status().as_u16());
-    service.metrics.count_request(route, status, started.elapsed());
+    let (route, status) = (
+        route.as_ref().map_or("other", MatchedPath::as_str),
+        response.status().as_u16(),
+    );
+    service
+        .metrics
+        .count_request(route, status, started.elapsed());
     tracing::debug!(%method, route, status, ms = started.elapsed().as_millis(), "a request");
     response
 }

@@ -46,8 +46,20 @@ pub async fn run(command: Command) -> Result<Exit> {
 
 async fn show(args: Show) -> Result<()> {
     let repo = super::current_repo().await.ok();
-    let wanted = args.space_path.map(Scope::Space).or(args.settings.repo_path.clone().map(Scope::Repo));
-    let loaded = args.settings.load_for(wanted, &Place { repo: repo.as_ref(), ..Place::default() }).await?;
+    let wanted =
+        args.space_path
+            .map(Scope::Space)
+            .or(args.settings.repo_path.clone().map(Scope::Repo));
+    let loaded = args
+        .settings
+        .load_for(
+            wanted,
+            &Place {
+                repo: repo.as_ref(),
+                ..Place::default()
+            },
+        )
+        .await?;
     let effective = match args.recursive {
         true => resolve(&loaded.settings, &loaded.scope),
         false => read_plain(&loaded.settings, &loaded.scope)
@@ -62,17 +74,35 @@ async fn show(args: Show) -> Result<()> {
 fn describe(effective: &Effective) -> String {
     let from = |scope: &Scope| format!("{DIM}from {}{DIM:#}", clean(scope.path()));
     let field = |name: &str, value: &Option<Sourced<Text>>| {
-        value.as_ref().map(|text| format!("{BOLD}{name}{BOLD:#} {}\n{}", from(&text.scope), wrap(text, 2)))
+        value.as_ref().map(|text| {
+            format!(
+                "{BOLD}{name}{BOLD:#} {}\n{}",
+                from(&text.scope),
+                wrap(text, 2)
+            )
+        })
     };
-    let mut blocks = vec![format!("Settings of {}", clean(&effective.scope.to_string()))];
+    let mut blocks = vec![format!(
+        "Settings of {}",
+        clean(&effective.scope.to_string())
+    )];
     blocks.extend(field("connector_path", &effective.connector_path));
     blocks.extend(field("system_prompt", &effective.system_prompt));
     for (name, server) in &effective.mcp_servers {
-        let tools = server.tools.iter().map(Text::as_str).collect::<Vec<_>>().join(", ");
+        let tools = server
+            .tools
+            .iter()
+            .map(Text::as_str)
+            .collect::<Vec<_>>()
+            .join(", ");
         let details = format!(
             "connector: {}\ntools: {}",
             server.connector_path,
-            if tools.is_empty() { "the connector's" } else { &tools }
+            if tools.is_empty() {
+                "the connector's"
+            } else {
+                &tools
+            }
         );
         blocks.push(format!(
             "{BOLD}MCP server {}{BOLD:#} {}\n{}",
@@ -82,17 +112,36 @@ fn describe(effective: &Effective) -> String {
         ));
     }
     for criterion in &effective.criteria {
-        let flags = [(!criterion.enabled, " (disabled)"), (criterion.bypassable, " (bypassable)")];
-        let flags: String = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect();
-        let mut details =
-            format!("{}\ncheck: {}", criterion.description.trim(), criterion.check_identifier());
+        let flags = [
+            (!criterion.enabled, " (disabled)"),
+            (criterion.bypassable, " (bypassable)"),
+        ];
+        let flags: String = flags
+            .into_iter()
+            .filter_map(|(is_set, flag)| is_set.then_some(flag))
+            .collect();
+        let mut details = format!(
+            "{}\ncheck: {}",
+            criterion.description.trim(),
+            criterion.check_identifier()
+        );
         if !criterion.paths.is_empty() {
             details += &format!(
                 "\npaths: {}",
-                criterion.paths.iter().map(Text::as_str).collect::<Vec<_>>().join("  ")
+                criterion
+                    .paths
+                    .iter()
+                    .map(Text::as_str)
+                    .collect::<Vec<_>>()
+                    .join("  ")
             );
         }
-        details.extend(criterion.pattern.iter().map(|pattern| format!("\npattern: {}", pattern.as_str())));
+        details.extend(
+            criterion
+                .pattern
+                .iter()
+                .map(|pattern| format!("\npattern: {}", pattern.as_str())),
+        );
         blocks.push(format!(
             "{BOLD}{}{BOLD:#}{flags} {}\n{}",
             clean(&criterion.title),

@@ -50,9 +50,16 @@ pub async fn export(args: Export) -> Result<()> {
     struct File {
         settings: Vec<Setting>,
     }
-    let path = format!("settings/export?space_path={}", encode(args.space_path.as_str()));
-    let file: File =
-        serde_json::from_value(args.server.connect()?.call(Method::GET, &path, Value::Null).await?)?;
+    let path = format!(
+        "settings/export?space_path={}",
+        encode(args.space_path.as_str())
+    );
+    let file: File = serde_json::from_value(
+        args.server
+            .connect()?
+            .call(Method::GET, &path, Value::Null)
+            .await?,
+    )?;
     match args.format {
         Syntax::Json => output::print_json(&file),
         Syntax::Toml => output::print(toml::to_string(&file)?.trim_end()),
@@ -61,15 +68,27 @@ pub async fn export(args: Export) -> Result<()> {
 
 /// Every setting is checked before any is written, and each is written only over the version that was shown.
 pub async fn apply(args: Apply) -> Result<()> {
-    let files = args.paths.iter().map(|path| settings::on_disk(path)).collect::<Result<Vec<_>>>()?;
+    let files = args
+        .paths
+        .iter()
+        .map(|path| settings::on_disk(path))
+        .collect::<Result<Vec<_>>>()?;
     let (remote, mut scopes, mut writes) = (args.server.connect()?, BTreeSet::new(), vec![]);
     for mut draft in settings::drafts(&files.into_iter().flatten().collect::<Vec<_>>())? {
         let scope = draft.scope.clone();
-        ensure!(scopes.insert(scope.clone()), "{scope} has two settings; merge them");
+        ensure!(
+            scopes.insert(scope.clone()),
+            "{scope} has two settings; merge them"
+        );
         let query = format!("settings?{}={}", scope.key(), encode(scope.path()));
-        let stored = stored(&remote, &query).await.with_context(|| scope.to_string())?;
+        let stored = stored(&remote, &query)
+            .await
+            .with_context(|| scope.to_string())?;
         adopt_ids(&mut draft, stored.as_ref().map(|saved| &saved.setting));
-        if stored.as_ref().is_some_and(|saved| Draft::from(saved.setting.clone()) == draft) {
+        if stored
+            .as_ref()
+            .is_some_and(|saved| Draft::from(saved.setting.clone()) == draft)
+        {
             output::print(&format!("{}: unchanged", clean(&scope.to_string())))?;
             continue;
         }
@@ -77,16 +96,23 @@ pub async fn apply(args: Apply) -> Result<()> {
             .call(Method::POST, "settings/preview", json!(draft))
             .await
             .with_context(|| scope.to_string())?;
-        let changes: Changes = serde_json::from_value(preview.get("changes").cloned().unwrap_or_default())?;
+        let changes: Changes =
+            serde_json::from_value(preview.get("changes").cloned().unwrap_or_default())?;
         let added = draft
             .criteria
             .iter()
             .filter(|criterion| criterion.id.is_none())
             .map(|criterion| format!("adds \"{}\"", criterion.title));
-        let details: String =
-            added.chain(changes.describe()).map(|line| format!("\n  {}", clean(&line))).collect();
+        let details: String = added
+            .chain(changes.describe())
+            .map(|line| format!("\n  {}", clean(&line)))
+            .collect();
         let (verb, reach) = (
-            if stored.is_some() { "changes" } else { "is new" },
+            if stored.is_some() {
+                "changes"
+            } else {
+                "is new"
+            },
             preview.get("repositories").cloned().unwrap_or_default(),
         );
         output::print(&format!(
@@ -100,17 +126,30 @@ pub async fn apply(args: Apply) -> Result<()> {
         return output::print("This was a dry run; nothing was changed.");
     }
     for (done, (query, draft, version)) in writes.iter().enumerate() {
-        let (method, path) =
-            if version.is_some() { (Method::PUT, query.as_str()) } else { (Method::POST, "settings") };
+        let (method, path) = if version.is_some() {
+            (Method::PUT, query.as_str())
+        } else {
+            (Method::POST, "settings")
+        };
         if let Err((_, message)) = remote.call_if(method, path, json!(draft), *version).await? {
-            bail!("{}: {message}; {done} of {} were applied before it", draft.scope, writes.len());
+            bail!(
+                "{}: {message}; {done} of {} were applied before it",
+                draft.scope,
+                writes.len()
+            );
         }
     }
-    output::print(&format!("Applied {}.", aicr_results::count(writes.len(), "setting")))
+    output::print(&format!(
+        "Applied {}.",
+        aicr_results::count(writes.len(), "setting")
+    ))
 }
 
 async fn stored(remote: &Remote, query: &str) -> Result<Option<Saved>> {
-    match remote.call_if(Method::GET, query, Value::Null, None).await? {
+    match remote
+        .call_if(Method::GET, query, Value::Null, None)
+        .await?
+    {
         Ok(json) => Ok(Some(serde_json::from_value(json)?)),
         Err((404, _)) => Ok(None),
         Err((_, message)) => bail!(message),
@@ -120,11 +159,21 @@ async fn stored(remote: &Remote, query: &str) -> Result<Option<Saved>> {
 /// The service hands out the ids, so a criterion is found by its title, and only then by its id. Applying
 /// a file twice thus keeps its check names, even if its ids are missing or are its own.
 fn adopt_ids(draft: &mut Draft, stored: Option<&Setting>) {
-    let mut free: Vec<_> = stored.into_iter().flat_map(|setting| &setting.criteria).collect();
-    let given: Vec<_> = draft.criteria.iter_mut().map(|criterion| criterion.id.take()).collect();
+    let mut free: Vec<_> = stored
+        .into_iter()
+        .flat_map(|setting| &setting.criteria)
+        .collect();
+    let given: Vec<_> = draft
+        .criteria
+        .iter_mut()
+        .map(|criterion| criterion.id.take())
+        .collect();
     for (needs_title, needs_id) in [(true, true), (true, false), (false, true)] {
-        for (criterion, id) in
-            draft.criteria.iter_mut().zip(&given).filter(|(criterion, _)| criterion.id.is_none())
+        for (criterion, id) in draft
+            .criteria
+            .iter_mut()
+            .zip(&given)
+            .filter(|(criterion, _)| criterion.id.is_none())
         {
             let found = free.iter().position(|old| {
                 (!needs_title || old.title == criterion.title) && (!needs_id || Some(old.id) == *id)
