@@ -48,6 +48,7 @@ async fn judge_with(plan: &Plan<'_>, connectors: &Connectors<'_>, options: &Opti
         system: instructions,
         tools: lookups::built_in(true),
         messages: vec![],
+        ..Conversation::default()
     }
     .bytes();
 

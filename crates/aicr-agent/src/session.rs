@@ -68,6 +68,7 @@ impl<'a> Session<'a> {
             system,
             tools,
             messages: vec![Message::User(question)],
+            ..Conversation::default()
         };
         let (mut tool_rounds, mut repairs, mut best) = (0, 0, None::<(usize, T)>);
         let cause = loop {
@@ -99,7 +100,7 @@ impl<'a> Session<'a> {
             let Reading { usable, problems } = match reply.stop {
                 Stop::Finished => read(&reply.text),
                 Stop::CutOff => Reading::unusable("the reply was cut off; be briefer"),
-                Stop::Refused => {
+                Stop::Refused { .. } => {
                     break "the model declined to answer; run again, or use another model"
                         .to_owned();
                 }

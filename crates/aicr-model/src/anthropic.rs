@@ -50,7 +50,7 @@ pub(crate) fn reply(body: &Value) -> Result<Reply, ModelError> {
     let blocks = content.as_array().map_or(&[][..], Vec::as_slice);
     let stop = match text_at(body, "/stop_reason") {
         "max_tokens" | "pause_turn" | "schema_enforcement_failed" => Stop::CutOff,
-        "refusal" => Stop::Refused,
+        "refusal" => Stop::Refused { category: None },
         "model_context_window_exceeded" => return Err(ModelError::TooLong { read_tokens: None }),
         _ => Stop::Finished,
     };

@@ -6,9 +6,13 @@ use serde_json::Value;
 /// Only ever appended to, since providers cache its prefix and sign the model's thinking.
 #[derive(Debug, Clone, Default)]
 pub struct Conversation {
-    /// The part that many conversations share, which is marked for the provider's cache.
     pub system: String,
+    /// Whether a later conversation will start with the same tools and system message, so that
+    /// writing them to the provider's cache pays.
+    pub is_system_shared: bool,
     pub tools: Vec<Tool>,
+    /// The JSON Schema of the final answer, which providers with structured output enforce.
+    pub answer_schema: Option<Value>,
     pub messages: Vec<Message>,
 }
 
@@ -52,11 +56,14 @@ pub struct Reply {
     pub message: Option<Message>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Stop {
     Finished,
     CutOff,
-    Refused,
+    Refused {
+        /// The provider's word for what it objects to, if it gives one.
+        category: Option<String>,
+    },
 }
 
 impl Reply {

@@ -35,8 +35,8 @@ pub(crate) fn reply(body: &Value) -> Result<Reply, ModelError> {
         .ok_or(ModelError::Malformed("no `choices`".into()))?;
     let stop = match text_at(body, "/choices/0/finish_reason") {
         "length" => Stop::CutOff,
-        "content_filter" => Stop::Refused,
-        _ if !text_at(message, "/refusal").is_empty() => Stop::Refused,
+        "content_filter" => Stop::Refused { category: None },
+        _ if !text_at(message, "/refusal").is_empty() => Stop::Refused { category: None },
         _ => Stop::Finished,
     };
     let call = |call: &Value| ToolCall {

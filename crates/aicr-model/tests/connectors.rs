@@ -24,6 +24,7 @@ fn conversation() -> Conversation {
         system: "word ".repeat(3_000),
         tools: vec![tool],
         messages: vec![Message::User("Hello".into())],
+        ..Conversation::default()
     }
 }
 

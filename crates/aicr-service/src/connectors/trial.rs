@@ -25,6 +25,7 @@ impl Service {
                         system: "Be brief.".into(),
                         tools: vec![],
                         messages: vec![Message::User("Say OK.".into())],
+                        ..Conversation::default()
                     };
                     model
                         .reply(&hello, 200)

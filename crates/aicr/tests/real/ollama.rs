@@ -25,6 +25,7 @@ async fn both_wire_formats_get_a_reply_and_notice_a_cut_prompt() {
                 system: "Be brief.".into(),
                 tools,
                 messages: vec![],
+                ..Conversation::default()
             },
         );
         conversation
