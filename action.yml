@@ -17,24 +17,49 @@ inputs:
   apply-suggestions:
     description: Add the suggested labels and request the suggested reviewers.
     default: "false"
+  release-token:
+    description: Can read the repository that hosts this Action, if that is private, to download its release.
+    default: ""
 
 runs:
   using: composite
   steps:
-    - name: Install aicr
+    - name: Download aicr
+      id: download
       shell: bash
       env:
         SOURCE: ${{ github.action_repository }}
-      run: '"$GITHUB_ACTION_PATH/.github/install.sh"'
+        RELEASE_TOKEN: ${{ inputs.release-token }}
+      run: '"$GITHUB_ACTION_PATH/.github/install.sh" download'
+    - name: Restore an earlier build
+      id: restore
+      if: steps.download.outputs.build-key != ''
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/aicr-install
+        key: ${{ steps.download.outputs.build-key }}
+    - name: Build aicr
+      id: build
+      if: steps.download.outputs.build-key != '' && steps.restore.outputs.cache-hit != 'true'
+      shell: bash
+      run: '"$GITHUB_ACTION_PATH/.github/install.sh" build'
+    - name: Keep the build
+      if: steps.build.outcome == 'success'
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/aicr-install
+        key: ${{ steps.download.outputs.build-key }}
+
+    # A push has nothing to review. It only builds aicr, for every pull request into its branch.
     - name: Restore stored judgements
+      if: github.event_name != 'push'
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/aicr/judgements
         key: aicr-${{ github.event.pull_request.number }}-${{ github.run_id }}-${{ github.run_attempt }}
-        restore-keys: |
-          aicr-${{ github.event.pull_request.number }}-
-          aicr-
+        restore-keys: aicr-${{ github.event.pull_request.number }}-
     - name: Review
+      if: github.event_name != 'push'
       shell: bash
       env:
         GITHUB_TOKEN: ${{ inputs.github-token }}
@@ -45,7 +70,7 @@ runs:
       # With exec, a cancelled job's signal reaches aicr, which ends its checks.
       run: exec aicr review --pr event ${SETTINGS:+--settings "$SETTINGS"} ${REPO_PATH:+--repo-path "$REPO_PATH"} ${APPLY:+--apply-suggestions}
     - name: Keep stored judgements
-      if: always()
+      if: always() && github.event_name != 'push'
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/aicr/judgements

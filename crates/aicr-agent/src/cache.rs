@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use aws_lc_rs::digest::SHA256;
 use serde::de::DeserializeOwned;
 
-use crate::folder::Folder;
+use crate::{Standing, folder::Folder};
 
 /// Texts by key, any of which may be forgotten. They hold the model's words about masked code.
 #[async_trait]
@@ -19,7 +19,7 @@ pub trait Storage: Send + Sync {
 
 pub struct Cache {
     pub(crate) storage: Box<dyn Storage>,
-    pub(crate) reuses: bool,
+    reuses: bool,
 }
 
 impl Cache {
@@ -47,6 +47,25 @@ impl Cache {
         }
     }
 
+    /// The findings that stood after the last review of the change called `name`.
+    pub async fn standing(&self, name: &str) -> Standing {
+        self.reuse(&standing_key(name)).await.unwrap_or_default()
+    }
+
+    pub async fn keep_standing(&self, name: &str, standing: &Standing) -> io::Result<()> {
+        self.put(standing_key(name), serde_json::json!(standing))
+            .await
+    }
+
+    /// An entry, unless this review is to start afresh.
+    pub(crate) async fn reuse<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
+        if self.reuses {
+            self.get(key).await
+        } else {
+            None
+        }
+    }
+
     pub(crate) async fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
         serde_json::from_str(&self.storage.get(key).await?).ok()
     }
@@ -54,6 +73,10 @@ impl Cache {
     pub(crate) async fn put(&self, key: String, entry: serde_json::Value) -> io::Result<()> {
         self.storage.put(vec![(key, entry.to_string())]).await
     }
+}
+
+fn standing_key(name: &str) -> String {
+    digest(&format!("standing {name}"))
 }
 
 /// 128 bits of SHA-256, so that no author can make two patches collide.

@@ -2,63 +2,56 @@
 
 use std::ops::Range;
 
-use aicr_diff::LineKind;
 use aicr_results::{CriterionId, Finding, Lines, Severity, Side, Text};
 use serde::{Deserialize, Serialize};
 
-use crate::document::{Document, clip};
+use crate::document::Document;
 
-/// A finding, or a question for the conclusion. Its place is by index, so it holds no line number
-/// that a rebase could outdate.
+/// A finding, or a question for the conclusion.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Claim {
     pub criterion: CriterionId,
-    pub document: usize,
+    pub path: String,
+    /// Indexes into the file's diff, which a rebase does not outdate as it does line numbers.
     /// `None` for the file as a whole.
     pub lines: Option<Range<usize>>,
+    /// The text of those lines, with credentials masked.
+    pub code: String,
     pub severity: Severity,
     pub message: Text,
     pub replacement: Option<String>,
+    /// Whether it is known to rest on other changed files or on the description. It may do so
+    /// without saying, so this only ever adds to what it is taken to depend on.
+    pub is_cross_file: bool,
 }
 
 impl Claim {
-    /// The same claim about lines that start at `to` where they started at `from`.
-    pub fn moved(&self, document: usize, from: usize, to: usize) -> Self {
-        let lines = self
-            .lines
-            .as_ref()
-            .map(|lines| lines.start - from + to..lines.end - from + to);
-        Self {
-            document,
-            lines,
-            ..self.clone()
-        }
+    /// Whether both are about the same criterion and share a line, or the whole file.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let shares_a_line = match (&self.lines, &other.lines) {
+            (Some(own), Some(other)) => own.start < other.end && other.start < own.end,
+            (own, other) => own == other,
+        };
+        shares_a_line && self.criterion == other.criterion && self.path == other.path
+    }
+
+    /// Orders claims by file and line. It is equal for claims on exactly the same place.
+    pub fn place(&self) -> (String, Option<(usize, usize)>, CriterionId) {
+        let lines = self.lines.as_ref().map(|lines| (lines.start, lines.end));
+        (self.path.clone(), lines, self.criterion)
     }
 
     pub fn to_finding(&self, document: &Document<'_>) -> Finding {
-        let mut lines: Vec<_> = document
-            .lines(self.lines.clone().unwrap_or_default())
-            .collect();
-        let is_removed = |kind| kind == LineKind::Removed;
-        let removed = lines
-            .first()
-            .is_some_and(|(_, line, _)| is_removed(line.kind));
-        lines.retain(|(_, line, _)| is_removed(line.kind) == removed);
-        let ends = lines.first().zip(lines.last());
-        let numbers =
-            ends.and_then(|(first, last)| Lines::new(first.1.number(), last.1.number()).ok());
+        let numbered = self.lines.clone().and_then(|lines| document.numbers(lines));
+        let (side, lines) = numbered.unwrap_or((Side::File, Lines::FIRST));
         Finding {
             criterion_id: self.criterion,
-            path: document.file.path.clone(),
-            side: numbers.map_or(Side::File, |_| if removed { Side::Old } else { Side::New }),
-            lines: numbers.unwrap_or(Lines::FIRST),
+            path: self.path.clone(),
+            side,
+            lines,
             severity: self.severity,
             message: self.message.clone(),
-            code: lines
-                .iter()
-                .map(|(_, _, text)| clip(text, 1_000))
-                .collect::<Vec<_>>()
-                .join("\n"),
+            code: self.code.clone(),
             replacement: self.replacement.clone(),
         }
     }

@@ -1,63 +1,98 @@
-//! The last step: settles the cross-checks, and describes the change as a whole.
+//! The tasks that judge the change as a whole.
 
-use crate::packing::{Piece, fill, group_criteria};
-use crate::{claim::Claim, judge::Task, ledger::Ledger, prompt, session::Shared};
+use std::collections::BTreeSet;
+
+use aicr_results::CriterionId;
+
+use crate::packing::{fill, group_criteria};
+use crate::task::{Task, WholeChange};
+use crate::{claim::Claim, ledger::Ledger, prompt, session::Shared};
 
 /// The tasks that conclude a review. The first also writes the overview.
-pub(crate) fn tasks(shared: &Shared<'_>, ledger: &Ledger) -> Vec<Task> {
-    let Shared { plan, sizes, .. } = *shared;
-    let briefing = prompt::briefing(plan, ledger, sizes.batch / 2);
+///
+/// Every criterion is asked, and not only those with a cross-check: one that calls for a test or a
+/// changelog entry must not pass because no batch thought to raise the question.
+pub(crate) fn tasks<'a>(shared: &Shared<'a>, ledger: &Ledger) -> Vec<Task<'a>> {
     let mut questions = ledger.questions.clone();
     // Batches end in any order, and the prompt should not depend on it.
-    questions.sort_by_key(|question| {
-        (
-            question.document,
-            question.lines.as_ref().map(|lines| lines.start),
-            question.criterion,
-        )
-    });
-    let groups = group_criteria(
-        plan,
-        questions
-            .iter()
-            .map(|question| question.criterion)
-            .collect(),
-        sizes,
-    );
-    let runs = groups.iter().flat_map(|group| {
-        let of_group = questions
-            .iter()
-            .filter(|question| group.contains(&question.criterion))
-            .cloned();
-        fill(of_group, weight, sizes.batch / 4)
-    });
-    let mut runs: Vec<Vec<Claim>> = runs.collect();
-    runs.resize(runs.len().max(1), vec![]);
-    let task = |(index, questions)| Task {
-        pieces: vec![],
-        briefing: Some(briefing.clone()),
-        questions,
-        wants_overview: index == 0,
+    questions.sort_by_cached_key(|question| (question.place(), question.message.clone()));
+    questions.dedup();
+    let whole = WholeChange {
+        file_list: prompt::file_list(shared, &ledger.notes),
+        questions: vec![],
+        wants_overview: false,
+        is_confidential: !ledger.confidential.is_empty(),
     };
-    runs.into_iter().enumerate().map(task).collect()
+    let mut tasks = vec![];
+    for group in group_criteria(shared.plan, shared.sizes) {
+        let mut runs = runs_of_questions(shared, &questions, &group).into_iter();
+        tasks.push(task(group, runs.next().unwrap_or_default(), &whole));
+        tasks.extend(runs.map(|run| task(criteria_of(&run), run, &whole)));
+    }
+    if let Some(whole) = tasks.first_mut().and_then(|task| task.whole.as_mut()) {
+        whole.wants_overview = true;
+    }
+    tasks
 }
 
-/// One task that both judges the only batch and concludes, if that fits. It saves a wait.
-pub(crate) fn combined(shared: &Shared<'_>, ledger: &Ledger, batch: &[Piece]) -> Option<Task> {
-    let [task] = <[Task; 1]>::try_from(tasks(shared, ledger)).ok()?;
-    let task = Task {
-        pieces: batch.to_vec(),
-        ..task
+/// One task that both judges the only batch and concludes, if that fits. It saves a call.
+pub(crate) fn combined<'a>(shared: &Shared<'a>, batch: &Task<'a>) -> Option<Task<'a>> {
+    let [conclusion] = <[Task<'a>; 1]>::try_from(tasks(shared, &Ledger::default())).ok()?;
+    let list_bytes = conclusion.whole.as_ref()?.file_list.len();
+    let piece_bytes: usize = batch.pieces.iter().map(|piece| piece.bytes).sum();
+    let fits = list_bytes + piece_bytes <= shared.sizes.batch * 5 / 4;
+    fits.then(|| Task {
+        pieces: batch.pieces.clone(),
+        ..conclusion
+    })
+}
+
+/// Tasks that settle `questions` and nothing else.
+pub(crate) fn settling<'a>(
+    shared: &Shared<'a>,
+    questions: &[Claim],
+    is_confidential: bool,
+) -> Vec<Task<'a>> {
+    let whole = WholeChange {
+        file_list: prompt::file_list(shared, &Default::default()),
+        questions: vec![],
+        wants_overview: false,
+        is_confidential,
     };
-    let parts = batch
+    group_criteria(shared.plan, shared.sizes)
         .iter()
-        .map(|piece| piece.bytes)
-        .chain(task.questions.iter().map(weight))
-        .chain(task.briefing.iter().map(String::len));
-    let fits = parts.sum::<usize>() <= shared.sizes.batch * 5 / 4;
-    (fits && group_criteria(shared.plan, task.criteria(), shared.sizes).len() == 1).then_some(task)
+        .flat_map(|group| runs_of_questions(shared, questions, group))
+        .map(|run| task(criteria_of(&run), run, &whole))
+        .collect()
 }
 
-fn weight(question: &Claim) -> usize {
-    question.message.len() + 300
+/// The questions about `criteria`, in as many runs as it takes for each to fit a conversation.
+fn runs_of_questions(
+    shared: &Shared<'_>,
+    questions: &[Claim],
+    criteria: &BTreeSet<CriterionId>,
+) -> Vec<Vec<Claim>> {
+    let own = questions
+        .iter()
+        .filter(|question| criteria.contains(&question.criterion));
+    fill(own.cloned(), prompt::claim_bytes, shared.sizes.batch / 4)
+}
+
+fn criteria_of(questions: &[Claim]) -> BTreeSet<CriterionId> {
+    questions.iter().map(|claim| claim.criterion).collect()
+}
+
+fn task<'a>(
+    criteria: BTreeSet<CriterionId>,
+    questions: Vec<Claim>,
+    whole: &WholeChange,
+) -> Task<'a> {
+    Task {
+        criteria,
+        pieces: vec![],
+        whole: Some(WholeChange {
+            questions,
+            ..whole.clone()
+        }),
+    }
 }

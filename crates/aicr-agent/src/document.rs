@@ -1,20 +1,25 @@
 //! A changed file as the model sees it.
 
-use std::{borrow::Cow, collections::HashMap, fmt::Write, ops::Range};
+use std::{borrow::Cow, collections::HashMap, fmt::Write, ops::Range, sync::OnceLock};
 
 use aicr_diff::{Content, FileChange, Kind, Line, LineKind, Mode};
-use aicr_results::CriterionId;
+use aicr_results::{CriterionId, Lines, Side};
 
+use crate::cache::digest;
 use crate::secrets::mask_lines;
 
 /// Lines that the change does not add are there for orientation, so a very long one is cut.
 const MAX_OLD_LINE: usize = 1_000;
+const MAX_QUOTED_LINE: usize = 1_000;
 
 pub(crate) struct Document<'a> {
     pub file: Cow<'a, FileChange>,
-    /// The plain-language criteria that it is judged by, in order of id.
+    /// The plain-language criteria that it is judged by, in order of id. With none it is not read,
+    /// but can still be the place of a finding that another file causes.
     pub criteria: Vec<CriterionId>,
-    masked: HashMap<usize, String>,
+    /// The lines that hold a credential, by index.
+    masked: OnceLock<HashMap<usize, String>>,
+    digest: OnceLock<String>,
 }
 
 /// Whether to number lines. A stored judgement must survive their moving.
@@ -26,30 +31,58 @@ pub(crate) enum Numbers {
 
 impl<'a> Document<'a> {
     pub fn new(file: Cow<'a, FileChange>, criteria: Vec<CriterionId>) -> Self {
-        let lines = mask_lines(file.lines.iter().map(|line| &*line.text)).enumerate();
-        let masked = lines
-            .filter_map(|(index, text)| {
-                matches!(text, Cow::Owned(_)).then(|| (index, text.into_owned()))
-            })
-            .collect();
         Self {
             file,
             criteria,
-            masked,
+            masked: OnceLock::new(),
+            digest: OnceLock::new(),
         }
     }
 
     /// The lines at these indexes, each with its masked text.
     pub fn lines(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &Line, &str)> {
-        let lines = range
-            .clone()
-            .zip(self.file.lines.get(range).unwrap_or_default());
-        lines.map(|(index, line)| {
-            (
-                index,
-                line,
-                self.masked.get(&index).map_or(&*line.text, String::as_str),
-            )
+        let masked = self.masked.get_or_init(|| masked_lines(&self.file));
+        let lines = self.file.lines.get(range.clone()).unwrap_or_default();
+        range.zip(lines).map(|(index, line)| {
+            let text = masked.get(&index).map_or(&*line.text, String::as_str);
+            (index, line, text)
+        })
+    }
+
+    /// The masked text of a place.
+    pub fn code(&self, place: Range<usize>) -> String {
+        let lines = self
+            .one_side(place)
+            .map(|(_, text)| clip(text, MAX_QUOTED_LINE));
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    /// The line numbers of a place, and the version of the file that they count in.
+    pub fn numbers(&self, place: Range<usize>) -> Option<(Side, Lines)> {
+        let (first, _) = self.one_side(place.clone()).next()?;
+        let (last, _) = self.one_side(place).last()?;
+        let side = match first.kind {
+            LineKind::Removed => Side::Old,
+            LineKind::Added | LineKind::Context => Side::New,
+        };
+        Some((side, Lines::new(first.number(), last.number()).ok()?))
+    }
+
+    /// A place lies in the version of the file that has its first line.
+    fn one_side(&self, place: Range<usize>) -> impl Iterator<Item = (&Line, &str)> {
+        let is_removed = |line: &Line| line.kind == LineKind::Removed;
+        let starts_removed = self.file.lines.get(place.start).is_some_and(is_removed);
+        self.lines(place)
+            .filter(move |(_, line, _)| is_removed(line) == starts_removed)
+            .map(|(_, line, text)| (line, text))
+    }
+
+    /// Of all that the model can see of it, apart from line numbers.
+    pub fn digest(&self) -> &str {
+        self.digest.get_or_init(|| {
+            let mut text = String::new();
+            self.render(self.all(), Numbers::Hidden, &mut text);
+            digest(&text)
         })
     }
 
@@ -96,6 +129,17 @@ impl<'a> Document<'a> {
             }
         }
     }
+}
+
+fn masked_lines(file: &FileChange) -> HashMap<usize, String> {
+    let texts = file.lines.iter().map(|line| &*line.text);
+    let mut masked = HashMap::new();
+    for (index, text) in mask_lines(texts).enumerate() {
+        if let Cow::Owned(text) = text {
+            masked.insert(index, text);
+        }
+    }
+    masked
 }
 
 fn shown<'t>(line: &Line, text: &'t str) -> &'t str {

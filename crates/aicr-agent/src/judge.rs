@@ -1,79 +1,82 @@
-//! Puts one task to the model.
+//! Puts one task to the model, and has its findings checked.
 
-use std::collections::{BTreeMap, BTreeSet};
+use aicr_model::{Conversation, Message};
+use aicr_results::Usage;
 
-use aicr_results::{CriterionId, Usage};
+use crate::reader::Reader;
+use crate::session::{NoAnswer, Session, Shared};
+use crate::task::{Outcome, Task};
+use crate::verify::{Ruling, verify};
+use crate::{prompt, schema};
 
-use crate::ledger::Overview;
-use crate::reader::read;
-use crate::session::{Session, Shared};
-use crate::{claim::Claim, packing::Piece, prompt, tools::Basis, verify::verify};
-
-/// The work of one conversation: pieces to judge, cross-checks to settle, or both.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Task {
-    pub pieces: Vec<Piece>,
-    /// The change as a whole. Only a task that has it can settle a cross-check.
-    pub briefing: Option<String>,
-    pub questions: Vec<Claim>,
-    pub wants_overview: bool,
-}
-
-impl Task {
-    pub fn criteria(&self) -> BTreeSet<CriterionId> {
-        let of_pieces = self
-            .pieces
-            .iter()
-            .flat_map(|piece| piece.criteria.iter().copied());
-        of_pieces
-            .chain(self.questions.iter().map(|question| question.criterion))
-            .collect()
-    }
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Outcome {
-    pub task: Task,
-    /// Findings that rest on their own piece and on look-ups.
-    pub local: Vec<Claim>,
-    /// Findings that rest on the change as a whole.
-    pub wide: Vec<Claim>,
-    /// Cross-checks that the pieces call for.
-    pub questions: Vec<Claim>,
-    pub notes: BTreeMap<(usize, usize), String>,
-    pub overview: Option<Overview>,
-    /// Criteria without a verdict, and why.
-    pub unsettled: BTreeMap<CriterionId, String>,
-    /// Why there was no answer at all.
-    pub failure: Option<String>,
+pub(crate) struct Judged {
+    pub outcome: Outcome,
     pub usage: Usage,
-    pub basis: Basis,
+    /// Set if the model gave nothing that could be used.
+    pub failure: Option<NoAnswer>,
 }
 
-pub(crate) async fn judge(shared: &Shared<'_>, task: Task) -> Outcome {
-    let (plan, criteria, mut session) = (shared.plan, task.criteria(), Session::new(shared));
-    let instructions = if criteria.is_empty() {
+/// `is_system_shared` says that a later task starts as this one does.
+pub(crate) async fn judge(shared: &Shared<'_>, task: &Task<'_>, is_system_shared: bool) -> Judged {
+    let plan = shared.plan;
+    let instructions = if task.criteria.is_empty() {
         prompt::DESCRIBE
     } else {
         prompt::JUDGE
     };
-    let (system, question) = (
-        prompt::system(instructions, plan, &criteria),
-        prompt::judging(plan, &task),
-    );
-    let answer = session
-        .ask(system, question, |reply| read(plan, &task, reply))
-        .await;
-    let mut outcome = answer.unwrap_or_else(|cause| Outcome {
-        unsettled: criteria.iter().map(|id| (*id, cause.clone())).collect(),
-        failure: Some(cause),
-        ..Outcome::default()
+    let conversation = Conversation {
+        system: prompt::system(instructions, plan, &task.criteria),
+        is_system_shared,
+        answer_schema: Some(schema::of_judging(task)),
+        messages: vec![Message::User(prompt::judging(shared, task))],
+        ..Conversation::default()
+    };
+    let mut session = Session::new(shared);
+    let mut reader = Reader::new(plan, task);
+    let asked = session.ask(conversation, |reply| reader.read(reply)).await;
+
+    let mut failure = None;
+    let mut outcome = reader.into_outcome().unwrap_or_else(|| {
+        failure = asked.err();
+        unanswered(task, failure.as_ref())
     });
-    outcome.task = task;
-    verify(plan, &mut session, &mut outcome).await;
-    Outcome {
-        usage: session.usage,
-        basis: session.basis,
-        ..outcome
+    outcome.evidence = session.evidence;
+    outcome.evidence.is_confidential |= task.whole.iter().any(|whole| whole.is_confidential);
+    let checking = keep_confirmed(shared, task, &mut outcome).await;
+    Judged {
+        outcome,
+        usage: session.usage + checking,
+        failure,
     }
+}
+
+fn unanswered(task: &Task<'_>, failure: Option<&NoAnswer>) -> Outcome {
+    let cause = failure.map(NoAnswer::to_string).unwrap_or_default();
+    Outcome {
+        unsettled: task
+            .criteria
+            .iter()
+            .map(|id| (*id, cause.clone()))
+            .collect(),
+        ..Outcome::default()
+    }
+}
+
+/// A finding that could not be checked leaves its criterion without a verdict.
+async fn keep_confirmed(shared: &Shared<'_>, task: &Task<'_>, outcome: &mut Outcome) -> Usage {
+    let suspects = std::mem::take(&mut outcome.findings);
+    let lists_files = task.whole.is_some() || suspects.iter().any(|claim| claim.is_cross_file);
+    let verified = verify(shared, &suspects, lists_files).await;
+    for (claim, ruling) in suspects.into_iter().zip(verified.rulings) {
+        match ruling {
+            Ruling::Confirmed => outcome.findings.push(claim),
+            Ruling::Refuted => {}
+            Ruling::Unchecked { cause } => {
+                let cause = format!("a suspected violation could not be checked: {cause}");
+                outcome.unsettled.insert(claim.criterion, cause);
+            }
+        }
+    }
+    outcome.evidence.join(verified.evidence);
+    verified.usage
 }

@@ -5,137 +5,190 @@ use std::collections::{BTreeMap, BTreeSet};
 use aicr_results::{
     Coverage, CriterionId, Finding, Gap, Judgement, Reviewer, Risk, Skipped, Usage, Verdict,
 };
-use serde::{Deserialize, Serialize};
 
-use crate::{claim::Claim, plan::Plan};
+use crate::task::Overview;
+use crate::{claim::Claim, evidence::Evidence, plan::Plan};
+
+/// What each file does, by its path. A file that fills several batches gets a note from each.
+pub(crate) type Notes = BTreeMap<String, BTreeSet<String>>;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Ledger {
+    /// Found by patterns.
     pub findings: Vec<Finding>,
-    /// Confirmed by the model.
-    pub claims: Vec<Claim>,
+    /// Found by the model.
+    pub confirmed: Vec<Confirmed>,
     /// Left for the conclusion to settle.
     pub questions: Vec<Claim>,
-    /// What a piece does, by its document and first line.
-    pub notes: BTreeMap<(usize, usize), String>,
+    pub notes: Notes,
     pub overview: Option<Overview>,
     pub usage: BTreeMap<CriterionId, Usage>,
     pub lookups: BTreeSet<String>,
     /// Criteria that were judged with the help of MCP tools.
     pub confidential: BTreeSet<CriterionId>,
     pub outage: bool,
-    pub notices: Vec<String>,
+    notices: Vec<String>,
+    /// For each file and criterion, the lines that have a finding; `None` is the file as a whole.
+    flagged: BTreeMap<(String, CriterionId), BTreeSet<Option<usize>>>,
     /// For each criterion and cause, the files left unread.
     gaps: BTreeMap<CriterionId, BTreeMap<String, BTreeSet<String>>>,
 }
 
-/// The model's view of the change as a whole.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Overview {
-    pub text: String,
-    pub risk: Risk,
-    pub labels: Vec<String>,
+/// The findings of one conversation, and what they rest on.
+#[derive(Debug, Clone)]
+pub(crate) struct Confirmed {
+    pub findings: Vec<Claim>,
+    pub evidence: Evidence,
 }
 
 impl Ledger {
     pub fn gap(&mut self, criterion: CriterionId, cause: &str, path: Option<&str>) {
-        self.gaps
-            .entry(criterion)
-            .or_default()
-            .entry(cause.to_owned())
-            .or_default()
-            .extend(path.map(str::to_owned));
+        let causes = self.gaps.entry(criterion).or_default();
+        let paths = causes.entry(cause.to_owned()).or_default();
+        paths.extend(path.map(str::to_owned));
+    }
+
+    pub fn has_gap(&self, criterion: CriterionId) -> bool {
+        self.gaps.contains_key(&criterion)
+    }
+
+    /// A place that another conversation has already reported is not entered again.
+    pub fn enter_findings(&mut self, mut findings: Vec<Claim>, evidence: Evidence) {
+        let criteria = findings.iter().map(|finding| finding.criterion).collect();
+        self.enter_evidence(&criteria, &evidence);
+        findings.retain(|finding| !self.has_finding_at(finding));
+        for finding in &findings {
+            let key = (finding.path.clone(), finding.criterion);
+            self.flagged
+                .entry(key)
+                .or_default()
+                .extend(lines_of(finding));
+        }
+        if !findings.is_empty() {
+            self.confirmed.push(Confirmed { findings, evidence });
+        }
+    }
+
+    pub fn has_finding_at(&self, place: &Claim) -> bool {
+        let flagged = self.flagged.get(&(place.path.clone(), place.criterion));
+        flagged.is_some_and(|flagged| lines_of(place).iter().any(|line| flagged.contains(line)))
+    }
+
+    pub fn enter_evidence(&mut self, criteria: &BTreeSet<CriterionId>, evidence: &Evidence) {
+        self.lookups.extend(evidence.lookups());
+        if evidence.is_confidential {
+            self.confidential.extend(criteria);
+        }
+    }
+
+    /// Shares `usage` out evenly.
+    pub fn charge(&mut self, criteria: &BTreeSet<CriterionId>, usage: Usage) {
+        for (id, share) in criteria.iter().zip(usage.shares(criteria.len())) {
+            let spent = self.usage.entry(*id).or_default();
+            *spent = *spent + share;
+        }
+    }
+
+    pub fn notice(&mut self, notice: String) {
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
     }
 
     pub fn into_judgement(mut self, plan: &Plan<'_>, reviewers: Vec<Reviewer>) -> Judgement {
-        let mut verdicts = BTreeMap::new();
-        let mut unread = BTreeMap::new();
-        for id in plan.criteria.keys() {
-            let (files_read, files_left_out) = plan.counts.get(id).copied().unwrap_or_default();
-            let mut gaps = vec![];
-            for (cause, paths) in self.gaps.remove(id).unwrap_or_default() {
+        let mut verdicts: BTreeMap<_, _> = plan
+            .criteria
+            .keys()
+            .map(|id| (*id, self.verdict_without_findings(plan, *id)))
+            .collect();
+        let mut findings = std::mem::take(&mut self.findings);
+        let claims = self.confirmed.iter().flat_map(|group| &group.findings);
+        findings.extend(claims.filter_map(|claim| {
+            let document = plan.documents.find(&claim.path, claim.criterion)?;
+            Some(claim.to_finding(document))
+        }));
+        for finding in findings {
+            let verdict = verdicts.entry(finding.criterion_id).or_default();
+            verdict.findings.push(finding);
+        }
+
+        let snapshot = plan.change.snapshot.as_ref();
+        let mut judgement = Judgement {
+            commit_sha: snapshot.and_then(|snapshot| snapshot.head_commit().cloned()),
+            verdicts,
+            reviewers,
+            existing_labels: plan.change.labels.clone(),
+            coverage: self.coverage(plan),
+            outage: self.outage,
+            notices: [plan.notices.clone(), self.notices].concat(),
+            ..Judgement::default()
+        };
+        if let Some(overview) = self.overview {
+            judgement.overview = overview.text;
+            judgement.risk = Some(overview.risk);
+            judgement.labels = overview.labels;
+        } else if plan.documents.to_judge().next().is_none() {
+            judgement.risk = Some(Risk::Low);
+        }
+        judgement
+    }
+
+    fn verdict_without_findings(&self, plan: &Plan<'_>, id: CriterionId) -> Verdict {
+        let (files_read, files_left_out) = plan.counts.get(&id).copied().unwrap_or_default();
+        let gap = |(cause, paths): (&String, &BTreeSet<String>)| {
+            let is_everything = paths.len() > 1 && paths.len() >= files_read;
+            Gap {
+                cause: cause.clone(),
+                paths: paths.iter().filter(|_| !is_everything).cloned().collect(),
+            }
+        };
+        Verdict {
+            findings: vec![],
+            gaps: self.gaps.get(&id).into_iter().flatten().map(gap).collect(),
+            files_read,
+            files_left_out,
+            usage: self.usage.get(&id).copied().unwrap_or_default(),
+            confidential: self.confidential.contains(&id),
+        }
+    }
+
+    fn coverage(&self, plan: &Plan<'_>) -> Coverage {
+        let mut unread: BTreeMap<&str, &str> = BTreeMap::new();
+        for (id, causes) in &self.gaps {
+            for (cause, paths) in causes {
                 // The cause itself may quote a confidential system.
                 let reason = if self.confidential.contains(id) {
                     "not judged in full"
                 } else {
-                    &cause
+                    cause
                 };
-                paths.iter().for_each(|path| {
-                    _ = unread
-                        .entry(path.clone())
-                        .or_insert_with(|| reason.to_owned())
-                });
-                let is_everything = paths.len() > 1 && paths.len() >= files_read;
-                gaps.push(Gap {
-                    cause,
-                    paths: paths.into_iter().filter(|_| !is_everything).collect(),
-                });
+                for path in paths {
+                    unread.entry(path).or_insert(reason);
+                }
             }
-            let (usage, confidential) = (
-                self.usage.remove(id).unwrap_or_default(),
-                self.confidential.contains(id),
-            );
-            verdicts.insert(
-                *id,
-                Verdict {
-                    findings: vec![],
-                    gaps,
-                    files_read,
-                    files_left_out,
-                    usage,
-                    confidential,
-                },
-            );
         }
-        let judged = self
-            .claims
-            .iter()
-            .filter_map(|claim| Some(claim.to_finding(plan.documents.get(claim.document)?)));
-        for finding in self.findings.into_iter().chain(judged) {
-            verdicts
-                .entry(finding.criterion_id)
-                .or_insert_with(Verdict::default)
-                .findings
-                .push(finding);
-        }
-
         let mut coverage = Coverage {
-            lookups: self.lookups.into_iter().collect(),
+            lookups: self.lookups.iter().cloned().collect(),
             ..Coverage::default()
         };
-        for path in plan.change.files.iter().map(|file| file.path.clone()) {
-            match unread
-                .remove(&path)
-                .or_else(|| plan.skipped.get(path.as_str()).cloned())
-            {
-                Some(reason) => coverage.skipped.push(Skipped { path, reason }),
-                None => coverage.reviewed.push(path),
+        for file in &plan.change.files {
+            let path = file.path.as_str();
+            let by_policy = plan.skipped.get(path).map(String::as_str);
+            match unread.get(path).copied().or(by_policy) {
+                Some(reason) => coverage.skipped.push(Skipped {
+                    path: path.to_owned(),
+                    reason: reason.to_owned(),
+                }),
+                None => coverage.reviewed.push(path.to_owned()),
             }
         }
-        let risk = self.overview.as_ref().map(|overview| overview.risk);
-        let (overview, labels) = self
-            .overview
-            .map(|overview| (overview.text, overview.labels))
-            .unwrap_or_default();
-        Judgement {
-            commit_sha: plan
-                .change
-                .snapshot
-                .as_ref()
-                .and_then(|snapshot| snapshot.head_commit().cloned()),
-            verdicts,
-            overview,
-            risk: if plan.documents.is_empty() {
-                Some(Risk::Low)
-            } else {
-                risk
-            },
-            reviewers,
-            labels,
-            existing_labels: plan.change.labels.clone(),
-            coverage,
-            outage: self.outage,
-            notices: plan.notices.iter().cloned().chain(self.notices).collect(),
-        }
+        coverage
+    }
+}
+
+fn lines_of(claim: &Claim) -> Vec<Option<usize>> {
+    match claim.lines.clone() {
+        Some(lines) => lines.map(Some).collect(),
+        None => vec![None],
     }
 }

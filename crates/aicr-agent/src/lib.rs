@@ -5,12 +5,15 @@
 
 mod anchor;
 mod answer;
+mod attempt;
 mod budget;
 mod cache;
 mod change;
 mod claim;
 mod conclusion;
 mod document;
+mod documents;
+mod evidence;
 mod excerpt;
 mod folder;
 mod judge;
@@ -20,13 +23,18 @@ mod memory;
 mod packing;
 mod paths;
 mod patterns;
+mod placing;
 mod plan;
 mod prompt;
 mod reader;
+mod recheck;
 mod reviewers;
 mod run;
+mod schema;
 mod secrets;
 mod session;
+mod standing;
+mod task;
 mod tools;
 mod verify;
 
@@ -41,6 +49,7 @@ pub use change::Change;
 pub use excerpt::excerpt;
 pub use paths::check_glob;
 pub use secrets::{CREDENTIAL_PATTERN, mask, mask_lines};
+pub use standing::Standing;
 
 /// What a review may use.
 pub struct Options<'a> {
@@ -87,11 +96,25 @@ pub fn review<'a>(
     options: &'a Options<'_>,
 ) -> BoxFuture<'a, Review> {
     Box::pin(async move {
+        let earlier = Standing::default();
+        review_again(change, effective, options, &earlier).await.0
+    })
+}
+
+/// Like [`review`], for a change that may have been reviewed before. An `earlier` finding is lost
+/// only for a reason. Gives the findings that stand now too, for the next review.
+pub fn review_again<'a>(
+    change: &'a Change,
+    effective: &'a Effective,
+    options: &'a Options<'_>,
+    earlier: &'a Standing,
+) -> BoxFuture<'a, (Review, Standing)> {
+    Box::pin(async move {
         let plan = plan::Plan::new(change, effective).await;
         let (judging, judged) = tokio::sync::oneshot::channel::<()>();
         let judge = async {
             let _judging = judging;
-            run::judge_all(&plan, options).await
+            run::judge_all(&plan, options, earlier).await
         };
         let blame = async {
             match options.suggest_reviewers {
@@ -99,8 +122,9 @@ pub fn review<'a>(
                 false => vec![],
             }
         };
-        let (ledger, reviewers) = tokio::join!(judge, blame);
-        Review::conclude(effective, ledger.into_judgement(&plan, reviewers))
+        let ((ledger, standing), reviewers) = tokio::join!(judge, blame);
+        let judgement = ledger.into_judgement(&plan, reviewers);
+        (Review::conclude(effective, judgement), standing)
     })
 }
 

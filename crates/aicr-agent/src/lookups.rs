@@ -1,14 +1,15 @@
 //! The built-in tools. They serve git objects of the reviewed commits, and nothing else on the machine.
 
-use crate::document::{Document, Numbers, clip, describe, push_line, quoted};
-use crate::{Change, mask, mask_lines};
+use aicr_diff::FileChange;
 use aicr_git::{GitError, Object, Snapshot, Version};
 use aicr_model::Tool;
 use serde_json::{Value, json};
-use std::borrow::Cow;
+
+use crate::document::{Numbers, clip, describe, push_line, quoted};
+use crate::{Change, mask, mask_lines, plan::Plan};
 
 const MAX_MATCHES: usize = 50;
-
+const MAX_COMMITS: usize = 10;
 const DEFAULT_LINES: usize = 200;
 
 pub(crate) struct Output {
@@ -59,72 +60,61 @@ pub(crate) fn built_in(has_repository: bool) -> Vec<Tool> {
     tools
 }
 
-pub(crate) async fn look_up(change: &Change, name: &str, arguments: &Value) -> Output {
-    let text = |key| {
-        arguments
-            .get(key)
-            .and_then(Value::as_str)
-            .unwrap_or_default()
-    };
-    let number = |key| {
-        arguments
-            .get(key)
-            .and_then(Value::as_u64)
-            .and_then(|number| usize::try_from(number).ok())
-    };
+/// A mistake in the call is explained to the model. Fails only if the repository does.
+pub(crate) async fn look_up(
+    plan: &Plan<'_>,
+    tool: &str,
+    arguments: &Value,
+) -> Result<Output, GitError> {
+    if !arguments.is_object() {
+        return Ok("The arguments must be a JSON object.".to_owned().into());
+    }
+    let text = |key| arguments.get(key).and_then(Value::as_str).unwrap_or("");
+    let number = |key| usize::try_from(arguments.get(key)?.as_u64()?).ok();
+    let path = text("path");
     let start = number("start").unwrap_or(1).max(1);
-    let result = match (name, &change.snapshot) {
-        _ if !arguments.is_object() => Ok("The arguments must be a JSON object.".to_owned().into()),
-        ("diff", _) => Ok(diff(change, text("path"), start)),
+    match (tool, &plan.change.snapshot) {
+        ("diff", _) => Ok(diff(plan, path, start)),
         ("read_file", Some(snapshot)) => {
-            let version = if arguments.get("before") == Some(&json!(true)) {
-                Version::Base
-            } else {
-                Version::Head
+            let version = match arguments.get("before") {
+                Some(Value::Bool(true)) => Version::Base,
+                _ => Version::Head,
             };
             let end = number("end").unwrap_or(start.saturating_add(DEFAULT_LINES - 1));
-            snapshot
-                .read(version, text("path"))
-                .await
-                .map(|object| file(object, start, end))
+            Ok(file(snapshot.read(version, path).await?, start, end))
         }
-        ("search", Some(snapshot)) => search(snapshot, text("regex"), text("path")).await,
-        ("history", Some(snapshot)) => snapshot
-            .history(text("path"), 10)
-            .await
-            .map(|log| list("Commits", log).into()),
-        _ => Ok(format!("There is no tool {}.", quoted(name)).into()),
-    };
-    result.unwrap_or_else(|error| format!("The tool failed: {}", quoted(&error.to_string())).into())
+        ("search", Some(snapshot)) => search(snapshot, text("regex"), path).await,
+        ("history", Some(snapshot)) => {
+            let commits = snapshot.history(path, MAX_COMMITS).await?;
+            Ok(list("Commits", commits).into())
+        }
+        _ => Ok(format!("There is no tool {}.", quoted(tool)).into()),
+    }
 }
 
-fn diff(change: &Change, path: &str, start: usize) -> Output {
-    let Some(file) = change.files.iter().find(|file| file.path == path) else {
-        let files = change
-            .files
-            .iter()
-            .skip(start - 1)
-            .map(|file| format!("{} ({})", quoted(&file.path), describe(file)));
-        return list(
-            if path.is_empty() {
-                "Changed files"
-            } else {
-                "That file is not among the changed files"
-            },
-            files,
-        )
-        .into();
+fn diff(plan: &Plan<'_>, path: &str, start: usize) -> Output {
+    let Some(document) = plan.documents.of_path(path).next() else {
+        return changed_files(plan.change, path, start).into();
     };
-    let document = Document::new(Cow::Borrowed(file), vec![]);
-    let lines = file
-        .lines
-        .partition_point(|line| (line.new as usize) < start)..file.lines.len();
-    let [text, source] = [Numbers::Shown, Numbers::Hidden].map(|numbers| {
-        let mut text = String::new();
-        document.render(lines.clone(), numbers, &mut text);
-        text
-    });
-    Output { text, source }
+    let lines = &document.file.lines;
+    let first = lines.partition_point(|line| (line.new as usize) < start);
+    let mut text = String::new();
+    document.render(first..lines.len(), Numbers::Shown, &mut text);
+    Output {
+        text,
+        source: format!("{first} {}", document.digest()),
+    }
+}
+
+fn changed_files(change: &Change, asked_for: &str, start: usize) -> String {
+    let heading = if asked_for.is_empty() {
+        "Changed files"
+    } else {
+        "That file is not among the changed files"
+    };
+    let files = change.files.iter().skip(start - 1);
+    let entry = |file: &FileChange| format!("{} ({})", quoted(&file.path), describe(file));
+    list(heading, files.map(entry))
 }
 
 fn file(object: Object, start: usize, end: usize) -> Output {

@@ -1,39 +1,44 @@
-//! Stores each judgement under all that it depended on, and reuses it while that holds.
+//! Stores each judgement under all that the model was shown, and reuses it while that holds.
+//!
+//! The unit is a whole conversation. A verdict on one file may rest on any other text in the same
+//! prompt, and the model cannot be relied on to say so.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::io;
 
-use aicr_results::CriterionId;
+use aicr_results::{Criterion, CriterionId};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::cache::{Cache, digest};
-use crate::document::{Numbers, describe};
-use crate::judge::Outcome;
-use crate::ledger::{Ledger, Overview};
-use crate::tools::{Basis, Tools};
-use crate::{Connectors, claim::Claim, packing::Piece, plan::Plan, prompt};
+use crate::document::Numbers;
+use crate::evidence::whole_change_digest;
+use crate::task::{Outcome, Task};
+use crate::{Connectors, claim::Claim, plan::Plan, prompt, tools::Tools};
 
 /// Enough for a thousand criteria and their recent wordings.
-const MAX_ROUNDS: usize = 100;
+const MAX_JUDGEMENTS_PER_KEY: usize = 100;
 
 pub(crate) struct Memory<'a> {
     cache: Option<&'a Cache>,
     plan: &'a Plan<'a>,
-    /// The model, the prompts and the MCP servers.
-    setup: String,
-    criterion_keys: BTreeMap<CriterionId, String>,
+    /// The digest of the model, the prompts and the tools.
+    pub setup: String,
 }
 
-/// What one conversation said about one piece, or the conclusion about the whole change.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Round {
+/// What one conversation said. The criteria are not part of the key that it is stored under, so that
+/// editing one of them does not put the verdicts of the others at risk.
+#[derive(Serialize, Deserialize)]
+struct Stored {
     /// The keys of the criteria that it settled.
     criteria: BTreeSet<String>,
-    pub claims: Vec<Claim>,
-    questions: Vec<Claim>,
-    note: Option<String>,
-    pub overview: Option<Overview>,
-    pub basis: Basis,
+    outcome: Outcome,
+}
+
+/// A stored outcome that still holds, and the criteria that it settles.
+pub(crate) struct Recalled {
+    pub criteria: BTreeSet<CriterionId>,
+    pub outcome: Outcome,
 }
 
 impl<'a> Memory<'a> {
@@ -41,237 +46,149 @@ impl<'a> Memory<'a> {
         let servers: Vec<_> = connectors
             .mcp_servers
             .iter()
-            .map(|s| json!([s.name, s.connector.spec(), s.tools]))
+            .map(|server| json!([server.name, server.connector.spec(), server.tools]))
             .collect();
-        let system_prompt = plan
-            .effective
-            .system_prompt
-            .as_ref()
-            .map(|prompt| &prompt.value);
-        let has_repository = plan.change.snapshot.is_some();
-        let setup = json!([
-            env!("CARGO_PKG_VERSION"),
-            prompt::ALL,
-            connectors.model.identity(),
-            system_prompt,
-            servers,
-            has_repository
-        ]);
-        let keys = plan.criteria.values().map(|c| {
-            (
-                c.id,
-                digest(&json!([c.id, c.title, c.description]).to_string()),
-            )
+        let team_prompt = plan.effective.system_prompt.as_ref();
+        let setup = json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "prompts": prompt::ALL,
+            "team_prompt": team_prompt.map(|prompt| &prompt.value),
+            "model": connectors.model.identity(),
+            "servers": servers,
+            "has_repository": plan.change.snapshot.is_some(),
         });
         Self {
             cache,
             plan,
             setup: digest(&setup.to_string()),
-            criterion_keys: keys.collect(),
         }
     }
 
-    /// Enters what is known about `piece` in the ledger, and leaves it the criteria that are not.
-    pub async fn recall(&self, piece: &mut Piece, tools: &Tools<'_>, ledger: &mut Ledger) {
-        for round in self
-            .reusable::<Vec<Round>>(|| self.piece_key(piece))
-            .await
-            .unwrap_or_default()
+    /// What is known about `task`, which is left with what is not.
+    pub async fn recall(&self, task: &mut Task<'_>, tools: &Tools<'_>) -> Vec<Recalled> {
+        let Some(cache) = self.cache else {
+            return vec![];
+        };
+        let stored: Vec<Stored> = cache.reuse(&self.key(task)).await.unwrap_or_default();
+        let mut recalled = vec![];
+        for Stored {
+            criteria: keys,
+            mut outcome,
+        } in stored.into_iter().rev()
         {
-            let is_settled = |id: &CriterionId| {
-                self.criterion_keys
-                    .get(id)
-                    .is_some_and(|key| round.criteria.contains(key))
-            };
-            let settled: BTreeSet<_> = piece.criteria.iter().copied().filter(is_settled).collect();
-            if settled.is_empty() || !tools.still_holds(&round.basis).await {
+            let mut criteria = task.criteria.clone();
+            criteria.retain(|id| keys.contains(&self.criterion_key(task, *id)));
+            outcome.retain_criteria(&criteria);
+            outcome.overview.take_if(|_| !task.wants_overview());
+            let is_of_use = !criteria.is_empty() || outcome.overview.is_some();
+            if !is_of_use || !outcome.evidence.holds(self.plan, tools).await {
                 continue;
             }
-            let placed = |claims: &[Claim]| -> Vec<Claim> {
-                let wanted = claims
-                    .iter()
-                    .filter(|claim| settled.contains(&claim.criterion));
-                wanted
-                    .map(|claim| claim.moved(piece.document, 0, piece.lines.start))
-                    .collect()
-            };
-            ledger.claims.extend(placed(&round.claims));
-            ledger.questions.extend(placed(&round.questions));
-            ledger.notes.extend(
-                round
-                    .note
-                    .map(|note| ((piece.document, piece.lines.start), note)),
-            );
-            round.basis.enter(&settled, ledger);
-            piece.criteria.retain(|id| !settled.contains(id));
+            task.criteria.retain(|id| !criteria.contains(id));
+            if let Some(whole) = &mut task.whole {
+                whole.wants_overview &= outcome.overview.is_none();
+            }
+            recalled.push(Recalled { criteria, outcome });
         }
+        recalled
     }
 
-    /// Stores what `outcome` settled about its pieces. An error is never stored.
-    pub async fn remember(&self, outcome: &Outcome) -> std::io::Result<()> {
-        let Some(cache) = self.cache else {
+    /// Stores what `outcome` settled.
+    pub async fn remember(&self, task: &Task<'_>, outcome: &Outcome) -> io::Result<()> {
+        let mut settled = task.criteria.clone();
+        settled.retain(|id| !outcome.unsettled.contains_key(id));
+        let has_news = !settled.is_empty() || outcome.overview.is_some();
+        let Some(cache) = self.cache.filter(|_| has_news) else {
             return Ok(());
         };
-        let mut entries = vec![];
-        for piece in &outcome.task.pieces {
-            let Some(round) = self.round(piece, outcome) else {
-                continue;
-            };
-            let key = self.piece_key(piece);
-            let mut rounds: Vec<Round> = cache.get(&key).await.unwrap_or_default();
-            rounds.retain_mut(|older| {
-                older
-                    .criteria
-                    .retain(|criterion| !round.criteria.contains(criterion));
-                !older.criteria.is_empty()
-            });
-            rounds.push(round);
-            entries.push((
-                key,
-                serde_json::to_string(rounds.split_at(rounds.len().saturating_sub(MAX_ROUNDS)).1)?,
-            ));
-        }
-        if entries.is_empty() {
-            Ok(())
-        } else {
-            cache.storage.put(entries).await
-        }
-    }
-
-    fn round(&self, piece: &Piece, outcome: &Outcome) -> Option<Round> {
-        let settled: Vec<_> = piece
-            .criteria
-            .iter()
-            .filter(|id| !outcome.unsettled.contains_key(id))
-            .collect();
-        let is_first = outcome
-            .task
-            .pieces
-            .iter()
-            .find(|other| other.document == piece.document)
-            .map(|p| &p.lines)
-            == Some(&piece.lines);
-        let own = |claims: &[Claim]| -> Vec<Claim> {
-            let is_here = |claim: &&Claim| {
-                claim.document == piece.document
-                    && settled.contains(&&claim.criterion)
-                    && claim
-                        .lines
-                        .as_ref()
-                        .map_or(is_first, |lines| piece.lines.contains(&lines.start))
-            };
-            claims
-                .iter()
-                .filter(is_here)
-                .map(|claim| claim.moved(0, piece.lines.start, 0))
-                .collect()
-        };
-        (!settled.is_empty()).then(|| Round {
+        let mut newest = Stored {
             criteria: settled
                 .iter()
-                .filter_map(|id| self.criterion_keys.get(id).cloned())
+                .map(|id| self.criterion_key(task, *id))
                 .collect(),
-            claims: own(&outcome.local),
-            questions: own(&outcome.questions),
-            note: outcome
-                .notes
-                .get(&(piece.document, piece.lines.start))
-                .cloned(),
-            overview: None,
-            basis: outcome.basis.clone(),
-        })
-    }
-
-    pub async fn recall_conclusion(&self, ledger: &Ledger, tools: &Tools<'_>) -> Option<Round> {
-        let round: Round = self.reusable(|| self.conclusion_key(ledger)).await?;
-        tools.still_holds(&round.basis).await.then_some(round)
-    }
-
-    pub async fn remember_conclusion(&self, ledger: &Ledger, round: &Round) -> std::io::Result<()> {
-        let Some(cache) = self.cache else {
-            return Ok(());
+            outcome: outcome.clone(),
         };
-        cache.put(self.conclusion_key(ledger), json!(round)).await
+        newest.outcome.retain_criteria(&settled);
+
+        let key = self.key(task);
+        let mut stored: Vec<Stored> = cache.get(&key).await.unwrap_or_default();
+        for older in &mut stored {
+            older.criteria.retain(|key| !newest.criteria.contains(key));
+            older
+                .outcome
+                .overview
+                .take_if(|_| outcome.overview.is_some());
+        }
+        stored.retain(|older| !older.criteria.is_empty() || older.outcome.overview.is_some());
+        stored.push(newest);
+        stored.drain(..stored.len().saturating_sub(MAX_JUDGEMENTS_PER_KEY));
+        cache.put(key, json!(stored)).await
     }
 
     /// The context that this model turned out to have, if less than `configured`.
     pub async fn context_tokens(&self, configured: usize) -> usize {
-        self.reusable(|| self.context_key(configured))
-            .await
-            .unwrap_or(configured)
+        let Some(cache) = self.cache else {
+            return configured;
+        };
+        let learnt = cache.reuse(&self.context_key(configured)).await;
+        learnt.unwrap_or(configured)
     }
 
     pub async fn remember_context_tokens(
         &self,
         configured: usize,
         actual: usize,
-    ) -> std::io::Result<()> {
-        let Some(cache) = self.cache else {
-            return Ok(());
-        };
-        cache.put(self.context_key(configured), json!(actual)).await
-    }
-
-    async fn reusable<T: serde::de::DeserializeOwned>(
-        &self,
-        key: impl FnOnce() -> String,
-    ) -> Option<T> {
-        self.cache.filter(|cache| cache.reuses)?.get(&key()).await
+    ) -> io::Result<()> {
+        match self.cache {
+            Some(cache) => cache.put(self.context_key(configured), json!(actual)).await,
+            None => Ok(()),
+        }
     }
 
     fn context_key(&self, configured: usize) -> String {
         digest(&format!("context {} {configured}", self.setup))
     }
 
-    fn piece_key(&self, piece: &Piece) -> String {
-        let mut text = format!("piece {}\n", self.setup);
-        if let Some(document) = self.plan.documents.get(piece.document) {
-            document.render(piece.lines.clone(), Numbers::Hidden, &mut text);
+    /// Of all that the task shows, apart from criteria and line numbers.
+    fn key(&self, task: &Task<'_>) -> String {
+        let change = self.plan.change;
+        let whole = task.whole.as_ref().map(|whole| {
+            let labels: BTreeSet<_> = change.labels.iter().collect();
+            json!([whole_change_digest(self.plan), whole.file_list, labels])
+        });
+        let mut text = json!([self.setup, change.title, change.description, whole]).to_string();
+        for piece in &task.pieces {
+            let lines = piece.lines.clone();
+            piece.document.render(lines, Numbers::Hidden, &mut text);
         }
         digest(&text)
     }
 
-    fn conclusion_key(&self, ledger: &Ledger) -> String {
-        let Plan {
-            change, documents, ..
-        } = self.plan;
-        let whole = |(index, document): (usize, &crate::document::Document<'_>)| {
-            self.piece_key(&Piece {
-                document: index,
-                lines: document.all(),
-                bytes: 0,
-                criteria: vec![],
-            })
-        };
-        let documents: Vec<_> = documents.iter().enumerate().map(whole).collect();
-        let files: Vec<_> = change
-            .files
+    /// Of what the task asks under this criterion.
+    fn criterion_key(&self, task: &Task<'_>, id: CriterionId) -> String {
+        let wording = self.plan.criteria.get(&id).map(|it| criterion_digest(it));
+        let covered: Vec<bool> = task
+            .pieces
             .iter()
-            .map(|file| (&file.path, describe(file)))
+            .map(|piece| piece.is_covered_by(id))
             .collect();
-        let questions: BTreeSet<_> = ledger
-            .questions
-            .iter()
-            .map(|question| json!(question).to_string())
+        let questions: Vec<&Claim> = task
+            .questions()
+            .filter(|question| question.criterion == id)
             .collect();
-        let asked: BTreeSet<_> = ledger
-            .questions
-            .iter()
-            .map(|question| self.criterion_keys.get(&question.criterion))
-            .collect();
-        let labels: BTreeSet<_> = change.labels.iter().collect();
-        digest(
-            &json!([
-                self.setup,
-                documents,
-                files,
-                questions,
-                asked,
-                change.title,
-                change.description,
-                labels
-            ])
-            .to_string(),
-        )
+        digest(&json!([wording, covered, questions]).to_string())
     }
+}
+
+/// Of all in a criterion that bears on what breaks it.
+pub(crate) fn criterion_digest(criterion: &Criterion) -> String {
+    let Criterion {
+        id,
+        title,
+        description,
+        paths,
+        pattern,
+        ..
+    } = criterion;
+    digest(&json!([id, title, description, paths, pattern]).to_string())
 }

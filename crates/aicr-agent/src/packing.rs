@@ -1,170 +1,186 @@
 //! Cuts documents into pieces, and packs pieces into conversations that fit the model.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use aicr_results::CriterionId;
+use aicr_results::{CriterionId, stable_hash};
 
+use crate::task::{Piece, Task};
 use crate::{document::Document, ledger::Ledger, plan::Plan};
 
 /// Low for code, so that estimates err on the safe side.
 pub(crate) const BYTES_PER_TOKEN: usize = 3;
 /// Larger batches save little and are read less carefully.
 pub(crate) const BATCH_BYTES: usize = 80_000;
-/// A piece is what an edit makes us judge again.
+/// Smaller than a batch, so that the end of a large file can share one with its neighbours.
 const PIECE_BYTES: usize = 32_000;
 pub(crate) const MAX_CRITERIA: usize = 40;
+/// For thinking and answer together, at the first try.
+const OUTPUT_TOKENS: usize = 32_000;
+const ENORMOUS_FILE_LINES: usize = 20_000;
 
-/// How a model's context is shared out.
+/// How a model's context is shared out. The sizes are in bytes unless they say otherwise.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Sizes {
+    pub context_tokens: usize,
     pub output_tokens: usize,
     /// All that a conversation may send.
     pub prompt: usize,
     pub criteria: usize,
+    pub description: usize,
     pub batch: usize,
 }
 
 impl Sizes {
     /// `None` if the instructions alone leave no room to work in.
     pub fn new(context_tokens: usize, instruction_bytes: usize) -> Option<Self> {
-        let output_tokens = (context_tokens / 4).min(16_000);
+        let output_tokens = (context_tokens / 4).min(OUTPUT_TOKENS);
         let prompt = (context_tokens - output_tokens) * BYTES_PER_TOKEN;
         let room = prompt
             .checked_sub(instruction_bytes)
             .filter(|room| *room >= 1_000)?;
         // What remains is for tool results.
         Some(Self {
+            context_tokens,
             output_tokens,
             prompt,
             criteria: (room / 4).min(40_000),
+            description: (room / 8).min(66_000),
             batch: (room / 2).min(BATCH_BYTES),
         })
     }
 }
 
-/// Some lines of a document, and the criteria that they still have to be judged by.
-#[derive(Debug, Clone)]
-pub(crate) struct Piece {
-    pub document: usize,
-    pub lines: Range<usize>,
-    pub bytes: usize,
-    pub criteria: Vec<CriterionId>,
-}
-
-pub(crate) fn split(plan: &Plan<'_>, sizes: Sizes, ledger: &mut Ledger) -> Vec<Piece> {
-    let mut pieces = vec![];
-    for (index, document) in plan.documents.iter().enumerate() {
-        for lines in cuts(document, sizes.batch.min(PIECE_BYTES)) {
-            let bytes = document.bytes(lines.clone()) + document.file.path.len() + 30;
-            if lines.len() == 1 && bytes > sizes.batch {
-                let number = document
-                    .lines(lines)
-                    .map(|(_, line, _)| line.number())
-                    .sum::<u32>();
-                let cause = format!(
-                    "line {number} is too long for the model; split it, or mark the file `linguist-generated`"
-                );
-                document
-                    .criteria
-                    .iter()
-                    .for_each(|id| ledger.gap(*id, &cause, Some(&document.file.path)));
-            } else {
-                pieces.push(Piece {
-                    document: index,
-                    lines,
-                    bytes,
-                    criteria: document.criteria.clone(),
-                });
-            }
-        }
+/// The batches that put every line before every criterion that covers it. A line that fits no batch
+/// is entered in the ledger as unread.
+pub(crate) fn batches<'a>(plan: &'a Plan<'a>, sizes: Sizes, ledger: &mut Ledger) -> Vec<Task<'a>> {
+    let pieces = pieces(plan, sizes, ledger);
+    let mut batches = vec![];
+    for criteria in group_criteria(plan, sizes) {
+        let covered: Vec<Piece<'a>> = pieces
+            .iter()
+            .filter(|piece| criteria.iter().any(|id| piece.is_covered_by(*id)))
+            .cloned()
+            .collect();
+        let runs = related_runs(&covered, sizes.batch);
+        batches.extend(runs.into_iter().map(|run| Task::batch(run, &criteria)));
     }
-    pieces
+    // If the budget runs out, it does so on an enormous file and not on the files beside it.
+    let is_enormous = |piece: &Piece<'_>| piece.document.all().len() > ENORMOUS_FILE_LINES;
+    batches.sort_by_key(|batch| batch.pieces.iter().all(is_enormous));
+    batches
 }
 
-/// Ranges of at most `most` bytes or one line, which end at a hunk or an empty line where they can.
-fn cuts(document: &Document<'_>, most: usize) -> Vec<Range<usize>> {
-    let (mut ranges, mut start, mut bytes, mut seam) = (vec![], 0, 0, 0);
-    for (index, _, text) in document.lines(document.all()) {
-        let starts_hunk = document
-            .file
-            .hunks
-            .binary_search_by_key(&index, |hunk| hunk.start)
-            .is_ok();
-        if starts_hunk || (text.is_empty() && bytes > most / 2) {
-            seam = index;
-        }
-        bytes += document.bytes(index..index + 1);
-        while bytes > most && start < index {
-            let end = if seam > start { seam } else { index };
-            ranges.push(start..end);
-            (start, bytes) = (end, document.bytes(end..index + 1));
-        }
-    }
-    ranges.push(start..document.all().end);
-    ranges
-}
-
-/// Criteria in groups that one conversation can attend to.
-pub(crate) fn group_criteria(
-    plan: &Plan<'_>,
-    ids: BTreeSet<CriterionId>,
-    sizes: Sizes,
-) -> Vec<Vec<CriterionId>> {
+/// The criteria that the model judges, in groups that one conversation can attend to.
+pub(crate) fn group_criteria(plan: &Plan<'_>, sizes: Sizes) -> Vec<BTreeSet<CriterionId>> {
     let weight = |id: &CriterionId| {
         let bytes = plan.criteria.get(id).map_or(0, |criterion| {
             criterion.title.len() + criterion.description.len()
         });
         bytes.max(sizes.criteria / MAX_CRITERIA)
     };
-    fill(ids, weight, sizes.criteria)
+    let groups = fill(plan.documents.criteria(), weight, sizes.criteria);
+    groups.into_iter().map(BTreeSet::from_iter).collect()
 }
 
-/// Batches of files that are neighbours in path order, and so most often related.
-pub(crate) fn pack(plan: &Plan<'_>, pieces: Vec<Piece>, sizes: Sizes) -> Vec<Vec<Piece>> {
-    let groups = group_criteria(
-        plan,
-        pieces
-            .iter()
-            .flat_map(|piece| &piece.criteria)
-            .copied()
-            .collect(),
-        sizes,
-    );
-    let group_of: BTreeMap<_, _> = groups
-        .iter()
-        .enumerate()
-        .flat_map(|(at, ids)| ids.iter().map(move |id| (*id, at)))
-        .collect();
-    let mut by_group: BTreeMap<_, Vec<Piece>> = BTreeMap::new();
-    for piece in pieces {
-        for ids in piece
-            .criteria
-            .chunk_by(|a, b| group_of.get(a) == group_of.get(b))
-        {
-            let part = Piece {
-                criteria: ids.to_vec(),
-                lines: piece.lines.clone(),
-                ..piece
-            };
-            by_group
-                .entry(ids.first().and_then(|id| group_of.get(id)))
-                .or_default()
-                .push(part);
+fn pieces<'a>(plan: &'a Plan<'a>, sizes: Sizes, ledger: &mut Ledger) -> Vec<Piece<'a>> {
+    const HEADING_BYTES: usize = 30;
+    let mut pieces = vec![];
+    for document in plan.documents.to_judge() {
+        let path = &document.file.path;
+        for lines in cuts(document, sizes.batch.min(PIECE_BYTES)) {
+            let bytes = document.bytes(lines.clone()) + path.len() + HEADING_BYTES;
+            match document.file.lines.get(lines.clone()) {
+                Some([line]) if bytes > sizes.batch => {
+                    let cause = format!(
+                        "line {} is too long for the model; split it, or mark the file \
+                         `linguist-generated`",
+                        line.number()
+                    );
+                    for criterion in &document.criteria {
+                        ledger.gap(*criterion, &cause, Some(path));
+                    }
+                }
+                _ => pieces.push(Piece {
+                    document,
+                    lines,
+                    bytes,
+                }),
+            }
         }
     }
-    let mut batches: Vec<_> = by_group
-        .into_values()
-        .flat_map(|pieces| fill(pieces, |piece| piece.bytes, sizes.batch))
-        .collect();
-    // If the budget runs out, it does so on an enormous file and not on the files beside it.
-    let length = |piece: &Piece| {
-        plan.documents
-            .get(piece.document)
-            .map_or(0, |document| document.all().len())
-    };
-    batches.sort_by_key(|batch| batch.iter().map(length).min().unwrap_or(0) > 20_000);
-    batches
+    pieces
+}
+
+/// Ranges of at most `max_bytes` or one line, which end at a hunk or an empty line where they can.
+fn cuts(document: &Document<'_>, max_bytes: usize) -> Vec<Range<usize>> {
+    let hunks = &document.file.hunks;
+    let mut ranges = vec![];
+    let mut start = 0;
+    let mut bytes = 0;
+    let mut seam = 0;
+    for (index, _, text) in document.lines(document.all()) {
+        let starts_hunk = hunks
+            .binary_search_by_key(&index, |hunk| hunk.start)
+            .is_ok();
+        if starts_hunk || (text.is_empty() && bytes > max_bytes / 2) {
+            seam = index;
+        }
+        bytes += document.bytes(index..index + 1);
+        while bytes > max_bytes && start < index {
+            let end = if seam > start { seam } else { index };
+            ranges.push(start..end);
+            start = end;
+            bytes = document.bytes(end..index + 1);
+        }
+    }
+    ranges.push(start..document.all().end);
+    ranges
+}
+
+/// Joins neighbouring pieces into runs of at most `capacity` bytes, the most closely related first.
+///
+/// A judgement is stored for a whole batch, so a push should disturb few of them. Filling batches from
+/// the start would move every boundary after the edit. Here the order of the joins depends on names
+/// alone, so an edit reaches only the runs beside it.
+fn related_runs<'p, 'a>(pieces: &'p [Piece<'a>], capacity: usize) -> Vec<&'p [Piece<'a>]> {
+    let mut joins = vec![];
+    let mut offsets = vec![0];
+    let mut previous = "";
+    let mut part = 0;
+    for (index, piece) in pieces.iter().enumerate() {
+        let path = piece.path();
+        part = if path == previous { part + 1 } else { 0 };
+        if index > 0 {
+            let tie_break = stable_hash(&format!("{part} {path}"));
+            joins.push((Reverse(shared_segments(previous, path)), tie_break, index));
+        }
+        offsets.push(offsets.last().unwrap_or(&0) + piece.bytes);
+        previous = path;
+    }
+    joins.sort();
+
+    let offset = |index: usize| offsets.get(index).copied().unwrap_or(0);
+    let mut boundaries: BTreeSet<usize> = (0..=pieces.len()).collect();
+    for (_, _, boundary) in joins {
+        let start = boundaries.range(..boundary).next_back().copied();
+        let end = boundaries.range(boundary + 1..).next().copied();
+        if let Some((start, end)) = start.zip(end)
+            && offset(end) - offset(start) <= capacity
+        {
+            boundaries.remove(&boundary);
+        }
+    }
+    let ends = boundaries.iter().skip(1);
+    let runs = boundaries.iter().zip(ends);
+    runs.filter_map(|(start, end)| pieces.get(*start..*end))
+        .collect()
+}
+
+fn shared_segments(a: &str, b: &str) -> usize {
+    let pairs = a.split('/').zip(b.split('/'));
+    pairs.take_while(|(a, b)| a == b).count()
 }
 
 /// Items in order, in as few runs of at most `capacity` as that allows. A heavier item gets its own.
@@ -173,7 +189,8 @@ pub(crate) fn fill<T>(
     weight: impl Fn(&T) -> usize,
     capacity: usize,
 ) -> Vec<Vec<T>> {
-    let (mut runs, mut used): (Vec<Vec<T>>, _) = (vec![], 0);
+    let mut runs: Vec<Vec<T>> = vec![];
+    let mut used = 0;
     for item in items {
         used += weight(&item);
         match runs.last_mut() {

@@ -8,6 +8,7 @@ use aicr_git::{Object, Version};
 use aicr_results::{Criterion, CriterionId, Effective, Text};
 
 use crate::document::Document;
+use crate::documents::Documents;
 use crate::ledger::Ledger;
 use crate::packing::{BATCH_BYTES, BYTES_PER_TOKEN, MAX_CRITERIA};
 use crate::{Change, paths::PathFilter, patterns::Scans};
@@ -17,7 +18,7 @@ pub(crate) struct Plan<'a> {
     pub effective: &'a Effective,
     pub criteria: BTreeMap<CriterionId, &'a Criterion>,
     /// What the model must read.
-    pub documents: Vec<Document<'a>>,
+    pub documents: Documents<'a>,
     /// Pattern findings, and files that cannot be read.
     pub decided: Ledger,
     /// For each criterion, how many files it reads and how many policy leaves out.
@@ -51,7 +52,7 @@ impl<'a> Plan<'a> {
                 .enabled_criteria()
                 .map(|criterion| (criterion.id, &criterion.value))
                 .collect(),
-            documents: vec![],
+            documents: Documents::default(),
             decided: Ledger::default(),
             counts: BTreeMap::new(),
             skipped: BTreeMap::new(),
@@ -170,9 +171,7 @@ impl<'a> Plan<'a> {
             .collect();
         judged.sort();
         self.scans.add(&file, criteria);
-        if !judged.is_empty() {
-            self.documents.push(Document::new(file, judged));
-        }
+        self.documents.push(Document::new(file, judged));
     }
 
     /// An entry that matches nothing would otherwise pass for ever unseen.
@@ -223,7 +222,7 @@ impl<'a> Plan<'a> {
         const INSTRUCTION_BYTES: usize = 6_000;
         let readings = self
             .documents
-            .iter()
+            .to_judge()
             .map(|d| (d.bytes(d.all()) + 100) * d.criteria.len().div_ceil(MAX_CRITERIA));
         let diff: usize = readings.sum();
         let judged = self

@@ -3,22 +3,30 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::ops::Range;
 
-use aicr_results::{CriterionId, Side};
+use aicr_results::{CriterionId, Side, Text};
+use serde_json::json;
 
-use crate::document::{Numbers, clip, describe, push_line, quoted};
-use crate::{claim::Claim, judge::Task, ledger::Ledger, mask_lines, plan::Plan};
+use crate::document::{Document, Numbers, clip, describe, push_line, quoted};
+use crate::task::{Piece, Task};
+use crate::{claim::Claim, ledger::Notes, placing::tidy, plan::Plan, session::Shared};
 
 pub(crate) const JUDGE: &str = include_str!("prompts/judge.md");
 pub(crate) const VERIFY: &str = include_str!("prompts/verify.md");
 pub(crate) const DESCRIBE: &str = include_str!("prompts/describe.md");
-const INPUT: &str = include_str!("prompts/input.md");
-const SETTLE: &str = include_str!("prompts/settle.md");
+pub(crate) const PART: &str = include_str!("prompts/part.md");
+const WHOLE: &str = include_str!("prompts/whole.md");
+const CONCLUDE: &str = include_str!("prompts/conclude.md");
 const OVERVIEW: &str = include_str!("prompts/overview.md");
-pub(crate) const ALL: [&str; 6] = [JUDGE, VERIFY, DESCRIBE, INPUT, SETTLE, OVERVIEW];
+const INPUT: &str = include_str!("prompts/input.md");
+pub(crate) const ALL: [&str; 8] = [
+    JUDGE, VERIFY, DESCRIBE, PART, WHOLE, CONCLUDE, OVERVIEW, INPUT,
+];
 
 /// Lines shown on either side of a finding that is being checked.
 const SURROUNDINGS: usize = 30;
+const MAX_LISTED_CODE: usize = 400;
 
 pub(crate) fn system(
     instructions: &str,
@@ -28,171 +36,216 @@ pub(crate) fn system(
     let mut text = format!("{instructions}\n{INPUT}");
     if let Some(prompt) = &plan.effective.system_prompt {
         text.push_str("\n# From the team\n");
-        prompt
-            .trim()
-            .lines()
-            .for_each(|line| push_line(&mut text, "  ", line));
+        push_lines(&mut text, "  ", prompt);
     }
     if !criteria.is_empty() {
         text.push_str("\n# Criteria\n");
     }
     for criterion in criteria.iter().filter_map(|id| plan.criteria.get(id)) {
         push_line(&mut text, &format!("[{}] ", criterion.id), &criterion.title);
-        criterion
-            .description
-            .trim()
-            .lines()
-            .for_each(|line| push_line(&mut text, "  ", line));
+        push_lines(&mut text, "  ", &criterion.description);
     }
     text
 }
 
-pub(crate) fn judging(plan: &Plan<'_>, task: &Task) -> String {
-    let mut text = task.briefing.clone().unwrap_or_default();
-    if !task.questions.is_empty() {
+pub(crate) fn judging(shared: &Shared<'_>, task: &Task<'_>) -> String {
+    let mut text = description(shared);
+    if let Some(whole) = &task.whole {
+        text.push_str(&whole.file_list);
+    }
+    if task.wants_overview() && !shared.plan.change.labels.is_empty() {
+        let labels = json!(shared.plan.change.labels).to_string();
+        let labels = clip(&labels, shared.sizes.batch / 16);
+        push_line(&mut text, "The repository's labels: ", labels);
+    }
+    if task.questions().next().is_some() {
         text.push_str("\n# Cross-checks\n");
-        list_claims(plan, &task.questions, &mut text);
+        list_claims(shared.plan, task.questions(), &mut text);
     }
     if !task.pieces.is_empty() {
         text.push_str("\n# Files to judge\n");
     }
-    let asked = task.criteria();
     for piece in &task.pieces {
-        let Some(document) = plan.documents.get(piece.document) else {
-            continue;
-        };
-        if piece.criteria.len() < asked.len() {
-            let ids: Vec<String> = piece.criteria.iter().map(CriterionId::to_string).collect();
-            let _ = writeln!(
-                text,
-                "For the next file, only these criteria: {}",
-                ids.join(", ")
-            );
-        }
-        document.render(piece.lines.clone(), Numbers::Shown, &mut text);
+        push_piece(task, piece, &mut text);
     }
-    text.push_str("\n# Now\n");
-    text.push_str(match task.briefing {
-        _ if asked.is_empty() => "",
-        Some(_) => SETTLE,
-        None => "Judge these files, and answer in JSON.\n",
-    });
-    text + if task.wants_overview { OVERVIEW } else { "" }
-}
 
-pub(crate) fn verifying(plan: &Plan<'_>, briefing: Option<&str>, claims: &[Claim]) -> String {
-    let mut text = format!("{}\n# Code\n", briefing.unwrap_or_default());
-    let mut spans: Vec<_> = claims
-        .iter()
-        .map(|claim| (claim.document, claim.lines.clone().unwrap_or_default()))
-        .collect();
-    spans.sort_by_key(|(document, lines)| (*document, lines.start));
-    for near in spans.chunk_by(|a, b| a.0 == b.0 && b.1.start <= a.1.end + 2 * SURROUNDINGS) {
-        let Some((document, first)) = near
-            .first()
-            .and_then(|(index, lines)| Some((plan.documents.get(*index)?, lines)))
-        else {
-            continue;
-        };
-        let end = near
-            .iter()
-            .map(|(_, lines)| lines.end + SURROUNDINGS)
-            .max()
-            .unwrap_or(0)
-            .min(document.all().end);
-        let wide = first.start.saturating_sub(SURROUNDINGS)..end;
-        // An enormous neighbouring line must not crowd out the finding.
-        let is_crowded = document.bytes(wide.clone()) > 400 * wide.len();
-        for lines in if is_crowded {
-            near.iter().map(|(_, lines)| lines.clone()).collect()
-        } else {
-            vec![wide]
-        } {
-            document.render(lines, Numbers::Shown, &mut text);
-        }
+    text.push_str("\n# Now\n");
+    text.push_str(match &task.whole {
+        _ if task.criteria.is_empty() => "",
+        None => PART,
+        Some(_) if task.pieces.is_empty() => CONCLUDE,
+        Some(_) => WHOLE,
+    });
+    if task.wants_overview() {
+        text.push_str(OVERVIEW);
     }
-    text.push_str("\n# Findings to check\n");
-    list_claims(plan, claims, &mut text);
     text
 }
 
-fn list_claims(plan: &Plan<'_>, claims: &[Claim], text: &mut String) {
+fn push_piece(task: &Task<'_>, piece: &Piece<'_>, text: &mut String) {
+    let covering = task.criteria.iter().filter(|id| piece.is_covered_by(**id));
+    let ids: Vec<String> = covering.map(CriterionId::to_string).collect();
+    if ids.len() < task.criteria.len() {
+        let list = if ids.is_empty() {
+            "none".to_owned()
+        } else {
+            ids.join(", ")
+        };
+        push_line(text, "For the next file, only these criteria: ", &list);
+    }
+    let lines = piece.lines.clone();
+    piece.document.render(lines, Numbers::Shown, text);
+}
+
+pub(crate) fn verifying(shared: &Shared<'_>, findings: &[Claim], lists_files: bool) -> String {
+    let plan = shared.plan;
+    let mut text = description(shared);
+    if lists_files {
+        text.push_str(&file_list(shared, &Notes::new()));
+    }
+    text.push_str("\n# Code\n");
+    let mut places = vec![];
+    for finding in findings {
+        if let Some(document) = plan.documents.find(&finding.path, finding.criterion) {
+            places.push((document, finding.lines.clone().unwrap_or_default()));
+        }
+    }
+    places.sort_by_key(|(document, lines)| (&document.file.path, lines.start));
+    let neighbours = places.chunk_by(|(document, lines), (next_document, next_lines)| {
+        std::ptr::eq(*document, *next_document) && next_lines.start <= lines.end + 2 * SURROUNDINGS
+    });
+    for places in neighbours {
+        push_surroundings(places, &mut text);
+    }
+    text.push_str("\n# Findings to check\n");
+    list_claims(plan, findings.iter(), &mut text);
+    text
+}
+
+/// The code around places of one document that lie close together.
+fn push_surroundings(places: &[(&Document<'_>, Range<usize>)], text: &mut String) {
+    const CROWDED_BYTES_PER_LINE: usize = 400;
+    let Some((document, first)) = places.first() else {
+        return;
+    };
+    let end = places.iter().map(|(_, lines)| lines.end).max().unwrap_or(0);
+    let end = (end + SURROUNDINGS).min(document.all().end);
+    let around = first.start.saturating_sub(SURROUNDINGS)..end;
+    if document.bytes(around.clone()) <= CROWDED_BYTES_PER_LINE * around.len() {
+        return document.render(around, Numbers::Shown, text);
+    }
+    // An enormous neighbouring line must not crowd out the findings.
+    for (_, lines) in places {
+        document.render(lines.clone(), Numbers::Shown, text);
+    }
+}
+
+fn list_claims<'c>(plan: &Plan<'_>, claims: impl Iterator<Item = &'c Claim>, text: &mut String) {
     for (number, claim) in (1..).zip(claims) {
-        let Some(finding) = plan
-            .documents
-            .get(claim.document)
-            .map(|document| claim.to_finding(document))
-        else {
+        let Some(document) = plan.documents.find(&claim.path, claim.criterion) else {
             continue;
         };
-        let place = match finding.side {
+        let finding = claim.to_finding(document);
+        let line = match finding.side {
             Side::New => format!(" line {}", finding.lines),
             Side::Old => format!(" removed line {}", finding.lines),
             Side::File => String::new(),
         };
-        let (path, code, message) = (
-            quoted(&finding.path),
-            quoted(clip(&finding.code, 400)),
-            quoted(&finding.message),
-        );
-        let _ = writeln!(
+        let _ = write!(
             text,
-            "{number}. criterion {}, {path}{place}, code {code}: {message}",
-            claim.criterion
+            "{number}. criterion {}, {}{line}, code {}: {}",
+            claim.criterion,
+            quoted(&claim.path),
+            quoted(clip(&claim.code, MAX_LISTED_CODE)),
+            quoted(&claim.message),
         );
+        if !document.criteria.contains(&claim.criterion) {
+            text.push_str(&outside_note(plan, claim.criterion));
+        }
+        text.push('\n');
     }
 }
 
-/// The change as a whole, in at most about `max_bytes`.
-pub(crate) fn briefing(plan: &Plan<'_>, ledger: &Ledger, max_bytes: usize) -> String {
-    let change = plan.change;
-    let mut text = String::from("# The whole change\n");
-    let description = format!("{}\n{}", change.title, change.description);
-    if !description.trim().is_empty() {
-        text.push_str("Its author's title and description:\n");
-        let lines = mask_lines(description.trim().lines())
-            .collect::<Vec<_>>()
-            .join("\n");
-        clip(&lines, max_bytes / 4)
-            .lines()
-            .for_each(|line| push_line(&mut text, "| ", line));
+fn outside_note(plan: &Plan<'_>, criterion: CriterionId) -> String {
+    match plan.criteria.get(&criterion) {
+        Some(criterion) if !criterion.paths.is_empty() => format!(
+            " (This file is outside the criterion, which covers {}.)",
+            json!(criterion.paths)
+        ),
+        _ => " (This file is outside the criterion, as it is not written by hand.)".to_owned(),
     }
-    if !change.labels.is_empty() {
-        push_line(
-            &mut text,
-            "The repository's labels: ",
-            clip(&serde_json::json!(change.labels).to_string(), max_bytes / 8),
-        );
+}
+
+/// What listing `claim` adds to a prompt, about.
+pub(crate) fn claim_bytes(claim: &Claim) -> usize {
+    claim.path.len() + claim.code.len().min(MAX_LISTED_CODE) + claim.message.len() + 100
+}
+
+/// An earlier finding, as a cross-check.
+pub(crate) fn as_question(finding: &Claim) -> Claim {
+    let question = format!(
+        "This was confirmed on an earlier version of the change. Does it still hold? {}",
+        finding.message
+    );
+    Claim {
+        message: Text::new(question).unwrap_or_else(|| finding.message.clone()),
+        replacement: None,
+        ..finding.clone()
     }
-    let notes = ledger.notes.iter().filter_map(|((document, _), note)| {
-        Some((&plan.documents.get(*document)?.file.path, note))
-    });
-    let mut notes_by_path: std::collections::HashMap<_, String> = Default::default();
-    notes.for_each(|(path, note)| notes_by_path.entry(path).or_default().extend([" ", note]));
-    text.push_str("Changed files:\n");
-    for (shown, file) in change.files.iter().enumerate() {
-        if text.len() > max_bytes {
+}
+
+/// Every conversation has it, since any verdict may turn on what the change is for.
+fn description(shared: &Shared<'_>) -> String {
+    let change = shared.plan.change;
+    let whole = tidy(
+        &format!("{}\n{}", change.title, change.description),
+        usize::MAX,
+    );
+    if whole.is_empty() {
+        return String::new();
+    }
+    let mut text = String::from("# The author's title and description\n");
+    let shown = clip(&whole, shared.sizes.description);
+    push_lines(&mut text, "| ", shown);
+    if shown.len() < whole.len() {
+        text.push_str("(The rest is too long to show.)\n");
+    }
+    text + "\n"
+}
+
+/// The changed files with their `notes`, for as many as there is room.
+pub(crate) fn file_list(shared: &Shared<'_>, notes: &Notes) -> String {
+    let files = &shared.plan.change.files;
+    let mut text = String::from("# The whole change\nChanged files:\n");
+    for (shown, file) in files.iter().enumerate() {
+        if text.len() > shared.sizes.batch / 2 {
+            let rest = files.len() - shown;
+            let start = shown + 1;
             let _ = writeln!(
                 text,
-                "…and {} more, which `diff` lists from start {}.",
-                change.files.len() - shown,
-                shown + 1
+                "…and {rest} more, which `diff` lists from start {start}."
             );
             break;
         }
-        let note = notes_by_path
-            .get(&file.path)
-            .map_or("", |note| clip(note, 600));
-        let (added, removed) = (file.added().count(), file.removed().count());
-        push_line(
-            &mut text,
-            "- ",
-            &format!(
-                "{} ({}, +{added} -{removed}){note}",
-                quoted(&file.path),
-                describe(file)
-            ),
+        let mut note = String::new();
+        for part in notes.get(&file.path).into_iter().flatten() {
+            note.extend([" ", part]);
+        }
+        let entry = format!(
+            "{} ({}, +{} -{}){}",
+            quoted(&file.path),
+            describe(file),
+            file.added().count(),
+            file.removed().count(),
+            clip(&note, 600),
         );
+        push_line(&mut text, "- ", &entry);
     }
     text
+}
+
+fn push_lines(out: &mut String, prefix: &str, text: &str) {
+    for line in text.trim().lines() {
+        push_line(out, prefix, line);
+    }
 }

@@ -1,21 +1,25 @@
 //! One conversation with the model: tool calls until it answers, and a bounded repair of the answer.
 
+use std::fmt;
 use std::sync::OnceLock;
 
 use aicr_model::{Conversation, Message, Model, ModelError, Reply, Stop, ToolCall, ToolResult};
 use aicr_results::Usage;
 use futures_util::future::try_join_all;
 
+use crate::document::clip;
 use crate::packing::{BYTES_PER_TOKEN, Sizes};
-use crate::tools::{Basis, Tools};
-use crate::{budget::Budget, plan::Plan};
+use crate::{budget::Budget, evidence::Evidence, plan::Plan, tools::Tools};
 
 const MAX_TOOL_ROUNDS: usize = 12;
 const MAX_CALLS_PER_ROUND: usize = 16;
 const MAX_RESULT_BYTES: usize = 16_000;
+/// A result that has to be shorter than this is of no use.
+const MIN_RESULT_BYTES: usize = 200;
 const MAX_REPAIRS: usize = 2;
+const MAX_OUTPUT_TOKENS: usize = 128_000;
 
-/// What the conversations of one pass over the change share.
+/// What the conversations of one attempt at a review share.
 pub(crate) struct Shared<'a> {
     pub plan: &'a Plan<'a>,
     pub model: &'a Model,
@@ -26,23 +30,57 @@ pub(crate) struct Shared<'a> {
     pub halted: OnceLock<ModelError>,
 }
 
+/// Holds conversations, and adds up what they cost and were shown.
 pub(crate) struct Session<'a> {
-    shared: &'a Shared<'a>,
+    pub shared: &'a Shared<'a>,
     pub usage: Usage,
-    pub basis: Basis,
+    pub evidence: Evidence,
+    mcp_results: usize,
+    mcp_errors: usize,
 }
 
-/// What could be used of an answer, and what the model should mend.
-pub(crate) struct Reading<T> {
-    pub usable: Option<T>,
-    pub problems: Vec<String>,
+/// Why a conversation ended without an answer that is whole.
+#[derive(Debug, Clone)]
+pub(crate) enum NoAnswer {
+    Refused { category: Option<String> },
+    CutOff { tokens: usize },
+    Unusable { problem: String },
+    Failed { cause: String },
 }
 
-impl<T> Reading<T> {
-    pub fn unusable(problem: impl Into<String>) -> Self {
-        Self {
-            usable: None,
-            problems: vec![problem.into()],
+impl NoAnswer {
+    /// Whether the model may answer when it is given fewer files.
+    pub fn calls_for_smaller_batches(&self) -> bool {
+        matches!(self, Self::Refused { .. } | Self::CutOff { .. })
+    }
+}
+
+impl From<String> for NoAnswer {
+    fn from(cause: String) -> Self {
+        Self::Failed { cause }
+    }
+}
+
+impl fmt::Display for NoAnswer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused { category } => {
+                f.write_str("the model declined to answer")?;
+                if let Some(category) = category {
+                    write!(f, " ({})", clip(category, 100))?;
+                }
+                f.write_str("; run again, or use another model")
+            }
+            Self::CutOff { tokens } => write!(
+                f,
+                "the model's reply was cut off, though up to {tokens} tokens were asked for; \
+                 lower its effort, or use another model"
+            ),
+            Self::Unusable { problem } => write!(
+                f,
+                "the model gave no usable answer; run again, or use a stronger model ({problem})"
+            ),
+            Self::Failed { cause } => f.write_str(cause),
         }
     }
 }
@@ -52,167 +90,178 @@ impl<'a> Session<'a> {
         Self {
             shared,
             usage: Usage::default(),
-            basis: Basis::default(),
+            evidence: Evidence::default(),
+            mcp_results: 0,
+            mcp_errors: 0,
         }
     }
 
-    /// The best answer that a fresh conversation gives, or why there is none.
-    pub async fn ask<T>(
+    /// Offers the tools, and talks until `read` finds no problem in an answer. `read` keeps what it
+    /// can use of each one.
+    pub async fn ask(
         &mut self,
-        system: String,
-        question: String,
-        read: impl Fn(&str) -> Reading<T>,
-    ) -> Result<T, String> {
-        let tools = self.shared.tools.offered().await?;
-        let mut conversation = Conversation {
-            system,
-            tools,
-            messages: vec![Message::User(question)],
-            ..Conversation::default()
-        };
-        let (mut tool_rounds, mut repairs, mut best) = (0, 0, None::<(usize, T)>);
-        let cause = loop {
-            let reply = match self.next_reply(&conversation).await {
-                Ok(reply) => reply,
-                Err(cause) => break cause,
-            };
+        mut conversation: Conversation,
+        mut read: impl FnMut(&str) -> Vec<String>,
+    ) -> Result<(), NoAnswer> {
+        conversation.tools = self.shared.tools.offered().await?;
+        let mut tool_rounds = 0;
+        let mut repairs = 0;
+        loop {
+            let reply = self.finished_reply(&conversation).await?;
             conversation.messages.extend(reply.message);
             if !reply.tool_calls.is_empty() {
                 tool_rounds += 1;
-                if tool_rounds > MAX_TOOL_ROUNDS + MAX_REPAIRS {
-                    break "the model kept calling tools and gave no answer; run again".to_owned();
-                }
-                let room = self
-                    .shared
-                    .sizes
-                    .prompt
-                    .saturating_sub(conversation.bytes());
-                let room = if tool_rounds > MAX_TOOL_ROUNDS {
-                    0
-                } else {
-                    room
-                };
-                conversation.messages.push(Message::ToolResults(
-                    self.run_tools(&reply.tool_calls, room).await?,
-                ));
+                let room = self.room_for_results(&conversation, tool_rounds)?;
+                let results = self.run_tools(&reply.tool_calls, room).await?;
+                conversation.messages.push(Message::ToolResults(results));
                 continue;
             }
-            let Reading { usable, problems } = match reply.stop {
-                Stop::Finished => read(&reply.text),
-                Stop::CutOff => Reading::unusable("the reply was cut off; be briefer"),
-                Stop::Refused { .. } => {
-                    break "the model declined to answer; run again, or use another model"
-                        .to_owned();
-                }
-            };
-            if let Some(usable) = usable.filter(|_| {
-                best.as_ref()
-                    .is_none_or(|(fewest, _)| problems.len() <= *fewest)
-            }) {
-                best = Some((problems.len(), usable));
+            if self.mcp_errors > 0 && self.mcp_results == 0 {
+                let cause = "every call to an MCP tool failed; check its server and run again";
+                return Err(cause.to_owned().into());
             }
-            if problems.is_empty() || repairs == MAX_REPAIRS {
-                break unusable_answer(problems.first().map_or("", String::as_str));
+            let problems = read(&reply.text);
+            let Some(problem) = problems.first().cloned() else {
+                return Ok(());
+            };
+            if repairs == MAX_REPAIRS {
+                return Err(NoAnswer::Unusable { problem });
             }
             repairs += 1;
-            let list: String = problems
-                .iter()
-                .take(30)
-                .map(|problem| format!("- {problem}\n"))
-                .collect();
-            conversation.messages.push(Message::User(format!(
-                "Mend this, and send the whole JSON answer again:\n{list}"
-            )));
-        };
-        best.map(|(_, answer)| answer).ok_or(cause)
+            conversation.messages.push(repair_request(&problems));
+        }
     }
 
-    async fn next_reply(&mut self, conversation: &Conversation) -> Result<Reply, String> {
-        let Shared {
-            model,
-            budget,
-            sizes,
-            halted,
-            ..
-        } = self.shared;
-        let (input, output) = (
-            (conversation.bytes() / BYTES_PER_TOKEN) as u64,
-            sizes.output_tokens as u64,
-        );
-        let over_budget = || {
-            format!(
-                "over the budget of {} tokens; raise it and run again",
-                budget.limit
-            )
+    /// Thinking and answer share one limit, so a reply that is cut off is asked for again with twice
+    /// as many tokens, for as long as the context has room.
+    async fn finished_reply(&mut self, conversation: &Conversation) -> Result<Reply, NoAnswer> {
+        let sizes = self.shared.sizes;
+        let prompt_tokens = conversation.bytes() / BYTES_PER_TOKEN;
+        let room = sizes.context_tokens.saturating_sub(prompt_tokens);
+        let mut tokens = sizes.output_tokens;
+        loop {
+            let reply = self.reply(conversation, tokens).await?;
+            let more = (2 * tokens).min(room).min(MAX_OUTPUT_TOKENS);
+            match reply.stop {
+                Stop::Finished => return Ok(reply),
+                Stop::Refused { category } => return Err(NoAnswer::Refused { category }),
+                Stop::CutOff if more <= tokens => return Err(NoAnswer::CutOff { tokens }),
+                Stop::CutOff => tokens = more,
+            }
+        }
+    }
+
+    /// One call, paid for from the budget.
+    async fn reply(
+        &mut self,
+        conversation: &Conversation,
+        output_tokens: usize,
+    ) -> Result<Reply, String> {
+        let Shared { model, budget, .. } = self.shared;
+        let input = (conversation.bytes() / BYTES_PER_TOKEN) as u64;
+        let output = output_tokens as u64;
+        let least = input + output.min(1_000);
+        let Some(mut reservation) = budget.reserve(least, input + output).await else {
+            let limit = budget.limit;
+            return Err(format!(
+                "over the budget of {limit} tokens; raise it and run again"
+            ));
         };
-        let mut reservation = budget
-            .reserve(input + output.min(1_000), input + output)
-            .await
-            .ok_or_else(over_budget)?;
-        if let Some(error) = halted.get() {
+        if let Some(error) = self.shared.halted.get() {
             return Err(error.to_string());
         }
-        let reply = model
-            .reply(conversation, (reservation.tokens - input) as usize)
-            .await;
-        let usage = match &reply {
-            Ok(reply) => reply.usage,
-            Err(ModelError::TooLong {
-                read_tokens: Some(read),
-            }) => Usage {
-                input_tokens: *read,
-                ..Usage::default()
-            },
-            Err(_) => Usage::default(),
-        };
+
+        let affordable = (reservation.tokens - input) as usize;
+        let reply = model.reply(conversation, affordable).await;
+        let usage = usage_of(&reply);
         self.usage = self.usage + usage;
-        // A server that does not count is charged our estimate.
-        reservation.spent = if reply.is_ok() && usage.total() == 0 {
-            input
-        } else {
-            usage.total()
+        reservation.spent = match usage.total() {
+            // A server that does not count is charged our estimate.
+            0 if reply.is_ok() => input,
+            counted => counted,
         };
         reply.map_err(|error| {
             if error.is_lasting() || matches!(error, ModelError::TooLong { .. }) {
-                halted.get_or_init(|| error.clone());
+                self.shared.halted.get_or_init(|| error.clone());
             }
             error.to_string()
         })
     }
 
+    /// Past the last round there is none, which tells the model to answer.
+    fn room_for_results(&self, conversation: &Conversation, round: usize) -> Result<usize, String> {
+        if round > MAX_TOOL_ROUNDS + MAX_REPAIRS {
+            Err("the model kept calling tools and gave no answer; run again".to_owned())
+        } else if round > MAX_TOOL_ROUNDS {
+            Ok(0)
+        } else {
+            let prompt = self.shared.sizes.prompt;
+            Ok(prompt.saturating_sub(conversation.bytes()))
+        }
+    }
+
+    /// A result for each call. They take half of `room` at most, so that another round can follow.
     async fn run_tools(
         &mut self,
         calls: &[ToolCall],
         room: usize,
     ) -> Result<Vec<ToolResult>, String> {
-        let each = (room / 2 / calls.len().clamp(1, MAX_CALLS_PER_ROUND)).min(MAX_RESULT_BYTES);
-        let affordable = if each < 200 { 0 } else { MAX_CALLS_PER_ROUND };
-        let runs: Vec<_> = calls
-            .iter()
-            .take(affordable)
-            .map(|call| self.shared.tools.call(call, each))
-            .collect();
-        let (texts, bases): (Vec<_>, Vec<_>) = try_join_all(runs).await?.into_iter().unzip();
-        bases.into_iter().for_each(|basis| self.basis.join(basis));
-        let refusal = if affordable == 0 {
-            "No more look-ups. Answer now."
-        } else {
-            "Too many calls at once. Ask again."
-        };
-        let texts = texts
-            .into_iter()
-            .chain(std::iter::repeat(refusal.to_owned()));
-        Ok(calls
-            .iter()
-            .zip(texts)
-            .map(|(call, text)| ToolResult {
-                call_id: call.id.clone(),
-                text,
-            })
-            .collect())
+        let (run, put_off) = calls.split_at(calls.len().min(MAX_CALLS_PER_ROUND));
+        let max_bytes = (room / 2 / run.len().max(1)).min(MAX_RESULT_BYTES);
+        if max_bytes < MIN_RESULT_BYTES {
+            let refusal = |call| result(call, "No more look-ups. Answer now.".to_owned());
+            return Ok(calls.iter().map(refusal).collect());
+        }
+
+        let tools = self.shared.tools;
+        let answers = try_join_all(run.iter().map(|call| tools.call(call))).await?;
+        let mut results = vec![];
+        for (call, answered) in run.iter().zip(answers) {
+            if answered.is_error {
+                self.mcp_errors += 1;
+            } else if answered.lookup.result.is_none() {
+                self.mcp_results += 1;
+            }
+            self.evidence.add_lookup(self.shared.plan, answered.lookup);
+            results.push(result(call, shortened(answered.text, max_bytes)));
+        }
+        for call in put_off {
+            results.push(result(call, "Too many calls at once. Ask again.".into()));
+        }
+        Ok(results)
     }
 }
 
-pub(crate) fn unusable_answer(problem: &str) -> String {
-    format!("the model gave no usable answer; run again, or use a stronger model ({problem})")
+fn usage_of(reply: &Result<Reply, ModelError>) -> Usage {
+    match reply {
+        Ok(reply) => reply.usage,
+        Err(ModelError::TooLong { read_tokens }) => Usage {
+            input_tokens: read_tokens.unwrap_or(0),
+            ..Usage::default()
+        },
+        Err(_) => Usage::default(),
+    }
+}
+
+fn result(call: &ToolCall, text: String) -> ToolResult {
+    ToolResult {
+        call_id: call.id.clone(),
+        text,
+    }
+}
+
+fn shortened(text: String, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
+        return text;
+    }
+    let start = clip(&text, max_bytes);
+    format!("{start}\n(Cut here. Ask for a later start or a narrower search.)")
+}
+
+fn repair_request(problems: &[String]) -> Message {
+    let mut text = String::from("Mend this, and send the whole JSON answer again:\n");
+    for problem in problems.iter().take(30) {
+        text.extend(["- ", problem, "\n"]);
+    }
+    Message::User(text)
 }

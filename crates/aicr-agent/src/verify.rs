@@ -2,81 +2,98 @@
 
 use std::collections::BTreeMap;
 
+use aicr_model::{Conversation, Message};
+use aicr_results::Usage;
 use serde::Deserialize;
 
-use crate::session::{Reading, Session, unusable_answer};
-use crate::{answer::extract, claim::Claim, judge::Outcome, plan::Plan, prompt};
+use crate::session::{Session, Shared};
+use crate::{answer::extract, claim::Claim, evidence::Evidence, prompt, schema};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Ruling {
+    Confirmed,
+    Refuted,
+    Unchecked { cause: String },
+}
+
+#[derive(Default)]
+pub(crate) struct Verified {
+    /// One for each finding, in order.
+    pub rulings: Vec<Ruling>,
+    pub evidence: Evidence,
+    pub usage: Usage,
+}
 
 #[derive(Deserialize)]
-struct Rulings {
+struct Answer {
     findings: BTreeMap<String, String>,
 }
 
-/// Keeps the confirmed findings. One that could not be checked leaves its criterion without a verdict.
-pub(crate) async fn verify(plan: &Plan<'_>, session: &mut Session<'_>, outcome: &mut Outcome) {
-    let claims: Vec<Claim> = outcome.local.iter().chain(&outcome.wide).cloned().collect();
-    if claims.is_empty() {
-        return;
+/// `lists_files` shows the model which files the whole change touches.
+pub(crate) async fn verify(shared: &Shared<'_>, findings: &[Claim], lists_files: bool) -> Verified {
+    if findings.is_empty() {
+        return Verified::default();
     }
-    let system = prompt::system(
-        prompt::VERIFY,
-        plan,
-        &claims.iter().map(|claim| claim.criterion).collect(),
-    );
-    let briefing = outcome
-        .task
-        .briefing
-        .as_deref()
-        .filter(|_| !outcome.wide.is_empty());
-    let rulings = session
-        .ask(
-            system,
-            prompt::verifying(plan, briefing, &claims),
-            |reply| read(reply, claims.len()),
-        )
+    let plan = shared.plan;
+    let criteria = findings.iter().map(|finding| finding.criterion).collect();
+    let question = prompt::verifying(shared, findings, lists_files);
+    let conversation = Conversation {
+        system: prompt::system(prompt::VERIFY, plan, &criteria),
+        answer_schema: Some(schema::of_verifying(findings.len())),
+        messages: vec![Message::User(question)],
+        ..Conversation::default()
+    };
+    let mut session = Session::new(shared);
+    let mut rulings = vec![None; findings.len()];
+    let asked = session
+        .ask(conversation, |reply| read(reply, &mut rulings))
         .await;
 
-    let mut index = 0;
-    let mut is_confirmed = |claim: &Claim| {
-        let ruling = rulings.as_ref().map_err(Clone::clone).and_then(|rulings| {
-            rulings
-                .get(index)
-                .copied()
-                .flatten()
-                .ok_or_else(|| unusable_answer("it left a finding unchecked"))
-        });
-        index += 1;
-        ruling.unwrap_or_else(|cause| {
-            outcome.unsettled.insert(
-                claim.criterion,
-                format!("a suspected violation could not be checked: {cause}"),
-            );
-            false
-        })
+    let mut evidence = session.evidence;
+    for finding in findings {
+        evidence.add_file(plan, &finding.path);
+    }
+    if findings.iter().any(|finding| finding.is_cross_file) {
+        evidence.add_whole_change(plan);
+    }
+    let unchecked = Ruling::Unchecked {
+        cause: asked.err().map(|why| why.to_string()).unwrap_or_default(),
     };
-    outcome.local.retain(&mut is_confirmed);
-    outcome.wide.retain(&mut is_confirmed);
+    Verified {
+        rulings: rulings
+            .into_iter()
+            .map(|ruling| ruling.unwrap_or_else(|| unchecked.clone()))
+            .collect(),
+        evidence,
+        usage: session.usage,
+    }
 }
 
-/// For each finding, whether it is confirmed.
-fn read(reply: &str, count: usize) -> Reading<Vec<Option<bool>>> {
-    let given = match extract::<Rulings>(reply, "findings") {
-        Ok(rulings) => rulings.findings,
-        Err(problem) => return Reading::unusable(problem),
+/// Fills in the rulings that are still missing, and says what the model should mend.
+fn read(reply: &str, rulings: &mut [Option<Ruling>]) -> Vec<String> {
+    let given = match extract::<Answer>(reply, "findings") {
+        Ok(answer) => answer.findings,
+        Err(problem) => return vec![problem],
     };
-    let ruling = |number: usize| {
-        let word = given.get(&number.to_string())?.trim().to_lowercase();
-        [("confirmed", true), ("refuted", false)]
-            .into_iter()
-            .find(|(start, _)| word.starts_with(start))
-            .map(|(_, holds)| holds)
-    };
-    let rulings: Vec<_> = (1..=count).map(ruling).collect();
-    let missing = (1..).zip(&rulings).filter(|(_, ruling)| ruling.is_none());
-    Reading {
-        problems: missing
-            .map(|(number, _)| format!("finding {number} is neither confirmed nor refuted"))
-            .collect(),
-        usable: Some(rulings),
+    let mut problems = vec![];
+    for (number, ruling) in (1_usize..).zip(rulings) {
+        if ruling.is_none() {
+            *ruling = given.get(&number.to_string()).and_then(|text| parse(text));
+        }
+        if ruling.is_none() {
+            problems.push(format!("finding {number} is neither confirmed nor refuted"));
+        }
+    }
+    problems
+}
+
+fn parse(text: &str) -> Option<Ruling> {
+    let text = text.trim().to_lowercase();
+    if text.starts_with("confirmed") {
+        Some(Ruling::Confirmed)
+    } else if text.starts_with("refuted") {
+        Some(Ruling::Refuted)
+    } else {
+        None
     }
 }

@@ -1,8 +1,8 @@
 //! Carries a run's progress and results to a pull request, on any forge.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 
-use aicr_render::{Check, RunState, Style, checks, pending_check, status_comment};
+use aicr_render::{Check, Memo, RunState, Style, checks, pending_check, status_comment};
 use aicr_results::{CheckIdentifier, Effective, Review, Status};
 
 use crate::plan::{self, Ours};
@@ -37,6 +37,14 @@ enum Goal<'a> {
 }
 
 impl Publisher<'_> {
+    /// What the last run left in its summary comment.
+    pub async fn memo(&self) -> Result<Option<Memo>> {
+        if self.pull.state == State::Queued {
+            return Ok(None);
+        }
+        Ok(self.our_comments(self.pull, false).await?.memo())
+    }
+
     /// Sets the checks to pending. This is where a token that cannot write is found out.
     pub async fn begin(&self, effective: &Effective) -> Result<()> {
         self.reconcile(&Goal::Running(effective), self.pull).await
@@ -151,9 +159,15 @@ impl Publisher<'_> {
     async fn apply(&self, writes: Vec<Write>, written: &mut usize) -> Result<()> {
         let link = self.style.link.as_ref().map(ToString::to_string);
         let mut outcome = Ok(());
-        for write in writes {
+        let mut writes = VecDeque::from(writes);
+        while let Some(write) = writes.pop_front() {
             match self.forge.write(self.pull, &write, link.as_deref()).await {
                 Ok(()) => *written += 1,
+                // One comment that the forge refuses sinks its whole review, and is not named.
+                Err(ForgeError::Rejected(_)) if let Some([first, second]) = write.halves() => {
+                    writes.push_front(second);
+                    writes.push_front(first);
+                }
                 // Tried again, but the summary does not wait for them.
                 Err(error @ ForgeError::Unavailable(_))
                     if matches!(write, Write::LineComments(_)) =>

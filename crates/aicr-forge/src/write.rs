@@ -31,6 +31,19 @@ pub struct LineComment {
     pub body: String,
 }
 
+impl Write {
+    /// Several line comments as two smaller writes, with those on one file kept together.
+    pub(crate) fn halves(&self) -> Option<[Self; 2]> {
+        let Self::LineComments(comments) = self else {
+            return None;
+        };
+        let mut first = comments.clone();
+        first.sort_by(|a, b| a.path.cmp(&b.path));
+        let second = first.split_off(first.len() / 2);
+        (!first.is_empty()).then(|| [first, second].map(Self::LineComments))
+    }
+}
+
 impl fmt::Display for Write {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -109,6 +109,7 @@ impl Stage {
                     review: &review,
                     commentable: &vec![true; lines.len()],
                     apply: Some(&labels),
+                    memo: None,
                 })
                 .await
         };

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use aicr_agent::{Change, Options};
+use aicr_agent::{Change, Options, Standing};
 use aicr_forge::{Forge, ForgeError, Label, PullRequest, State};
 use aicr_git::{GitError, Mirror, Snapshot, Source};
 use aicr_results::{CommitSha, Effective, Review};
@@ -64,7 +64,13 @@ pub async fn fetch(
     } else {
         forge.labels(pull).await?
     };
-    (change.title, change.description) = (pull.title.clone(), pull.description.clone());
+    // A merge-queue commit has no words of its own, and a verdict may rest on its pull request's.
+    let described = match pull.state {
+        State::Queued if pull.number > 0 => &forge.pull(pull.number).await?,
+        _ => pull,
+    };
+    change.title = described.title.clone();
+    change.description = described.description.clone();
     change.labels = labels.iter().map(|label| label.name.clone()).collect();
     Ok(Fetched {
         change,
@@ -73,7 +79,8 @@ pub async fn fetch(
     })
 }
 
-/// Reviews the change, and names the suggested reviewers by their accounts.
+/// Reviews the change, and names the suggested reviewers by their accounts. Gives the findings that
+/// stand too, which are the next review's `earlier` ones.
 ///
 /// An outsider could steer look-ups in internal systems, so their change gets no MCP tools unless a
 /// maintainer `vouches` for it by asking for the run.
@@ -84,7 +91,8 @@ pub async fn review(
     effective: &Effective,
     mut options: Options<'_>,
     vouches: bool,
-) -> Review {
+    earlier: &Standing,
+) -> (Review, Standing) {
     let mut withheld = false;
     if let Ok(connectors) = &mut options.connectors
         && !connectors.mcp_servers.is_empty()
@@ -96,7 +104,8 @@ pub async fn review(
         withheld = true;
     }
     options.suggest_reviewers &= pull.state != State::Queued;
-    let mut review = aicr_agent::review(change, effective, &options).await;
+    let (mut review, standing) =
+        aicr_agent::review_again(change, effective, &options, earlier).await;
     review.notices.extend(withheld.then(|| {
         "The author is from outside, so MCP tools are withheld until a maintainer re-runs the review.".into()
     }));
@@ -120,5 +129,5 @@ pub async fn review(
                 .is_none_or(|login| seen.insert(login.to_lowercase()))
         });
     }
-    review
+    (review, standing)
 }

@@ -16,6 +16,7 @@
 mod check;
 mod comment;
 mod line;
+mod memo;
 mod status;
 mod style;
 mod summary;
@@ -28,6 +29,7 @@ pub use aicr_results::{
 pub use check::{Check, checks, pending_check, stopped_check};
 pub use comment::{Comment, Marker};
 pub use line::{fixed_comment, line_comment};
+pub use memo::Memo;
 pub use status::{RunState, status_comment};
 pub use style::{Forge, InvalidLink, Link, Style};
-pub use summary::summary_comment;
+pub use summary::{summary_comment, summary_comment_with_memo};

@@ -8,7 +8,7 @@ use aicr_results::{CriterionId, CriterionResult, Finding, Fingerprint, Review, S
 use crate::check::summary_of;
 use crate::comment::MARKER_ROOM;
 use crate::text::{code, fit, prose};
-use crate::{Comment, Marker, Style};
+use crate::{Comment, Marker, Memo, Style};
 
 /// The summary comment. Findings that are not among the `commented` on their lines are listed first,
 /// so that they are the last to be cut.
@@ -17,11 +17,23 @@ pub fn summary_comment(
     commented: &BTreeSet<Fingerprint>,
     style: &Style,
 ) -> Comment {
+    summary_comment_with_memo(review, commented, style, None)
+}
+
+/// The summary comment with `memo` hidden at its end. One that is over [`Memo::limit`] is left out.
+pub fn summary_comment_with_memo(
+    review: &Review,
+    commented: &BTreeSet<Fingerprint>,
+    style: &Style,
+    memo: Option<&Memo>,
+) -> Comment {
     let mut found = BTreeMap::new();
     for finding in &review.findings {
         *found.entry(finding.criterion_id).or_insert(0) += 1;
     }
-    let (mut text, footer) = (outcome(review, &found, style), footer(review, style));
+    let mut text = outcome(review, &found, style);
+    let memo = memo.filter(|memo| memo.as_str().len() <= Memo::limit(style.forge));
+    let footer = footer(review, style) + &memo.map(Memo::hidden).unwrap_or_default();
     let limit = style.forge.comment_limit() - footer.len() - MARKER_ROOM;
     let room = |text: &str| limit.saturating_sub(text.len());
 

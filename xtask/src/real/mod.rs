@@ -73,7 +73,10 @@ pub fn test(suites: &[Suite]) -> Result<()> {
                 pip("pre-commit==4.3.0")?.join("bin/pre-commit"),
             ))?,
             Suite::Browser => run(&mut real("browser"))?,
-            Suite::Workflows => lint_workflows()?,
+            Suite::Workflows => {
+                lint_workflows()?;
+                run(&mut real("action"))?;
+            }
             Suite::Ollama => {
                 let (url, _server) = ollama::start()?;
                 run(real("ollama").env("OLLAMA_URL", url))?;

@@ -33,10 +33,7 @@ async fn a_small_clean_change_takes_one_call() {
         (statuses(&review), review.risk, exchanges.len()),
         (vec![Success; 10], Risk::Low, 1)
     );
-    assert_eq!(
-        review.usage.cache_write_tokens,
-        exchanges[0].billed.cache_write
-    );
+    assert_eq!(review.usage.input_tokens, exchanges[0].billed.input);
     assert!(
         review
             .criteria
@@ -254,4 +251,93 @@ async fn labels_come_only_from_the_callers_list() {
             .question()
             .contains(r#"["Bug","docs"]"#)
     );
+}
+
+#[tokio::test]
+async fn a_draft_in_the_models_thinking_is_no_verdict() {
+    let pass = json!({"verdicts": {"1": "pass"}, "risk": "low"});
+    let fail = json!({"verdicts": {"1": "fail"}, "findings": [remark(1, "x")], "risk": "low"});
+    let mut quoting = fail.clone();
+    quoting["overview"] = json!("It parses <think> tags.");
+    let cases = [
+        (format!("{pass}</think>"), Error),
+        (format!("Draft: {pass} But no.</think>\nIt fails."), Error),
+        (format!("<think>{pass}"), Error),
+        (format!("Let me see. <THINKING>{pass}"), Error),
+        (format!("<think>a</think><think>{pass}"), Error),
+        (format!("<think>{pass}</think>{{\"verdicts\": "), Error),
+        (format!("[THINK]{pass}[/THINK]"), Error),
+        (format!("<|channel|>analysis<|message|>{pass}"), Error),
+        (format!("{pass}</think>{fail}"), Failure),
+        (format!("◁think▷{pass}◁/think▷{fail}"), Failure),
+        (quoting.to_string(), Failure),
+        (format!("{fail}</think>{pass}"), Success),
+    ];
+    for (reply, expected) in cases {
+        let answer = Answer::Text(reply.clone());
+        let server = judging(move |_, _| answer.clone());
+        let change = adding(&[("a.py", "x")]).await;
+        let review = review(&change, &criteria(1), &server.model()).await;
+        assert_eq!(statuses(&review), [expected], "{reply}");
+    }
+}
+
+#[tokio::test]
+async fn a_repair_cannot_take_a_violation_back() {
+    let cases = [
+        (vec![remark(1, "invented")], Error),
+        (vec![remark(1, "real"), remark(2, "invented")], Failure),
+    ];
+    for (first_findings, expected) in cases {
+        let server = judging(move |prompt, request| match request.turns.len() {
+            1 => Answer::json(prompt.answer(first_findings.clone())),
+            _ => Answer::json(prompt.answer(vec![])),
+        });
+        let change = adding(&[("a.py", "real")]).await;
+        let review = review(&change, &criteria(1), &server.model()).await;
+        assert_eq!(statuses(&review), [expected]);
+    }
+}
+
+#[tokio::test]
+async fn no_replacement_is_offered_for_or_with_bytes_that_were_not_decoded() {
+    for (line, fix) in [
+        ("bad() # caf\u{fffd}", "good()"),
+        ("bad()", "good() # \u{fffd}"),
+    ] {
+        let mut finding = remark(1, line);
+        finding["replacement"] = json!(fix);
+        let review = review_with(line, vec![finding]).await;
+        assert_eq!(review.findings[0].replacement, None);
+    }
+}
+
+#[tokio::test]
+async fn the_conclusion_judges_every_criterion_though_no_batch_asked() {
+    let server = judging(|prompt, request| {
+        let lacks_a_test = prompt.is_concluding && !request.question().contains("tests/");
+        let findings = lacks_a_test.then(|| remark(0, ""));
+        Answer::json(prompt.answer(findings.into_iter().collect()))
+    });
+    let text = filler(90);
+    for (other, expected) in [("b.py", Failure), ("tests/b.py", Success)] {
+        let change = adding(&[("a.py", &text), (other, &text)]).await;
+        let review = review(&change, &criteria(1), &small(&server)).await;
+        assert_eq!(statuses(&review), [expected]);
+    }
+}
+
+#[tokio::test]
+async fn a_cross_check_is_settled_by_the_conclusion() {
+    let server = judging(|prompt, _| {
+        let settled = prompt.claims.iter().map(|claim| claim.line.finding(1));
+        let mut answer = prompt.answer(settled.collect());
+        let routes = prompt.added.iter().filter(|line| line.text == "route");
+        answer["cross_checks"] = routes.map(|line| line.finding(1)).collect();
+        Answer::json(answer)
+    });
+    let text = filler(90);
+    let change = adding(&[("a.py", &text), ("b.py", &format!("{text}route"))]).await;
+    let review = review(&change, &criteria(1), &small(&server)).await;
+    assert_eq!(places(&review), ["b.py:91"]);
 }

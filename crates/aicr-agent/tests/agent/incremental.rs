@@ -1,183 +1,192 @@
 //! Stored judgements.
 
+use std::collections::BTreeSet;
+
+use aicr_agent::Standing;
 use aicr_results::Status::{Error, Failure, Success};
+use aicr_testkit::model::undeclared;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::*;
 
-/// Keeps the prompts' rules. `BAD` is a fault; so is `use X` where a search finds no `def X`; and
-/// `route X` needs a changed file `tests/X`.
-fn diligent() -> FakeModel {
-    judging(|prompt, request| {
-        let with = |word: &'static str| {
-            prompt
-                .added
-                .iter()
-                .filter(move |line| line.text.starts_with(word))
-        };
-        let searches = with("use ").map(|line| {
-            (
-                "search".to_owned(),
-                json!({"regex": line.text.replace("use", "^def")}),
-            )
-        });
-        if request.tool_results().is_empty() && with("use ").next().is_some() {
-            return Answer::Tools(searches.collect());
-        }
-        let undefined = with("use ")
-            .zip(request.tool_results())
-            .filter(|(_, found)| found.ends_with("none"));
-        let mut findings: Vec<_> = with("BAD")
-            .chain(undefined.map(|(line, _)| line))
-            .map(|line| line.finding(1))
-            .collect();
-        let routes = with("route ").chain(prompt.claims.iter().map(|claim| &claim.line));
-        for route in routes.filter(|_| prompt.is_concluding) {
-            if !request
-                .question()
-                .contains(&format!("- \"{}\"", route.text.replace("route ", "tests/")))
-            {
-                let mut finding = route.finding(1);
-                finding["cross_file"] = json!(true);
-                findings.push(finding);
-            }
-        }
-        let mut answer = prompt.answer(findings);
-        answer["cross_checks"] = with("route ").map(|line| line.finding(1)).collect();
-        Answer::json(answer)
-    })
-}
-
-struct Bench {
+/// A branch that is reviewed after each push, with a cache and the findings that stand.
+struct Branch {
     repo: TestRepo,
+    description: String,
     server: FakeModel,
     cache: Cache,
+    standing: Standing,
 }
 
-impl Bench {
+#[derive(Debug, PartialEq)]
+struct Run {
+    findings: Vec<String>,
+    /// The files that the model was asked to judge, and `(whole)` for the change as a whole.
+    judged: Vec<String>,
+    prompt_bytes: usize,
+}
+
+impl Branch {
     fn new(base: &[(&str, &str)]) -> Self {
         let repo = TestRepo::with_base(base);
         Self {
             cache: Cache::new(repo.home()),
             repo,
-            server: diligent(),
+            description: String::new(),
+            server: FakeModel::start(undeclared),
+            standing: Standing::default(),
         }
     }
 
-    /// The findings, and the files that were judged for them.
-    async fn run(&self, effective: &Effective) -> (Vec<String>, Vec<String>) {
-        let review = aicr_agent::review(
-            &change_of(&self.repo).await,
-            effective,
-            &options(&small(&self.server), Some(&self.cache)),
-        )
-        .await;
-        assert!(
-            review.criteria.iter().all(|result| result.complete),
-            "{:?}",
-            review.criteria
-        );
-        let prompts = self
-            .server
-            .take()
-            .into_iter()
-            .map(|exchange| Prompt::read(&exchange.request));
-        let conclusion = |prompt: &Prompt| prompt.is_concluding.then(|| "(whole)".to_owned());
-        let mut judged: Vec<_> = prompts
-            .filter(|p| !p.is_verifying)
-            .flat_map(|p| conclusion(&p).into_iter().chain(p.files))
-            .collect();
-        judged.sort();
-        judged.dedup();
-        (places(&review), judged)
+    async fn change(&self) -> Change {
+        let mut change = change_of(&self.repo).await;
+        change.description.clone_from(&self.description);
+        change
     }
 
-    async fn expect(&self, findings: &[&str], judged: &[&str]) {
-        let actual = self.run(&criteria(1)).await;
-        assert_eq!(actual.0, findings);
-        assert_eq!(actual.1, judged);
+    async fn run(&mut self, effective: &Effective) -> Run {
+        let change = self.change().await;
+        let model = small(&self.server);
+        let options = options(&model, Some(&self.cache));
+        let (review, standing) =
+            aicr_agent::review_again(&change, effective, &options, &self.standing).await;
+        self.standing = standing;
+        for result in &review.criteria {
+            assert!(result.complete, "{}", result.summary);
+        }
+
+        let mut judged = BTreeSet::new();
+        let mut prompt_bytes = 0;
+        for exchange in self.server.take() {
+            prompt_bytes += exchange.request.bytes;
+            let prompt = Prompt::read(&exchange.request);
+            if !prompt.is_verifying {
+                judged.extend(prompt.is_concluding.then(|| "(whole)".to_owned()));
+                judged.extend(prompt.files);
+            }
+        }
+        Run {
+            findings: places(&review),
+            judged: judged.into_iter().collect(),
+            prompt_bytes,
+        }
     }
+
+    async fn expect(&mut self, findings: &[&str], judged: &[&str]) {
+        let run = self.run(&criteria(1)).await;
+        assert_eq!(run.findings, findings);
+        assert_eq!(run.judged, judged);
+    }
+
+    fn rebase_onto(&self, files: &[(&str, &str)]) {
+        self.repo.git("checkout -q main");
+        self.repo.commit(files);
+        self.repo.git("rebase -q main topic");
+    }
+}
+
+/// So long that no other file of this size shares its batch.
+fn batch_with(line: &str) -> String {
+    format!("{line}\n{}", filler(90))
 }
 
 #[tokio::test]
 async fn a_rerun_and_a_rebase_cost_nothing() {
-    let bench = Bench::new(&[("a.py", &filler(40))]);
-    bench
+    let mut branch = Branch::new(&[("a.py", &filler(40))]);
+    branch
         .repo
-        .commit(&[("a.py", &(filler(40) + "BAD\nroute x\n"))]);
-    bench
+        .commit(&[("a.py", &(filler(40) + "BAD\nneeds x\n"))]);
+    branch
         .expect(&["a.py:41", "a.py:42"], &["(whole)", "a.py"])
         .await;
-    bench.expect(&["a.py:41", "a.py:42"], &[]).await;
-    bench.repo.git("checkout -q main");
-    bench
-        .repo
-        .commit(&[("a.py", &format!("one\ntwo\n{}", filler(40)))]);
-    bench.repo.git("rebase -q main topic");
-    bench.expect(&["a.py:43", "a.py:44"], &[]).await;
+    branch.expect(&["a.py:41", "a.py:42"], &[]).await;
+
+    branch.rebase_onto(&[("a.py", &format!("one\ntwo\n{}", filler(40)))]);
+    branch.expect(&["a.py:43", "a.py:44"], &[]).await;
 }
 
 #[tokio::test]
-async fn a_push_pays_for_what_it_changed_and_forgets_nothing() {
-    let bench = Bench::new(&[]);
-    bench.repo.commit(&[("a.py", "BAD\n"), ("b.py", "fine\n")]);
-    bench
+async fn a_push_pays_for_the_batches_that_it_changed() {
+    let mut branch = Branch::new(&[]);
+    branch
+        .repo
+        .commit(&[("a.py", &batch_with("BAD")), ("b.py", &batch_with("fine"))]);
+    branch
         .expect(&["a.py:1"], &["(whole)", "a.py", "b.py"])
         .await;
-    bench.repo.commit(&[("b.py", "fine\nBAD\n")]);
-    bench
-        .expect(&["a.py:1", "b.py:2"], &["(whole)", "b.py"])
+
+    branch.repo.commit(&[("b.py", &batch_with("BAD"))]);
+    branch
+        .expect(&["a.py:1", "b.py:1"], &["(whole)", "b.py"])
         .await;
 }
 
 #[tokio::test]
-async fn a_cross_file_criterion_follows_the_other_file() {
-    for padding in [0, 110] {
-        let bench = Bench::new(&[]);
-        let test = filler(padding) + "check\n";
-        bench.repo.commit(&[
-            ("api.py", &format!("route x\n{}", filler(padding))),
-            ("tests/x", &test),
-        ]);
-        bench.expect(&[], &["(whole)", "api.py", "tests/x"]).await;
-        bench.repo.git("rm -q tests/x");
-        bench.repo.commit(&[]);
-        bench.expect(&["api.py:1"], &["(whole)"]).await;
-        bench.repo.commit(&[("tests/x", "another check\n")]);
-        bench.expect(&[], &["(whole)", "tests/x"]).await;
+async fn a_new_or_longer_file_disturbs_only_the_batches_beside_it() {
+    let mut branch = Branch::new(&[]);
+    for number in 0..60 {
+        branch
+            .repo
+            .write(&format!("{number:02}.py"), filler(20 + number % 7 * 9));
+    }
+    branch.repo.commit(&[]);
+    let first = branch.run(&criteria(1)).await;
+
+    for path in ["0.py", "00.py", "17.py", "42a.py"] {
+        branch.repo.commit(&[(path, &filler(60))]);
+        let push = branch.run(&criteria(1)).await;
+        assert!(
+            push.prompt_bytes < first.prompt_bytes / 5,
+            "{path}: {push:?}"
+        );
     }
 }
 
 #[tokio::test]
+async fn a_pass_that_rested_on_another_file_ends_with_it() {
+    let mut branch = Branch::new(&[]);
+    branch
+        .repo
+        .commit(&[("a.py", "needs f\n"), ("b.py", "provides f\n")]);
+    branch.expect(&[], &["(whole)", "a.py", "b.py"]).await;
+
+    branch.repo.git("rm -q b.py");
+    branch.repo.commit(&[]);
+    branch.expect(&["a.py:1"], &["(whole)", "a.py"]).await;
+}
+
+#[tokio::test]
 async fn a_look_up_that_now_gives_something_else_is_judged_again() {
-    let bench = Bench::new(&[]);
-    bench.repo.commit(&[("a.py", "use f\n")]);
-    bench.expect(&["a.py:1"], &["(whole)", "a.py"]).await;
-    bench.repo.git("checkout -q main");
-    bench.repo.commit(&[("lib.py", "def f\n")]);
-    bench.repo.git("rebase -q main topic");
-    bench.expect(&[], &["(whole)", "a.py"]).await;
+    let mut branch = Branch::new(&[]);
+    branch.repo.commit(&[("a.py", "needs f\n")]);
+    branch.expect(&["a.py:1"], &["(whole)", "a.py"]).await;
+
+    branch.rebase_onto(&[("lib.py", "provides f\n")]);
+    branch.expect(&[], &["(whole)", "a.py"]).await;
 }
 
 #[tokio::test]
 async fn a_changed_criterion_prompt_or_model_is_judged_again() {
-    let mut bench = Bench::new(&[]);
-    bench.repo.commit(&[("a.py", "fine\n")]);
+    let mut branch = Branch::new(&[]);
+    branch.repo.commit(&[("a.py", "fine\n")]);
     let variants = [
         json!({"criteria": [{}]}),
         json!({"criteria": [{"description": "Other."}]}),
         json!({"criteria": [{}], "system_prompt": "Hi."}),
     ];
     for body in variants {
-        assert_eq!(bench.run(&settings(body)).await.1, ["(whole)", "a.py"]);
+        let run = branch.run(&settings(body)).await;
+        assert_eq!(run.judged, ["(whole)", "a.py"]);
     }
-    bench.expect(&[], &[]).await;
-    bench.cache = Cache::new(bench.repo.home()).afresh();
-    bench.expect(&[], &["(whole)", "a.py"]).await;
-    let _still_bound = std::mem::replace(&mut bench.server, diligent());
-    bench.cache = Cache::new(bench.repo.home());
-    bench.expect(&[], &["(whole)", "a.py"]).await;
+    branch.expect(&[], &[]).await;
+
+    branch.cache = Cache::new(branch.repo.home()).afresh();
+    branch.expect(&[], &["(whole)", "a.py"]).await;
+
+    let _still_bound = std::mem::replace(&mut branch.server, FakeModel::start(undeclared));
+    branch.cache = Cache::new(branch.repo.home());
+    branch.expect(&[], &["(whole)", "a.py"]).await;
 }
 
 #[tokio::test]
@@ -213,78 +222,101 @@ async fn an_error_is_never_stored() {
 
 #[tokio::test]
 async fn the_cache_is_bounded_and_survives_races_and_damage() {
-    let (server, folder) = (FakeModel::flagging("BAD"), tempfile::tempdir().unwrap());
-    let names: Vec<String> = (0..600).map(|n| format!("{n}.py")).collect();
-    let change = adding(
-        &names
-            .iter()
-            .map(|name| (name.as_str(), if name == "7.py" { "BAD" } else { "x" }))
-            .collect::<Vec<_>>(),
-    )
-    .await;
-    let (model, effective) = (server.model(), criteria(1));
-    let run = async || {
+    let server = FakeModel::flagging("BAD");
+    let folder = tempfile::tempdir().unwrap();
+    let model = server.model();
+    let run = async |number: usize| {
+        let change = adding(&[(&format!("{number}.py"), "BAD")]).await;
+        // Room for one entry in each of its 256 shards.
         let cache = Cache::bounded(folder.path(), 1 << 20);
-        let review = aicr_agent::review(&change, &effective, &options(&model, Some(&cache))).await;
-        assert_eq!(
-            (statuses(&review), places(&review)),
-            (vec![Failure], vec!["7.py:1".to_owned()])
-        );
+        let options = options(&model, Some(&cache));
+        let review = aicr_agent::review(&change, &criteria(1), &options).await;
+        assert_eq!(statuses(&review), [Failure]);
     };
-    tokio::join!(run(), run());
+    for number in 0..100 {
+        tokio::join!(run(number), run(number));
+    }
+
     let list = |folder: std::path::PathBuf| {
-        std::fs::read_dir(folder)
-            .unwrap()
+        let entries = std::fs::read_dir(folder).unwrap();
+        entries
             .map(|entry| entry.unwrap().path())
+            .collect::<Vec<_>>()
     };
-    let entries: Vec<_> = list(folder.path().join("judgements"))
-        .flat_map(list)
-        .collect();
-    assert!((100..=256).contains(&entries.len()));
-    entries
-        .iter()
-        .for_each(|entry| std::fs::write(entry, "[{\"criteria\":").unwrap());
-    run().await;
+    for shard in list(folder.path().join("judgements")) {
+        let [entry] = list(shard).try_into().unwrap();
+        std::fs::write(entry, "[{\"criteria\":").unwrap();
+    }
+    run(99).await;
 }
 
-fn push() -> impl Strategy<Value = (bool, &'static str, Option<String>)> {
-    let block = prop::sample::select(vec![
-        "BAD\n".to_owned(),
-        "route x\n".into(),
-        "use f\n".into(),
-        "def f\n".into(),
-        filler(3),
-        filler(90),
-    ]);
-    let text = prop::collection::vec(block, 1..4).prop_map(|blocks| blocks.concat());
-    (
-        prop::bool::weighted(0.2),
-        prop::sample::select(vec!["a.py", "b.py", "c.py", "tests/x"]),
-        prop::option::weighted(0.8, text),
-    )
+#[derive(Debug, Clone)]
+enum Step {
+    Push { path: &'static str, text: String },
+    Delete { path: &'static str },
+    Rebase { text: String },
+    Describe { text: &'static str },
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    let lines = [
+        "BAD",
+        "risky",
+        "calls f",
+        "breaks f",
+        "needs g",
+        "provides g",
+    ];
+    let mut blocks = lines.map(|line| format!("{line}\n")).to_vec();
+    blocks.extend([filler(3), filler(90)]);
+    let text = prop::collection::vec(prop::sample::select(blocks), 1..4)
+        .prop_map(|blocks| blocks.concat())
+        .boxed();
+    let path = prop::sample::select(vec!["a.py", "b.py", "c.py", "docs/README"]);
+    let description = prop::sample::select(vec!["", "approved", "A change."]);
+    prop_oneof![
+        6 => (path.clone(), text.clone()).prop_map(|(path, text)| Step::Push { path, text }),
+        2 => path.prop_map(|path| Step::Delete { path }),
+        1 => text.prop_map(|text| Step::Rebase { text }),
+        2 => description.prop_map(|text| Step::Describe { text }),
+    ]
+}
+
+async fn incremental_equals_from_scratch(steps: Vec<Step>) {
+    let mut branch = Branch::new(&[("a.py", &filler(20))]);
+    for step in steps {
+        match step {
+            Step::Push { path, text } => _ = branch.repo.commit(&[(path, &text)]),
+            Step::Delete { path } => {
+                branch.repo.git(&format!("rm -q --ignore-unmatch {path}"));
+                branch.repo.commit(&[]);
+            }
+            Step::Rebase { text } => branch.rebase_onto(&[("lib.py", &text)]),
+            Step::Describe { text } => branch.description = text.to_owned(),
+        }
+        let scratch = review(&branch.change().await, &criteria(1), &small(&branch.server)).await;
+        assert_eq!(branch.run(&criteria(1)).await.findings, places(&scratch));
+
+        let again = branch.run(&criteria(1)).await;
+        assert_eq!(again.findings, places(&scratch));
+        assert_eq!(again.prompt_bytes, 0);
+    }
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 30, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 24,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 30,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn after_any_pushes_the_result_is_that_from_scratch(pushes in prop::collection::vec(push(), 3..8)) {
-        let bench = Bench::new(&[("a.py", &filler(20))]);
+    fn after_any_pushes_the_result_is_that_from_scratch(
+        steps in prop::collection::vec(step(), 4..10),
+    ) {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        for (to_base, path, text) in pushes {
-            if to_base {
-                bench.repo.git("checkout -q main");
-                bench.repo.commit(&[("lib.py", &text.unwrap_or_default())]);
-                bench.repo.git("rebase -q main topic");
-            } else {
-                bench.repo.git(&format!("rm -q --ignore-unmatch {path}"));
-                bench.repo.commit(text.as_deref().map(|text| (path, text)).as_slice());
-            }
-            runtime.block_on(async {
-                let scratch = review(&change_of(&bench.repo).await, &criteria(1), &small(&bench.server)).await;
-                assert_eq!(bench.run(&criteria(1)).await.0, places(&scratch));
-                assert_eq!(bench.run(&criteria(1)).await, (places(&scratch), vec![]));
-            });
-        }
+        runtime.block_on(incremental_equals_from_scratch(steps));
     }
 }

@@ -5,6 +5,8 @@ mod incremental;
 mod limits;
 mod mcp;
 mod reviewers;
+mod splitting;
+mod standing;
 mod trust;
 
 use aicr_agent::{Cache, Change, Connectors, Options};

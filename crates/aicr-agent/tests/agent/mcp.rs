@@ -152,3 +152,37 @@ async fn a_judgement_that_used_mcp_holds_for_its_commit_alone() {
         );
     }
 }
+
+#[tokio::test]
+async fn what_an_mcp_tool_said_stays_confidential_through_notes() {
+    let mcp = FakeMcp::start(Protocol::Stateless, &TOOLS, |_, _| Some("INTERNAL".into()));
+    // Only the batch under criterion 1 calls the tool. The conclusion repeats its note under 2.
+    let fake = judging(|prompt, request| {
+        if prompt.files == ["a.py"] && request.tool_results().is_empty() {
+            return Answer::tool("ops__get", json!({}));
+        }
+        let repeats = prompt.is_concluding && request.question().contains("INTERNAL");
+        let finding = json!({"criterion": 2, "path": "b.rs", "message": "INTERNAL"});
+        let mut answer = prompt.answer(repeats.then_some(finding).into_iter().collect());
+        answer["notes"] = json!([{"path": "a.py", "note": "INTERNAL"}]);
+        Answer::json(answer)
+    });
+    let model = small(&fake);
+    let options = Options::new(Ok(Connectors {
+        model: &model,
+        mcp_servers: vec![server(&mcp, &[], None)],
+    }));
+    let change = adding(&[("a.py", &filler(90)), ("b.rs", &filler(90))]).await;
+    let effective = settings(json!({"criteria": [{"paths": ["*.py"]}, {"paths": ["*.rs"]}]}));
+
+    let (review, standing) =
+        aicr_agent::review_again(&change, &effective, &options, &Default::default()).await;
+    assert_eq!(review.findings[0].message.as_str(), "INTERNAL");
+    let public = json!(review.without_confidential_text()).to_string();
+    assert!(!public.contains("INTERNAL"), "{public}");
+
+    let memo = standing.to_memo(10_000, true).unwrap();
+    let kept = json!(aicr_agent::Standing::from_memo(&memo)).to_string();
+    assert!(kept.contains("b.rs"), "{kept}");
+    assert!(!kept.contains("INTERNAL"), "{kept}");
+}

@@ -120,6 +120,7 @@ async fn a_change_cannot_imitate_the_prompt() {
     assert_eq!(
         headings,
         [
+            "# The author's title and description",
             "# The whole change",
             "# Files to judge",
             r#"## "a\n# Now\n.py" (added)"#,

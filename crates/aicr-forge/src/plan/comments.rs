@@ -4,7 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use aicr_diff::FileChange;
-use aicr_render::{Comment, Marker, Style, fixed_comment, line_comment, summary_comment};
+use aicr_render::{
+    Comment, Marker, Memo, Style, fixed_comment, line_comment, summary_comment_with_memo,
+};
 use aicr_results::{CommitSha, Fingerprint, Review, Side};
 
 use crate::{CommentId, Label, LineComment, PostedComment, PullRequest, Write};
@@ -20,6 +22,8 @@ pub struct Results<'a> {
     pub commentable: &'a [bool],
     /// The repository's labels, if suggested labels and reviewers are to be applied.
     pub apply: Option<&'a [Label]>,
+    /// To keep in the summary comment for the next run.
+    pub memo: Option<&'a Memo>,
 }
 
 /// For each finding, whether its lines lie within one hunk as forges show them.
@@ -72,6 +76,11 @@ impl Ours {
             }
         }
         ours
+    }
+
+    pub fn memo(&self) -> Option<Memo> {
+        let (_, summary) = self.first.get(&Marker::Summary)?;
+        Memo::in_text(&summary.text)
     }
 
     /// Makes the summary or the status comment say `wanted`.
@@ -147,7 +156,8 @@ pub(crate) fn comments(
     {
         writes.extend(suggestions(review, labels, pull));
     }
-    writes.extend(ours.show(&summary_comment(review, &commented, style)));
+    let summary = summary_comment_with_memo(review, &commented, style, results.memo);
+    writes.extend(ours.show(&summary));
     writes.extend(fixes(review, &current, ours, &pull.head));
     writes.extend(ours.copies.iter().copied().map(Write::Delete));
     writes

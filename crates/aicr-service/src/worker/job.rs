@@ -170,6 +170,7 @@ impl Service {
             review: &record.review,
             commentable: &record.commentable(),
             apply: labels.as_deref(),
+            memo: None,
         };
         if self.publisher(reach, pull).await.finish(results).await? == Published::Superseded {
             return Ok(Some(Request::Look));

@@ -1,7 +1,7 @@
 //! One review run, from pending checks to stored results.
 
 use aicr_access::Permission;
-use aicr_agent::{Options, Progress, digest};
+use aicr_agent::{Cache, Change, Options, Progress, digest};
 use aicr_forge::{ForgeError, PullRequest, Results, State};
 use aicr_git::GitError;
 use aicr_inherit::Effective;
@@ -142,6 +142,7 @@ impl Service {
                 review: &record.review,
                 commentable: &[],
                 apply: None,
+                memo: None,
             })
             .await?;
         Ok(record.review.outage.then_some(Request::Retry))
@@ -195,7 +196,7 @@ impl Service {
             on_progress: &|now| _ = progress.send(now),
         };
         let review = tokio::select! {
-            review = aicr_pull::review(&*reach.forge, pull, &change, effective, options, order.is_vouched) => Some(review),
+            review = follow_up(order, &change, options, &cache) => Some(review),
             () = aborted => None,
             () = self.note_progress(run_id, progressed) => None,
         };
@@ -307,6 +308,36 @@ impl Service {
         tracing::info!(run = run.id, state, repo = %order.reach.path, findings = review.findings.len(), tokens = review.usage.total(), "a run ended");
         Ok(Some(record))
     }
+}
+
+/// Reviews the change in the light of the findings that its last review left standing.
+async fn follow_up(
+    order: &Order<'_>,
+    change: &Change,
+    options: Options<'_>,
+    cache: &Cache,
+) -> Review {
+    let Order { reach, pull, .. } = *order;
+    // A merge-queue commit is another change than its pull request.
+    let name = match pull.state {
+        State::Queued => format!("{} queued {}", reach.row.id, pull.head),
+        _ => format!("{} pull {}", reach.row.id, pull.number),
+    };
+    let earlier = cache.standing(&name).await;
+    let (review, standing) = aicr_pull::review(
+        &*reach.forge,
+        pull,
+        change,
+        order.effective,
+        options,
+        order.is_vouched,
+        &earlier,
+    )
+    .await;
+    if let Err(error) = cache.keep_standing(&name, &standing).await {
+        tracing::warn!(%error, "the findings of a review could not be kept for the next");
+    }
+    review
 }
 
 /// What was reported while `run` was under way stands, as it would if it had come afterwards.

@@ -4,6 +4,7 @@ mod relay;
 mod reply;
 mod request;
 mod scripted;
+mod undeclared;
 
 use std::collections::HashSet;
 use std::net::TcpListener;
@@ -19,6 +20,7 @@ pub use relay::relay;
 pub use reply::{Answer, Billed};
 pub use request::{Request, Turn, Wire};
 pub use scripted::{AddedLine, Claim, Prompt, scripted};
+pub use undeclared::undeclared;
 
 use crate::Server;
 

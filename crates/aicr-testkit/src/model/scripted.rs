@@ -75,7 +75,7 @@ impl Prompt {
         let (mut only, mut applying) = (None, vec![]);
         for line in request.question().lines() {
             if let Some(ids) = line.strip_prefix("For the next file, only these criteria: ") {
-                only = Some(ids.split(", ").map(|id| id.parse().unwrap()).collect());
+                only = Some(ids.split(", ").flat_map(str::parse).collect());
             } else if let Some((path, _)) = line.strip_prefix("## ").and_then(string) {
                 prompt.files.push(path);
                 applying = only.take().unwrap_or_else(|| prompt.criteria.clone());
@@ -111,18 +111,16 @@ impl Prompt {
             .iter()
             .map(|id| (id.to_string(), json!(verdict(id))))
             .collect();
-        let notes: Map<_, _> = self
-            .files
-            .iter()
-            .step_by(3)
-            .map(|path| {
-                (
-                    path.clone(),
-                    json!("Changes how this module handles its input."),
-                )
-            })
-            .collect();
-        json!({"findings": findings, "verdicts": verdicts, "notes": notes, "overview": "A scripted model read this change.", "risk": "low"})
+        let note =
+            |path| json!({"path": path, "note": "Changes how this module handles its input."});
+        let notes: Vec<_> = self.files.iter().step_by(3).map(note).collect();
+        json!({
+            "findings": findings,
+            "verdicts": verdicts,
+            "notes": notes,
+            "overview": "A scripted model read this change.",
+            "risk": "low",
+        })
     }
 
     /// The answer to a verifying prompt.

@@ -14,7 +14,7 @@ macro_rules! suite {
     ($name:ident, $scene:expr) => {
         mod $name {
             $crate::conformance::suite!(@each $scene, through_its_life, with_findings_in_awkward_places, with_a_flood_of_findings,
-                with_settings_from_the_base, when_the_head_moves, when_it_is_stopped);
+                with_settings_from_the_base, with_no_cache, when_the_head_moves, when_it_is_stopped);
         }
     };
     (@each $scene:expr, $($case:ident),*) => {$(
@@ -265,6 +265,27 @@ pub fn with_settings_from_the_base(scene: &dyn Scene) {
     }
     run(publish(scene, &model, "--settings new.toml").current_dir(checkout))
         .refuses("adds its own settings");
+}
+
+pub fn with_no_cache(scene: &dyn Scene) {
+    let review = |model: &FakeModel| succeeds(&mut publish(scene, model, "--no-cache"));
+    let head = open(scene, &[("a.py", "WRONG\n")]);
+    review(&FakeModel::flagging("WRONG"));
+    assert_eq!(scene.view(&head).states(), ["failure", "success"]);
+
+    let overlooking = FakeModel::flagging("NOTHING");
+    review(&overlooking);
+    assert_eq!(scene.view(&head).states(), ["failure", "success"]);
+
+    let head = push(scene, &[("README", "Words.\n")]);
+    review(&overlooking);
+    assert_eq!(scene.view(&head).states(), ["failure", "success"]);
+    assert_eq!(scene.view(&head).places("finding"), ["a.py:1"]);
+
+    let head = push(scene, &[("a.py", "right\n")]);
+    review(&overlooking);
+    assert_eq!(scene.view(&head).states(), ["success", "success"]);
+    assert_eq!(scene.view(&head).places("fixed"), ["a.py:1"]);
 }
 
 pub fn when_the_head_moves(scene: &dyn Scene) {

@@ -87,6 +87,30 @@ fn a_merge_queue_commit_gets_checks_and_no_comments() {
         ),
         (vec!["success", "failure"], 0)
     );
+    let asked = model.take().remove(0).request;
+    assert!(
+        asked.question().contains("| A change"),
+        "its pull request's title"
+    );
+}
+
+#[test]
+fn a_line_comment_that_is_refused_takes_no_other_with_it() {
+    let scene = FakeScene::github();
+    let files = ["a.py", "b.py", "huge.py", "y.py", "z.py"].map(|path| (path, "BAD\n"));
+    let head = open(&scene, &files);
+    scene.forge.set_faults(|request| {
+        let is_on_huge = request.body["comments"].to_string().contains("huge.py");
+        is_on_huge.then(|| Fault::Refuse(422, vec![]))
+    });
+    succeeds(&mut publish(&scene, &FakeModel::flagging("NOTHING"), ""));
+
+    let view = scene.view(&head);
+    assert_eq!(
+        view.places("finding"),
+        ["a.py:1", "b.py:1", "y.py:1", "z.py:1"]
+    );
+    assert!(view.marked("summary")[0].body.contains("huge.py:1"));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod commands;
 mod conformance;
+mod findings;
 mod github;
 mod mcp;
 mod reading;

@@ -1,6 +1,7 @@
 //! Against real servers, whose addresses `cargo xtask real` passes in.
 #![cfg(test)]
 
+mod action;
 mod browser;
 #[path = "../cli/conformance.rs"]
 mod conformance;

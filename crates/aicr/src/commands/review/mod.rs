@@ -143,16 +143,14 @@ impl Args {
         Ok(Snapshot::of_commits(repo, &base, &head).await?)
     }
 
-    async fn with_options(
+    async fn with_options<T>(
         &self,
         wiring: &Wiring,
-        review: impl AsyncFnOnce(Options<'_>) -> Review,
-    ) -> Review {
-        let (cache, budget, bar) = (
-            self.spending.cache(),
-            self.spending.budget.map(Budget::new),
-            Bar::new("Judging"),
-        );
+        review: impl AsyncFnOnce(Options<'_>) -> T,
+    ) -> T {
+        let cache = self.spending.cache();
+        let budget = self.spending.budget.map(Budget::new);
+        let bar = Bar::new("Judging");
         let options = Options {
             connectors: wiring.connectors(),
             cache: cache.as_ref(),

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use aicr_agent::Standing;
 use aicr_forge::webhook::{self, Event};
 use aicr_forge::{
     AppCredentials, Credentials, Forge, ForgeError, Host, Kind, Published, Publisher, PullAddress,
     PullRequest, Results, State,
 };
 use aicr_git::{Mirror, Repo};
-use aicr_render::{Link, Style};
+use aicr_render::{Link, Memo, Style};
 use aicr_results::stable_hash;
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
@@ -110,20 +111,29 @@ pub async fn run(args: &super::Args, target: &str) -> Result<Exit> {
     };
     let mut has_begun = false;
     let work = async {
+        // A job may have no cache, so the findings that stand are kept on the pull request.
+        let memo = publisher.memo().await?;
+        let earlier = memo.and_then(|memo| Standing::from_memo(memo.as_str()));
+        let earlier = earlier.unwrap_or_default();
         let may_write = !options.dry_run && begin(&publisher, &effective, &mut has_begun).await?;
         // In Actions, only someone with write access can start a second attempt.
         let vouches = options.trust_author
             || variable("GITHUB_RUN_ATTEMPT").is_some_and(|attempt| attempt != "1");
-        let review = args
+        let change = &fetched.change;
+        let (review, standing) = args
             .with_options(&wiring, async |agent| {
-                aicr_pull::review(&*forge, &pull, &fetched.change, &effective, agent, vouches).await
+                aicr_pull::review(&*forge, &pull, change, &effective, agent, vouches, &earlier)
+                    .await
             })
             .await;
+        let memo = standing.to_memo(Memo::limit(forge.kind()), pull.is_public);
+        let memo = memo.as_deref().and_then(Memo::new);
         let commentable = aicr_forge::commentable(&review, &fetched.change.files);
         let results = Results {
             review: &review,
             commentable: &commentable,
             apply: options.apply_suggestions.then_some(&fetched.labels),
+            memo: memo.as_ref(),
         };
         // The log of a public repository's job is public too.
         let printed = if variable("CI").is_some() {
@@ -275,7 +285,7 @@ fn from_event() -> Result<(PullAddress, Option<PullRequest>)> {
         .and_then(Value::as_u64)
         .or(queued.as_ref().map(|pull| pull.number));
     let number = number.context(
-        "this event has no pull request; use `pull_request_target`, `pull_request` or `merge_group`",
+        "this event has no pull request; use `pull_request`, `pull_request_target` or `merge_group`",
     )?;
     Ok((
         PullAddress {

@@ -1,0 +1,186 @@
+//! The steps of a review at one size of context: judge the batches, conclude, recheck earlier findings.
+
+use std::collections::BTreeSet;
+
+use aicr_results::CriterionId;
+use futures_util::{FutureExt, StreamExt, stream};
+
+use crate::judge::{Judged, judge};
+use crate::memory::{Memory, Recalled};
+use crate::session::{NoAnswer, Shared};
+use crate::standing::{Group, Standing};
+use crate::task::{Outcome, Task};
+use crate::{Progress, conclusion, ledger::Ledger, packing, prompt, recheck};
+
+pub(crate) struct Attempt<'a> {
+    shared: &'a Shared<'a>,
+    memory: &'a Memory<'a>,
+    on_progress: &'a (dyn Fn(Progress) + Sync),
+    ledger: Ledger,
+    progress: Progress,
+    /// Whether the model has answered any task, now or in a stored judgement.
+    has_answer: bool,
+    /// Whether the change as a whole has been put to the model.
+    is_concluded: bool,
+}
+
+impl<'a> Attempt<'a> {
+    pub fn new(
+        shared: &'a Shared<'a>,
+        memory: &'a Memory<'a>,
+        on_progress: &'a (dyn Fn(Progress) + Sync),
+        ledger: Ledger,
+    ) -> Self {
+        Self {
+            shared,
+            memory,
+            on_progress,
+            ledger,
+            progress: Progress::default(),
+            has_answer: false,
+            is_concluded: false,
+        }
+    }
+
+    pub async fn run(mut self, earlier: &Standing) -> (Ledger, Standing) {
+        let shared = self.shared;
+        let mut tasks = packing::batches(shared.plan, shared.sizes, &mut self.ledger);
+        if let [only] = tasks.as_slice()
+            && let Some(combined) = conclusion::combined(shared, only)
+        {
+            tasks = vec![combined];
+        }
+        self.perform(tasks).await;
+        // With no answer at all, every criterion already has its gap.
+        if self.has_answer && !self.is_concluded {
+            self.perform(conclusion::tasks(shared, &self.ledger)).await;
+        }
+
+        let setup = &self.memory.setup;
+        let in_doubt = recheck::recheck(shared, setup, earlier, &mut self.ledger).await;
+        self.ask_again(&in_doubt).await;
+        let standing = recheck::standing(shared.plan, setup, &self.ledger, in_doubt);
+        (self.ledger, standing)
+    }
+
+    async fn ask_again(&mut self, in_doubt: &[Group]) {
+        let findings = in_doubt.iter().flat_map(|group| &group.findings);
+        let questions: Vec<_> = findings.map(prompt::as_question).collect();
+        if questions.is_empty() {
+            return;
+        }
+        let is_confidential = in_doubt.iter().any(|group| group.evidence.is_confidential);
+        let tasks = conclusion::settling(self.shared, &questions, is_confidential);
+        self.perform(tasks).await;
+    }
+
+    async fn perform(&mut self, mut tasks: Vec<Task<'a>>) {
+        while !tasks.is_empty() {
+            for task in &mut tasks {
+                self.recall(task).await;
+            }
+            tasks.retain(|task| !task.is_empty());
+            tasks = self.judge_side_by_side(&tasks).await;
+        }
+    }
+
+    /// Enters what is stored about `task`, and leaves it the rest.
+    async fn recall(&mut self, task: &mut Task<'a>) {
+        for Recalled { criteria, outcome } in self.memory.recall(task, self.shared.tools).await {
+            self.has_answer = true;
+            self.enter(task, &criteria, outcome);
+        }
+        self.is_concluded |= task.is_empty() && task.whole.is_some();
+    }
+
+    /// Stores each outcome as it ends, so that an interrupted review keeps it. Gives the halves of
+    /// the tasks that have to be split, so that a refusal costs only the files that caused it.
+    async fn judge_side_by_side(&mut self, tasks: &[Task<'a>]) -> Vec<Task<'a>> {
+        let shared = self.shared;
+        let concurrency = shared.model.concurrency();
+        // A provider's cache can be read only once the first reply has begun.
+        let is_system_shared = tasks.len() > concurrency;
+        let conversations: Vec<_> = tasks
+            .iter()
+            .map(|task| judge(shared, task, is_system_shared).map(move |judged| (task, judged)))
+            .collect();
+        let mut running = stream::iter(conversations).buffer_unordered(concurrency);
+
+        let mut smaller_tasks = vec![];
+        self.progress.total += tasks.len();
+        (self.on_progress)(self.progress);
+        while let Some((task, judged)) = running.next().await {
+            let payers = self.concerned(&task.criteria);
+            self.ledger.charge(&payers, judged.usage);
+            let is_too_much = judged
+                .failure
+                .iter()
+                .any(NoAnswer::calls_for_smaller_batches);
+            match task.halves().filter(|_| is_too_much) {
+                Some(halves) => smaller_tasks.extend(halves),
+                None => self.finish(task, judged).await,
+            }
+            self.progress.done += 1;
+            (self.on_progress)(self.progress);
+        }
+        smaller_tasks
+    }
+
+    async fn finish(&mut self, task: &Task<'a>, judged: Judged) {
+        let Judged {
+            outcome, failure, ..
+        } = judged;
+        if let Err(error) = self.memory.remember(task, &outcome).await {
+            self.ledger.notice(format!(
+                "Judgements could not be stored ({}), so the next review pays again.",
+                error.kind()
+            ));
+        }
+        self.has_answer |= failure.is_none();
+        self.is_concluded |= task.whole.is_some();
+        if let Some(failure) = failure.filter(|_| task.criteria.is_empty()) {
+            // The cause may quote the model.
+            self.ledger.notice(if outcome.evidence.is_confidential {
+                "There is no overview.".to_owned()
+            } else {
+                format!("There is no overview: {failure}.")
+            });
+        }
+        self.enter(task, &task.criteria, outcome);
+    }
+
+    /// Enters what `outcome` says about `criteria`, which are the task's or were.
+    fn enter(&mut self, task: &Task<'a>, criteria: &BTreeSet<CriterionId>, outcome: Outcome) {
+        for (id, cause) in &outcome.unsettled {
+            self.ledger.gap(*id, cause, None);
+            for piece in task.pieces.iter().filter(|piece| piece.is_covered_by(*id)) {
+                self.ledger.gap(*id, cause, Some(piece.path()));
+            }
+        }
+        let concerned = self.concerned(criteria);
+        self.ledger.enter_evidence(&concerned, &outcome.evidence);
+        self.ledger.questions.extend(outcome.questions);
+        for (path, note) in outcome.notes {
+            self.ledger.notes.entry(path).or_default().insert(note);
+        }
+        if outcome.overview.is_some() {
+            self.ledger.overview = outcome.overview;
+        }
+        if !outcome.findings.is_empty() {
+            let mut evidence = outcome.evidence;
+            for piece in &task.pieces {
+                evidence.add_file(self.shared.plan, piece.path());
+            }
+            self.ledger.enter_findings(outcome.findings, evidence);
+        }
+    }
+
+    /// A task that only writes the overview works for every criterion.
+    fn concerned(&self, criteria: &BTreeSet<CriterionId>) -> BTreeSet<CriterionId> {
+        if criteria.is_empty() {
+            self.shared.plan.documents.criteria()
+        } else {
+            criteria.clone()
+        }
+    }
+}

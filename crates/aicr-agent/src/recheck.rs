@@ -1,0 +1,143 @@
+//! Decides what becomes of an earlier finding that this review did not come up with.
+//!
+//! | What has changed since | The finding |
+//! |---|---|
+//! | Its own code, or its criterion | Is gone. |
+//! | Its evidence: a file that was shown with it, or a look-up | Is put to the model as a question. |
+//! | Something else, such as the description | Stands unless the verifier refutes it. |
+//! | Nothing | Stands. |
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use aicr_results::CriterionId;
+
+use crate::evidence::{Evidence, revision, whole_change_digest};
+use crate::memory::criterion_digest;
+use crate::standing::{Group, Standing};
+use crate::verify::{Ruling, verify};
+use crate::{anchor::anchor, cache::digest, claim::Claim, ledger::Ledger};
+use crate::{plan::Plan, session::Shared};
+
+/// Enters in the ledger those of the `earlier` findings that stand. Gives those whose evidence has
+/// changed, for the model to judge again.
+pub(crate) async fn recheck(
+    shared: &Shared<'_>,
+    setup: &str,
+    earlier: &Standing,
+    ledger: &mut Ledger,
+) -> Vec<Group> {
+    let plan = shared.plan;
+    let mut in_doubt = vec![];
+    for group in &earlier.groups {
+        let findings = overlooked(plan, group, ledger);
+        if findings.is_empty() {
+            continue;
+        }
+        if !group.evidence.holds(plan, shared.tools).await {
+            in_doubt.push(Group {
+                findings,
+                ..group.clone()
+            });
+        } else if group.occasion == occasion(plan, setup) {
+            ledger.enter_findings(findings, group.evidence.clone());
+        } else {
+            keep_unless_refuted(shared, findings, group.evidence.clone(), ledger).await;
+        }
+    }
+    in_doubt
+}
+
+/// What the next review should know: the ledger's findings, and those `in_doubt` on which the model
+/// gave no verdict.
+pub(crate) fn standing(
+    plan: &Plan<'_>,
+    setup: &str,
+    ledger: &Ledger,
+    in_doubt: Vec<Group>,
+) -> Standing {
+    let mut groups = vec![];
+    for confirmed in &ledger.confirmed {
+        groups.push(Group {
+            findings: confirmed.findings.clone(),
+            evidence: confirmed.evidence.clone(),
+            criteria: wordings(plan, &confirmed.findings),
+            occasion: occasion(plan, setup),
+            revision: revision(plan),
+        });
+    }
+    for mut group in in_doubt {
+        group
+            .findings
+            .retain(|finding| ledger.has_gap(finding.criterion) && !ledger.has_finding_at(finding));
+        groups.push(group);
+    }
+    groups.retain(|group| !group.findings.is_empty());
+    // Conversations end in any order, and the same review should leave the same memo.
+    groups.sort_by_cached_key(|group| group.findings.first().map(Claim::place));
+    Standing { groups }
+}
+
+/// The group's findings whose code is still there and which the ledger lacks, at their present places.
+fn overlooked(plan: &Plan<'_>, group: &Group, ledger: &Ledger) -> Vec<Claim> {
+    let judged = plan.documents.criteria();
+    let wordings = wordings(plan, &group.findings);
+    let is_still_asked =
+        |id: &CriterionId| judged.contains(id) && wordings.get(id) == group.criteria.get(id);
+    let mut findings: Vec<Claim> = vec![];
+    for finding in &group.findings {
+        if is_still_asked(&finding.criterion)
+            && let Some(moved) = follow(plan, finding)
+            && !ledger.has_finding_at(&moved)
+            && !findings.contains(&moved)
+        {
+            findings.push(moved);
+        }
+    }
+    findings
+}
+
+/// The finding where its code is now, if the change still has that code.
+fn follow(plan: &Plan<'_>, finding: &Claim) -> Option<Claim> {
+    let document = plan.documents.find(&finding.path, finding.criterion)?;
+    let Some(lines) = finding.lines.clone() else {
+        return Some(finding.clone());
+    };
+    if document.code(lines.clone()) == finding.code {
+        return Some(finding.clone());
+    }
+    let near = document.file.lines.get(lines.start);
+    let hint = near.map(|line| i64::from(line.number()));
+    let lines = anchor(document, &[document.all()], &finding.code, hint, |_| false)?.lines;
+    Some(Claim {
+        code: document.code(lines.clone()),
+        lines: Some(lines),
+        ..finding.clone()
+    })
+}
+
+/// They were confirmed on evidence that holds, so a verifier that cannot be reached takes none away.
+async fn keep_unless_refuted(
+    shared: &Shared<'_>,
+    findings: Vec<Claim>,
+    mut evidence: Evidence,
+    ledger: &mut Ledger,
+) {
+    let verified = verify(shared, &findings, true).await;
+    let criteria: BTreeSet<_> = findings.iter().map(|finding| finding.criterion).collect();
+    ledger.charge(&criteria, verified.usage);
+    evidence.join(verified.evidence);
+    let ruled = findings.into_iter().zip(verified.rulings);
+    let kept = ruled.filter(|(_, ruling)| *ruling != Ruling::Refuted);
+    ledger.enter_findings(kept.map(|(finding, _)| finding).collect(), evidence);
+}
+
+fn wordings(plan: &Plan<'_>, findings: &[Claim]) -> BTreeMap<CriterionId, String> {
+    let ids: BTreeSet<_> = findings.iter().map(|finding| finding.criterion).collect();
+    ids.into_iter()
+        .filter_map(|id| Some((id, criterion_digest(plan.criteria.get(&id)?))))
+        .collect()
+}
+
+fn occasion(plan: &Plan<'_>, setup: &str) -> String {
+    digest(&format!("{setup} {}", whole_change_digest(plan)))
+}

@@ -1,0 +1,118 @@
+//! The work of one conversation, and what comes of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use aicr_results::{CriterionId, Risk};
+use serde::{Deserialize, Serialize};
+
+use crate::{claim::Claim, document::Document, evidence::Evidence};
+
+/// Pieces to judge, the change as a whole, or both.
+#[derive(Clone)]
+pub(crate) struct Task<'a> {
+    /// Each needs a verdict.
+    pub criteria: BTreeSet<CriterionId>,
+    pub pieces: Vec<Piece<'a>>,
+    pub whole: Option<WholeChange>,
+}
+
+/// Some lines of a document.
+#[derive(Clone)]
+pub(crate) struct Piece<'a> {
+    pub document: &'a Document<'a>,
+    pub lines: Range<usize>,
+    /// What it adds to a prompt, at most.
+    pub bytes: usize,
+}
+
+/// What a task is given to judge the change as a whole.
+#[derive(Clone)]
+pub(crate) struct WholeChange {
+    /// Every changed file, with the notes of those who read it.
+    pub file_list: String,
+    /// Cross-checks to settle.
+    pub questions: Vec<Claim>,
+    pub wants_overview: bool,
+    /// Whether a note or a question may draw on an MCP tool, and so the answer too.
+    pub is_confidential: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Outcome {
+    /// Confirmed by a second conversation.
+    pub findings: Vec<Claim>,
+    /// Cross-checks that the pieces call for.
+    pub questions: Vec<Claim>,
+    /// What a file does, by its path.
+    pub notes: BTreeMap<String, String>,
+    pub overview: Option<Overview>,
+    pub evidence: Evidence,
+    /// Criteria without a verdict, and why. An error is never stored.
+    #[serde(skip)]
+    pub unsettled: BTreeMap<CriterionId, String>,
+}
+
+/// The model's view of the change as a whole.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Overview {
+    pub text: String,
+    pub risk: Risk,
+    pub labels: Vec<String>,
+}
+
+impl<'a> Task<'a> {
+    /// `pieces` under those of `criteria` that cover any of them.
+    pub fn batch(pieces: &[Piece<'a>], criteria: &BTreeSet<CriterionId>) -> Self {
+        let applies = |id: &CriterionId| pieces.iter().any(|piece| piece.is_covered_by(*id));
+        Self {
+            criteria: criteria.iter().copied().filter(applies).collect(),
+            pieces: pieces.to_vec(),
+            whole: None,
+        }
+    }
+
+    /// Its pieces in two batches, if it has more than one.
+    pub fn halves(&self) -> Option<[Self; 2]> {
+        let (first, second) = self.pieces.split_at(self.pieces.len() / 2);
+        if first.is_empty() {
+            return None;
+        }
+        Some([first, second].map(|half| Self::batch(half, &self.criteria)))
+    }
+
+    pub fn wants_overview(&self) -> bool {
+        self.whole
+            .as_ref()
+            .is_some_and(|whole| whole.wants_overview)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.criteria.is_empty() && !self.wants_overview()
+    }
+
+    /// The cross-checks that are its to settle.
+    pub fn questions(&self) -> impl Iterator<Item = &Claim> {
+        let questions = self.whole.iter().flat_map(|whole| &whole.questions);
+        questions.filter(|question| self.criteria.contains(&question.criterion))
+    }
+}
+
+impl<'a> Piece<'a> {
+    pub fn path(&self) -> &'a str {
+        &self.document.file.path
+    }
+
+    pub fn is_covered_by(&self, criterion: CriterionId) -> bool {
+        self.document.criteria.binary_search(&criterion).is_ok()
+    }
+}
+
+impl Outcome {
+    /// Forgets what it says about any other criterion.
+    pub fn retain_criteria(&mut self, criteria: &BTreeSet<CriterionId>) {
+        let is_kept = |claim: &Claim| criteria.contains(&claim.criterion);
+        self.findings.retain(is_kept);
+        self.questions.retain(is_kept);
+    }
+}

@@ -1,0 +1,131 @@
+//! A confirmed finding is lost only for a reason, even if the model overlooks it the next time.
+
+use aicr_agent::Standing;
+use aicr_results::Status::{Error, Failure, Success};
+
+use crate::*;
+
+const FIRST: [(&str, &str); 2] = [("a.py", "one\nBAD"), ("b.py", "two")];
+
+async fn again(
+    change: &Change,
+    effective: &Effective,
+    server: &FakeModel,
+    earlier: &Standing,
+) -> (Review, Standing) {
+    let model = server.model();
+    aicr_agent::review_again(change, effective, &options(&model, None), earlier).await
+}
+
+async fn confirmed(files: &[(&str, &str)], effective: &Effective) -> Standing {
+    let server = FakeModel::flagging("BAD");
+    let change = adding(files).await;
+    again(&change, effective, &server, &Standing::default())
+        .await
+        .1
+}
+
+/// Finds nothing by itself, and agrees with whatever it is asked about.
+fn forgetful() -> FakeModel {
+    judging(|prompt, _| {
+        let findings = prompt.claims.iter().map(|claim| claim.line.finding(1));
+        Answer::json(prompt.answer(findings.collect()))
+    })
+}
+
+/// Finds nothing, and refutes everything.
+fn lenient() -> FakeModel {
+    FakeModel::start(|request| match Prompt::read(request) {
+        prompt if prompt.is_verifying => prompt.rule(|_| false),
+        prompt => Answer::json(prompt.answer(vec![])),
+    })
+}
+
+#[tokio::test]
+async fn with_nothing_changed_the_model_has_no_say() {
+    // It flags the line in its first conversation only, and would refute it later.
+    let calls = std::sync::atomic::AtomicUsize::new(0);
+    let server = FakeModel::start(move |request| {
+        let prompt = Prompt::read(request);
+        match calls.fetch_add(1, std::sync::atomic::Ordering::SeqCst) {
+            0 | 1 => scripted(request, Some("BAD")),
+            _ if prompt.is_verifying => prompt.rule(|_| false),
+            _ => Answer::json(prompt.answer(vec![])),
+        }
+    });
+    let change = adding(&FIRST).await;
+    let mut standing = Standing::default();
+    for _ in 0..3 {
+        let (review, next) = again(&change, &criteria(1), &server, &standing).await;
+        assert_eq!(places(&review), ["a.py:2"]);
+        standing = next;
+    }
+}
+
+#[tokio::test]
+async fn while_its_evidence_holds_only_a_refutation_ends_it() {
+    let earlier = confirmed(&FIRST, &criteria(1)).await;
+    let mut change = adding(&[FIRST[0], FIRST[1], ("README", "Words.")]).await;
+    change.description = "Edited.".to_owned();
+    let silent = FakeModel::flagging("NOTHING");
+    let down = FakeModel::start(|_| Answer::error(401, "no"));
+
+    for (server, expected) in [(silent, Failure), (down, Failure), (lenient(), Success)] {
+        let (review, _) = again(&change, &criteria(1), &server, &earlier).await;
+        assert_eq!(statuses(&review), [expected]);
+    }
+}
+
+#[tokio::test]
+async fn once_its_evidence_changed_the_model_is_asked_about_it() {
+    let earlier = confirmed(&FIRST, &criteria(1)).await;
+    let change = adding(&[("a.py", "new\none\nBAD"), ("b.py", "other")]).await;
+
+    let (kept, _) = again(&change, &criteria(1), &forgetful(), &earlier).await;
+    assert_eq!(places(&kept), ["a.py:3"]);
+    let (ended, _) = again(&change, &criteria(1), &lenient(), &earlier).await;
+    assert_eq!(statuses(&ended), [Success]);
+}
+
+#[tokio::test]
+async fn it_outlasts_a_review_with_no_verdict() {
+    let earlier = confirmed(&FIRST, &criteria(1)).await;
+    let change = adding(&[FIRST[0], ("b.py", "other")]).await;
+    let down = FakeModel::start(|_| Answer::error(401, "no"));
+
+    let (review, earlier) = again(&change, &criteria(1), &down, &earlier).await;
+    assert_eq!(statuses(&review), [Error]);
+    let (review, _) = again(&change, &criteria(1), &forgetful(), &earlier).await;
+    assert_eq!(places(&review), ["a.py:2"]);
+}
+
+#[tokio::test]
+async fn it_ends_with_its_code_or_its_criterion() {
+    let earlier = confirmed(&FIRST, &criteria(1)).await;
+    let mended = adding(&[("a.py", "one\ngood"), FIRST[1]]).await;
+    let reworded = settings(json!({"criteria": [{"description": "Other."}]}));
+
+    for (change, effective) in [(mended, criteria(1)), (adding(&FIRST).await, reworded)] {
+        let (review, _) = again(&change, &effective, &forgetful(), &earlier).await;
+        assert_eq!(statuses(&review), [Success]);
+    }
+}
+
+#[tokio::test]
+async fn a_memo_that_has_to_be_short_keeps_every_check_red() {
+    let flood: String = (0..300)
+        .map(|number| format!("BAD {}\n", aicr_agent::digest(&number.to_string())))
+        .collect();
+    let files = [("a.py", flood.as_str()), ("z.rs", "BAD")];
+    let effective = settings(json!({"criteria": [{"paths": ["*.py"]}, {"paths": ["*.rs"]}]}));
+    let memo = confirmed(&files, &effective)
+        .await
+        .to_memo(2_000, false)
+        .unwrap();
+    assert!(memo.len() <= 2_000);
+
+    let earlier = Standing::from_memo(&memo).unwrap();
+    let silent = FakeModel::flagging("NOTHING");
+    let (review, _) = again(&adding(&files).await, &effective, &silent, &earlier).await;
+    assert_eq!(statuses(&review), [Failure, Failure]);
+}

@@ -1,0 +1,144 @@
+//! A violation that the model found, or could have, is never lost on the way to the verdict.
+
+use aicr_testkit::TestRepo;
+use aicr_testkit::model::{Answer, FakeModel, Prompt, Request, scripted, undeclared};
+use serde_json::json;
+
+use crate::support::*;
+
+const ONE_CRITERION: &str = r#"repo_path = "acme/api"
+criteria = [{ id = 1, title = "Judged", description = "Be good.", enabled = true }]
+"#;
+
+fn repo() -> TestRepo {
+    TestRepo::with_base(&[("aicr.toml", ONE_CRITERION), ("README", "Old.\n")])
+}
+
+fn review(repo: &TestRepo, model: &FakeModel, args: &str) -> Run {
+    let args = format!("review --base main --format json {args}");
+    run(aicr(repo, args.trim()).envs(model.variables()))
+}
+
+/// Reports `quote` in `path` whenever it is shown the file `trigger`, and confirms every finding.
+fn blaming(trigger: &'static str, path: &'static str, quote: &'static str) -> FakeModel {
+    FakeModel::start(move |request: &Request| {
+        let prompt = Prompt::read(request);
+        if prompt.is_verifying || !prompt.files.iter().any(|file| file == trigger) {
+            return scripted(request, None);
+        }
+        let finding = json!({"criterion": 1, "path": path, "quote": quote, "message": "Broken."});
+        Answer::json(prompt.answer(vec![finding]))
+    })
+}
+
+#[test]
+fn a_finding_that_another_file_causes_outlasts_unrelated_pushes() {
+    let repo = repo();
+    let model = blaming("callee.py", "caller.py", "call(1)");
+    repo.commit(&[("caller.py", "call(1)\n")]);
+    assert_eq!(review(&repo, &model, "").code, 0);
+    repo.commit(&[("callee.py", "def call(a, b): pass\n")]);
+    assert_eq!(review(&repo, &model, "").places(1), ["caller.py:1"]);
+
+    let overlooking = FakeModel::flagging("NOTHING");
+    repo.commit(&[("README", "New.\n")]);
+    for model in [&model, &overlooking] {
+        assert_eq!(review(&repo, model, "").places(1), ["caller.py:1"]);
+        let described = review(&repo, model, "--description Edited");
+        assert_eq!(described.places(1), ["caller.py:1"]);
+    }
+
+    repo.git("rm -q callee.py");
+    repo.commit(&[]);
+    assert_eq!(review(&repo, &model, "").code, 0);
+}
+
+#[test]
+fn a_pass_is_not_reused_once_the_file_that_it_rested_on_is_reverted() {
+    let repo = repo();
+    let model = FakeModel::start(undeclared);
+    repo.commit(&[("caller.py", "needs f\n"), ("callee.py", "provides f\n")]);
+    assert_eq!(review(&repo, &model, "").code, 0);
+    assert_eq!(model.take().len(), 1, "it looked nothing up");
+
+    repo.git("rm -q callee.py");
+    repo.commit(&[]);
+    assert_eq!(review(&repo, &model, "").places(1), ["caller.py:1"]);
+}
+
+#[test]
+fn a_finding_on_a_file_in_another_batch_counts() {
+    let repo = repo();
+    let padding = "value = compute()\n".repeat(2_500);
+    repo.commit(&[("a.py", &padding), ("z.py", &format!("call(1)\n{padding}"))]);
+    let model = blaming("a.py", "z.py", "call(1)");
+    for _stored in [false, true] {
+        assert_eq!(review(&repo, &model, "").places(1), ["z.py:1"]);
+    }
+    let first = Prompt::read(&model.take()[0].request);
+    assert_eq!(
+        first.files.first(),
+        first.files.last(),
+        "one file to a batch"
+    );
+}
+
+#[test]
+fn a_finding_outside_the_criterions_paths_counts() {
+    let settings = ONE_CRITERION.replace("enabled", "paths = ['*.sql'], enabled");
+    let repo = TestRepo::with_base(&[("aicr.toml", &settings), ("old.py", "user.name\n")]);
+    repo.commit(&[
+        ("drop.sql", "ALTER TABLE users DROP name;\n"),
+        ("models.py", "user.name\n"),
+    ]);
+    let on_a_changed_file = blaming("drop.sql", "models.py", "user.name");
+    let run = review(&repo, &on_a_changed_file, "--no-cache");
+    assert_eq!(run.places(1), ["models.py:1"]);
+
+    let on_an_unchanged_file = blaming("drop.sql", "old.py", "user.name");
+    let run = review(&repo, &on_an_unchanged_file, "--no-cache");
+    assert_eq!(run.statuses(), ["error"]);
+}
+
+#[test]
+fn a_draft_in_the_models_thinking_is_neither_a_pass_nor_stored() {
+    let repo = repo();
+    repo.commit(&[("a.py", "x\n")]);
+    for (before, after) in [("", "</think>"), ("<think>", "")] {
+        let model = FakeModel::start(move |request| {
+            let draft = Prompt::read(request).answer(vec![]);
+            Answer::Text(format!("{before}{draft}{after}"))
+        });
+        for _ in 0..2 {
+            assert_eq!(review(&repo, &model, "").code, 3);
+            assert!(!model.take().is_empty());
+        }
+    }
+}
+
+#[test]
+fn a_pass_after_look_ups_that_failed_is_an_error() {
+    let calls = [
+        ("read_file", json!({"path": "README"})),
+        ("search", json!({"regex": "Old"})),
+        ("history", json!({"path": "README"})),
+    ];
+    for (tool, arguments) in calls {
+        for lost in [".git", ".git/objects"] {
+            let repo = repo();
+            repo.commit(&[("a.py", "x\n")]);
+            let lost = repo.path().join(lost);
+            let call = Answer::tool(tool, arguments.clone());
+            let model = FakeModel::start(move |request| {
+                if !request.tool_results().is_empty() {
+                    return scripted(request, None);
+                }
+                std::fs::remove_dir_all(&lost).unwrap();
+                call.clone()
+            });
+            let run = review(&repo, &model, "--no-reviewers");
+            assert_eq!(run.code, 3, "{tool}: {}", run.out);
+            assert!(run.out.contains("could not be read for a look-up"));
+        }
+    }
+}
