@@ -2,7 +2,7 @@
 
 use std::{net::TcpListener, path::PathBuf, time::Duration};
 
-use aicr_testkit::model::{FakeModel, relay, scripted};
+use aicr_testkit::model::{FakeModel, PROVIDERS, relay, scripted};
 use anyhow::{Context, Result};
 
 #[derive(clap::Args)]
@@ -10,6 +10,9 @@ pub struct Args {
     /// Where to listen, such as 127.0.0.1:8399
     #[arg(long, value_name = "ADDR")]
     listen: String,
+    /// Print the variables for this provider. The server speaks every provider's format
+    #[arg(long, default_value = "anthropic", value_parser = PROVIDERS)]
+    provider: String,
     /// Wait this long before each reply
     #[arg(long, value_name = "N", default_value_t = 0)]
     delay_ms: u64,
@@ -21,30 +24,21 @@ pub struct Args {
     relay: Option<PathBuf>,
 }
 
-pub fn serve(
-    Args {
-        listen,
-        delay_ms,
-        flag,
-        relay: folder,
-    }: Args,
-) -> Result<()> {
-    folder.as_ref().map(std::fs::create_dir_all).transpose()?;
-    let listener =
-        TcpListener::bind(&listen).with_context(|| format!("could not listen on {listen}"))?;
-    let model = FakeModel::on(
-        listener,
-        Duration::from_millis(delay_ms),
-        false,
-        move |request| match &folder {
-            Some(folder) => relay(request, folder),
-            None => scripted(request, flag.as_deref()),
-        },
-    );
+pub fn serve(args: Args) -> Result<()> {
+    if let Some(folder) = &args.relay {
+        std::fs::create_dir_all(folder)?;
+    }
+    let listener = TcpListener::bind(&args.listen)
+        .with_context(|| format!("could not listen on {}", args.listen))?;
+    let delay = Duration::from_millis(args.delay_ms);
+    let model = FakeModel::on(listener, delay, false, move |request| match &args.relay {
+        Some(folder) => relay(request, folder),
+        None => scripted(request, args.flag.as_deref()),
+    });
+    let variables = model.variables_for(&args.provider);
     println!(
         "{}",
-        model
-            .variables()
+        variables
             .map(|(name, value)| format!("{name}={value}"))
             .join(" ")
     );

@@ -6,6 +6,9 @@ use aws_credential_types::Credentials;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use crate::Effort;
+use crate::auth::Auth;
+
 /// Looks up a variable: in the environment, or among a connector's stored secrets.
 pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
@@ -19,6 +22,9 @@ pub struct ConnectorSpec {
     pub base_url: Option<String>,
     /// The variable that holds the key, if not the provider's usual one.
     pub api_key_env: Option<String>,
+    /// How much the model reasons: `high` by default for Anthropic's models, `medium` for others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub effort: Option<Effort>,
     pub context_tokens: Option<u32>,
     /// How many calls may be under way at once.
     pub concurrency: Option<u32>,
@@ -59,6 +65,8 @@ pub enum ConfigError {
     Region,
     #[error("{0} is not a whole number")]
     Number(&'static str),
+    #[error("AICR_EFFORT is not one of none, minimal, low, medium, high, xhigh and max")]
+    Effort,
     #[error("could not set up HTTP: {0}")]
     Http(String),
 }
@@ -96,12 +104,16 @@ impl ConnectorSpec {
                 .map(|text| text.parse().map_err(|_| ConfigError::Number(name)))
                 .transpose()
         };
+        let effort = variables("AICR_EFFORT")
+            .map(|name| Effort::named(&name).ok_or(ConfigError::Effort))
+            .transpose()?;
         Ok(Self {
             model: variables("AICR_MODEL")
                 .or_else(implied)
                 .ok_or(ConfigError::NoModel)?,
             base_url: variables("AICR_BASE_URL"),
             api_key_env: None,
+            effort,
             context_tokens: number("AICR_CONTEXT_TOKENS")?,
             concurrency: number("AICR_CONCURRENCY")?,
             timeout_seconds: number("AICR_TIMEOUT_SECONDS")?,
@@ -131,87 +143,48 @@ impl ConnectorSpec {
         {
             return Err(ConfigError::Region);
         }
-        let (context_tokens, concurrency) = match provider {
-            Provider::Anthropic | Provider::Bedrock => (200_000, 16),
-            Provider::OpenAi => (128_000, 16),
-            Provider::OpenAiCompatible => (32_768, 8),
-            Provider::Ollama => (32_768, 1),
-        };
+        let defaults = provider.defaults();
         let seconds =
             |given: Option<u32>, usual| Duration::from_secs(given.unwrap_or(usual).into());
         Ok(Connector {
             provider,
             model: model.to_owned(),
-            url: self.endpoint(provider, model, &region, variables)?,
+            base_url: self.base_url(provider, &region, variables)?,
             auth: self.auth(provider, region, variables)?,
-            context_tokens: self.context_tokens.unwrap_or(context_tokens) as usize,
-            concurrency: self.concurrency.unwrap_or(concurrency).max(1) as usize,
-            timeout: seconds(self.timeout_seconds, 600),
+            effort: self.effort.unwrap_or(defaults.effort),
+            context_tokens: self.context_tokens.unwrap_or(defaults.context_tokens) as usize,
+            concurrency: self.concurrency.unwrap_or(defaults.concurrency).max(1) as usize,
+            timeout: seconds(self.timeout_seconds, 3_600),
+            longest_silence: seconds(self.timeout_seconds, 600),
             retry_for: seconds(self.retry_seconds, 120),
         })
     }
 
-    fn endpoint(
+    fn base_url(
         &self,
         provider: Provider,
-        model: &str,
         region: &str,
         variables: Variables<'_>,
     ) -> Result<Url, ConfigError> {
-        let bedrock = format!("https://bedrock-runtime.{region}.amazonaws.com");
-        let (variable, usual, path) = match provider {
-            Provider::Anthropic => (
-                "ANTHROPIC_BASE_URL",
-                Some("https://api.anthropic.com"),
-                ["v1", "messages"].to_vec(),
-            ),
-            Provider::Bedrock => (
-                "ANTHROPIC_BEDROCK_BASE_URL",
-                Some(bedrock.as_str()),
-                vec!["model", model, "invoke"],
-            ),
-            Provider::OpenAi => (
-                "OPENAI_BASE_URL",
-                Some("https://api.openai.com/v1"),
-                vec!["chat", "completions"],
-            ),
-            Provider::OpenAiCompatible => ("OPENAI_BASE_URL", None, vec!["chat", "completions"]),
-            Provider::Ollama => (
-                "OLLAMA_HOST",
-                Some("http://127.0.0.1:11434"),
-                vec!["v1", "chat", "completions"],
-            ),
-        };
-        let base = self
+        let written = self
             .base_url
             .clone()
-            .or_else(|| variables(variable))
-            .or(usual.map(str::to_owned));
-        let mut base = base
-            .ok_or(ConfigError::NoBaseUrl)?
-            .trim()
-            .trim_end_matches('/')
-            .to_owned();
+            .or_else(|| variables(provider.base_url_variable()))
+            .or_else(|| provider.usual_base_url(region))
+            .ok_or(ConfigError::NoBaseUrl)?;
+        let mut base = written.trim().trim_end_matches('/').to_owned();
         if provider == Provider::Ollama && !base.contains("://") {
-            base = format!(
-                "http://{base}{}",
-                if base.contains(':') { "" } else { ":11434" }
-            );
+            let port = if base.contains(':') { "" } else { ":11434" };
+            base = format!("http://{base}{port}");
         }
-        let base = if path.first() == Some(&"v1") {
-            base.trim_end_matches("/v1")
-        } else {
-            &base
-        };
-        let mut url = Url::parse(base)
+        // These two take an address without the version, but are often given one with it.
+        if matches!(provider, Provider::Anthropic | Provider::Ollama) {
+            base = format!("{}/v1", base.trim_end_matches("/v1"));
+        }
+        Url::parse(&base)
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
-            .ok_or(ConfigError::BaseUrl)?;
-        url.path_segments_mut()
-            .map_err(|()| ConfigError::BaseUrl)?
-            .pop_if_empty()
-            .extend(path);
-        Ok(url)
+            .ok_or(ConfigError::BaseUrl)
     }
 
     fn auth(
@@ -227,14 +200,18 @@ impl ConnectorSpec {
         let aws = variables("AWS_ACCESS_KEY_ID").zip(variables("AWS_SECRET_ACCESS_KEY"));
         match (variables(variable), provider, aws) {
             (Some(key), ..) if key.bytes().all(|byte| byte.is_ascii_graphic()) => {
-                Ok(Auth::Bearer(key))
+                Ok(Auth::Key(key))
             }
             (Some(_), ..) => Err(ConfigError::BadKey),
             _ if self.api_key_env.is_some() => Err(ConfigError::NoKey(variable.to_owned())),
-            (None, Provider::Bedrock, Some((id, secret))) => Ok(Auth::SigV4(
-                Credentials::new(id, secret, variables("AWS_SESSION_TOKEN"), None, "aicr"),
-                region,
-            )),
+            (None, Provider::Bedrock, Some((id, secret))) => {
+                let token = variables("AWS_SESSION_TOKEN");
+                let credentials = Credentials::new(id, secret, token, None, "aicr");
+                Ok(Auth::SigV4 {
+                    credentials,
+                    region,
+                })
+            }
             (None, Provider::Bedrock, None) => Err(ConfigError::NoKey(format!(
                 "{variable}, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
             ))),
@@ -256,37 +233,91 @@ impl Provider {
             Self::Ollama => "OLLAMA_API_KEY",
         }
     }
+
+    fn base_url_variable(self) -> &'static str {
+        match self {
+            Self::Anthropic => "ANTHROPIC_BASE_URL",
+            Self::Bedrock => "ANTHROPIC_BEDROCK_BASE_URL",
+            Self::OpenAi | Self::OpenAiCompatible => "OPENAI_BASE_URL",
+            Self::Ollama => "OLLAMA_HOST",
+        }
+    }
+
+    fn usual_base_url(self, region: &str) -> Option<String> {
+        match self {
+            Self::Anthropic => Some("https://api.anthropic.com".into()),
+            Self::Bedrock => Some(format!("https://bedrock-runtime.{region}.amazonaws.com")),
+            Self::OpenAi => Some("https://api.openai.com/v1".into()),
+            Self::Ollama => Some("http://127.0.0.1:11434".into()),
+            Self::OpenAiCompatible => None,
+        }
+    }
+
+    fn defaults(self) -> Defaults {
+        match self {
+            Self::Anthropic | Self::Bedrock => Defaults {
+                effort: Effort::High,
+                context_tokens: 200_000,
+                concurrency: 16,
+            },
+            Self::OpenAi => Defaults {
+                effort: Effort::Medium,
+                context_tokens: 128_000,
+                concurrency: 16,
+            },
+            Self::OpenAiCompatible => Defaults {
+                effort: Effort::Medium,
+                context_tokens: 32_768,
+                concurrency: 8,
+            },
+            Self::Ollama => Defaults {
+                effort: Effort::Medium,
+                context_tokens: 32_768,
+                concurrency: 1,
+            },
+        }
+    }
+}
+
+struct Defaults {
+    effort: Effort,
+    context_tokens: u32,
+    concurrency: u32,
 }
 
 /// Not `Debug`, since it holds the key.
 pub(crate) struct Connector {
     pub provider: Provider,
     pub model: String,
-    pub url: Url,
+    /// What each wire format adds its path to.
+    pub base_url: Url,
     pub auth: Auth,
+    pub effort: Effort,
     pub context_tokens: usize,
     pub concurrency: usize,
     pub timeout: Duration,
+    /// How long the server may send nothing.
+    pub longest_silence: Duration,
     pub retry_for: Duration,
 }
 
-pub(crate) enum Auth {
-    None,
-    Bearer(String),
-    /// With the region.
-    SigV4(Credentials, String),
-}
+impl Connector {
+    /// The server's address, without the path and query that may hold a key.
+    pub fn origin(&self) -> String {
+        self.base_url.origin().ascii_serialization()
+    }
 
-impl Auth {
-    /// Some servers quote the key that they refuse.
-    pub fn redact(&self, text: &str) -> String {
-        let secret = match self {
-            Self::None => None,
-            Self::Bearer(key) => Some(key.as_str()),
-            Self::SigV4(credentials, _) => credentials.session_token(),
-        };
-        secret
-            .filter(|secret| secret.len() >= 8)
-            .map_or_else(|| text.to_owned(), |secret| text.replace(secret, "[key]"))
+    /// Whether the server is OpenAI's own, and not one that imitates it.
+    pub fn is_at_openai(&self) -> bool {
+        self.base_url
+            .host_str()
+            .is_some_and(|host| host.ends_with(".openai.com"))
+    }
+
+    /// The version in a name such as `gpt-5.6-sol`, as its major and minor numbers.
+    pub fn gpt_version(&self) -> Option<[u32; 2]> {
+        let version = self.model.strip_prefix("gpt-")?.split('-').next()?;
+        let (major, minor) = version.split_once('.').unwrap_or((version, "0"));
+        Some([major.parse().ok()?, minor.parse().ok()?])
     }
 }

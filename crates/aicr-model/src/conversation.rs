@@ -27,7 +27,7 @@ pub struct Tool {
 #[derive(Debug, Clone)]
 pub enum Message {
     User(String),
-    /// A reply as the provider sent it, to be sent back unchanged.
+    /// A reply in its provider's wire format, to be sent back unchanged.
     Assistant(Value),
     ToolResults(Vec<ToolResult>),
 }
@@ -36,7 +36,7 @@ pub enum Message {
 pub struct ToolCall {
     pub id: String,
     pub name: String,
-    /// `null` when the model's arguments were not JSON.
+    /// `null` when the model's arguments were not a JSON object.
     pub arguments: Value,
 }
 
@@ -48,6 +48,7 @@ pub struct ToolResult {
 
 #[derive(Debug, Clone)]
 pub struct Reply {
+    /// Without the thinking that the server sent apart from it.
     pub text: String,
     pub tool_calls: Vec<ToolCall>,
     pub stop: Stop,
@@ -66,42 +67,6 @@ pub enum Stop {
     },
 }
 
-impl Reply {
-    /// Half a tool call must be neither run nor sent back, and neither may an empty reply.
-    pub(crate) fn new(
-        text: String,
-        mut tool_calls: Vec<ToolCall>,
-        stop: Stop,
-        usage: Usage,
-        echo: Value,
-    ) -> Self {
-        if stop != Stop::Finished {
-            tool_calls.clear();
-        }
-        let can_be_sent =
-            stop == Stop::Finished && !(text.trim().is_empty() && tool_calls.is_empty());
-        Self {
-            text,
-            tool_calls,
-            stop,
-            usage,
-            message: can_be_sent.then_some(Message::Assistant(echo)),
-        }
-    }
-}
-
-pub(crate) fn text_at<'a>(json: &'a Value, pointer: &str) -> &'a str {
-    json.pointer(pointer)
-        .and_then(Value::as_str)
-        .unwrap_or_default()
-}
-
-pub(crate) fn count_at(json: &Value, pointer: &str) -> u64 {
-    json.pointer(pointer)
-        .and_then(Value::as_u64)
-        .unwrap_or_default()
-}
-
 impl Conversation {
     /// The size of what is sent, without the wire format's own.
     pub fn bytes(&self) -> usize {
@@ -117,6 +82,13 @@ impl Conversation {
             .chain(tools)
             .chain(replies)
             .sum()
+    }
+
+    /// Whether the model has called tools, which makes it likely that it will call more.
+    pub(crate) fn has_used_tools(&self) -> bool {
+        self.messages
+            .iter()
+            .any(|message| matches!(message, Message::ToolResults(_)))
     }
 
     /// Fewer tokens than any tokenizer makes of it: none joins two words or numbers into one.

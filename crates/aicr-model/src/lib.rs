@@ -1,14 +1,29 @@
-//! Conversations with a model, over Anthropic's and OpenAI's wire formats.
+//! Conversations with a model, over four wire formats: Anthropic's Messages, the same on Bedrock,
+//! OpenAI's Responses, and chat completions.
+//!
+//! `client` retries a `call` and has it `adapt` to each `complaint`. `transport` sends it, and
+//! `wire` writes the request and reads the reply.
+//!
+//! The `genai` crate would not spare this code: it sends Bedrock no schema or cache marks, drops a
+//! refusal's category, fails on broken tool arguments, and picks parameters by the model's name
+//! without learning from what a server refuses.
 
-mod anthropic;
-mod bedrock;
+mod adapt;
+mod auth;
+mod call;
 mod client;
+mod complaint;
 mod connector;
 mod conversation;
+mod effort;
 mod error;
-mod openai;
+mod fault;
+mod json;
+mod transport;
+mod wire;
 
 pub use client::Model;
 pub use connector::{ConfigError, ConnectorSpec, Provider, Variables};
 pub use conversation::{Conversation, Message, Reply, Stop, Tool, ToolCall, ToolResult};
+pub use effort::Effort;
 pub use error::ModelError;

@@ -38,6 +38,7 @@ use aicr_store::Store;
 use tokio::sync::Notify;
 
 pub use aicr_access::{Grant, Permission};
+pub use aicr_model::Effort;
 pub use audit::*;
 pub use auth::{Actor, Identity};
 pub use backtest::*;

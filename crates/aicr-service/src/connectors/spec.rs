@@ -63,6 +63,10 @@ impl Spec {
             Self::Model(spec) => [spec.model.clone()]
                 .into_iter()
                 .chain(spec.base_url.clone())
+                .chain(
+                    spec.effort
+                        .map(|effort| format!("effort {}", effort.name())),
+                )
                 .collect(),
             Self::Mcp(spec) => spec
                 .url

@@ -1,28 +1,37 @@
-//! A model server that speaks Anthropic's and OpenAI's wire formats, and refuses what they refuse.
+//! A model server that speaks each provider's wire format, and refuses what that provider refuses.
 
+mod anthropic;
+mod billing;
+mod chat;
 mod relay;
 mod reply;
 mod request;
+mod responses;
 mod scripted;
 
-use std::collections::HashSet;
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use aicr_model::{ConnectorSpec, Model};
+use aicr_model::{ConnectorSpec, Model, Provider};
 use axum::extract::State;
 use axum::http::{HeaderMap, Uri};
 use axum::response::Response;
 
+pub use billing::Billed;
 pub use relay::relay;
-pub use reply::{Answer, Billed};
+pub use reply::Answer;
 pub use request::{Request, Turn, Wire};
 pub use scripted::{AddedLine, Claim, Prompt, scripted};
 
 use crate::Server;
+use billing::PromptCache;
+use request::Rejection;
 
 pub const KEY: &str = "test-key-0123456789";
+
+/// One provider for each wire format.
+pub const PROVIDERS: [&str; 4] = ["anthropic", "bedrock", "openai", "openai-compatible"];
 
 type Responder = dyn Fn(&Request) -> Answer + Send + Sync;
 
@@ -45,7 +54,7 @@ struct Shared {
     delay: Duration,
     /// `None` for a server that runs for long.
     log: Option<Mutex<Vec<Exchange>>>,
-    cached_prefixes: Mutex<HashSet<u64>>,
+    cache: Mutex<PromptCache>,
 }
 
 impl FakeModel {
@@ -75,7 +84,7 @@ impl FakeModel {
             respond: Box::new(respond),
             delay,
             log,
-            cached_prefixes: Mutex::default(),
+            cache: Mutex::default(),
         });
         let router = axum::Router::new()
             .fallback(axum::routing::post(handle))
@@ -96,18 +105,20 @@ impl FakeModel {
     }
 
     pub fn spec(&self, provider: &str) -> ConnectorSpec {
-        let base_url = format!(
-            "{}{}",
-            self.server.url(),
-            if provider.starts_with("openai") {
-                "/v1"
-            } else {
-                ""
-            }
-        );
+        let path = if provider.starts_with("openai") {
+            "/v1"
+        } else {
+            ""
+        };
+        // What OpenAI takes and bills depends on the model's version.
+        let model = if provider == "openai" {
+            "gpt-5.6"
+        } else {
+            "test"
+        };
         ConnectorSpec {
-            model: format!("{provider}/test"),
-            base_url: Some(base_url),
+            model: format!("{provider}/{model}"),
+            base_url: Some(format!("{}{path}", self.server.url())),
             ..ConnectorSpec::default()
         }
     }
@@ -118,10 +129,17 @@ impl FakeModel {
 
     /// The variables that point `aicr` at this server.
     pub fn variables(&self) -> [(&'static str, String); 3] {
+        self.variables_for("anthropic")
+    }
+
+    /// The same, for it to be called as this provider.
+    pub fn variables_for(&self, provider: &str) -> [(&'static str, String); 3] {
+        let spec = self.spec(provider);
+        let key_variable = provider.parse::<Provider>().unwrap().key_variable();
         [
-            ("AICR_MODEL", "anthropic/test".into()),
-            ("AICR_BASE_URL", self.server.url()),
-            ("ANTHROPIC_API_KEY", KEY.into()),
+            ("AICR_MODEL", spec.model),
+            ("AICR_BASE_URL", spec.base_url.unwrap()),
+            (key_variable, KEY.into()),
         ]
     }
 }
@@ -142,9 +160,9 @@ async fn handle(
     let started = Instant::now();
     let request = match Request::read(uri.path(), headers, &body) {
         Ok(request) => request,
-        Err((status, message)) => return reply::error(status, &message, &[]),
+        Err(Rejection { status, message }) => return reply::error(status, &message, &[]),
     };
-    let prompt_tokens = reply::bill_prompt(&request, &state.cached_prefixes.lock().unwrap());
+    let prompt_tokens = state.cache.lock().unwrap().bill(&request);
     let responder = state.clone();
     let (answer, request) =
         tokio::task::spawn_blocking(move || ((responder.respond)(&request), request))
@@ -154,11 +172,7 @@ async fn handle(
         tokio::time::sleep(state.delay).await;
     }
     // As with the real ones, a prefix can be read from the cache only once its first reply has begun.
-    state
-        .cached_prefixes
-        .lock()
-        .unwrap()
-        .extend(request.prefixes().map(|(hash, _)| hash));
+    state.cache.lock().unwrap().write(&request);
     let (response, billed) = reply::respond(&request, &answer, prompt_tokens);
     if let Some(log) = &state.log {
         log.lock().unwrap().push(Exchange {

@@ -8,82 +8,83 @@ use serde_json::Value;
 use super::{Answer, Request, Turn};
 
 const HOW_TO: &str = "Write your reply to the file named above. To call tools, make the whole reply \
-                      {\"tool_calls\": [{\"name\": NAME, \"arguments\": {…}}]}; their results come as a further request.";
+                      {\"tool_calls\": [{\"name\": NAME, \"arguments\": {…}}]}; their results come \
+                      as a further request.";
 
 /// Writes `NAME.request.md` and waits for `NAME.reply`. A name is a hash of the conversation so far,
-/// so replies that are already there are used again.
+/// so replies that are already there are used again, in any wire format.
 pub fn relay(request: &Request, folder: &Path) -> Answer {
-    let opening = stable_hash(&format!("{}{}", request.system, request.question()));
-    let is_ours = |turn: &Turn| matches!(turn, Turn::User(_) | Turn::ToolResult { .. });
-    let round = request
+    let opening = stable_hash(&format!("{}{}", request.system, request.question())) as u32;
+    let sides: Vec<&[Turn]> = request
         .turns
         .chunk_by(|a, b| is_ours(a) == is_ours(b))
-        .count()
-        .div_ceil(2);
-    let name = format!(
-        "{:08x}-{round}-{:04x}",
-        opening as u32,
-        stable_hash(&format!("{:?}", request.turns)) as u16
-    );
-    let (asked, answered) = (
-        folder.join(format!("{name}.request.md")),
-        folder.join(format!("{name}.reply")),
-    );
+        .collect();
+    let round = sides.len().div_ceil(2);
+    let so_far = stable_hash(&format!("{:?}", request.turns)) as u16;
+    let name = format!("{opening:08x}-{round}-{so_far:04x}");
 
     let mut text = format!("Reply file: {name}.reply\n{HOW_TO}\n");
-    if request.turns.len() == 1 {
-        let tools: String = request
-            .tools
-            .iter()
-            .map(|tool| format!("{tool}\n"))
-            .collect();
-        text += &format!(
-            "\n======== TOOLS\n{tools}\n======== SYSTEM\n{}",
-            request.system
-        );
+    if round == 1 {
+        text += &instructions(request);
     } else {
         text += &format!(
-            "This goes on with the conversation {:08x}, whose earlier requests and replies are beside it.\n",
-            opening as u32
+            "This goes on with the conversation {opening:08x}, whose earlier requests and replies \
+             are beside it.\n"
         );
     }
-    let news = request
-        .turns
-        .chunk_by(|a, b| is_ours(a) == is_ours(b))
-        .last()
-        .unwrap_or_default();
-    for turn in news {
-        let call = request
-            .turns
-            .iter()
-            .find_map(|earlier| match (earlier, turn) {
-                (
-                    Turn::ToolCall {
-                        id,
-                        name,
-                        arguments,
-                    },
-                    Turn::ToolResult { id: answered, .. },
-                ) if id == answered => Some(format!("RESULT of {name} {arguments}")),
-                _ => None,
-            });
-        text += &format!(
-            "\n======== {}\n{}\n",
-            call.unwrap_or("USER".into()),
-            turn.text()
-        );
+    for turn in sides.last().copied().unwrap_or_default() {
+        text += &section(&heading(turn, request), turn.text());
     }
-    let partial = asked.with_extension("partial");
+    // Renamed, so that a watcher never reads half of it.
+    let partial = folder.join(format!("{name}.request.partial"));
     fs::write(&partial, text)
-        .and_then(|()| fs::rename(partial, asked))
+        .and_then(|()| fs::rename(partial, folder.join(format!("{name}.request.md"))))
         .unwrap_or_default();
 
-    // A reply counts once it has stopped growing.
+    read(wait_for(&folder.join(format!("{name}.reply"))))
+}
+
+fn is_ours(turn: &Turn) -> bool {
+    matches!(turn, Turn::User(_) | Turn::ToolResult { .. })
+}
+
+fn section(heading: &str, text: &str) -> String {
+    format!("\n======== {heading}\n{text}\n")
+}
+
+fn instructions(request: &Request) -> String {
+    let tools: Vec<String> = request.tools.iter().map(Value::to_string).collect();
+    let mut text = section("TOOLS", &tools.join("\n"));
+    if let Some(schema) = &request.answer_schema {
+        text += &section("SCHEMA of the final answer", &schema.to_string());
+    }
+    text + &section("SYSTEM", &request.system)
+}
+
+fn heading(turn: &Turn, request: &Request) -> String {
+    if let Turn::ToolResult { id: answered, .. } = turn {
+        for earlier in &request.turns {
+            if let Turn::ToolCall {
+                id,
+                name,
+                arguments,
+            } = earlier
+                && id == answered
+            {
+                return format!("RESULT of {name} {arguments}");
+            }
+        }
+    }
+    "USER".to_owned()
+}
+
+/// A reply counts once it has stopped growing.
+fn wait_for(file: &Path) -> String {
     let mut last = String::new();
     loop {
-        let reply = fs::read_to_string(&answered).unwrap_or_default();
+        let reply = fs::read_to_string(file).unwrap_or_default();
         if !reply.trim().is_empty() && reply == last {
-            return read(reply);
+            return reply;
         }
         last = reply;
         thread::sleep(Duration::from_millis(100));
@@ -92,15 +93,12 @@ pub fn relay(request: &Request, folder: &Path) -> Answer {
 
 fn read(reply: String) -> Answer {
     let json: Value = serde_json::from_str(&reply).unwrap_or_default();
-    let call = |call: &Value| {
-        (
-            call["name"].as_str().unwrap_or_default().to_owned(),
-            call["arguments"].clone(),
-        )
+    let Some(calls) = json["tool_calls"].as_array() else {
+        return Answer::Text(reply);
     };
-    json["tool_calls"]
-        .as_array()
-        .map_or(Answer::Text(reply), |calls| {
-            Answer::Tools(calls.iter().map(call).collect())
-        })
+    let call = |call: &Value| {
+        let name = call["name"].as_str().unwrap_or_default();
+        (name.to_owned(), call["arguments"].clone())
+    };
+    Answer::Tools(calls.iter().map(call).collect())
 }

@@ -1,25 +1,29 @@
-//! Writes a reply in the request's wire format.
+//! What the fake answers, and how that travels: as plain JSON, server-sent events or AWS's frames.
 
-use std::collections::HashSet;
-
+use aws_smithy_eventstream::frame::write_message_to;
+use aws_smithy_types::event_stream::{Header, HeaderValue, Message};
 use axum::Json;
 use axum::body::Body;
-use axum::http::StatusCode;
+use axum::http::{HeaderName, StatusCode};
 use axum::response::{IntoResponse, Response};
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::request::{Request, SIGNATURE, Wire, tokens};
+use super::billing::{Billed, tokens};
+use super::{Request, Wire, anthropic, chat, responses};
 
-/// Providers cache no prefix shorter than this.
-const LEAST_CACHED: u64 = 1_024;
+/// How many characters of a text one event carries.
+const PIECE_CHARS: usize = 16;
 
 #[derive(Debug, Clone)]
 pub enum Answer {
     Text(String),
-    /// Each a name and its arguments.
+    /// Each a name and its arguments. Arguments that are a string are sent as they are written.
     Tools(Vec<(String, Value)>),
     CutOff(String),
     Refusal,
+    /// A refusal that names its category, in the way of each provider.
+    RefusalFor(String),
     /// As from a server that read only this many tokens of the prompt.
     AfterReading(u64, Box<Answer>),
     Error {
@@ -30,6 +34,18 @@ pub enum Answer {
     /// The connection ends before the body does.
     Dropped,
     Hang,
+    /// As from a server that ignores the wish for a stream.
+    Unstreamed(Box<Answer>),
+    /// The whole text is streamed, and then the body ends without the closing events.
+    Unclosed(String),
+    /// The whole text is streamed, then an error that says "overloaded", then the closing events.
+    Overloaded(String),
+    /// Exactly this, whatever was asked.
+    Raw {
+        status: u16,
+        content_type: &'static str,
+        body: String,
+    },
 }
 
 impl Answer {
@@ -48,48 +64,91 @@ impl Answer {
             headers: vec![],
         }
     }
-}
 
-/// Estimated tokens, by price.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Billed {
-    pub input: u64,
-    pub cache_read: u64,
-    pub cache_write: u64,
-    pub output: u64,
-}
+    pub fn raw_json(status: u16, body: Value) -> Self {
+        Self::Raw {
+            status,
+            content_type: "application/json",
+            body: body.to_string(),
+        }
+    }
 
-/// OpenAI caches every prefix for free. Anthropic caches only when asked, and charges for the write.
-pub(super) fn bill_prompt(request: &Request, cached: &HashSet<u64>) -> Billed {
-    let prefixes: Vec<_> = request.prefixes().collect();
-    let total = prefixes.last().map_or(0, |(_, tokens)| *tokens);
-    let is_marked = request.body["system"][0].get("cache_control").is_some();
-    let is_cacheable = total >= LEAST_CACHED && (request.wire == Wire::OpenAi || is_marked);
-    let hit = prefixes
-        .iter()
-        .rfind(|(hash, tokens)| is_cacheable && *tokens >= LEAST_CACHED && cached.contains(hash));
-    let cache_read = hit.map_or(0, |(_, tokens)| *tokens);
-    let cache_write = if is_cacheable && request.wire == Wire::Anthropic {
-        total - cache_read
-    } else {
-        0
-    };
-    Billed {
-        input: total - cache_read - cache_write,
-        cache_read,
-        cache_write,
-        output: 0,
+    /// Server-sent events. One that is a string, such as `[DONE]`, is sent as it is written.
+    pub fn raw_events(events: &[Value]) -> Self {
+        Self::Raw {
+            status: 200,
+            content_type: "text/event-stream",
+            body: events.iter().map(server_sent_event).collect(),
+        }
     }
 }
 
+/// What the model said, for a wire format to write.
+#[derive(Default)]
+pub(super) struct Said<'a> {
+    pub text: &'a str,
+    pub calls: Vec<Call<'a>>,
+    pub ending: Ending<'a>,
+    pub billed: Billed,
+}
+
+pub(super) struct Call<'a> {
+    pub id: String,
+    pub name: &'a str,
+    pub arguments: &'a Value,
+}
+
+#[derive(Default, Clone, Copy)]
+pub(super) enum Ending<'a> {
+    #[default]
+    Finished,
+    CutOff,
+    Refused {
+        category: Option<&'a str>,
+    },
+}
+
+pub(super) struct Events {
+    pub content: Vec<Value>,
+    pub closing: Vec<Value>,
+    /// What the provider sends when it is overloaded halfway.
+    pub overloaded: Value,
+}
+
 pub(super) fn respond(request: &Request, answer: &Answer, prompt: Billed) -> (Response, Billed) {
-    let (text, calls, stops) = match answer {
-        Answer::Text(text) => (text.as_str(), &[][..], ["end_turn", "stop"]),
-        Answer::Tools(calls) => ("", calls.as_slice(), ["tool_use", "tool_calls"]),
-        Answer::CutOff(text) => (text.as_str(), &[][..], ["max_tokens", "length"]),
-        Answer::Refusal => ("", &[][..], ["refusal", "content_filter"]),
+    let unbilled = |response| (response, Billed::default());
+    let mut said = Said {
+        billed: prompt,
+        ..Said::default()
+    };
+    match answer {
+        Answer::Text(text) | Answer::Unclosed(text) | Answer::Overloaded(text) => said.text = text,
+        Answer::Tools(calls) => {
+            for (index, (name, arguments)) in calls.iter().enumerate() {
+                let id = format!("call_{}_{index}", request.turns.len());
+                said.billed.output += tokens(&arguments.to_string());
+                said.calls.push(Call {
+                    id,
+                    name,
+                    arguments,
+                });
+            }
+        }
+        Answer::CutOff(text) => {
+            said.text = text;
+            said.ending = Ending::CutOff;
+        }
+        Answer::Refusal => said.ending = Ending::Refused { category: None },
+        Answer::RefusalFor(category) if request.wire == Wire::Responses => {
+            return unbilled(responses::blocked_prompt(category));
+        }
+        Answer::RefusalFor(category) => {
+            said.ending = Ending::Refused {
+                category: Some(category),
+            }
+        }
         Answer::AfterReading(most, answer) => {
-            let input = (*most).min(prompt.input + prompt.cache_read + prompt.cache_write);
+            let input = prompt.prompt().min(*most);
             return respond(
                 request,
                 answer,
@@ -99,82 +158,133 @@ pub(super) fn respond(request: &Request, answer: &Answer, prompt: Billed) -> (Re
                 },
             );
         }
+        Answer::Unstreamed(answer) => {
+            return respond(
+                &Request {
+                    is_streamed: false,
+                    ..request.clone()
+                },
+                answer,
+                prompt,
+            );
+        }
         Answer::Error {
             status,
             message,
             headers,
         } => {
-            return (error(*status, message, headers), Billed::default());
+            return unbilled(error(*status, message, headers));
         }
         Answer::Dropped | Answer::Hang => {
-            let unfinished =
-                futures_util::stream::iter([Ok("{"), Err(std::io::Error::other("dropped"))]);
-            return (
-                Body::from_stream(unfinished).into_response(),
-                Billed::default(),
+            let unfinished = [Ok("{"), Err(std::io::Error::other("dropped"))];
+            let body = Body::from_stream(futures_util::stream::iter(unfinished));
+            return unbilled(body.into_response());
+        }
+        Answer::Raw {
+            status,
+            content_type,
+            body,
+        } => {
+            let status = StatusCode::from_u16(*status).unwrap();
+            return unbilled(
+                (status, [("content-type", *content_type)], body.clone()).into_response(),
             );
         }
+    }
+    said.billed.output += tokens(said.text);
+    let response = if request.is_streamed {
+        stream(request, answer, &said)
+    } else {
+        whole(request, answer, &said)
     };
-    let billed = Billed {
-        output: tokens(text)
-            + calls
-                .iter()
-                .map(|(_, arguments)| tokens(&arguments.to_string()))
-                .sum::<u64>(),
-        ..prompt
-    };
-    let calls = calls.iter().enumerate().map(|(index, (name, arguments))| {
-        (
-            format!("call_{}_{index}", request.turns.len()),
-            name,
-            arguments,
-        )
-    });
+    (response, said.billed)
+}
+
+fn whole(request: &Request, answer: &Answer, said: &Said) -> Response {
+    if matches!(answer, Answer::Unclosed(_) | Answer::Overloaded(_)) {
+        return error(529, "Overloaded", &[]);
+    }
     let body = match request.wire {
-        Wire::Anthropic => {
-            let thinking = json!({"type": "thinking", "thinking": "", "signature": SIGNATURE});
-            let said = (!text.is_empty()).then(|| json!({"type": "text", "text": text}));
-            let calls = calls
-                .map(|(id, name, input)| json!({"type": "tool_use", "id": id, "name": name, "input": input}));
-            json!({
-                "id": "msg_1", "type": "message", "role": "assistant", "model": request.body["model"], "stop_reason": stops[0],
-                "content": std::iter::once(thinking).chain(said).chain(calls).collect::<Value>(),
-                "usage": {"input_tokens": billed.input, "cache_read_input_tokens": billed.cache_read,
-                          "cache_creation_input_tokens": billed.cache_write, "output_tokens": billed.output},
-            })
-        }
-        Wire::OpenAi => {
-            let call = |(id, name, arguments): (_, _, &Value)| {
-                let arguments = arguments
-                    .as_str()
-                    .map_or_else(|| arguments.to_string(), str::to_owned);
-                json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}})
-            };
-            let message = json!({"role": "assistant", "content": Some(text).filter(|text| !text.is_empty()), "refusal": null,
-                                 "annotations": [], "tool_calls": calls.map(call).collect::<Value>()});
-            let prompt_tokens = billed.input + billed.cache_read;
-            json!({
-                "id": "chatcmpl-1", "object": "chat.completion", "created": 1, "model": request.body["model"],
-                "choices": [{"index": 0, "message": message, "finish_reason": stops[1]}],
-                "usage": {"prompt_tokens": prompt_tokens, "completion_tokens": billed.output, "total_tokens": prompt_tokens + billed.output,
-                          "prompt_tokens_details": {"cached_tokens": billed.cache_read}},
-            })
-        }
+        Wire::Anthropic | Wire::Bedrock => anthropic::body(request, said),
+        Wire::Responses => responses::body(request, said),
+        Wire::Chat => chat::body(request, said),
     };
-    (Json(body).into_response(), billed)
+    Json(body).into_response()
+}
+
+fn stream(request: &Request, answer: &Answer, said: &Said) -> Response {
+    let parts = match request.wire {
+        Wire::Anthropic | Wire::Bedrock => anthropic::events(request, said),
+        Wire::Responses => responses::events(request, said),
+        Wire::Chat => chat::events(request, said),
+    };
+    let mut events = parts.content;
+    if matches!(answer, Answer::Overloaded(_)) {
+        events.push(parts.overloaded);
+    }
+    if !matches!(answer, Answer::Unclosed(_)) {
+        events.extend(parts.closing);
+    }
+    if request.wire == Wire::Bedrock {
+        let frames: Vec<u8> = events.iter().flat_map(aws_frame).collect();
+        return (
+            [("content-type", "application/vnd.amazon.eventstream")],
+            frames,
+        )
+            .into_response();
+    }
+    let body: String = events.iter().map(server_sent_event).collect();
+    ([("content-type", "text/event-stream; charset=utf-8")], body).into_response()
+}
+
+fn server_sent_event(event: &Value) -> String {
+    match event["type"].as_str() {
+        Some(name) => format!("event: {name}\ndata: {event}\n\n"),
+        None => format!("data: {}\n\n", written(event)),
+    }
+}
+
+fn aws_frame(event: &Value) -> Vec<u8> {
+    let header = |name, value: &'static str| Header::new(name, HeaderValue::String(value.into()));
+    let message = if event["type"] == "error" {
+        Message::new(json!({"message": event["error"]["message"]}).to_string())
+            .add_header(header(":message-type", "exception"))
+            .add_header(header(":exception-type", "serviceUnavailableException"))
+    } else {
+        Message::new(json!({"bytes": BASE64_STANDARD.encode(event.to_string())}).to_string())
+            .add_header(header(":message-type", "event"))
+            .add_header(header(":event-type", "chunk"))
+    };
+    let mut frame = vec![];
+    let message = message.add_header(header(":content-type", "application/json"));
+    write_message_to(&message, &mut frame).unwrap();
+    frame
+}
+
+/// A string as it is, and any other value as JSON.
+pub(super) fn written(value: &Value) -> String {
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), str::to_owned)
+}
+
+/// A text as a stream carries it.
+pub(super) fn pieces(text: &str) -> Vec<String> {
+    let characters: Vec<char> = text.chars().collect();
+    characters
+        .chunks(PIECE_CHARS)
+        .map(String::from_iter)
+        .collect()
 }
 
 pub(super) fn error(status: u16, message: &str, headers: &[(&'static str, String)]) -> Response {
     let body =
         json!({"type": "error", "error": {"type": "invalid_request_error", "message": message}});
     let mut response = (StatusCode::from_u16(status).unwrap(), Json(body)).into_response();
-    response
-        .headers_mut()
-        .extend(headers.iter().map(|(name, value)| {
-            (
-                name.parse::<axum::http::HeaderName>().unwrap(),
-                value.parse().unwrap(),
-            )
-        }));
+    for (name, value) in headers {
+        response
+            .headers_mut()
+            .insert(HeaderName::from_static(name), value.parse().unwrap());
+    }
     response
 }

@@ -1,15 +1,18 @@
-//! Reads a request in either wire format, as strictly as the real servers do.
+//! A request in any wire format, and the rules that all providers share.
 
 use std::collections::BTreeSet;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use axum::http::HeaderMap;
 use serde_json::Value;
 
+use super::{anthropic, chat, responses};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Wire {
     Anthropic,
-    OpenAi,
+    Bedrock,
+    Responses,
+    Chat,
 }
 
 #[derive(Debug, Clone)]
@@ -24,6 +27,12 @@ pub struct Request {
     /// Each with its `name`, `description` and schema.
     pub tools: Vec<Value>,
     pub turns: Vec<Turn>,
+    pub answer_schema: Option<Value>,
+    pub max_tokens: Option<u64>,
+    pub effort: Option<String>,
+    pub is_streamed: bool,
+    /// Where the prompt is marked for the cache, each as the number of turns before the mark.
+    pub cache_marks: Vec<usize>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -41,241 +50,108 @@ pub enum Turn {
     },
 }
 
-pub(super) const SIGNATURE: &str = "signed-thinking";
-
-type Refusal = (u16, String);
-
-const ANTHROPIC_KEYS: &str = "model max_tokens messages system tools tool_choice output_config metadata stop_sequences cache_control";
-const OPENAI_KEYS: &str = "model messages tools tool_choice max_tokens max_completion_tokens reasoning_effort response_format \
-                           temperature top_p seed stream parallel_tool_calls user prompt_cache_key";
-
-fn require(holds: bool, message: &str) -> Result<(), Refusal> {
-    if holds {
-        Ok(())
-    } else {
-        Err((400, message.to_owned()))
-    }
+pub(super) struct Rejection {
+    pub status: u16,
+    pub message: String,
 }
 
-fn items(value: &Value) -> &[Value] {
+pub(super) type Checked<T = ()> = Result<T, Rejection>;
+
+pub(super) fn reject<T>(status: u16, message: &str) -> Checked<T> {
+    Err(Rejection {
+        status,
+        message: message.to_owned(),
+    })
+}
+
+pub(super) fn require(holds: bool, message: &str) -> Checked {
+    if holds { Ok(()) } else { reject(400, message) }
+}
+
+/// `known` is split at spaces.
+pub(super) fn require_known_keys(object: &Value, known: &str) -> Checked {
+    for (key, _) in object.as_object().into_iter().flatten() {
+        let is_known = known.split_whitespace().any(|name| name == key);
+        require(is_known, &format!("{key}: Extra inputs are not permitted"))?;
+    }
+    Ok(())
+}
+
+pub(super) fn items(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn text(value: &Value) -> String {
-    value.as_str().map_or_else(
-        || {
-            items(value)
-                .iter()
-                .filter_map(|block| block["text"].as_str())
-                .collect()
-        },
-        str::to_owned,
-    )
+/// A text, or the texts of a list of parts.
+pub(super) fn text(value: &Value) -> String {
+    match value.as_str() {
+        Some(text) => text.to_owned(),
+        None => items(value)
+            .iter()
+            .filter_map(|part| part["text"].as_str())
+            .collect(),
+    }
 }
 
 impl Request {
-    pub(super) fn read(path: &str, headers: HeaderMap, bytes: &[u8]) -> Result<Self, Refusal> {
-        let is_bedrock = path.starts_with("/model/") && path.ends_with("/invoke");
+    pub(super) fn read(path: &str, headers: HeaderMap, bytes: &[u8]) -> Checked<Self> {
+        let is_bedrock_stream = path.ends_with("/invoke-with-response-stream");
         let wire = match path {
-            "/v1/chat/completions" => Wire::OpenAi,
-            _ if is_bedrock || path == "/v1/messages" => Wire::Anthropic,
-            _ => return Err((404, format!("no route {path}"))),
+            "/v1/messages" => Wire::Anthropic,
+            "/v1/responses" => Wire::Responses,
+            "/v1/chat/completions" => Wire::Chat,
+            _ if path.starts_with("/model/")
+                && (is_bedrock_stream || path.ends_with("/invoke")) =>
+            {
+                Wire::Bedrock
+            }
+            _ => return reject(404, &format!("no route {path}")),
         };
+        let content_type = headers.get("content-type").map(|kind| kind.as_bytes());
         require(
-            headers
-                .get("content-type")
-                .is_some_and(|kind| kind.as_bytes().starts_with(b"application/json")),
+            content_type.is_some_and(|kind| kind.starts_with(b"application/json")),
             "not JSON",
         )?;
         let body: Value =
-            serde_json::from_slice(bytes).map_err(|error| (400, error.to_string()))?;
-        let allowed = match wire {
-            Wire::Anthropic if is_bedrock => ANTHROPIC_KEYS.replace("model ", "anthropic_version "),
-            Wire::Anthropic => ANTHROPIC_KEYS.to_owned(),
-            Wire::OpenAi => OPENAI_KEYS.to_owned(),
-        };
-        for key in body
-            .as_object()
-            .into_iter()
-            .flat_map(|fields| fields.keys())
-        {
-            require(
-                allowed.split_whitespace().any(|known| known == key),
-                &format!("{key}: extra inputs are not permitted"),
-            )?;
-        }
+            serde_json::from_slice(bytes).or_else(|error| reject(400, &error.to_string()))?;
         require(
-            body[if is_bedrock {
-                "anthropic_version"
-            } else {
-                "model"
-            }]
-            .is_string(),
-            "the model or version is missing",
+            wire == Wire::Bedrock || body["model"].is_string(),
+            "model: Field required",
         )?;
+
         let mut request = Self {
             wire,
             path: path.into(),
             headers,
-            body,
+            body: Value::Null,
             bytes: bytes.len(),
             system: String::new(),
             tools: vec![],
             turns: vec![],
+            answer_schema: None,
+            max_tokens: None,
+            effort: None,
+            is_streamed: is_bedrock_stream || body["stream"] == true,
+            cache_marks: vec![],
         };
         match wire {
-            Wire::Anthropic => request.read_anthropic(is_bedrock)?,
-            Wire::OpenAi => request.read_openai()?,
+            Wire::Anthropic | Wire::Bedrock => anthropic::read(&body, &mut request)?,
+            Wire::Responses => responses::read(&body, &mut request)?,
+            Wire::Chat => chat::read(&body, &mut request)?,
         }
+        request.body = body;
         request.check_tools()?;
+        request.check_tool_results()?;
+        if let Some(schema) = &request.answer_schema {
+            require(
+                schema["type"] == "object",
+                "Invalid schema: the root must be an object",
+            )?;
+            check_schema(schema, wire)?;
+        }
         Ok(request)
     }
 
-    fn read_anthropic(&mut self, is_bedrock: bool) -> Result<(), Refusal> {
-        let body = &self.body;
-        if !["authorization", "x-api-key"]
-            .iter()
-            .any(|name| self.headers.contains_key(*name))
-        {
-            return Err((401, "an API key is required".into()));
-        }
-        require(
-            is_bedrock || self.headers.contains_key("anthropic-version"),
-            "anthropic-version: header is required",
-        )?;
-        require(body["max_tokens"].is_u64(), "max_tokens: field required")?;
-        require(
-            !matches!(body["tool_choice"]["type"].as_str(), Some("any" | "tool")),
-            "tool_choice: forced tool use is not supported",
-        )?;
-        let messages = items(&body["messages"]);
-        require(
-            messages
-                .first()
-                .is_some_and(|first| first["role"] == "user"),
-            "messages: the first must be the user's",
-        )?;
-        require(
-            messages.last().is_some_and(|last| last["role"] == "user"),
-            "messages: assistant prefill is not supported",
-        )?;
-        let blocks = messages
-            .iter()
-            .flat_map(|message| items(&message["content"]))
-            .chain(items(&body["system"]))
-            .chain(items(&body["tools"]));
-        require(
-            blocks
-                .filter(|block| block.get("cache_control").is_some())
-                .count()
-                <= 4,
-            "at most 4 blocks may have cache_control",
-        )?;
-        self.system = text(&body["system"]);
-        self.tools = items(&body["tools"]).to_vec();
-        for message in messages {
-            let is_user = message["role"] == "user";
-            require(
-                is_user || message["role"] == "assistant",
-                "messages: unexpected role",
-            )?;
-            let content = &message["content"];
-            let blocks = content
-                .as_array()
-                .cloned()
-                .unwrap_or_else(|| vec![serde_json::json!({"type": "text", "text": content})]);
-            require(!blocks.is_empty(), "messages: content must not be empty")?;
-            let calls_tools = blocks.iter().any(|block| block["type"] == "tool_use");
-            require(
-                !calls_tools || blocks[0]["signature"] == SIGNATURE,
-                "messages: thinking blocks must be sent back unchanged",
-            )?;
-            for block in blocks {
-                let turn = match (block["type"].as_str(), is_user) {
-                    (Some("thinking"), false) => continue,
-                    (Some("text"), _) if text(&block["text"]).trim().is_empty() => {
-                        return require(false, "text blocks must not be empty");
-                    }
-                    (Some("text"), true) => Turn::User(text(&block["text"])),
-                    (Some("text"), false) => Turn::Assistant(text(&block["text"])),
-                    (Some("tool_use"), false) => Turn::ToolCall {
-                        id: text(&block["id"]),
-                        name: text(&block["name"]),
-                        arguments: block["input"].to_string(),
-                    },
-                    (Some("tool_result"), true) => Turn::ToolResult {
-                        id: text(&block["tool_use_id"]),
-                        text: text(&block["content"]),
-                    },
-                    _ => return require(false, "messages: unexpected content block"),
-                };
-                self.turns.push(turn);
-            }
-        }
-        Ok(())
-    }
-
-    fn read_openai(&mut self) -> Result<(), Refusal> {
-        let body = &self.body;
-        require(body["stream"] != true, "this server does not stream")?;
-        require(
-            body["max_tokens"].is_null() || body["max_completion_tokens"].is_null(),
-            "set only one limit on tokens",
-        )?;
-        require(
-            body.get("tools")
-                .is_none_or(|tools| !items(tools).is_empty()),
-            "tools: the array is empty",
-        )?;
-        require(
-            !items(&body["messages"]).is_empty(),
-            "messages: the array is empty",
-        )?;
-        self.tools = items(&body["tools"])
-            .iter()
-            .map(|tool| tool["function"].clone())
-            .collect();
-        for message in items(&body["messages"]) {
-            let content = text(&message["content"]);
-            match message["role"].as_str() {
-                Some("system" | "developer") => self.system += &content,
-                Some("user") => self.turns.push(Turn::User(content)),
-                Some("tool") => self.turns.push(Turn::ToolResult {
-                    id: text(&message["tool_call_id"]),
-                    text: content,
-                }),
-                Some("assistant") => {
-                    let calls = items(&message["tool_calls"]);
-                    require(
-                        message.get("tool_calls").is_none() || !calls.is_empty(),
-                        "tool_calls: the array is empty",
-                    )?;
-                    require(
-                        !calls.is_empty() || message["content"].is_string(),
-                        "an assistant message needs content",
-                    )?;
-                    self.turns
-                        .extend((!content.is_empty()).then_some(Turn::Assistant(content)));
-                    for call in calls {
-                        let function = &call["function"];
-                        require(
-                            function["arguments"].is_string(),
-                            "arguments must be a string",
-                        )?;
-                        self.turns.push(Turn::ToolCall {
-                            id: text(&call["id"]),
-                            name: text(&function["name"]),
-                            arguments: text(&function["arguments"]),
-                        });
-                    }
-                }
-                _ => return require(false, "messages: unexpected role"),
-            }
-        }
-        Ok(())
-    }
-
-    fn check_tools(&self) -> Result<(), Refusal> {
+    fn check_tools(&self) -> Checked {
         let mut names = BTreeSet::new();
         for tool in &self.tools {
             let name = text(&tool["name"]);
@@ -287,26 +163,36 @@ impl Request {
                 is_plain && names.insert(name),
                 "tools: names must be unique and match ^[a-zA-Z0-9_-]{1,64}$",
             )?;
+            let schema = tool.get("input_schema").unwrap_or(&tool["parameters"]);
             require(
-                tool.get("input_schema").unwrap_or(&tool["parameters"])["type"] == "object",
+                schema["type"] == "object",
                 "tools: the schema must be an object's",
             )?;
         }
+        Ok(())
+    }
+
+    fn check_tool_results(&self) -> Checked {
+        let unanswered = "a tool call has no result right after it";
         let mut open = BTreeSet::new();
         for turn in &self.turns {
             match turn {
-                Turn::ToolCall { id, .. } => {
-                    require(open.insert(id), "tool call ids must be unique")?
+                Turn::ToolCall { id, arguments, .. } => {
+                    require(!id.is_empty(), "a tool call needs an id")?;
+                    require(open.insert(id), "tool call ids must be unique")?;
+                    let arguments: Value = serde_json::from_str(arguments).unwrap_or_default();
+                    require(
+                        arguments.is_object(),
+                        "a tool call's arguments must be an object",
+                    )?;
                 }
                 Turn::ToolResult { id, .. } => {
-                    require(open.remove(id), "a tool result answers no call")?
+                    require(open.remove(id), "a tool result answers no call")?;
                 }
-                Turn::User(_) | Turn::Assistant(_) => {
-                    require(open.is_empty(), "a tool call has no result right after it")?
-                }
+                Turn::User(_) | Turn::Assistant(_) => require(open.is_empty(), unanswered)?,
             }
         }
-        require(open.is_empty(), "a tool call has no result right after it")
+        require(open.is_empty(), unanswered)
     }
 
     /// The first thing that the user said.
@@ -321,39 +207,43 @@ impl Request {
             .map(Turn::text)
             .collect()
     }
-
-    /// A hash and a count of tokens for the prompt up to the end of the system message, and of each turn.
-    pub(super) fn prefixes(&self) -> impl Iterator<Item = (u64, u64)> {
-        let head = format!("{}{}", Value::from(self.tools.clone()), self.system);
-        let texts = [head]
-            .into_iter()
-            .chain(self.turns.iter().map(|turn| turn.text().to_owned()));
-        texts.scan((DefaultHasher::new(), 0), |(hasher, total), text| {
-            text.hash(hasher);
-            *total += tokens(&text);
-            Some((hasher.finish(), *total))
-        })
-    }
 }
 
-/// An estimate: 3.5 bytes to a token, and never fewer than there are words.
-pub(super) fn tokens(text: &str) -> u64 {
-    let words = text
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .count();
-    (text.len() * 2 / 7).max(words) as u64 + 3
+/// Structured output takes only a part of JSON Schema.
+fn check_schema(schema: &Value, wire: Wire) -> Checked {
+    let is_anthropics = matches!(wire, Wire::Anthropic | Wire::Bedrock);
+    for bound in ["minimum", "maximum", "minLength", "maxLength", "maxItems"] {
+        let is_refused = is_anthropics && schema.get(bound).is_some();
+        require(
+            !is_refused,
+            &format!("Invalid schema: `{bound}` is not supported"),
+        )?;
+    }
+    if schema["type"] == "object" || items(&schema["type"]).contains(&"object".into()) {
+        require(
+            schema["additionalProperties"] == false,
+            "Invalid schema: `additionalProperties` must be false",
+        )?;
+    }
+    for (name, property) in schema["properties"].as_object().into_iter().flatten() {
+        let is_required = items(&schema["required"]).contains(&name.as_str().into());
+        require(
+            is_anthropics || is_required,
+            &format!("Invalid schema: `{name}` must be required"),
+        )?;
+        check_schema(property, wire)?;
+    }
+    for inner in items(&schema["anyOf"]).iter().chain(schema.get("items")) {
+        check_schema(inner, wire)?;
+    }
+    Ok(())
 }
 
 impl Turn {
     pub fn text(&self) -> &str {
         match self {
-            Self::User(text)
-            | Self::Assistant(text)
-            | Self::ToolResult { text, .. }
-            | Self::ToolCall {
-                arguments: text, ..
-            } => text,
+            Self::User(text) | Self::Assistant(text) | Self::ToolResult { text, .. } => text,
+            Self::ToolCall { arguments, .. } => arguments,
         }
     }
 }

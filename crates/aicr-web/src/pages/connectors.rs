@@ -1,7 +1,7 @@
 //! A space's connectors, each with a button that tests it.
 
 use aicr_service::invalid;
-use aicr_service::{Connector, ConnectorInput, ConnectorName, Error, Spec, Trial};
+use aicr_service::{Connector, ConnectorInput, ConnectorName, Effort, Error, Spec, Trial};
 use aicr_settings::{Scope, SpacePath};
 use maud::{Markup, html};
 use serde_json::{Value, json};
@@ -66,9 +66,12 @@ fn input(kind: &str, form: &Form, space: &SpacePath) -> Result<ConnectorInput, E
         .collect::<Option<_>>()
         .ok_or_else(|| invalid("secrets", "takes one NAME=value to a line"))?;
     let spec = match kind {
-        "model" => {
-            json!({"type": "model", "model": form.get("model").trim(), "base_url": form.filled("url")})
-        }
+        "model" => json!({
+            "type": "model",
+            "model": form.get("model").trim(),
+            "base_url": form.filled("url"),
+            "effort": form.filled("effort"),
+        }),
         "mcp" => {
             let (names, tools): (Vec<_>, _) = (
                 secrets.iter().map(|(name, _)| name).collect(),
@@ -146,6 +149,7 @@ fn fields(kind: &str, form: &Form) -> Markup {
         @match kind {
             "model" => {
                 (form.text("model", "Provider and model", "anthropic/claude-sonnet-5-6")) (Form::secret("key", "API key"))
+                (effort_choice(form))
                 (form.text("url", "Base URL", "Empty for the provider's own")) (variables("Other variables, such as AWS_REGION for Bedrock"))
             }
             "mcp" => {
@@ -163,6 +167,12 @@ fn fields(kind: &str, form: &Form) -> Markup {
             }
         }
     }
+}
+
+fn effort_choice(form: &Form) -> Markup {
+    let mut choices = vec![("", "Default")];
+    choices.extend(Effort::ALL.map(|effort| (effort.name(), effort.name())));
+    form.choice("effort", "Reasoning effort", choices)
 }
 
 fn row(visit: &Visit, connector: &Connector, space: &Scope) -> Markup {

@@ -4,6 +4,7 @@ mod commands;
 mod conformance;
 mod github;
 mod mcp;
+mod providers;
 mod reading;
 mod settings;
 mod support;

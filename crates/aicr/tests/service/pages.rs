@@ -285,3 +285,16 @@ fn a_github_app_is_set_up_from_its_manifest() {
     );
     stage.expect_checks(&stage.open("WRONG\n"), ["failure", "success"]);
 }
+
+#[test]
+fn a_model_connector_takes_an_effort() {
+    let node = Node::start(BINARY, None, "");
+    let pages = node.pages(ADMIN_KEY);
+    let path = "/connectors?space_path=acme";
+    let fields = "action=model&name=careful&model=openai/gpt-5.4&key=k&effort=xhigh";
+    submit(&pages, path, fields);
+
+    let listed = node.admin().get("connectors?space_path=acme").ok();
+    assert_eq!(listed[0]["spec"]["effort"], "xhigh");
+    assert!(pages.get(path).text.contains("effort xhigh"));
+}

@@ -1,0 +1,82 @@
+//! Puts a connector's credentials on a request, and keeps them out of errors.
+
+use std::error::Error;
+use std::time::SystemTime;
+
+use aws_credential_types::Credentials;
+use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
+use aws_sigv4::sign::v4::SigningParams;
+use reqwest::RequestBuilder;
+use url::Url;
+
+use crate::Provider;
+use crate::connector::Connector;
+
+pub(crate) enum Auth {
+    None,
+    Key(String),
+    SigV4 {
+        credentials: Credentials,
+        region: String,
+    },
+}
+
+impl Auth {
+    /// Some servers quote the key that they refuse.
+    pub fn redact(&self, text: &str) -> String {
+        let secret = match self {
+            Self::None => None,
+            Self::Key(key) => Some(key.as_str()),
+            Self::SigV4 { credentials, .. } => credentials.session_token(),
+        };
+        match secret {
+            Some(secret) if secret.len() >= 8 => text.replace(secret, "[key]"),
+            _ => text.to_owned(),
+        }
+    }
+}
+
+pub(crate) fn authorize(
+    mut request: RequestBuilder,
+    connector: &Connector,
+    url: &Url,
+    body: &[u8],
+) -> Result<RequestBuilder, Box<dyn Error>> {
+    match &connector.auth {
+        Auth::None => {}
+        Auth::Key(key) => {
+            request = request.bearer_auth(key);
+            if may_be_an_azure_key(connector, key) {
+                request = request.header("api-key", key);
+            }
+        }
+        Auth::SigV4 {
+            credentials,
+            region,
+        } => {
+            let identity = credentials.clone().into();
+            let params = SigningParams::builder()
+                .identity(&identity)
+                .region(region)
+                .name("bedrock")
+                .time(SystemTime::now())
+                .settings(SigningSettings::default())
+                .build()?;
+            let body = SignableBody::Bytes(body);
+            let unsigned = SignableRequest::new("POST", url.as_str(), std::iter::empty(), body)?;
+            for (name, value) in sign(unsigned, &params.into())?.output().headers() {
+                request = request.header(name, value);
+            }
+        }
+    }
+    Ok(request)
+}
+
+/// Azure can stand behind any address. Its Entra tokens, which are JWTs, go as a bearer only.
+fn may_be_an_azure_key(connector: &Connector, key: &str) -> bool {
+    matches!(
+        connector.provider,
+        Provider::OpenAi | Provider::OpenAiCompatible
+    ) && !connector.is_at_openai()
+        && !key.starts_with("eyJ")
+}

@@ -1,0 +1,95 @@
+//! Why one attempt gave no reply, and whether another is worth making.
+
+use std::time::Duration;
+
+use aicr_http::HttpError;
+
+use crate::ModelError;
+use crate::complaint::{Cause, Complaint};
+use crate::connector::Connector;
+
+/// For a fault that waiting seldom mends.
+const FEW_RETRIES: u32 = 2;
+
+const MAX_MESSAGE_CHARS: usize = 300;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("{}", .0.message)]
+    Complaint(Complaint),
+    #[error("{0}")]
+    NotListening(String),
+    /// The connection broke or fell silent, or the stream ended before the reply did.
+    #[error("{0}")]
+    Interrupted(String),
+    #[error("{0}")]
+    Malformed(String),
+    /// No other attempt would end differently.
+    #[error(transparent)]
+    Final(ModelError),
+}
+
+impl Fault {
+    pub fn ended_early() -> Self {
+        Self::Interrupted("the stream ended before the reply did".into())
+    }
+
+    /// How long to wait before the next attempt, after this many retries. `None` is to give up.
+    pub fn wait(&self, retries: u32) -> Option<Duration> {
+        let backoff = aicr_http::backoff(retries);
+        let has_had_few = retries < FEW_RETRIES;
+        match self {
+            Self::Interrupted(_) => Some(backoff),
+            Self::NotListening(_) | Self::Malformed(_) => has_had_few.then_some(backoff),
+            Self::Final(_) => None,
+            Self::Complaint(complaint) => {
+                let may_pass = complaint.cause() == Cause::Unavailable
+                    && (complaint.status.is_some() || has_had_few);
+                let wait = backoff.max(complaint.retry_after.unwrap_or_default());
+                complaint.should_retry.unwrap_or(may_pass).then_some(wait)
+            }
+        }
+    }
+
+    pub fn into_error(self, connector: &Connector) -> ModelError {
+        let redacted = connector.auth.redact(self.to_string().trim());
+        let message: String = redacted.chars().take(MAX_MESSAGE_CHARS).collect();
+        let complaint = match self {
+            Self::Complaint(complaint) => complaint,
+            Self::NotListening(_) | Self::Interrupted(_) => {
+                return ModelError::Unavailable(format!("{}: {message}", connector.origin()));
+            }
+            Self::Malformed(_) => return ModelError::Malformed(message),
+            Self::Final(error) => return error,
+        };
+        let detail = match complaint.status {
+            Some(status) => format!("{status}: {message}"),
+            None => message,
+        };
+        match complaint.cause() {
+            Cause::Key => ModelError::Key(detail),
+            Cause::Quota => ModelError::Quota(detail),
+            Cause::NotFound => ModelError::NotFound(detail),
+            Cause::TooLong => ModelError::TooLong { read_tokens: None },
+            Cause::Unavailable => ModelError::Unavailable(detail),
+            Cause::Rejected => ModelError::Rejected(detail),
+        }
+    }
+}
+
+impl From<HttpError> for Fault {
+    fn from(error: HttpError) -> Self {
+        let cause = error.to_string();
+        match error {
+            HttpError::TooLarge => Self::Final(ModelError::Malformed(cause)),
+            HttpError::Transport(error) if error.is_connect() => Self::NotListening(cause),
+            _ => Self::Interrupted(cause),
+        }
+    }
+}
+
+impl From<reqwest::Error> for Fault {
+    fn from(error: reqwest::Error) -> Self {
+        HttpError::from(error).into()
+    }
+}

@@ -1,0 +1,284 @@
+//! Servers and models that refuse a part of the request.
+
+use aicr_model::{Effort, ModelError};
+use aicr_testkit::model::Wire;
+
+use crate::*;
+
+type Objection = fn(&Request) -> bool;
+
+fn refusing(objects_to: Objection, status: u16, message: &'static str) -> FakeModel {
+    FakeModel::start(move |request| {
+        if objects_to(request) {
+            Answer::error(status, message)
+        } else {
+            done()
+        }
+    })
+}
+
+/// Asks twice, checks that the second time took one request, and returns that request.
+async fn once_learnt(server: &FakeModel, model: &Model) -> Request {
+    model.reply(&conversation(), 32_000).await.unwrap();
+    server.take();
+    model.reply(&conversation(), 32_000).await.unwrap();
+    let mut exchanges = server.take();
+    assert_eq!(exchanges.len(), 1);
+    exchanges.remove(0).request
+}
+
+#[tokio::test]
+async fn only_what_was_refused_is_given_up() {
+    let schema: Objection = |request| request.answer_schema.is_some();
+    let effort: Objection = |request| request.effort.is_some();
+    let stream: Objection = |request| request.is_streamed;
+    let tools: Objection = |request| !request.tools.is_empty();
+    let cases = [
+        (
+            "anthropic",
+            schema,
+            400,
+            "The compiled grammar is too large.",
+        ),
+        (
+            "bedrock",
+            schema,
+            400,
+            "output_config.format: Extra inputs are not permitted",
+        ),
+        (
+            "openai",
+            schema,
+            400,
+            "'text.format' of type 'json_schema' is not supported",
+        ),
+        (
+            "anthropic",
+            effort,
+            400,
+            "This model does not support the effort parameter",
+        ),
+        ("ollama", effort, 400, "\"test\" does not support thinking"),
+        (
+            "openai-compatible",
+            effort,
+            422,
+            "Unrecognized argument: reasoning_effort",
+        ),
+        (
+            "openai-compatible",
+            effort,
+            400,
+            "Request contains an invalid argument.",
+        ),
+        (
+            "bedrock",
+            stream,
+            403,
+            "not authorized to perform: bedrock:InvokeModelWithResponseStream",
+        ),
+        (
+            "openai",
+            stream,
+            400,
+            "Your organization must be verified to stream this model.",
+        ),
+        (
+            "openai-compatible",
+            stream,
+            422,
+            "stream_options: Extra inputs are not permitted",
+        ),
+        (
+            "ollama/phi4-reasoning",
+            tools,
+            400,
+            "library/phi4-reasoning does not support tools",
+        ),
+        (
+            "openai-compatible",
+            tools,
+            400,
+            "\"auto\" tool choice requires --enable-auto-tool-choice",
+        ),
+    ];
+    for (name, objects_to, status, message) in cases {
+        let server = refusing(objects_to, status, message);
+        let model = model_at(&server, name);
+        let request = once_learnt(&server, &model).await;
+        let given_up = [effort, stream, tools].map(|is_used| usize::from(!is_used(&request)));
+        let is_about_the_schema = message.contains("grammar") || message.contains("format");
+        assert_eq!(
+            given_up.iter().sum::<usize>(),
+            usize::from(!is_about_the_schema),
+            "{message}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_smaller_schema_is_tried_after_one_that_was_too_complex() {
+    let is_complex: Objection = |request| {
+        let schema = request.answer_schema.as_ref();
+        schema.is_some_and(|schema| schema.get("properties").is_some())
+    };
+    let server = refusing(is_complex, 400, "Schema is too complex for compilation.");
+    let model = server.model();
+    once_learnt(&server, &model).await;
+
+    let answer_schema = Some(json!({"type": "object", "additionalProperties": false}));
+    let simple = Conversation {
+        answer_schema,
+        ..conversation()
+    };
+    model.reply(&simple, 99).await.unwrap();
+    assert_eq!(last_request(&server).answer_schema, simple.answer_schema);
+}
+
+#[tokio::test]
+async fn a_guess_that_did_not_help_is_forgotten() {
+    let server = answering(vec![Answer::error(400, "this tool is not supported"); 2]);
+    let model = server.model();
+    model.reply(&conversation(), 99).await.unwrap_err();
+    assert!(model.has_tools());
+}
+
+#[tokio::test]
+async fn older_models_reason_as_far_as_they_can() {
+    let server = answering(vec![]);
+    ask(&server, "anthropic/claude-haiku-4-5").await;
+    let thinking = json!({"type": "enabled", "budget_tokens": 16_000});
+    assert_eq!(last_request(&server).body["thinking"], thinking);
+
+    ask(&server, "openai/gpt-4.1").await;
+    assert_eq!(last_request(&server).effort, None);
+
+    ask(&server, "openai-compatible/gpt-5.4").await;
+    let request = last_request(&server);
+    assert_eq!(request.effort.unwrap(), "none");
+    assert_eq!(request.tools.len(), 1);
+}
+
+#[tokio::test]
+async fn a_level_that_the_model_lacks_becomes_the_nearest_common_one() {
+    let is_max: Objection = |request| request.effort.as_deref() == Some("max");
+    let server = refusing(is_max, 400, "Unsupported value for reasoning.effort: 'max'");
+    let spec = ConnectorSpec {
+        effort: Some(Effort::Max),
+        ..server.spec("openai")
+    };
+    assert_eq!(
+        once_learnt(&server, &connect(&spec)).await.effort.unwrap(),
+        "high"
+    );
+}
+
+#[tokio::test]
+async fn a_model_that_needs_the_responses_api_keeps_its_tools_and_says_so() {
+    let message = "Function tools with reasoning_effort are not supported. Use /v1/responses.";
+    let server = refusing(|request| !request.tools.is_empty(), 400, message);
+    let model = model_at(&server, "openai-compatible/flagship");
+    let error = model.reply(&conversation(), 99).await.unwrap_err();
+    assert!(error.to_string().contains("`openai/flagship`"), "{error}");
+}
+
+#[tokio::test]
+async fn a_lower_limit_on_output_is_learnt() {
+    let cases = [
+        (
+            "max_tokens: 32000 > 8192, the most for claude-3-5-haiku-20241022",
+            8_192,
+        ),
+        (
+            "Error code: 400 - max_tokens is too large: 32000. At most 8,192 tokens.",
+            8_192,
+        ),
+        (
+            "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]",
+            8_192,
+        ),
+        (
+            "The maximum tokens you requested exceeds the model limit of 8192",
+            8_192,
+        ),
+        ("max_tokens is too large for gpt-4-1106", 8_000),
+    ];
+    for (message, learnt) in cases {
+        let server = refusing(|request| request.max_tokens > Some(8_192), 400, message);
+        let request = once_learnt(&server, &model_at(&server, "openai-compatible")).await;
+        assert_eq!(request.max_tokens, Some(learnt), "{message}");
+    }
+}
+
+#[tokio::test]
+async fn output_that_counts_against_the_context_is_shortened() {
+    let messages = [
+        "This model's maximum context length is 16384 tokens. However, you requested 40000 tokens \
+         (8000 in the messages, 32000 in the completion).",
+        "input length and `max_tokens` exceed context limit: 8000 + 32000 > 16384",
+    ];
+    for message in messages {
+        let server = refusing(|request| request.max_tokens > Some(8_384), 400, message);
+        assert_eq!(ask(&server, "openai-compatible").await.text, "done");
+
+        let full = refusing(|_| true, 400, message);
+        let reply = full.model().reply(&conversation(), 32_000).await;
+        assert_eq!(
+            reply.unwrap_err(),
+            ModelError::TooLong { read_tokens: None }
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_reply_that_the_context_cut_off_means_that_the_prompt_is_too_long() {
+    let server = answering(vec![
+        Answer::error(400, "input length and `max_tokens` exceed context limit"),
+        Answer::CutOff("half".into()),
+    ]);
+    let reply = server.model().reply(&conversation(), 32_000).await;
+    assert_eq!(
+        reply.unwrap_err(),
+        ModelError::TooLong { read_tokens: None }
+    );
+}
+
+#[tokio::test]
+async fn openai_falls_back_to_chat_completions_on_a_server_with_no_other_route() {
+    let cases = [
+        (404, "404 page not found"),
+        (405, "Method Not Allowed"),
+        (501, "no"),
+        (200, "Unexpected endpoint or method. (POST /v1/responses)"),
+        (400, "'messages' is required"),
+    ];
+    for (status, message) in cases {
+        let server = refusing(|request| request.wire == Wire::Responses, status, message);
+        let request = once_learnt(&server, &model_at(&server, "openai/local")).await;
+        assert_eq!(request.wire, Wire::Chat);
+    }
+
+    let server = refusing(|request| request.wire == Wire::Responses, 400, "no");
+    let error = model_at(&server, "openai/local")
+        .reply(&conversation(), 99)
+        .await
+        .unwrap_err();
+    assert!(
+        error.to_string().contains("`openai-compatible/local`"),
+        "{error}"
+    );
+}
+
+#[tokio::test]
+async fn a_model_without_a_system_role_still_gets_the_instructions() {
+    let server = refusing(
+        |request| !request.system.is_empty(),
+        400,
+        "System role not supported",
+    );
+    let request = once_learnt(&server, &model_at(&server, "openai-compatible")).await;
+    assert_eq!(
+        request.question(),
+        format!("{}\n\nHello", conversation().system)
+    );
+}
