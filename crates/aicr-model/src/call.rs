@@ -179,10 +179,11 @@ impl<'a> Call<'a> {
     }
 
     /// Ollama, vLLM and llama.cpp hold the whole reply to the schema, so that the model cannot call
-    /// a tool, and they do not say so. They serve the Responses API too, but not OpenAI's models.
+    /// a tool, and they do not say so. They serve the providers' formats too, but not their models.
     fn is_schema_harmless(&self) -> bool {
         let allows_tool_calls = match self.wire() {
-            Wire::Anthropic | Wire::Bedrock => true,
+            Wire::Bedrock => true,
+            Wire::Anthropic => self.connector.model.to_lowercase().contains("claude"),
             Wire::Responses => {
                 self.connector.is_at_openai() || self.connector.gpt_version() >= Some([4, 0])
             }

@@ -100,7 +100,7 @@ impl Stream {
         })
     }
 
-    /// OpenRouter sends a block of thinking in pieces and then its signature, which is for the whole.
+    /// OpenRouter sends a block of thinking in pieces, and then one signature for the whole.
     fn add_reasoning_detail(&mut self, piece: &Value) {
         let is_text = |detail: &Value| text_at(detail, "/type") == "reasoning.text";
         match self.reasoning_details.last_mut() {

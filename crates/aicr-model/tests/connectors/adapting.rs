@@ -27,92 +27,109 @@ async fn once_learnt(server: &FakeModel, model: &Model) -> Request {
     exchanges.remove(0).request
 }
 
+/// Asks a server that refuses one part with this message, and names the parts that were left out.
+async fn given_up(
+    name: &str,
+    part: &'static str,
+    status: u16,
+    message: &'static str,
+) -> Vec<&'static str> {
+    let plain = answering(vec![]);
+    ask(&plain, name).await;
+    let mut usual = parts(&last_request(&plain));
+
+    let server = FakeModel::start(move |request| {
+        if parts(request).contains(&part) {
+            Answer::error(status, message)
+        } else {
+            done()
+        }
+    });
+    let kept = parts(&once_learnt(&server, &model_at(&server, name)).await);
+    usual.retain(|part| !kept.contains(part));
+    usual
+}
+
+fn parts(request: &Request) -> Vec<&'static str> {
+    let mut parts = vec![];
+    parts.extend(request.answer_schema.is_some().then_some("schema"));
+    parts.extend(request.effort.is_some().then_some("effort"));
+    parts.extend(request.is_streamed.then_some("stream"));
+    parts.extend(request.tools.first().map(|_| "tools"));
+    parts
+}
+
 #[tokio::test]
-async fn only_what_was_refused_is_given_up() {
-    let schema: Objection = |request| request.answer_schema.is_some();
-    let effort: Objection = |request| request.effort.is_some();
-    let stream: Objection = |request| request.is_streamed;
-    let tools: Objection = |request| !request.tools.is_empty();
+async fn a_refused_schema_is_given_up() {
     let cases = [
-        (
-            "anthropic",
-            schema,
-            400,
-            "The compiled grammar is too large.",
-        ),
+        ("anthropic", "The compiled grammar is too large."),
         (
             "bedrock",
-            schema,
-            400,
             "output_config.format: Extra inputs are not permitted",
         ),
         (
             "openai",
-            schema,
-            400,
             "'text.format' of type 'json_schema' is not supported",
         ),
+    ];
+    for (name, message) in cases {
+        assert_eq!(given_up(name, "schema", 400, message).await, ["schema"]);
+    }
+}
+
+#[tokio::test]
+async fn a_refused_effort_is_given_up() {
+    let cases = [
         (
             "anthropic",
-            effort,
-            400,
             "This model does not support the effort parameter",
         ),
-        ("ollama", effort, 400, "\"test\" does not support thinking"),
+        ("ollama", "\"test\" does not support thinking"),
         (
             "openai-compatible",
-            effort,
-            422,
             "Unrecognized argument: reasoning_effort",
         ),
-        (
-            "openai-compatible",
-            effort,
-            400,
-            "Request contains an invalid argument.",
-        ),
+        ("openai-compatible", "Request contains an invalid argument."),
+    ];
+    for (name, message) in cases {
+        assert_eq!(given_up(name, "effort", 400, message).await, ["effort"]);
+    }
+}
+
+#[tokio::test]
+async fn a_refused_stream_is_given_up() {
+    let cases = [
         (
             "bedrock",
-            stream,
             403,
-            "not authorized to perform: bedrock:InvokeModelWithResponseStream",
+            "may not bedrock:InvokeModelWithResponseStream",
         ),
+        ("openai", 400, "You must be verified to stream this model."),
         (
-            "openai",
-            stream,
-            400,
-            "Your organization must be verified to stream this model.",
-        ),
-        (
-            "openai-compatible",
-            stream,
+            "ollama",
             422,
             "stream_options: Extra inputs are not permitted",
         ),
+    ];
+    for (name, status, message) in cases {
+        assert_eq!(given_up(name, "stream", status, message).await, ["stream"]);
+    }
+}
+
+#[tokio::test]
+async fn refused_tools_are_given_up() {
+    let cases = [
         (
             "ollama/phi4-reasoning",
-            tools,
-            400,
-            "library/phi4-reasoning does not support tools",
+            "phi4-reasoning does not support tools",
         ),
         (
             "openai-compatible",
-            tools,
-            400,
-            "\"auto\" tool choice requires --enable-auto-tool-choice",
+            "tool choice requires --enable-auto-tool-choice",
         ),
     ];
-    for (name, objects_to, status, message) in cases {
-        let server = refusing(objects_to, status, message);
-        let model = model_at(&server, name);
-        let request = once_learnt(&server, &model).await;
-        let given_up = [effort, stream, tools].map(|is_used| usize::from(!is_used(&request)));
-        let is_about_the_schema = message.contains("grammar") || message.contains("format");
-        assert_eq!(
-            given_up.iter().sum::<usize>(),
-            usize::from(!is_about_the_schema),
-            "{message}"
-        );
+    for (name, message) in cases {
+        assert_eq!(given_up(name, "tools", 400, message).await, ["tools"]);
     }
 }
 

@@ -51,7 +51,10 @@ async fn reasoning_never_enters_the_text() {
 
 #[tokio::test]
 async fn calls_are_told_apart_and_mended_before_they_are_sent_back() {
-    let call = |id: Value, arguments: Value| json!({"id": id, "function": {"name": "look", "arguments": arguments}});
+    let call = |id: Value, arguments: Value| {
+        let function = json!({"name": "look", "arguments": arguments});
+        json!({"id": id, "function": function})
+    };
     let message = json!({"tool_calls": [
         call(Value::Null, json!({"at": 1})),
         call(json!(""), json!("{\"at\": 2}")),

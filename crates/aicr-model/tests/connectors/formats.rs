@@ -51,6 +51,7 @@ async fn a_server_may_ignore_the_wish_for_a_stream() {
 async fn a_schema_goes_beside_tools_only_where_it_lets_the_model_call_them() {
     let cases = [
         ("anthropic", true),
+        ("anthropic/qwen3-coder", false),
         ("bedrock", true),
         ("openai/gpt-5.4", true),
         ("openai/qwen3-coder", false),

@@ -110,11 +110,11 @@ impl FakeModel {
         } else {
             ""
         };
-        // What OpenAI takes and bills depends on the model's version.
-        let model = if provider == "openai" {
-            "gpt-5.6"
-        } else {
-            "test"
+        // What a model is sent, and what it bills, depend on its family and version.
+        let model = match provider {
+            "anthropic" => "claude-test",
+            "openai" => "gpt-5.6",
+            _ => "test",
         };
         ConnectorSpec {
             model: format!("{provider}/{model}"),
@@ -171,7 +171,7 @@ async fn handle(
     if !state.delay.is_zero() {
         tokio::time::sleep(state.delay).await;
     }
-    // As with the real ones, a prefix can be read from the cache only once its first reply has begun.
+    // As with the real ones, a prefix can be read from the cache only once its reply has begun.
     state.cache.lock().unwrap().write(&request);
     let (response, billed) = reply::respond(&request, &answer, prompt_tokens);
     if let Some(log) = &state.log {

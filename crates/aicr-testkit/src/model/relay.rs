@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::{Answer, Request, Turn};
 
-const HOW_TO: &str = "Write your reply to the file named above. To call tools, make the whole reply \
-                      {\"tool_calls\": [{\"name\": NAME, \"arguments\": {…}}]}; their results come \
-                      as a further request.";
+const HOW_TO: &str = "Write your reply to the file named above. To call tools, make the whole \
+                      reply {\"tool_calls\": [{\"name\": NAME, \"arguments\": {…}}]}; their \
+                      results come as a further request.";
 
 /// Writes `NAME.request.md` and waits for `NAME.reply`. A name is a hash of the conversation so far,
 /// so replies that are already there are used again, in any wire format.

@@ -138,7 +138,7 @@ fn read_message(message: &Value, request: &mut Request) -> Checked {
 }
 
 pub(super) fn blocked_prompt(code: &str) -> Response {
-    let error = json!({"type": "invalid_request_error", "code": code, "message": "This prompt is blocked."});
+    let error = json!({"type": "invalid_request_error", "code": code, "message": "Blocked."});
     (StatusCode::BAD_REQUEST, Json(json!({"error": error}))).into_response()
 }
 
@@ -210,16 +210,18 @@ pub(super) fn events(request: &Request, said: &Said) -> Events {
     let started = json!({"id": "resp_1", "status": "in_progress", "error": null, "output": []});
     let mut content = vec![json!({"type": "response.created", "response": started})];
     for (index, item) in items(&response["output"]).iter().enumerate() {
-        let whole = |kind| json!({"type": kind, "output_index": index, "item": item});
-        let delta = |kind, piece| json!({"type": kind, "output_index": index, "content_index": 0, "delta": piece});
-        content.push(whole("response.output_item.added"));
+        let delta = |kind, piece| json!({"type": kind, "output_index": index, "delta": piece});
+        content.push(added(index, item));
         for piece in pieces(&text(&item["content"])) {
-            content.push(delta("response.output_text.delta", piece));
+            let mut event = delta("response.output_text.delta", piece);
+            event["content_index"] = json!(0);
+            content.push(event);
         }
         for piece in pieces(&text(&item["arguments"])) {
             content.push(delta("response.function_call_arguments.delta", piece));
         }
-        content.push(whole("response.output_item.done"));
+        let done = "response.output_item.done";
+        content.push(json!({"type": done, "output_index": index, "item": item}));
     }
     let last = format!("response.{}", text(&response["status"]));
     Events {
@@ -227,4 +229,15 @@ pub(super) fn events(request: &Request, said: &Said) -> Events {
         closing: vec![json!({"type": last, "response": response})],
         overloaded: json!({"type": "error", "code": "server_error", "message": "Overloaded"}),
     }
+}
+
+/// An item is announced without the text that the deltas bring.
+fn added(index: usize, item: &Value) -> Value {
+    let mut item = item.clone();
+    for pointer in ["/content/0/text", "/arguments"] {
+        if let Some(text) = item.pointer_mut(pointer) {
+            *text = json!("");
+        }
+    }
+    json!({"type": "response.output_item.added", "output_index": index, "item": item})
 }

@@ -73,7 +73,7 @@ async fn a_schema_shapes_the_reply_of_a_model_without_tools() {
         let reply = smol(provider).reply(&conversation, 24).await.unwrap();
         assert!(reply.text.contains("\"greeting\""), "{provider}: {reply:?}");
     }
-    // The schema goes beside tools in Anthropic's format, which is safe while Ollama ignores it.
+    // Ollama ignores it in Anthropic's format, so a model named after Claude keeps its tools.
     let reply = smol("anthropic").reply(&conversation, 24).await.unwrap();
     assert!(!reply.text.contains("\"greeting\""), "{reply:?}");
 }
