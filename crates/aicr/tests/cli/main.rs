@@ -5,6 +5,7 @@ mod conformance;
 mod findings;
 mod github;
 mod mcp;
+mod providers;
 mod reading;
 mod settings;
 mod support;
