@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use aicr_agent::{Change, Options, Standing};
 use aicr_forge::{Forge, ForgeError, Label, PullRequest, State};
-use aicr_git::{GitError, Mirror, Snapshot, Source};
+use aicr_git::{GitError, Mirror, Repo, Snapshot, Source};
 use aicr_results::{CommitSha, Effective, Review};
 
 const FETCH_RETRIES: u32 = 2;
@@ -64,11 +64,11 @@ pub async fn fetch(
     } else {
         forge.labels(pull).await?
     };
-    // A merge-queue commit has no words of its own, and a verdict may rest on its pull request's.
-    let described = match pull.state {
-        State::Queued if pull.number > 0 => &forge.pull(pull.number).await?,
-        _ => pull,
+    let queued = match pull.state {
+        State::Queued => queued_pull(forge, &repo, pull).await?,
+        _ => None,
     };
+    let described = queued.as_ref().unwrap_or(pull);
     change.title = described.title.clone();
     change.description = described.description.clone();
     change.labels = labels.iter().map(|label| label.name.clone()).collect();
@@ -77,6 +77,31 @@ pub async fn fetch(
         base_tip,
         labels,
     })
+}
+
+/// The pull request that a merge-queue commit merges, since a verdict may rest on its description.
+async fn queued_pull(
+    forge: &dyn Forge,
+    repo: &Repo,
+    commit: &PullRequest,
+) -> Result<Option<PullRequest>, PullError> {
+    if commit.number > 0 {
+        return Ok(Some(forge.pull(commit.number).await?));
+    }
+    // Harness Code's event does not name it, but the commit's subject ends in `(#NUMBER)`.
+    let newest = repo.recent_commits(&commit.head, 1).await?.pop();
+    let number = newest.and_then(|newest| {
+        let (_, number) = newest.subject.strip_suffix(')')?.rsplit_once("(#")?;
+        number.parse().ok()
+    });
+    let Some(number) = number else {
+        return Ok(None);
+    };
+    match forge.pull(number).await {
+        // A subject that someone rewrote may end in any number.
+        Err(ForgeError::NotFound(_)) => Ok(None),
+        pull => Ok(Some(pull?)),
+    }
 }
 
 /// Reviews the change, and names the suggested reviewers by their accounts. Gives the findings that

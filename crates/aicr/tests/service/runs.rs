@@ -124,6 +124,49 @@ fn a_retargeted_pull_request_is_reviewed_again_and_a_queued_commit_keeps_its_byp
 }
 
 #[test]
+fn a_commit_in_harness_codes_queue_is_judged_with_its_pull_requests_title() {
+    let stage = Stage::on(FakeScene::harness(false), "");
+    let head = stage.open("fine\n");
+    stage.expect_checks(&head, ["success", "success"]);
+    stage.model.take();
+
+    let local = stage.scene.local();
+    local.write("a.py", "merged\n");
+    local.git_args(&["commit", "-qam", "Squashed (#1)"]);
+    let queued = local.git("rev-parse HEAD");
+    let event = json!({
+        "trigger": "merge_queue_checks_requested",
+        "commit_sha": queued,
+        "branch": "main",
+    });
+    stage.scene.forge.deliver(stage.scene.name, event);
+
+    let asked = eventually(
+        || stage.model.take().pop().map(|it| it.request),
+        Option::is_some,
+    );
+    assert!(asked.unwrap().question().contains("| A change"));
+}
+
+#[test]
+fn a_finding_that_the_model_overlooks_stands_until_it_is_judged_afresh() {
+    let stage = Stage::github();
+    let head = stage.open("WRONG\n");
+    stage.expect_checks(&head, ["failure", "success"]);
+
+    // Every judging conversation now passes, and the verifier refutes nothing.
+    let pass = json!({"verdicts": {"2": "pass"}, "risk": "low"});
+    *stage.override_answer.lock().unwrap() = Some(Answer::json(pass));
+    let head = stage.scene.local().commit(&[("README", "Words.\n")]);
+    stage.scene.push();
+    stage.expect_checks(&head, ["failure", "success"]);
+
+    let afresh = format!("pullreqs/1/rerun?{REPO}&afresh=true");
+    stage.api.post(&afresh, Value::Null).ok();
+    stage.expect_checks(&head, ["success", "success"]);
+}
+
+#[test]
 fn an_outage_gives_errors_and_is_retried_by_itself() {
     let stage = Stage::on(FakeScene::github(), "--lease-seconds 3");
     *stage.override_answer.lock().unwrap() = Some(Answer::error(529, "overloaded"));
