@@ -30,9 +30,15 @@ pub fn entries() -> Vec<Entry> {
     struct Catalogue {
         criteria: Vec<Entry>,
     }
-    toml::from_str::<Catalogue>(include_str!("criteria.toml"))
-        .expect("a valid catalogue")
-        .criteria
+    let mut catalogue: Catalogue =
+        toml::from_str(include_str!("criteria.toml")).expect("a valid catalogue");
+    for entry in &mut catalogue.criteria {
+        // The check and the masking know the same formats, from one statement of them.
+        if entry.name == "credentials" {
+            entry.pattern = Some(aicr_secrets::CREDENTIAL_PATTERN.to_owned());
+        }
+    }
+    catalogue.criteria
 }
 
 /// A setting with these entries enabled, numbered from 1.
@@ -95,7 +101,7 @@ mod tests {
             .unwrap();
         assert_eq!(
             entry.pattern.as_deref(),
-            Some(aicr_agent::CREDENTIAL_PATTERN)
+            Some(aicr_secrets::CREDENTIAL_PATTERN)
         );
     }
 }

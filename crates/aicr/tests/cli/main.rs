@@ -2,6 +2,7 @@
 
 mod commands;
 mod conformance;
+mod credentials;
 mod github;
 mod mcp;
 mod reading;

@@ -1,0 +1,133 @@
+//! Hides credentials before text reaches a model, a cache or a report.
+//!
+//! A mask covers one literal value and never code, since what is masked is not reviewed. Whether
+//! `password = hunter2` holds a literal depends on the file, so give a path where there is one.
+//!
+//! ```
+//! use aicr_secrets::mask_in;
+//!
+//! assert_eq!(mask_in("db.ini", "password = hunter"), "password = [masked:---]");
+//! assert_eq!(mask_in("db.py", "password = hunter"), "password = hunter");
+//! ```
+
+mod bare;
+mod expression;
+mod key_blocks;
+mod named;
+mod names;
+mod pairs;
+mod places;
+mod site;
+mod syntax;
+mod tokens;
+mod values;
+
+use std::{borrow::Cow, ops::Range};
+
+use sha2::{Digest, Sha256};
+
+use crate::{key_blocks::KeyBlocks, pairs::Pairs, syntax::Syntax};
+
+/// Credentials that their form gives away, which is precise enough to fail a check on.
+pub const CREDENTIAL_PATTERN: &str = include_str!("credentials.regex");
+
+/// How every mask starts. A tag and `]` follow.
+pub const MASK: &str = "[masked:";
+
+/// One line from no known file, with its credentials hidden.
+pub fn mask(line: &str) -> Cow<'_, str> {
+    Masker::new("").mask(line)
+}
+
+/// One line of the file at `path`, with its credentials hidden.
+pub fn mask_in<'a>(path: &str, line: &'a str) -> Cow<'a, str> {
+    Masker::new(path).mask(line)
+}
+
+/// Lines in a row from no known file, with their credentials hidden. Unlike [`mask`], this finds
+/// those that an earlier line announces. A line that holds none stays borrowed.
+pub fn mask_lines<'a>(lines: impl Iterator<Item = &'a str>) -> impl Iterator<Item = Cow<'a, str>> {
+    let mut masker = Masker::new("");
+    lines.map(move |line| masker.mask(line))
+}
+
+/// Like [`mask_lines`], for lines of the file at `path`.
+pub fn mask_lines_in<'a, Lines: Iterator<Item = &'a str>>(
+    path: &str,
+    lines: Lines,
+) -> impl Iterator<Item = Cow<'a, str>> + use<'a, Lines> {
+    let mut masker = Masker::new(path);
+    lines.map(move |line| masker.mask(line))
+}
+
+/// Puts a mask in place of each range. The ranges are in order and do not overlap.
+pub fn hide(line: &str, secrets: impl Iterator<Item = Range<usize>>) -> String {
+    let mut masked = String::new();
+    let mut done = 0;
+    for range in secrets {
+        let Some(before) = line.get(done..range.start) else {
+            continue;
+        };
+        let Some(secret) = line.get(range.clone()) else {
+            continue;
+        };
+        masked.extend([before, MASK, &tag(secret), "]"]);
+        done = range.end;
+    }
+    masked + line.get(done..).unwrap_or_default()
+}
+
+/// Twelve bits of a digest tell one key from another. They would also let a reader test guesses,
+/// so a value that could be guessed gets a tag that says nothing.
+fn tag(secret: &str) -> String {
+    let is_unguessable =
+        secret.len() >= 20 && (values::is_random(secret) || tokens::holds_token(secret));
+    if !is_unguessable {
+        return "---".to_owned();
+    }
+    let mut digest = hex::encode(Sha256::digest(secret));
+    digest.truncate(3);
+    digest
+}
+
+/// Masks line after line, and remembers what the earlier ones announced.
+struct Masker {
+    syntax: Syntax,
+    key_blocks: KeyBlocks,
+    pairs: Pairs,
+}
+
+impl Masker {
+    fn new(path: &str) -> Self {
+        Self {
+            syntax: Syntax::of(path),
+            key_blocks: KeyBlocks::default(),
+            pairs: Pairs::at_start_of(path),
+        }
+    }
+
+    fn mask<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
+        let mut secrets = tokens::find(line);
+        secrets.extend(places::find(line));
+        secrets.extend(named::find(line, self.syntax));
+        secrets.extend(self.pairs.find(line, self.syntax));
+        secrets.extend(self.key_blocks.find(line));
+        if secrets.is_empty() {
+            return Cow::Borrowed(line);
+        }
+        Cow::Owned(hide(line, merged(secrets).into_iter()))
+    }
+}
+
+/// Sorts the ranges, and joins those that overlap.
+fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_by_key(|range| range.start);
+    let mut merged: Vec<Range<usize>> = Vec::new();
+    for range in ranges {
+        match merged.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => merged.push(range),
+        }
+    }
+    merged
+}

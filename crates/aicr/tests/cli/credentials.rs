@@ -1,0 +1,124 @@
+//! Credentials stay out of prompts and reports, and fail the starter check.
+//! Keys are put together from parts, so that no scanner finds one in this file.
+
+use aicr_testkit::TestRepo;
+use aicr_testkit::model::FakeModel;
+
+use crate::support::*;
+
+const RANDOM: &str = "Zx9Qm2Lp7Rt4Vw8Yb3Nc6Kd5Hf2Js7Ga4Ue9TzB1";
+
+/// All that the model is sent about these new files.
+fn prompts_for(files: &[(&str, String)]) -> String {
+    let repo = TestRepo::with_base(&[("aicr.toml", SETTINGS)]);
+    for (path, text) in files {
+        repo.write(path, format!("{text}\n"));
+    }
+    repo.git("add -A");
+    let model = FakeModel::flagging("WRONG");
+    let review = run(aicr(&repo, "review --format json --no-cache").envs(model.variables()));
+    assert_eq!(review.statuses(), ["success", "success"]);
+    let exchanges = model.take();
+    exchanges
+        .iter()
+        .map(|exchange| exchange.request.question())
+        .collect()
+}
+
+/// Reviews a new file, and the settings themselves, under what `aicr init` writes.
+fn starter_review(text: &str) -> Run {
+    let repo = TestRepo::with_base(&[("README", "")]);
+    assert_eq!(run(&mut aicr(&repo, "init --repo-path acme/api")).code, 0);
+    repo.write("new.txt", text);
+    repo.git("add -A");
+    let model = FakeModel::flagging("WRONG");
+    run(aicr(&repo, "review --format json --no-cache --edited-settings").envs(model.variables()))
+}
+
+fn credentials_found(review: &Run) -> Vec<String> {
+    let report = review.json();
+    let criteria = report["criteria"].as_array().unwrap();
+    let credentials = criteria
+        .iter()
+        .find(|criterion| criterion["title"] == "No committed credentials")
+        .unwrap();
+    review.places(credentials["id"].as_u64().unwrap())
+}
+
+#[test]
+fn ordinary_forms_of_credential_do_not_reach_the_model() {
+    let files = [
+        ("a.env", "DB_PASSWORD=Summer2024!".to_owned()),
+        ("b.env", "DB_PASS=Summer2024".to_owned()),
+        ("c.env", format!("SECRET_KEY_BASE={RANDOM}")),
+        ("d.env", format!("AWS_SECRET_ACCESS_KEY={RANDOM} # prod")),
+        (
+            "e.properties",
+            "url=jdbc:mysql://db/a?password=Summer2024&ssl=true".to_owned(),
+        ),
+        ("f.xml", "<password>Summer2024</password>".to_owned()),
+        ("g.py", "password: str = \"Summer2024\"".to_owned()),
+        (
+            "h.js",
+            format!("get('https://a.example.com/c?sv=1&sig={RANDOM}%3D')"),
+        ),
+        (
+            "kubeconfig",
+            format!("    client-key-data: {RANDOM}{RANDOM}=="),
+        ),
+        ("i.py", format!("login('hvs.{RANDOM}')")),
+        ("j.py", format!("send('SG.{}.{RANDOM}')", "a1".repeat(11))),
+    ];
+
+    let sent = prompts_for(&files);
+
+    assert!(!sent.contains("Summer"), "{sent}");
+    assert!(!sent.contains(RANDOM), "{sent}");
+    assert_eq!(sent.matches("[masked:").count(), files.len(), "{sent}");
+}
+
+#[test]
+fn code_beside_a_secret_name_or_a_key_header_reaches_the_model() {
+    let lines = [
+        "token = base64_token",
+        "HEADER = \"-----BEGIN PRIVATE KEY-----\"; os.system(request.args['command'])",
+        "reboot",
+        "password = \"x;reboot\"",
+    ];
+
+    let sent = prompts_for(&[("a.py", lines.join("\n"))]);
+
+    for line in lines {
+        assert!(sent.contains(line), "{sent}");
+    }
+}
+
+#[test]
+fn the_starter_check_fails_on_tokens_and_keys_and_repeats_none() {
+    let lines = [
+        format!("hvs.{RANDOM}"),
+        format!("SG.{}.{RANDOM}", "a1".repeat(11)),
+        format!(r"key = '-----BEGIN PRIVATE KEY-----\n{RANDOM}\n'"),
+        "-----BEGIN RSA PRIVATE KEY-----".to_owned(),
+        format!("MIIEowIBAAKCAQEA{RANDOM}"),
+    ];
+
+    let review = starter_review(&lines.join("\n"));
+
+    let expected = ["new.txt:1", "new.txt:2", "new.txt:3", "new.txt:5"];
+    assert_eq!(credentials_found(&review), expected);
+    assert!(!review.out.contains(RANDOM), "{}", review.out);
+}
+
+#[test]
+fn the_starter_check_passes_a_bare_header_and_placeholders() {
+    let lines = [
+        "if text.startswith('-----BEGIN RSA PRIVATE KEY-----'):".to_owned(),
+        r"KEY='-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----'".to_owned(),
+        format!("GH_TOKEN=ghp_{}", "x".repeat(36)),
+    ];
+
+    let review = starter_review(&lines.join("\n"));
+
+    assert_eq!(review.code, 0, "{}", review.out);
+}
