@@ -106,9 +106,13 @@ impl<'a> Tools<'a> {
             Some(result) => {
                 self.mcp_failed.fetch_or(result.is_err(), Relaxed);
                 basis.mcp_revision = Some(self.revision());
-                let mut text = String::from("Result:\n");
-                mask_lines(result.map_err(|error| error.to_string())?.lines())
-                    .for_each(|line| push_line(&mut text, "| ", &line));
+                let output = result.map_err(|error| error.to_string())?;
+                let mut text = String::from(if output.is_error {
+                    "The tool failed:\n"
+                } else {
+                    "Result:\n"
+                });
+                mask_lines(output.text.lines()).for_each(|line| push_line(&mut text, "| ", &line));
                 (text, None)
             }
             None => {

@@ -1,14 +1,14 @@
 //! The allowed tools of several servers, under names that every model accepts.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use futures_util::future::{BoxFuture, try_join_all};
-use rmcp::model::{CallToolRequestParams, ErrorCode, Tool};
+use rmcp::model::{CallToolRequestParams, CallToolResult, ErrorCode, Tool};
 use rmcp::service::ServiceError;
 use serde_json::{Map, Value};
 use tokio::time::timeout;
 
-use crate::{McpConnector, McpError, connector::Session};
+use crate::{McpConnector, McpError, cause, connector::Session, redaction::Redaction};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -28,13 +28,28 @@ pub struct McpTool {
     pub description: String,
     pub parameters: Value,
     own_name: String,
-    session: usize,
+    /// Its index in `McpTools::connections`.
+    connection: usize,
+}
+
+/// What a tool said, without the connector's secrets.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ToolOutput {
+    pub text: String,
+    /// The tool reported a failure, or refused its arguments. The model can act on the text.
+    pub is_error: bool,
 }
 
 #[derive(Default)]
 pub struct McpTools {
-    sessions: Vec<(String, Session)>,
+    connections: Vec<Connection>,
     tools: Vec<McpTool>,
+}
+
+struct Connection {
+    server: String,
+    session: Session,
+    redaction: Arc<Redaction>,
 }
 
 impl McpTools {
@@ -42,77 +57,102 @@ impl McpTools {
     pub fn connect(servers: &[Server]) -> BoxFuture<'_, Result<Self, McpError>> {
         Box::pin(async move {
             let mut all = Self::default();
-            for (server, (session, tools)) in servers
-                .iter()
-                .zip(try_join_all(servers.iter().map(open)).await?)
-            {
+            for (connection, tools) in try_join_all(servers.iter().map(open)).await? {
                 for tool in tools {
-                    let mut name = format!("{}__{}", server.name, tool.name)
-                        .replace(|c: char| !is_plain(c), "_");
-                    name.truncate(58);
-                    if all.tools.iter().any(|other| other.name == name) {
-                        name = format!("{name}_{}", all.tools.len());
-                    }
-                    all.tools.push(McpTool {
-                        name,
-                        description: tool.description.unwrap_or_default().into_owned(),
-                        parameters: plain_object((*tool.input_schema).clone()),
-                        own_name: tool.name.into_owned(),
-                        session: all.sessions.len(),
-                    });
+                    all.add_tool(&connection, tool);
                 }
-                all.sessions.push((server.name.clone(), session));
+                all.connections.push(connection);
             }
             Ok(all)
         })
+    }
+
+    /// Adds a tool of the connection that is about to be added.
+    fn add_tool(&mut self, connection: &Connection, tool: Tool) {
+        let mut name =
+            format!("{}__{}", connection.server, tool.name).replace(|c: char| !is_plain(c), "_");
+        name.truncate(58);
+        if self.tools.iter().any(|other| other.name == name) {
+            name = format!("{name}_{}", self.tools.len());
+        }
+        let description = tool.description.unwrap_or_default();
+        let mut parameters = plain_object((*tool.input_schema).clone());
+        connection.redaction.clean_schema(&mut parameters);
+        self.tools.push(McpTool {
+            name,
+            description: connection.redaction.clean_result(&description),
+            parameters,
+            own_name: tool.name.into_owned(),
+            connection: self.connections.len(),
+        });
     }
 
     pub fn tools(&self) -> &[McpTool] {
         &self.tools
     }
 
-    /// The text of a tool's result; `None` if no such tool is allowed. A tool that objects to its
-    /// arguments gives text too, which the model can act on.
-    pub async fn call(&self, name: &str, arguments: &Value) -> Option<Result<String, McpError>> {
+    /// Gives `None` if no such tool is allowed, and an error if its server fails.
+    pub async fn call(
+        &self,
+        name: &str,
+        arguments: &Value,
+    ) -> Option<Result<ToolOutput, McpError>> {
         let tool = self.tools.iter().find(|tool| tool.name == name)?;
-        let (server, session) = self.sessions.get(tool.session)?;
+        let connection = self.connections.get(tool.connection)?;
         let arguments = arguments.as_object().cloned().unwrap_or_default();
-        let call = session
-            .call_tool(CallToolRequestParams::new(tool.own_name.clone()).with_arguments(arguments));
-        let failed = |cause: String| McpError {
-            server: server.clone(),
-            problem: format!("failed; run again ({cause})"),
-        };
-        Some(match timeout(PATIENCE, call).await {
-            Ok(Ok(result)) => {
-                let texts = result
-                    .content
-                    .iter()
-                    .filter_map(|block| match block.as_resource() {
-                        Some(resource) => Some(resource.get_text()),
-                        None => Some(block.as_text()?.text.clone()),
-                    });
-                let mut texts: Vec<String> = texts.collect();
-                if texts.is_empty() {
-                    texts.extend(result.structured_content.map(|content| content.to_string()));
-                }
-                let lead = if result.is_error == Some(true) {
-                    "The tool failed: "
-                } else {
-                    ""
-                };
-                Ok(format!("{lead}{}", texts.join("\n")))
-            }
-            Ok(Err(ServiceError::McpError(error))) if error.code == ErrorCode::INVALID_PARAMS => {
-                Ok(format!("The tool failed: {}", error.message))
-            }
-            Ok(Err(error)) => Err(failed(aicr_http::root_cause(&error))),
-            Err(elapsed) => Err(failed(elapsed.to_string())),
-        })
+        let request = CallToolRequestParams::new(tool.own_name.clone()).with_arguments(arguments);
+        Some(connection.call(request).await)
     }
 }
 
-async fn open(server: &Server) -> Result<(Session, Vec<Tool>), McpError> {
+impl Connection {
+    async fn call(&self, request: CallToolRequestParams) -> Result<ToolOutput, McpError> {
+        let cause = match timeout(PATIENCE, self.session.call_tool(request)).await {
+            Ok(Ok(result)) if result.is_error == Some(true) => {
+                return Ok(self.tool_error(&text_of(result)));
+            }
+            Ok(Ok(result)) => {
+                return Ok(ToolOutput {
+                    text: self.redaction.clean_result(&text_of(result)),
+                    is_error: false,
+                });
+            }
+            Ok(Err(ServiceError::McpError(error))) if error.code == ErrorCode::INVALID_PARAMS => {
+                return Ok(self.tool_error(&error.message));
+            }
+            Ok(Err(error)) => cause::describe(&error),
+            Err(elapsed) => cause::describe(&elapsed),
+        };
+        Err(McpError {
+            server: self.server.clone(),
+            problem: format!("failed; run again ({cause})"),
+        })
+    }
+
+    fn tool_error(&self, text: &str) -> ToolOutput {
+        ToolOutput {
+            text: self.redaction.clean_error(text),
+            is_error: true,
+        }
+    }
+}
+
+fn text_of(result: CallToolResult) -> String {
+    let mut texts = Vec::new();
+    for block in &result.content {
+        if let Some(resource) = block.as_resource() {
+            texts.push(resource.get_text());
+        } else if let Some(text) = block.as_text() {
+            texts.push(text.text.clone());
+        }
+    }
+    if texts.is_empty() {
+        texts.extend(result.structured_content.map(|content| content.to_string()));
+    }
+    texts.join("\n")
+}
+
+async fn open(server: &Server) -> Result<(Connection, Vec<Tool>), McpError> {
     let error = |problem: String| McpError {
         server: server.name.clone(),
         problem,
@@ -125,41 +165,48 @@ async fn open(server: &Server) -> Result<(Session, Vec<Tool>), McpError> {
     let listed = timeout(PATIENCE, listing)
         .await
         .unwrap_or_else(|elapsed| Err(elapsed.into()));
-    let (session, mut tools) = listed.map_err(|cause| {
-        error(format!(
-            "is down; start it and run again ({})",
-            aicr_http::root_cause(&*cause)
-        ))
+    let (session, tools) = listed.map_err(|failure| {
+        let cause = cause::describe(&*failure);
+        error(format!("is down; start it and run again ({cause})"))
     })?;
+    let connection = Connection {
+        server: server.name.clone(),
+        session,
+        redaction: server.connector.redaction.clone(),
+    };
+    Ok((connection, allowed(server, tools).map_err(error)?))
+}
 
-    if let Some(allowed) = &server.connector.spec.tools {
-        tools.retain(|tool| allowed.iter().any(|name| *name == tool.name));
+/// Those of a server's tools that both its connector and the settings allow.
+fn allowed(server: &Server, mut tools: Vec<Tool>) -> Result<Vec<Tool>, String> {
+    let is_among = |names: &[String], tool: &Tool| names.iter().any(|name| *name == tool.name);
+    if let Some(names) = &server.connector.spec.tools {
+        tools.retain(|tool| is_among(names, tool));
     } else if server.tools.is_empty() {
-        tools.retain(|tool| {
-            tool.annotations
-                .as_ref()
-                .is_some_and(|hints| hints.read_only_hint == Some(true))
-        });
+        tools.retain(is_read_only);
     }
-    if let Some(missing) = server
-        .tools
-        .iter()
-        .find(|name| !tools.iter().any(|tool| **name == tool.name))
-    {
-        return Err(error(format!(
-            "has no tool `{missing}`, or its connector does not allow it"
-        )));
+    for name in &server.tools {
+        if !tools.iter().any(|tool| *name == tool.name) {
+            return Err(format!(
+                "has no tool `{name}`, or its connector does not allow it"
+            ));
+        }
     }
-    tools.retain(|tool| {
-        server.tools.is_empty() || server.tools.iter().any(|name| *name == tool.name)
-    });
+    if !server.tools.is_empty() {
+        tools.retain(|tool| is_among(&server.tools, tool));
+    }
     if tools.is_empty() {
-        return Err(error(
+        return Err(
             "has no tool that is allowed or declares itself read-only; list some in `tools`".into(),
-        ));
+        );
     }
     tools.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok((session, tools))
+    Ok(tools)
+}
+
+fn is_read_only(tool: &Tool) -> bool {
+    let hints = tool.annotations.as_ref();
+    hints.is_some_and(|hints| hints.read_only_hint == Some(true))
 }
 
 /// Providers refuse alternatives at a schema's root, so their properties are offered side by side.

@@ -6,6 +6,7 @@
     reason = "a test rig should stop loudly at the first surprise"
 )]
 
+pub mod echoing_mcp;
 pub mod forge;
 mod http;
 pub mod mcp;

@@ -8,7 +8,7 @@ use aicr_agent::{Cache, Connectors};
 use aicr_inherit::Effective;
 use aicr_mcp::{McpConnector, McpSpec, Server};
 use aicr_model::{ConnectorSpec, Model};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use serde::Deserialize;
 
 use crate::settings::read_text;
@@ -18,6 +18,18 @@ use crate::settings::read_text;
 struct Config {
     models: BTreeMap<String, ConnectorSpec>,
     mcp: BTreeMap<String, McpSpec>,
+}
+
+impl Config {
+    /// An error gives the line's number and not its text, which may hold a key.
+    fn read(path: &std::path::Path) -> Result<Self> {
+        let text = read_text(path)?;
+        toml::from_str(&text).map_err(|error| {
+            let start = error.span().map_or(0, |span| span.start);
+            let line = text.bytes().take(start).filter(|b| *b == b'\n').count() + 1;
+            anyhow::anyhow!("in {}, line {line}: {}", path.display(), error.message())
+        })
+    }
 }
 
 /// The connectors that some settings call for, or why they cannot be had.
@@ -33,8 +45,7 @@ impl Wiring {
             .map(|folder| folder.join("config.toml"))
             .filter(|path| path.exists());
         let config = match given.or(usual) {
-            Some(path) => toml::from_str(&read_text(&path)?)
-                .with_context(|| format!("in {}", path.display()))?,
+            Some(path) => Config::read(&path)?,
             None => Config::default(),
         };
         let missing = |table, name| {

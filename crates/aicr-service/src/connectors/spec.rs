@@ -68,7 +68,7 @@ impl Spec {
                 .url
                 .iter()
                 .filter_map(Url::host_str)
-                .chain(spec.command.first().map(String::as_str))
+                .chain(spec.program())
                 .map(str::to_owned)
                 .collect(),
             Self::Github(spec) | Self::HarnessCode(spec) | Self::Gitea(spec) => {
@@ -87,7 +87,7 @@ impl Spec {
         let origin = |url: &Url| url.origin().ascii_serialization();
         match &mut self {
             Self::Mcp(spec) => {
-                spec.command.truncate(1);
+                spec.command = spec.program().map(str::to_owned).into_iter().collect();
                 spec.url = spec.url.as_ref().and_then(|url| origin(url).parse().ok());
             }
             Self::Model(spec) => {

@@ -1,6 +1,7 @@
-//! The two worked criteria of `fixtures/mcp`, from the settings file to the server and back.
+//! MCP servers, from the settings file to the server and back, with their keys kept private.
 
 use aicr_testkit::TestRepo;
+use aicr_testkit::echoing_mcp::{self, Echo, EchoingMcp, KEY};
 use aicr_testkit::mcp::{FakeMcp, Protocol, TOKEN};
 use aicr_testkit::model::{Answer, FakeModel, Prompt, scripted};
 use serde_json::json;
@@ -83,5 +84,114 @@ fn incident_history_and_deployment_decide_their_criteria() {
             run(command.env("MCP_TOKEN", "expired")).statuses(),
             ["error", "error"]
         );
+    }
+}
+
+/// A change, and settings that give the model the connector `ops`, which has these keys.
+fn repo_with_connector(connector: &str) -> TestRepo {
+    let settings = format!("mcp_servers.ops.connector_path = 'ops'\n{SETTINGS}");
+    let repo = TestRepo::with_base(&[("aicr.toml", &settings), ("a.py", "old\n")]);
+    repo.write("a.py", "new\n");
+    repo.write("../config.toml", format!("[mcp.ops]\n{connector}"));
+    repo
+}
+
+/// It calls the tool `get` once, and then finds nothing.
+fn model_that_looks_up() -> FakeModel {
+    FakeModel::start(|request| {
+        if request.tool_results().is_empty() {
+            Answer::tool("ops__get", json!({}))
+        } else {
+            scripted(request, None)
+        }
+    })
+}
+
+/// Everything that a command prints.
+fn output_of(repo: &TestRepo, model: &FakeModel, args: &str) -> String {
+    let mut command = aicr(repo, args);
+    command.envs(model.variables());
+    command.env("AICR_CONFIG", "../config.toml");
+    command.env("OPS_TOKEN", echoing_mcp::TOKEN);
+    let run = run(&mut command);
+    run.out + &run.err
+}
+
+#[test]
+fn a_failure_names_its_cause_and_nothing_of_the_connector() {
+    let cases = [
+        (Echo::HangUp, "no connection could be made"),
+        (Echo::NotFoundPage, "it answered HTTP 404"),
+        (Echo::Challenge, "it refused the credentials with HTTP 401"),
+        (Echo::HandshakeError, "it answered with error -32000"),
+        (Echo::CallError, "it answered with error -32000"),
+    ];
+    for (echo, cause) in cases {
+        let mcp = EchoingMcp::start(echo);
+        let repo = repo_with_connector(&format!("url = '{}'\ntoken_env = 'OPS_TOKEN'", mcp.url()));
+        let model = model_that_looks_up();
+
+        let report = output_of(&repo, &model, "review --format json --no-cache");
+        let doctor = output_of(&repo, &model, "doctor");
+
+        assert!(report.contains(cause), "{echo:?}: {report}");
+        for text in [report, doctor] {
+            assert!(!text.contains(KEY), "{echo:?}: {text}");
+            assert!(!text.contains(&mcp.host()), "{echo:?}: {text}");
+        }
+    }
+}
+
+#[test]
+fn the_model_is_told_of_a_tools_error_and_never_of_the_keys() {
+    let cases = [
+        (Echo::InvalidArguments, true),
+        (Echo::ToolError, true),
+        (Echo::ToolResult, false),
+    ];
+    for (echo, is_error) in cases {
+        let mcp = EchoingMcp::start(echo);
+        let repo = repo_with_connector(&format!("url = '{}'\ntoken_env = 'OPS_TOKEN'", mcp.url()));
+        let model = model_that_looks_up();
+
+        output_of(&repo, &model, "review --no-cache");
+
+        let request = model.take().pop().unwrap().request;
+        let result = request.tool_results()[0];
+        assert!(result.contains("echo of"), "{result}");
+        assert_eq!(result.contains("The tool failed"), is_error, "{result}");
+        let sent = request.body.to_string();
+        assert!(!sent.contains(KEY), "{sent}");
+        // `me:userK3Y` as basic authorization sends it.
+        assert!(!sent.contains("bWU6dXNlckszWQ"), "{sent}");
+    }
+}
+
+#[test]
+fn a_mistake_in_a_connector_is_named_without_quoting_it() {
+    let cases = [
+        (
+            "uri = 'https://example.com/K3Y'",
+            "line 2: unknown field `uri`",
+        ),
+        ("url = 'https://example.com/K3Y", "line 2"),
+        ("url = 'example.com/K3Y'", "`url` is an address"),
+        ("command = 'server --key K3Y'", "`command` is a list"),
+        (
+            "command = ['false']\nenv = ['A=K3Y']",
+            "take names, not values",
+        ),
+        (
+            "command = ['/missing/server', '--key', 'K3Y']",
+            "No such file",
+        ),
+    ];
+    for (connector, cause) in cases {
+        let repo = repo_with_connector(connector);
+
+        let report = output_of(&repo, &model_that_looks_up(), "review --format json");
+
+        assert!(report.contains(cause), "{report}");
+        assert!(!report.contains(KEY), "{report}");
     }
 }

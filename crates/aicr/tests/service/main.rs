@@ -7,6 +7,7 @@ mod operations;
 mod pages;
 mod results;
 mod runs;
+mod secrets;
 mod settings;
 mod stage;
 #[expect(dead_code, reason = "shared with the other suite")]

@@ -24,14 +24,14 @@ const PAGES: [&str; 13] = [
     "/people",
 ];
 
-fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
+pub fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
     text.split_once(start)
         .and_then(|(_, rest)| rest.split_once(end))
         .unwrap_or_else(|| panic!("no {start} in {text}"))
         .0
 }
 
-fn submit(pages: &Http, path: &str, fields: &str) -> Reply {
+pub fn submit(pages: &Http, path: &str, fields: &str) -> Reply {
     let csrf = between(&pages.get("/keys").text, "name=\"csrf\" value=\"", "\"").to_owned();
     pages.raw("POST", path, FORM, &format!("csrf={csrf}&{fields}"))
 }

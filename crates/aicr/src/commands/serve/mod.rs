@@ -99,6 +99,8 @@ pub async fn run(args: Args) -> Result<Exit> {
     // Libraries log at their own lower levels what we take care not to.
     let ours = tracing_subscriber::filter::Targets::new()
         .with_target("aicr", args.log)
+        // Its errors quote an MCP server's address and replies.
+        .with_target("rmcp", tracing::level_filters::LevelFilter::OFF)
         .with_default(tracing::Level::ERROR);
     tracing_subscriber::registry()
         .with(
