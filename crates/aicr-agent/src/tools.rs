@@ -67,14 +67,18 @@ impl<'a> Tools<'a> {
         };
         if let Some(output) = self.mcp().await?.call(&call.name, &call.arguments).await {
             let output = output.map_err(|error| self.outage(error.to_string()))?;
-            let mut text = String::from("Result:\n");
-            for line in mask_lines(output.lines()) {
+            let mut text = String::from(if output.is_error {
+                "The tool failed:\n"
+            } else {
+                "Result:\n"
+            });
+            for line in mask_lines(output.text.lines()) {
                 push_line(&mut text, "| ", &line);
             }
             return Ok(Answered {
                 text,
                 lookup: lookup(None),
-                is_error: false,
+                is_error: output.is_error,
             });
         }
         match look_up(self.plan, &call.name, &call.arguments).await {
