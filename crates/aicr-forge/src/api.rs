@@ -131,6 +131,17 @@ impl Call<'_> {
         )))
     }
 
+    /// A proxy in front of the forge may quote the request that it refuses.
+    fn redact(&self, text: &str) -> String {
+        let mut redaction = aicr_http::Redaction::default();
+        for (name, value) in &self.headers {
+            if matches!(*name, "authorization" | "x-api-key") {
+                redaction.add_secret(value.rsplit(' ').next().unwrap_or(value));
+            }
+        }
+        redaction.clean_result(text)
+    }
+
     async fn request(
         &self,
         method: Method,
@@ -188,7 +199,7 @@ impl Call<'_> {
                 .map_or_else(|| String::from_utf8_lossy(&bytes), Into::into);
             let detail = format!(
                 "{method} {path}: {status} {}",
-                aicr_render::text::one_line(&message, 300)
+                aicr_render::text::one_line(&self.redact(&message), 300)
             );
             let limit = rate_limit(status, &headers, &message, attempt);
             let is_outage = matches!(status, 0 | 408 | 500..);

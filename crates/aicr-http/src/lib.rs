@@ -1,5 +1,9 @@
 //! The HTTP client that the model, MCP and forge connectors share.
 
+mod redaction;
+
+pub use redaction::Redaction;
+
 use std::{error::Error, time::Duration};
 
 pub use reqwest::{Client, RequestBuilder};

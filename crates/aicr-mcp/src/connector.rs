@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, process::Stdio, sync::Arc};
 
+use aicr_http::Redaction;
 use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningService};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
@@ -9,7 +10,7 @@ use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
 use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use url::Url;
 
-use crate::redaction::Redaction;
+use crate::redaction;
 
 /// A connector as its owner writes it. Its address or arguments may hold a key.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
@@ -75,7 +76,7 @@ impl McpConnector {
             variables.insert(name.clone(), value);
         }
         Ok(Self {
-            redaction: Arc::new(Redaction::new(&spec, &variables)),
+            redaction: Arc::new(redaction::of(&spec, &variables)),
             spec,
             variables: Arc::new(variables),
         })

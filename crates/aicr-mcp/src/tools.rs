@@ -2,13 +2,14 @@
 
 use std::{sync::Arc, time::Duration};
 
+use aicr_http::Redaction;
 use futures_util::future::{BoxFuture, try_join_all};
 use rmcp::model::{CallToolRequestParams, CallToolResult, ErrorCode, Tool};
 use rmcp::service::ServiceError;
 use serde_json::{Map, Value};
 use tokio::time::timeout;
 
-use crate::{McpConnector, McpError, cause, connector::Session, redaction::Redaction};
+use crate::{McpConnector, McpError, cause, connector::Session, redaction::clean_schema};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 
@@ -77,7 +78,7 @@ impl McpTools {
         }
         let description = tool.description.unwrap_or_default();
         let mut parameters = plain_object((*tool.input_schema).clone());
-        connection.redaction.clean_schema(&mut parameters);
+        clean_schema(connection.redaction, &mut parameters);
         self.tools.push(McpTool {
             name,
             description: connection.redaction.clean_result(&description),

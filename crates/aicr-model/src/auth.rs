@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::time::SystemTime;
 
+use aicr_http::Redaction;
 use aws_credential_types::Credentials;
 use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
 use aws_sigv4::sign::v4::SigningParams;
@@ -21,19 +22,20 @@ pub(crate) enum Auth {
     },
 }
 
-impl Auth {
-    /// Some servers quote the key that they refuse.
-    pub fn redact(&self, text: &str) -> String {
-        let secret = match self {
-            Self::None => None,
-            Self::Key(key) => Some(key.as_str()),
-            Self::SigV4 { credentials, .. } => credentials.session_token(),
-        };
-        match secret {
-            Some(secret) if secret.len() >= 8 => text.replace(secret, "[key]"),
-            _ => text.to_owned(),
-        }
+/// `text` without the connector's key, and without one that its base URL may hold.
+pub(crate) fn redact(connector: &Connector, text: &str) -> String {
+    let mut redaction = Redaction::default();
+    redaction.add_address(&connector.base_url);
+    let secret = match &connector.auth {
+        Auth::None => None,
+        Auth::Key(key) => Some(key.as_str()),
+        Auth::SigV4 { credentials, .. } => credentials.session_token(),
+    };
+    // A shorter one is a stand-in such as `none`, for a server that asks for no key.
+    if let Some(secret) = secret.filter(|secret| secret.len() >= 8) {
+        redaction.add_secret(secret);
     }
+    redaction.clean_result(text)
 }
 
 pub(crate) fn authorize(

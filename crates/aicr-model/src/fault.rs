@@ -52,7 +52,7 @@ impl Fault {
     }
 
     pub fn into_error(self, connector: &Connector) -> ModelError {
-        let redacted = connector.auth.redact(self.to_string().trim());
+        let redacted = crate::auth::redact(connector, self.to_string().trim());
         let message: String = redacted.chars().take(MAX_MESSAGE_CHARS).collect();
         let complaint = match self {
             Self::Complaint(complaint) => complaint,

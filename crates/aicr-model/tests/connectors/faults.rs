@@ -41,9 +41,9 @@ async fn lasting_faults_end_at_once_with_their_cause() {
     let cases = [
         (
             Answer::error(401, &format!("{KEY} is wrong")),
-            "refused the key; check it with `aicr doctor` (401: [key] is wrong)",
+            "refused the key; check it with `aicr doctor` (401: […] is wrong)",
         ),
-        (Answer::raw_events(&[in_a_stream]), "(401: [key])"),
+        (Answer::raw_events(&[in_a_stream]), "(401: […])"),
         (Answer::error(429, "insufficient_quota"), "quota is used up"),
         (
             Answer::error(400, "Your credit balance is too low"),

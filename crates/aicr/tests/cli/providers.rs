@@ -236,3 +236,21 @@ fn openai_works_with_a_server_that_has_only_chat_completions() {
     });
     assert_finds_the_fault(&model, "openai");
 }
+
+#[test]
+fn a_key_in_the_base_url_is_not_repeated_from_the_servers_error() {
+    let model = FakeModel::start(|request| {
+        let authorization = request.headers["authorization"].to_str().unwrap();
+        Answer::error(403, &format!("refused ?key=Zx9Qm2Lp with {authorization}"))
+    });
+    let address = model.server.address;
+    let base_url = format!("http://me:Rt4Vw8Yb@{address}/v1?key=Zx9Qm2Lp");
+    let run = review_with(&model, COMPATIBLE, &[("AICR_BASE_URL", &base_url)]);
+
+    assert_eq!(run.code, 3);
+    assert!(
+        run.out.contains("refused ?key=[…] with Basic […]"),
+        "{}",
+        run.out
+    );
+}
