@@ -62,23 +62,29 @@ impl Change {
     }
 
     pub async fn new(files: Vec<FileChange>, snapshot: Option<Snapshot>) -> Result<Self, GitError> {
-        let mut paths: Vec<&str> = files
-            .iter()
-            .flat_map(|file| file.old_path().into_iter().chain([&*file.path]))
-            .collect();
+        let mut paths = vec![];
+        let mut notices = vec![];
+        for file in &files {
+            paths.extend(file.old_path());
+            paths.push(&file.path);
+            if name_of(&file.path) == ".gitattributes" {
+                notices.push(format!(
+                    "This change edits `{}`; the base's attributes decided what was read.",
+                    file.path
+                ));
+            }
+        }
         paths.dedup();
-        let marked = match &snapshot {
-            Some(snapshot) if !paths.is_empty() => snapshot.marked_by_base(&paths).await?,
-            _ => HashMap::new(),
-        };
-        let edits_attributes = |file: &&FileChange| name_of(&file.path) == ".gitattributes";
-        let notice = |file: &FileChange| {
-            format!(
-                "This change edits `{}`; the base's attributes decided what was read.",
-                file.path
-            )
-        };
-        let notices = files.iter().filter(edits_attributes).map(notice).collect();
+
+        let mut marked = HashMap::new();
+        if let Some(snapshot) = &snapshot {
+            marked = snapshot.marked_by_base(&paths).await?;
+            for folder in snapshot.nested_repositories() {
+                notices.push(format!(
+                    "`{folder}` is a git repository of its own, so its files were not reviewed."
+                ));
+            }
+        }
         Ok(Self {
             files,
             snapshot,

@@ -3,21 +3,32 @@
 use std::collections::BTreeMap;
 use std::{sync::Arc, time::Duration};
 
-use aicr_diff::{FileChange, Line};
+use aicr_diff::{FileChange, LEGACY_CURE, LegacyText, Line};
 use aicr_results::{Criterion, CriterionId, Finding, Lines, Severity, Side};
 
 use crate::{document::clip, ledger::Ledger, secrets};
 
 const MAX_FINDINGS: usize = 100_000;
 const PATIENCE: Duration = Duration::from_secs(60);
+const TOO_SLOW: &str = "the pattern took over a minute; simplify it, or narrow its `paths`";
 
 /// The files that each pattern criterion has to match.
 #[derive(Default)]
 pub(crate) struct Scans<'a>(BTreeMap<CriterionId, (&'a Criterion, Vec<Arc<Added>>)>);
 
+/// The added lines of one file.
 struct Added {
     path: String,
     lines: Vec<Line>,
+    legacy: LegacyText,
+}
+
+/// What one pattern came to.
+#[derive(Default)]
+struct Scanned {
+    findings: Vec<Finding>,
+    /// For each file, the first line that would match if it were in some older encoding.
+    doubts: BTreeMap<String, u32>,
 }
 
 impl<'a> Scans<'a> {
@@ -26,17 +37,14 @@ impl<'a> Scans<'a> {
             Arc::new(Added {
                 path: file.path.clone(),
                 lines: file.added().cloned().collect(),
+                legacy: file.legacy.clone(),
             })
         });
-        for criterion in criteria
-            .iter()
-            .filter(|criterion| criterion.pattern.is_some())
-        {
-            self.0
-                .entry(criterion.id)
-                .or_insert((criterion, vec![]))
-                .1
-                .push(Arc::clone(&added));
+        for criterion in criteria {
+            if criterion.pattern.is_some() {
+                let (_, files) = self.0.entry(criterion.id).or_insert((criterion, vec![]));
+                files.push(Arc::clone(&added));
+            }
         }
     }
 
@@ -46,59 +54,85 @@ impl<'a> Scans<'a> {
 
     async fn run_within(self, patience: Duration, ledger: &mut Ledger) {
         for (criterion, files) in self.0.into_values() {
-            // However many others have found, one finding is kept, so that the check fails.
-            let room = MAX_FINDINGS.saturating_sub(ledger.findings.len()).max(1);
-            let cause = match scan(criterion.clone(), files.clone(), room + 1, patience).await {
-                None => Some("the pattern took over a minute; simplify it, or narrow its `paths`"),
-                Some(findings) => {
-                    let cause =
-                        (findings.len() > room).then_some("past the limit of 100,000 findings");
-                    ledger.findings.extend(findings.into_iter().take(room));
-                    cause
+            let give_up = |ledger: &mut Ledger, cause: &str| {
+                for file in &files {
+                    ledger.gap(criterion.id, cause, Some(&file.path));
                 }
             };
-            if let Some(cause) = cause {
-                files
-                    .iter()
-                    .for_each(|file| ledger.gap(criterion.id, cause, Some(&file.path)));
+            // However many others have found, one finding is kept, so that the check fails.
+            let room = MAX_FINDINGS.saturating_sub(ledger.findings.len()).max(1);
+            let scanned = scan(criterion.clone(), files.clone(), room + 1, patience).await;
+            let Some(scanned) = scanned else {
+                give_up(ledger, TOO_SLOW);
+                continue;
+            };
+            if scanned.findings.len() > room {
+                give_up(ledger, "past the limit of 100,000 findings");
+            }
+            ledger
+                .findings
+                .extend(scanned.findings.into_iter().take(room));
+            for (path, line) in scanned.doubts {
+                let cause = format!("line {line} is not UTF-8, and may match; {LEGACY_CURE}");
+                ledger.gap(criterion.id, &cause, Some(&path));
             }
         }
     }
 }
 
-/// A match cannot be interrupted, so it gets a thread, which stops at the next line once nobody waits.
+/// A match cannot be interrupted, so it gets a thread, which stops at the next line once nobody
+/// waits.
 async fn scan(
     criterion: Criterion,
     files: Vec<Arc<Added>>,
     most: usize,
     patience: Duration,
-) -> Option<Vec<Finding>> {
+) -> Option<Scanned> {
     let (sender, receiver) = tokio::sync::oneshot::channel();
     tokio::task::spawn_blocking(move || {
-        let lines = files
-            .iter()
-            .flat_map(|file| file.lines.iter().map(|line| (file.path.as_str(), line)));
-        let findings = lines
-            .take_while(|_| !sender.is_closed())
-            .filter_map(|(path, line)| finding(&criterion, path, line));
-        let findings = findings.take(most).collect();
-        sender.send(findings)
+        let mut scanned = Scanned::default();
+        for file in &files {
+            for line in &file.lines {
+                if sender.is_closed() || scanned.findings.len() == most {
+                    return sender.send(scanned).is_ok();
+                }
+                if let Some(finding) = finding(&criterion, &file.path, line) {
+                    scanned.findings.push(finding);
+                } else if let Some(bytes) = file.legacy.lines.get(&line.new)
+                    && !scanned.doubts.contains_key(&file.path)
+                    && may_match(&criterion, bytes)
+                {
+                    scanned.doubts.insert(file.path.clone(), line.new);
+                }
+            }
+        }
+        sender.send(scanned).is_ok()
     });
     tokio::time::timeout(patience, receiver).await.ok()?.ok()
+}
+
+/// Whether a line that is not UTF-8 matches in any encoding that it might be in. If it matches in
+/// none, the pattern can pass with no guess.
+fn may_match(criterion: &Criterion, line: &[u8]) -> bool {
+    aicr_diff::legacy_readings(line).any(|text| matching_part(criterion, &text).is_some())
+}
+
+/// The line or the part of it that matches. Neither a byte order mark nor lines that end in a lone
+/// CR may defeat `^` and `$`.
+fn matching_part<'t>(criterion: &Criterion, line: &'t str) -> Option<&'t str> {
+    let pattern = criterion.pattern.as_ref()?;
+    let parts = line
+        .split(['\u{feff}', '\r'])
+        .filter(|part| part.len() < line.len());
+    std::iter::once(line)
+        .chain(parts)
+        .find(|text| pattern.matches(text).next().is_some())
 }
 
 /// The message never repeats the match, which may be a secret of a form that only this pattern knows.
 fn finding(criterion: &Criterion, path: &str, line: &Line) -> Option<Finding> {
     let pattern = criterion.pattern.as_ref()?;
-    // Neither a byte order mark nor lines that end in a lone CR may defeat `^` and `$`.
-    let parts = line
-        .text
-        .split(['\u{feff}', '\r'])
-        .filter(|part| part.len() < line.text.len());
-    let text = [&*line.text]
-        .into_iter()
-        .chain(parts)
-        .find(|text| pattern.matches(text).next().is_some())?;
+    let text = matching_part(criterion, &line.text)?;
     let masked = secrets::mask(text);
     Some(Finding {
         criterion_id: criterion.id,

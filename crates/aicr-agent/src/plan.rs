@@ -1,16 +1,17 @@
 //! Crosses the changed files with the enabled criteria, and decides all that needs no model.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use aicr_diff::{Content, FileChange, Kind};
-use aicr_git::{Object, Version};
+use aicr_diff::{Content, FileChange, Kind, LEGACY_CURE};
 use aicr_results::{Criterion, CriterionId, Effective, Text};
 
 use crate::document::Document;
 use crate::ledger::Ledger;
 use crate::packing::{BATCH_BYTES, BYTES_PER_TOKEN, MAX_CRITERIA};
 use crate::{Change, paths::PathFilter, patterns::Scans};
+
+const NOT_AT_HAND: &str = "it moves into this criterion's reach, and its content is not at hand";
 
 pub(crate) struct Plan<'a> {
     pub change: &'a Change,
@@ -20,7 +21,7 @@ pub(crate) struct Plan<'a> {
     pub documents: Vec<Document<'a>>,
     /// Pattern findings, and files that cannot be read.
     pub decided: Ledger,
-    /// For each criterion, how many files it reads and how many policy leaves out.
+    /// For each criterion, how many files it must read to pass, and how many policy leaves out.
     pub counts: BTreeMap<CriterionId, (usize, usize)>,
     /// Files that are not read by design, and why.
     pub skipped: BTreeMap<&'a str, String>,
@@ -32,6 +33,25 @@ pub(crate) struct Plan<'a> {
 struct Group<'a> {
     filter: PathFilter,
     criteria: Vec<&'a Criterion>,
+}
+
+/// How a criterion stands to a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    /// Its `paths` do not cover it.
+    Outside,
+    /// They do, but policy keeps the file from the model.
+    LeftOut,
+    Inside,
+}
+
+/// The criteria that cover one file, by what they read of it.
+#[derive(Default)]
+struct Readers<'a> {
+    of_diff: Vec<&'a Criterion>,
+    /// The file moves into their scope. They have never judged it, so all of it is new to them.
+    of_whole_file: Vec<&'a Criterion>,
+    left_out: Vec<&'a Criterion>,
 }
 
 impl<'a> Plan<'a> {
@@ -77,164 +97,220 @@ impl<'a> Plan<'a> {
         for (paths, criteria) in by_paths {
             match PathFilter::new(paths) {
                 Ok(filter) => groups.push(Group { filter, criteria }),
-                Err(cause) => criteria
-                    .iter()
-                    .for_each(|criterion| self.decided.gap(criterion.id, &cause, None)),
+                Err(cause) => {
+                    for criterion in criteria {
+                        self.decided.gap(criterion.id, &cause, None);
+                    }
+                }
             }
         }
         groups
     }
 
     async fn add(&mut self, file: &'a FileChange, groups: &[Group<'a>]) {
-        let left_out = self.change.left_out(&file.path);
+        let readers = self.readers(file, groups);
+        if !readers.left_out.is_empty() {
+            let old_path = file.old_path().unwrap_or(&file.path);
+            let reason = self.change.left_out(&file.path);
+            let reason = reason.or_else(|| self.change.left_out(old_path));
+            self.skipped.insert(&file.path, reason.unwrap_or_default());
+        } else if readers.of_diff.is_empty() && readers.of_whole_file.is_empty() {
+            self.skipped
+                .insert(&file.path, "no criterion covers it".to_owned());
+        }
+        for criterion in &readers.left_out {
+            self.count_left_out(criterion);
+        }
+
+        self.assign(&file.path, Cow::Borrowed(file), &readers.of_diff);
+        if !readers.of_whole_file.is_empty() {
+            let whole = self.whole_file(file).await;
+            self.assign(&file.path, whole, &readers.of_whole_file);
+        }
+    }
+
+    fn readers(&self, file: &FileChange, groups: &[Group<'a>]) -> Readers<'a> {
         let old_path = file.old_path().unwrap_or(&file.path);
+        let is_left_out = self.change.left_out(&file.path).is_some();
         let was_left_out = self.change.left_out(old_path).is_some();
-        // A file that moves into a criterion's reach has never been judged by it, so all of it is new.
-        let (mut by_diff, mut whole, mut withheld) = (vec![], vec![], false);
+        let is_copy = matches!(file.kind, Kind::Copied { .. });
+
+        let mut readers = Readers::default();
         for Group { filter, criteria } in groups {
-            let covers = filter.covers(&file.path);
-            let covered = if old_path == file.path {
-                covers
+            let is_covered = filter.covers(&file.path);
+            let was_covered = if old_path == file.path {
+                is_covered
             } else {
                 filter.covers(old_path)
             };
-            for criterion in criteria.iter().filter(|_| covers || covered) {
-                let reaches = |left_out: bool| {
-                    !left_out || criterion.pattern.is_some() || filter.is_explicit()
-                };
-                let (reads, read) = (
-                    covers && reaches(left_out.is_some()),
-                    covered && reaches(was_left_out),
-                );
-                let counts = self.counts.entry(criterion.id).or_default();
-                let is_read = (reads || read) && file.content != Content::Binary;
-                *if is_read {
-                    &mut counts.0
-                } else {
-                    &mut counts.1
-                } += 1;
-                match (reads, read && !matches!(file.kind, Kind::Copied { .. })) {
-                    (true, false) => whole.push(*criterion),
-                    (_, true) => by_diff.push(*criterion),
-                    (false, false) => withheld = true,
+            for criterion in criteria {
+                let ignores_policy = criterion.pattern.is_some() || filter.is_explicit();
+                let now = Scope::of(is_covered, is_left_out && !ignores_policy);
+                // The original of a copy stays where it is, so the copy has no past.
+                let before = Scope::of(was_covered && !is_copy, was_left_out && !ignores_policy);
+                match (before, now) {
+                    (Scope::Inside, _) => readers.of_diff.push(criterion),
+                    (_, Scope::Inside) => readers.of_whole_file.push(criterion),
+                    (Scope::Outside, Scope::Outside) => {}
+                    _ => readers.left_out.push(criterion),
                 }
             }
         }
-        let reason = match &file.content {
-            Content::Binary => Some("binary".to_owned()),
-            _ if withheld => left_out,
-            _ => (by_diff.is_empty() && whole.is_empty())
-                .then(|| "no criterion covers it".to_owned()),
-        };
-        self.skipped
-            .extend(reason.map(|reason| (file.path.as_str(), reason)));
-        self.assign(Cow::Borrowed(file), &by_diff);
-        if !whole.is_empty() {
-            let file = self.as_added(file).await;
-            self.assign(Cow::Owned(file), &whole);
-        }
+        readers
     }
 
-    async fn as_added(&self, file: &FileChange) -> FileChange {
+    /// The file as if all of it were new.
+    async fn whole_file(&self, file: &'a FileChange) -> Cow<'a, FileChange> {
+        if file.content != Content::Text {
+            return Cow::Borrowed(file);
+        }
         let read = match &self.change.snapshot {
-            Some(snapshot) => snapshot.read(Version::Head, &file.path).await.ok(),
-            None => None,
+            Some(snapshot) => snapshot.read_as_added(file).await,
+            None => Ok(None),
         };
-        let content = match read {
-            Some(Object::File(bytes))
-                if !bytes.contains(&0) || aicr_diff::looks_like_text(&file.path, &bytes) =>
-            {
-                return file.as_added(&String::from_utf8_lossy(&bytes));
-            }
-            Some(Object::File(_)) => Content::Binary,
-            _ => Content::Unreadable(
-                "it moves into this criterion's reach, and its content is not at hand".into(),
-            ),
+        let cause = match read {
+            Ok(Some(whole)) => return Cow::Owned(whole),
+            Ok(None) => NOT_AT_HAND.to_owned(),
+            Err(error) => error.to_string(),
         };
-        FileChange {
-            content,
-            ..file.clone()
-        }
+        Cow::Owned(file.with_content(Content::Unreadable(cause)))
     }
 
-    fn assign(&mut self, file: Cow<'a, FileChange>, criteria: &[&'a Criterion]) {
+    fn assign(&mut self, path: &'a str, file: Cow<'a, FileChange>, criteria: &[&'a Criterion]) {
         if let Content::Unreadable(cause) = &file.content {
-            return criteria
-                .iter()
-                .for_each(|criterion| self.decided.gap(criterion.id, cause, Some(&file.path)));
+            self.skipped.entry(path).or_insert_with(|| cause.clone());
+            for criterion in criteria {
+                // A pattern sees only added lines, and a deleted file has none.
+                if file.kind == Kind::Deleted && criterion.pattern.is_some() {
+                    self.count_left_out(criterion);
+                } else {
+                    self.count_to_read(criterion);
+                    self.decided.gap(criterion.id, cause, Some(path));
+                }
+            }
+            return;
         }
-        let mut judged: Vec<_> = criteria
-            .iter()
-            .filter(|c| c.pattern.is_none())
-            .map(|c| c.id)
-            .collect();
+        if file.content == Content::Binary {
+            self.skipped.insert(path, "binary".to_owned());
+        }
+
+        let mut judged = vec![];
+        for criterion in criteria {
+            if file.content == Content::Binary {
+                self.count_left_out(criterion);
+            } else {
+                self.count_to_read(criterion);
+            }
+            if criterion.pattern.is_none() {
+                judged.push(criterion.id);
+            }
+        }
         judged.sort();
+        // The model still reads such a file, since it may find a fault in the rest.
+        if let Some(line) = file.legacy.words_lost_at {
+            let cause = format!("line {line} has words that are not UTF-8; {LEGACY_CURE}");
+            for criterion in &judged {
+                self.decided.gap(*criterion, &cause, Some(path));
+            }
+        }
         self.scans.add(&file, criteria);
         if !judged.is_empty() {
             self.documents.push(Document::new(file, judged));
         }
     }
 
+    fn count_to_read(&mut self, criterion: &Criterion) {
+        let (to_read, _) = self.counts.entry(criterion.id).or_default();
+        *to_read += 1;
+    }
+
+    fn count_left_out(&mut self, criterion: &Criterion) {
+        let (_, left_out) = self.counts.entry(criterion.id).or_default();
+        *left_out += 1;
+    }
+
     /// An entry that matches nothing would otherwise pass for ever unseen.
     async fn note_idle_paths(&mut self) {
-        let Some(snapshot) = &self.change.snapshot else {
-            return;
-        };
-        let entries: BTreeSet<&Text> = self
-            .criteria
-            .values()
-            .flat_map(|criterion| &criterion.paths)
-            .collect();
-        let filters = entries
-            .into_iter()
-            .filter_map(|entry| Some((entry, PathFilter::new(std::slice::from_ref(entry)).ok()?)));
-        let mut idle: HashMap<_, _> = filters.filter(|(_, filter)| filter.is_explicit()).collect();
-        idle.retain(|_, filter| {
-            !self
-                .change
-                .files
-                .iter()
-                .any(|file| filter.covers(&file.path))
-        });
-        if idle.is_empty() {
-            return;
-        }
-        let Ok(paths) = snapshot.paths().await else {
-            return;
-        };
-        idle.retain(|_, filter| !paths.iter().any(|path| filter.covers(path)));
+        let idle = self.idle_paths().await;
         for criterion in self.criteria.values() {
-            let entries: Vec<_> = criterion
+            let entries: Vec<&str> = criterion
                 .paths
                 .iter()
-                .filter(|entry| idle.contains_key(entry))
+                .filter(|entry| idle.contains(entry))
                 .map(Text::as_str)
                 .collect();
             if !entries.is_empty() {
-                let (entries, title) = (entries.join("` or `"), &criterion.title);
                 self.notices.push(format!(
-                    "No file in the repository matches `{entries}`, in the paths of \"{title}\"."
+                    "No file in the repository matches `{}`, in the paths of \"{}\".",
+                    entries.join("` or `"),
+                    criterion.title
                 ));
             }
         }
     }
 
+    /// The entries of `paths` that match no file in the repository.
+    async fn idle_paths(&self) -> BTreeSet<&'a Text> {
+        let Some(snapshot) = &self.change.snapshot else {
+            return BTreeSet::new();
+        };
+        let mut entries = BTreeSet::new();
+        for criterion in self.criteria.values() {
+            entries.extend(&criterion.paths);
+        }
+        // The changed files are tried first, which usually spares listing all the others.
+        let mut idle = BTreeMap::new();
+        for entry in entries {
+            if let Ok(filter) = PathFilter::new(std::slice::from_ref(entry))
+                && filter.is_explicit()
+                && !self
+                    .change
+                    .files
+                    .iter()
+                    .any(|file| filter.covers(&file.path))
+            {
+                idle.insert(entry, filter);
+            }
+        }
+        if idle.is_empty() {
+            return BTreeSet::new();
+        }
+        let Ok(paths) = snapshot.paths().await else {
+            return BTreeSet::new();
+        };
+        idle.retain(|_, filter| !paths.iter().any(|path| filter.covers(path)));
+        idle.into_keys().collect()
+    }
+
     pub fn estimated_tokens(&self) -> u64 {
         const INSTRUCTION_BYTES: usize = 6_000;
-        let readings = self
-            .documents
-            .iter()
-            .map(|d| (d.bytes(d.all()) + 100) * d.criteria.len().div_ceil(MAX_CRITERIA));
-        let diff: usize = readings.sum();
-        let judged = self
+        const HEADING_BYTES: usize = 100;
+        let mut diff_bytes = 0;
+        for document in &self.documents {
+            let readings = document.criteria.len().div_ceil(MAX_CRITERIA);
+            diff_bytes += readings * (HEADING_BYTES + document.bytes(document.all()));
+        }
+        let criteria_bytes: usize = self
             .criteria
             .values()
-            .filter(|criterion| criterion.pattern.is_none());
-        let criteria: usize = judged
+            .filter(|criterion| criterion.pattern.is_none())
             .take(MAX_CRITERIA)
-            .map(|c| c.title.len() + c.description.len())
+            .map(|criterion| criterion.title.len() + criterion.description.len())
             .sum();
-        ((diff + diff.div_ceil(BATCH_BYTES) * (INSTRUCTION_BYTES + criteria)) / BYTES_PER_TOKEN)
-            as u64
+        let batches = diff_bytes.div_ceil(BATCH_BYTES);
+        let bytes = diff_bytes + batches * (INSTRUCTION_BYTES + criteria_bytes);
+        (bytes / BYTES_PER_TOKEN) as u64
+    }
+}
+
+impl Scope {
+    fn of(is_covered: bool, is_left_out: bool) -> Self {
+        if !is_covered {
+            Self::Outside
+        } else if is_left_out {
+            Self::LeftOut
+        } else {
+            Self::Inside
+        }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use crate::{LegacyText, decode, legacy};
+
 /// The lines of context that forges show around a changed line.
 const FORGE_CONTEXT: usize = 3;
 
@@ -19,6 +21,9 @@ pub struct FileChange {
     /// The lines of all hunks, in order.
     pub lines: Vec<Line>,
     pub hunks: Vec<Hunk>,
+    pub legacy: LegacyText,
+    /// The patch calls the file binary, and holds none of its bytes.
+    pub is_withheld: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -67,7 +72,7 @@ pub struct Line {
     pub old: u32,
     /// Its number after the change; for a removed line, that of the next new line.
     pub new: u32,
-    /// Without the line ending.
+    /// Without the line ending. U+FFFD stands for bytes that are not UTF-8.
     pub text: Box<str>,
 }
 
@@ -91,22 +96,86 @@ impl Line {
 
 impl FileChange {
     /// The same file as if all of `text` were new.
-    pub fn as_added(&self, text: &str) -> Self {
-        let line = |(new, text): (u32, &str)| Line {
-            kind: LineKind::Added,
-            old: 1,
-            new,
-            text: text.into(),
-        };
-        let hunks = vec![Hunk {
+    pub fn as_added(&self, text: impl AsRef<[u8]>) -> Self {
+        let text = text.as_ref();
+        let mut file = self.with_content(Content::Text);
+        file.hunks.push(Hunk {
             start: 0,
             heading: String::new(),
-        }];
-        Self {
-            lines: (1..).zip(text.lines()).map(line).collect(),
-            hunks,
-            ..self.clone()
+        });
+        for (number, line) in (1..).zip(text.split_inclusive(|byte| *byte == b'\n')) {
+            file.push_line(LineKind::Added, 1, number, without_ending(line));
         }
+        file.note_encoding(text);
+        file
+    }
+
+    /// The same file with this content, and no lines.
+    pub fn with_content(&self, content: Content) -> Self {
+        Self {
+            path: self.path.clone(),
+            kind: self.kind.clone(),
+            old_mode: self.old_mode,
+            new_mode: self.new_mode,
+            old_blob: self.old_blob.clone(),
+            new_blob: self.new_blob.clone(),
+            content,
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn push_line(&mut self, kind: LineKind, old: u32, new: u32, bytes: &[u8]) {
+        if kind == LineKind::Added && !legacy::is_utf_8(bytes) {
+            self.legacy.lines.insert(new, bytes.into());
+        }
+        self.lines.push(Line {
+            kind,
+            old,
+            new,
+            text: String::from_utf8_lossy(bytes).into(),
+        });
+    }
+
+    /// Whether the diff alone says all about the file, because no encoding could read it otherwise.
+    pub fn is_plain_text(&self) -> bool {
+        let is_plain = |line: &Line| match line.kind {
+            LineKind::Added => legacy::is_ascii(line.text.as_bytes()) && !line.text.contains('\0'),
+            _ => !line.text.contains(char::REPLACEMENT_CHARACTER),
+        };
+        self.content == Content::Text && self.lines.iter().all(is_plain)
+    }
+
+    /// Notes which added lines were not decoded, given all that is known of the new `text`.
+    pub fn note_encoding(&mut self, text: &[u8]) {
+        if self.added().any(|line| decode::has_wide_part(&line.text)) {
+            *self = self.with_content(Content::Unreadable(decode::WIDE_TEXT.to_owned()));
+            return;
+        }
+        if legacy::is_utf_8(text) {
+            return;
+        }
+        // In such a file, a line that is valid as UTF-8 may be so by chance.
+        let file_loses_words = legacy::loses_words(text);
+        let mut noted = std::mem::take(&mut self.legacy);
+        noted.words_lost_at = None;
+        for line in self.added() {
+            if legacy::is_ascii(line.text.as_bytes()) {
+                continue;
+            }
+            let bytes = noted
+                .lines
+                .entry(line.new)
+                .or_insert_with(|| line.text.as_bytes().into());
+            let is_lost = if legacy::is_utf_8(bytes) {
+                file_loses_words
+            } else {
+                legacy::loses_words(bytes)
+            };
+            if is_lost {
+                noted.words_lost_at.get_or_insert(line.new);
+            }
+        }
+        self.legacy = noted;
     }
 
     /// The name before the change, unless the file is new.
@@ -164,4 +233,11 @@ impl FileChange {
         };
         last < end && (first..=last).all(near_a_change)
     }
+}
+
+pub(crate) fn without_ending(mut line: &[u8]) -> &[u8] {
+    while let [rest @ .., b'\n' | b'\r'] = line {
+        line = rest;
+    }
+    line
 }

@@ -7,11 +7,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod binary;
+mod decode;
+mod extensions;
 mod file;
+mod legacy;
+mod lfs;
 mod names;
 mod parse;
 
-pub use binary::looks_like_text;
+pub use decode::{Decoded, SAMPLE_BYTES, decode};
 pub use file::{Content, FileChange, Hunk, Kind, Line, LineKind, Mode};
+pub use legacy::{LEGACY_CURE, LegacyText, is_utf_8, legacy_readings};
 pub use parse::{MAX_PATCH_BYTES, MAX_PATCH_LINES, ParseError, parse};

@@ -14,13 +14,27 @@ pub(crate) fn git_names(line: &str) -> Option<(String, String)> {
     if let Some((old, rest)) = unquote(line) {
         return Some((old, name(rest.trim_start())?));
     }
-    // Names may hold spaces, but the two are the same apart from their prefixes.
-    let mut splits = line
-        .match_indices(' ')
-        .filter_map(|(at, _)| Some((line.get(..at)?, line.get(at + 1..)?)));
-    splits
-        .find(|(old, new)| common_path(old, new).is_some())
-        .map(|(old, new)| (old.to_owned(), new.to_owned()))
+    split_pair(line, " ")
+}
+
+/// The two names in `Binary files OLD and NEW differ`.
+pub(crate) fn binary_names(pair: &str) -> Option<(String, String)> {
+    split_pair(pair, " and ").or_else(|| {
+        let (old, new) = pair.split_once(" and ")?;
+        Some((old.to_owned(), new.to_owned()))
+    })
+}
+
+/// Names may hold the `separator`, but the two are the same apart from their prefixes.
+fn split_pair(pair: &str, separator: &str) -> Option<(String, String)> {
+    for (at, _) in pair.match_indices(separator) {
+        let old = pair.get(..at)?;
+        let new = pair.get(at + separator.len()..)?;
+        if common_path(old, new).is_some() {
+            return Some((old.to_owned(), new.to_owned()));
+        }
+    }
+    None
 }
 
 /// The path in the repository, whether the patch was made with `a/` and `b/`, other prefixes or none.

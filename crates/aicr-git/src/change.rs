@@ -1,13 +1,18 @@
-//! The changed files of a snapshot, and what the base says about them.
+//! The changed files of a snapshot.
 
+use std::borrow::Cow;
 use std::{collections::HashMap, fs};
 
 use aicr_diff::{
-    Content, FileChange, MAX_PATCH_BYTES, MAX_PATCH_LINES, ParseError, looks_like_text,
+    Content, Decoded, FileChange, Kind, MAX_PATCH_BYTES, MAX_PATCH_LINES, Mode, ParseError,
+    SAMPLE_BYTES, decode,
 };
 use futures_util::{StreamExt, TryStreamExt, stream};
 
-use crate::{GitError, Snapshot, command::Git};
+use crate::attributes::Attributes;
+use crate::listing::{self, ChangedBlob};
+use crate::text::{MAX_FILE_BYTES, TOO_LARGE};
+use crate::{GitError, Snapshot};
 
 /// Twice git's usual context, which is usually enough to judge a line without opening its file.
 const DIFF_OPTIONS: [&str; 6] = [
@@ -18,148 +23,191 @@ const DIFF_OPTIONS: [&str; 6] = [
     "--no-textconv",
     "--indent-heuristic",
 ];
-pub(crate) const MAX_FILE_BYTES: usize = 32 << 20;
-const SAMPLE_BYTES: usize = 8_000;
 
 impl Snapshot {
     /// Every changed file, in path order.
     pub async fn changed_files(&self) -> Result<Vec<FileChange>, GitError> {
+        if self.stand_in.is_partial() {
+            let changed = self.changed_blobs().await?;
+            self.stand_in.fetch(listing::ids(&changed)).await?;
+        }
         let threshold = format!("core.bigFileThreshold={MAX_FILE_BYTES}");
-        let options = [
-            "-c",
-            &threshold,
-            "diff-tree",
-            "-r",
-            "-p",
-            "-M",
-            "-l5000",
-            "--ignore-submodules=none",
-        ];
-        let diff = self
-            .git(options)
+        let patch = self
+            .stand_in
+            .git(["-c", &threshold, "diff-tree", "-r", "-p", "-M", "-l5000"])
+            .args(["--ignore-submodules=none"])
             .args(DIFF_OPTIONS)
-            .args([&self.base, &self.head]);
-        let files = aicr_diff::parse(&diff.at_most(MAX_PATCH_BYTES + 1).await?)?;
-        let files = stream::iter(files.into_iter().enumerate())
-            .map(|(index, file)| self.reread_if_text(index, file));
-        let (mut files, mut all, mut lines) = (files.buffered(2), vec![], 0);
-        while let Some(file) = files.try_next().await? {
-            lines += file.lines.len();
-            if lines > MAX_PATCH_LINES {
+            .args([&self.base, &self.head])
+            .at_most(MAX_PATCH_BYTES + 1)
+            .await?;
+        let mut files = aicr_diff::parse(&patch)?;
+        drop(patch);
+        // Git names no blob for a file that is only renamed.
+        if files.iter().any(is_unedited) {
+            let unedited = files.iter_mut().filter(|file| is_unedited(file));
+            set_blobs(unedited.collect(), &self.changed_blobs().await?);
+        }
+        self.reread(files).await
+    }
+
+    pub(crate) async fn changed_blobs(&self) -> Result<Vec<ChangedBlob>, GitError> {
+        self.stand_in
+            .changed_blobs(&self.base, &self.head, &[])
+            .await
+    }
+
+    /// Goes back to the blobs of the files that the diff does not show as plain text.
+    pub(crate) async fn reread(&self, files: Vec<FileChange>) -> Result<Vec<FileChange>, GitError> {
+        let mut paths = vec![];
+        for file in &files {
+            if !file.is_plain_text() || is_unedited(file) {
+                paths.extend(paths_of(file));
+            }
+        }
+        let attributes = self.attributes(&paths).await?;
+        let mut pending = stream::iter(files)
+            .map(|file| self.reread_file(file, &attributes))
+            .buffered(2);
+        let mut files = vec![];
+        let mut line_count = 0;
+        while let Some(file) = pending.try_next().await? {
+            line_count += file.lines.len();
+            if line_count > MAX_PATCH_LINES {
                 return Err(ParseError::TooLarge.into());
             }
-            all.push(file);
+            files.push(file);
         }
-        Ok(all)
+        Ok(files)
     }
 
-    async fn reread_if_text(&self, index: usize, file: FileChange) -> Result<FileChange, GitError> {
-        // Git takes UTF-16 for text if its start has no NUL, and its byte order mark then reads as this.
-        let has_mark = file
-            .lines
-            .first()
-            .is_some_and(|line| line.text.starts_with("\u{fffd}\u{fffd}"));
-        if file.content == Content::Text && !has_mark {
+    async fn reread_file(
+        &self,
+        mut file: FileChange,
+        attributes: &HashMap<String, Attributes>,
+    ) -> Result<FileChange, GitError> {
+        let none = Attributes::default();
+        let old_path = file.old_path().unwrap_or(&file.path).to_owned();
+        let old_attributes = attributes.get(&old_path).unwrap_or(&none);
+        let encoding = attributes
+            .get(&file.path)
+            .unwrap_or(&none)
+            .encoding
+            .as_deref();
+
+        let may_be_pointer = is_unedited(&file) && old_attributes.is_in_lfs;
+        let needs_blob = !file.is_plain_text() || may_be_pointer;
+        let Some(blob) = last_blob(&file).filter(|_| needs_blob) else {
             return Ok(file);
-        }
-        let sample = self
-            .blob(
-                file.new_blob.as_ref().or(file.old_blob.as_ref()),
-                SAMPLE_BYTES,
-            )
-            .await?;
-        if !looks_like_text(&file.path, &sample) {
-            return Ok(file);
-        }
-        let names = ["old", "new"].map(|version| format!("{version}{index}"));
-        for (blob, name) in [file.old_blob.clone(), file.new_blob.clone()]
-            .into_iter()
-            .zip(&names)
-        {
-            let bytes = self.blob(blob.as_ref(), MAX_FILE_BYTES + 1).await?;
-            if bytes.len() > MAX_FILE_BYTES {
-                let cause =
-                    "over the limit of 32 MiB; leave it out with `!` in the criterion's `paths`";
-                return Ok(FileChange {
-                    content: Content::Unreadable(cause.into()),
-                    ..file
-                });
-            }
-            fs::write(
-                self.scratch(name),
-                encoding_rs::UTF_8.decode(&bytes).0.as_bytes(),
-            )?;
-        }
-        // Outside any repository and with no configuration, since this command obeys all of it.
-        let diff = Git::new(&self.scratch(""), ["diff", "--no-index", "--text"])
-            .env("GIT_DIR", "/dev/null");
-        let diff = diff
-            .env("GIT_CONFIG_GLOBAL", "/dev/null")
-            .env("GIT_CONFIG_NOSYSTEM", "1");
-        let patch = diff.args(DIFF_OPTIONS).args(&names).bytes().await?;
-        let FileChange {
-            content,
-            lines,
-            hunks,
-            ..
-        } = aicr_diff::parse(&patch)?.pop().unwrap_or_default();
-        let content = if file.kind == aicr_diff::Kind::Deleted {
-            Content::Text
-        } else {
-            content
         };
+        if file.content != Content::Text && encoding.is_none() {
+            let sample = self.blob(blob, SAMPLE_BYTES).await?;
+            if decode(&file.path, &sample) == Decoded::Binary {
+                return Ok(file.with_content(Content::Binary));
+            }
+        }
+        let Some(bytes) = self.converted_blob(blob, encoding).await? else {
+            return Ok(file.with_content(Content::Unreadable(TOO_LARGE.to_owned())));
+        };
+
+        let is_deleted = file.kind == Kind::Deleted;
+        let text = match decode(&file.path, &bytes) {
+            Decoded::Text(text) => text,
+            // Removing text that cannot be decoded hides nothing.
+            Decoded::Undecodable(_) if is_deleted => Cow::Borrowed(bytes.as_slice()),
+            other => return Ok(file.with_content(other.content(&file.path))),
+        };
+        if is_deleted {
+            return self.with_diff(&file, &text, b"").await;
+        }
+        let is_as_git_read_it = encoding.is_none() && matches!(text, Cow::Borrowed(_));
+        if file.content != Content::Text || !is_as_git_read_it {
+            let old_text = self.old_text(&file, old_attributes).await?;
+            file = self.with_diff(&file, &old_text, &text).await?;
+        }
+        file.note_encoding(&text);
+        Ok(file)
+    }
+
+    /// Nothing, unless it was text. All of the new text then counts as added.
+    async fn old_text(
+        &self,
+        file: &FileChange,
+        attributes: &Attributes,
+    ) -> Result<Vec<u8>, GitError> {
+        let (Some(path), Some(blob)) = (file.old_path(), &file.old_blob) else {
+            return Ok(vec![]);
+        };
+        if file.old_mode == Some(Mode::Submodule) {
+            return Ok(vec![]);
+        }
+        let bytes = self
+            .converted_blob(blob, attributes.encoding.as_deref())
+            .await?;
+        match decode(path, &bytes.unwrap_or_default()) {
+            Decoded::Text(text) => Ok(text.into_owned()),
+            _ => Ok(vec![]),
+        }
+    }
+
+    /// The same file, with the lines that differ between two texts.
+    async fn with_diff(
+        &self,
+        file: &FileChange,
+        old: &[u8],
+        new: &[u8],
+    ) -> Result<FileChange, GitError> {
+        let folder = tempfile::tempdir_in(self.stand_in.path(""))?;
+        let old_file = folder.path().join("old");
+        let new_file = folder.path().join("new");
+        fs::write(&old_file, old)?;
+        fs::write(&new_file, new)?;
+        let diff = self.stand_in.git(["diff", "--no-index", "--text"]);
+        let patch = diff
+            .args(DIFF_OPTIONS)
+            .args([old_file, new_file])
+            .bytes()
+            .await?;
+        let diffed = aicr_diff::parse(&patch)?.pop().unwrap_or_default();
         Ok(FileChange {
-            content,
-            lines,
-            hunks,
-            ..file
+            lines: diffed.lines,
+            hunks: diffed.hunks,
+            legacy: diffed.legacy,
+            ..file.with_content(diffed.content)
         })
     }
+}
 
-    async fn blob(&self, id: Option<&String>, limit: usize) -> Result<Vec<u8>, GitError> {
-        let Some(id) = id else { return Ok(vec![]) };
-        self.git(["cat-file", "blob", id]).at_most(limit).await
-    }
+/// The file's blob after the change, or before it if the change deletes it.
+fn last_blob(file: &FileChange) -> Option<&str> {
+    let (mode, blob) = match file.kind {
+        Kind::Deleted => (file.old_mode, &file.old_blob),
+        _ => (file.new_mode, &file.new_blob),
+    };
+    blob.as_deref().filter(|_| mode != Some(Mode::Submodule))
+}
 
-    /// Those of `paths` that the base's attributes mark as not written by hand, each with the attribute.
-    pub async fn marked_by_base(
-        &self,
-        paths: &[&str],
-    ) -> Result<HashMap<String, String>, GitError> {
-        let index = self.scratch("base");
-        self.git(["read-tree", "--no-sparse-checkout", &self.base])
-            .env("GIT_INDEX_FILE", &index)
-            .bytes()
-            .await?;
-        let query = [
-            "check-attr",
-            "--cached",
-            "--stdin",
-            "-z",
-            "diff",
-            "linguist-vendored",
-            "linguist-generated",
-        ];
-        let input: String = paths.iter().flat_map(|path| [path, "\0"]).collect();
-        let output = self
-            .git(query)
-            .env("GIT_INDEX_FILE", &index)
-            .input(input)
-            .bytes()
-            .await?;
-        let output = String::from_utf8_lossy(&output);
-        let fields: Vec<&str> = output.split('\0').collect();
-        let marks = fields
-            .as_chunks()
-            .0
-            .iter()
-            .filter_map(|[path, attribute, value]| match (*attribute, *value) {
-                ("diff", "unset") => Some(((*path).to_owned(), "-diff".to_owned())),
-                ("linguist-vendored" | "linguist-generated", "set" | "true") => {
-                    Some(((*path).into(), (*attribute).into()))
-                }
-                _ => None,
-            });
-        Ok(marks.collect())
+fn is_unedited(file: &FileChange) -> bool {
+    file.content == Content::Text && file.lines.is_empty()
+}
+
+/// Its names before and after the change.
+pub(crate) fn paths_of(file: &FileChange) -> Vec<String> {
+    let mut paths = vec![file.path.clone()];
+    paths.extend(file.old_path().map(str::to_owned));
+    paths.dedup();
+    paths
+}
+
+/// Gives each file the blobs that its paths have in `changed`.
+pub(crate) fn set_blobs(files: Vec<&mut FileChange>, changed: &[ChangedBlob]) {
+    let by_path: HashMap<&str, &ChangedBlob> = changed
+        .iter()
+        .map(|blob| (blob.path.as_str(), blob))
+        .collect();
+    for file in files {
+        let old = file.old_path().and_then(|path| by_path.get(path));
+        file.old_blob = old.and_then(|blob| blob.old.clone());
+        let new = by_path.get(file.path.as_str());
+        file.new_blob = new.and_then(|blob| blob.new.clone());
     }
 }

@@ -22,6 +22,11 @@ pub enum GitError {
     Unrelated,
     #[error("found no default branch; name the base with `--base`")]
     NoDefaultBranch,
+    /// The fault is in the expression or path that was asked for, and the repository is well.
+    #[error("{0}")]
+    BadQuery(String),
+    #[error(transparent)]
+    Authorities(#[from] aicr_http::HttpError),
     #[error(transparent)]
     Diff(#[from] aicr_diff::ParseError),
     #[error("could not use a temporary file: {0}")]

@@ -1,21 +1,27 @@
-//! A local copy of a remote repository. It is only a cache, and can be deleted at any time.
+//! A local copy of a remote repository. It is only a cache: it can be deleted at any time, and one
+//! that is damaged is fetched anew.
 
 use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use aicr_results::CommitSha;
 
-use crate::{GitError, Repo};
+use crate::{GitError, Repo, Source, repo::Hash};
 
-/// A remote and how to sign in to it. The header goes to that address alone, and is never stored.
-pub struct Source<'a> {
-    pub url: &'a str,
-    pub authorization: &'a str,
-}
+const LOCK_FILE: &str = "aicr.lock";
+/// Left by a review that could not read something, so that the next one checks the mirror.
+const FAILURE_MARK: &str = "aicr.failed";
 
 pub struct Mirror {
     folder: PathBuf,
     borrowed_objects: Option<PathBuf>,
+}
+
+/// A ref or commit of the remote, and the ref that keeps it here.
+struct Wanted {
+    remote: String,
+    local: String,
 }
 
 impl Mirror {
@@ -29,115 +35,158 @@ impl Mirror {
     /// A short-lived mirror that fetches only what `checkout` lacks; `None` if that has gaps itself.
     pub fn beside(checkout: &Repo, folder: impl Into<PathBuf>) -> Option<Self> {
         let mut packs = fs::read_dir(checkout.objects.join("pack")).ok()?.flatten();
-        let is_whole = !checkout.shallow_file.exists()
-            && !packs.any(|file| {
-                file.path()
-                    .extension()
-                    .is_some_and(|kind| kind == "promisor")
-            });
-        is_whole.then(|| Self {
+        let is_partial = packs.any(|file| file.path().extension() == Some("promisor".as_ref()));
+        if is_partial || checkout.shallow_file.exists() {
+            return None;
+        }
+        Some(Self {
             folder: folder.into(),
             borrowed_objects: Some(checkout.objects.clone()),
         })
     }
 
-    /// Fetches `branch` (a full ref, or `HEAD`) and a pull request's head, and gives the branch's tip.
+    /// Fetches `branch` (a full ref, or `HEAD`) and a pull request's head, and gives the branch's
+    /// tip.
     pub async fn fetch(
         &self,
         source: &Source<'_>,
         branch: &str,
         pull: Option<(u64, &CommitSha)>,
     ) -> Result<(Repo, CommitSha), GitError> {
-        let _lock = self.lock().await?;
-        let repo = Repo::init_bare(&self.folder).await?;
-        if let Some(objects) = &self.borrowed_objects {
-            fs::write(
-                repo.objects.join("info/alternates"),
-                objects.as_os_str().as_encoded_bytes(),
-            )?;
-        }
         // A branch's name may be anything, and one may be a folder of another.
-        let local = format!(
+        let tip = format!(
             "refs/aicr/branch-{:016x}",
             aicr_results::stable_hash(branch)
         );
-        let mut refs = vec![(branch.to_owned(), local.clone())];
-        refs.extend(
-            pull.map(|(number, head)| (head.to_string(), format!("refs/aicr/pull-{number}"))),
-        );
-        for (_, local) in &refs {
-            // We hold the mirror's lock, so this is one that a killed fetch left.
-            let _ = fs::remove_file(repo.git_dir.join(format!("{local}.lock")));
+        let mut wanted = vec![Wanted {
+            remote: branch.to_owned(),
+            local: tip.clone(),
+        }];
+        if let Some((number, head)) = pull {
+            wanted.push(Wanted {
+                remote: head.to_string(),
+                local: format!("refs/aicr/pull-{number}"),
+            });
         }
 
-        let header = (
-            format!("http.{}.extraHeader", source.url),
-            format!("Authorization: {}", source.authorization),
-        );
-        let settings = [
-            (header.0.as_str(), header.1.as_str()),
-            ("http.followRedirects", "false"),
-            ("http.lowSpeedLimit", "1"),
-            ("http.lowSpeedTime", "120"),
-            ("credential.helper", ""),
-            ("protocol.version", "2"),
-        ];
-        let mut fetch = repo.git([
-            "fetch",
-            "--quiet",
-            "--no-tags",
-            "--no-recurse-submodules",
-            "--no-write-fetch-head",
-            "--",
-            source.url,
-        ]);
-        fetch = fetch
-            .env("GIT_CONFIG_COUNT", settings.len().to_string())
-            .env("GIT_ASKPASS", "");
-        for (index, (key, value)) in settings.iter().enumerate() {
-            fetch = fetch
-                .env(&format!("GIT_CONFIG_KEY_{index}"), key)
-                .env(&format!("GIT_CONFIG_VALUE_{index}"), value);
+        let _lock = self.lock().await?;
+        let hash = match pull {
+            Some((_, head)) => Hash::of(head.as_str()),
+            None => source.hash(&self.folder, branch).await?,
+        };
+        let mut repo = Repo::bare(&self.folder, hash)?;
+        repo.failure_mark = Some(repo.git_dir.join(FAILURE_MARK));
+        if !self.update_if_sound(&repo, source, &wanted).await? {
+            self.start_anew(&repo).await?;
+            update(&repo, source, &wanted).await?;
         }
-        fetch
-            .args(
-                refs.iter()
-                    .map(|(remote, local)| format!("+{remote}:{local}")),
-            )
-            .strict()
-            .bytes()
-            .await?;
-        let tip = repo.resolve(&local).await?;
+        let tip = repo.resolve(&tip).await?;
         Ok((repo, tip))
     }
 
     /// Fetches the default branch, unless the repository is still empty.
     pub async fn fill(&self, source: &Source<'_>) -> Result<(), GitError> {
         match self.fetch(source, "HEAD", None).await {
-            Err(GitError::Failed { message, .. })
-                if message.contains("couldn't find remote ref") =>
-            {
-                Ok(())
-            }
+            Err(GitError::Failed { message, .. }) if message.contains(NO_SUCH_REF) => Ok(()),
             fetched => fetched.map(drop),
         }
     }
 
-    pub fn unused_for(&self) -> Option<std::time::Duration> {
-        fs::metadata(self.folder.join("aicr.lock"))
-            .ok()?
-            .modified()
-            .ok()?
-            .elapsed()
-            .ok()
+    pub fn unused_for(&self) -> Option<Duration> {
+        let lock = fs::metadata(self.folder.join(LOCK_FILE)).ok()?;
+        lock.modified().ok()?.elapsed().ok()
     }
 
-    /// Held against other tasks and processes, and let go by the system if this one dies. Its time is
-    /// when the mirror was last used.
+    /// Gives `false` if there is no mirror yet, or it is damaged.
+    async fn update_if_sound(
+        &self,
+        repo: &Repo,
+        source: &Source<'_>,
+        wanted: &[Wanted],
+    ) -> Result<bool, GitError> {
+        let hash = repo.git(["rev-parse", "--show-object-format"]).text().await;
+        if !hash.is_ok_and(|name| name == repo.hash.name()) {
+            return Ok(false);
+        }
+        let has_failed = fs::remove_file(self.folder.join(FAILURE_MARK)).is_ok();
+        if has_failed && is_damaged(repo).await {
+            return Ok(false);
+        }
+        let Err(error) = update(repo, source, wanted).await else {
+            return Ok(true);
+        };
+        // An outage must not cost us the mirror, which other reviews may be reading.
+        if is_the_remotes(&error) || !is_damaged(repo).await {
+            return Err(error);
+        }
+        Ok(false)
+    }
+
+    async fn start_anew(&self, repo: &Repo) -> Result<(), GitError> {
+        for entry in fs::read_dir(&self.folder)? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir() {
+                fs::remove_dir_all(entry.path())?;
+            } else if entry.file_name() != LOCK_FILE {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        repo.create().await?;
+        if let Some(objects) = &self.borrowed_objects {
+            let alternates = repo.objects.join("info/alternates");
+            fs::write(alternates, objects.as_os_str().as_encoded_bytes())?;
+        }
+        Ok(())
+    }
+
+    /// Held against other tasks and processes, and let go by the system if this one dies. Its time
+    /// is when the mirror was last used.
     async fn lock(&self) -> io::Result<fs::File> {
         fs::create_dir_all(&self.folder)?;
-        let file = fs::File::create(self.folder.join("aicr.lock"))?;
-        file.set_modified(std::time::SystemTime::now())?;
+        let file = fs::File::create(self.folder.join(LOCK_FILE))?;
+        file.set_modified(SystemTime::now())?;
         tokio::task::spawn_blocking(move || file.lock().map(|()| file)).await?
     }
+}
+
+async fn update(repo: &Repo, source: &Source<'_>, wanted: &[Wanted]) -> Result<(), GitError> {
+    let mut refspecs = vec![];
+    for Wanted { remote, local } in wanted {
+        // We hold the mirror's lock, so this is one that a killed fetch left.
+        let _ = fs::remove_file(repo.git_dir.join(format!("{local}.lock")));
+        refspecs.push(format!("+{remote}:{local}"));
+    }
+    // A mirror is ours to maintain, and would otherwise grow with every fetch. 6700 is git's default.
+    let fetch = "-c gc.auto=6700 -c maintenance.auto=true -c maintenance.gc.enabled=true \
+        fetch --quiet --no-tags --no-prune --no-recurse-submodules --no-write-fetch-head";
+    source.run(&repo.git_dir, fetch, &refspecs).await?;
+
+    // A fetch takes it on trust that what the refs lead to is still there.
+    let mut commits: Vec<String> = wanted.iter().map(|each| each.local.clone()).collect();
+    if commits.len() > 1 {
+        let merge_base = repo.git(["merge-base"]).args(&commits).text().await?;
+        commits.extend(merge_base.lines().map(str::to_owned));
+    }
+    let check = repo.git(["rev-list", "--objects", "--quiet", "--no-walk"]);
+    check.args(commits).strict().bytes().await.map(drop)
+}
+
+const NO_SUCH_REF: &str = "couldn't find remote ref";
+
+/// Whether the fault is plainly not here, which spares reading the whole mirror to find out.
+fn is_the_remotes(error: &GitError) -> bool {
+    let GitError::Failed { message, .. } = error else {
+        return true;
+    };
+    let signs = [
+        "unable to access 'http",
+        "could not read Username",
+        NO_SUCH_REF,
+    ];
+    signs.iter().any(|sign| message.contains(sign))
+}
+
+async fn is_damaged(repo: &Repo) -> bool {
+    let check = repo.git(["fsck", "--no-dangling", "--no-progress"]);
+    matches!(check.strict().bytes().await, Err(GitError::Failed { .. }))
 }

@@ -1,7 +1,12 @@
 //! Reads and searches the files of a snapshot. A path is only ever a name in a tree, so links, `..`
 //! and ignored files lead nowhere.
+//!
+//! When the repository cannot answer, the result is an error, and never "nothing found".
 
-use crate::{GitError, Snapshot, change::MAX_FILE_BYTES};
+use crate::{GitError, Snapshot, partial::Depth, text::MAX_FILE_BYTES};
+
+const MAX_QUERY_BYTES: usize = 16 << 10;
+const MAX_SEARCH_BYTES: usize = 4 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Version {
@@ -26,68 +31,35 @@ pub struct Match {
     pub text: String,
 }
 
+/// What a path names, with the id of its object.
+pub(crate) enum Entry {
+    File(String),
+    Folder(String),
+}
+
 impl Snapshot {
     pub async fn read(&self, version: Version, path: &str) -> Result<Object, GitError> {
-        self.read_at(
-            if version == Version::Base {
-                &self.base
-            } else {
-                &self.head
-            },
-            path,
-        )
-        .await
+        self.read_at(self.tree_of(version), path).await
     }
 
     /// Reads from any commit or tree of the repository, given by its id.
     pub async fn read_at(&self, tree: &str, path: &str) -> Result<Object, GitError> {
-        let Some(path) = tree_path(path) else {
-            return Ok(Object::Missing);
-        };
-        let name = format!("{tree}:{path}");
-        let limit = MAX_FILE_BYTES + 100;
-        let mut output = self
-            .git(["cat-file", "--batch=%(objecttype)"])
-            .input(format!("{name}\n"))
-            .at_most(limit)
-            .await?;
-        if output.len() == limit {
-            Ok(Object::TooLarge)
-        } else if output.starts_with(b"blob\n") {
-            output.pop();
-            output.drain(.."blob\n".len());
-            Ok(Object::File(output))
-        } else if output.starts_with(b"tree\n") {
-            let entry = |entry: &str| {
-                let (facts, name) = entry.split_once('\t')?;
-                Some(format!(
-                    "{name}{}",
-                    if facts.contains("tree") { "/" } else { "" }
-                ))
-            };
-            Ok(Object::Folder(
-                self.git(["ls-tree", "-z", &name])
-                    .text()
-                    .await?
-                    .split('\0')
-                    .filter_map(entry)
-                    .collect(),
-            ))
-        } else {
-            Ok(Object::Missing)
+        match self.entry(tree, path).await? {
+            Some(Entry::File(blob)) => {
+                let bytes = self.blob(&blob, MAX_FILE_BYTES + 1).await?;
+                if bytes.len() > MAX_FILE_BYTES {
+                    return Ok(Object::TooLarge);
+                }
+                Ok(Object::File(bytes))
+            }
+            Some(Entry::Folder(tree)) => Ok(Object::Folder(self.entries(&tree).await?)),
+            None => Ok(Object::Missing),
         }
     }
 
     /// The path of every file after the change.
     pub async fn paths(&self) -> Result<Vec<String>, GitError> {
-        let listing = self
-            .git(["ls-tree", "-r", "-z", "--name-only", &self.head])
-            .bytes()
-            .await?;
-        Ok(String::from_utf8_lossy(&listing)
-            .split_terminator('\0')
-            .map(str::to_owned)
-            .collect())
+        self.list_tree(&["-r", "--name-only", &self.head]).await
     }
 
     /// Lines after the change that match an extended regular expression, in files `within` a folder
@@ -98,62 +70,145 @@ impl Snapshot {
         within: &str,
         most: usize,
     ) -> Result<Vec<Match>, GitError> {
-        let Some(within) = tree_path(within) else {
-            return Ok(vec![]);
-        };
-        let options =
-            "grep -E -I -n -z --no-color --no-column --no-textconv --no-recurse-submodules -e";
-        let grep = self.git(options.split(' ')).args([
-            pattern,
-            &self.head,
-            "--",
-            &format!(":(top){within}"),
-        ]);
-        let output = grep.at_most(4 << 20).await?;
-        let found = |record: &str| {
-            let mut fields = record
-                .strip_prefix(&self.head)?
-                .strip_prefix(':')?
-                .splitn(3, '\0');
-            let (path, line) = (fields.next()?.to_owned(), fields.next()?.parse().ok()?);
-            Some(Match {
-                path,
-                line,
-                text: fields.next()?.to_owned(),
-            })
-        };
-        Ok(String::from_utf8_lossy(&output)
-            .lines()
-            .filter_map(found)
-            .take(most)
-            .collect())
+        if pattern.contains('\0') || pattern.len() > MAX_QUERY_BYTES {
+            return Err(bad_query("the expression is too long, or holds a NUL"));
+        }
+        let pathspec = format!(":(top){}", queried_path(within)?);
+        self.stand_in.fetch_files(&self.head, &[&pathspec]).await?;
+        let ended = self
+            .stand_in
+            .git([
+                "grep", "-E", "-I", "-n", "-z", "-e", pattern, &self.head, "--", &pathspec,
+            ])
+            .run(MAX_SEARCH_BYTES)
+            .await?;
+        if let Some(fault) = ended.message.strip_prefix("-e option, ") {
+            return Err(bad_query(fault));
+        }
+        // Git carries on past a file that it cannot read, and exits as if all were well.
+        let is_answer = ended.is_cut || matches!(ended.code, Some(0 | 1));
+        if !is_answer || ended.message.contains("unable to read") {
+            return Err(ended.into_error());
+        }
+
+        let output = String::from_utf8_lossy(&ended.output);
+        let mut rest = output.as_ref();
+        let mut matches = vec![];
+        while matches.len() < most
+            && let Some((found, after)) = next_match(rest)
+        {
+            matches.push(found);
+            rest = after;
+        }
+        if ended.is_cut && matches.len() < most {
+            return Err(bad_query(
+                "the matching lines are over 4 MiB; search fewer files",
+            ));
+        }
+        Ok(matches)
     }
 
     /// The date and subject of the last commits to touch `path` before the change.
     pub async fn history(&self, path: &str, most: usize) -> Result<Vec<String>, GitError> {
-        let Some(path) = tree_path(path) else {
-            return Ok(vec![]);
-        };
-        let log = self.git([
-            "rev-list",
-            "--no-commit-header",
-            "--format=%as %s",
-            &format!("--max-count={most}"),
-        ]);
-        let log = log
-            .args([&self.base, "--", &format!(":(top,literal){path}")])
+        let pathspec = format!(":(top,literal){}", queried_path(path)?);
+        self.stand_in
+            .fetch_trees(&[&self.base], Depth::History)
+            .await?;
+        let log = self
+            .stand_in
+            .git(["rev-list", "--no-commit-header", "--format=%as %s"])
+            .args([&format!("--max-count={most}"), &self.base, "--", &pathspec])
+            .strict()
             .text()
             .await?;
         Ok(log.lines().map(str::to_owned).collect())
     }
+
+    pub(crate) fn tree_of(&self, version: Version) -> &str {
+        match version {
+            Version::Base => &self.base,
+            Version::Head => &self.head,
+        }
+    }
+
+    /// Looks `path` up, and makes sure that a partial clone has its blob.
+    pub(crate) async fn entry(&self, tree: &str, path: &str) -> Result<Option<Entry>, GitError> {
+        let Some(path) = tree_path(path) else {
+            return Ok(None);
+        };
+        if path.is_empty() {
+            return Ok(Some(Entry::Folder(tree.to_owned())));
+        }
+        // Unlike `cat-file`, this tells a path that is absent from an object that is lost.
+        let listing = self.list_tree(&[tree, "--", path]).await?;
+        let [record] = listing.as_slice() else {
+            return Ok(None);
+        };
+        let fields: Vec<&str> = record.splitn(4, [' ', '\t']).collect();
+        match *fields.as_slice() {
+            [_mode, "blob", id, name] if name == path => {
+                self.stand_in.fetch([id.to_owned()].into()).await?;
+                Ok(Some(Entry::File(id.to_owned())))
+            }
+            [_mode, "tree", id, name] if name == path => Ok(Some(Entry::Folder(id.to_owned()))),
+            _ => Ok(None),
+        }
+    }
+
+    /// The names in a folder, with a slash after each folder.
+    pub(crate) async fn entries(&self, tree: &str) -> Result<Vec<String>, GitError> {
+        let mut names = vec![];
+        for record in self.list_tree(&[tree]).await? {
+            if let Some((facts, name)) = record.split_once('\t') {
+                let slash = if facts.contains("tree") { "/" } else { "" };
+                names.push(format!("{name}{slash}"));
+            }
+        }
+        Ok(names)
+    }
+
+    /// The first `limit` bytes of a blob.
+    pub(crate) async fn blob(&self, id: &str, limit: usize) -> Result<Vec<u8>, GitError> {
+        let read = self.stand_in.git(["cat-file", "blob", id]);
+        read.strict().at_most(limit).await
+    }
+
+    async fn list_tree(&self, args: &[&str]) -> Result<Vec<String>, GitError> {
+        let list = self.stand_in.git(["--literal-pathspecs", "ls-tree", "-z"]);
+        let output = list.args(args).strict().bytes().await?;
+        let output = String::from_utf8_lossy(&output);
+        Ok(output.split_terminator('\0').map(str::to_owned).collect())
+    }
 }
 
-fn tree_path(path: &str) -> Option<&str> {
-    let path = if path == "." {
-        ""
-    } else {
-        path.trim_start_matches("./")
+/// Reads `TREE:PATH`, the line's number and its text, and gives what follows them.
+fn next_match(output: &str) -> Option<(Match, &str)> {
+    let (name, rest) = output.split_once('\0')?;
+    let (line, rest) = rest.split_once('\0')?;
+    let (text, rest) = rest.split_once('\n')?;
+    let found = Match {
+        path: name.split_once(':')?.1.to_owned(),
+        line: line.parse().ok()?,
+        text: text.trim_end_matches('\r').to_owned(),
     };
+    Some((found, rest))
+}
+
+fn bad_query(fault: &str) -> GitError {
+    GitError::BadQuery(fault.to_owned())
+}
+
+fn queried_path(path: &str) -> Result<&str, GitError> {
+    tree_path(path).ok_or_else(|| bad_query("give a path from the repository's root, with no `..`"))
+}
+
+/// `path` as a tree spells it, unless no tree could hold it.
+pub(crate) fn tree_path(path: &str) -> Option<&str> {
+    let path = path.trim_start_matches("./");
+    if path == "." {
+        return Some("");
+    }
     let leaves_the_tree = path.starts_with('/') || path.split('/').any(|segment| segment == "..");
-    (!leaves_the_tree && !path.contains(['\n', '\0'])).then(|| path.trim_end_matches('/'))
+    let is_a_name = !path.contains('\0') && path.len() <= MAX_QUERY_BYTES;
+    (is_a_name && !leaves_the_tree).then(|| path.trim_end_matches('/'))
 }

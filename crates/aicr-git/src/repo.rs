@@ -13,6 +13,44 @@ pub struct Repo {
     pub(crate) index: PathBuf,
     pub(crate) shallow_file: PathBuf,
     pub(crate) work_tree: Option<PathBuf>,
+    pub(crate) hash: Hash,
+    /// For a mirror, the file that a failed read leaves.
+    pub(crate) failure_mark: Option<PathBuf>,
+    /// Whether we made it, and may change it.
+    is_ours: bool,
+}
+
+/// How a repository names its objects.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Hash {
+    Sha1,
+    Sha256,
+}
+
+impl Hash {
+    /// The hash that gave this full `id`.
+    pub fn of(id: &str) -> Self {
+        if id.len() == 64 {
+            Self::Sha256
+        } else {
+            Self::Sha1
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sha1 => "sha1",
+            Self::Sha256 => "sha256",
+        }
+    }
+
+    /// Git knows this tree without storing it.
+    pub fn empty_tree(self) -> &'static str {
+        match self {
+            Self::Sha1 => "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+            Self::Sha256 => "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+        }
+    }
 }
 
 /// A commit and what it was merged onto.
@@ -27,63 +65,98 @@ pub struct Commit {
 impl Repo {
     /// The repository that holds `folder`.
     pub async fn discover(folder: &Path) -> Result<Self, GitError> {
-        let query = "rev-parse --path-format=absolute --git-dir --git-path objects --git-path index --git-path shallow \
-                     --is-inside-work-tree --show-cdup";
-        let output = match Git::new(folder, query.split_whitespace()).text().await {
+        let query = "rev-parse --path-format=absolute --git-dir --git-path objects \
+            --git-path index --git-path shallow --show-object-format --is-inside-work-tree \
+            --show-cdup";
+        let output = match Git::new(folder, query.split(' ')).text().await {
             Err(GitError::Failed { message, .. }) => return Err(GitError::NoRepository(message)),
             output => output?,
         };
         let mut lines = output.lines();
         let mut next = || lines.next().unwrap_or_default();
-        let [git_dir, objects, index, shallow_file] =
-            [next(), next(), next(), next()].map(PathBuf::from);
+        let git_dir = PathBuf::from(next());
         if !git_dir.is_absolute() {
             // Older versions echo the option that they do not know.
-            return Err(crate::version()
-                .await
-                .err()
-                .unwrap_or(GitError::NoRepository(output)));
+            crate::version().await?;
+            return Err(GitError::NoRepository(output));
         }
-        let work_tree = (next() == "true")
-            .then(|| folder.join(next()).canonicalize())
-            .transpose()?;
+        let objects = PathBuf::from(next());
+        let index = PathBuf::from(next());
+        let shallow_file = PathBuf::from(next());
+        let hash = match next() {
+            "sha256" => Hash::Sha256,
+            _ => Hash::Sha1,
+        };
+        let work_tree = match next() {
+            "true" => Some(folder.join(next()).canonicalize()?),
+            _ => None,
+        };
         Ok(Self {
             git_dir,
             objects,
             index,
             shallow_file,
             work_tree,
+            hash,
+            failure_mark: None,
+            is_ours: false,
         })
     }
 
-    /// The bare repository in `folder`, which is made if need be.
-    pub async fn init_bare(folder: &Path) -> Result<Self, GitError> {
+    /// A bare repository of our own in `folder`, which need not exist yet.
+    pub(crate) fn bare(folder: &Path, hash: Hash) -> Result<Self, GitError> {
         let git_dir = std::path::absolute(folder)?;
-        let [objects, index, shallow_file] =
-            ["objects", "index", "shallow"].map(|name| git_dir.join(name));
-        let repo = Self {
+        Ok(Self {
+            objects: git_dir.join("objects"),
+            index: git_dir.join("index"),
+            shallow_file: git_dir.join("shallow"),
             git_dir,
-            objects,
-            index,
-            shallow_file,
             work_tree: None,
-        };
-        if !repo.objects.exists() {
-            std::fs::create_dir_all(folder)?;
-            repo.git(["init", "--quiet", "--bare", "--template="])
-                .bytes()
-                .await?;
-        }
-        Ok(repo)
+            hash,
+            failure_mark: None,
+            is_ours: true,
+        })
+    }
+
+    pub(crate) async fn create(&self) -> Result<(), GitError> {
+        std::fs::create_dir_all(&self.git_dir)?;
+        let init = self.git([
+            "init",
+            "--quiet",
+            "--bare",
+            "--template=",
+            "--object-format",
+        ]);
+        init.args([self.hash.name()]).bytes().await.map(drop)
     }
 
     pub fn work_tree(&self) -> Option<&Path> {
         self.work_tree.as_deref()
     }
 
+    /// Its `.git` folder. A linked work tree has one of its own.
+    pub fn git_dir(&self) -> &Path {
+        &self.git_dir
+    }
+
+    /// The name of the branch that is checked out, such as `main`. `None` if `HEAD` is detached.
+    pub async fn current_branch(&self) -> Result<Option<String>, GitError> {
+        let head = self.git(["symbolic-ref", "--quiet", "HEAD"]).text().await?;
+        Ok(head.strip_prefix("refs/heads/").map(str::to_owned))
+    }
+
+    /// Where git commands run.
+    pub(crate) fn folder(&self) -> &Path {
+        self.work_tree().unwrap_or(&self.git_dir)
+    }
+
     pub(crate) fn git<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Git {
-        Git::new(self.work_tree.as_ref().unwrap_or(&self.git_dir), args)
-            .env("GIT_DIR", &self.git_dir)
+        let git = Git::new(self.folder(), args).offline();
+        if self.is_ours {
+            git.in_our_repository(&self.git_dir)
+        } else {
+            git.env("GIT_DIR", &self.git_dir)
+        }
     }
 
     pub async fn resolve(&self, revision: &str) -> Result<CommitSha, GitError> {
@@ -98,18 +171,19 @@ impl Repo {
     /// The commit that `revision` names, if any.
     pub async fn find(&self, revision: &str) -> Result<Option<CommitSha>, GitError> {
         let commit = format!("{revision}^{{commit}}");
-        Ok(self
-            .git([
-                "rev-parse",
-                "--verify",
-                "--quiet",
-                "--end-of-options",
-                &commit,
-            ])
-            .text()
-            .await?
-            .parse()
-            .ok())
+        let query = self.git([
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &commit,
+        ]);
+        let ended = query.run(usize::MAX).await?;
+        match ended.code {
+            // With 1, a partial clone also complains that it was not allowed to fetch.
+            Some(0 | 1) => Ok(String::from_utf8_lossy(&ended.output).trim().parse().ok()),
+            _ => Err(ended.into_error()),
+        }
     }
 
     pub async fn default_branch(&self) -> Result<CommitSha, GitError> {

@@ -1,24 +1,29 @@
-//! The two trees of a change. Uncommitted work becomes a tree in a scratch folder, and the
-//! repository is never written to.
+//! The two trees of a change. Uncommitted work becomes a tree in a stand-in, and the repository is
+//! never written to.
 
-use std::{fs, path::PathBuf};
+use std::collections::BTreeMap;
 
 use aicr_results::CommitSha;
-use tempfile::TempDir;
+use tokio::sync::OnceCell;
 
-use crate::{GitError, Repo, command::Git};
+use crate::{GitError, Repo, partial::Depth, stand_in::StandIn};
 
-type Files = std::collections::BTreeMap<String, String>;
+/// Each file's text by its path.
+type Files = BTreeMap<String, String>;
 
 #[derive(Debug)]
 pub struct Snapshot {
-    pub(crate) repo: Repo,
-    scratch: TempDir,
-    /// A commit, or the empty tree.
+    pub(crate) stand_in: StandIn,
+    /// A commit, or a tree.
     pub(crate) base: String,
     /// A commit, or a tree.
     pub(crate) head: String,
     pub(crate) head_commit: Option<CommitSha>,
+    /// Set once the base has been read into an index, for its attributes.
+    pub(crate) base_index: OnceCell<()>,
+    /// Set once a partial clone has what blame needs.
+    pub(crate) blamed_blobs: OnceCell<()>,
+    nested_repositories: Vec<String>,
 }
 
 impl Snapshot {
@@ -29,102 +34,49 @@ impl Snapshot {
         head: &CommitSha,
     ) -> Result<Self, GitError> {
         let base = repo.merge_base(base, head).await?.to_string();
-        Ok(Self {
-            base,
-            head: head.to_string(),
-            head_commit: Some(head.clone()),
-            ..Self::empty(repo)?
-        })
+        let stand_in = StandIn::new(repo).await?;
+        stand_in
+            .fetch_trees(&[&base, head.as_str()], Depth::Tips)
+            .await?;
+        let mut snapshot = Self::new(stand_in, base, head.to_string());
+        snapshot.head_commit = Some(head.clone());
+        Ok(snapshot)
     }
 
-    /// The work tree, new files included, against `HEAD`'s merge base with `base` or the default branch.
+    /// The work tree, new files included, against `HEAD`'s merge base with `base` or the default
+    /// branch.
     pub async fn of_work_tree(repo: &Repo, base: Option<CommitSha>) -> Result<Self, GitError> {
         let base = match base {
             None if repo.find("HEAD").await?.is_some() => Some(repo.default_branch().await?),
             base => base,
         };
-        let snapshot = Self::uncommitted(repo, base).await?;
-        snapshot.staging(["add", "--all"]).bytes().await?;
-        snapshot.with_staged_head().await
+        let mut snapshot = Self::before_uncommitted(repo, base).await?;
+        let stand_in = &snapshot.stand_in;
+        if stand_in.is_partial() {
+            // Outside a sparse checkout's cone, git reads these from the index.
+            let rules = [":(glob)**/.gitattributes", ":(glob)**/.gitignore"];
+            stand_in
+                .fetch_files(&stand_in.staged_tree().await?, &rules)
+                .await?;
+        }
+        snapshot.nested_repositories = stand_in.stage_everything().await?;
+        snapshot.head = stand_in.staged_tree().await?;
+        Ok(snapshot)
     }
 
     /// The index against `HEAD`, or against its merge base with `base`.
     pub async fn of_index(repo: &Repo, base: Option<CommitSha>) -> Result<Self, GitError> {
-        Self::uncommitted(repo, base)
-            .await?
-            .with_staged_head()
-            .await
-    }
-
-    /// The trees before and after `patch`, if `HEAD` is one of them.
-    pub async fn of_patch(repo: &Repo, patch: &[u8]) -> Result<Option<Self>, GitError> {
-        let Some(commit) = repo.find("HEAD").await? else {
-            return Ok(None);
-        };
-        let snapshot = Self {
-            base: commit.to_string(),
-            ..Self::empty(repo)?
-        };
-        snapshot.borrow_objects()?;
-        snapshot
-            .staging(["read-tree", commit.as_str()])
-            .bytes()
-            .await?;
-        let apply = || {
-            snapshot
-                .staging(["apply", "--cached", "--whitespace=nowarn"])
-                .input(patch)
-        };
-        if apply().bytes().await.is_ok() {
-            return snapshot.with_staged_head().await.map(Some);
-        }
-        if apply().args(["--reverse"]).bytes().await.is_err() {
-            return Ok(None);
-        }
-        let reversed = snapshot.with_staged_head().await?;
-        Ok(Some(Self {
-            base: reversed.head.clone(),
-            head: commit.to_string(),
-            ..reversed
-        }))
-    }
-
-    /// A change between two sets of files, each a path and its text, in a repository of its own.
-    pub async fn of_files(before: &Files, after: &Files) -> Result<Self, GitError> {
-        let scratch = Self::scratch_folder()?;
-        let mut snapshot = Self::in_folder(
-            &Repo::init_bare(&scratch.path().join("repo")).await?,
-            scratch,
-        );
-        snapshot.borrow_objects()?;
-        for files in [before, after] {
-            for (path, text) in files {
-                let blob = snapshot
-                    .staging(["hash-object", "-w", "--stdin"])
-                    .input(text.as_str())
-                    .text()
-                    .await?;
-                snapshot
-                    .staging([
-                        "update-index",
-                        "--add",
-                        "--cacheinfo",
-                        "100644",
-                        &blob,
-                        path,
-                    ])
-                    .bytes()
-                    .await?;
-            }
-            snapshot = Self {
-                base: snapshot.head.clone(),
-                ..snapshot
-            }
-            .with_staged_head()
-            .await?;
-            snapshot.staging(["read-tree", "--empty"]).bytes().await?;
-        }
+        let mut snapshot = Self::before_uncommitted(repo, base).await?;
+        snapshot.head = snapshot.stand_in.staged_tree().await?;
         Ok(snapshot)
+    }
+
+    /// A change between two sets of files, in a repository of its own.
+    pub async fn of_files(before: &Files, after: &Files) -> Result<Self, GitError> {
+        let stand_in = StandIn::empty().await?;
+        let base = write_tree(&stand_in, "before", before).await?;
+        let head = write_tree(&stand_in, "after", after).await?;
+        Ok(Self::new(stand_in, base, head))
     }
 
     /// `None` for a change that is not a commit.
@@ -142,91 +94,51 @@ impl Snapshot {
         &self.base
     }
 
-    fn empty(repo: &Repo) -> Result<Self, GitError> {
-        Ok(Self::in_folder(repo, Self::scratch_folder()?))
+    /// New folders in the work tree that are repositories of their own, and so no part of this one.
+    pub fn nested_repositories(&self) -> &[String] {
+        &self.nested_repositories
     }
 
-    fn scratch_folder() -> std::io::Result<TempDir> {
-        let scratch = tempfile::Builder::new().prefix("aicr-").tempdir()?;
-        fs::create_dir(scratch.path().join("empty")).map(|()| scratch)
-    }
-
-    fn in_folder(repo: &Repo, scratch: TempDir) -> Self {
+    pub(crate) fn new(stand_in: StandIn, base: String, head: String) -> Self {
         Self {
-            repo: repo.clone(),
-            scratch,
-            base: String::new(),
-            head: String::new(),
+            stand_in,
+            base,
+            head,
             head_commit: None,
+            base_index: OnceCell::new(),
+            blamed_blobs: OnceCell::new(),
+            nested_repositories: vec![],
         }
     }
 
-    async fn uncommitted(repo: &Repo, base: Option<CommitSha>) -> Result<Self, GitError> {
+    /// An empty change at the base of uncommitted work, with a copy of the index.
+    async fn before_uncommitted(repo: &Repo, base: Option<CommitSha>) -> Result<Self, GitError> {
         repo.work_tree().ok_or(GitError::Bare)?;
         let base = match (repo.find("HEAD").await?, base) {
             (Some(head), Some(base)) => repo.merge_base(&base, &head).await?.to_string(),
             (Some(head), None) => head.to_string(),
-            (None, _) => {
-                repo.git(["hash-object", "-t", "tree", "--stdin"])
-                    .text()
-                    .await?
-            }
+            (None, _) => repo.hash.empty_tree().to_owned(),
         };
-        let snapshot = Self {
-            base,
-            ..Self::empty(repo)?
-        };
-        snapshot.borrow_objects()?;
-        if repo.index.exists() {
-            // Git rechecks files as new as the index, so a copy with a later time would hide an edit.
-            let modified = fs::metadata(&repo.index)?.modified()?;
-            fs::copy(&repo.index, snapshot.scratch("staged"))?;
-            fs::File::options()
-                .write(true)
-                .open(snapshot.scratch("staged"))?
-                .set_modified(modified)?;
-        }
-        Ok(snapshot)
+        let stand_in = StandIn::new(repo).await?;
+        stand_in.fetch_trees(&[&base], Depth::Tips).await?;
+        stand_in.copy_index()?;
+        Ok(Self::new(stand_in, base.clone(), base))
     }
+}
 
-    fn borrow_objects(&self) -> std::io::Result<()> {
-        fs::create_dir_all(self.scratch("objects/info"))?;
-        fs::write(
-            self.scratch("objects/info/alternates"),
-            self.repo.objects.as_os_str().as_encoded_bytes(),
-        )
+async fn write_tree(stand_in: &StandIn, index: &str, files: &Files) -> Result<String, GitError> {
+    for (path, text) in files {
+        let store = stand_in.git(["hash-object", "-w", "--stdin"]);
+        let blob = store.input(text.as_str()).text().await?;
+        let add = [
+            "update-index",
+            "--add",
+            "--cacheinfo",
+            "100644",
+            &blob,
+            path,
+        ];
+        stand_in.git_on(index, add).bytes().await?;
     }
-
-    fn staging<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Git {
-        let git = self
-            .repo
-            .git(args)
-            .env("GIT_INDEX_FILE", self.scratch("staged"));
-        git.env("GIT_OBJECT_DIRECTORY", self.scratch("objects"))
-    }
-
-    async fn with_staged_head(self) -> Result<Self, GitError> {
-        Ok(Self {
-            head: self.staging(["write-tree"]).text().await?,
-            ..self
-        })
-    }
-
-    pub(crate) fn scratch(&self, name: &str) -> PathBuf {
-        self.scratch.path().join(name)
-    }
-
-    /// Git with an empty work tree and index, where it finds no attributes and no mailmap.
-    pub(crate) fn git<'a>(&self, args: impl IntoIterator<Item = &'a str>) -> Git {
-        let (empty, objects) = (self.scratch("empty"), self.scratch("objects"));
-        let git = Git::new(&empty, args)
-            .env("GIT_DIR", &self.repo.git_dir)
-            .env("GIT_WORK_TREE", &empty);
-        let git = git.env("GIT_INDEX_FILE", self.scratch("no-index"));
-        if objects.exists() {
-            git.env("GIT_OBJECT_DIRECTORY", objects)
-        } else {
-            git
-        }
-    }
+    stand_in.git_on(index, ["write-tree"]).text().await
 }

@@ -1,9 +1,12 @@
 //! The HTTP client that the model, MCP and forge connectors share.
 
-use std::{error::Error, time::Duration};
+mod trust;
+
+use std::{error::Error, path::PathBuf, time::Duration};
 
 pub use reqwest::{Client, RequestBuilder};
 use reqwest::{Response, header::HeaderMap, redirect::Policy};
+pub use trust::authorities_as_pem;
 use url::{Host, Url};
 
 const MAX_BODY_BYTES: usize = 32 << 20;
@@ -14,6 +17,8 @@ pub enum HttpError {
     Transport(#[from] reqwest::Error),
     #[error("the reply is over the limit of 32 MiB")]
     TooLarge,
+    #[error("SSL_CERT_FILE names `{}`, which is not a readable file of PEM certificates", .0.display())]
+    NoAuthority(PathBuf),
 }
 
 /// A client for one server. It follows no redirect, so credentials reach that server alone.
@@ -27,6 +32,10 @@ pub fn client_for(url: &Url) -> Result<Client, HttpError> {
     if url.scheme() == "http" {
         // A machine that only speaks plain HTTP need not have a trust store.
         builder = builder.tls_certs_only([]);
+    } else if let Some(authorities) = trust::authorities()? {
+        for authority in authorities {
+            builder = builder.tls_certs_merge([reqwest::Certificate::from_der(&authority)?]);
+        }
     }
     Ok(builder
         .user_agent(concat!("aicr/", env!("CARGO_PKG_VERSION")))

@@ -1,21 +1,22 @@
 //! `aicr review`.
 
+mod patch;
 mod pull;
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use aicr_agent::{Budget, Change, Options};
 use aicr_git::{Repo, Snapshot};
 use aicr_render::{Forge, Style, summary_comment};
 use aicr_results::{Review, Status};
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::Exit;
 use crate::config::{Spending, Wiring};
 use crate::output::{self, Bar};
 use crate::settings::{self, Base, Place};
+pub use patch::from_patch;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -206,42 +207,4 @@ impl Args {
             Some(Status::Error) | None => Exit::NoVerdict,
         }
     }
-}
-
-/// The model can look beyond the patch only if it belongs to `repo`'s `HEAD`.
-pub async fn from_patch(path: &Path, repo: Option<&Repo>) -> Result<Change> {
-    let is_piped = path == Path::new("-");
-    let name = if is_piped {
-        "the patch on standard input".to_owned()
-    } else {
-        path.display().to_string()
-    };
-    let source = path.to_owned();
-    // On a thread of its own, so that Ctrl-C is heard while standard input is silent.
-    let read = tokio::task::spawn_blocking(move || {
-        let source: Box<dyn Read> = if is_piped {
-            Box::new(std::io::stdin())
-        } else {
-            Box::new(std::fs::File::open(source)?)
-        };
-        let mut patch = vec![];
-        source
-            .take(aicr_diff::MAX_PATCH_BYTES as u64 + 1)
-            .read_to_end(&mut patch)
-            .map(|_| patch)
-    });
-    let patch = read
-        .await?
-        .with_context(|| format!("could not read {name}"))?;
-    let files = aicr_diff::parse(&patch).with_context(|| format!("could not read {name}"))?;
-    // A command that failed earlier in a pipe leaves just this.
-    ensure!(
-        !files.is_empty(),
-        "{name} is empty, so there is nothing to review"
-    );
-    let snapshot = match repo {
-        Some(repo) => Snapshot::of_patch(repo, &patch).await?,
-        None => None,
-    };
-    Ok(Change::new(files, snapshot).await?)
 }

@@ -1,0 +1,86 @@
+//! What the base's `.gitattributes` say. The change's own are never asked.
+
+use std::collections::HashMap;
+
+use crate::{GitError, Snapshot};
+
+const INDEX: &str = "base";
+const NAMES: &str = "diff linguist-vendored linguist-generated working-tree-encoding filter";
+
+#[derive(Debug, Default)]
+pub(crate) struct Attributes {
+    /// The attribute that marks the file as not written by hand.
+    pub mark: Option<String>,
+    pub encoding: Option<String>,
+    pub is_in_lfs: bool,
+}
+
+impl Snapshot {
+    /// Those of `paths` that the base marks as not written by hand, each with the attribute.
+    pub async fn marked_by_base(
+        &self,
+        paths: &[&str],
+    ) -> Result<HashMap<String, String>, GitError> {
+        let mut marked = HashMap::new();
+        for (path, attributes) in self.attributes(paths).await? {
+            if let Some(mark) = attributes.mark {
+                marked.insert(path, mark);
+            }
+        }
+        Ok(marked)
+    }
+
+    pub(crate) async fn attributes(
+        &self,
+        paths: &[impl AsRef<str>],
+    ) -> Result<HashMap<String, Attributes>, GitError> {
+        let mut input = String::new();
+        for path in paths {
+            // A patch may name any path, and git refuses those outside the repository.
+            if let Some(path) = crate::objects::tree_path(path.as_ref()) {
+                input.extend([path, "\0"]);
+            }
+        }
+        if input.is_empty() {
+            return Ok(HashMap::new());
+        }
+        self.base_index.get_or_try_init(|| self.read_base()).await?;
+        let query = self
+            .stand_in
+            .git_on(INDEX, ["check-attr", "--cached", "--stdin", "-z"]);
+        let output = query.args(NAMES.split(' ')).input(input).bytes().await?;
+        let output = String::from_utf8_lossy(&output);
+        let fields: Vec<&str> = output.split('\0').collect();
+
+        let mut by_path: HashMap<String, Attributes> = HashMap::new();
+        for [path, name, value] in fields.as_chunks().0 {
+            if *value == "unspecified" {
+                continue;
+            }
+            let attributes = by_path.entry((*path).to_owned()).or_default();
+            match (*name, *value) {
+                ("diff", "unset") => attributes.mark = Some("-diff".to_owned()),
+                ("linguist-vendored" | "linguist-generated", "set" | "true") => {
+                    attributes.mark = Some((*name).to_owned());
+                }
+                ("working-tree-encoding", "set" | "unset") => {}
+                ("working-tree-encoding", name) => attributes.encoding = Some(name.to_owned()),
+                ("filter", "lfs") => attributes.is_in_lfs = true,
+                _ => {}
+            }
+        }
+        Ok(by_path)
+    }
+
+    async fn read_base(&self) -> Result<(), GitError> {
+        let stand_in = &self.stand_in;
+        stand_in
+            .fetch_files(&self.base, &[":(glob)**/.gitattributes"])
+            .await?;
+        stand_in
+            .git_on(INDEX, ["read-tree", &self.base])
+            .bytes()
+            .await?;
+        Ok(())
+    }
+}
