@@ -95,8 +95,14 @@ impl Snapshot {
             .as_deref();
 
         let may_be_pointer = is_unedited(&file) && old_attributes.is_in_lfs;
-        let needs_blob = !file.is_plain_text() || may_be_pointer;
-        let Some(blob) = last_blob(&file).filter(|_| needs_blob) else {
+        if file.is_plain_text() && !may_be_pointer {
+            return Ok(file);
+        }
+        let Some(blob) = last_blob(&file) else {
+            // A patch that does not apply has only the attribute to go by.
+            if may_be_pointer && file.kind != Kind::Added {
+                file.content = Decoded::LfsPointer.content(&file.path);
+            }
             return Ok(file);
         };
         if file.content != Content::Text && encoding.is_none() {

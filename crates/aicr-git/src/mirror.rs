@@ -12,6 +12,7 @@ use crate::{GitError, Repo, Source, repo::Hash};
 const LOCK_FILE: &str = "aicr.lock";
 /// Left by a review that could not read something, so that the next one checks the mirror.
 const FAILURE_MARK: &str = "aicr.failed";
+const NO_SUCH_REF: &str = "couldn't find remote ref";
 
 pub struct Mirror {
     folder: PathBuf,
@@ -112,7 +113,11 @@ impl Mirror {
         if has_failed && is_damaged(repo).await {
             return Ok(false);
         }
-        let Err(error) = update(repo, source, wanted).await else {
+        let updated = match update(repo, source, wanted).await {
+            Ok(()) => probe(repo, wanted).await,
+            failed => failed,
+        };
+        let Err(error) = updated else {
             return Ok(true);
         };
         // An outage must not cost us the mirror, which other reviews may be reading.
@@ -159,19 +164,27 @@ async fn update(repo: &Repo, source: &Source<'_>, wanted: &[Wanted]) -> Result<(
     // A mirror is ours to maintain, and would otherwise grow with every fetch. 6700 is git's default.
     let fetch = "-c gc.auto=6700 -c maintenance.auto=true -c maintenance.gc.enabled=true \
         fetch --quiet --no-tags --no-prune --no-recurse-submodules --no-write-fetch-head";
-    source.run(&repo.git_dir, fetch, &refspecs).await?;
-
-    // A fetch takes it on trust that what the refs lead to is still there.
-    let mut commits: Vec<String> = wanted.iter().map(|each| each.local.clone()).collect();
-    if commits.len() > 1 {
-        let merge_base = repo.git(["merge-base"]).args(&commits).text().await?;
-        commits.extend(merge_base.lines().map(str::to_owned));
-    }
-    let check = repo.git(["rev-list", "--objects", "--quiet", "--no-walk"]);
-    check.args(commits).strict().bytes().await.map(drop)
+    source.run(&repo.git_dir, fetch, &refspecs).await
 }
 
-const NO_SUCH_REF: &str = "couldn't find remote ref";
+/// A fetch takes it on trust that what the refs lead to is still there. This finds the files of
+/// the commits that a review reads, and reads those that the pull request changes.
+async fn probe(repo: &Repo, wanted: &[Wanted]) -> Result<(), GitError> {
+    let mut commits: Vec<String> = wanted.iter().map(|each| each.local.clone()).collect();
+    if let [branch, head] = wanted {
+        let merge_base = repo
+            .git(["merge-base", &branch.local, &head.local])
+            .text()
+            .await?;
+        if !merge_base.is_empty() {
+            let diff = repo.git(["diff-tree", "-r", "--shortstat", &merge_base, &head.local]);
+            diff.strict().bytes().await?;
+            commits.push(merge_base);
+        }
+    }
+    let list = repo.git(["rev-list", "--objects", "--quiet", "--no-walk"]);
+    list.args(commits).strict().bytes().await.map(drop)
+}
 
 /// Whether the fault is plainly not here, which spares reading the whole mirror to find out.
 fn is_the_remotes(error: &GitError) -> bool {

@@ -2,9 +2,14 @@
 
 mod commands;
 mod conformance;
+mod encodings;
 mod github;
 mod mcp;
+mod mirrors;
+mod patches;
+mod private_ca;
 mod reading;
+mod repositories;
 mod settings;
 mod support;
 mod trials;

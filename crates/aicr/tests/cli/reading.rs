@@ -6,12 +6,12 @@ use serde_json::json;
 
 use crate::support::*;
 
-fn repo_with(files: &[(&str, &str)]) -> TestRepo {
+pub fn repo_with(files: &[(&str, &str)]) -> TestRepo {
     TestRepo::with_base(&[files, &[("aicr.toml", SETTINGS)]].concat())
 }
 
 /// The report, and everything that the model was asked.
-fn review(repo: &TestRepo, args: &str) -> (Run, String) {
+pub fn review(repo: &TestRepo, args: &str) -> (Run, String) {
     let model = FakeModel::flagging("BAD");
     let run = run(aicr(
         repo,
@@ -29,7 +29,7 @@ fn review(repo: &TestRepo, args: &str) -> (Run, String) {
 }
 
 #[track_caller]
-fn expect(repo: &TestRepo, args: &str, places: &[&str]) {
+pub fn expect(repo: &TestRepo, args: &str, places: &[&str]) {
     let run = review(repo, args).0;
     assert_eq!([run.places(1), run.places(2)], [places, places]);
 }
@@ -344,5 +344,71 @@ fn a_pattern_sees_past_a_byte_order_mark_and_across_a_lone_cr() {
     assert_eq!(
         run(&mut aicr(&repo, "review --format json")).places(1),
         ["across:1", "after:1", "mark:1"]
+    );
+}
+
+/// Why the report lists `path` as not read.
+#[track_caller]
+pub fn reason_for_skipping(run: &Run, path: &str) -> String {
+    let report = run.json();
+    let skipped = report["coverage"]["skipped"].as_array().unwrap();
+    let file = skipped.iter().find(|file| file["path"] == path);
+    let file = file.unwrap_or_else(|| panic!("{path} is not skipped: {}", report["coverage"]));
+    file["reason"].as_str().unwrap().to_owned()
+}
+
+fn lfs_pointer(digit: &str) -> String {
+    let hash = digit.repeat(64);
+    format!("version https://git-lfs.github.com/spec/v1\noid sha256:{hash}\nsize 120\n")
+}
+
+#[test]
+fn an_lfs_pointer_to_a_binary_is_left_out() {
+    let repo = repo_with(&[("edited.psd", &lfs_pointer("1"))]);
+    repo.commit(&[
+        ("edited.psd", &lfs_pointer("2")),
+        ("new.png", &lfs_pointer("3")),
+    ]);
+    let (run, _) = review(&repo, "--base main");
+    assert_eq!(run.code, 0);
+    assert_eq!(run.json()["coverage"]["reviewed"], json!([]));
+    assert_eq!(reason_for_skipping(&run, "new.png"), "binary");
+}
+
+#[test]
+fn an_lfs_pointer_to_text_leaves_no_verdict() {
+    let repo = repo_with(&[
+        (".gitattributes", "*.csv filter=lfs\n"),
+        ("edited.sql", &lfs_pointer("1")),
+        ("old.csv", &lfs_pointer("2")),
+    ]);
+    repo.git("mv old.csv moved.csv");
+    repo.commit(&[
+        ("edited.sql", &lfs_pointer("3")),
+        ("new.py", &lfs_pointer("4")),
+    ]);
+    let patch = repo.git("diff --unified=0 main") + "\n";
+    std::fs::write(repo.home().join("p"), patch).unwrap();
+
+    for change in ["--base main", "--patch ../home/p"] {
+        let (run, _) = review(&repo, change);
+        assert_eq!(run.statuses(), ["error", "error"]);
+        for path in ["edited.sql", "moved.csv", "new.py"] {
+            assert!(reason_for_skipping(&run, path).contains("Git LFS pointer"));
+        }
+    }
+}
+
+#[test]
+fn code_cannot_hide_behind_an_lfs_pointer() {
+    let repo = repo_with(&[]);
+    repo.commit(&[("after.png", &(lfs_pointer("1") + "BAD\n"))]);
+    expect(&repo, "--base main", &["after.png:4"]);
+
+    let padding = "\n".repeat(1_024);
+    repo.commit(&[("after.png", &(lfs_pointer("1") + &padding + "BAD\n"))]);
+    assert_eq!(
+        review(&repo, "--base main").0.statuses(),
+        ["error", "error"]
     );
 }

@@ -1,0 +1,164 @@
+//! Text that is not UTF-8.
+
+use aicr_testkit::TestRepo;
+use encoding_rs::{Encoding, GBK, ISO_2022_JP, SHIFT_JIS, WINDOWS_1252};
+
+use crate::reading::{expect, reason_for_skipping, repo_with, review};
+use crate::support::*;
+
+/// Its first criterion forbids `pattern`.
+fn repo_forbidding(pattern: &str, attributes: &str) -> TestRepo {
+    let settings = SETTINGS.replace("\"BAD\"", &format!("'{pattern}'"));
+    TestRepo::with_base(&[("aicr.toml", &settings), (".gitattributes", attributes)])
+}
+
+fn encoded(encoding: &'static Encoding, text: &str) -> Vec<u8> {
+    encoding.encode(text).0.into_owned()
+}
+
+fn utf_16(text: &str, order: fn(u16) -> [u8; 2]) -> Vec<u8> {
+    text.encode_utf16().flat_map(order).collect()
+}
+
+fn utf_32(text: &str, order: fn(u32) -> [u8; 4]) -> Vec<u8> {
+    text.chars().map(u32::from).flat_map(order).collect()
+}
+
+/// Commits `bytes` as they are, like a tool that knows no attributes.
+fn commit_raw(repo: &TestRepo, path: &str, bytes: &[u8]) {
+    std::fs::write(repo.home().join("raw"), bytes).unwrap();
+    let blob = repo.git("hash-object -w --no-filters ../home/raw");
+    repo.git(&format!(
+        "update-index --add --cacheinfo 100644,{blob},{path}"
+    ));
+    repo.git("commit -q -m Raw");
+}
+
+/// The reviews of a new file as a commit, and as a patch elsewhere.
+fn reviews_of(pattern: &str, bytes: &[u8]) -> [Run; 2] {
+    let repo = repo_forbidding(pattern, "");
+    commit_raw(&repo, "app.config", bytes);
+    repo.git("diff --text --output=../home/p main HEAD");
+    let of_commit = review(&repo, "--base main").0;
+    repo.git("checkout -q main");
+    repo.commit(&[("app.config", "The patch does not apply to this.\n")]);
+    [of_commit, review(&repo, "--patch ../home/p").0]
+}
+
+#[test]
+fn utf_32_and_unmarked_utf_16_leave_no_verdict() {
+    let appended = [
+        b"A=1\n".repeat(3_000),
+        utf_16("KEY=BAD\n", u16::to_le_bytes),
+    ]
+    .concat();
+    let files = [
+        utf_16("KEY=BAD\n", u16::to_le_bytes),
+        utf_16("KEY=BAD\n", u16::to_be_bytes),
+        utf_16("# この設定を変更することは禁止です\n", u16::to_le_bytes),
+        utf_32("KEY=BAD\n", u32::to_be_bytes),
+        utf_32("\u{feff}KEY=BAD\n", u32::to_le_bytes),
+        utf_32("禁止", u32::to_le_bytes),
+        appended,
+    ];
+    for (index, bytes) in files.iter().enumerate() {
+        for run in reviews_of("BAD", bytes) {
+            assert_eq!(run.statuses(), ["error", "error"], "file {index}");
+            assert!(reason_for_skipping(&run, "app.config").contains("UTF-16 or UTF-32"));
+        }
+    }
+}
+
+#[test]
+fn a_pattern_that_may_match_an_undecoded_line_has_no_verdict() {
+    for encoding in [SHIFT_JIS, GBK, ISO_2022_JP] {
+        for run in reviews_of("禁止", &encoded(encoding, "a = 1\n# 禁止\n")) {
+            assert_eq!(run.statuses(), ["error", "error"], "{}", encoding.name());
+            let summary = run.json()["criteria"][0]["summary"].to_string();
+            assert!(
+                summary.contains("app.config: line 2 is not UTF-8"),
+                "{summary}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_line_that_is_utf_8_by_chance_is_not_believed() {
+    let old = format!("# 禁止修改\n{}", "line\n".repeat(20));
+    let added = encoded(GBK, "# 目录\n");
+    assert!(str::from_utf8(&added).is_ok());
+    let repo = repo_forbidding("目录", "");
+    commit_raw(&repo, "a.py", &encoded(GBK, &old));
+    commit_raw(&repo, "a.py", &[encoded(GBK, &old), added].concat());
+    assert_eq!(
+        review(&repo, "--base HEAD~").0.statuses(),
+        ["error", "error"]
+    );
+}
+
+#[test]
+fn what_can_be_read_of_shift_jis_is_judged() {
+    for run in reviews_of("BAD", &encoded(SHIFT_JIS, "# 変更は禁止です\n")) {
+        assert_eq!(run.statuses(), ["success", "error"]);
+    }
+    for run in reviews_of("BAD", &encoded(SHIFT_JIS, "BAD # 変更は禁止です\n")) {
+        assert_eq!(run.statuses(), ["failure", "failure"]);
+    }
+}
+
+#[test]
+fn a_latin_1_comment_and_a_stray_byte_block_nothing() {
+    let comment = encoded(WINDOWS_1252, "# Größe geändert, déjà créée\n");
+    let stray = ["# 変更".as_bytes(), b"\xff\n", "# 日本語\n".as_bytes()].concat();
+    for bytes in [comment, stray] {
+        for run in reviews_of("禁止", &bytes) {
+            assert_eq!(run.statuses(), ["success", "success"]);
+        }
+    }
+}
+
+#[test]
+fn the_encoding_that_the_base_declares_is_honoured() {
+    let text = "a = 1\n# 禁止\n";
+    let files = [
+        ("SHIFT-JIS", encoded(SHIFT_JIS, text)),
+        ("GBK", encoded(GBK, text)),
+        ("UTF-16LE", utf_16(text, u16::to_le_bytes)),
+        ("UTF-32BE", utf_32(text, u32::to_be_bytes)),
+    ];
+    for (name, bytes) in files {
+        let repo = repo_forbidding("禁止", &format!("*.py working-tree-encoding={name}\n"));
+        repo.write("converted.py", &bytes);
+        assert_eq!(review(&repo, "").0.places(1), ["converted.py:2"], "{name}");
+
+        commit_raw(&repo, "raw.py", &bytes);
+        let (run, asked) = review(&repo, "--base main");
+        assert_eq!(run.places(1), ["raw.py:2"], "{name}");
+        assert!(asked.contains("# 禁止"), "{name}");
+    }
+}
+
+#[test]
+fn a_change_cannot_declare_its_own_encoding() {
+    let repo = repo_forbidding("禁止", "");
+    repo.commit(&[(".gitattributes", "*.py working-tree-encoding=ISO-8859-1\n")]);
+    commit_raw(&repo, "a.py", &encoded(GBK, "# 禁止\n"));
+    assert_eq!(
+        review(&repo, "--base main").0.statuses(),
+        ["error", "error"]
+    );
+}
+
+#[test]
+fn an_undecodable_file_can_be_converted_or_deleted() {
+    let repo = repo_with(&[]);
+    repo.write("converted", utf_16("a\nBAD\n", u16::to_le_bytes));
+    repo.write("deleted", utf_32("other\n", u32::to_le_bytes));
+    repo.commit(&[]);
+    repo.git("rm -q deleted");
+    repo.commit(&[("converted", "a\nBAD\n")]);
+    expect(&repo, "--base HEAD~", &["converted:2"]);
+    let (run, _) = review(&repo, "--base HEAD~");
+    assert_eq!(run.json()["coverage"]["skipped"], serde_json::json!([]));
+}

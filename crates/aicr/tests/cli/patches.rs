@@ -1,0 +1,193 @@
+//! Patches from many tools. None may pass while it tells of a change that it does not hold.
+
+use aicr_testkit::TestRepo;
+use serde_json::json;
+
+use crate::reading::{reason_for_skipping, repo_with, review};
+use crate::support::*;
+
+const CLEAN: &str = "diff -ru a/m.py b/m.py\n--- a/m.py\n+++ b/m.py\n@@ -1 +1 @@\n-one\n+two\n";
+const SVN_RULE: &str = "===================================================================";
+const MAIL: &str = "From 1234567 Mon Sep 17 00:00:00 2001\nSubject: [PATCH] Tidy\n\nWhy.\n";
+
+fn review_patch(repo: &TestRepo, patch: &str) -> Run {
+    std::fs::write(repo.home().join("p"), patch).unwrap();
+    review(repo, "--patch ../home/p").0
+}
+
+/// What git prints, untrimmed.
+fn output_of(repo: &TestRepo, args: &str) -> String {
+    let output = repo.command("git").args(args.split(' ')).output();
+    String::from_utf8(output.unwrap().stdout).unwrap()
+}
+
+#[test]
+fn a_notice_of_a_change_that_is_left_out_is_refused_wherever_it_stands() {
+    let repo = repo_with(&[]);
+    let notices = [
+        "Only in b: new.py",
+        "Nur in b: new.py.",
+        "b のみに存在: new.py",
+        "Common subdirectories: a/src and b/src",
+        "File a/x is a regular file while file b/x is a directory",
+        "Symbolic links a/link and b/link differ",
+        "Binärdateien a/x und b/x sind verschieden.",
+        "Files a/x and b/x differ",
+        "diff: b/secret.py: Permission denied",
+        "diff -r ac37759b2924 new.py",
+        "Submodule lib f99f390..6183c15:\n  > Add a back door",
+        "* Unmerged path x",
+    ];
+    for notice in notices {
+        let patches = [
+            format!("{notice}\n{CLEAN}"),
+            format!("{CLEAN}{notice}\n"),
+            format!(
+                "{MAIL}\n{notice}\n{}",
+                CLEAN.replace("diff -ru", "diff --git")
+            ),
+            format!("{MAIL}\n{CLEAN}-- \n2.34.1\n\n{notice}\n"),
+            format!("```diff\n{CLEAN}{notice}\n```\n"),
+        ];
+        for patch in patches {
+            review_patch(&repo, &patch).refuses("a file's content is missing from the patch");
+        }
+    }
+}
+
+#[test]
+fn a_commit_whose_submodule_is_shown_as_a_log_is_refused() {
+    let repo = repo_with(&[]);
+    repo.commit(&[("a.py", "fine\n")]);
+    let submodule = format!("160000,{},lib", "1".repeat(40));
+    repo.git(&format!("update-index --add --cacheinfo {submodule}"));
+    repo.git("commit -q -m Submodule");
+    for command in [
+        "diff --submodule=log main HEAD",
+        "log -p --submodule=log main..",
+    ] {
+        review_patch(&repo, &output_of(&repo, command)).refuses("content is missing");
+    }
+}
+
+#[test]
+fn a_patch_that_holds_fewer_files_than_its_diffstat_is_refused() {
+    let stat = " m.py | 2 +-\n z.py | 1 +\n 2 files changed, 2 insertions(+), 1 deletion(-)\n";
+    let patch = format!("{MAIL}---\n{stat}\n{CLEAN}");
+    review_patch(&repo_with(&[]), &patch).refuses("lists 2 files, but it holds 1");
+}
+
+#[test]
+fn an_encoded_attachment_is_refused() {
+    let patch = format!("{MAIL}\n{CLEAN}{MAIL}Content-Transfer-Encoding: base64\n\nK0JBRAo=\n");
+    review_patch(&repo_with(&[]), &patch).refuses("this part of the mail is encoded");
+}
+
+#[test]
+fn a_file_that_is_named_without_its_content_leaves_no_verdict() {
+    let repo = repo_with(&[]);
+    let sections = [
+        "diff -r ac37759b2924 x\nBinary file x has changed\n".to_owned(),
+        "Binary files a/x and b/x differ\n".to_owned(),
+        format!("Index: x\n{SVN_RULE}\n"),
+        format!("Index: x\n{SVN_RULE}\nCannot display: file marked as a binary type.\n"),
+    ];
+    for section in sections {
+        for patch in [format!("{section}{CLEAN}"), format!("{CLEAN}{section}")] {
+            let run = review_patch(&repo, &patch);
+            assert_eq!(run.statuses(), ["error", "error"], "{patch}");
+            assert!(reason_for_skipping(&run, "x").starts_with("the patch"));
+        }
+    }
+}
+
+#[test]
+fn a_well_known_binary_is_left_out() {
+    let patch = format!("diff -r ac37759b2924 a.png\nBinary file a.png has changed\n{CLEAN}");
+    let run = review_patch(&repo_with(&[]), &patch);
+    assert_eq!(run.code, 0);
+    assert_eq!(reason_for_skipping(&run, "a.png"), "binary");
+}
+
+#[test]
+fn a_patch_cannot_make_its_own_files_binary() {
+    let author = repo_with(&[]);
+    author.commit(&[(".gitattributes", "*.conf -diff\n"), ("app.conf", "BAD\n")]);
+    let withheld = output_of(&author, "diff main");
+    let with_bytes = output_of(&author, "diff --binary main");
+
+    let reviewer = repo_with(&[]);
+    assert_eq!(
+        review_patch(&reviewer, &withheld).statuses(),
+        ["error", "error"]
+    );
+    assert_eq!(
+        review_patch(&reviewer, &with_bytes).places(1),
+        ["app.conf:1"]
+    );
+    assert_eq!(review_patch(&author, &withheld).places(1), ["app.conf:1"]);
+}
+
+#[test]
+fn the_bytes_in_a_patch_count_for_more_than_a_name() {
+    let author = repo_with(&[]);
+    author.write("table", b"\0\x01\x02\x03\xff\0\0\x04");
+    author.commit(&[
+        (".gitattributes", "*.png binary\n"),
+        ("script.png", "BAD\n"),
+    ]);
+    let patch = output_of(&author, "diff --binary main");
+
+    // It does not apply here, so only the patch can tell.
+    let run = review_patch(&repo_with(&[(".gitattributes", "# Other\n")]), &patch);
+    assert_eq!(reason_for_skipping(&run, "table"), "binary");
+    assert!(reason_for_skipping(&run, "script.png").contains("it may be text"));
+}
+
+#[test]
+fn subversions_properties_are_read() {
+    let patch = format!(
+        "Index: m.py\n{SVN_RULE}\n--- m.py\t(revision 1)\n+++ m.py\t(working copy)\n\
+         @@ -1 +1 @@\n-one\n+two\n\n\
+         Property changes on: m.py\n___________________\nAdded: svn:eol-style\n\
+         ## -0,0 +1 ##\n+native\n\\ No newline at end of property\n\
+         Index: .\n{SVN_RULE}\n--- .\t(revision 1)\n+++ .\t(working copy)\n\n\
+         Property changes on: .\n___________________\nModified: svn:externals\n\
+         ## -1 +1,2 ##\n ^/lib lib\n+^/other other\n"
+    );
+    let repo = repo_with(&[]);
+    let run = review_patch(&repo, &patch);
+    assert_eq!(run.code, 0, "{}", run.err);
+    assert_eq!(run.json()["coverage"]["reviewed"], json!(["m.py", "."]));
+
+    let run = review_patch(&repo, &patch.replace("^/other", "^/BAD"));
+    assert_eq!(run.places(1), [".:2"]);
+}
+
+#[test]
+fn messages_diffstats_and_signatures_are_passed_over() {
+    let repo = repo_with(&[]);
+    repo.write("logo.png", b"\x89PNG\0\0\0\0\x01\x02\xff\xfe");
+    repo.commit(&[("a.py", "BAD\n")]);
+    let message = "Tidy\n\n- A list\nOnly in tests: this.\n```\ndiff -u x y\n```\n a | 1 b\n";
+    repo.git_args(&["commit", "-q", "--amend", "-m", message]);
+    let commands = [
+        "format-patch -1 --stdout --base=main",
+        "format-patch -1 --stdout --attach",
+        "format-patch -1 --stdout --inline --no-stat",
+        "format-patch -1 --stdout --cover-letter --signature=Goodbye",
+        "show --stat --summary --patch --format=fuller",
+        "show --oneline",
+        "diff --raw --numstat --stat --patch main",
+    ];
+    let mut patches = commands.map(|command| output_of(&repo, command)).to_vec();
+    let diff = output_of(&repo, "diff main");
+    patches.push(format!("# HG changeset patch\n# User a\nTidy\n\n{diff}"));
+    patches.push(format!(
+        "Description: Tidy\n up\nLast-Update: 2026-01-01\n{diff}"
+    ));
+    patches.push(format!("Here it is:\n```diff\n{diff}```\nThanks.\n"));
+    for patch in patches {
+        assert_eq!(review_patch(&repo, &patch).places(1), ["a.py:1"], "{patch}");
+    }
+}
