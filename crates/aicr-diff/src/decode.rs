@@ -12,6 +12,8 @@ pub const SAMPLE_BYTES: usize = 8_000;
 
 pub(crate) const WIDE_TEXT: &str = "its text seems to be UTF-16 or UTF-32, and was not decoded; \
     save it as UTF-8, or declare its `working-tree-encoding` in the base's `.gitattributes`";
+pub(crate) const DISGUISED: &str = "it is ASCII that git has stored as if it were UTF-16; \
+    correct its `working-tree-encoding`, and add it again";
 const PADDED_POINTER: &str = "it is a Git LFS pointer with other content after it";
 const POINTER_TO_TEXT: &str = "it is a Git LFS pointer, so its content was not read; \
     keep it in git, or leave it out with `!` in the criterion's `paths`";
@@ -137,6 +139,17 @@ pub(crate) fn has_wide_part(line: &str) -> bool {
             .any(|window| window.chunks(width).all(is_unit))
     };
     bytes.contains(&0) && (has_units_of(2) || has_units_of(4))
+}
+
+/// Whether `text` is lines of ASCII that were taken for UTF-16. A `working-tree-encoding` makes
+/// git store them so, as nonsense, and turn them back into code on checkout.
+pub(crate) fn is_disguised(text: &[u8]) -> bool {
+    let Ok(text) = str::from_utf8(text) else {
+        return false;
+    };
+    let bytes = || text.encode_utf16().flat_map(u16::to_le_bytes);
+    bytes().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
+        && bytes().any(|byte| byte == b'\n')
 }
 
 fn from_utf_16(units: impl Iterator<Item = u16>) -> Vec<char> {

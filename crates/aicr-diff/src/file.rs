@@ -151,6 +151,10 @@ impl FileChange {
             *self = self.with_content(Content::Unreadable(decode::WIDE_TEXT.to_owned()));
             return;
         }
+        if decode::is_disguised(text) {
+            *self = self.with_content(Content::Unreadable(decode::DISGUISED.to_owned()));
+            return;
+        }
         if legacy::is_utf_8(text) {
             return;
         }

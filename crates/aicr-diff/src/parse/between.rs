@@ -142,9 +142,8 @@ impl Between {
         } else if is_known {
             // It says nothing that the diff does not.
         } else if self.place == Place::Diff || is_submodule_log(line) {
-            let is_hunk_line = line.starts_with(['+', '-']);
-            let problem = if is_hunk_line { NO_HUNK } else { UNKNOWN };
-            self.refused.get_or_insert_with(|| cursor.error(problem));
+            self.refused
+                .get_or_insert_with(|| cursor.error(problem_of(line)));
         } else if !is_header(line) {
             self.suspect.get_or_insert_with(|| cursor.error(UNKNOWN));
         }
@@ -182,6 +181,17 @@ impl Between {
             self.listing_length += 1;
             self.longest_listing = self.longest_listing.max(self.listing_length);
         }
+    }
+}
+
+/// The likeliest reason for a line that is not understood.
+fn problem_of(line: &str) -> &'static str {
+    if line.starts_with(['+', '-']) {
+        NO_HUNK
+    } else if line.starts_with('\u{1b}') {
+        "this line is coloured; use `git diff --no-color`"
+    } else {
+        UNKNOWN
     }
 }
 

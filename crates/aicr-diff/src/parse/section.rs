@@ -61,7 +61,8 @@ fn read_git_file(cursor: &mut Cursor<'_>, names: &str) -> Result<FileChange, Par
     let mut file = FileChange::default();
     while read_git_header(cursor, &mut file) {}
     if file.path.is_empty()
-        && let Some((old, new)) = names::git_names(names)
+        && let Some((old, new)) =
+            names::git_names(names).or_else(|| names::git_names(names.trim_end()))
     {
         file.path = names::path(Some(&old), Some(&new)).unwrap_or_default();
     }

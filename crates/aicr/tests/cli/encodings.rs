@@ -151,6 +151,18 @@ fn a_change_cannot_declare_its_own_encoding() {
 }
 
 #[test]
+fn a_false_encoding_hides_no_code() {
+    let repo = repo_with(&[]);
+    repo.commit(&[
+        (".gitattributes", "*.py working-tree-encoding=UTF-16LE\n"),
+        ("a.py", "BAD\n"),
+    ]);
+    let (run, _) = review(&repo, "--base main");
+    assert_eq!(run.statuses(), ["error", "error"]);
+    assert!(reason_for_skipping(&run, "a.py").contains("stored as if it were UTF-16"));
+}
+
+#[test]
 fn an_undecodable_file_can_be_converted_or_deleted() {
     let repo = repo_with(&[]);
     repo.write("converted", utf_16("a\nBAD\n", u16::to_le_bytes));

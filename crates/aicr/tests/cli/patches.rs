@@ -187,6 +187,7 @@ fn messages_diffstats_and_signatures_are_passed_over() {
         "Description: Tidy\n up\nLast-Update: 2026-01-01\n{diff}"
     ));
     patches.push(format!("Here it is:\n```diff\n{diff}```\nThanks.\n"));
+    patches.push(diff.replace('\n', "  \n"));
     for patch in patches {
         assert_eq!(review_patch(&repo, &patch).places(1), ["a.py:1"], "{patch}");
     }
