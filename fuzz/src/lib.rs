@@ -114,7 +114,7 @@ fn secrets(input: &str) {
     let text = format!("{input} ghp_{token}");
     assert!(
         input.contains(&token)
-            || !aicr_agent::mask_lines(text.lines()).any(|line| line.contains(&token))
+            || !aicr_secrets::mask_lines(text.lines()).any(|line| line.contains(&token))
     );
 }
 

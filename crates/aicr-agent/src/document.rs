@@ -4,9 +4,9 @@ use std::{borrow::Cow, collections::HashMap, fmt::Write, ops::Range, sync::OnceL
 
 use aicr_diff::{Content, FileChange, Kind, Line, LineKind, Mode};
 use aicr_results::{CriterionId, Lines, Side};
+use aicr_secrets::{mask_in, mask_lines_in};
 
 use crate::cache::digest;
-use crate::secrets::mask_lines;
 
 /// Lines that the change does not add are there for orientation, so a very long one is cut.
 const MAX_OLD_LINE: usize = 1_000;
@@ -113,7 +113,7 @@ impl<'a> Document<'a> {
         let mut hunks = self.file.hunks.iter().skip(first_hunk).peekable();
         for (index, line, text) in self.lines(range) {
             if let Some(hunk) = hunks.next_if(|hunk| hunk.start <= index) {
-                push_line(out, "@@ ", &crate::mask(&hunk.heading));
+                push_line(out, "@@ ", &mask_in(&self.file.path, &hunk.heading));
             }
             out.push(match line.kind {
                 LineKind::Added => '+',
@@ -134,7 +134,7 @@ impl<'a> Document<'a> {
 fn masked_lines(file: &FileChange) -> HashMap<usize, String> {
     let texts = file.lines.iter().map(|line| &*line.text);
     let mut masked = HashMap::new();
-    for (index, text) in mask_lines(texts).enumerate() {
+    for (index, text) in mask_lines_in(&file.path, texts).enumerate() {
         if let Cow::Owned(text) = text {
             masked.insert(index, text);
         }

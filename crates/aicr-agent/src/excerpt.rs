@@ -2,8 +2,9 @@
 
 use aicr_diff::{FileChange, Line, LineKind};
 use aicr_results::{Finding, Side};
+use aicr_secrets::mask_lines_in;
 
-use crate::{document::clip, mask_lines};
+use crate::document::clip;
 
 const CONTEXT: u32 = 2;
 const MAX_LINES: usize = 40;
@@ -35,7 +36,10 @@ pub fn excerpt(finding: &Finding, file: &FileChange) -> Vec<(u32, LineKind, Stri
         .collect();
     let masked: Vec<_> = near
         .iter()
-        .zip(mask_lines(near.iter().map(|line| &*line.text)))
+        .zip(mask_lines_in(
+            &file.path,
+            near.iter().map(|line| &*line.text),
+        ))
         .map(|(line, text)| (number(line), line.kind, text))
         .collect();
     let Some(run) = masked

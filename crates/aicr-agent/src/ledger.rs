@@ -134,9 +134,9 @@ impl Ledger {
     }
 
     fn verdict_without_findings(&self, plan: &Plan<'_>, id: CriterionId) -> Verdict {
-        let (files_read, files_left_out) = plan.counts.get(&id).copied().unwrap_or_default();
+        let counts = plan.counts.get(&id).copied().unwrap_or_default();
         let gap = |(cause, paths): (&String, &BTreeSet<String>)| {
-            let is_everything = paths.len() > 1 && paths.len() >= files_read;
+            let is_everything = paths.len() > 1 && paths.len() >= counts.to_read;
             Gap {
                 cause: cause.clone(),
                 paths: paths.iter().filter(|_| !is_everything).cloned().collect(),
@@ -145,8 +145,8 @@ impl Ledger {
         Verdict {
             findings: vec![],
             gaps: self.gaps.get(&id).into_iter().flatten().map(gap).collect(),
-            files_read,
-            files_left_out,
+            files_read: counts.to_read,
+            files_left_out: counts.left_out,
             usage: self.usage.get(&id).copied().unwrap_or_default(),
             confidential: self.confidential.contains(&id),
         }

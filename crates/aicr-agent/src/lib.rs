@@ -31,7 +31,6 @@ mod recheck;
 mod reviewers;
 mod run;
 mod schema;
-mod secrets;
 mod session;
 mod standing;
 mod task;
@@ -48,7 +47,6 @@ pub use cache::{Cache, Storage, digest};
 pub use change::Change;
 pub use excerpt::excerpt;
 pub use paths::check_glob;
-pub use secrets::{CREDENTIAL_PATTERN, mask, mask_lines};
 pub use standing::Standing;
 
 /// What a review may use.

@@ -1,12 +1,13 @@
 //! The built-in tools. They serve git objects of the reviewed commits, and nothing else on the machine.
 
-use aicr_diff::FileChange;
-use aicr_git::{GitError, Object, Snapshot, Version};
+use aicr_diff::{Content, FileChange};
+use aicr_git::{FileText, GitError, Match, Snapshot, Version};
 use aicr_model::Tool;
+use aicr_secrets::{mask, mask_lines_in};
 use serde_json::{Value, json};
 
 use crate::document::{Numbers, clip, describe, push_line, quoted};
-use crate::{Change, mask, mask_lines, plan::Plan};
+use crate::{Change, plan::Plan};
 
 const MAX_MATCHES: usize = 50;
 const MAX_COMMITS: usize = 10;
@@ -73,7 +74,7 @@ pub(crate) async fn look_up(
     let number = |key| usize::try_from(arguments.get(key)?.as_u64()?).ok();
     let path = text("path");
     let start = number("start").unwrap_or(1).max(1);
-    match (tool, &plan.change.snapshot) {
+    let result = match (tool, &plan.change.snapshot) {
         ("diff", _) => Ok(diff(plan, path, start)),
         ("read_file", Some(snapshot)) => {
             let version = match arguments.get("before") {
@@ -81,14 +82,19 @@ pub(crate) async fn look_up(
                 _ => Version::Head,
             };
             let end = number("end").unwrap_or(start.saturating_add(DEFAULT_LINES - 1));
-            Ok(file(snapshot.read(version, path).await?, start, end))
+            let content = snapshot.read_text(version, path).await;
+            content.map(|content| file(path, content, start, end))
         }
         ("search", Some(snapshot)) => search(snapshot, text("regex"), path).await,
         ("history", Some(snapshot)) => {
-            let commits = snapshot.history(path, MAX_COMMITS).await?;
-            Ok(list("Commits", commits).into())
+            let commits = snapshot.history(path, MAX_COMMITS).await;
+            commits.map(|commits| masked_list("Commits", commits).into())
         }
         _ => Ok(format!("There is no tool {}.", quoted(tool)).into()),
+    };
+    match result {
+        Err(GitError::BadQuery(fault)) => Ok(format!("Mend the call: {}", quoted(&fault)).into()),
+        result => result,
     }
 }
 
@@ -96,6 +102,9 @@ fn diff(plan: &Plan<'_>, path: &str, start: usize) -> Output {
     let Some(document) = plan.documents.of_path(path).next() else {
         return changed_files(plan.change, path, start).into();
     };
+    if let Content::Unreadable(cause) = &document.file.content {
+        return format!("Its diff cannot be read: {cause}.").into();
+    }
     let lines = &document.file.lines;
     let first = lines.partition_point(|line| (line.new as usize) < start);
     let mut text = String::new();
@@ -114,25 +123,30 @@ fn changed_files(change: &Change, asked_for: &str, start: usize) -> String {
     };
     let files = change.files.iter().skip(start - 1);
     let entry = |file: &FileChange| format!("{} ({})", quoted(&file.path), describe(file));
-    list(heading, files.map(entry))
+    masked_list(heading, files.map(entry))
 }
 
-fn file(object: Object, start: usize, end: usize) -> Output {
-    let source = match object {
-        Object::File(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
-        Object::Folder(entries) => return list("Entries", entries).into(),
-        Object::TooLarge => return "That file is too large to read.".to_owned().into(),
-        Object::Missing => return "The repository has no such file.".to_owned().into(),
+fn file(path: &str, content: FileText, start: usize, end: usize) -> Output {
+    let remark = match content {
+        FileText::Text(source) => return lines(path, source, start, end),
+        FileText::Folder(entries) => return masked_list("Entries", entries).into(),
+        FileText::Binary => "That file is binary.",
+        FileText::Undecodable(_) => "That file's text could not be decoded.",
+        FileText::LfsPointer => "That file is kept in Git LFS, and its content is not at hand.",
+        FileText::TooLarge => "That file is too large to read.",
+        FileText::Missing => "The repository has no such file.",
     };
-    let mut text = format!("The file has {} lines.\n", source.lines().count());
-    for (number, line) in (1..)
-        .zip(mask_lines(source.lines()))
-        .take(end)
-        .skip(start - 1)
-    {
+    remark.to_owned().into()
+}
+
+fn lines(path: &str, source: String, start: usize, end: usize) -> Output {
+    let count = source.lines().count();
+    let mut text = format!("The file has {count} lines.\n");
+    let numbered = (1..).zip(mask_lines_in(path, source.lines()));
+    for (number, line) in numbered.take(end).skip(start - 1) {
         push_line(&mut text, &format!("{number} "), clip(&line, 1_000));
     }
-    if source.lines().nth(end).is_some() {
+    if count > end {
         text += &format!("(It goes on at line {}.)\n", end + 1);
     }
     Output { text, source }
@@ -140,36 +154,61 @@ fn file(object: Object, start: usize, end: usize) -> Output {
 
 async fn search(snapshot: &Snapshot, regex: &str, within: &str) -> Result<Output, GitError> {
     let matches = snapshot.search(regex, within, MAX_MATCHES).await?;
+    let mut entries = vec![];
+    for in_one_file in matches.chunk_by(|a, b| a.path == b.path) {
+        entries.extend(masked_matches(snapshot, in_one_file).await?);
+    }
+    let mut source = String::new();
+    for found in &matches {
+        source.extend([&found.path, "\0", &found.text, "\0"]);
+    }
     let heading = if matches.len() == MAX_MATCHES {
         "The first matches (there may be more)"
     } else {
         "Matches"
     };
-    let lines = matches.iter().map(|found| {
-        format!(
-            "{}:{} {}",
-            found.path,
-            found.line,
-            clip(mask(&found.text).trim(), 200)
-        )
-    });
-    let source = matches
-        .iter()
-        .flat_map(|found| [&found.path, "\0", &found.text, "\0"])
-        .collect();
     Ok(Output {
-        text: list(heading, lines),
+        text: list(heading, entries),
         source,
     })
 }
 
+/// A line such as `value: hunter2` is known for a secret only by the lines before it, so the matches
+/// are masked within their file.
+async fn masked_matches(snapshot: &Snapshot, matches: &[Match]) -> Result<Vec<String>, GitError> {
+    let Some(Match {
+        path, line: last, ..
+    }) = matches.last()
+    else {
+        return Ok(vec![]);
+    };
+    let source = match snapshot.read_text(Version::Head, path).await? {
+        FileText::Text(source) => source,
+        _ => String::new(),
+    };
+    let masked: Vec<_> = mask_lines_in(path, source.lines().take(*last as usize)).collect();
+    let entry = |found: &Match| {
+        let line = masked.get((found.line as usize).saturating_sub(1));
+        let text = line.map_or("(not readable as text)", |line| clip(line.trim(), 200));
+        format!("{path}:{} {text}", found.line)
+    };
+    Ok(matches.iter().map(entry).collect())
+}
+
+fn masked_list(heading: &str, items: impl IntoIterator<Item = String>) -> String {
+    list(
+        heading,
+        items.into_iter().map(|item| mask(&item).into_owned()),
+    )
+}
+
 fn list(heading: &str, items: impl IntoIterator<Item = String>) -> String {
     let mut text = String::new();
-    items
-        .into_iter()
-        .for_each(|item| push_line(&mut text, "- ", &mask(&item)));
-    format!(
-        "{heading}:\n{}",
-        if text.is_empty() { "none" } else { &text }
-    )
+    for item in items {
+        push_line(&mut text, "- ", &item);
+    }
+    if text.is_empty() {
+        text.push_str("none");
+    }
+    format!("{heading}:\n{text}")
 }

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use aicr_results::{CriterionId, Severity, Text};
+use aicr_secrets::{MASK, mask_lines, mask_lines_in};
 use serde::de::DeserializeOwned;
 
 use crate::anchor::{Anchor, anchor};
 use crate::document::{Document, clip, quoted};
-use crate::secrets::{MASK, mask_lines};
 use crate::{answer::RawClaim, claim::Claim, plan::Plan, task::Task};
 
 /// The place can be in any changed file, since one file's change can break another. Of equal lines,
@@ -78,7 +78,7 @@ fn shown_ranges(task: &Task<'_>, document: &Document<'_>) -> Vec<Range<usize>> {
 /// One click applies a replacement, so it is kept only if it is safe to put in place of the lines.
 fn replacement(raw: &RawClaim, anchor: &Anchor) -> Option<String> {
     let code = raw.replacement.as_deref()?;
-    let holds_a_credential = !mask_lines(code.lines()).eq(code.lines());
+    let holds_a_credential = !mask_lines_in(&raw.path, code.lines()).eq(code.lines());
     let is_safe = anchor.is_whole && !code.is_empty() && is_verbatim(code) && !holds_a_credential;
     is_safe.then(|| code.trim_end_matches(['\r', '\n']).to_owned())
 }

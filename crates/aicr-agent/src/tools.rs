@@ -6,11 +6,12 @@ use std::sync::{Mutex, PoisonError};
 
 use aicr_mcp::{McpTools, Server};
 use aicr_model::{Tool, ToolCall};
+use aicr_secrets::mask_lines;
 use tokio::sync::OnceCell;
 
 use crate::document::push_line;
 use crate::lookups::{built_in, look_up};
-use crate::{cache::digest, evidence::Lookup, mask_lines, plan::Plan};
+use crate::{cache::digest, evidence::Lookup, plan::Plan};
 
 pub(crate) struct Tools<'a> {
     plan: &'a Plan<'a>,

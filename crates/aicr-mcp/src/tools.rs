@@ -78,7 +78,7 @@ impl McpTools {
         }
         let description = tool.description.unwrap_or_default();
         let mut parameters = plain_object((*tool.input_schema).clone());
-        clean_schema(connection.redaction, &mut parameters);
+        clean_schema(&connection.redaction, &mut parameters);
         self.tools.push(McpTool {
             name,
             description: connection.redaction.clean_result(&description),

@@ -60,8 +60,17 @@ pub fn mask_lines_in<'a, Lines: Iterator<Item = &'a str>>(
     lines.map(move |line| masker.mask(line))
 }
 
-/// Puts a mask in place of each range. The ranges are in order and do not overlap.
-pub fn hide(line: &str, secrets: impl Iterator<Item = Range<usize>>) -> String {
+/// Puts a mask in place of each range. The ranges are in order and do not overlap. Every mask has
+/// a tag, so that two lines that differ only in what is hidden can still be told apart.
+pub fn hide(line: &str, ranges: impl Iterator<Item = Range<usize>>) -> String {
+    replace(line, ranges, tag)
+}
+
+fn replace(
+    line: &str,
+    secrets: impl Iterator<Item = Range<usize>>,
+    tag: fn(&str) -> String,
+) -> String {
     let mut masked = String::new();
     let mut done = 0;
     for range in secrets {
@@ -77,17 +86,22 @@ pub fn hide(line: &str, secrets: impl Iterator<Item = Range<usize>>) -> String {
     masked + line.get(done..).unwrap_or_default()
 }
 
-/// Twelve bits of a digest tell one key from another. They would also let a reader test guesses,
-/// so a value that could be guessed gets a tag that says nothing.
+/// Twelve bits of a digest, which tell one value from another.
 fn tag(secret: &str) -> String {
-    let is_unguessable =
-        secret.len() >= 20 && (values::is_random(secret) || tokens::holds_token(secret));
-    if !is_unguessable {
-        return "---".to_owned();
-    }
     let mut digest = hex::encode(Sha256::digest(secret));
     digest.truncate(3);
     digest
+}
+
+/// A tag would let the model's provider test guesses, so a value that could be guessed gets none.
+fn safe_tag(secret: &str) -> String {
+    let is_unguessable =
+        secret.len() >= 20 && (values::is_random(secret) || tokens::holds_token(secret));
+    if is_unguessable {
+        tag(secret)
+    } else {
+        "---".to_owned()
+    }
 }
 
 /// Masks line after line, and remembers what the earlier ones announced.
@@ -115,7 +129,7 @@ impl Masker {
         if secrets.is_empty() {
             return Cow::Borrowed(line);
         }
-        Cow::Owned(hide(line, merged(secrets).into_iter()))
+        Cow::Owned(replace(line, merged(secrets).into_iter(), safe_tag))
     }
 }
 

@@ -150,7 +150,7 @@ async fn a_credential_is_reported_and_goes_nowhere() {
         Answer::json(prompt.answer(vec![finding]))
     });
     let effective = settings(
-        json!({"criteria": [{}, {"pattern": aicr_agent::CREDENTIAL_PATTERN}, {"pattern": "house_format_\\d+"}]}),
+        json!({"criteria": [{}, {"pattern": aicr_secrets::CREDENTIAL_PATTERN}, {"pattern": "house_format_\\d+"}]}),
     );
     let mut change = change_of(&repo).await;
     change.description.clone_from(&secret);
@@ -183,4 +183,13 @@ async fn a_credential_is_reported_and_goes_nowhere() {
         assert!(!text.is_empty() && !text.contains("Zx9Q"));
     }
     assert!(!json!(review).to_string().contains("house_format_77"));
+}
+
+#[tokio::test]
+async fn a_search_masks_a_value_whose_name_is_on_the_line_before() {
+    let manifest = "env:\n  - name: DB_PASSWORD\n    value: Summer2024\n";
+    let repo = TestRepo::with_base(&[("pod.yaml", manifest)]);
+    repo.commit(&[("a.py", "x\n")]);
+    let results = results_of(&repo, vec![("search", json!({"regex": "value"}))]).await;
+    assert_eq!(results, ["Matches:\n- pod.yaml:3 value: [masked:---]\n"]);
 }

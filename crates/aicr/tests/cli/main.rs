@@ -3,11 +3,16 @@
 mod commands;
 mod conformance;
 mod credentials;
+mod encodings;
 mod findings;
 mod github;
 mod mcp;
+mod mirrors;
+mod patches;
+mod private_ca;
 mod providers;
 mod reading;
+mod repositories;
 mod settings;
 mod support;
 mod trials;

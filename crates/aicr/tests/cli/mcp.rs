@@ -168,6 +168,18 @@ fn the_model_is_told_of_a_tools_error_and_never_of_the_keys() {
 }
 
 #[test]
+fn a_pass_after_mcp_calls_that_all_failed_is_an_error() {
+    let mcp = EchoingMcp::start(Echo::ToolError);
+    let repo = repo_with_connector(&format!("url = '{}'", mcp.url()));
+    let report = output_of(&repo, &model_that_looks_up(), "review --format json");
+    assert!(report.contains("No verdict on"), "{report}");
+    assert!(
+        report.contains("every call to an MCP tool failed"),
+        "{report}"
+    );
+}
+
+#[test]
 fn a_mistake_in_a_connector_is_named_without_quoting_it() {
     let cases = [
         (

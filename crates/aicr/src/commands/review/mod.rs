@@ -1,21 +1,22 @@
 //! `aicr review`.
 
+mod patch;
 mod pull;
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use aicr_agent::{Budget, Change, Options};
 use aicr_git::{Repo, Snapshot};
 use aicr_render::{Forge, Style, summary_comment};
-use aicr_results::{Review, Status};
-use anyhow::{Context, Result, ensure};
+use aicr_results::{Effective, Review, Status};
+use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::Exit;
 use crate::config::{Spending, Wiring};
 use crate::output::{self, Bar};
 use crate::settings::{self, Base, Place};
+pub use patch::from_patch;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -115,16 +116,47 @@ async fn local(args: Args) -> Result<Exit> {
     );
 
     let wiring = Wiring::new(&effective)?;
+    let name = args.name_of_change(repo.as_ref()).await?;
     let review = args
         .with_options(&wiring, async |options| {
-            aicr_agent::review(&change, &effective, &options).await
+            follow_up(&change, &effective, &options, &name).await
         })
         .await;
     args.print(&review, &change)?;
     Ok(args.exit(&review))
 }
 
+/// Reviews the change in the light of the findings that stood after the last review of its `name`.
+async fn follow_up(
+    change: &Change,
+    effective: &Effective,
+    options: &Options<'_>,
+    name: &str,
+) -> Review {
+    let Some(cache) = options.cache else {
+        return aicr_agent::review(change, effective, options).await;
+    };
+    let earlier = cache.standing(name).await;
+    let (review, standing) = aicr_agent::review_again(change, effective, options, &earlier).await;
+    // If the cache cannot be written, the review already says so.
+    let _ = cache.keep_standing(name, &standing).await;
+    review
+}
+
 impl Args {
+    /// Stays the same while the change is edited, and differs for another branch or patch.
+    async fn name_of_change(&self, repo: Option<&Repo>) -> Result<String> {
+        let Some(repo) = repo else {
+            return Ok(format!("{:?} {:?}", std::env::current_dir()?, self.patch));
+        };
+        let branch = match self.head.as_deref() {
+            None | Some("HEAD") => repo.current_branch().await?,
+            Some(head) => Some(head.to_owned()),
+        };
+        let source = (&self.patch, self.staged);
+        Ok(format!("{:?} {branch:?} {source:?}", repo.git_dir()))
+    }
+
     async fn snapshot(&self, repo: &Repo) -> Result<Snapshot> {
         let base = match &self.base {
             Some(revision) => Some(repo.resolve(revision).await?),
@@ -204,42 +236,4 @@ impl Args {
             Some(Status::Error) | None => Exit::NoVerdict,
         }
     }
-}
-
-/// The model can look beyond the patch only if it belongs to `repo`'s `HEAD`.
-pub async fn from_patch(path: &Path, repo: Option<&Repo>) -> Result<Change> {
-    let is_piped = path == Path::new("-");
-    let name = if is_piped {
-        "the patch on standard input".to_owned()
-    } else {
-        path.display().to_string()
-    };
-    let source = path.to_owned();
-    // On a thread of its own, so that Ctrl-C is heard while standard input is silent.
-    let read = tokio::task::spawn_blocking(move || {
-        let source: Box<dyn Read> = if is_piped {
-            Box::new(std::io::stdin())
-        } else {
-            Box::new(std::fs::File::open(source)?)
-        };
-        let mut patch = vec![];
-        source
-            .take(aicr_diff::MAX_PATCH_BYTES as u64 + 1)
-            .read_to_end(&mut patch)
-            .map(|_| patch)
-    });
-    let patch = read
-        .await?
-        .with_context(|| format!("could not read {name}"))?;
-    let files = aicr_diff::parse(&patch).with_context(|| format!("could not read {name}"))?;
-    // A command that failed earlier in a pipe leaves just this.
-    ensure!(
-        !files.is_empty(),
-        "{name} is empty, so there is nothing to review"
-    );
-    let snapshot = match repo {
-        Some(repo) => Snapshot::of_patch(repo, &patch).await?,
-        None => None,
-    };
-    Ok(Change::new(files, snapshot).await?)
 }
