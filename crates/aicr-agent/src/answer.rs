@@ -55,47 +55,76 @@ static LANDMARK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i-u)(?<begin>{begin})|(?<end>{end})|\{{")).expect("a valid expression")
 });
 
-/// The one object with `key` that `reply` holds after its thinking, whatever prose is around it.
-pub(crate) fn extract<T: DeserializeOwned>(reply: &str, key: &str) -> Result<T, String> {
-    let mut answers = objects_after_thinking(reply)?;
-    answers.retain(|object| object.get(key).is_some());
-    answers.dedup();
-    match <[Value; 1]>::try_from(answers) {
-        Ok([answer]) => serde_json::from_value(without_nulls(answer))
-            .map_err(|error| format!("the JSON has the wrong shape: {error}")),
-        // One of them may be quoted from the change.
-        Err(answers) if answers.len() > 1 => Err("the reply holds more than one answer".to_owned()),
-        Err(_) => Err(format!("the reply holds no valid JSON object with `{key}`")),
-    }
+#[expect(
+    clippy::expect_used,
+    reason = "the expression is a constant, which the tests compile"
+)]
+static FAILING_VERDICT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?i-u)["'\[]([0-9]+)[\]"']+\s*:\s*["']\s*fail"#).expect("a valid expression")
+});
+
+/// A reply without its thinking.
+#[derive(Default)]
+struct Spoken {
+    objects: Vec<Value>,
+    /// What is around the objects, broken JSON included.
+    prose: String,
 }
 
-/// Thinking may hold a draft, which is no verdict. Its opening mark can be missing, because some
-/// servers put that in the prompt. A mark inside an object is only quoted code.
-fn objects_after_thinking(reply: &str) -> Result<Vec<Value>, String> {
-    let mut objects = vec![];
+/// The one object with `key` that `reply` holds after its thinking, whatever prose is around it.
+pub(crate) fn extract<T: DeserializeOwned>(reply: &str, key: &str) -> Result<T, String> {
+    let spoken = after_thinking(reply).ok_or("the reply ends inside its thinking")?;
+    let mut answers = spoken.objects;
+    answers.retain(|object| object.get(key).is_some());
+    answers.dedup();
+    let Some(answer) = answers.pop() else {
+        return Err(format!("the reply holds no valid JSON object with `{key}`"));
+    };
+    // The one that can be read may be a draft, or quoted from the change.
+    if !answers.is_empty() || spoken.prose.contains(&format!("\"{key}\":")) {
+        return Err("the reply holds more than one answer".to_owned());
+    }
+    serde_json::from_value(without_nulls(answer))
+        .map_err(|error| format!("the JSON has the wrong shape: {error}"))
+}
+
+/// The criteria that `reply` calls broken after its thinking, even if it cannot be read as a whole.
+pub(crate) fn failing_criteria(reply: &str) -> Vec<u64> {
+    let Spoken { objects, prose } = after_thinking(reply).unwrap_or_default();
+    let text = format!("{prose}{}", Value::from(objects));
+    let verdicts = FAILING_VERDICT.captures_iter(&text);
+    verdicts
+        .filter_map(|verdict| verdict.get(1)?.as_str().parse().ok())
+        .collect()
+}
+
+/// `None` if the thinking never ends. It may hold a draft, which is no verdict. Its opening mark can
+/// be missing, because some servers put that in the prompt. A mark inside an object is only quoted.
+fn after_thinking(reply: &str) -> Option<Spoken> {
+    let mut spoken = Spoken::default();
     let mut is_thinking = false;
-    let mut position = 0;
-    while let Some(landmark) = LANDMARK.captures_at(reply, position) {
+    let mut rest = reply;
+    while let Some(landmark) = LANDMARK.captures(rest) {
         let found = landmark.get_match();
-        position = found.end();
+        let (before, from_landmark) = rest.split_at(found.start());
+        spoken.prose.push_str(before);
+        let mut length = found.len();
         if landmark.name("begin").is_some() {
             is_thinking = true;
         } else if landmark.name("end").is_some() {
             is_thinking = false;
-            objects.clear();
+            spoken = Spoken::default();
         } else {
-            let rest = reply.split_at(found.start()).1;
-            let mut values = serde_json::Deserializer::from_str(rest).into_iter::<Value>();
+            let mut values = serde_json::Deserializer::from_str(from_landmark).into_iter();
             if let Some(Ok(object)) = values.next() {
-                objects.push(object);
-                position = found.start() + values.byte_offset();
+                spoken.objects.push(object);
+                length = values.byte_offset();
             }
         }
+        rest = from_landmark.split_at(length).1;
     }
-    if is_thinking {
-        return Err("the reply ends inside its thinking".to_owned());
-    }
-    Ok(objects)
+    spoken.prose.push_str(rest);
+    (!is_thinking).then_some(spoken)
 }
 
 fn without_nulls(value: Value) -> Value {

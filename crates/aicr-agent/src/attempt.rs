@@ -8,9 +8,9 @@ use futures_util::{FutureExt, StreamExt, stream};
 use crate::judge::{Judged, judge};
 use crate::memory::{Memory, Recalled};
 use crate::session::{NoAnswer, Shared};
-use crate::standing::{Group, Standing};
+use crate::standing::{Standing, StandingGroup};
 use crate::task::{Outcome, Task};
-use crate::{Progress, conclusion, ledger::Ledger, packing, prompt, recheck};
+use crate::{Progress, conclusion, ledger::Ledger, packing, recheck};
 
 pub(crate) struct Attempt<'a> {
     shared: &'a Shared<'a>,
@@ -18,10 +18,8 @@ pub(crate) struct Attempt<'a> {
     on_progress: &'a (dyn Fn(Progress) + Sync),
     ledger: Ledger,
     progress: Progress,
-    /// Whether the model has answered any task, now or in a stored judgement.
+    /// Whether any task has an outcome, new or stored, that is more than a failure.
     has_answer: bool,
-    /// Whether the change as a whole has been put to the model.
-    is_concluded: bool,
 }
 
 impl<'a> Attempt<'a> {
@@ -38,22 +36,27 @@ impl<'a> Attempt<'a> {
             ledger,
             progress: Progress::default(),
             has_answer: false,
-            is_concluded: false,
         }
     }
 
     pub async fn run(mut self, earlier: &Standing) -> (Ledger, Standing) {
         let shared = self.shared;
-        let mut tasks = packing::batches(shared.plan, shared.sizes, &mut self.ledger);
-        if let [only] = tasks.as_slice()
-            && let Some(combined) = conclusion::combined(shared, only)
-        {
-            tasks = vec![combined];
-        }
-        self.perform(tasks).await;
-        // With no answer at all, every criterion already has its gap.
-        if self.has_answer && !self.is_concluded {
-            self.perform(conclusion::tasks(shared, &self.ledger)).await;
+        let batches = packing::batches(shared.plan, shared.sizes, &mut self.ledger);
+        let combined = match batches.as_slice() {
+            [only] => conclusion::combined(shared, only),
+            _ => None,
+        };
+        // The halves of a combined task are plain batches, which need a conclusion like any others.
+        let batches = match combined {
+            Some(combined) => self.perform_once(vec![combined]).await,
+            None => batches,
+        };
+        if !batches.is_empty() {
+            self.perform(batches).await;
+            // With no answer at all, every criterion already has its gap.
+            if self.has_answer {
+                self.perform(conclusion::tasks(shared, &self.ledger)).await;
+            }
         }
 
         let setup = &self.memory.setup;
@@ -63,25 +66,31 @@ impl<'a> Attempt<'a> {
         (self.ledger, standing)
     }
 
-    async fn ask_again(&mut self, in_doubt: &[Group]) {
+    async fn ask_again(&mut self, in_doubt: &[StandingGroup]) {
         let findings = in_doubt.iter().flat_map(|group| &group.findings);
-        let questions: Vec<_> = findings.map(prompt::as_question).collect();
-        if questions.is_empty() {
+        let findings: Vec<_> = findings.cloned().collect();
+        if findings.is_empty() {
             return;
         }
         let is_confidential = in_doubt.iter().any(|group| group.evidence.is_confidential);
-        let tasks = conclusion::settling(self.shared, &questions, is_confidential);
+        let tasks = conclusion::rechecking(self.shared, &findings, is_confidential);
         self.perform(tasks).await;
     }
 
     async fn perform(&mut self, mut tasks: Vec<Task<'a>>) {
         while !tasks.is_empty() {
-            for task in &mut tasks {
-                self.recall(task).await;
-            }
-            tasks.retain(|task| !task.is_empty());
-            tasks = self.judge_side_by_side(&tasks).await;
+            tasks = self.perform_once(tasks).await;
         }
+    }
+
+    /// Gives the halves of the tasks that have to be split, so that a refusal costs only the files
+    /// that caused it.
+    async fn perform_once(&mut self, mut tasks: Vec<Task<'a>>) -> Vec<Task<'a>> {
+        for task in &mut tasks {
+            self.recall(task).await;
+        }
+        tasks.retain(|task| !task.is_empty());
+        self.judge_side_by_side(&tasks).await
     }
 
     /// Enters what is stored about `task`, and leaves it the rest.
@@ -90,11 +99,9 @@ impl<'a> Attempt<'a> {
             self.has_answer = true;
             self.enter(task, &criteria, outcome);
         }
-        self.is_concluded |= task.is_empty() && task.whole.is_some();
     }
 
-    /// Stores each outcome as it ends, so that an interrupted review keeps it. Gives the halves of
-    /// the tasks that have to be split, so that a refusal costs only the files that caused it.
+    /// Stores each outcome as it ends, so that an interrupted review keeps it.
     async fn judge_side_by_side(&mut self, tasks: &[Task<'a>]) -> Vec<Task<'a>> {
         let shared = self.shared;
         let concurrency = shared.model.concurrency();
@@ -116,7 +123,9 @@ impl<'a> Attempt<'a> {
                 .failure
                 .iter()
                 .any(NoAnswer::calls_for_smaller_batches);
-            match task.halves().filter(|_| is_too_much) {
+            // What was confirmed before a conversation broke off is not thrown away with it.
+            let has_findings = !judged.outcome.findings.is_empty();
+            match task.halves().filter(|_| is_too_much && !has_findings) {
                 Some(halves) => smaller_tasks.extend(halves),
                 None => self.finish(task, judged).await,
             }
@@ -137,7 +146,6 @@ impl<'a> Attempt<'a> {
             ));
         }
         self.has_answer |= failure.is_none();
-        self.is_concluded |= task.whole.is_some();
         if let Some(failure) = failure.filter(|_| task.criteria.is_empty()) {
             // The cause may quote the model.
             self.ledger.notice(if outcome.evidence.is_confidential {

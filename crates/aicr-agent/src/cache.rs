@@ -11,7 +11,8 @@ use crate::{Standing, folder::Folder};
 /// Texts by key, any of which may be forgotten. They hold the model's words about masked code.
 #[async_trait]
 pub trait Storage: Send + Sync {
-    async fn get(&self, key: &str) -> Option<String>;
+    /// `None` if there is no such entry.
+    async fn get(&self, key: &str) -> io::Result<Option<String>>;
     async fn put(&self, entries: Vec<(String, String)>) -> io::Result<()>;
     /// Called once a review is over.
     fn tidy(&self) {}
@@ -47,9 +48,15 @@ impl Cache {
         }
     }
 
-    /// The findings that stood after the last review of the change called `name`.
-    pub async fn standing(&self, name: &str) -> Standing {
-        self.reuse(&standing_key(name)).await.unwrap_or_default()
+    /// The findings that stood after the last review of the change called `name`. Unlike a
+    /// judgement they cannot be had again, so a storage that fails is not taken for an empty one.
+    pub async fn standing(&self, name: &str) -> io::Result<Standing> {
+        if !self.reuses {
+            return Ok(Standing::default());
+        }
+        let entry = self.storage.get(&standing_key(name)).await?;
+        let standing = entry.and_then(|json| serde_json::from_str(&json).ok());
+        Ok(standing.unwrap_or_default())
     }
 
     pub async fn keep_standing(&self, name: &str, standing: &Standing) -> io::Result<()> {
@@ -67,7 +74,7 @@ impl Cache {
     }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(&self.storage.get(key).await?).ok()
+        serde_json::from_str(&self.storage.get(key).await.ok()??).ok()
     }
 
     pub(crate) async fn put(&self, key: String, entry: serde_json::Value) -> io::Result<()> {

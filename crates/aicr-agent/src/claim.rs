@@ -1,5 +1,6 @@
 //! Something that the model says about a place in the change.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use aicr_results::{CriterionId, Finding, Lines, Severity, Side, Text};
@@ -26,17 +27,8 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
-    /// Whether both are about the same criterion and share a line, or the whole file.
-    pub fn overlaps(&self, other: &Self) -> bool {
-        let shares_a_line = match (&self.lines, &other.lines) {
-            (Some(own), Some(other)) => own.start < other.end && other.start < own.end,
-            (own, other) => own == other,
-        };
-        shares_a_line && self.criterion == other.criterion && self.path == other.path
-    }
-
-    /// Orders claims by file and line. It is equal for claims on exactly the same place.
-    pub fn place(&self) -> (String, Option<(usize, usize)>, CriterionId) {
+    /// Orders claims by file and line.
+    pub fn sort_key(&self) -> (String, Option<(usize, usize)>, CriterionId) {
         let lines = self.lines.as_ref().map(|lines| (lines.start, lines.end));
         (self.path.clone(), lines, self.criterion)
     }
@@ -54,5 +46,33 @@ impl Claim {
             code: self.code.clone(),
             replacement: self.replacement.clone(),
         }
+    }
+}
+
+/// The places of some claims: for each file and criterion, the lines, or `None` for the whole file.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Places(BTreeMap<(String, CriterionId), BTreeSet<Option<usize>>>);
+
+impl Places {
+    pub fn add(&mut self, claims: &[Claim]) {
+        for claim in claims {
+            let key = (claim.path.clone(), claim.criterion);
+            self.0.entry(key).or_default().extend(lines_of(claim));
+        }
+    }
+
+    /// Whether one of them is about the same criterion as `claim`, and shares a line with it.
+    pub fn overlap(&self, claim: &Claim) -> bool {
+        let Some(taken) = self.0.get(&(claim.path.clone(), claim.criterion)) else {
+            return false;
+        };
+        lines_of(claim).iter().any(|line| taken.contains(line))
+    }
+}
+
+fn lines_of(claim: &Claim) -> Vec<Option<usize>> {
+    match claim.lines.clone() {
+        Some(lines) => lines.map(Some).collect(),
+        None => vec![None],
     }
 }

@@ -15,12 +15,13 @@ use crate::{claim::Claim, ledger::Ledger, prompt, session::Shared};
 pub(crate) fn tasks<'a>(shared: &Shared<'a>, ledger: &Ledger) -> Vec<Task<'a>> {
     let mut questions = ledger.questions.clone();
     // Batches end in any order, and the prompt should not depend on it.
-    questions.sort_by_cached_key(|question| (question.place(), question.message.clone()));
+    questions.sort_by_cached_key(|question| (question.sort_key(), question.message.clone()));
     questions.dedup();
     let whole = WholeChange {
         file_list: prompt::file_list(shared, &ledger.notes),
         questions: vec![],
         wants_overview: false,
+        is_recheck: false,
         is_confidential: !ledger.confidential.is_empty(),
     };
     let mut tasks = vec![];
@@ -47,21 +48,22 @@ pub(crate) fn combined<'a>(shared: &Shared<'a>, batch: &Task<'a>) -> Option<Task
     })
 }
 
-/// Tasks that settle `questions` and nothing else.
-pub(crate) fn settling<'a>(
+/// Tasks that ask whether earlier `findings` still hold, and nothing else.
+pub(crate) fn rechecking<'a>(
     shared: &Shared<'a>,
-    questions: &[Claim],
+    findings: &[Claim],
     is_confidential: bool,
 ) -> Vec<Task<'a>> {
     let whole = WholeChange {
         file_list: prompt::file_list(shared, &Default::default()),
         questions: vec![],
         wants_overview: false,
+        is_recheck: true,
         is_confidential,
     };
     group_criteria(shared.plan, shared.sizes)
         .iter()
-        .flat_map(|group| runs_of_questions(shared, questions, group))
+        .flat_map(|group| runs_of_questions(shared, findings, group))
         .map(|run| task(criteria_of(&run), run, &whole))
         .collect()
 }

@@ -113,7 +113,11 @@ impl<'a> Document<'a> {
         let mut hunks = self.file.hunks.iter().skip(first_hunk).peekable();
         for (index, line, text) in self.lines(range) {
             if let Some(hunk) = hunks.next_if(|hunk| hunk.start <= index) {
-                push_line(out, "@@ ", &mask_in(&self.file.path, &hunk.heading));
+                push_line(
+                    out,
+                    "@@ ",
+                    &mask_in(&self.file.path, before_any_string(&hunk.heading)),
+                );
             }
             out.push(match line.kind {
                 LineKind::Added => '+',
@@ -131,15 +135,36 @@ impl<'a> Document<'a> {
     }
 }
 
+/// A hunk's heading is masked with the lines, since it can be the `data:` that announces a secret.
 fn masked_lines(file: &FileChange) -> HashMap<usize, String> {
-    let texts = file.lines.iter().map(|line| &*line.text);
+    let mut hunks = file.hunks.iter().peekable();
+    let mut indexes = vec![];
+    let mut texts = vec![];
+    for (index, line) in file.lines.iter().enumerate() {
+        if let Some(hunk) = hunks.next_if(|hunk| hunk.start <= index)
+            && !hunk.heading.is_empty()
+        {
+            indexes.push(None);
+            texts.push(hunk.heading.as_str());
+        }
+        indexes.push(Some(index));
+        texts.push(&line.text);
+    }
     let mut masked = HashMap::new();
-    for (index, text) in mask_lines_in(&file.path, texts).enumerate() {
-        if let Cow::Owned(text) = text {
+    for (index, text) in indexes
+        .into_iter()
+        .zip(mask_lines_in(&file.path, texts.into_iter()))
+    {
+        if let (Some(index), Cow::Owned(text)) = (index, text) {
             masked.insert(index, text);
         }
     }
     masked
+}
+
+/// Git cuts a long heading, perhaps inside a secret, which then has no closing quote to be known by.
+fn before_any_string(heading: &str) -> &str {
+    heading.split(['"', '\'', '`']).next().unwrap_or(heading)
 }
 
 fn shown<'t>(line: &Line, text: &'t str) -> &'t str {

@@ -16,9 +16,20 @@ pub(crate) struct Evidence {
     /// The digest of the whole change, if that was in view.
     whole_change: Option<String>,
     /// Set if it cannot be checked again, and so holds for this revision alone.
-    revision: Option<String>,
+    only_at_revision: Option<String>,
     /// Whether it draws on an MCP tool, whose results the repository's readers may not see.
     pub is_confidential: bool,
+    /// Whether the model could look nothing up.
+    pub is_without_tools: bool,
+}
+
+/// How evidence compares with what the model would be shown now.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Comparison {
+    Same,
+    Changed,
+    /// A look-up could not be replayed.
+    Unknown,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -26,14 +37,22 @@ pub(crate) struct Lookup {
     pub tool: String,
     /// As JSON.
     pub arguments: String,
-    /// The digest of what it gave; `None` for an MCP tool, which cannot be replayed.
-    pub result: Option<String>,
+    pub result: LookupResult,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum LookupResult {
+    BuiltIn {
+        digest: String,
+    },
+    /// It cannot be replayed.
+    Mcp,
 }
 
 impl Evidence {
     pub fn add_lookup(&mut self, plan: &Plan<'_>, lookup: Lookup) {
-        if lookup.result.is_none() {
-            self.revision = Some(revision(plan));
+        if lookup.result == LookupResult::Mcp {
+            self.only_at_revision = Some(revision(plan));
             self.is_confidential = true;
         }
         self.lookups.insert(lookup);
@@ -52,22 +71,23 @@ impl Evidence {
         self.lookups.extend(other.lookups);
         self.files.extend(other.files);
         self.whole_change = self.whole_change.take().or(other.whole_change);
-        self.revision = self.revision.take().or(other.revision);
+        self.only_at_revision = self.only_at_revision.take().or(other.only_at_revision);
         self.is_confidential |= other.is_confidential;
+        self.is_without_tools |= other.is_without_tools;
     }
 
     /// A stand-in that is short and tells nothing, at the price of holding for one revision only.
     pub fn reduced_to(&self, revision: &str) -> Self {
         Self {
             whole_change: self.whole_change.clone(),
-            revision: Some(revision.to_owned()),
+            only_at_revision: Some(revision.to_owned()),
             is_confidential: self.is_confidential,
             ..Self::default()
         }
     }
 
-    /// Whether the model would be shown the same now. Every look-up is replayed.
-    pub async fn holds(&self, plan: &Plan<'_>, tools: &Tools<'_>) -> bool {
+    /// Every look-up is replayed.
+    pub async fn compare(&self, plan: &Plan<'_>, tools: &Tools<'_>) -> Comparison {
         let is_same = |then: &Option<String>, now: fn(&Plan<'_>) -> String| {
             then.as_ref().is_none_or(|then| *then == now(plan))
         };
@@ -76,17 +96,22 @@ impl Evidence {
             .iter()
             .all(|(path, digest)| *digest == plan.documents.digest_of(path));
         if !files_are_same
-            || !is_same(&self.revision, revision)
+            || !is_same(&self.only_at_revision, revision)
             || !is_same(&self.whole_change, whole_change_digest)
         {
-            return false;
+            return Comparison::Changed;
         }
         for lookup in &self.lookups {
-            if lookup.result.is_some() && tools.replay(lookup).await != lookup.result {
-                return false;
+            let LookupResult::BuiltIn { digest: then } = &lookup.result else {
+                continue;
+            };
+            match tools.replay(lookup).await {
+                Some(now) if now == *then => {}
+                Some(_) => return Comparison::Changed,
+                None => return Comparison::Unknown,
             }
         }
-        true
+        Comparison::Same
     }
 
     /// Each look-up, for people to read.

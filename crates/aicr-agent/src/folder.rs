@@ -38,11 +38,14 @@ impl Folder {
 
 #[async_trait]
 impl Storage for Folder {
-    async fn get(&self, key: &str) -> Option<String> {
-        let file = fs::File::open(self.shard(key).join(key)).ok()?;
+    async fn get(&self, key: &str) -> io::Result<Option<String>> {
+        // A folder that cannot be opened holds nothing, and the review says that it cannot be written.
+        let Ok(file) = fs::File::open(self.shard(key).join(key)) else {
+            return Ok(None);
+        };
         // Pruning goes by last use.
         let _ = file.set_modified(SystemTime::now());
-        io::read_to_string(file).ok()
+        Ok(io::read_to_string(file).ok())
     }
 
     async fn put(&self, entries: Vec<(String, String)>) -> io::Result<()> {

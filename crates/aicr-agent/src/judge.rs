@@ -3,16 +3,18 @@
 use aicr_model::{Conversation, Message};
 use aicr_results::Usage;
 
-use crate::reader::Reader;
+use crate::reader::{Reader, Reading};
 use crate::session::{NoAnswer, Session, Shared};
 use crate::task::{Outcome, Task};
 use crate::verify::{Ruling, verify};
 use crate::{prompt, schema};
 
+const UNPLACED: &str = "the model reported a violation and did not say where; run again";
+
 pub(crate) struct Judged {
     pub outcome: Outcome,
     pub usage: Usage,
-    /// Set if the model gave nothing that could be used.
+    /// Set if the conversation broke off, or no answer in it could be read.
     pub failure: Option<NoAnswer>,
 }
 
@@ -35,30 +37,39 @@ pub(crate) async fn judge(shared: &Shared<'_>, task: &Task<'_>, is_system_shared
     let mut reader = Reader::new(plan, task);
     let asked = session.ask(conversation, |reply| reader.read(reply)).await;
 
-    let mut failure = None;
-    let mut outcome = reader.into_outcome().unwrap_or_else(|| {
-        failure = asked.err();
-        unanswered(task, failure.as_ref())
-    });
+    let (reading, failure) = match (reader.finish(), asked) {
+        // What is wrong with the last answer is recorded for the criteria that it concerns.
+        (Some(reading), Ok(()) | Err(NoAnswer::Unusable { .. })) => (reading, None),
+        (reading, asked) => (reading.unwrap_or_default(), asked.err()),
+    };
+    let Reading {
+        mut outcome,
+        unplaced,
+    } = reading;
+    if let Some(failure) = &failure {
+        for id in &task.criteria {
+            outcome.unsettled.insert(*id, failure.to_string());
+        }
+    }
+
     outcome.evidence = session.evidence;
     outcome.evidence.is_confidential |= task.whole.iter().any(|whole| whole.is_confidential);
+    for question in &outcome.questions {
+        outcome.evidence.add_file(plan, &question.path);
+    }
     let checking = keep_confirmed(shared, task, &mut outcome).await;
+    for id in unplaced {
+        if !outcome.findings.iter().any(|it| it.criterion == id) {
+            outcome
+                .unsettled
+                .entry(id)
+                .or_insert_with(|| UNPLACED.to_owned());
+        }
+    }
     Judged {
         outcome,
         usage: session.usage + checking,
         failure,
-    }
-}
-
-fn unanswered(task: &Task<'_>, failure: Option<&NoAnswer>) -> Outcome {
-    let cause = failure.map(NoAnswer::to_string).unwrap_or_default();
-    Outcome {
-        unsettled: task
-            .criteria
-            .iter()
-            .map(|id| (*id, cause.clone()))
-            .collect(),
-        ..Outcome::default()
     }
 }
 

@@ -6,8 +6,9 @@ use aicr_results::{
     Coverage, CriterionId, Finding, Gap, Judgement, Reviewer, Risk, Skipped, Usage, Verdict,
 };
 
+use crate::claim::{Claim, Places};
 use crate::task::Overview;
-use crate::{claim::Claim, evidence::Evidence, plan::Plan};
+use crate::{evidence::Evidence, plan::Plan};
 
 /// What each file does, by its path. A file that fills several batches gets a note from each.
 pub(crate) type Notes = BTreeMap<String, BTreeSet<String>>;
@@ -28,8 +29,8 @@ pub(crate) struct Ledger {
     pub confidential: BTreeSet<CriterionId>,
     pub outage: bool,
     notices: Vec<String>,
-    /// For each file and criterion, the lines that have a finding; `None` is the file as a whole.
-    flagged: BTreeMap<(String, CriterionId), BTreeSet<Option<usize>>>,
+    /// Where the model's findings are.
+    flagged: Places,
     /// For each criterion and cause, the files left unread.
     gaps: BTreeMap<CriterionId, BTreeMap<String, BTreeSet<String>>>,
 }
@@ -57,25 +58,21 @@ impl Ledger {
         let criteria = findings.iter().map(|finding| finding.criterion).collect();
         self.enter_evidence(&criteria, &evidence);
         findings.retain(|finding| !self.has_finding_at(finding));
-        for finding in &findings {
-            let key = (finding.path.clone(), finding.criterion);
-            self.flagged
-                .entry(key)
-                .or_default()
-                .extend(lines_of(finding));
-        }
+        self.flagged.add(&findings);
         if !findings.is_empty() {
             self.confirmed.push(Confirmed { findings, evidence });
         }
     }
 
     pub fn has_finding_at(&self, place: &Claim) -> bool {
-        let flagged = self.flagged.get(&(place.path.clone(), place.criterion));
-        flagged.is_some_and(|flagged| lines_of(place).iter().any(|line| flagged.contains(line)))
+        self.flagged.overlap(place)
     }
 
     pub fn enter_evidence(&mut self, criteria: &BTreeSet<CriterionId>, evidence: &Evidence) {
         self.lookups.extend(evidence.lookups());
+        if evidence.is_without_tools {
+            self.notice("This model takes no tools, so it judged from the diff alone.".to_owned());
+        }
         if evidence.is_confidential {
             self.confidential.extend(criteria);
         }
@@ -136,10 +133,16 @@ impl Ledger {
     fn verdict_without_findings(&self, plan: &Plan<'_>, id: CriterionId) -> Verdict {
         let counts = plan.counts.get(&id).copied().unwrap_or_default();
         let gap = |(cause, paths): (&String, &BTreeSet<String>)| {
+            // A gap with no paths is about all of the criterion's files.
             let is_everything = paths.len() > 1 && paths.len() >= counts.to_read;
+            let paths = if is_everything {
+                vec![]
+            } else {
+                paths.iter().cloned().collect()
+            };
             Gap {
                 cause: cause.clone(),
-                paths: paths.iter().filter(|_| !is_everything).cloned().collect(),
+                paths,
             }
         };
         Verdict {
@@ -183,12 +186,5 @@ impl Ledger {
             }
         }
         coverage
-    }
-}
-
-fn lines_of(claim: &Claim) -> Vec<Option<usize>> {
-    match claim.lines.clone() {
-        Some(lines) => lines.map(Some).collect(),
-        None => vec![None],
     }
 }

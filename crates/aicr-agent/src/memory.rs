@@ -12,7 +12,7 @@ use serde_json::json;
 
 use crate::cache::{Cache, digest};
 use crate::document::Numbers;
-use crate::evidence::whole_change_digest;
+use crate::evidence::{Comparison, whole_change_digest};
 use crate::task::{Outcome, Task};
 use crate::{Connectors, claim::Claim, plan::Plan, prompt, tools::Tools};
 
@@ -81,7 +81,7 @@ impl<'a> Memory<'a> {
             outcome.retain_criteria(&criteria);
             outcome.overview.take_if(|_| !task.wants_overview());
             let is_of_use = !criteria.is_empty() || outcome.overview.is_some();
-            if !is_of_use || !outcome.evidence.holds(self.plan, tools).await {
+            if !is_of_use || outcome.evidence.compare(self.plan, tools).await != Comparison::Same {
                 continue;
             }
             task.criteria.retain(|id| !criteria.contains(id));
@@ -154,7 +154,12 @@ impl<'a> Memory<'a> {
         let change = self.plan.change;
         let whole = task.whole.as_ref().map(|whole| {
             let labels: BTreeSet<_> = change.labels.iter().collect();
-            json!([whole_change_digest(self.plan), whole.file_list, labels])
+            json!([
+                whole_change_digest(self.plan),
+                whole.file_list,
+                whole.is_recheck,
+                labels
+            ])
         });
         let mut text = json!([self.setup, change.title, change.description, whole]).to_string();
         for piece in &task.pieces {

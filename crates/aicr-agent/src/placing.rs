@@ -12,7 +12,7 @@ use crate::{answer::RawClaim, claim::Claim, plan::Plan, task::Task};
 
 /// The place can be in any changed file, since one file's change can break another. Of equal lines,
 /// those that are `taken` by other claims come last. An error says what the model should mend.
-pub(crate) fn place(
+pub(crate) fn to_claim(
     plan: &Plan<'_>,
     task: &Task<'_>,
     criterion: CriterionId,
@@ -25,7 +25,7 @@ pub(crate) fn place(
             "{path} is not a changed file; put the finding on the changed code that causes it"
         ));
     };
-    let Some(message) = Text::new(tidy(&raw.message, 2_000)) else {
+    let Some(message) = Text::new(masked_and_clipped(&raw.message, 2_000)) else {
         return Err(format!("a finding on {path} has no message"));
     };
 
@@ -94,7 +94,7 @@ pub(crate) fn parse_word<T: DeserializeOwned>(word: &str) -> Option<T> {
 }
 
 /// Free text with its credentials masked, in at most `max_bytes`.
-pub(crate) fn tidy(text: &str, max_bytes: usize) -> String {
+pub(crate) fn masked_and_clipped(text: &str, max_bytes: usize) -> String {
     let lines: Vec<_> = mask_lines(text.trim().lines()).collect();
     clip(&lines.join("\n"), max_bytes).to_owned()
 }

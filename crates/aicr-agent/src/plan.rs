@@ -39,7 +39,7 @@ pub(crate) struct FileCounts {
 }
 
 /// Criteria that share their `paths`.
-struct Group<'a> {
+struct SamePaths<'a> {
     filter: PathFilter,
     criteria: Vec<&'a Criterion>,
 }
@@ -94,7 +94,7 @@ impl<'a> Plan<'a> {
         plan
     }
 
-    fn groups(&mut self) -> Vec<Group<'a>> {
+    fn groups(&mut self) -> Vec<SamePaths<'a>> {
         let mut by_paths: BTreeMap<&[Text], Vec<&Criterion>> = BTreeMap::new();
         for criterion in self.criteria.values() {
             by_paths
@@ -105,7 +105,7 @@ impl<'a> Plan<'a> {
         let mut groups = vec![];
         for (paths, criteria) in by_paths {
             match PathFilter::new(paths) {
-                Ok(filter) => groups.push(Group { filter, criteria }),
+                Ok(filter) => groups.push(SamePaths { filter, criteria }),
                 Err(cause) => {
                     for criterion in criteria {
                         self.decided.gap(criterion.id, &cause, None);
@@ -116,7 +116,7 @@ impl<'a> Plan<'a> {
         groups
     }
 
-    async fn add(&mut self, file: &'a FileChange, groups: &[Group<'a>]) {
+    async fn add(&mut self, file: &'a FileChange, groups: &[SamePaths<'a>]) {
         let readers = self.readers(file, groups);
         if !readers.left_out.is_empty() {
             let old_path = file.old_path().unwrap_or(&file.path);
@@ -138,14 +138,14 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn readers(&self, file: &FileChange, groups: &[Group<'a>]) -> Readers<'a> {
+    fn readers(&self, file: &FileChange, groups: &[SamePaths<'a>]) -> Readers<'a> {
         let old_path = file.old_path().unwrap_or(&file.path);
         let is_left_out = self.change.left_out(&file.path).is_some();
         let was_left_out = self.change.left_out(old_path).is_some();
         let is_copy = matches!(file.kind, Kind::Copied { .. });
 
         let mut readers = Readers::default();
-        for Group { filter, criteria } in groups {
+        for SamePaths { filter, criteria } in groups {
             let is_covered = filter.covers(&file.path);
             let was_covered = if old_path == file.path {
                 is_covered

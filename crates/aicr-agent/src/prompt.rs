@@ -1,16 +1,18 @@
-//! Everything that is said to the model. What the team wrote goes in the system message, and what
-//! the change's author wrote never does.
+//! How each conversation opens. What the team wrote goes in the system message, and what the
+//! change's author wrote never does.
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::ops::Range;
 
-use aicr_results::{CriterionId, Side, Text};
+use aicr_results::{CriterionId, Side};
 use serde_json::json;
 
 use crate::document::{Document, Numbers, clip, describe, push_line, quoted};
 use crate::task::{Piece, Task};
-use crate::{claim::Claim, ledger::Notes, placing::tidy, plan::Plan, session::Shared};
+use crate::{
+    claim::Claim, ledger::Notes, placing::masked_and_clipped, plan::Plan, session::Shared,
+};
 
 pub(crate) const JUDGE: &str = include_str!("prompts/judge.md");
 pub(crate) const VERIFY: &str = include_str!("prompts/verify.md");
@@ -18,10 +20,11 @@ pub(crate) const DESCRIBE: &str = include_str!("prompts/describe.md");
 pub(crate) const PART: &str = include_str!("prompts/part.md");
 const WHOLE: &str = include_str!("prompts/whole.md");
 const CONCLUDE: &str = include_str!("prompts/conclude.md");
+const RECHECK: &str = include_str!("prompts/recheck.md");
 const OVERVIEW: &str = include_str!("prompts/overview.md");
 const INPUT: &str = include_str!("prompts/input.md");
-pub(crate) const ALL: [&str; 8] = [
-    JUDGE, VERIFY, DESCRIBE, PART, WHOLE, CONCLUDE, OVERVIEW, INPUT,
+pub(crate) const ALL: [&str; 9] = [
+    JUDGE, VERIFY, DESCRIBE, PART, WHOLE, CONCLUDE, RECHECK, OVERVIEW, INPUT,
 ];
 
 /// Lines shown on either side of a finding that is being checked.
@@ -52,6 +55,9 @@ pub(crate) fn judging(shared: &Shared<'_>, task: &Task<'_>) -> String {
     let mut text = description(shared);
     if let Some(whole) = &task.whole {
         text.push_str(&whole.file_list);
+        if whole.is_recheck {
+            push_code(shared.plan, task.questions(), &mut text);
+        }
     }
     if task.wants_overview() && !shared.plan.change.labels.is_empty() {
         let labels = json!(shared.plan.change.labels).to_string();
@@ -73,6 +79,7 @@ pub(crate) fn judging(shared: &Shared<'_>, task: &Task<'_>) -> String {
     text.push_str(match &task.whole {
         _ if task.criteria.is_empty() => "",
         None => PART,
+        Some(whole) if whole.is_recheck => RECHECK,
         Some(_) if task.pieces.is_empty() => CONCLUDE,
         Some(_) => WHOLE,
     });
@@ -103,6 +110,14 @@ pub(crate) fn verifying(shared: &Shared<'_>, findings: &[Claim], lists_files: bo
     if lists_files {
         text.push_str(&file_list(shared, &Notes::new()));
     }
+    push_code(plan, findings.iter(), &mut text);
+    text.push_str("\n# Findings to check\n");
+    list_claims(plan, findings.iter(), &mut text);
+    text
+}
+
+/// The code around each of `findings`.
+fn push_code<'c>(plan: &Plan<'_>, findings: impl Iterator<Item = &'c Claim>, text: &mut String) {
     text.push_str("\n# Code\n");
     let mut places = vec![];
     for finding in findings {
@@ -115,11 +130,8 @@ pub(crate) fn verifying(shared: &Shared<'_>, findings: &[Claim], lists_files: bo
         std::ptr::eq(*document, *next_document) && next_lines.start <= lines.end + 2 * SURROUNDINGS
     });
     for places in neighbours {
-        push_surroundings(places, &mut text);
+        push_surroundings(places, text);
     }
-    text.push_str("\n# Findings to check\n");
-    list_claims(plan, findings.iter(), &mut text);
-    text
 }
 
 /// The code around places of one document that lie close together.
@@ -172,7 +184,7 @@ fn outside_note(plan: &Plan<'_>, criterion: CriterionId) -> String {
             " (This file is outside the criterion, which covers {}.)",
             json!(criterion.paths)
         ),
-        _ => " (This file is outside the criterion, as it is not written by hand.)".to_owned(),
+        _ => " (This file is outside the criterion, which does not read it.)".to_owned(),
     }
 }
 
@@ -181,23 +193,10 @@ pub(crate) fn claim_bytes(claim: &Claim) -> usize {
     claim.path.len() + claim.code.len().min(MAX_LISTED_CODE) + claim.message.len() + 100
 }
 
-/// An earlier finding, as a cross-check.
-pub(crate) fn as_question(finding: &Claim) -> Claim {
-    let question = format!(
-        "This was confirmed on an earlier version of the change. Does it still hold? {}",
-        finding.message
-    );
-    Claim {
-        message: Text::new(question).unwrap_or_else(|| finding.message.clone()),
-        replacement: None,
-        ..finding.clone()
-    }
-}
-
 /// Every conversation has it, since any verdict may turn on what the change is for.
 fn description(shared: &Shared<'_>) -> String {
     let change = shared.plan.change;
-    let whole = tidy(
+    let whole = masked_and_clipped(
         &format!("{}\n{}", change.title, change.description),
         usize::MAX,
     );

@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use aicr_results::{CriterionId, Risk};
 use serde_json::{Value, json};
 
-use crate::answer::{Answer, RawClaim, extract};
+use crate::answer::{Answer, RawClaim, extract, failing_criteria};
+use crate::claim::{Claim, Places};
 use crate::document::clip;
-use crate::placing::{parse_word, place, tidy};
+use crate::placing::{masked_and_clipped, parse_word, to_claim};
+use crate::plan::Plan;
 use crate::session::NoAnswer;
 use crate::task::{Outcome, Overview, Task};
-use crate::{claim::Claim, plan::Plan};
 
 /// Reads the answers of one conversation in turn. A repair can add to what was reported and move it,
 /// but not take it back: only the verifier refutes a finding.
@@ -19,8 +20,19 @@ pub(crate) struct Reader<'a> {
     task: &'a Task<'a>,
     /// From the latest answer that had the right shape.
     outcome: Option<Outcome>,
-    /// The criteria of which any answer said that they are broken.
+    /// The criteria of which any reply said that they are broken.
     accused: BTreeSet<CriterionId>,
+    /// For each criterion that had a finding with no place, how many it must have once that is mended.
+    reported: BTreeMap<CriterionId, usize>,
+}
+
+/// What a conversation came to.
+#[derive(Default)]
+pub(crate) struct Reading {
+    /// Its findings are not verified yet.
+    pub outcome: Outcome,
+    /// The criteria with a reported violation that never got a place. They cannot pass.
+    pub unplaced: BTreeSet<CriterionId>,
 }
 
 /// What is wrong with one answer.
@@ -37,16 +49,26 @@ impl<'a> Reader<'a> {
             task,
             outcome: None,
             accused: BTreeSet::new(),
+            reported: BTreeMap::new(),
         }
     }
 
     /// `None` if no answer could be read.
-    pub fn into_outcome(self) -> Option<Outcome> {
-        self.outcome
+    pub fn finish(self) -> Option<Reading> {
+        let outcome = self.outcome?;
+        let mut unplaced = self.accused;
+        unplaced.retain(|id| {
+            let reported = self.reported.get(id).copied().unwrap_or(1);
+            count_of(&outcome.findings, *id) < reported
+        });
+        Some(Reading { outcome, unplaced })
     }
 
     /// Takes in a reply, and gives what the model should mend.
     pub fn read(&mut self, reply: &str) -> Vec<String> {
+        for number in failing_criteria(reply) {
+            self.accused.extend(self.asked_criterion(&json!(number)));
+        }
         let key = if self.task.criteria.is_empty() {
             "risk"
         } else {
@@ -60,6 +82,7 @@ impl<'a> Reader<'a> {
         let mut problems = Problems::default();
 
         let findings = self.claims(&answer.findings, earlier.findings, &mut problems);
+        self.note_reports(&answer, &findings, &problems);
         let questions = match self.task.whole {
             // With the whole change in view, the model settles its own cross-checks.
             Some(_) => vec![],
@@ -96,24 +119,33 @@ impl<'a> Reader<'a> {
                 }
                 continue;
             };
-            match place(self.plan, self.task, criterion, raw, &claims) {
+            match to_claim(self.plan, self.task, criterion, raw, &claims) {
                 Ok(claim) if claims.contains(&claim) => {}
                 Ok(claim) => claims.push(claim),
                 Err(problem) => problems.add(criterion, problem),
             }
         }
-        let left_out: Vec<Claim> = earlier
-            .into_iter()
-            .filter(|earlier| !claims.iter().any(|claim| claim.overlaps(earlier)))
-            .collect();
-        claims.extend(left_out);
+        let mut places = Places::default();
+        places.add(&claims);
+        claims.extend(earlier.into_iter().filter(|claim| !places.overlap(claim)));
         claims
     }
 
-    fn check_verdicts(&mut self, answer: &Answer, findings: &[Claim], problems: &mut Problems) {
+    /// Notes what the answer reports, and the criteria of which it could not place everything.
+    fn note_reports(&mut self, answer: &Answer, findings: &[Claim], problems: &Problems) {
         for raw in &answer.findings {
-            self.accused.extend(self.asked_criterion(&raw.criterion));
+            let Some(id) = self.asked_criterion(&raw.criterion) else {
+                continue;
+            };
+            self.accused.insert(id);
+            if problems.unsettled.contains_key(&id) {
+                let one_more = || count_of(findings, id) + 1;
+                self.reported.entry(id).or_insert_with(one_more);
+            }
         }
+    }
+
+    fn check_verdicts(&mut self, answer: &Answer, findings: &[Claim], problems: &mut Problems) {
         let mut answered = BTreeSet::new();
         for (key, verdict) in &answer.verdicts {
             let Some(criterion) = self.asked_criterion(&json!(key)) else {
@@ -124,7 +156,8 @@ impl<'a> Reader<'a> {
                 "pass" => {}
                 "fail" => _ = self.accused.insert(criterion),
                 "unknown" => {
-                    let cause = format!("the model could not tell: {}", tidy(why, 300));
+                    let cause =
+                        format!("the model could not tell: {}", masked_and_clipped(why, 300));
                     problems.unsettled.insert(criterion, cause);
                 }
                 _ => continue,
@@ -136,7 +169,7 @@ impl<'a> Reader<'a> {
             problems.add(*id, format!("criterion {id} has no verdict"));
         }
         for id in &self.accused {
-            if !findings.iter().any(|finding| finding.criterion == *id) {
+            if count_of(findings, *id) == 0 {
                 let problem = format!(
                     "criterion {id} was reported as broken, and needs a finding on a changed file"
                 );
@@ -150,7 +183,7 @@ impl<'a> Reader<'a> {
         let read = |entry: &Value| {
             let path = entry.get("path")?.as_str()?;
             let note = entry.get("note")?.as_str()?;
-            is_own(path).then(|| (path.to_owned(), tidy(note, 300)))
+            is_own(path).then(|| (path.to_owned(), masked_and_clipped(note, 300)))
         };
         let entries = notes.as_array().into_iter().flatten();
         entries.filter_map(read).collect()
@@ -159,7 +192,7 @@ impl<'a> Reader<'a> {
     fn overview(&self, answer: Answer) -> Option<Overview> {
         let risk: Risk = parse_word(&answer.risk)?;
         self.task.wants_overview().then(|| Overview {
-            text: tidy(&answer.overview, 4_000),
+            text: masked_and_clipped(&answer.overview, 4_000),
             risk,
             labels: answer.labels,
         })
@@ -185,4 +218,9 @@ impl Problems {
             .entry(criterion)
             .or_insert_with(|| NoAnswer::Unusable { problem }.to_string());
     }
+}
+
+fn count_of(findings: &[Claim], criterion: CriterionId) -> usize {
+    let own = findings.iter().filter(|it| it.criterion == criterion);
+    own.count()
 }

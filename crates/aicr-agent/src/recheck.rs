@@ -5,18 +5,19 @@
 //! | Its own code, or its criterion | Is gone. |
 //! | Its evidence: a file that was shown with it, or a look-up | Is put to the model as a question. |
 //! | Something else, such as the description | Stands unless the verifier refutes it. |
-//! | Nothing | Stands. |
+//! | Nothing, or a look-up cannot be replayed | Stands. |
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use aicr_diff::Content;
 use aicr_results::CriterionId;
 
-use crate::evidence::{Evidence, revision, whole_change_digest};
+use crate::evidence::{Comparison, Evidence, revision, whole_change_digest};
 use crate::memory::criterion_digest;
-use crate::standing::{Group, Standing};
+use crate::standing::{Standing, StandingGroup};
 use crate::verify::{Ruling, verify};
 use crate::{anchor::anchor, cache::digest, claim::Claim, ledger::Ledger};
-use crate::{plan::Plan, session::Shared};
+use crate::{document::Document, plan::Plan, session::Shared};
 
 /// Enters in the ledger those of the `earlier` findings that stand. Gives those whose evidence has
 /// changed, for the model to judge again.
@@ -25,7 +26,7 @@ pub(crate) async fn recheck(
     setup: &str,
     earlier: &Standing,
     ledger: &mut Ledger,
-) -> Vec<Group> {
+) -> Vec<StandingGroup> {
     let plan = shared.plan;
     let mut in_doubt = vec![];
     for group in &earlier.groups {
@@ -33,15 +34,16 @@ pub(crate) async fn recheck(
         if findings.is_empty() {
             continue;
         }
-        if !group.evidence.holds(plan, shared.tools).await {
-            in_doubt.push(Group {
+        let evidence = group.evidence.clone();
+        let is_untouched = group.confirmed_under == circumstances(plan, setup);
+        match evidence.compare(plan, shared.tools).await {
+            Comparison::Unknown => ledger.enter_findings(findings, evidence),
+            Comparison::Same if is_untouched => ledger.enter_findings(findings, evidence),
+            Comparison::Same => keep_unless_refuted(shared, findings, evidence, ledger).await,
+            Comparison::Changed => in_doubt.push(StandingGroup {
                 findings,
                 ..group.clone()
-            });
-        } else if group.occasion == occasion(plan, setup) {
-            ledger.enter_findings(findings, group.evidence.clone());
-        } else {
-            keep_unless_refuted(shared, findings, group.evidence.clone(), ledger).await;
+            }),
         }
     }
     in_doubt
@@ -53,15 +55,15 @@ pub(crate) fn standing(
     plan: &Plan<'_>,
     setup: &str,
     ledger: &Ledger,
-    in_doubt: Vec<Group>,
+    in_doubt: Vec<StandingGroup>,
 ) -> Standing {
     let mut groups = vec![];
     for confirmed in &ledger.confirmed {
-        groups.push(Group {
+        groups.push(StandingGroup {
             findings: confirmed.findings.clone(),
             evidence: confirmed.evidence.clone(),
             criteria: wordings(plan, &confirmed.findings),
-            occasion: occasion(plan, setup),
+            confirmed_under: circumstances(plan, setup),
             revision: revision(plan),
         });
     }
@@ -73,16 +75,18 @@ pub(crate) fn standing(
     }
     groups.retain(|group| !group.findings.is_empty());
     // Conversations end in any order, and the same review should leave the same memo.
-    groups.sort_by_cached_key(|group| group.findings.first().map(Claim::place));
+    groups.sort_by_cached_key(|group| group.findings.first().map(Claim::sort_key));
     Standing { groups }
 }
 
 /// The group's findings whose code is still there and which the ledger lacks, at their present places.
-fn overlooked(plan: &Plan<'_>, group: &Group, ledger: &Ledger) -> Vec<Claim> {
+fn overlooked(plan: &Plan<'_>, group: &StandingGroup, ledger: &Ledger) -> Vec<Claim> {
     let judged = plan.documents.criteria();
     let wordings = wordings(plan, &group.findings);
-    let is_still_asked =
-        |id: &CriterionId| judged.contains(id) && wordings.get(id) == group.criteria.get(id);
+    let is_still_asked = |id: &CriterionId| {
+        let covers_a_file = judged.contains(id) || ledger.has_gap(*id);
+        covers_a_file && wordings.get(id) == group.criteria.get(id)
+    };
     let mut findings: Vec<Claim> = vec![];
     for finding in &group.findings {
         if is_still_asked(&finding.criterion)
@@ -96,19 +100,29 @@ fn overlooked(plan: &Plan<'_>, group: &Group, ledger: &Ledger) -> Vec<Claim> {
     findings
 }
 
-/// The finding where its code is now, if the change still has that code.
+/// The finding where its code is now, unless the change is known to have that code no more.
 fn follow(plan: &Plan<'_>, finding: &Claim) -> Option<Claim> {
-    let document = plan.documents.find(&finding.path, finding.criterion)?;
-    let Some(lines) = finding.lines.clone() else {
-        return Some(finding.clone());
+    let Some(document) = plan.documents.find(&finding.path, finding.criterion) else {
+        // The file may have been renamed.
+        let mut documents = plan.documents.to_judge();
+        return documents.find_map(|document| find_code(document, finding));
     };
-    if document.code(lines.clone()) == finding.code {
-        return Some(finding.clone());
+    let is_unreadable = matches!(document.file.content, Content::Unreadable(_));
+    match finding.lines.clone() {
+        Some(lines) if !is_unreadable && document.code(lines.clone()) != finding.code => {
+            find_code(document, finding)
+        }
+        _ => Some(finding.clone()),
     }
-    let near = document.file.lines.get(lines.start);
+}
+
+/// The finding at the place in `document` that has its code and is nearest to where it was.
+fn find_code(document: &Document<'_>, finding: &Claim) -> Option<Claim> {
+    let near = document.file.lines.get(finding.lines.as_ref()?.start);
     let hint = near.map(|line| i64::from(line.number()));
     let lines = anchor(document, &[document.all()], &finding.code, hint, |_| false)?.lines;
     Some(Claim {
+        path: document.file.path.clone(),
         code: document.code(lines.clone()),
         lines: Some(lines),
         ..finding.clone()
@@ -138,6 +152,7 @@ fn wordings(plan: &Plan<'_>, findings: &[Claim]) -> BTreeMap<CriterionId, String
         .collect()
 }
 
-fn occasion(plan: &Plan<'_>, setup: &str) -> String {
+/// Differs once the change, the model or a prompt does.
+fn circumstances(plan: &Plan<'_>, setup: &str) -> String {
     digest(&format!("{setup} {}", whole_change_digest(plan)))
 }

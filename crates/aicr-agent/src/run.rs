@@ -20,16 +20,13 @@ pub(crate) async fn judge_all(
     earlier: &Standing,
 ) -> (Ledger, Standing) {
     if plan.documents.to_judge().next().is_none() {
-        return (plan.decided.clone(), Standing::default());
+        return (plan.decided.clone(), earlier.clone());
     }
     let connectors = match &options.connectors {
         Ok(connectors) => connectors,
         Err(cause) => return (unjudged(plan, cause), earlier.clone()),
     };
-    let (mut ledger, standing) = judge_with(plan, connectors, options, earlier).await;
-    if !connectors.model.has_tools() {
-        ledger.notice("This model takes no tools, so it judged from the diff alone.".to_owned());
-    }
+    let (ledger, standing) = judge_with(plan, connectors, options, earlier).await;
     if let Some(cache) = options.cache {
         cache.storage.tidy();
     }
@@ -50,6 +47,7 @@ async fn judge_with(
 
     let mut context = assumed;
     let mut usage = BTreeMap::new();
+    let mut earlier = earlier.clone();
     while let Some(sizes) = Sizes::new(context, instruction_bytes(plan)) {
         let shared = Shared {
             plan,
@@ -62,12 +60,14 @@ async fn judge_with(
         let mut ledger = plan.decided.clone();
         ledger.usage = usage;
         let attempt = Attempt::new(&shared, &memory, options.on_progress, ledger);
-        let (mut ledger, standing) = attempt.run(earlier).await;
+        let (mut ledger, standing) = attempt.run(&earlier).await;
 
         let halted = shared.halted.get();
         if let Some(ModelError::TooLong { read_tokens }) = halted {
             context = smaller_context(context, *read_tokens);
             usage = ledger.usage;
+            // Smaller batches must not lose what the larger ones found.
+            earlier = standing;
             continue;
         }
         if context < assumed {
@@ -82,7 +82,7 @@ async fn judge_with(
     let cause = ModelError::TooLong { read_tokens: None };
     let mut ledger = unjudged(plan, &cause.to_string());
     ledger.usage = usage;
-    (ledger, earlier.clone())
+    (ledger, earlier)
 }
 
 /// What every judging conversation sends, whatever its files and criteria.

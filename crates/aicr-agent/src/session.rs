@@ -8,8 +8,9 @@ use aicr_results::Usage;
 use futures_util::future::try_join_all;
 
 use crate::document::clip;
+use crate::evidence::{Evidence, LookupResult};
 use crate::packing::{BYTES_PER_TOKEN, Sizes};
-use crate::{budget::Budget, evidence::Evidence, plan::Plan, tools::Tools};
+use crate::{budget::Budget, plan::Plan, tools::Tools};
 
 const MAX_TOOL_ROUNDS: usize = 12;
 const MAX_CALLS_PER_ROUND: usize = 16;
@@ -73,8 +74,8 @@ impl fmt::Display for NoAnswer {
             }
             Self::CutOff { tokens } => write!(
                 f,
-                "the model's reply was cut off, though up to {tokens} tokens were asked for; \
-                 lower its effort, or use another model"
+                "the model's reply did not fit in {tokens} tokens; lower its effort, or use \
+                 another model"
             ),
             Self::Unusable { problem } => write!(
                 f,
@@ -135,13 +136,17 @@ impl<'a> Session<'a> {
     /// Thinking and answer share one limit, so a reply that is cut off is asked for again with twice
     /// as many tokens, for as long as the context has room.
     async fn finished_reply(&mut self, conversation: &Conversation) -> Result<Reply, NoAnswer> {
-        let sizes = self.shared.sizes;
+        let Shared { model, sizes, .. } = self.shared;
         let prompt_tokens = conversation.bytes() / BYTES_PER_TOKEN;
         let room = sizes.context_tokens.saturating_sub(prompt_tokens);
         let mut tokens = sizes.output_tokens;
         loop {
             let reply = self.reply(conversation, tokens).await?;
-            let more = (2 * tokens).min(room).min(MAX_OUTPUT_TOKENS);
+            self.evidence.is_without_tools |= !model.has_tools();
+            // The server may have shown by now that it allows fewer than we asked for.
+            let limit = model.output_limit().unwrap_or(MAX_OUTPUT_TOKENS);
+            tokens = tokens.min(limit);
+            let more = (2 * tokens).min(room).min(limit);
             match reply.stop {
                 Stop::Finished => return Ok(reply),
                 Stop::Refused { category } => return Err(NoAnswer::Refused { category }),
@@ -219,7 +224,7 @@ impl<'a> Session<'a> {
         for (call, answered) in run.iter().zip(answers) {
             if answered.is_error {
                 self.mcp_errors += 1;
-            } else if answered.lookup.result.is_none() {
+            } else if answered.lookup.result == LookupResult::Mcp {
                 self.mcp_results += 1;
             }
             self.evidence.add_lookup(self.shared.plan, answered.lookup);

@@ -16,21 +16,27 @@ use crate::{claim::Claim, evidence::Evidence};
 /// Far more than a memo that we wrote can unpack to.
 const MAX_UNPACKED_BYTES: u64 = 16 << 20;
 
-/// The findings that stand after a review, each with what it rests on.
+/// In place of a confidential message. A later conversation is shown this.
+const WITHHELD: &str = "This code breaks the criterion. The reason came from an MCP tool and is not \
+                        repeated here, so use the tools to judge the code afresh.";
+
+/// The findings that stand after a review, each with what it rests on. Its JSON is stored, so a later
+/// version must still read it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Standing {
-    pub(crate) groups: Vec<Group>,
+    pub(crate) groups: Vec<StandingGroup>,
 }
 
 /// The findings of one conversation.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Group {
+pub(crate) struct StandingGroup {
     pub findings: Vec<Claim>,
     pub evidence: Evidence,
     /// The digest of each criterion as it was worded then.
     pub criteria: BTreeMap<CriterionId, String>,
     /// The digest of the whole change, the model and the prompts, when they were last confirmed.
-    pub occasion: String,
+    pub confirmed_under: String,
+    /// The revision at which they were last confirmed.
     pub revision: String,
 }
 
@@ -70,8 +76,7 @@ impl Standing {
     }
 
     fn withhold_confidential_text(&mut self) {
-        let Some(message) = Text::new("This code breaks the criterion, by what an MCP tool said.")
-        else {
+        let Some(message) = Text::new(WITHHELD) else {
             return;
         };
         for group in &mut self.groups {

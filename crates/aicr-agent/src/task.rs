@@ -34,6 +34,8 @@ pub(crate) struct WholeChange {
     /// Cross-checks to settle.
     pub questions: Vec<Claim>,
     pub wants_overview: bool,
+    /// Whether the questions are findings of an earlier review, and all that is asked.
+    pub is_recheck: bool,
     /// Whether a note or a question may draw on an MCP tool, and so the answer too.
     pub is_confidential: bool,
 }

@@ -10,8 +10,9 @@ use aicr_secrets::mask_lines;
 use tokio::sync::OnceCell;
 
 use crate::document::push_line;
+use crate::evidence::{Lookup, LookupResult};
 use crate::lookups::{built_in, look_up};
-use crate::{cache::digest, evidence::Lookup, plan::Plan};
+use crate::{cache::digest, plan::Plan};
 
 pub(crate) struct Tools<'a> {
     plan: &'a Plan<'a>,
@@ -78,14 +79,16 @@ impl<'a> Tools<'a> {
             }
             return Ok(Answered {
                 text,
-                lookup: lookup(None),
+                lookup: lookup(LookupResult::Mcp),
                 is_error: output.is_error,
             });
         }
         match look_up(self.plan, &call.name, &call.arguments).await {
             Ok(output) => Ok(Answered {
                 text: output.text,
-                lookup: lookup(Some(digest(&output.source))),
+                lookup: lookup(LookupResult::BuiltIn {
+                    digest: digest(&output.source),
+                }),
                 is_error: false,
             }),
             Err(error) => Err(self.outage(format!(

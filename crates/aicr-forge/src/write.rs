@@ -32,7 +32,8 @@ pub struct LineComment {
 }
 
 impl Write {
-    /// Several line comments as two smaller writes, with those on one file kept together.
+    /// Several line comments as two smaller writes. They are sorted, since a forge
+    /// that refuses one comment usually refuses all on that file.
     pub(crate) fn halves(&self) -> Option<[Self; 2]> {
         let Self::LineComments(comments) = self else {
             return None;

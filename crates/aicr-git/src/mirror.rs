@@ -25,6 +25,13 @@ struct Wanted {
     local: String,
 }
 
+#[derive(PartialEq, Eq)]
+enum Update {
+    Done,
+    /// There is no mirror yet, or it is damaged.
+    MustStartAnew,
+}
+
 impl Mirror {
     pub fn new(folder: impl Into<PathBuf>) -> Self {
         Self {
@@ -77,7 +84,7 @@ impl Mirror {
         };
         let mut repo = Repo::bare(&self.folder, hash)?;
         repo.failure_mark = Some(repo.git_dir.join(FAILURE_MARK));
-        if !self.update_if_sound(&repo, source, &wanted).await? {
+        if self.try_update(&repo, source, &wanted).await? == Update::MustStartAnew {
             self.start_anew(&repo).await?;
             update(&repo, source, &wanted).await?;
         }
@@ -98,33 +105,32 @@ impl Mirror {
         lock.modified().ok()?.elapsed().ok()
     }
 
-    /// Gives `false` if there is no mirror yet, or it is damaged.
-    async fn update_if_sound(
+    async fn try_update(
         &self,
         repo: &Repo,
         source: &Source<'_>,
         wanted: &[Wanted],
-    ) -> Result<bool, GitError> {
+    ) -> Result<Update, GitError> {
         let hash = repo.git(["rev-parse", "--show-object-format"]).text().await;
         if !hash.is_ok_and(|name| name == repo.hash.name()) {
-            return Ok(false);
+            return Ok(Update::MustStartAnew);
         }
         let has_failed = fs::remove_file(self.folder.join(FAILURE_MARK)).is_ok();
         if has_failed && is_damaged(repo).await {
-            return Ok(false);
+            return Ok(Update::MustStartAnew);
         }
         let updated = match update(repo, source, wanted).await {
             Ok(()) => probe(repo, wanted).await,
             failed => failed,
         };
         let Err(error) = updated else {
-            return Ok(true);
+            return Ok(Update::Done);
         };
         // An outage must not cost us the mirror, which other reviews may be reading.
         if is_the_remotes(&error) || !is_damaged(repo).await {
             return Err(error);
         }
-        Ok(false)
+        Ok(Update::MustStartAnew)
     }
 
     async fn start_anew(&self, repo: &Repo) -> Result<(), GitError> {

@@ -15,21 +15,21 @@ const SHORTEST: usize = 4;
 #[derive(Default)]
 pub struct Redaction {
     /// The address, and whatever may be a key.
-    secrets: Vec<String>,
-    /// Those, and every other argument and value. Results need them: one may be a folder or a
-    /// project that the model has to name in its next call.
-    everything: Vec<String>,
+    hidden_in_results: Vec<String>,
+    /// Those, and every other argument and value. A result keeps the others, since one may be a
+    /// folder or a project that the model has to name in its next call.
+    hidden_in_errors: Vec<String>,
 }
 
 impl Redaction {
-    /// Without the keys.
+    /// Takes the address and the keys out of `text`.
     pub fn clean_result(&self, text: &str) -> String {
-        without(text, &self.secrets)
+        without(text, &self.hidden_in_results)
     }
 
-    /// Without anything that the connector knows.
+    /// Takes all that the connector knows out of `text`.
     pub fn clean_error(&self, text: &str) -> String {
-        without(text, &self.everything)
+        without(text, &self.hidden_in_errors)
     }
 
     /// Its user, path and query may each hold a key.
@@ -68,13 +68,13 @@ impl Redaction {
         if may_be_key(name, value) {
             self.add_secret(value);
         } else {
-            self.everything.extend(spellings(value));
+            self.hidden_in_errors.extend(spellings(value));
         }
     }
 
     pub fn add_secret(&mut self, value: &str) {
-        self.secrets.extend(spellings(value));
-        self.everything.extend(spellings(value));
+        self.hidden_in_results.extend(spellings(value));
+        self.hidden_in_errors.extend(spellings(value));
     }
 }
 

@@ -132,9 +132,12 @@ impl Call<'_> {
                 return counts_the_output && self.halve_output();
             }
             Cause::Rejected => true,
-            // An outage may mention a stream or a tool too.
-            Cause::NotFound | Cause::Unavailable => {
-                complaint.status != Some(429) && complaint.says(UNSUPPORTED)
+            Cause::NotFound => complaint.says(UNSUPPORTED),
+            // Some servers refuse with a 500. An outage may mention a stream or a tool too.
+            Cause::Unavailable => {
+                matches!(complaint.status, Some(500) | None)
+                    && complaint.says(UNSUPPORTED)
+                    && !complaint.says(&["not available", "unknown error"])
             }
         };
         // A thinking block that is refused says nothing of whether the model can think.

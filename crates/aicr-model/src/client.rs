@@ -60,6 +60,11 @@ impl Model {
         !self.lessons().refused.contains(&Feature::Tools)
     }
 
+    /// The most tokens that the server allows a reply, once it has refused more.
+    pub fn output_limit(&self) -> Option<usize> {
+        self.lessons().output_limit
+    }
+
     /// The model's next reply, of at most `max_tokens` with its thinking, or of fewer if the server
     /// allows no more. Dropping the future ends the call.
     pub async fn reply(

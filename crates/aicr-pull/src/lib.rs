@@ -68,6 +68,10 @@ pub async fn fetch(
         State::Queued => queued_pull(forge, &repo, pull).await?,
         _ => None,
     };
+    if pull.state == State::Queued && queued.is_none() {
+        let notice = "This commit names no pull request, so it was judged with no description.";
+        change.notices.push(notice.to_owned());
+    }
     let described = queued.as_ref().unwrap_or(pull);
     change.title = described.title.clone();
     change.description = described.description.clone();

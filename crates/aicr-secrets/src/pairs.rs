@@ -44,6 +44,9 @@ pub(crate) enum Pairs {
     /// The `data:` of a Kubernetes secret.
     SecretData,
     SecretEntries,
+    /// A `data:` that may be a secret's, whose `kind` is out of sight or comes later. Unlike a
+    /// config map's, its values are base64.
+    MaybeSecretEntries,
 }
 
 impl Pairs {
@@ -77,6 +80,11 @@ impl Pairs {
                 found = field_value(line, syntax, &ENTRY, Strength::Secret);
                 line.starts_with(' ') || line.trim_end() == "stringData:"
             }
+            Self::MaybeSecretEntries => {
+                found = field_value(line, syntax, &ENTRY, Strength::Secret)
+                    .filter(|value| is_base64(part(line, value.clone())));
+                line.starts_with(' ')
+            }
         };
         if !goes_on {
             *self = Self::announced_by(line);
@@ -85,8 +93,11 @@ impl Pairs {
     }
 
     fn announced_by(line: &str) -> Self {
-        if line.trim_end() == "kind: Secret" {
-            return Self::SecretData;
+        match line.trim_end() {
+            "kind: Secret" => return Self::SecretData,
+            "stringData:" => return Self::SecretEntries,
+            "data:" => return Self::MaybeSecretEntries,
+            _ => {}
         }
         for name in names::find(line) {
             if DECLARES.end_of_match(line, 0) == Some(name.range.start) {
@@ -100,6 +111,16 @@ impl Pairs {
         }
         Self::Nothing
     }
+}
+
+fn is_base64(value: &str) -> bool {
+    let body = value.trim_end_matches('=');
+    let has_alphabet = body
+        .bytes()
+        .all(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte));
+    let is_padded = body.len() < value.len();
+    let is_no_word = is_padded || (values::has_both_cases(body) && !values::is_wordy(body));
+    has_alphabet && value.len().is_multiple_of(4) && is_no_word
 }
 
 /// Reads a field's value as if the field had the secret's name.

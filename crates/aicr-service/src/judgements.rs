@@ -23,14 +23,9 @@ struct Judgements {
 
 #[async_trait]
 impl Storage for Judgements {
-    async fn get(&self, key: &str) -> Option<String> {
-        self.store
-            .read()
-            .await
-            .ok()?
-            .judgement(&self.account, key)
-            .await
-            .ok()?
+    async fn get(&self, key: &str) -> std::io::Result<Option<String>> {
+        let read = async { self.store.read().await?.judgement(&self.account, key).await };
+        read.await.map_err(std::io::Error::other)
     }
 
     async fn put(&self, mut entries: Vec<(String, String)>) -> std::io::Result<()> {

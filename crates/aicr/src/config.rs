@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use aicr_agent::{Cache, Connectors};
+use aicr_agent::{Cache, Connectors, Standing};
 use aicr_inherit::Effective;
 use aicr_mcp::{McpConnector, McpSpec, Server};
 use aicr_model::{ConnectorSpec, Model};
@@ -108,6 +108,21 @@ pub struct Spending {
 impl Spending {
     pub fn cache(&self) -> Option<Cache> {
         cache_folder().filter(|_| !self.no_cache).map(Cache::new)
+    }
+
+    /// The findings that stood after the last review of the change called `name`.
+    pub async fn standing(&self, name: &str) -> Result<Standing> {
+        match self.cache() {
+            Some(cache) => Ok(cache.standing(name).await?),
+            None => Ok(Standing::default()),
+        }
+    }
+
+    pub async fn keep_standing(&self, name: &str, standing: &Standing) {
+        if let Some(cache) = self.cache() {
+            // If the cache cannot be written, the review already says so.
+            let _ = cache.keep_standing(name, standing).await;
+        }
     }
 }
 

@@ -341,3 +341,51 @@ async fn a_cross_check_is_settled_by_the_conclusion() {
     let review = review(&change, &criteria(1), &small(&server)).await;
     assert_eq!(places(&review), ["b.py:91"]);
 }
+
+#[tokio::test]
+async fn a_violation_in_a_reply_that_cannot_be_read_is_not_mended_into_a_pass() {
+    let pass = json!({"verdicts": {"1": "pass"}, "risk": "low"});
+    let replies = [
+        r#"{"verdicts": {"1": "fail"}, "findings": [{"line": "12"}]}"#.to_owned(),
+        r#"{"verdicts": {"1": "fail"}, "findings": [{"quote": "a "b""}]}"#.to_owned(),
+        r#"{"verdicts": {"1": "Failed"}, "risk": "low"}"#.to_owned(),
+        format!(r#"{pass} No: {{"verdicts": {{"1": "fail"}}, "overview": "a "b""}}"#),
+    ];
+    for reply in replies {
+        let first = Answer::Text(reply.clone());
+        let server = judging(move |prompt, request| match request.turns.len() {
+            1 => first.clone(),
+            _ => Answer::json(prompt.answer(vec![])),
+        });
+        let change = adding(&[("a.py", "x")]).await;
+        let review = review(&change, &criteria(1), &server.model()).await;
+        assert_eq!(statuses(&review), [Error], "{reply}");
+    }
+}
+
+#[tokio::test]
+async fn a_finding_with_no_place_outlasts_the_refutation_of_another() {
+    let server = FakeModel::start(|request| {
+        let prompt = Prompt::read(request);
+        if prompt.is_verifying {
+            return prompt.rule(|_| false);
+        }
+        let mut findings = vec![remark(1, "real")];
+        findings.extend((request.turns.len() == 1).then(|| remark(2, "invented")));
+        Answer::json(prompt.answer(findings))
+    });
+    let change = adding(&[("a.py", "real")]).await;
+    let review = review(&change, &criteria(1), &server.model()).await;
+    assert_eq!(statuses(&review), [Error]);
+}
+
+#[tokio::test]
+async fn a_pass_does_not_outlast_a_conversation_that_broke_off() {
+    let server = FakeModel::start(|request| match request.turns.len() {
+        1 => Answer::json(json!({"verdicts": {"1": "pass"}})),
+        _ => Answer::Refusal,
+    });
+    let change = adding(&[("a.py", "x")]).await;
+    let review = review(&change, &criteria(1), &server.model()).await;
+    assert_eq!(statuses(&review), [Error]);
+}

@@ -62,3 +62,17 @@ async fn a_batch_whose_answer_never_fits_is_split() {
     assert_eq!(places(&review), ["a.py:1", "c.py:1"]);
     assert!(review.criteria[0].complete);
 }
+
+#[tokio::test]
+async fn a_reply_that_fills_the_servers_own_limit_is_not_asked_for_again() {
+    let server = FakeModel::start(|request| match request.body["max_tokens"].as_u64() {
+        Some(..=8_192) => Answer::CutOff(String::new()),
+        _ => Answer::error(400, "max_tokens may be at most 8192"),
+    });
+    let change = adding(&[("a.py", "x")]).await;
+    let review = review(&change, &criteria(1), &server.model()).await;
+
+    let summary = &review.criteria[0].summary;
+    assert!(summary.contains("did not fit in 8192 tokens"), "{summary}");
+    assert_eq!(server.take().len(), 2);
+}

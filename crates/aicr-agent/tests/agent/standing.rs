@@ -129,3 +129,24 @@ async fn a_memo_that_has_to_be_short_keeps_every_check_red() {
     let (review, _) = again(&adding(&files).await, &effective, &silent, &earlier).await;
     assert_eq!(statuses(&review), [Failure, Failure]);
 }
+
+#[tokio::test]
+async fn it_follows_its_code_into_a_renamed_file() {
+    let earlier = confirmed(&FIRST, &criteria(1)).await;
+    let change = adding(&[FIRST[1], ("c.py", FIRST[0].1)]).await;
+    let (review, _) = again(&change, &criteria(1), &forgetful(), &earlier).await;
+    assert_eq!(places(&review), ["c.py:2"]);
+}
+
+#[tokio::test]
+async fn it_stands_while_its_look_ups_cannot_be_replayed() {
+    let repo = TestRepo::with_base(&[]);
+    repo.commit(&[("a.py", "needs f\n")]);
+    let change = change_of(&repo).await;
+    let searching = FakeModel::start(aicr_testkit::model::undeclared);
+    let (_, earlier) = again(&change, &criteria(1), &searching, &Standing::default()).await;
+
+    std::fs::remove_dir_all(repo.path().join(".git/objects")).unwrap();
+    let (review, _) = again(&change, &criteria(1), &lenient(), &earlier).await;
+    assert_eq!(places(&review), ["a.py:1"]);
+}

@@ -193,3 +193,26 @@ async fn a_search_masks_a_value_whose_name_is_on_the_line_before() {
     let results = results_of(&repo, vec![("search", json!({"regex": "value"}))]).await;
     assert_eq!(results, ["Matches:\n- pod.yaml:3 value: [masked:---]\n"]);
 }
+
+#[tokio::test]
+async fn a_secret_is_masked_though_the_diff_shows_only_part_of_it() {
+    let entries: String = (0..9).map(|n| format!("  entry{n}: b2xk\n")).collect();
+    let secret = format!("kind: Secret\ndata:\n{entries}");
+    let settings = format!(
+        "SECRET_KEY = \"{}\"\n{}",
+        "Zx9Q-".repeat(30),
+        "\n".repeat(9)
+    );
+    let repo = TestRepo::with_base(&[("db.yaml", &secret), ("app.py", &settings)]);
+    repo.commit(&[
+        ("db.yaml", &format!("{secret}  uri: aHVudGVyMg==\n")),
+        ("app.py", &format!("{settings}debug = True\n")),
+    ]);
+    let server = FakeModel::flagging("NOTHING");
+    review(&change_of(&repo).await, &criteria(1), &server.model()).await;
+
+    let request = server.take().remove(0).request;
+    for leak in ["aHVudGVy", "Zx9Q"] {
+        assert!(!request.question().contains(leak), "{}", request.question());
+    }
+}

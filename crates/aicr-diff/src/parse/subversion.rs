@@ -63,7 +63,7 @@ fn read_content(cursor: &mut Cursor<'_>, name: &str) -> Result<FileChange, Parse
 }
 
 /// A property such as `svn:externals` can matter as much as code, so each is read as one more
-/// hunk, numbered after the file's last.
+/// hunk, numbered after the file's last. A file that is not text has no hunks, and so loses them.
 fn read_properties(cursor: &mut Cursor<'_>, file: &mut FileChange) {
     let mut ahead = *cursor;
     ahead.skip_blank_lines();

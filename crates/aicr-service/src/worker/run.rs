@@ -201,7 +201,9 @@ impl Service {
             () = self.note_progress(run_id, progressed) => None,
         };
         self.settle_spending(&allowance).await?;
-        Ok(review.map(|review| Record::new(review, &change.files)))
+        Ok(review
+            .transpose()?
+            .map(|review| Record::new(review, &change.files)))
     }
 
     /// Ends once the pull request is no longer what is being reviewed. A request is only a hint, so the forge is asked.
@@ -316,14 +318,17 @@ async fn follow_up(
     change: &Change,
     options: Options<'_>,
     cache: &Cache,
-) -> Review {
+) -> Result<Review> {
     let Order { reach, pull, .. } = *order;
     // A merge-queue commit is another change than its pull request.
     let name = match pull.state {
         State::Queued => format!("{} queued {}", reach.row.id, pull.head),
         _ => format!("{} pull {}", reach.row.id, pull.number),
     };
-    let earlier = cache.standing(&name).await;
+    let earlier = cache
+        .standing(&name)
+        .await
+        .map_err(|error| Error::Internal(error.to_string()))?;
     let (review, standing) = aicr_pull::review(
         &*reach.forge,
         pull,
@@ -337,7 +342,7 @@ async fn follow_up(
     if let Err(error) = cache.keep_standing(&name, &standing).await {
         tracing::warn!(%error, "the findings of a review could not be kept for the next");
     }
-    review
+    Ok(review)
 }
 
 /// What was reported while `run` was under way stands, as it would if it had come afterwards.

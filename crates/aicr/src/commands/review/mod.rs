@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use aicr_agent::{Budget, Change, Options};
 use aicr_git::{Repo, Snapshot};
 use aicr_render::{Forge, Style, summary_comment};
-use aicr_results::{Effective, Review, Status};
+use aicr_results::{Review, Status};
 use anyhow::Result;
 use clap::ValueEnum;
 
@@ -117,30 +117,15 @@ async fn local(args: Args) -> Result<Exit> {
 
     let wiring = Wiring::new(&effective)?;
     let name = args.name_of_change(repo.as_ref()).await?;
-    let review = args
+    let earlier = args.spending.standing(&name).await?;
+    let (review, standing) = args
         .with_options(&wiring, async |options| {
-            follow_up(&change, &effective, &options, &name).await
+            aicr_agent::review_again(&change, &effective, &options, &earlier).await
         })
         .await;
+    args.spending.keep_standing(&name, &standing).await;
     args.print(&review, &change)?;
     Ok(args.exit(&review))
-}
-
-/// Reviews the change in the light of the findings that stood after the last review of its `name`.
-async fn follow_up(
-    change: &Change,
-    effective: &Effective,
-    options: &Options<'_>,
-    name: &str,
-) -> Review {
-    let Some(cache) = options.cache else {
-        return aicr_agent::review(change, effective, options).await;
-    };
-    let earlier = cache.standing(name).await;
-    let (review, standing) = aicr_agent::review_again(change, effective, options, &earlier).await;
-    // If the cache cannot be written, the review already says so.
-    let _ = cache.keep_standing(name, &standing).await;
-    review
 }
 
 impl Args {

@@ -111,10 +111,8 @@ pub async fn run(args: &super::Args, target: &str) -> Result<Exit> {
     };
     let mut has_begun = false;
     let work = async {
-        // A job may have no cache, so the findings that stand are kept on the pull request.
-        let memo = publisher.memo().await?;
-        let earlier = memo.and_then(|memo| Standing::from_memo(memo.as_str()));
-        let earlier = earlier.unwrap_or_default();
+        let name = pull_name(&pull);
+        let earlier = earlier_findings(args, &publisher, &name).await?;
         let may_write = !options.dry_run && begin(&publisher, &effective, &mut has_begun).await?;
         // In Actions, only someone with write access can start a second attempt.
         let vouches = options.trust_author
@@ -126,6 +124,7 @@ pub async fn run(args: &super::Args, target: &str) -> Result<Exit> {
                     .await
             })
             .await;
+        args.spending.keep_standing(&name, &standing).await;
         let memo = standing.to_memo(Memo::limit(forge.kind()), pull.is_public);
         let memo = memo.as_deref().and_then(Memo::new);
         let commentable = aicr_forge::commentable(&review, &fetched.change.files);
@@ -181,6 +180,29 @@ pub async fn run(args: &super::Args, target: &str) -> Result<Exit> {
         }
     }
     result
+}
+
+/// A merge-queue commit has no address, and is another change than its pull request.
+fn pull_name(pull: &PullRequest) -> String {
+    match pull.state {
+        State::Queued => pull.head.to_string(),
+        _ => pull.url.clone(),
+    }
+}
+
+/// The summary comment decides, since a job's cache may be missing or out of date. Without a memo
+/// there, as when the token cannot write, the cache does.
+async fn earlier_findings(
+    args: &super::Args,
+    publisher: &Publisher<'_>,
+    name: &str,
+) -> Result<Standing> {
+    let Some(memo) = publisher.memo().await? else {
+        return args.spending.standing(name).await;
+    };
+    Standing::from_memo(memo.as_str()).context(
+        "the findings kept in the summary comment cannot be read; delete that comment to start afresh",
+    )
 }
 
 /// False if the token cannot write and the results can go to a job summary instead.
