@@ -16,7 +16,7 @@ fetch_release() {
     GH_TOKEN=$RELEASE_TOKEN GH_ENTERPRISE_TOKEN=$RELEASE_TOKEN \
       gh release download "$tag" --repo "$GITHUB_SERVER_URL/$SOURCE" --pattern "$archive*" --clobber
   else
-    local -r release="${AICR_RELEASES:-https://github.com/$SOURCE/releases/download}/$tag"
+    local -r release="${AICR_RELEASES:-$GITHUB_SERVER_URL/$SOURCE/releases/download}/$tag"
     curl -fsSL --retry 3 -O "$release/$archive" -O "$release/$archive.sha256"
   fi
 }

@@ -44,14 +44,26 @@ pub(crate) struct RawClaim {
 )]
 static LANDMARK: LazyLock<Regex> = LazyLock::new(|| {
     let name = r"(?:[a-z]+:)?(?:think|thinking|thought|reasoning|analysis|scratchpad)";
-    let begin = format!(
-        r"<{name}>|\[think\]|(?u:◁think▷)|<\|(?:begin_of_thought|start_thinking)\|>|{}",
-        r"<\|channel\|>analysis|<\|channel>thought"
-    );
-    let end = format!(
-        r"</{name}>|\[/think\]|(?u:◁/think▷)|<\|(?:end_of_thought|end_thinking)\|>|{}",
-        r"<\|channel\|>final|<channel\|>|assistantfinal"
-    );
+    let begin = [
+        &format!(r"<{name}(?: [\w =\x22'-]*)?>"),
+        r"\[think\]",
+        r"(?u:◁think▷)",
+        r"<\|(?:begin_of_thought|start_thinking)\|>",
+        r"<\|channel\|>analysis",
+        r"<\|channel>thought",
+        r"Here is my thought process:",
+    ]
+    .join("|");
+    let end = [
+        &format!(r"</{name}>"),
+        r"\[/think\]",
+        r"(?u:◁/think▷)",
+        r"<\|(?:end_of_thought|end_thinking)\|>",
+        r"<\|channel\|>final|assistantfinal",
+        r"<channel\|>",
+        r"Here is my response:",
+    ]
+    .join("|");
     Regex::new(&format!(r"(?i-u)(?<begin>{begin})|(?<end>{end})|\{{")).expect("a valid expression")
 });
 
@@ -60,12 +72,13 @@ static LANDMARK: LazyLock<Regex> = LazyLock::new(|| {
     reason = "the expression is a constant, which the tests compile"
 )]
 static FAILING_VERDICT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i-u)["'\[]([0-9]+)[\]"']+\s*:\s*["']\s*fail"#).expect("a valid expression")
+    Regex::new(r#"(?i-u)"\[?([0-9]+)\]?"\s*:\s*"\s*fail"#).expect("a valid expression")
 });
 
 /// A reply without its thinking.
 #[derive(Default)]
-struct Spoken {
+struct Spoken<'a> {
+    text: &'a str,
     objects: Vec<Value>,
     /// What is around the objects, broken JSON included.
     prose: String,
@@ -90,9 +103,8 @@ pub(crate) fn extract<T: DeserializeOwned>(reply: &str, key: &str) -> Result<T, 
 
 /// The criteria that `reply` calls broken after its thinking, even if it cannot be read as a whole.
 pub(crate) fn failing_criteria(reply: &str) -> Vec<u64> {
-    let Spoken { objects, prose } = after_thinking(reply).unwrap_or_default();
-    let text = format!("{prose}{}", Value::from(objects));
-    let verdicts = FAILING_VERDICT.captures_iter(&text);
+    let spoken = after_thinking(reply).unwrap_or_default();
+    let verdicts = FAILING_VERDICT.captures_iter(spoken.text);
     verdicts
         .filter_map(|verdict| verdict.get(1)?.as_str().parse().ok())
         .collect()
@@ -100,8 +112,11 @@ pub(crate) fn failing_criteria(reply: &str) -> Vec<u64> {
 
 /// `None` if the thinking never ends. It may hold a draft, which is no verdict. Its opening mark can
 /// be missing, because some servers put that in the prompt. A mark inside an object is only quoted.
-fn after_thinking(reply: &str) -> Option<Spoken> {
-    let mut spoken = Spoken::default();
+fn after_thinking(reply: &str) -> Option<Spoken<'_>> {
+    let mut spoken = Spoken {
+        text: reply,
+        ..Spoken::default()
+    };
     let mut is_thinking = false;
     let mut rest = reply;
     while let Some(landmark) = LANDMARK.captures(rest) {
@@ -113,7 +128,10 @@ fn after_thinking(reply: &str) -> Option<Spoken> {
             is_thinking = true;
         } else if landmark.name("end").is_some() {
             is_thinking = false;
-            spoken = Spoken::default();
+            spoken = Spoken {
+                text: from_landmark,
+                ..Spoken::default()
+            };
         } else {
             let mut values = serde_json::Deserializer::from_str(from_landmark).into_iter();
             if let Some(Ok(object)) = values.next() {

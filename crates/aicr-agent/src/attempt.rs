@@ -62,7 +62,7 @@ impl<'a> Attempt<'a> {
         let setup = &self.memory.setup;
         let in_doubt = recheck::recheck(shared, setup, earlier, &mut self.ledger).await;
         self.ask_again(&in_doubt).await;
-        let standing = recheck::standing(shared.plan, setup, &self.ledger, in_doubt);
+        let standing = recheck::standing(shared.plan, setup, &self.ledger, in_doubt, earlier);
         (self.ledger, standing)
     }
 

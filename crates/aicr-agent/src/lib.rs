@@ -16,6 +16,7 @@ mod documents;
 mod evidence;
 mod excerpt;
 mod folder;
+mod following;
 mod judge;
 mod ledger;
 mod lookups;

@@ -9,15 +9,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use aicr_diff::Content;
+use aicr_git::Snapshot;
 use aicr_results::CriterionId;
 
+use crate::claim::{Claim, Places};
 use crate::evidence::{Comparison, Evidence, revision, whole_change_digest};
 use crate::memory::criterion_digest;
 use crate::standing::{Standing, StandingGroup};
 use crate::verify::{Ruling, verify};
-use crate::{anchor::anchor, cache::digest, claim::Claim, ledger::Ledger};
-use crate::{document::Document, plan::Plan, session::Shared};
+use crate::{cache::digest, following::follow, ledger::Ledger, plan::Plan, session::Shared};
 
 /// Enters in the ledger those of the `earlier` findings that stand. Gives those whose evidence has
 /// changed, for the model to judge again.
@@ -29,8 +29,11 @@ pub(crate) async fn recheck(
 ) -> Vec<StandingGroup> {
     let plan = shared.plan;
     let mut in_doubt = vec![];
+    let mut seen = Places::default();
     for group in &earlier.groups {
-        let findings = overlooked(plan, group, ledger);
+        let mut findings = overlooked(plan, group, ledger);
+        findings.retain(|finding| !seen.overlap(finding));
+        seen.add(&findings);
         if findings.is_empty() {
             continue;
         }
@@ -49,13 +52,14 @@ pub(crate) async fn recheck(
     in_doubt
 }
 
-/// What the next review should know: the ledger's findings, and those `in_doubt` on which the model
-/// gave no verdict.
+/// What the next review should know: the ledger's findings, those `in_doubt` on which the model gave
+/// no verdict, and the `earlier` ones that were not this review's to decide.
 pub(crate) fn standing(
     plan: &Plan<'_>,
     setup: &str,
     ledger: &Ledger,
     in_doubt: Vec<StandingGroup>,
+    earlier: &Standing,
 ) -> Standing {
     let mut groups = vec![];
     for confirmed in &ledger.confirmed {
@@ -73,10 +77,27 @@ pub(crate) fn standing(
             .retain(|finding| ledger.has_gap(finding.criterion) && !ledger.has_finding_at(finding));
         groups.push(group);
     }
+    for group in &earlier.groups {
+        let others = under_other_settings(plan, group);
+        if !groups.contains(&others) {
+            groups.push(others);
+        }
+    }
     groups.retain(|group| !group.findings.is_empty());
     // Conversations end in any order, and the same review should leave the same memo.
     groups.sort_by_cached_key(|group| group.findings.first().map(Claim::sort_key));
     Standing { groups }
+}
+
+/// The group's findings under criteria that this review lacks, or words differently. They show
+/// nowhere, but another job on the same pull request may still have those criteria.
+fn under_other_settings(plan: &Plan<'_>, group: &StandingGroup) -> StandingGroup {
+    let wordings = wordings(plan, &group.findings);
+    let mut others = group.clone();
+    others.findings.retain(|finding| {
+        wordings.get(&finding.criterion) != group.criteria.get(&finding.criterion)
+    });
+    others
 }
 
 /// The group's findings whose code is still there and which the ledger lacks, at their present places.
@@ -98,35 +119,6 @@ fn overlooked(plan: &Plan<'_>, group: &StandingGroup, ledger: &Ledger) -> Vec<Cl
         }
     }
     findings
-}
-
-/// The finding where its code is now, unless the change is known to have that code no more.
-fn follow(plan: &Plan<'_>, finding: &Claim) -> Option<Claim> {
-    let Some(document) = plan.documents.find(&finding.path, finding.criterion) else {
-        // The file may have been renamed.
-        let mut documents = plan.documents.to_judge();
-        return documents.find_map(|document| find_code(document, finding));
-    };
-    let is_unreadable = matches!(document.file.content, Content::Unreadable(_));
-    match finding.lines.clone() {
-        Some(lines) if !is_unreadable && document.code(lines.clone()) != finding.code => {
-            find_code(document, finding)
-        }
-        _ => Some(finding.clone()),
-    }
-}
-
-/// The finding at the place in `document` that has its code and is nearest to where it was.
-fn find_code(document: &Document<'_>, finding: &Claim) -> Option<Claim> {
-    let near = document.file.lines.get(finding.lines.as_ref()?.start);
-    let hint = near.map(|line| i64::from(line.number()));
-    let lines = anchor(document, &[document.all()], &finding.code, hint, |_| false)?.lines;
-    Some(Claim {
-        path: document.file.path.clone(),
-        code: document.code(lines.clone()),
-        lines: Some(lines),
-        ..finding.clone()
-    })
 }
 
 /// They were confirmed on evidence that holds, so a verifier that cannot be reached takes none away.
@@ -152,7 +144,8 @@ fn wordings(plan: &Plan<'_>, findings: &[Claim]) -> BTreeMap<CriterionId, String
         .collect()
 }
 
-/// Differs once the change, the model or a prompt does.
+/// Differs once the change, its base, the model or a prompt does.
 fn circumstances(plan: &Plan<'_>, setup: &str) -> String {
-    digest(&format!("{setup} {}", whole_change_digest(plan)))
+    let base = plan.change.snapshot.as_ref().map(Snapshot::base_id);
+    digest(&format!("{setup} {base:?} {}", whole_change_digest(plan)))
 }

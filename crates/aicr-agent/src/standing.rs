@@ -28,7 +28,7 @@ pub struct Standing {
 }
 
 /// The findings of one conversation.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct StandingGroup {
     pub findings: Vec<Claim>,
     pub evidence: Evidence,
@@ -41,6 +41,15 @@ pub(crate) struct StandingGroup {
 }
 
 impl Standing {
+    /// Adds the findings of another record of the same change.
+    pub fn extend(&mut self, other: Self) {
+        for group in other.groups {
+            if !self.groups.contains(&group) {
+                self.groups.push(group);
+            }
+        }
+    }
+
     /// As base64 of at most `max_bytes`, to be kept on a pull request. If it does not fit whole, the
     /// evidence goes first, and then findings, evenly from each criterion. `None` if nothing stands.
     pub fn to_memo(&self, max_bytes: usize, is_public: bool) -> Option<String> {

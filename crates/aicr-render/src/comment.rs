@@ -22,12 +22,11 @@ impl Comment {
         format!("{}\n\n{}", self.text, self.marker)
     }
 
-    /// Reads a body back. Anyone can copy a marker, so check the author too.
+    /// Reads a body back, without any text that someone has added after the marker. Anyone can copy
+    /// a marker, so check the author too.
     pub fn parse(body: &str) -> Option<Self> {
-        let (text, marker) = body
-            .trim_end()
-            .strip_suffix(" -->")?
-            .rsplit_once("\n<!-- aicr:")?;
+        let (text, rest) = body.rsplit_once("\n<!-- aicr:")?;
+        let (marker, _added) = rest.split_once(" -->")?;
         let marker = match marker.split(':').collect::<Vec<_>>().as_slice() {
             ["summary"] => Marker::Summary,
             ["status"] => Marker::Status,

@@ -371,3 +371,30 @@ fn a_failure_that_left_something_unread_says_so() {
             .contains("| 1 finding in the part that was read")
     );
 }
+
+#[test]
+fn a_memo_is_read_back_and_the_summary_still_fits() {
+    let findings: Vec<Value> = (1..=2_000)
+        .map(|line| finding("a.py", line, &format!("Fault {line}.")))
+        .collect();
+    let review = review(&["One"], json!({"verdicts": {"1": {"findings": findings}}}));
+    let body_with = |memo: &Memo, forge| {
+        summary_comment_with_memo(&review, &BTreeSet::new(), &style(forge), Some(memo)).body()
+    };
+    let read_back = |body: &str| Memo::in_text(&Comment::parse(body).unwrap().text);
+
+    for forge in FORGES {
+        assert_eq!(Memo::limit(forge), forge.comment_limit() / 4);
+        let text = "A".repeat(Memo::limit(forge));
+        let body = body_with(&Memo::new(&text).unwrap(), forge);
+        assert!(body.len() <= forge.comment_limit());
+        assert_eq!(read_back(&body).unwrap().as_str(), text);
+
+        let edited = format!("{body}\r\n\r\nA maintainer's remark.");
+        assert_eq!(read_back(&edited), read_back(&body));
+
+        let too_long = Memo::new(&format!("{text}=")).unwrap();
+        assert_eq!(read_back(&body_with(&too_long, forge)), None);
+    }
+    assert_eq!(Memo::new("a --> b"), None);
+}

@@ -266,6 +266,8 @@ async fn a_draft_in_the_models_thinking_is_no_verdict() {
         (format!("Let me see. <THINKING>{pass}"), Error),
         (format!("<think>a</think><think>{pass}"), Error),
         (format!("<think>{pass}</think>{{\"verdicts\": "), Error),
+        (format!("<think type=\"x\">{pass}"), Error),
+        (format!("Here is my thought process: {pass}"), Error),
         (format!("[THINK]{pass}[/THINK]"), Error),
         (format!("<|channel|>analysis<|message|>{pass}"), Error),
         (format!("{pass}</think>{fail}"), Failure),
@@ -348,6 +350,7 @@ async fn a_violation_in_a_reply_that_cannot_be_read_is_not_mended_into_a_pass() 
     let replies = [
         r#"{"verdicts": {"1": "fail"}, "findings": [{"line": "12"}]}"#.to_owned(),
         r#"{"verdicts": {"1": "fail"}, "findings": [{"quote": "a "b""}]}"#.to_owned(),
+        r#"{"verdicts": {"1": "fail"}, "verdicts": {"1": "pass"}, "risk": "low"}"#.to_owned(),
         r#"{"verdicts": {"1": "Failed"}, "risk": "low"}"#.to_owned(),
         format!(r#"{pass} No: {{"verdicts": {{"1": "fail"}}, "overview": "a "b""}}"#),
     ];

@@ -131,11 +131,62 @@ async fn a_memo_that_has_to_be_short_keeps_every_check_red() {
 }
 
 #[tokio::test]
-async fn it_follows_its_code_into_a_renamed_file() {
+async fn it_follows_its_code_into_another_file() {
     let earlier = confirmed(&FIRST, &criteria(1)).await;
-    let change = adding(&[FIRST[1], ("c.py", FIRST[0].1)]).await;
+    let renamed = [FIRST[1], ("c.py", FIRST[0].1)];
+    let moved = [("a.py", "one"), ("c.py", "two\nBAD")];
+    for files in [renamed, moved] {
+        let (review, _) = again(&adding(&files).await, &criteria(1), &forgetful(), &earlier).await;
+        assert_eq!(places(&review), ["c.py:2"]);
+    }
+}
+
+#[tokio::test]
+async fn it_outlasts_a_review_under_other_settings() {
+    let earlier = confirmed(&FIRST, &criteria(1)).await;
+    let change = adding(&FIRST).await;
+    let silent = FakeModel::flagging("NOTHING");
+    let other = settings(json!({"criteria": [{"description": "Other."}]}));
+
+    let (_, earlier) = again(&change, &other, &silent, &earlier).await;
+    let (review, _) = again(&change, &criteria(1), &silent, &earlier).await;
+    assert_eq!(places(&review), ["a.py:2"]);
+}
+
+#[tokio::test]
+async fn it_outlasts_a_push_that_makes_its_file_unreadable() {
+    let earlier = confirmed(&FIRST, &criteria(1)).await;
+    let garbled = adding(&[("a.py", "o\0n\0e\0\nB\0A\0D\0"), FIRST[1]]).await;
+    let silent = FakeModel::flagging("NOTHING");
+
+    let (review, earlier) = again(&garbled, &criteria(1), &silent, &earlier).await;
+    assert_eq!(statuses(&review), [Error]);
+    let (review, _) = again(&adding(&FIRST).await, &criteria(1), &silent, &earlier).await;
+    assert_eq!(places(&review), ["a.py:2"]);
+}
+
+#[tokio::test]
+async fn it_ends_when_the_base_leaves_its_file_out() {
+    let repo = TestRepo::with_base(&[]);
+    repo.commit(&FIRST);
+    let server = FakeModel::flagging("BAD");
+    let change = change_of(&repo).await;
+    let (_, earlier) = again(&change, &criteria(1), &server, &Standing::default()).await;
+
+    repo.git("checkout -q main");
+    repo.commit(&[(".gitattributes", "a.py linguist-generated\n")]);
+    repo.git("rebase -q main topic");
+    let (review, _) = again(&change_of(&repo).await, &criteria(1), &server, &earlier).await;
+    assert_eq!(statuses(&review), [Success]);
+}
+
+/// Pull requests and databases hold findings in this form.
+#[tokio::test]
+async fn stored_findings_can_still_be_read() {
+    let earlier: Standing = serde_json::from_str(include_str!("standing.json")).unwrap();
+    let change = adding(&FIRST).await;
     let (review, _) = again(&change, &criteria(1), &forgetful(), &earlier).await;
-    assert_eq!(places(&review), ["c.py:2"]);
+    assert_eq!(places(&review), ["a.py:2"]);
 }
 
 #[tokio::test]

@@ -129,7 +129,7 @@ async fn local(args: Args) -> Result<Exit> {
 }
 
 impl Args {
-    /// Stays the same while the change is edited, and differs for another branch or patch.
+    /// Stays the same while the change is edited, and differs for another branch, base or patch.
     async fn name_of_change(&self, repo: Option<&Repo>) -> Result<String> {
         let Some(repo) = repo else {
             return Ok(format!("{:?} {:?}", std::env::current_dir()?, self.patch));
@@ -138,7 +138,7 @@ impl Args {
             None | Some("HEAD") => repo.current_branch().await?,
             Some(head) => Some(head.to_owned()),
         };
-        let source = (&self.patch, self.staged);
+        let source = (&self.base, &self.patch, self.staged);
         Ok(format!("{:?} {branch:?} {source:?}", repo.git_dir()))
     }
 

@@ -190,19 +190,20 @@ fn pull_name(pull: &PullRequest) -> String {
     }
 }
 
-/// The summary comment decides, since a job's cache may be missing or out of date. Without a memo
-/// there, as when the token cannot write, the cache does.
+/// A job may have no cache, and a run that could not publish leaves no memo, so both are read.
 async fn earlier_findings(
     args: &super::Args,
     publisher: &Publisher<'_>,
     name: &str,
 ) -> Result<Standing> {
-    let Some(memo) = publisher.memo().await? else {
-        return args.spending.standing(name).await;
-    };
-    Standing::from_memo(memo.as_str()).context(
-        "the findings kept in the summary comment cannot be read; delete that comment to start afresh",
-    )
+    let mut earlier = args.spending.standing(name).await?;
+    if let Some(memo) = publisher.memo().await? {
+        let published = Standing::from_memo(memo.as_str()).context(
+            "the findings kept in the summary comment cannot be read; delete it to start afresh",
+        )?;
+        earlier.extend(published);
+    }
+    Ok(earlier)
 }
 
 /// False if the token cannot write and the results can go to a job summary instead.
