@@ -7,7 +7,7 @@ use futures_util::{FutureExt, StreamExt, stream};
 
 use crate::judge::{Judged, judge};
 use crate::memory::{Memory, Recalled};
-use crate::session::{NoAnswer, Shared};
+use crate::session::{NoAnswer, Session, Shared};
 use crate::standing::{Standing, StandingGroup};
 use crate::task::{Outcome, Task};
 use crate::{Progress, conclusion, ledger::Ledger, packing, recheck};
@@ -95,7 +95,13 @@ impl<'a> Attempt<'a> {
 
     /// Enters what is stored about `task`, and leaves it the rest.
     async fn recall(&mut self, task: &mut Task<'a>) {
-        for Recalled { criteria, outcome } in self.memory.recall(task, self.shared.tools).await {
+        let mut session = Session::new(self.shared);
+        let recalled = self.memory.recall(task, &mut session).await;
+        if session.usage.total() > 0 {
+            self.ledger
+                .charge(&self.concerned(&task.criteria), session.usage);
+        }
+        for Recalled { criteria, outcome } in recalled {
             self.has_answer = true;
             self.enter(task, &criteria, outcome);
         }

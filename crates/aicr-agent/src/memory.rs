@@ -12,9 +12,9 @@ use serde_json::json;
 
 use crate::cache::{Cache, digest};
 use crate::document::Numbers;
-use crate::evidence::{Comparison, whole_change_digest};
+use crate::evidence::{Comparison, Evidence, whole_change_digest};
 use crate::task::{Outcome, Task};
-use crate::{Connectors, claim::Claim, plan::Plan, prompt, tools::Tools};
+use crate::{Connectors, claim::Claim, plan::Plan, prompt, session::Session};
 
 /// Enough for a thousand criteria and their recent wordings.
 const MAX_JUDGEMENTS_PER_KEY: usize = 100;
@@ -64,8 +64,9 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// What is known about `task`, which is left with what is not.
-    pub async fn recall(&self, task: &mut Task<'_>, tools: &Tools<'_>) -> Vec<Recalled> {
+    /// What is known about `task`, which is left with what is not. A judgement that was made without
+    /// tools counts only while the model has none, which `session` may have to find out.
+    pub async fn recall(&self, task: &mut Task<'_>, session: &mut Session<'_>) -> Vec<Recalled> {
         let Some(cache) = self.cache else {
             return vec![];
         };
@@ -81,7 +82,7 @@ impl<'a> Memory<'a> {
             outcome.retain_criteria(&criteria);
             outcome.overview.take_if(|_| !task.wants_overview());
             let is_of_use = !criteria.is_empty() || outcome.overview.is_some();
-            if !is_of_use || outcome.evidence.compare(self.plan, tools).await != Comparison::Same {
+            if !is_of_use || !self.holds(&outcome.evidence, session).await {
                 continue;
             }
             task.criteria.retain(|id| !criteria.contains(id));
@@ -91,6 +92,13 @@ impl<'a> Memory<'a> {
             recalled.push(Recalled { criteria, outcome });
         }
         recalled
+    }
+
+    async fn holds(&self, evidence: &Evidence, session: &mut Session<'_>) -> bool {
+        if evidence.is_without_tools && session.model_takes_tools().await {
+            return false;
+        }
+        evidence.compare(self.plan, session.shared.tools).await == Comparison::Same
     }
 
     /// Stores what `outcome` settled.

@@ -10,7 +10,7 @@ use futures_util::future::try_join_all;
 use crate::document::clip;
 use crate::evidence::{Evidence, LookupResult};
 use crate::packing::{BYTES_PER_TOKEN, Sizes};
-use crate::{budget::Budget, plan::Plan, tools::Tools};
+use crate::{budget::Budget, lookups::built_in, plan::Plan, tools::Tools};
 
 const MAX_TOOL_ROUNDS: usize = 12;
 const MAX_CALLS_PER_ROUND: usize = 16;
@@ -131,6 +131,23 @@ impl<'a> Session<'a> {
             repairs += 1;
             conversation.messages.push(repair_request(&problems));
         }
+    }
+
+    /// Whether the model takes tools. A server tells that only by refusing them, so it is sent a few.
+    pub async fn model_takes_tools(&mut self) -> bool {
+        const ENOUGH_TOKENS: usize = 16;
+        let model = self.shared.model;
+        if model.has_tools() {
+            let probe = Conversation {
+                system: "Be brief.".to_owned(),
+                tools: built_in(false),
+                messages: vec![Message::User("Say OK.".to_owned())],
+                ..Conversation::default()
+            };
+            // If it fails for another reason, so will the review's own calls.
+            let _ = self.reply(&probe, ENOUGH_TOKENS).await;
+        }
+        model.has_tools()
     }
 
     /// Thinking and answer share one limit, so a reply that is cut off is asked for again with twice

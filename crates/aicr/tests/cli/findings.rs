@@ -1,5 +1,8 @@
 //! A violation that the model found, or could have, is never lost on the way to the verdict.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use aicr_testkit::TestRepo;
 use aicr_testkit::model::{Answer, FakeModel, Prompt, Request, scripted, undeclared};
 use serde_json::json;
@@ -141,4 +144,35 @@ fn a_pass_after_look_ups_that_failed_is_an_error() {
             assert!(run.out.contains("could not be read for a look-up"));
         }
     }
+}
+
+#[test]
+fn a_pass_without_tools_keeps_its_notice_and_ends_once_they_work() {
+    let repo = repo();
+    repo.commit(&[("a.py", "x\n")]);
+    let takes_tools = Arc::new(AtomicBool::new(false));
+    let switch = Arc::clone(&takes_tools);
+    let model = FakeModel::start(move |request| {
+        if request.tools.is_empty() {
+            scripted(request, None)
+        } else if takes_tools.load(Ordering::SeqCst) {
+            scripted(request, Some("x"))
+        } else {
+            Answer::error(400, "this model does not support tools")
+        }
+    });
+    for files_judged in [1, 0] {
+        let run = review(&repo, &model, "");
+        assert_eq!(run.code, 0);
+        assert!(run.out.contains("from the diff alone"), "{}", run.out);
+        let mut answered = model.take();
+        answered.retain(|exchange| exchange.request.tools.is_empty());
+        let files = answered
+            .iter()
+            .flat_map(|it| Prompt::read(&it.request).files);
+        assert_eq!(files.count(), files_judged);
+    }
+
+    switch.store(true, Ordering::SeqCst);
+    assert_eq!(review(&repo, &model, "").places(1), ["a.py:1"]);
 }
