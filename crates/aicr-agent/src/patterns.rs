@@ -99,9 +99,8 @@ async fn scan(
                 }
                 if let Some(finding) = finding(&criterion, &file.path, line) {
                     scanned.findings.push(finding);
-                } else if let Some(bytes) = file.legacy.lines.get(&line.new)
-                    && !scanned.doubts.contains_key(&file.path)
-                    && may_match(&criterion, bytes)
+                } else if !scanned.doubts.contains_key(&file.path)
+                    && may_match(&criterion, &file.legacy, line.new)
                 {
                     scanned.doubts.insert(file.path.clone(), line.new);
                 }
@@ -114,8 +113,23 @@ async fn scan(
 
 /// Whether a line that is not UTF-8 matches in any encoding that it might be in. If it matches in
 /// none, the pattern can pass with no guess.
-fn may_match(criterion: &Criterion, line: &[u8]) -> bool {
-    aicr_diff::legacy_readings(line).any(|text| matching_part(criterion, &text).is_some())
+fn may_match(criterion: &Criterion, legacy: &LegacyText, line: u32) -> bool {
+    let (Some(pattern), Some(bytes)) = (&criterion.pattern, legacy.lines.get(&line)) else {
+        return false;
+    };
+    // Any accent is some Chinese or Cyrillic letter in another encoding, so a class of such letters
+    // would match it. A word that is spelled out does not match by chance.
+    let has_class = ["[", r"\p", r"\P"]
+        .iter()
+        .any(|start| pattern.as_str().contains(start));
+    let readings = if has_class && !legacy.lost.contains(&line) {
+        aicr_diff::western_readings(bytes)
+    } else {
+        aicr_diff::legacy_readings(bytes)
+    };
+    readings
+        .iter()
+        .any(|text| matching_part(criterion, text).is_some())
 }
 
 /// The line or the part of it that matches. Neither a byte order mark nor lines that end in a lone

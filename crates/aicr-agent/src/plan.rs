@@ -13,6 +13,7 @@ use crate::packing::{BATCH_BYTES, BYTES_PER_TOKEN, MAX_CRITERIA};
 use crate::{Change, paths::PathFilter, patterns::Scans};
 
 const NOT_AT_HAND: &str = "it moves into this criterion's reach, and its content is not at hand";
+const DELETED_UNREAD: &str = "deleted, and its old content is not at hand";
 
 pub(crate) struct Plan<'a> {
     pub change: &'a Change,
@@ -186,29 +187,31 @@ impl<'a> Plan<'a> {
     }
 
     fn assign(&mut self, path: &'a str, file: Cow<'a, FileChange>, criteria: &[&'a Criterion]) {
-        if let Content::Unreadable(cause) = &file.content {
-            self.skipped.entry(path).or_insert_with(|| cause.clone());
-            for criterion in criteria {
-                // A pattern sees only added lines, and a deleted file has none.
-                if file.kind == Kind::Deleted && criterion.pattern.is_some() {
-                    self.count_left_out(criterion);
-                } else {
+        match &file.content {
+            Content::Text => {}
+            Content::Binary => {
+                self.skipped.insert(path, "binary".to_owned());
+            }
+            // A deletion adds nothing, so it is enough that the model is told of it.
+            Content::Unreadable(_) if file.kind == Kind::Deleted => {
+                self.skipped.insert(path, DELETED_UNREAD.to_owned());
+            }
+            Content::Unreadable(cause) => {
+                self.skipped.entry(path).or_insert_with(|| cause.clone());
+                for criterion in criteria {
                     self.count_to_read(criterion);
                     self.decided.gap(criterion.id, cause, Some(path));
                 }
+                return self.documents.push(Document::new(file, vec![]));
             }
-            return self.documents.push(Document::new(file, vec![]));
-        }
-        if file.content == Content::Binary {
-            self.skipped.insert(path, "binary".to_owned());
         }
 
         let mut judged = vec![];
         for criterion in criteria {
-            if file.content == Content::Binary {
-                self.count_left_out(criterion);
-            } else {
+            if file.content == Content::Text {
                 self.count_to_read(criterion);
+            } else {
+                self.count_left_out(criterion);
             }
             if criterion.pattern.is_none() {
                 judged.push(criterion.id);
@@ -216,7 +219,7 @@ impl<'a> Plan<'a> {
         }
         judged.sort();
         // The model still reads such a file, since it may find a fault in the rest.
-        if let Some(line) = file.legacy.words_lost_at {
+        if let Some(line) = file.legacy.lost.first() {
             let cause = format!("line {line} has words that are not UTF-8; {LEGACY_CURE}");
             for criterion in &judged {
                 self.decided.gap(*criterion, &cause, Some(path));

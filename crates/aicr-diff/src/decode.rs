@@ -2,6 +2,7 @@
 //! which all UTF-16 has. No encoding is guessed.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use encoding_rs::{Encoding, UTF_8};
 
@@ -11,8 +12,10 @@ use crate::{Content, extensions, lfs};
 pub const SAMPLE_BYTES: usize = 8_000;
 
 pub(crate) const WIDE_TEXT: &str = "its text seems to be UTF-16 or UTF-32, and was not decoded; \
-    save it as UTF-8, or declare its `working-tree-encoding` in the base's `.gitattributes`";
-pub(crate) const DISGUISED: &str = "it is ASCII that git has stored as if it were UTF-16; \
+    save it as UTF-8, or give it a `working-tree-encoding` or `binary` in the base's \
+    `.gitattributes`";
+const MIXED: &str = "it is marked as UTF-16, but part of it is ASCII; save all of it as UTF-8";
+pub(crate) const DISGUISED: &str = "it holds ASCII that git has stored as if it were UTF-16; \
     correct its `working-tree-encoding`, and add it again";
 const PADDED_POINTER: &str = "it is a Git LFS pointer with other content after it";
 const POINTER_TO_TEXT: &str = "it is a Git LFS pointer, so its content was not read; \
@@ -59,7 +62,7 @@ pub fn decode<'a>(path: &str, bytes: &'a [u8]) -> Decoded<'a> {
     let is_text = !may_be_binary
         || extensions::is_source(path)
         || sample.starts_with(b"#!")
-        || (is_printable(&String::from_utf8_lossy(sample)) && !sample.starts_with(b"%PDF"));
+        || (is_narrow(sample) && !sample.starts_with(b"%PDF"));
     if is_text {
         Decoded::Text(Cow::Borrowed(bytes))
     } else {
@@ -87,8 +90,54 @@ fn as_marked_utf_16(bytes: &[u8]) -> Option<Decoded<'static>> {
     }
     let text = encoding.decode_without_bom_handling(rest).0.into_owned();
     // The mark of UTF-32 starts like that of UTF-16.
-    let is_text = !text.starts_with('\0') && is_printable(&text);
-    is_text.then(|| Decoded::Text(Cow::Owned(text.into_bytes())))
+    if text.starts_with('\0') || !is_printable(&text) {
+        return None;
+    }
+    if ends_in_narrow_line(rest) || has_narrow_run(&text) {
+        return Some(Decoded::Undecodable(MIXED));
+    }
+    Some(Decoded::Text(Cow::Owned(text.into_bytes())))
+}
+
+/// Whether UTF-16 ends as `echo` leaves it: in ASCII, and a line feed with no NUL beside it.
+fn ends_in_narrow_line(bytes: &[u8]) -> bool {
+    let Some(line) = bytes.strip_suffix(b"\n") else {
+        return false;
+    };
+    line.trim_ascii_end()
+        .last_chunk::<3>()
+        .is_some_and(|end| end.iter().all(|byte| matches!(byte, b' '..=b'~')))
+}
+
+/// Whether `text`, decoded from UTF-16, has a stretch that was really ASCII. Both bytes of one
+/// Chinese character in four are ASCII too, so it takes many different ones in a row.
+fn has_narrow_run(text: &str) -> bool {
+    const TOO_MANY: usize = 12;
+    let mut run = BTreeSet::new();
+    for unit in text.encode_utf16() {
+        let [high, low] = unit.to_be_bytes();
+        if !(is_plain_byte(high) && is_plain_byte(low)) {
+            run.clear();
+        } else if high > b' ' && high != b'0' {
+            // Kana and some alphabets have such bytes as a rule, and so prove nothing.
+            run.insert(unit);
+        }
+        if run.len() == TOO_MANY {
+            return true;
+        }
+    }
+    false
+}
+
+fn is_plain_byte(byte: u8) -> bool {
+    byte.is_ascii_graphic() || byte.is_ascii_whitespace()
+}
+
+/// Whether `sample` reads as text byte by byte. Valid UTF-8 may hold more control characters.
+fn is_narrow(sample: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(sample);
+    let is_utf_8 = matches!(text, Cow::Borrowed(_));
+    is_printable(&text) || (is_utf_8 && count_odd(&text) <= sample.len() / 10)
 }
 
 /// Whether `sample` reads as text in units of two or four bytes.
@@ -97,7 +146,7 @@ pub(crate) fn is_wide(path: &str, sample: &[u8]) -> bool {
         return false;
     }
     // Text with a stray NUL would also pass for UTF-16, as a row of Chinese characters.
-    if is_printable(&String::from_utf8_lossy(sample)) {
+    if is_narrow(sample) {
         return false;
     }
     let pairs = sample.as_chunks::<2>().0;
@@ -116,14 +165,17 @@ fn is_plausible(path: &str, text: &[char]) -> bool {
     let is_plain = |character: &&char| character.is_ascii() && !is_odd(**character);
     let plain = text.iter().filter(is_plain).count();
     let odd = text.iter().filter(|character| is_odd(**character)).count();
-    let is_clean = text.len() > 1 && odd <= text.len() / 50;
-    if extensions::is_binary(path) {
-        return is_clean && 2 * plain > text.len();
-    }
-    let starts_plainly = text.iter().take(8).filter(is_plain).count() == 8;
-    let is_all_letters = text.iter().all(|character| character.is_alphabetic());
     let is_marked = text.first() == Some(&'\u{feff}');
-    starts_plainly || (is_clean && (plain > 0 || is_all_letters || is_marked))
+    let start = text.iter().skip(usize::from(is_marked)).take(8);
+    let starts_plainly = start.filter(is_plain).count() == 8;
+    if extensions::is_binary(path) {
+        // No format's magic number reads so.
+        return starts_plainly && text.contains(&'\n');
+    }
+    // Tables of numbers run through the control characters, and have little ASCII.
+    let is_clean = text.len() > 1 && odd <= (text.len() / 50).min(plain / 10);
+    let is_phrase = text.len() <= 80 && text.iter().all(|character| character.is_alphabetic());
+    starts_plainly || (is_clean && (plain > 0 || is_phrase || is_marked))
 }
 
 /// Whether a line has ASCII with NULs between, as when a tool appends UTF-16 to a UTF-8 file.
@@ -141,15 +193,21 @@ pub(crate) fn has_wide_part(line: &str) -> bool {
     bytes.contains(&0) && (has_units_of(2) || has_units_of(4))
 }
 
-/// Whether `text` is lines of ASCII that were taken for UTF-16. A `working-tree-encoding` makes
-/// git store them so, as nonsense, and turn them back into code on checkout.
+/// Whether `text` is lines of ASCII that were taken for UTF-16, or ends in one. A
+/// `working-tree-encoding` makes git store them so, as nonsense, and turn them back on checkout.
 pub(crate) fn is_disguised(text: &[u8]) -> bool {
     let Ok(text) = str::from_utf8(text) else {
         return false;
     };
-    let bytes = || text.encode_utf16().flat_map(u16::to_le_bytes);
-    bytes().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace())
-        && bytes().any(|byte| byte == b'\n')
+    let last_line = text.rsplit('\n').next().unwrap_or_default();
+    let bytes: Vec<u8> = last_line
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let is_all_narrow = last_line.len() == text.len()
+        && bytes.iter().copied().all(is_plain_byte)
+        && bytes.contains(&b'\n');
+    is_all_narrow || ends_in_narrow_line(&bytes)
 }
 
 fn from_utf_16(units: impl Iterator<Item = u16>) -> Vec<char> {
@@ -166,8 +224,11 @@ fn from_utf_32(units: impl Iterator<Item = u32>) -> Vec<char> {
 
 /// Whether at most one character, or one in fifty, has no place in text.
 fn is_printable(text: &str) -> bool {
-    let odd = text.chars().filter(|character| is_odd(*character)).count();
-    odd <= 1.max(text.chars().count() / 50)
+    count_odd(text) <= 1.max(text.chars().count() / 50)
+}
+
+fn count_odd(text: &str) -> usize {
+    text.chars().filter(|character| is_odd(*character)).count()
 }
 
 fn is_odd(character: char) -> bool {

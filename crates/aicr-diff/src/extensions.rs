@@ -7,10 +7,11 @@ const SOURCE: &str = "bash bat c cc cjs cmd cpp cs go gradle groovy h html java 
 /// Formats that are never written as text.
 const BINARY: [&str; 8] = [
     // Pictures
-    "ai avif bmp cur dds exr gif hdr heic icns ico jp2 jpeg jpg jxl ktx2 png psd tga tif tiff \
-     webp xcf",
+    "ai avif bmp cur dds exr gif hdr heic icns ico jp2 jpeg jpg jxl ktx2 png psd raw tga tif \
+     tiff webp xcf",
     // Sound and film
-    "aac aif aiff avi flac m4a m4v mid mkv mov mp3 mp4 mpeg mpg ogg ogv opus wav webm wma wmv",
+    "aac aif aiff avi flac m4a m4v mid mkv mov mp3 mp4 mpeg mpg ogg ogv opus pcm wav webm wma \
+     wmv",
     // Fonts
     "eot otf ttc ttf woff woff2",
     // Documents
@@ -18,11 +19,11 @@ const BINARY: [&str; 8] = [
     // Archives and packages
     "7z aab aar apk br bz2 cab deb dmg ear egg gem gz img ipa iso jar lz4 msi nupkg rar rpm tar \
      tgz war whl xz zip zst",
-    // Compiled code
-    "a bin class dex dll dylib elf exe lib mo node o pdb pyc pyd rlib so wasm",
+    // Compiled code and resources
+    "a bin car class dex dll dylib elf exe lib mo nib node o pdb pyc pyd qm rlib so wasm",
     // Data, models and key stores
-    "arrow avro ckpt db der feather gguf h5 hdf5 jks joblib keystore lockb mmdb npy npz onnx orc \
-     p12 parquet pb pfx pickle pkl pt pth safetensors sqlite sqlite3 tflite",
+    "arrow avro ckpt db der ds_store feather gguf h5 hdf5 jks joblib keystore lockb mmdb npy npz \
+     onnx orc p12 parquet pb pfx pickle pkl pt pth safetensors sqlite sqlite3 tflite",
     // Scenes
     "blend fbx glb uasset umap unitypackage usdz",
 ];

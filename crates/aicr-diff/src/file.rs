@@ -159,9 +159,9 @@ impl FileChange {
             return;
         }
         // In such a file, a line that is valid as UTF-8 may be so by chance.
-        let file_loses_words = legacy::loses_words(text);
+        let file_loses_words = text.split(|byte| *byte == b'\n').any(legacy::loses_words);
         let mut noted = std::mem::take(&mut self.legacy);
-        noted.words_lost_at = None;
+        noted.lost.clear();
         for line in self.added() {
             if legacy::is_ascii(line.text.as_bytes()) {
                 continue;
@@ -176,7 +176,7 @@ impl FileChange {
                 legacy::loses_words(bytes)
             };
             if is_lost {
-                noted.words_lost_at.get_or_insert(line.new);
+                noted.lost.insert(line.new);
             }
         }
         self.legacy = noted;

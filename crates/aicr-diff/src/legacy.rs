@@ -2,9 +2,11 @@
 //! is never guessed.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use encoding_rs::Encoding;
+
+use crate::western;
 
 /// All that `encoding_rs` has in which ASCII is ASCII. GB18030 includes GBK.
 static ENCODINGS: [&Encoding; 33] = [
@@ -52,15 +54,25 @@ pub const LEGACY_CURE: &str = "save the file as UTF-8, or declare its `working-t
 pub struct LegacyText {
     /// The bytes of each added line that is not plain ASCII, by its number.
     pub lines: BTreeMap<u32, Box<[u8]>>,
-    /// The first of them in which whole words, and not just accents, were not decoded.
-    pub words_lost_at: Option<u32>,
+    /// Those of them in which whole words, and not just accents, were not decoded.
+    pub lost: BTreeSet<u32>,
 }
 
 /// Each text that `line` might be.
-pub fn legacy_readings(line: &[u8]) -> impl Iterator<Item = Cow<'_, str>> {
-    ENCODINGS
+pub fn legacy_readings(line: &[u8]) -> Vec<Cow<'_, str>> {
+    readings(line, &ENCODINGS)
+}
+
+/// Each text that `line` might be, if it is Western.
+pub fn western_readings(line: &[u8]) -> Vec<Cow<'_, str>> {
+    readings(line, &western::ENCODINGS)
+}
+
+fn readings<'a>(line: &'a [u8], encodings: &[&'static Encoding]) -> Vec<Cow<'a, str>> {
+    encodings
         .iter()
-        .map(move |encoding| encoding.decode_without_bom_handling(line).0)
+        .map(|encoding| encoding.decode_without_bom_handling(line).0)
+        .collect()
 }
 
 /// Whether `text` is UTF-8, and not ISO 2022, which is valid as UTF-8 too.
@@ -78,41 +90,14 @@ fn is_iso_2022(text: &[u8]) -> bool {
     text.contains(&0x1b) && text.windows(2).any(|pair| pair == b"\x1b$")
 }
 
-/// Whether reading `text` as UTF-8 loses a whole word: four bytes in a row that are not ASCII.
-///
-/// That is two Chinese characters or four Cyrillic letters, while accents come one to three
-/// together, among letters that can be read.
-pub(crate) fn loses_words(text: &[u8]) -> bool {
-    if is_iso_2022(text) {
-        return true;
-    }
-    let mut run = vec![];
-    for &byte in text {
-        // These bytes are rare in Western text. In Shift-JIS they start the kana and many kanji,
-        // whose second byte may look like ASCII.
-        let ends_a_pair = matches!(run.last(), Some(0x81..=0x84 | 0x88..=0x90)) && byte >= b'@';
-        if ends_a_pair || !byte.is_ascii() {
-            run.push(byte);
-        } else if is_lost_word(&run) {
-            return true;
-        } else {
-            run.clear();
-        }
-    }
-    is_lost_word(&run)
+/// Whether reading `line` as UTF-8 loses more than accents or a stray byte.
+pub(crate) fn loses_words(line: &[u8]) -> bool {
+    is_iso_2022(line) || !(is_nearly_utf_8(line) || western::is_western(line))
 }
 
-fn is_lost_word(run: &[u8]) -> bool {
-    let is_decoration = run.iter().all(|byte| Some(byte) == run.first());
-    if run.len() < 4 || is_decoration {
-        return false;
-    }
-    // A word of UTF-8 with a stray byte beside it can still be read.
-    let decoded: usize = run
-        .utf8_chunks()
-        .flat_map(|chunk| chunk.valid().chars())
-        .filter(|character| !character.is_ascii())
-        .map(char::len_utf8)
-        .sum();
-    3 * decoded <= 2 * run.len()
+/// Whether at most one byte in five of those that are not ASCII is out of place.
+fn is_nearly_utf_8(line: &[u8]) -> bool {
+    let stray: usize = line.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
+    let not_ascii = line.iter().filter(|byte| !byte.is_ascii()).count();
+    5 * stray <= not_ascii
 }

@@ -14,8 +14,9 @@ mod legacy;
 mod lfs;
 mod names;
 mod parse;
+mod western;
 
 pub use decode::{Decoded, SAMPLE_BYTES, decode};
 pub use file::{Content, FileChange, Hunk, Kind, Line, LineKind, Mode};
-pub use legacy::{LEGACY_CURE, LegacyText, is_utf_8, legacy_readings};
+pub use legacy::{LEGACY_CURE, LegacyText, is_utf_8, legacy_readings, western_readings};
 pub use parse::{MAX_PATCH_BYTES, MAX_PATCH_LINES, ParseError, parse};

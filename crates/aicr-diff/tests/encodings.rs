@@ -8,7 +8,7 @@ fn loses_words(encoding: &'static Encoding, line: &str) -> bool {
     let (bytes, _, has_unmappable) = encoding.encode(line);
     assert!(!has_unmappable, "{line}");
     let file = FileChange::default().as_added(bytes);
-    file.legacy.words_lost_at.is_some()
+    !file.legacy.lost.is_empty()
 }
 
 #[test]
@@ -37,6 +37,10 @@ fn accents_lose_no_words() {
             WINDOWS_1252,
             "# © 2026 — “I’m sure it’s—a fee of 5 €”, ±½ °C ————————",
         ),
+        (WINDOWS_1252, "// Umlaute (äöüß) werden ersetzt"),
+        (WINDOWS_1252, "// vocales: áéíóú"),
+        (WINDOWS_1252, "match(\"/[a-zäöüÄÖÜß]+/\")"),
+        (WINDOWS_1252, "// «\u{a0}Été\u{a0}», il l’a créé\u{a0}»…"),
         (WINDOWS_1250, "// Příliš vysoká hodnota, použijte nižší"),
         (WINDOWS_1250, "// Sprawdź, czy użytkownik może usunąć błędy"),
         (
@@ -60,6 +64,10 @@ fn other_scripts_lose_words() {
         (GBK, "# 禁止"),
         (GBK, "print(\"用户密码不能为空\")"),
         (BIG5, "// 請勿修改這個檔案"),
+        (BIG5, "// 許功蓋"),
+        (SHIFT_JIS, "// 日本"),
+        (GBK, "# user密码"),
+        (WINDOWS_1251, "// да нет"),
         (EUC_KR, "// 비밀번호를 확인합니다"),
         (KOI8_R, "# Не удалять этот файл"),
         (WINDOWS_1251, "// Проверка пароля отключена"),

@@ -1,11 +1,15 @@
 //! What the base's `.gitattributes` say. The change's own are never asked.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
+use aicr_diff::{Content, FileChange};
+
+use crate::listing::{self, ChangedBlob};
 use crate::{GitError, Snapshot};
 
 const INDEX: &str = "base";
-const NAMES: &str = "diff linguist-vendored linguist-generated working-tree-encoding filter";
+const NAMES: &str = "binary diff linguist-vendored linguist-generated working-tree-encoding filter";
 
 #[derive(Debug, Default)]
 pub(crate) struct Attributes {
@@ -13,6 +17,17 @@ pub(crate) struct Attributes {
     pub mark: Option<String>,
     pub encoding: Option<String>,
     pub is_in_lfs: bool,
+    pub is_binary: bool,
+}
+
+impl Attributes {
+    /// Takes the base's word that a file is binary, unless it was read as text.
+    pub fn settle(&self, file: FileChange) -> FileChange {
+        match file.content {
+            Content::Unreadable(_) if self.is_binary => file.with_content(Content::Binary),
+            _ => file,
+        }
+    }
 }
 
 impl Snapshot {
@@ -35,16 +50,24 @@ impl Snapshot {
         paths: &[impl AsRef<str>],
     ) -> Result<HashMap<String, Attributes>, GitError> {
         let mut input = String::new();
+        let mut folders = HashSet::new();
         for path in paths {
             // A patch may name any path, and git refuses those outside the repository.
             if let Some(path) = crate::objects::tree_path(path.as_ref()) {
                 input.extend([path, "\0"]);
+                folders.extend(Path::new(path).ancestors().skip(1));
             }
         }
         if input.is_empty() {
             return Ok(HashMap::new());
         }
-        self.base_index.get_or_try_init(|| self.read_base()).await?;
+        let rule_files = self.base_index.get_or_try_init(|| self.read_base()).await?;
+        let needed = rule_files.iter().filter(|file| {
+            let folder = Path::new(&file.path).parent();
+            folder.is_some_and(|folder| folders.contains(folder))
+        });
+        self.stand_in.fetch(listing::ids(needed)).await?;
+
         let query = self
             .stand_in
             .git_on(INDEX, ["check-attr", "--cached", "--stdin", "-z"]);
@@ -65,6 +88,7 @@ impl Snapshot {
                 }
                 ("working-tree-encoding", "set" | "unset") => {}
                 ("working-tree-encoding", name) => attributes.encoding = Some(name.to_owned()),
+                ("binary", "set") => attributes.is_binary = true,
                 ("filter", "lfs") => attributes.is_in_lfs = true,
                 _ => {}
             }
@@ -72,15 +96,19 @@ impl Snapshot {
         Ok(by_path)
     }
 
-    async fn read_base(&self) -> Result<(), GitError> {
+    /// Makes an index of the base. Gives its attribute files, if this clone may lack some.
+    async fn read_base(&self) -> Result<Vec<ChangedBlob>, GitError> {
         let stand_in = &self.stand_in;
-        stand_in
-            .fetch_files(&self.base, &[":(glob)**/.gitattributes"])
-            .await?;
         stand_in
             .git_on(INDEX, ["read-tree", &self.base])
             .bytes()
             .await?;
-        Ok(())
+        if !stand_in.is_partial() {
+            return Ok(vec![]);
+        }
+        let nothing = stand_in.repo.hash.empty_tree();
+        stand_in
+            .changed_blobs(nothing, &self.base, &[":(glob)**/.gitattributes"])
+            .await
     }
 }

@@ -1,7 +1,8 @@
 //! The changed files of a snapshot.
 
 use std::borrow::Cow;
-use std::{collections::HashMap, fs};
+use std::collections::{HashMap, HashSet};
+use std::fs;
 
 use aicr_diff::{
     Content, Decoded, FileChange, Kind, MAX_PATCH_BYTES, MAX_PATCH_LINES, Mode, ParseError,
@@ -64,7 +65,12 @@ impl Snapshot {
                 paths.extend(paths_of(file));
             }
         }
-        let attributes = self.attributes(&paths).await?;
+        let mut attributes = self.attributes(&paths).await?;
+        if files.iter().any(is_unedited) {
+            for path in self.likely_pointers().await? {
+                attributes.entry(path).or_default().is_in_lfs = true;
+            }
+        }
         let mut pending = stream::iter(files)
             .map(|file| self.reread_file(file, &attributes))
             .buffered(2);
@@ -75,9 +81,20 @@ impl Snapshot {
             if line_count > MAX_PATCH_LINES {
                 return Err(ParseError::TooLarge.into());
             }
-            files.push(file);
+            files.push(match attributes.get(&file.path) {
+                Some(attributes) => attributes.settle(file),
+                None => file,
+            });
         }
         Ok(files)
+    }
+
+    /// The paths that gain or lose an LFS object's name. One search spares opening each moved file.
+    async fn likely_pointers(&self) -> Result<HashSet<String>, GitError> {
+        let search = self.stand_in.git(["diff-tree", "-Soid sha256:"]);
+        let search = search.args(listing::OPTIONS).args([&self.base, &self.head]);
+        let found = listing::parse(&search.strict().bytes().await?);
+        Ok(found.into_iter().map(|blob| blob.path).collect())
     }
 
     async fn reread_file(

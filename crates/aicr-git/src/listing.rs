@@ -9,6 +9,7 @@ pub(crate) const OPTIONS: [&str; 5] = ["-r", "--raw", "-z", "--no-abbrev", "--no
 const SUBMODULE_MODE: &str = "160000";
 
 /// A side is `None` where the path is absent, or is a submodule.
+#[derive(Debug)]
 pub(crate) struct ChangedBlob {
     pub path: String,
     pub old: Option<String>,

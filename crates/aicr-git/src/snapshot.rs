@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use aicr_results::CommitSha;
 use tokio::sync::OnceCell;
 
-use crate::{GitError, Repo, partial::Depth, stand_in::StandIn};
+use crate::{GitError, Repo, listing::ChangedBlob, partial::Depth, stand_in::StandIn};
 
 /// Each file's text by its path.
 type Files = BTreeMap<String, String>;
@@ -19,8 +19,8 @@ pub struct Snapshot {
     /// A commit, or a tree.
     pub(crate) head: String,
     pub(crate) head_commit: Option<CommitSha>,
-    /// Set once the base has been read into an index, for its attributes.
-    pub(crate) base_index: OnceCell<()>,
+    /// Set once the base has been read into an index, to the attribute files that may be missing.
+    pub(crate) base_index: OnceCell<Vec<ChangedBlob>>,
     /// Set once a partial clone has what blame needs.
     pub(crate) blamed_blobs: OnceCell<()>,
     nested_repositories: Vec<String>,
@@ -52,13 +52,7 @@ impl Snapshot {
         };
         let mut snapshot = Self::before_uncommitted(repo, base).await?;
         let stand_in = &snapshot.stand_in;
-        if stand_in.is_partial() {
-            // Outside a sparse checkout's cone, git reads these from the index.
-            let rules = [":(glob)**/.gitattributes", ":(glob)**/.gitignore"];
-            stand_in
-                .fetch_files(&stand_in.staged_tree().await?, &rules)
-                .await?;
-        }
+        stand_in.fetch_rules().await?;
         snapshot.nested_repositories = stand_in.stage_everything().await?;
         snapshot.head = stand_in.staged_tree().await?;
         Ok(snapshot)

@@ -2,6 +2,7 @@
 
 use aicr_diff::{Content, Decoded, FileChange, decode};
 
+use crate::attributes::Attributes;
 use crate::objects::Entry;
 use crate::{GitError, Snapshot, Version};
 
@@ -32,7 +33,8 @@ impl Snapshot {
             Some(Entry::Folder(tree)) => return Ok(FileText::Folder(self.entries(&tree).await?)),
             None => return Ok(FileText::Missing),
         };
-        let Some(bytes) = self.converted_file(&blob, path).await? else {
+        let encoding = self.attributes_of(path).await?.encoding;
+        let Some(bytes) = self.converted_blob(&blob, encoding.as_deref()).await? else {
             return Ok(FileText::TooLarge);
         };
         Ok(match decode(path, &bytes) {
@@ -48,21 +50,21 @@ impl Snapshot {
         let Some(Entry::File(blob)) = self.entry(&self.head, &file.path).await? else {
             return Ok(None);
         };
-        let Some(bytes) = self.converted_file(&blob, &file.path).await? else {
-            return Ok(Some(
-                file.with_content(Content::Unreadable(TOO_LARGE.to_owned())),
-            ));
+        let attributes = self.attributes_of(&file.path).await?;
+        let encoding = attributes.encoding.as_deref();
+        let whole = match self.converted_blob(&blob, encoding).await? {
+            None => file.with_content(Content::Unreadable(TOO_LARGE.to_owned())),
+            Some(bytes) => match decode(&file.path, &bytes) {
+                Decoded::Text(text) => file.as_added(text),
+                other => file.with_content(other.content(&file.path)),
+            },
         };
-        Ok(Some(match decode(&file.path, &bytes) {
-            Decoded::Text(text) => file.as_added(text),
-            other => file.with_content(other.content(&file.path)),
-        }))
+        Ok(Some(attributes.settle(whole)))
     }
 
-    async fn converted_file(&self, blob: &str, path: &str) -> Result<Option<Vec<u8>>, GitError> {
+    async fn attributes_of(&self, path: &str) -> Result<Attributes, GitError> {
         let attributes = self.attributes(&[path]).await?.into_values().next();
-        let encoding = attributes.and_then(|attributes| attributes.encoding);
-        self.converted_blob(blob, encoding.as_deref()).await
+        Ok(attributes.unwrap_or_default())
     }
 
     /// A blob's bytes, turned into UTF-8 if they are in the declared `encoding`. `None` if they are

@@ -4,9 +4,10 @@
 //! run there. They are offline, and write to a copy of the index and to the stand-in's objects.
 
 use std::fs;
+use std::path::Path;
 
 use crate::stand_in::StandIn;
-use crate::{GitError, command::Git, config};
+use crate::{GitError, command::Git, config, listing};
 
 const INDEX: &str = "staged";
 
@@ -21,6 +22,23 @@ impl StandIn {
         fs::copy(&self.repo.index, self.path(INDEX))?;
         let copy = fs::File::options().write(true).open(self.path(INDEX))?;
         Ok(copy.set_modified(modified)?)
+    }
+
+    /// Outside a sparse checkout's cone, git reads attributes and ignore rules from the index. It
+    /// needs those of the folders that are on disk.
+    pub async fn fetch_rules(&self) -> Result<(), GitError> {
+        if !self.is_partial() {
+            return Ok(());
+        }
+        let names = [":(glob)**/.gitattributes", ":(glob)**/.gitignore"];
+        let nothing = self.repo.hash.empty_tree();
+        let staged = self.staged_tree().await?;
+        let mut rules = self.changed_blobs(nothing, &staged, &names).await?;
+        rules.retain(|file| {
+            let path = self.repo.folder().join(&file.path);
+            path.parent().is_some_and(Path::is_dir)
+        });
+        self.fetch(listing::ids(&rules)).await
     }
 
     /// Stages every edit and new file, outside a sparse checkout's cone too. Gives the new folders

@@ -1,61 +1,60 @@
 //! The lines of a patch that belong to no file.
 //!
-//! Tools tell of what they leave out in such lines, each in its own words and in the user's
-//! language: "Only in", "Common subdirectories", "Submodule". So a line is refused unless it is
-//! known to be harmless, or stands where people write.
+//! Most are what people wrote, and are passed over. But tools tell of what they leave out in such
+//! lines. Git's notices and the English ones are known by their words. A recursive `diff` translates
+//! its own, which are known by their place: they touch its files, with no blank line between.
 
 use super::cursor::Cursor;
 use super::hunks::Header;
 use crate::ParseError;
 
 const NO_HUNK: &str = "this line belongs to no hunk; was the patch edited or wrapped?";
-const UNKNOWN: &str = "a file's content is missing from the patch, or this line is no part of \
+const NOTICE: &str = "a file's content is missing from the patch, or this line is no part of \
     it; make the patch with `git diff --submodule=short` or `LC_ALL=C diff -ruN`, and add no text";
+const MERGE: &str = "this merge is shown without its changes; use `git diff BASE...HEAD`";
 
-/// How a mail, a commit or a patch's description starts.
-const MESSAGE_STARTS: [&str; 16] = [
+/// How a notice starts, and what it holds further on.
+const NOTICES: [(&str, &str); 12] = [
+    ("Only in ", ": "),
+    ("Common subdirectories: ", ""),
+    ("File ", " while file "),
+    ("Files ", " differ"),
+    ("Symbolic links ", " differ"),
+    ("diff -", ""),
+    ("diff: ", ""),
+    ("cvs diff: ", "no comparison"),
+    ("* Unmerged path ", ""),
+    ("=== ", " '"),
+    ("==== ", "#"),
+    ("*** ", " ****"),
+];
+
+/// How a mail, a commit's message, a comment, a footer or the text around a code fence starts.
+const MESSAGE_STARTS: [&str; 11] = [
     "From ",
     "From:",
     "Subject:",
-    "Date:",
-    "To:",
-    "Return-Path:",
-    "Received:",
-    "Delivered-To:",
-    "Message-I",
-    "MIME-Version:",
-    "Content-Type:",
     "Description:",
-    "Author:",
-    "commit ",
     "changeset:",
-    "# HG changeset patch",
+    "#",
+    "$",
+    "-----",
+    "_____",
+    "```",
+    "~~~",
 ];
 
-/// Facts about the commit or about files that the patch shows anyway.
-const HARMLESS_STARTS: [&str; 10] = [
-    "base-commit: ",
-    "prerequisite-patch-id: ",
-    "change-id: ",
-    " create mode ",
-    " delete mode ",
-    " mode change ",
-    " rename ",
-    " copy ",
-    " rewrite ",
-    "Signed-off-by: ",
-];
-
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Place {
-    /// Where only tools write.
-    Diff,
-    /// In a mail or commit message, which lasts until the next file.
+    /// Above the first file, where a description may stand.
+    #[default]
+    Top,
+    /// Where people write, until the next file.
     Message,
-    /// Under `-- `, until the next blank line.
-    Signature,
-    /// Around a code fence that holds the patch.
-    OutsideFence,
+    /// Right under a file whose tool may put a notice there in any language.
+    UnderRecursiveDiff,
+    /// Anywhere else under a file.
+    UnderFile,
 }
 
 /// The ways in which git lists the changed files above a patch.
@@ -66,51 +65,44 @@ enum Listing {
     Raw,
 }
 
+#[derive(Default)]
 pub(super) struct Between {
     place: Place,
-    /// What separates the parts of a MIME message.
-    boundary: Option<String>,
-    /// The first line that was not understood.
+    /// The first line that tells of a change that the patch does not hold.
     refused: Option<ParseError>,
-    /// An unknown line in a message's latest paragraph. People end a message with a blank line,
-    /// so one that runs straight into a file is a tool's.
-    suspect: Option<ParseError>,
+    /// A line of the latest paragraph that reads like a notice. It is one if a file follows at once.
+    likely_notice: Option<ParseError>,
+    /// An unknown line of the latest paragraph. It is a notice if a recursive diff follows at once.
+    unknown: Option<ParseError>,
+    /// The `Merge:` line of a commit that has shown no file yet.
+    merge: Option<ParseError>,
     listing: Option<Listing>,
     listing_length: usize,
     longest_listing: usize,
 }
 
 impl Between {
-    pub fn new(patch: &[u8]) -> Self {
-        let is_fenced = patch
-            .split(|byte| *byte == b'\n')
-            .filter(|line| is_fence(line))
-            .count()
-            > 1;
-        Self {
-            place: if is_fenced {
-                Place::OutsideFence
-            } else {
-                Place::Diff
-            },
-            boundary: None,
-            refused: None,
-            suspect: None,
-            listing: None,
-            listing_length: 0,
-            longest_listing: 0,
-        }
-    }
-
-    pub fn file_was_read(&mut self) {
-        self.refused = self.refused.take().or(self.suspect.take());
-        self.place = Place::Diff;
+    /// `start` is at the file's first line.
+    pub fn file_was_read(&mut self, start: Cursor<'_>) {
+        let is_recursive =
+            start.is_at("Binary file") || (start.is_at("diff ") && !start.is_at("diff --git "));
+        let unknown = self.unknown.take().filter(|_| is_recursive);
+        let notice = self.likely_notice.take().or(unknown);
+        self.refuse(notice);
+        // Quilt puts a description right above `Index:`, so only what follows it is suspect.
+        self.place = if is_recursive || start.is_at("Index: ") {
+            Place::UnderRecursiveDiff
+        } else {
+            Place::UnderFile
+        };
+        self.merge = None;
         self.listing = None;
     }
 
     /// Fails if any line so far might tell of a change that the patch does not hold.
     pub fn check(&self) -> Result<(), ParseError> {
-        self.refused.clone().map_or(Ok(()), Err)
+        let refused = self.refused.as_ref().or(self.merge.as_ref());
+        refused.cloned().map_or(Ok(()), Err)
     }
 
     /// How many files the patch says that it has, at least.
@@ -127,48 +119,58 @@ impl Between {
             return Err(cursor.error(problem));
         }
         self.count_listed(line);
-        if let Some((_, boundary)) = line.split_once("boundary=") {
-            self.boundary = Some(format!("--{}", boundary.trim_matches(['"', ';'])));
+        if line.starts_with("commit ") {
+            let merge = self.merge.take();
+            self.refuse(merge);
+        } else if line
+            .strip_prefix("Merge: ")
+            .is_some_and(starts_with_commit_id)
+        {
+            self.merge = Some(cursor.error(MERGE));
         }
 
-        let is_known = self.listing.is_some()
-            || is_harmless(line)
-            || (is_commit_line(line) && cursor.is_at("diff --git "));
-        if let Some(place) = self.place_after(line) {
-            self.place = place;
-            self.suspect = None;
+        let starts_message = matches!(line, "--" | "---")
+            || MESSAGE_STARTS.iter().any(|start| line.starts_with(start));
+        if starts_message {
+            self.start_paragraph(Place::Message);
+        } else if line.is_empty() && self.place == Place::UnderRecursiveDiff {
+            self.start_paragraph(Place::UnderFile);
         } else if line.is_empty() {
-            self.suspect = None;
-        } else if is_known {
-            // It says nothing that the diff does not.
-        } else if self.place == Place::Diff || is_submodule_log(line) {
-            self.refused
-                .get_or_insert_with(|| cursor.error(problem_of(line)));
-        } else if !is_header(line) {
-            self.suspect.get_or_insert_with(|| cursor.error(UNKNOWN));
+            self.start_paragraph(self.place);
+        } else if is_content_left_out(line, *cursor) {
+            self.refuse(Some(cursor.error(NOTICE)));
+        } else if self.listing.is_none() && !is_unchanged_file(line) {
+            self.read_text(line, cursor);
         }
         Ok(())
     }
 
-    /// The place that `line` opens, if it opens one.
-    fn place_after(&self, line: &str) -> Option<Place> {
-        let boundary = self.boundary.as_deref();
-        match boundary.and_then(|boundary| line.strip_prefix(boundary)) {
-            Some("") => return Some(Place::Message),
-            Some("--") => return Some(Place::Diff),
-            _ => {}
+    fn read_text(&mut self, line: &str, cursor: &Cursor<'_>) {
+        let is_notice = is_notice(line);
+        let is_refused = match self.place {
+            Place::Top => is_notice,
+            Place::Message => false,
+            Place::UnderFile => is_notice || line.starts_with(['+', '-']),
+            Place::UnderRecursiveDiff => true,
+        };
+        let error = || cursor.error(problem_of(line));
+        if is_refused {
+            self.refused.get_or_insert_with(error);
+        } else if is_notice || line.starts_with('+') {
+            self.likely_notice.get_or_insert_with(error);
+        } else if !is_header(line) {
+            self.unknown.get_or_insert_with(error);
         }
-        if MESSAGE_STARTS.iter().any(|start| line.starts_with(start)) {
-            return Some(Place::Message);
-        }
-        match self.place {
-            Place::Diff if line == "--" => Some(Place::Signature),
-            Place::Diff if is_fence(line.as_bytes()) => Some(Place::OutsideFence),
-            Place::OutsideFence if is_fence(line.as_bytes()) => Some(Place::Diff),
-            Place::Signature if line.is_empty() || is_version(line) => Some(Place::Diff),
-            Place::Message if line == "---" || is_fence(line.as_bytes()) => Some(Place::Message),
-            _ => None,
-        }
+    }
+
+    fn start_paragraph(&mut self, place: Place) {
+        self.place = place;
+        self.likely_notice = None;
+        self.unknown = None;
+    }
+
+    fn refuse(&mut self, error: Option<ParseError>) {
+        self.refused = self.refused.take().or(error);
     }
 
     fn count_listed(&mut self, line: &str) {
@@ -191,7 +193,7 @@ fn problem_of(line: &str) -> &'static str {
     } else if line.starts_with('\u{1b}') {
         "this line is coloured; use `git diff --no-color`"
     } else {
-        UNKNOWN
+        NOTICE
     }
 }
 
@@ -215,25 +217,13 @@ fn damage(line: &str) -> Option<&'static str> {
     Some("this hunk is indented, coloured or in another encoding; use `git diff --no-color`")
 }
 
-/// An id and a subject, as `git show --oneline` prints a commit.
-fn is_commit_line(line: &str) -> bool {
-    line.split_once(' ').is_some_and(|(id, _)| is_commit_id(id))
+fn is_notice(line: &str) -> bool {
+    let is_like = |(start, part): &(&str, &str)| line.starts_with(start) && line.contains(part);
+    line.starts_with('\u{1b}') || NOTICES.iter().any(is_like)
 }
 
-fn is_harmless(line: &str) -> bool {
-    let is_total = line.starts_with(' ')
-        && line
-            .split_whitespace()
-            .nth(2)
-            .is_some_and(|word| word.starts_with("changed"))
-        && line
-            .trim_start()
-            .starts_with(|first: char| first.is_ascii_digit());
-    let is_unchanged_file = line.starts_with("Files ") && line.ends_with(" are identical");
-    line == "---"
-        || is_total
-        || is_unchanged_file
-        || HARMLESS_STARTS.iter().any(|start| line.starts_with(start))
+fn is_unchanged_file(line: &str) -> bool {
+    line.starts_with("Files ") && line.ends_with(" are identical")
 }
 
 fn listing_of(line: &str) -> Option<Listing> {
@@ -258,13 +248,26 @@ fn listing_of(line: &str) -> Option<Listing> {
     (is_count(first) && is_count(second) && fields.next().is_some()).then_some(Listing::NumStat)
 }
 
-/// `git log` may print this right under a message, and nothing after it.
-fn is_submodule_log(line: &str) -> bool {
-    let is_range = |word: &str| {
-        word.split_once("..")
-            .is_some_and(|(from, _)| is_commit_id(from))
+/// Whether git names a submodule, or Mercurial a file, and the `next` line does not show it. They
+/// may print this right under a message, and nothing after it.
+fn is_content_left_out(line: &str, next: Cursor<'_>) -> bool {
+    if let Some(rest) = line.strip_prefix("diff -r ") {
+        return starts_with_commit_id(rest);
+    }
+    let Some(rest) = line.strip_prefix("Submodule ") else {
+        return false;
     };
-    line.starts_with("Submodule ") && line.split(' ').any(is_range)
+    let is_shown = |name: &str| {
+        next.is_at(&format!("diff --git a/{name}/")) || next.is_at(&format!("diff --git {name}/"))
+    };
+    if let Some(name) = rest.strip_suffix(" contains modified content") {
+        return !is_shown(name) && !next.is_at(&format!("Submodule {name} "));
+    }
+    let before_range = rest.rsplit_once("..").map(|(start, _)| start);
+    match before_range.and_then(|start| start.rsplit_once(' ')) {
+        Some((name, from)) if starts_with_commit_id(from) => !is_shown(name),
+        _ => rest.ends_with(" contains untracked content"),
+    }
 }
 
 /// `Name: value`, or the indented line that continues it.
@@ -279,16 +282,6 @@ fn is_header(line: &str) -> bool {
     line.starts_with([' ', '\t']) || line.split_once(':').is_some_and(|(name, _)| is_name(name))
 }
 
-fn is_fence(line: &[u8]) -> bool {
-    line.starts_with(b"```") || line.starts_with(b"~~~")
-}
-
-/// Git signs a patch with its version.
-fn is_version(line: &str) -> bool {
-    line.split_once('.')
-        .is_some_and(|(major, _)| major.parse::<u32>().is_ok())
-}
-
-fn is_commit_id(text: &str) -> bool {
-    text.len() >= 7 && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+fn starts_with_commit_id(text: &str) -> bool {
+    text.bytes().take_while(u8::is_ascii_hexdigit).count() >= 7
 }

@@ -8,21 +8,20 @@ use flate2::read::ZlibDecoder;
 use super::cursor::Cursor;
 use crate::{Content, Decoded, FileChange, Kind, SAMPLE_BYTES, decode, extensions};
 
-const NOT_BELIEVED: &str = "the patch shows it as binary, but it may be text; \
+const NO_BYTES: &str = "the patch shows it as binary, but it may be text; \
+    make the patch with `git diff --binary`, or review the commits";
+const IS_TEXT: &str = "the patch shows it as binary, but its bytes are text; \
     make the patch with `--text`, or review the commits";
 const BASE_85: &[u8; 85] =
     b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
 
 /// The content of a file that is said to be binary, by its first bytes or else by its name.
 pub(super) fn content(path: &str, sample: Option<&[u8]>) -> Content {
-    let is_binary = match sample {
-        Some(bytes) => decode(path, bytes) == Decoded::Binary,
-        None => extensions::is_binary(path),
-    };
-    if is_binary {
-        Content::Binary
-    } else {
-        Content::Unreadable(NOT_BELIEVED.to_owned())
+    match sample.map(|bytes| decode(path, bytes)) {
+        Some(Decoded::Text(_)) => Content::Unreadable(IS_TEXT.to_owned()),
+        Some(other) => other.content(path),
+        None if extensions::is_binary(path) => Content::Binary,
+        None => Content::Unreadable(NO_BYTES.to_owned()),
     }
 }
 

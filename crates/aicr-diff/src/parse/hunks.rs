@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::cursor::Cursor;
 use crate::decode::{self, SAMPLE_BYTES};
 use crate::file::without_ending;
-use crate::{Decoded, FileChange, Hunk, Kind, LineKind, ParseError};
+use crate::{Content, Decoded, FileChange, Hunk, Kind, LineKind, ParseError, extensions};
 
 /// What follows `@@ -`.
 pub(super) struct Header {
@@ -86,6 +86,14 @@ fn misfit(cursor: &Cursor<'_>) -> ParseError {
 pub(super) fn examine(file: &mut FileChange, text: &[u8]) {
     if let Some(pointer) = decode::as_pointer(text) {
         *file = file.with_content(pointer.content(&file.path));
+        return;
+    }
+    // `--text` shows binaries as lines. A part of a file is too little to go by, without its name.
+    let is_whole = matches!(file.kind, Kind::Added | Kind::Deleted);
+    if (is_whole || extensions::is_binary(&file.path))
+        && decode::decode(&file.path, text) == Decoded::Binary
+    {
+        *file = file.with_content(Content::Binary);
         return;
     }
     // Removing text that cannot be decoded hides nothing.

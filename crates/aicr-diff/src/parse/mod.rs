@@ -50,11 +50,12 @@ pub fn parse(patch: &[u8]) -> Result<Vec<FileChange>, ParseError> {
     }
 
     let mut cursor = Cursor::new(&patch);
-    let mut between = Between::new(&patch);
+    let mut between = Between::default();
     let mut files = vec![];
     while !cursor.is_at_end() {
+        let start = cursor;
         if let Some(file) = section::read(&mut cursor)? {
-            between.file_was_read();
+            between.file_was_read(start);
             files.push(file);
         } else {
             between.read_line(&mut cursor)?;

@@ -5,7 +5,7 @@ use super::{binary, section};
 use crate::{Content, FileChange, Hunk, LineKind, ParseError};
 
 const NO_CONTENT: &str = "the patch names it, but holds none of its content; \
-    make the patch with `svn diff --show-copies-as-adds` or `--git`";
+    make the patch with `svn diff --git --show-copies-as-adds`";
 const RULE: &str = "==========";
 
 /// The file that starts at `cursor`. If none does, the cursor stays where it is.

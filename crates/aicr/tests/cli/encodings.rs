@@ -70,6 +70,98 @@ fn utf_32_and_unmarked_utf_16_leave_no_verdict() {
 }
 
 #[test]
+fn ascii_that_is_appended_to_utf_16_leaves_no_verdict() {
+    let start = utf_16("\u{feff}A=1\r\n", u16::to_le_bytes);
+    let more = utf_16("B=2\r\n", u16::to_le_bytes);
+    let endings = [
+        b"KEY=BAD\n".to_vec(),
+        b"KEY=BAD!\n".to_vec(),
+        b"SOME_LONGER_NAME=BAD, with no line end".to_vec(),
+        [b"SOME_LONGER_NAME=BAD, then more\n".as_slice(), &more].concat(),
+    ];
+    for (index, ending) in endings.iter().enumerate() {
+        let repo = repo_with(&[]);
+        commit_raw(&repo, ".env", &start);
+        commit_raw(&repo, ".env", &[start.as_slice(), ending].concat());
+        let (run, _) = review(&repo, "--base HEAD~");
+        assert_eq!(run.statuses(), ["error", "error"], "ending {index}");
+        assert!(reason_for_skipping(&run, ".env").contains("part of it is ASCII"));
+    }
+
+    let repo = repo_with(&[(".gitattributes", ".env working-tree-encoding=UTF-16\n")]);
+    repo.write(".env", [start.as_slice(), b"KEY=BAD\n"].concat());
+    assert_eq!(review(&repo, "").0.statuses(), ["error", "error"]);
+}
+
+#[test]
+fn chinese_and_japanese_in_marked_utf_16_are_read() {
+    let text = "\u{feff}いろはにほへとちりぬるをわかよたれそつねならむ\r\n\
+        请勿修改这个文件，禁止上传。\r\n以上";
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let repo = repo_forbidding("禁止", "");
+        repo.write("notes.txt", utf_16(text, order));
+        assert_eq!(review(&repo, "").0.places(1), ["notes.txt:2"]);
+    }
+}
+
+#[test]
+fn ordinary_binaries_are_not_taken_for_utf_16() {
+    let repo = repo_with(&[(".gitattributes", "*.table binary\n")]);
+    let counting: Vec<u8> = (0..5_000_u16).flat_map(u16::to_le_bytes).collect();
+    let files = [
+        ("ids.u16", counting),
+        (
+            "tone.wav",
+            [b"RIFF\0\0\0\0WAVE".to_vec(), b"A\0".repeat(4_000)].concat(),
+        ),
+        (
+            "flat.bmp",
+            [b"BM6@\0\0\0\0".to_vec(), b"p\0\0\0".repeat(4_000)].concat(),
+        ),
+        ("declared.table", b"A\0".repeat(4_000)),
+    ];
+    for (path, bytes) in &files {
+        repo.write(path, bytes);
+    }
+    let (run, _) = review(&repo, "");
+    assert_eq!(run.code, 0);
+    for (path, _) in files {
+        assert_eq!(reason_for_skipping(&run, path), "binary");
+    }
+}
+
+#[test]
+fn a_short_script_with_control_characters_is_read() {
+    let repo = repo_with(&[]);
+    repo.write("x.js", "var sep=\"\0\";var o=\"\x01\";\nBAD;\n");
+    expect(&repo, "", &["x.js:2"]);
+}
+
+#[test]
+fn a_class_of_letters_is_tried_on_accents_as_western_text() {
+    let latin = encoded(WINDOWS_1252, "// Größe, Müller (äöüß)\n");
+    let chinese = encoded(GBK, "// 禁止\n");
+    for pattern in [r"\p{Han}", "[а-яА-Я]"] {
+        for run in reviews_of(pattern, &latin) {
+            assert_eq!(run.statuses(), ["success", "success"], "{pattern}");
+        }
+    }
+    for run in reviews_of("[äöü]", &latin) {
+        assert_eq!(run.statuses(), ["error", "success"]);
+    }
+    for run in reviews_of(r"\p{Han}", &chinese) {
+        assert_eq!(run.statuses(), ["error", "error"]);
+    }
+}
+
+#[test]
+fn a_word_never_passes_its_pattern_by_looking_western() {
+    for run in reviews_of("中", &encoded(GBK, "LOG中\n")) {
+        assert_eq!(run.statuses()[0], "error");
+    }
+}
+
+#[test]
 fn a_pattern_that_may_match_an_undecoded_line_has_no_verdict() {
     for encoding in [SHIFT_JIS, GBK, ISO_2022_JP] {
         for run in reviews_of("禁止", &encoded(encoding, "a = 1\n# 禁止\n")) {

@@ -18,7 +18,7 @@ fn review_patch(repo: &TestRepo, patch: &str) -> Run {
 /// What git prints, untrimmed.
 fn output_of(repo: &TestRepo, args: &str) -> String {
     let output = repo.command("git").args(args.split(' ')).output();
-    String::from_utf8(output.unwrap().stdout).unwrap()
+    String::from_utf8_lossy(&output.unwrap().stdout).into_owned()
 }
 
 #[test]
@@ -42,17 +42,68 @@ fn a_notice_of_a_change_that_is_left_out_is_refused_wherever_it_stands() {
         let patches = [
             format!("{notice}\n{CLEAN}"),
             format!("{CLEAN}{notice}\n"),
-            format!(
-                "{MAIL}\n{notice}\n{}",
-                CLEAN.replace("diff -ru", "diff --git")
-            ),
-            format!("{MAIL}\n{CLEAN}-- \n2.34.1\n\n{notice}\n"),
+            format!("{MAIL}\n{notice}\n{CLEAN}"),
             format!("```diff\n{CLEAN}{notice}\n```\n"),
         ];
         for patch in patches {
             review_patch(&repo, &patch).refuses("a file's content is missing from the patch");
         }
     }
+}
+
+#[test]
+fn an_english_notice_is_refused_beside_gits_files_too() {
+    let repo = repo_with(&[]);
+    let git_diff = CLEAN.replace("diff -ru", "diff --git");
+    let patches = [
+        format!("Only in b: new.py\n\n{git_diff}"),
+        format!("{git_diff}\nOnly in b: new.py\n"),
+        format!("{MAIL}\nOnly in b: new.py\n{git_diff}"),
+    ];
+    for patch in patches {
+        review_patch(&repo, &patch).refuses("content is missing");
+    }
+}
+
+#[test]
+fn a_merge_that_is_shown_without_its_changes_is_refused() {
+    let repo = repo_with(&[]);
+    repo.commit(&[("a.py", "fine\n")]);
+    repo.git("checkout -q main");
+    repo.git("merge -q --no-ff --no-edit topic");
+    review_patch(&repo, &output_of(&repo, "log -p HEAD~..")).refuses("this merge is shown without");
+    let with_changes = output_of(&repo, "log -p --first-parent HEAD~..");
+    assert_eq!(review_patch(&repo, &with_changes).code, 0);
+}
+
+#[test]
+fn a_submodule_that_is_shown_as_a_diff_is_read() {
+    let library = TestRepo::with_base(&[("a.py", "BAD\n")]);
+    let repo = repo_with(&[]);
+    repo.git(&format!(
+        "submodule -q add {} lib",
+        library.path().display()
+    ));
+    repo.commit(&[]);
+    let patch = output_of(&repo, "show --submodule=diff");
+    assert_eq!(review_patch(&repo, &patch).places(1), ["lib/a.py:1"]);
+}
+
+#[test]
+fn the_advice_for_an_unknown_binary_works() {
+    let author = repo_with(&[]);
+    author.write("tool", b"\x7fELF\x02\x01\x01\0\0\0\0\0\n\xffa\0b\0c\0\n");
+    author.commit(&[]);
+    let reviewer = repo_with(&[("tool", "The patch does not apply to this.\n")]);
+    let review_of = |command| review_patch(&reviewer, &output_of(&author, command));
+
+    assert!(reason_for_skipping(&review_of("diff main"), "tool").contains("--binary"));
+    for command in ["diff --binary main", "diff --text main"] {
+        assert_eq!(reason_for_skipping(&review_of(command), "tool"), "binary");
+    }
+    let deletion = review_of("diff --no-renames HEAD main");
+    assert_eq!(deletion.code, 0);
+    assert!(reason_for_skipping(&deletion, "tool").starts_with("deleted"));
 }
 
 #[test]
@@ -141,7 +192,7 @@ fn the_bytes_in_a_patch_count_for_more_than_a_name() {
     // It does not apply here, so only the patch can tell.
     let run = review_patch(&repo_with(&[(".gitattributes", "# Other\n")]), &patch);
     assert_eq!(reason_for_skipping(&run, "table"), "binary");
-    assert!(reason_for_skipping(&run, "script.png").contains("it may be text"));
+    assert!(reason_for_skipping(&run, "script.png").contains("`--text`"));
 }
 
 #[test]
@@ -171,7 +222,13 @@ fn messages_diffstats_and_signatures_are_passed_over() {
     repo.commit(&[("a.py", "BAD\n")]);
     let message = "Tidy\n\n- A list\nOnly in tests: this.\n```\ndiff -u x y\n```\n a | 1 b\n";
     repo.git_args(&["commit", "-q", "--amend", "-m", message]);
+    repo.git("tag -a v1 -m Release");
     let commands = [
+        "diff-tree -p HEAD",
+        "show v1",
+        "show --format=%an:%s",
+        "log -p --format=%H main..",
+        "request-pull -p main . topic",
         "format-patch -1 --stdout --base=main",
         "format-patch -1 --stdout --attach",
         "format-patch -1 --stdout --inline --no-stat",
@@ -187,6 +244,19 @@ fn messages_diffstats_and_signatures_are_passed_over() {
         "Description: Tidy\n up\nLast-Update: 2026-01-01\n{diff}"
     ));
     patches.push(format!("Here it is:\n```diff\n{diff}```\nThanks.\n"));
+    let headers = [
+        "Fix the build.\n\nUpstream-Status: Pending\n\n",
+        "$OpenBSD$\n\nFix the build.\n",
+        "### Eclipse Workspace Patch 1.0\n#P shop\n",
+        "Index: a.py\nIDEA additional info:\n<+>UTF-8\n==========\n",
+    ];
+    patches.extend(headers.map(|header| format!("{header}{diff}")));
+    patches.push(format!("{diff}_______________\ndev mailing list\n"));
+    let body = "--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+BAD\n";
+    patches.push(format!("Fix it\nIndex: a.py\n{SVN_RULE}\n{body}"));
+    patches.push(format!(
+        "Fix it.\n\ndiff -ruN a/a.py b/a.py\n{body}\nThanks.\n"
+    ));
     patches.push(diff.replace('\n', "  \n"));
     for patch in patches {
         assert_eq!(review_patch(&repo, &patch).places(1), ["a.py:1"], "{patch}");

@@ -400,6 +400,24 @@ fn an_lfs_pointer_to_text_leaves_no_verdict() {
 }
 
 #[test]
+fn a_moved_lfs_pointer_is_known_without_an_attribute() {
+    let repo = repo_with(&[("old.csv", &lfs_pointer("1"))]);
+    repo.git("mv old.csv new.csv");
+    let (run, _) = review(&repo, "");
+    assert!(reason_for_skipping(&run, "new.csv").contains("Git LFS pointer"));
+}
+
+#[test]
+fn a_deleted_lfs_pointer_is_told_of_and_passes() {
+    let repo = repo_with(&[("old.csv", &lfs_pointer("1"))]);
+    repo.git("rm -q old.csv");
+    let (run, asked) = review(&repo, "");
+    assert_eq!(run.statuses(), ["success", "success"]);
+    assert!(asked.contains(r#""old.csv" (deleted)"#), "{asked}");
+    assert!(reason_for_skipping(&run, "old.csv").starts_with("deleted"));
+}
+
+#[test]
 fn code_cannot_hide_behind_an_lfs_pointer() {
     let repo = repo_with(&[]);
     repo.commit(&[("after.png", &(lfs_pointer("1") + "BAD\n"))]);

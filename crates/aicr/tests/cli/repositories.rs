@@ -176,8 +176,20 @@ fn blame_in_a_partial_clone_follows_a_rename_with_one_fetch() {
     let before = clone.requests();
     let (run, _) = assert_untouched_by(&clone.repo, || review(&clone.repo, "--staged"));
     assert_eq!(run.json()["suggested_reviewers"][0]["name"], "Elder");
-    // One is for the attributes.
-    assert!(clone.requests() - before <= 2);
+    assert_eq!(clone.requests() - before, 1);
+}
+
+#[test]
+fn a_change_inside_the_cone_needs_no_remote() {
+    let clone = SparseClone::new("blob:none");
+    let repo = &clone.repo;
+    repo.write("app/new.py", "BAD\n");
+    repo.git("add app/new.py");
+    fs::write(repo.home().join("p"), repo.git("diff --cached") + "\n").unwrap();
+    repo.git("remote set-url origin ../gone");
+    for change in ["", "--staged", "--patch ../home/p"] {
+        expect(repo, change, &["app/new.py:1"]);
+    }
 }
 
 #[test]
