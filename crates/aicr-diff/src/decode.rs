@@ -57,6 +57,11 @@ pub fn decode<'a>(path: &str, bytes: &'a [u8]) -> Decoded<'a> {
     if is_wide(path, sample) {
         return Decoded::Undecodable(WIDE_TEXT);
     }
+    // The headers of most formats hold small numbers, whatever follows them.
+    let nuls_at_start = start_of(sample, 16).iter().filter(|byte| **byte == 0);
+    if extensions::is_binary(path) && nuls_at_start.count() > 1 {
+        return Decoded::Binary;
+    }
     let may_be_binary =
         sample.contains(&0) || (extensions::is_binary(path) && str::from_utf8(sample).is_err());
     let is_text = !may_be_binary
@@ -133,11 +138,11 @@ fn is_plain_byte(byte: u8) -> bool {
     byte.is_ascii_graphic() || byte.is_ascii_whitespace()
 }
 
-/// Whether `sample` reads as text byte by byte. Valid UTF-8 may hold more control characters.
+/// Whether `sample` reads as text byte by byte. Valid UTF-8 may hold a few control characters.
 fn is_narrow(sample: &[u8]) -> bool {
     let text = String::from_utf8_lossy(sample);
     let is_utf_8 = matches!(text, Cow::Borrowed(_));
-    is_printable(&text) || (is_utf_8 && count_odd(&text) <= sample.len() / 10)
+    is_printable(&text) || (is_utf_8 && count_odd(&text) <= 8.min(sample.len() / 10))
 }
 
 /// Whether `sample` reads as text in units of two or four bytes.
@@ -167,13 +172,14 @@ fn is_plausible(path: &str, text: &[char]) -> bool {
     let odd = text.iter().filter(|character| is_odd(**character)).count();
     let is_marked = text.first() == Some(&'\u{feff}');
     let start = text.iter().skip(usize::from(is_marked)).take(8);
-    let starts_plainly = start.filter(is_plain).count() == 8;
+    let starts_plainly = start.clone().filter(is_plain).count() == 8;
     if extensions::is_binary(path) {
         // No format's magic number reads so.
         return starts_plainly && text.contains(&'\n');
     }
-    // Tables of numbers run through the control characters, and have little ASCII.
-    let is_clean = text.len() > 1 && odd <= (text.len() / 50).min(plain / 10);
+    // Headers and tables of numbers hold control characters, and little ASCII.
+    let has_header = start.copied().any(is_odd);
+    let is_clean = text.len() > 1 && !has_header && odd <= (text.len() / 50).min(plain / 10);
     let is_phrase = text.len() <= 80 && text.iter().all(|character| character.is_alphabetic());
     starts_plainly || (is_clean && (plain > 0 || is_phrase || is_marked))
 }

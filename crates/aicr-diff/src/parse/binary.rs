@@ -8,8 +8,8 @@ use flate2::read::ZlibDecoder;
 use super::cursor::Cursor;
 use crate::{Content, Decoded, FileChange, Kind, SAMPLE_BYTES, decode, extensions};
 
-const NO_BYTES: &str = "the patch shows it as binary, but it may be text; \
-    make the patch with `git diff --binary`, or review the commits";
+const NO_BYTES: &str = "the patch shows it as binary, but it may be text; review the commits, \
+    or make the patch with `git diff --binary` for a new binary and `--text` for text";
 const IS_TEXT: &str = "the patch shows it as binary, but its bytes are text; \
     make the patch with `--text`, or review the commits";
 const BASE_85: &[u8; 85] =

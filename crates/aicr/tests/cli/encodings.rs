@@ -111,6 +111,18 @@ fn ordinary_binaries_are_not_taken_for_utf_16() {
     let files = [
         ("ids.u16", counting),
         (
+            "grey.bmp",
+            [b"BM60\0\0\0\0".to_vec(), b"@P`".repeat(4_000)].concat(),
+        ),
+        (
+            "zones.dat",
+            [
+                b"\x01\0\x04TZDB\0".to_vec(),
+                b"\x0fAfrica/Blantyre\0".repeat(200),
+            ]
+            .concat(),
+        ),
+        (
             "tone.wav",
             [b"RIFF\0\0\0\0WAVE".to_vec(), b"A\0".repeat(4_000)].concat(),
         ),
