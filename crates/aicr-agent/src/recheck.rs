@@ -2,7 +2,7 @@
 //!
 //! | What has changed since | The finding |
 //! |---|---|
-//! | Its own code, or its criterion | Is gone. |
+//! | Its own code, or its criterion | Is not shown. |
 //! | Its evidence: a file that was shown with it, or a look-up | Is put to the model as a question. |
 //! | Something else, such as the description | Stands unless the verifier refutes it. |
 //! | Nothing, or a look-up cannot be replayed | Stands. |
@@ -95,7 +95,8 @@ fn under_other_settings(plan: &Plan<'_>, group: &StandingGroup) -> StandingGroup
     let wordings = wordings(plan, &group.findings);
     let mut others = group.clone();
     others.findings.retain(|finding| {
-        wordings.get(&finding.criterion) != group.criteria.get(&finding.criterion)
+        let is_other = wordings.get(&finding.criterion) != group.criteria.get(&finding.criterion);
+        is_other && plan.documents.of_path(&finding.path).next().is_some()
     });
     others
 }

@@ -113,11 +113,13 @@ impl Standing {
 
     /// One finding keeps a check red, so each criterion's first comes before any criterion's second.
     fn keep_findings(&mut self, count: usize) {
-        let mut seen: BTreeMap<CriterionId, usize> = BTreeMap::new();
+        let mut seen: BTreeMap<Option<String>, usize> = BTreeMap::new();
         let mut ranked = vec![];
         for (index, group) in self.groups.iter_mut().enumerate() {
             for finding in group.findings.drain(..) {
-                let rank = seen.entry(finding.criterion).or_default();
+                // Two jobs may give one id to different criteria.
+                let wording = group.criteria.get(&finding.criterion).cloned();
+                let rank = seen.entry(wording).or_default();
                 ranked.push((*rank, index, finding));
                 *rank += 1;
             }
