@@ -56,19 +56,10 @@ const SCHEMA: &[&str] = &[
     "text.format",
 ];
 
-/// The last is from a server that takes every request for a chat completion.
-const NO_RESPONSES_API: &[&str] = &[
-    "/responses",
-    "responses api",
-    "unexpected endpoint",
-    "messages",
-];
-
 /// A fault in one tool or one call, or in tools beside reasoning, leaves the model its tools.
 const NOT_ABOUT_ALL_TOOLS: &[&str] = &[
     "schema",
     "reasoning",
-    "unknown tool",
     "parsing",
     "failed to",
     "tool_call_id",
@@ -105,15 +96,49 @@ const NAMES: &[(Feature, &[&str])] = &[
 ];
 
 impl Call<'_> {
-    /// Whether the call was changed, and so is worth sending again at once.
-    pub fn adapt(&mut self, fault: &Fault) -> bool {
-        match fault {
-            Fault::Complaint(complaint) => self.heed(complaint) || self.guess(complaint),
-            Fault::Malformed(_) if !self.lessons.has_answered => {
-                self.give_up(Feature::Streaming) || self.fall_back_to_chat()
-            }
+    /// The call without what may have caused the fault, if there is such a part.
+    pub fn adapted_to(&self, fault: &Fault) -> Option<Self> {
+        let mut call = self.clone();
+        let is_changed = match fault {
+            Fault::Complaint(complaint) if complaint.is_about_a_bad_tool_call() => false,
+            Fault::Complaint(complaint) => call.heed(complaint) || call.guess(complaint),
+            Fault::Malformed(_) => !call.lessons.has_answered && call.give_up(Feature::Streaming),
             _ => false,
+        };
+        if is_changed {
+            Some(call)
+        } else if fault.is_an_outage() {
+            None
+        } else {
+            self.moved_to_chat(fault)
         }
+    }
+
+    /// Any fault may be a passing one, so later calls lose nothing to a single refusal, except
+    /// output beyond a limit that the server states.
+    pub fn needs_a_second_refusal(&self, original: &Self, fault: &Fault) -> bool {
+        let loses_a_feature = self.lessons.refused != original.lessons.refused;
+        let loses_output = self.lessons.output_limit != original.lessons.output_limit;
+        let is_limit_stated = match fault {
+            Fault::Complaint(complaint) => complaint.numbers().contains(&self.max_tokens),
+            _ => false,
+        };
+        loses_a_feature || (loses_output && !is_limit_stated)
+    }
+
+    /// The call as a chat completion, if the fault may come from a server that has only those.
+    pub fn moved_to_chat(&self, fault: &Fault) -> Option<Self> {
+        let is_route_unproven = self.wire() == Wire::Responses
+            && !self.lessons.has_answered
+            && !self.connector.is_at_openai();
+        if !is_route_unproven || !fault.may_mean_no_route() {
+            return None;
+        }
+        let mut call = self.clone();
+        // What one route refused, the other may take.
+        call.lessons.refused = [Feature::ResponsesApi].into();
+        call.other_route_fault = Some(fault.clone());
+        Some(call)
     }
 
     /// Gives up what the complaint names.
@@ -155,24 +180,20 @@ impl Call<'_> {
         says_no_tools(complaint) && self.give_up(Feature::Tools)
     }
 
-    /// Tries an older or plainer request on a server that has never answered.
+    /// Tries a plainer request on a server that has never answered.
     fn guess(&mut self, complaint: &Complaint) -> bool {
         if self.lessons.has_answered {
             return false;
         }
         let cause = complaint.cause();
         match self.wire() {
-            Wire::Responses => {
-                let lacks_the_route = cause == Cause::NotFound || complaint.says(NO_RESPONSES_API);
-                lacks_the_route && self.fall_back_to_chat()
-            }
             Wire::Bedrock => cause == Cause::NotFound && self.give_up(Feature::Streaming),
             Wire::Chat if cause == Cause::Rejected => {
                 self.give_up(Feature::Schema)
                     || self.give_up(Feature::Effort)
                     || self.give_up(Feature::Streaming)
             }
-            Wire::Chat | Wire::Anthropic => false,
+            Wire::Chat | Wire::Responses | Wire::Anthropic => false,
         }
     }
 
@@ -196,15 +217,6 @@ impl Call<'_> {
             return false;
         }
         self.max_tokens = half;
-        true
-    }
-
-    fn fall_back_to_chat(&mut self) -> bool {
-        if self.wire() != Wire::Responses || self.connector.is_at_openai() {
-            return false;
-        }
-        // What one route refused, the other may take.
-        self.lessons.refused = [Feature::ResponsesApi].into();
         true
     }
 

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::connector::Connector;
+use crate::fault::Fault;
 use crate::wire::Wire;
-use crate::{Conversation, Effort, Message, Provider, Tool};
+use crate::{Conversation, Effort, Message, Provider};
 
 /// Anthropic takes no smaller budget for thinking.
 const LEAST_THINKING_BUDGET: usize = 1_024;
@@ -46,6 +47,7 @@ pub(crate) struct Lessons {
     pub refused_schema_bytes: Option<usize>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Call<'a> {
     pub connector: &'a Connector,
     pub conversation: &'a Conversation,
@@ -53,11 +55,18 @@ pub(crate) struct Call<'a> {
     /// Whether the server's context had no room for all the output that was asked for.
     pub is_short_of_context: bool,
     pub lessons: Lessons,
+    /// Why the other of OpenAI's two routes failed, if the call has tried it.
+    pub other_route_fault: Option<Fault>,
 }
 
 impl Lessons {
     /// Keeps what a call found out. Only one that got a reply has proved its guesses right.
     pub fn learn_from(&mut self, answered: &Call<'_>) {
+        // Another call may have proved meanwhile that the route which this one left is there.
+        let has_responses_api = self.has_answered && !self.refused.contains(&Feature::ResponsesApi);
+        if has_responses_api && answered.is_refused(Feature::ResponsesApi) {
+            return;
+        }
         self.has_answered = true;
         self.output_limit = lesser(self.output_limit, answered.lessons.output_limit);
         self.refused.extend(&answered.lessons.refused);
@@ -84,6 +93,7 @@ impl<'a> Call<'a> {
             max_tokens: max_tokens.min(lessons.output_limit.unwrap_or(usize::MAX)),
             is_short_of_context: false,
             lessons,
+            other_route_fault: None,
         }
     }
 
@@ -134,14 +144,6 @@ impl<'a> Call<'a> {
             Feature::MaxCompletionTokens => {
                 self.wire() == Wire::Chat && self.is_refused(Feature::MaxTokens)
             }
-        }
-    }
-
-    pub fn tools(&self) -> &'a [Tool] {
-        if self.uses(Feature::Tools) {
-            &self.conversation.tools
-        } else {
-            &[]
         }
     }
 

@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 
 use crate::call::{Call, Feature, Lessons};
 use crate::connector::Connector;
-use crate::fault::Fault;
+use crate::fault::{FEW_RETRIES, Fault};
 use crate::wire::{Ending, Turn, Wire};
 use crate::{
     ConfigError, ConnectorSpec, Conversation, Message, ModelError, Reply, Variables, transport,
@@ -143,38 +143,80 @@ impl Model {
         Box::pin(self.persist(call))
     }
 
+    /// Retries the faults that may pass.
     async fn persist(&self, mut call: Call<'_>) -> Result<Turn, ModelError> {
         let mut first_failure = None;
         let mut retries = 0;
         loop {
-            let mut fault = match transport::attempt(&self.http, &call).await {
-                // Only a shorter prompt would leave the reply more room.
-                Ok(turn) if turn.ending == Ending::CutOff && call.is_short_of_context => {
-                    return Err(ModelError::TooLong { read_tokens: None });
-                }
-                Ok(turn) => {
-                    self.lessons().learn_from(&call);
-                    return Ok(turn);
-                }
+            let fault = match self.negotiate(&mut call).await {
+                Ok(turn) => return Ok(turn),
                 Err(fault) => fault,
             };
-            if let Fault::Complaint(complaint) = &mut fault {
+            // The window opens at the first failure, so that a slow call is retried too.
+            let failing_for = first_failure.get_or_insert_with(Instant::now).elapsed();
+            let time_left = self.connector.retry_for.saturating_sub(failing_for);
+            let wait = fault.wait(retries).filter(|wait| *wait < time_left);
+
+            // A missing route can look like an outage. Chat completions get only one try, so that
+            // a real outage does not end with every later call on the lesser route.
+            let has_lasted = retries == FEW_RETRIES || wait.is_none();
+            if has_lasted
+                && call.other_route_fault.is_none()
+                && let Some(mut chat_call) = call.moved_to_chat(&fault)
+            {
+                match self.negotiate(&mut chat_call).await {
+                    Ok(turn) => return Ok(turn),
+                    Err(chat_fault) => call.other_route_fault = Some(chat_fault),
+                }
+            }
+
+            let Some(wait) = wait else {
+                return Err(explain(fault, call));
+            };
+            tokio::time::sleep(wait).await;
+            retries += 1;
+        }
+    }
+
+    /// Changes the call until the server takes it, or until no change would help.
+    async fn negotiate(&self, call: &mut Call<'_>) -> Result<Turn, Fault> {
+        let mut is_repeat = false;
+        loop {
+            let fault = match self.attempt(call).await {
+                Ok(turn) => return Ok(turn),
+                Err(fault) => fault,
+            };
+            let Some(adapted) = call.adapted_to(&fault) else {
+                return Err(fault);
+            };
+            if !is_repeat && adapted.needs_a_second_refusal(call, &fault) {
+                tokio::time::sleep(aicr_http::backoff(0)).await;
+                is_repeat = true;
+            } else {
+                *call = adapted;
+                is_repeat = false;
+            }
+        }
+    }
+
+    async fn attempt(&self, call: &Call<'_>) -> Result<Turn, Fault> {
+        match transport::attempt(&self.http, call).await {
+            // Only a shorter prompt would leave the reply more room.
+            Ok(turn) if turn.ending == Ending::CutOff && call.is_short_of_context => {
+                Err(Fault::Final(ModelError::TooLong { read_tokens: None }))
+            }
+            Ok(turn) => {
+                self.lessons().learn_from(call);
+                Ok(turn)
+            }
+            Err(Fault::Complaint(mut complaint)) => {
                 if let Some(category) = &complaint.refusal_category {
                     return Ok(Turn::refused(category));
                 }
                 complaint.overlook_name(&self.connector.model);
+                Err(Fault::Complaint(complaint))
             }
-            if call.adapt(&fault) {
-                continue;
-            }
-            // The window opens at the first failure, so that a slow call is retried too.
-            let failing_for = first_failure.get_or_insert_with(Instant::now).elapsed();
-            let time_left = self.connector.retry_for.saturating_sub(failing_for);
-            match fault.wait(retries) {
-                Some(wait) if wait < time_left => tokio::time::sleep(wait).await,
-                _ => return Err(with_advice(fault.into_error(&self.connector), &call)),
-            }
-            retries += 1;
+            Err(fault) => Err(fault),
         }
     }
 
@@ -189,23 +231,34 @@ fn tokens_left(max_tokens: usize, so_far: &Turn) -> usize {
         .max(1)
 }
 
-/// Says which provider to name, where the other of OpenAI's two formats may work.
-fn with_advice(mut error: ModelError, call: &Call<'_>) -> ModelError {
-    let (ModelError::Rejected(detail) | ModelError::Unavailable(detail) | ModelError::Key(detail)) =
-        &mut error
-    else {
+/// The error for a call that ended with this fault.
+fn explain(fault: Fault, call: Call<'_>) -> ModelError {
+    let connector = call.connector;
+    let is_chat = call.wire() == Wire::Chat;
+    let Some(other) = call.other_route_fault else {
+        let mut error = fault.into_error(connector);
+        if let ModelError::Rejected(detail) | ModelError::Unavailable(detail) = &mut error
+            && is_chat
+            && detail.contains("/responses")
+        {
+            let model = &connector.model;
+            *detail += &format!("; for the Responses API, set the model to `openai/{model}`");
+        }
         return error;
     };
-    let model = &call.connector.model;
-    let may_lack_responses = !call.lessons.has_answered && !call.connector.is_at_openai();
-    match call.wire() {
-        Wire::Responses if may_lack_responses => detail.push_str(&format!(
-            "; if the server has only chat completions, set the model to `openai-compatible/{model}`"
-        )),
-        Wire::Chat if detail.contains("/responses") => detail.push_str(&format!(
-            "; for the Responses API, set the model to `openai/{model}`"
-        )),
-        _ => {}
+    let reported = if is_chat {
+        more_telling(other, fault)
+    } else {
+        more_telling(fault, other)
+    };
+    reported.into_error(connector)
+}
+
+/// Nearly every server has chat completions, so their fault is the likelier to name the cause.
+fn more_telling(of_responses: Fault, of_chat: Fault) -> Fault {
+    if of_chat.only_rules_out_chat() {
+        of_responses
+    } else {
+        of_chat
     }
-    error
 }

@@ -20,6 +20,22 @@ const TOO_LONG: &[&str] = &[
     "`inputs` tokens",
 ];
 
+/// How servers say that the model wrote a tool call which they cannot pass on.
+const BAD_TOOL_CALL: &[&str] = &[
+    "tool_use_failed",
+    "failed to call a function",
+    "invalid tool call",
+    "tool call validation",
+    "parsing tool call",
+    "parse tool call",
+    "model called a tool",
+    "unknown tool",
+    "malformed_function_call",
+];
+
+/// Fields in which a server quotes our request or the model's reply.
+const QUOTING_FIELDS: &[&str] = &["input", "failed_generation"];
+
 /// The statuses that errors of these types have when they come with one.
 const STATUS_OF_TYPE: &[(u16, &[&str])] = &[
     (
@@ -49,7 +65,7 @@ const STATUS_OF_TYPE: &[(u16, &[&str])] = &[
     (400, &["invalid_request", "validationexception"]),
 ];
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Complaint {
     /// `None` for an error in a 200 that does not say of what kind it is.
     pub status: Option<u16>,
@@ -137,9 +153,15 @@ impl Complaint {
             Some(413) => Cause::TooLong,
             Some(429) if self.says(&["request too large"]) => Cause::TooLong,
             _ if self.says(TOO_LONG) => Cause::TooLong,
-            Some(408 | 409 | 429 | 500..) | None => Cause::Unavailable,
+            // 424 is Bedrock's status for a model that failed while it ran.
+            Some(408 | 409 | 424 | 429 | 500..) | None => Cause::Unavailable,
             Some(_) => Cause::Rejected,
         }
+    }
+
+    /// Then the request is sound, and the model may do better next time.
+    pub fn is_about_a_bad_tool_call(&self) -> bool {
+        self.says(BAD_TOOL_CALL)
     }
 
     /// Whether it holds one of these phrases, which are in lower case, at the start of a word.
@@ -167,13 +189,15 @@ fn has_phrase(wording: &str, phrase: &str) -> bool {
     })
 }
 
-/// Every text in it, except under `input`, where a validator repeats our request.
+/// Every text in it that is the server's own.
 fn texts(json: &Value) -> Vec<&str> {
     match json {
         Value::String(text) => vec![text],
         Value::Array(items) => items.iter().flat_map(texts).collect(),
         Value::Object(fields) => {
-            let own = fields.iter().filter(|(key, _)| *key != "input");
+            let own = fields
+                .iter()
+                .filter(|(key, _)| !QUOTING_FIELDS.contains(&key.as_str()));
             own.flat_map(|(_, value)| texts(value)).collect()
         }
         _ => vec![],
@@ -197,6 +221,10 @@ fn refusal_category(error: &Value, wording: &str) -> Option<String> {
     let code = text_at(error, "/code");
     if code == "invalid_prompt" || code.ends_with("_policy") || code.ends_with("policy_violation") {
         return Some(code.to_owned());
+    }
+    // DashScope spells it in two ways, and gateways pass it on inside their own message.
+    if wording.replace('_', "").contains("datainspectionfailed") {
+        return Some("data_inspection_failed".to_owned());
     }
     let filter_phrases = [
         "content filtering policy",

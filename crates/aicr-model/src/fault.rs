@@ -9,11 +9,11 @@ use crate::complaint::{Cause, Complaint};
 use crate::connector::Connector;
 
 /// For a fault that waiting seldom mends.
-const FEW_RETRIES: u32 = 2;
+pub(crate) const FEW_RETRIES: u32 = 2;
 
 const MAX_MESSAGE_CHARS: usize = 300;
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub(crate) enum Fault {
     #[error("{}", .0.message)]
     Complaint(Complaint),
@@ -34,6 +34,10 @@ impl Fault {
         Self::Interrupted("the stream ended before the reply did".into())
     }
 
+    pub fn lost_tool_call() -> Self {
+        Self::Malformed("the reply ends for a tool call, but holds none".into())
+    }
+
     /// How long to wait before the next attempt, after this many retries. `None` is to give up.
     pub fn wait(&self, retries: u32) -> Option<Duration> {
         let backoff = aicr_http::backoff(retries);
@@ -43,11 +47,45 @@ impl Fault {
             Self::NotListening(_) | Self::Malformed(_) => has_had_few.then_some(backoff),
             Self::Final(_) => None,
             Self::Complaint(complaint) => {
-                let may_pass = complaint.cause() == Cause::Unavailable
-                    && (complaint.status.is_some() || has_had_few);
+                let may_pass = match complaint.cause() {
+                    Cause::Unavailable => complaint.status.is_some() || has_had_few,
+                    Cause::Rejected => complaint.is_about_a_bad_tool_call() && has_had_few,
+                    Cause::Key | Cause::Quota | Cause::NotFound | Cause::TooLong => false,
+                };
                 let wait = backoff.max(complaint.retry_after.unwrap_or_default());
                 complaint.should_retry.unwrap_or(may_pass).then_some(wait)
             }
+        }
+    }
+
+    /// Whether it is worth retrying for as long as time allows.
+    pub fn is_an_outage(&self) -> bool {
+        self.wait(FEW_RETRIES).is_some()
+    }
+
+    /// Whether a server could answer so only because it lacks the route. Gateways have many ways.
+    pub fn may_mean_no_route(&self) -> bool {
+        match self {
+            Self::Complaint(complaint) => {
+                complaint.status != Some(429)
+                    && complaint.cause() != Cause::TooLong
+                    && !complaint.is_about_a_bad_tool_call()
+            }
+            Self::Interrupted(_) | Self::Malformed(_) => true,
+            Self::NotListening(_) | Self::Final(_) => false,
+        }
+    }
+
+    /// Whether it says no more than that chat completions are the wrong route.
+    pub fn only_rules_out_chat(&self) -> bool {
+        match self {
+            Self::Complaint(complaint) => {
+                let lacks_the_address =
+                    complaint.cause() == Cause::NotFound && !complaint.says(&["model"]);
+                lacks_the_address || complaint.says(&["/responses", "unsupported endpoint"])
+            }
+            Self::Malformed(_) => true,
+            Self::NotListening(_) | Self::Interrupted(_) | Self::Final(_) => false,
         }
     }
 

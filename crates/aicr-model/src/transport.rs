@@ -1,12 +1,13 @@
 //! One attempt over HTTP, whose reply comes as server-sent events, AWS's event stream or plain JSON.
 
 use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use aws_smithy_eventstream::frame::{DecodedFrame, MessageFrameDecoder};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::{Bytes, BytesMut};
-use futures_util::{Stream, TryStreamExt, stream};
+use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use reqwest::{Client, Response};
 use serde_json::{Value, json};
 use sse_stream::SseStream;
@@ -98,6 +99,24 @@ async fn read_server_sent_events(
     chunks: impl Stream<Item = Result<Bytes, Fault>>,
     mut assembler: Box<dyn Assembler>,
 ) -> Result<Value, Fault> {
+    // Some servers leave out the blank line that closes their last event.
+    let has_body_ended = AtomicBool::new(false);
+    let blank_line = stream::once(async {
+        has_body_ended.store(true, Ordering::Relaxed);
+        Ok(Bytes::from_static(b"\n\n"))
+    });
+    match add_events(chunks.chain(blank_line), assembler.as_mut()).await {
+        Ok(()) => assembler.finish(),
+        // Half an event is a sign of a broken connection, and not of another format.
+        Err(Fault::Malformed(_)) if has_body_ended.load(Ordering::Relaxed) => assembler.finish(),
+        Err(fault) => Err(fault),
+    }
+}
+
+async fn add_events(
+    chunks: impl Stream<Item = Result<Bytes, Fault>>,
+    assembler: &mut dyn Assembler,
+) -> Result<(), Fault> {
     let mut events = pin!(SseStream::from_bytes_stream(chunks));
     while let Some(event) = events.try_next().await.map_err(event_fault)? {
         let data = event.data.as_deref().unwrap_or_default().trim();
@@ -114,7 +133,7 @@ async fn read_server_sent_events(
             break;
         }
     }
-    assembler.finish()
+    Ok(())
 }
 
 fn event_fault(error: sse_stream::Error) -> Fault {

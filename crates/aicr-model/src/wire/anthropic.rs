@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use aicr_results::Usage;
 use serde_json::{Value, json};
 
-use super::{Assembler, Ending, Turn, Wire};
+use super::{Assembler, Ending, Turn, Wire, add_tools};
 use crate::call::{Call, Feature};
 use crate::fault::Fault;
 use crate::json::{append, at, count_at, items_at, set, text_at};
@@ -30,13 +30,7 @@ pub(super) fn request(call: &Call<'_>) -> Value {
         set(&mut body, "model", call.connector.model.as_str());
         set(&mut body, "stream", call.uses(Feature::Streaming));
     }
-    if call.uses(Feature::Tools) {
-        set(
-            &mut body,
-            "tools",
-            Value::from_iter(call.tools().iter().map(tool)),
-        );
-    }
+    add_tools(&mut body, call, tool);
 
     if call.uses(Feature::AdaptiveThinking) {
         set(&mut body, "thinking", json!({"type": "adaptive"}));
@@ -120,7 +114,10 @@ pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
     if body.get("content").is_none() {
         return Err(Fault::Malformed("no `content`".into()));
     }
+    let is_call = |block| text_at(block, "/type") == "tool_use";
+    let has_call = items_at(body, "/content").iter().any(is_call);
     turn.ending = match text_at(body, "/stop_reason") {
+        "tool_use" if !has_call => return Err(Fault::lost_tool_call()),
         "end_turn" | "tool_use" | "stop_sequence" | "" => Ending::Finished,
         "refusal" => Ending::refused(text_at(body, "/stop_details/category")),
         "pause_turn" => Ending::Paused,

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Ending, Entry, Turn, alternating, openai_usage};
+use super::finish_reason::FinishReason;
+use super::{Ending, Entry, Turn, add_tools, alternating, openai_usage};
 use crate::Tool;
 use crate::call::{Call, Feature};
 use crate::complaint::filter_category;
@@ -24,13 +25,7 @@ pub(super) fn request(call: &Call<'_>) -> Value {
         set(&mut body, "stream", true);
         set(&mut body, "stream_options", json!({"include_usage": true}));
     }
-    if call.uses(Feature::Tools) {
-        set(
-            &mut body,
-            "tools",
-            Value::from_iter(call.tools().iter().map(tool)),
-        );
-    }
+    add_tools(&mut body, call, tool);
     if let Some(effort) = call.effort() {
         set(&mut body, "reasoning_effort", effort.name());
     }
@@ -86,17 +81,7 @@ pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
         return Err(Fault::Malformed("no `choices`".into()));
     };
     turn.text = answer_text(at(message, "/content"));
-    turn.ending = match text_at(choice, "/finish_reason").to_lowercase().as_str() {
-        "length" | "model_length" | "max_tokens" => Ending::CutOff,
-        "content_filter" => Ending::refused(&filter_category(choice)),
-        reason @ ("error" | "abort" | "insufficient_system_resource") => {
-            return Err(Fault::Interrupted(format!(
-                "the reply ended with `{reason}`"
-            )));
-        }
-        _ if !refusal_text(message).is_empty() => Ending::Refused { category: None },
-        _ => Ending::Finished,
-    };
+    turn.ending = ending(choice)?;
     turn.usage = openai_usage(
         count_at(body, "/usage/prompt_tokens"),
         at(body, "/usage/prompt_tokens_details"),
@@ -122,6 +107,26 @@ pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
     }
     turn.echo = echo;
     Ok(turn)
+}
+
+fn ending(choice: &Value) -> Result<Ending, Fault> {
+    let reason = text_at(choice, "/finish_reason").to_lowercase();
+    let message = at(choice, "/message");
+    match FinishReason::of(choice) {
+        FinishReason::Refused if reason == "content_filter" => {
+            Ok(Ending::refused(&filter_category(choice)))
+        }
+        FinishReason::Refused => Ok(Ending::refused(&reason)),
+        _ if !refusal_text(message).is_empty() => Ok(Ending::Refused { category: None }),
+        FinishReason::ServerFailed => Err(Fault::Interrupted(format!(
+            "the reply ended with `{reason}`"
+        ))),
+        FinishReason::Unfinished => Ok(Ending::CutOff),
+        FinishReason::ToolCall if items_at(message, "/tool_calls").is_empty() => {
+            Err(Fault::lost_tool_call())
+        }
+        FinishReason::ToolCall | FinishReason::Finished => Ok(Ending::Finished),
+    }
 }
 
 /// Adds the call to the turn, and returns it as it is sent back.

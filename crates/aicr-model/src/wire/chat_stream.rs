@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::Assembler;
 use super::chat::{answer_text, refusal_text};
+use super::finish_reason::FinishReason;
 use crate::fault::Fault;
 use crate::json::{append, at, count_at, items_at, set, text_at};
 
@@ -17,8 +18,8 @@ pub(super) struct Stream {
     calls: Vec<PartialCall>,
     /// For each index that the server has used, the place in `calls` of its latest call.
     open_calls: BTreeMap<u64, usize>,
-    /// The choice that had a `finish_reason`, with what a content filter added to it.
-    last_choice: Option<Value>,
+    /// The choice that had the worst `finish_reason`, with what a content filter added to it.
+    closing_choice: Option<Value>,
     usage: Option<Value>,
     is_done: bool,
 }
@@ -37,8 +38,8 @@ impl Assembler for Stream {
             self.usage = Some(at(chunk, "/usage").clone());
         }
         let choice = at(chunk, "/choices/0");
-        if !text_at(choice, "/finish_reason").is_empty() && !self.has_ended_badly() {
-            self.last_choice = Some(choice.clone());
+        if !text_at(choice, "/finish_reason").is_empty() && self.is_worst_so_far(choice) {
+            self.closing_choice = Some(choice.clone());
         }
 
         let delta = at(choice, "/delta");
@@ -72,7 +73,7 @@ impl Assembler for Stream {
     fn finish(self: Box<Self>) -> Result<Value, Fault> {
         // The usage follows the `finish_reason`, and some servers send no marker after that.
         let is_closed = self.is_done || self.usage.is_some();
-        let mut choice = match self.last_choice {
+        let mut choice = match self.closing_choice {
             Some(choice) if is_closed => choice,
             None if !self.is_done => return Err(Fault::ended_early()),
             _ => {
@@ -94,10 +95,10 @@ impl Assembler for Stream {
 
 impl Stream {
     /// A gateway may close every stream with a `stop` of its own, which must not hide a cut-off.
-    fn has_ended_badly(&self) -> bool {
-        self.last_choice.as_ref().is_some_and(|choice| {
-            !matches!(text_at(choice, "/finish_reason"), "stop" | "tool_calls")
-        })
+    fn is_worst_so_far(&self, choice: &Value) -> bool {
+        self.closing_choice
+            .as_ref()
+            .is_none_or(|earlier| FinishReason::of(choice) > FinishReason::of(earlier))
     }
 
     /// OpenRouter sends a block of thinking in pieces, and then one signature for the whole.

@@ -3,6 +3,7 @@
 mod anthropic;
 mod chat;
 mod chat_stream;
+mod finish_reason;
 mod responses;
 mod turn;
 
@@ -15,8 +16,8 @@ pub(crate) use turn::{Ending, Turn};
 
 use crate::call::{Call, Feature};
 use crate::fault::Fault;
-use crate::json::count_at;
-use crate::{Conversation, Message, ToolResult};
+use crate::json::{count_at, set};
+use crate::{Conversation, Message, Tool, ToolResult};
 
 /// Stands for a reply that could not be sent back.
 const MISSING_REPLY: &str = "(No usable reply.)";
@@ -90,6 +91,14 @@ pub(crate) fn read_turn(call: &Call<'_>, body: &Value) -> Result<Turn, Fault> {
         Wire::Anthropic | Wire::Bedrock => anthropic::read(body, turn),
         Wire::Responses => responses::read(body, turn),
         Wire::Chat => chat::read(body, turn),
+    }
+}
+
+/// Offers the call's tools, each as `write` puts it in the wire format.
+fn add_tools(body: &mut Value, call: &Call<'_>, write: fn(&Tool) -> Value) {
+    if call.uses(Feature::Tools) {
+        let tools = call.conversation.tools.iter().map(write);
+        set(body, "tools", Value::from_iter(tools));
     }
 }
 

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::{Value, json};
 
-use super::{Assembler, Ending, Entry, Turn, alternating, openai_usage};
+use super::{Assembler, Ending, Entry, Turn, add_tools, alternating, openai_usage};
 use crate::Tool;
 use crate::call::{Call, Feature};
 use crate::complaint::filter_category;
@@ -29,13 +29,7 @@ pub(super) fn request(call: &Call<'_>) -> Value {
             call.max_tokens.max(LEAST_OUTPUT_TOKENS),
         );
     }
-    if call.uses(Feature::Tools) {
-        set(
-            &mut body,
-            "tools",
-            Value::from_iter(call.tools().iter().map(tool)),
-        );
-    }
+    add_tools(&mut body, call, tool);
     if let Some(effort) = call.effort() {
         set(&mut body, "reasoning", json!({"effort": effort}));
     }
@@ -113,7 +107,8 @@ pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
         return Err(Fault::Malformed("no `output`".into()));
     }
     turn.ending = match text_at(body, "/status") {
-        "completed" | "" => Ending::Finished,
+        "completed" | "" if items_at(body, "/output").iter().all(is_whole) => Ending::Finished,
+        "completed" | "" => Ending::CutOff,
         "incomplete" if text_at(body, "/incomplete_details/reason") == "content_filter" => {
             Ending::refused(&filter_category(body))
         }
@@ -141,6 +136,12 @@ pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
     }
     turn.echo = sendable(output).into();
     Ok(turn)
+}
+
+/// A response can be `completed` around a message or a call that is not.
+fn is_whole(item: &Value) -> bool {
+    let is_read = matches!(text_at(item, "/type"), "message" | "function_call");
+    !is_read || matches!(text_at(item, "/status"), "completed" | "")
 }
 
 fn read_message(message: &Value, turn: &mut Turn) {

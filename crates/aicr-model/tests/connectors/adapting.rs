@@ -1,7 +1,6 @@
 //! Servers and models that refuse a part of the request.
 
 use aicr_model::{Effort, ModelError};
-use aicr_testkit::model::Wire;
 
 use crate::*;
 
@@ -154,7 +153,7 @@ async fn a_smaller_schema_is_tried_after_one_that_was_too_complex() {
 
 #[tokio::test]
 async fn a_guess_that_did_not_help_is_forgotten() {
-    let server = answering(vec![Answer::error(400, "this tool is not supported"); 2]);
+    let server = answering(vec![Answer::error(400, "this tool is not supported"); 3]);
     let model = server.model();
     model.reply(&conversation(), 99).await.unwrap_err();
     assert!(model.has_tools());
@@ -261,29 +260,60 @@ async fn a_reply_that_the_context_cut_off_means_that_the_prompt_is_too_long() {
 }
 
 #[tokio::test]
-async fn openai_falls_back_to_chat_completions_on_a_server_with_no_other_route() {
-    let cases = [
-        (404, "404 page not found"),
-        (405, "Method Not Allowed"),
-        (501, "no"),
-        (200, "Unexpected endpoint or method. (POST /v1/responses)"),
-        (400, "'messages' is required"),
+async fn a_single_refusal_changes_no_request() {
+    let faults = [
+        (400, "Provider returned error"),
+        (400, "The upstream failed while reasoning"),
+        (400, "max_tokens is too large"),
+        (404, "No endpoints found that support tool use."),
     ];
-    for (status, message) in cases {
-        let server = refusing(|request| request.wire == Wire::Responses, status, message);
-        let request = once_learnt(&server, &model_at(&server, "openai/local")).await;
-        assert_eq!(request.wire, Wire::Chat);
+    for name in ["openai", "openai-compatible"] {
+        for (status, message) in faults {
+            let server = answering(vec![Answer::error(status, message)]);
+            assert_two_calls_send_one_request(&server, name).await;
+        }
     }
+}
 
-    let server = refusing(|request| request.wire == Wire::Responses, 400, "no");
-    let error = model_at(&server, "openai/local")
-        .reply(&conversation(), 99)
-        .await
-        .unwrap_err();
-    assert!(
-        error.to_string().contains("`openai-compatible/local`"),
-        "{error}"
-    );
+#[tokio::test]
+async fn a_bad_tool_call_is_retried_unchanged() {
+    let quoting_the_model = json!({"error": {
+        "code": "tool_use_failed",
+        "message": "Failed to call a function. Please adjust your prompt.",
+        "failed_generation": "I think that the context length is not supported",
+    }});
+    let faults = [
+        Answer::raw_json(400, quoting_the_model),
+        Answer::error(400, "Invalid tool call: function 'foo' is not supported"),
+        Answer::error(400, "Tool choice is none, but model called a tool"),
+    ];
+    for name in ["openai", "openai-compatible"] {
+        for fault in &faults {
+            let server = answering(vec![fault.clone(); 2]);
+            assert_two_calls_send_one_request(&server, name).await;
+        }
+    }
+}
+
+async fn assert_two_calls_send_one_request(server: &FakeModel, name: &str) {
+    let model = model_at(server, name);
+    model.reply(&conversation(), 32_000).await.unwrap();
+    model.reply(&conversation(), 32_000).await.unwrap();
+    let exchanges = server.take();
+    for exchange in &exchanges {
+        assert_eq!(exchange.request.body, exchanges[0].request.body, "{name}");
+    }
+}
+
+#[tokio::test]
+async fn a_model_that_keeps_making_bad_tool_calls_fails_with_its_tools() {
+    let message = "Invalid tool call: function 'foo' is not supported";
+    let server = refusing(|request| !request.tools.is_empty(), 400, message);
+    let model = model_at(&server, "openai-compatible");
+    let error = model.reply(&conversation(), 99).await.unwrap_err();
+    assert_eq!(error, ModelError::Rejected(format!("400: {message}")));
+    assert_eq!(server.take().len(), 3);
+    assert!(model.has_tools());
 }
 
 #[tokio::test]

@@ -144,6 +144,8 @@ async fn a_stream_that_did_not_finish_well_is_no_answer() {
         vec![json!("[DONE]")],
         vec![finish("stop")],
         vec![finish("error"), json!("[DONE]")],
+        vec![finish("tool_calls"), json!("[DONE]")],
+        vec![finish("tool_calls"), finish("stop"), json!("[DONE]")],
         vec![
             json!({"error": "out of memory"}),
             finish("stop"),
@@ -160,4 +162,38 @@ async fn a_stream_that_did_not_finish_well_is_no_answer() {
     let covered_up = [draft, finish("length"), finish("stop"), json!("[DONE]")];
     let server = answering(vec![Answer::raw_events(&covered_up)]);
     assert_eq!(ask(&server, PROVIDER).await.stop, Stop::CutOff);
+}
+
+#[tokio::test]
+async fn only_a_reason_that_is_known_to_mean_so_finishes_a_reply() {
+    let refused = |category: &str| Stop::Refused {
+        category: Some(category.into()),
+    };
+    let cases = [
+        ("STOP", Stop::Finished),
+        ("eos", Stop::Finished),
+        ("eos_token", Stop::Finished),
+        ("end_turn", Stop::Finished),
+        ("refusal", refused("refusal")),
+        ("sensitive", refused("sensitive")),
+        ("SAFETY", refused("safety")),
+        ("repetition", Stop::CutOff),
+        ("never_seen_before", Stop::CutOff),
+    ];
+    let message = json!({"content": "a text"});
+    for (reason, stop) in cases {
+        let whole = json!({"choices": [{"message": message, "finish_reason": reason}]});
+        let events = [chunk(message.clone()), finish(reason), json!("[DONE]")];
+        for answer in [Answer::raw_json(200, whole), Answer::raw_events(&events)] {
+            let reply = ask(&answering(vec![answer]), PROVIDER).await;
+            assert_eq!(reply.stop, stop, "{reason}");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_whole_reply_needs_no_finish_reason() {
+    let whole = json!({"choices": [{"message": {"content": "a text"}}]});
+    let reply = ask(&answering(vec![Answer::raw_json(200, whole)]), PROVIDER).await;
+    assert_eq!(reply.stop, Stop::Finished);
 }

@@ -13,6 +13,7 @@ async fn passing_faults_are_retried() {
     for provider in PROVIDERS {
         let faults = [
             Answer::error(429, "slow down"),
+            Answer::error(424, "Try your request again."),
             Answer::error(529, "overloaded"),
             Answer::error(500, "error in the stream while parsing a tool call"),
             Answer::error(500, "error parsing tool call: unknown character"),

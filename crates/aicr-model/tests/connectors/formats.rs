@@ -166,6 +166,7 @@ async fn a_refusal_names_its_category() {
         "type": "response.failed",
         "response": {"error": {"code": "bio_policy", "message": "No."}},
     });
+    let inspected = json!({"error": {"code": "data_inspection_failed", "message": "No."}});
     let named = |category: &str| Answer::RefusalFor(category.into());
     let cases = [
         ("anthropic", named("cyber"), Some("cyber")),
@@ -180,6 +181,16 @@ async fn a_refusal_names_its_category() {
             "openai-compatible",
             Answer::raw_json(400, filtered),
             Some("jailbreak"),
+        ),
+        (
+            "openai-compatible",
+            Answer::raw_json(400, inspected),
+            Some("data_inspection_failed"),
+        ),
+        (
+            "anthropic",
+            Answer::error(400, "<400> InternalError.Algo.DataInspectionFailed: No."),
+            Some("data_inspection_failed"),
         ),
     ];
     for (provider, answer, category) in cases {
@@ -255,4 +266,51 @@ async fn openai_gets_its_reasoning_back_and_keeps_commentary_out_of_the_answer()
     let body = last_request(&server).body;
     assert!(body["input"][2]["encrypted_content"].is_string());
     assert!(body["prompt_cache_key"].is_string());
+}
+
+#[tokio::test]
+async fn a_stop_for_a_tool_call_that_did_not_come_is_retried() {
+    let text = json!([{"type": "text", "text": "a draft"}]);
+    let server = answering(vec![stopped_by("tool_use", text)]);
+    assert_eq!(ask(&server, "anthropic").await.text, "done");
+}
+
+#[tokio::test]
+async fn an_incomplete_item_cuts_off_a_completed_response() {
+    for kind in ["message", "function_call"] {
+        let item = json!({"type": kind, "status": "incomplete"});
+        let response = json!({"status": "completed", "output": [item]});
+        let server = answering(vec![Answer::raw_json(200, response)]);
+        assert_eq!(ask(&server, "openai").await.stop, Stop::CutOff, "{kind}");
+    }
+}
+
+/// A stream of Anthropic's that says "whole", and ends with these bytes.
+fn stream_ending_with(end: &str) -> Answer {
+    let block = json!({"type": "text", "text": "whole"});
+    let start = json!({"type": "content_block_start", "content_block": block});
+    let stop = json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}});
+    Answer::Raw {
+        status: 200,
+        content_type: "text/event-stream",
+        body: format!("data: {start}\n\ndata: {stop}\n\n{end}"),
+    }
+}
+
+#[tokio::test]
+async fn the_last_event_needs_no_blank_line() {
+    for line_end in ["", "\n", "\r", "\r\n"] {
+        let last_event = format!("data: {}{line_end}", json!({"type": "message_stop"}));
+        let server = answering(vec![stream_ending_with(&last_event)]);
+        assert_eq!(ask(&server, "anthropic").await.text, "whole");
+    }
+}
+
+#[tokio::test]
+async fn half_a_last_event_is_retried_as_a_stream() {
+    for half in ["da", "data: {\"type\": \"message_st"] {
+        let server = answering(vec![stream_ending_with(half); 2]);
+        assert_eq!(ask(&server, "anthropic").await.text, "done");
+        assert!(last_request(&server).is_streamed);
+    }
 }

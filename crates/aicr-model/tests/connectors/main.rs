@@ -5,6 +5,7 @@ mod compatible;
 mod configuration;
 mod faults;
 mod formats;
+mod routes;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

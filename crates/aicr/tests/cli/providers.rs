@@ -230,11 +230,43 @@ fn azure_gets_its_key_in_its_own_header() {
 
 #[test]
 fn openai_works_with_a_server_that_has_only_chat_completions() {
-    let model = FakeModel::start(|request| match request.wire {
-        Wire::Chat => flagging(request),
-        _ => Answer::error(404, "Not Found"),
-    });
-    assert_finds_the_fault(&model, "openai");
+    for status in [400, 401, 403, 404, 500] {
+        let model = FakeModel::start(move |request| match request.wire {
+            Wire::Chat => flagging(request),
+            _ => Answer::error(status, "Unsupported endpoint"),
+        });
+        assert_finds_the_fault(&model, "openai");
+    }
+}
+
+#[test]
+fn a_passing_fault_costs_neither_reasoning_nor_tools() {
+    let messages = [
+        "Provider returned error",
+        "Failed to call a function. Please adjust your prompt.",
+        "Invalid tool call: function 'foo' is not supported",
+    ];
+    for message in messages {
+        let model = at_first(move |_| Answer::error(400, message));
+        assert_finds_the_fault(&model, COMPATIBLE);
+        for exchange in model.take() {
+            assert!(exchange.request.effort.is_some(), "{message}");
+            assert!(!exchange.request.tools.is_empty(), "{message}");
+        }
+    }
+}
+
+#[test]
+fn a_pass_in_a_reply_that_did_not_finish_is_not_believed() {
+    for reason in ["refusal", "sensitive", "SAFETY", "repetition", "tool_calls"] {
+        let model = FakeModel::start(move |request| {
+            let message = json!({"content": answer_text(request, None)});
+            let choice = json!({"message": message, "finish_reason": reason});
+            Answer::raw_json(200, json!({"choices": [choice]}))
+        });
+        let run = review_with(&model, COMPATIBLE, &[("AICR_RETRY_SECONDS", "0")]);
+        assert_eq!(run.statuses(), ["success", "error"], "{reason}");
+    }
 }
 
 #[test]
