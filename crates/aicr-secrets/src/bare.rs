@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::expression::{Expression, end_of_run, part};
+use crate::generated::is_generated;
 use crate::names::{Strength, is_variable_name};
 use crate::site::Site;
 use crate::syntax::{Surrounding, Syntax};
@@ -58,7 +59,12 @@ impl Site<'_> {
 
     /// The secret that starts at `start`.
     pub fn bare(&self, start: usize, mut bare: Bare) -> Option<Range<usize>> {
-        let value = self.bare_extent(start)?;
+        let mut value = self.bare_extent(start)?;
+        // A full stop ends the sentence, while an ellipsis marks a placeholder.
+        let word = part(self.line, value.clone());
+        if bare == Bare::TextOrCode && word.ends_with(['.', '?']) && !word.ends_with("..") {
+            value.end -= 1;
+        }
         let ends_line = LINE_END.end_of_match(self.line, value.end).is_some();
         let follows_equals = part(self.line, ..start).ends_with('=');
         let is_variable = follows_equals && is_variable_name(self.name());
@@ -109,6 +115,9 @@ impl Site<'_> {
         if self.opens_line() && self.syntax != Syntax::Shell && !self.name().starts_with('-') {
             let word = values::unquoted(self.line, start, |byte| byte.is_ascii_whitespace())?;
             let text = part(self.line, word.clone());
+            if self.syntax == Syntax::Settings && is_generated(text) {
+                return Some(word);
+            }
             let may_run =
                 text.contains('&') && text.rsplit('&').next().is_some_and(values::is_wordy);
             if !values::is_code(text) && !may_run && !text.ends_with([',', ';']) {
@@ -135,21 +144,24 @@ impl Site<'_> {
 
 /// For a value that may as well be code: whether it is unlike a variable or an expression.
 fn is_no_identifier(value: &str, strength: Strength) -> bool {
-    let is_generated = value.len() >= 16 && values::is_random(value);
+    let is_long_key = value.len() >= 16 && values::is_random(value);
     let has_symbol = value.contains(['@', '#']);
     if value.contains(['(', '[', '{']) {
-        return is_generated && has_symbol;
+        return is_long_key && has_symbol;
     }
-    if is_generated {
+    if is_long_key {
         return true;
     }
     let is_snake_case = value.contains('_') && !values::has_both_cases(value);
     let has_operator = (is_snake_case || value.contains(['.', '+', '/', ':', '='])) && !has_symbol;
-    let is_strong = strength >= Strength::Secret || values::is_random(value) || has_symbol;
+    // A name may have one digit, as in `s3Client`, but seldom more.
+    let is_chosen = values::meets_policy(value) && value.matches(char::is_numeric).count() >= 2;
+    let is_strong =
+        strength >= Strength::Secret || values::is_random(value) || has_symbol || is_chosen;
     is_strong
         && value.len() >= 6
         && !has_operator
-        && (values::is_mixed(value) || values::is_run_together(value))
+        && (values::is_mixed(value) || values::is_run_together(value) || is_generated(value))
 }
 
 /// For a value that stands where code does: whether nobody would have written it as code.

@@ -27,6 +27,12 @@ impl Expression {
         Some(self.regex().find_at(text.as_bytes(), start)?.range())
     }
 
+    /// Of the first match at or after `start`, what [`Self::groups`] gives.
+    pub fn group_at(&self, text: &str, start: usize) -> Option<Range<usize>> {
+        let found = self.regex().captures_at(text.as_bytes(), start)?;
+        Some(found.iter().flatten().last()?.range())
+    }
+
     /// Where a match ends that begins at `start`, for an expression that begins with `^`.
     /// It looks only a short way ahead, so that many tries on one long line stay cheap.
     pub fn end_of_match(&self, text: &str, start: usize) -> Option<usize> {

@@ -11,7 +11,9 @@
 //! ```
 
 mod bare;
+mod columns;
 mod expression;
+mod generated;
 mod key_blocks;
 mod named;
 mod names;
@@ -26,7 +28,7 @@ use std::{borrow::Cow, ops::Range};
 
 use sha2::{Digest, Sha256};
 
-use crate::{key_blocks::KeyBlocks, pairs::Pairs, syntax::Syntax};
+use crate::{columns::Columns, key_blocks::KeyBlocks, pairs::Pairs, syntax::Syntax};
 
 /// Credentials that their form gives away, which is precise enough to fail a check on.
 pub const CREDENTIAL_PATTERN: &str = include_str!("credentials.regex");
@@ -107,6 +109,8 @@ fn safe_tag(secret: &str) -> String {
 /// Masks line after line, and remembers what the earlier ones announced.
 struct Masker {
     syntax: Syntax,
+    is_makefile: bool,
+    columns: Columns,
     key_blocks: KeyBlocks,
     pairs: Pairs,
 }
@@ -115,6 +119,8 @@ impl Masker {
     fn new(path: &str) -> Self {
         Self {
             syntax: Syntax::of(path),
+            is_makefile: syntax::is_makefile(path),
+            columns: Columns::default(),
             key_blocks: KeyBlocks::default(),
             pairs: Pairs::at_start_of(path),
         }
@@ -123,7 +129,12 @@ impl Masker {
     fn mask<'a>(&mut self, line: &'a str) -> Cow<'a, str> {
         let mut secrets = tokens::find(line);
         secrets.extend(places::find(line));
-        secrets.extend(named::find(line, self.syntax));
+        if !(self.is_makefile && syntax::is_make_rule(line)) {
+            secrets.extend(named::find(line, self.syntax));
+        }
+        if self.syntax == Syntax::Unknown {
+            secrets.extend(self.columns.find(line));
+        }
         secrets.extend(self.pairs.find(line, self.syntax));
         secrets.extend(self.key_blocks.find(line));
         if secrets.is_empty() {

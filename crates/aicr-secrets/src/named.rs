@@ -13,12 +13,13 @@ use crate::values::{self, is_secret};
 
 /// `name = `, `"name": `, `name: &str = `, `name == `, `name = Secret::new(`.
 static ASSIGNMENT: Expression = Expression::new(
-    r#"^ (?:\\?["'`])? \]? \s*
+    r#"^ \s*
     (?: (?: \??: [\w\s&'<>\[\]|.?]+                # a type, as in Python, Rust and TypeScript
           | (?:As\s)? (?:\[\])? \w+ (?:\(\d+\))?   # as in Go, Visual Basic and SQL
           | \[\w*\] | \{[\sa-z;]+\}                # C's array, and C#'s property
         ) \s* :?=
-      | [=!]==? | => | <- | (?:[:?]|\|\||\?\?)?= | :
+      | (?:\\?["'`])? \]? \s*
+        (?: [=!]==? | => | <- | (?:[:?]|\|\||\?\?)?= | : (?:\s+&[\w-]+\s)? )
     ) \s*
     # What only wraps a literal.
     (?: (?: Some | String::from | (?:new\s)? String | \[\]byte | Buffer\.from | SecretStr | Secret
@@ -57,15 +58,23 @@ static ELEMENT: Expression = Expression::new(
 /// `${NAME:-`, and Spring's `${name:`.
 static EXPANSION: Expression = Expression::new(r"^ : [-=]?");
 
+/// `NAME=${OTHER:-`, where the other name need not sound secret.
+static ASSIGNED_EXPANSION: Expression =
+    Expression::new(r#"^ ["']? \s* [=:] \s* ["']? \$\{ [\w.]+ : [-=]?"#);
+
+/// The rest of an attribute's name, and the quote that opens its value.
+static ATTRIBUTE: Expression = Expression::new(r#"^ \]? = ["']"#);
+
 /// `--name `, `ENV NAME `, `PASSWORD `, `the password is `.
 static SPACE: Expression = Expression::new(r"^ \s+ (?: is:? \s+ )?");
 
-/// Up to the next quote, within one statement.
-static UP_TO_QUOTE: Expression = Expression::new(r#"^ [^"';]*"#);
+/// Up to the next quote, within one statement, and not past an attribute that holds code.
+static UP_TO_QUOTE: Expression = Expression::new(r#"^ (?: [^"';]*? \s[:@][a-z] | [^"';]* )"#);
 
-/// An assignment that a value without quotes may follow: `name: `, `**Name:** `.
-static OPERATOR: Expression =
-    Expression::new(r#"^ (?:["']|\*\*)? \s* (?: => | [:?]?= | : (?:\*\*|\s!!str)? ) \s*"#);
+/// An assignment that a value without quotes may follow: `name: `, `name: &anchor `, `**Name:** `.
+static OPERATOR: Expression = Expression::new(
+    r#"^ (?:["']|\*\*)? \s* (?: => | [:?]?= | : (?:\*\*|\s!!str|\s+&[\w-]+\s)? ) \s*"#,
+);
 
 pub(crate) fn find(line: &str, syntax: Syntax) -> Vec<Range<usize>> {
     let mut found: Vec<Range<usize>> = Vec::new();
@@ -87,6 +96,9 @@ pub(crate) fn find(line: &str, syntax: Syntax) -> Vec<Range<usize>> {
 
 impl Site<'_> {
     fn value(&self) -> Option<Range<usize>> {
+        if let Some(code) = self.bound_attribute() {
+            return self.quoted(code, self.name.strength);
+        }
         self.in_expansion()
             .or_else(|| self.assigned())
             .or_else(|| self.quoted(self.after(&FALLBACK)?, self.name.strength))
@@ -98,11 +110,24 @@ impl Site<'_> {
             .or_else(|| self.nearby())
     }
 
+    /// Where the code starts in an attribute that a template evaluates, as in Vue's `:name="code"`.
+    fn bound_attribute(&self) -> Option<usize> {
+        let prefix = self.before().trim_end_matches([':', '@', '[']);
+        let mark = part(self.before(), prefix.len()..);
+        let is_directive = ["v-bind", "v-model", " th"]
+            .iter()
+            .any(|name| prefix.ends_with(name));
+        let is_bound = mark.len() == 1 && (prefix.ends_with([' ', '\t']) || is_directive);
+        self.after(&ATTRIBUTE).filter(|_| is_bound)
+    }
+
     fn in_expansion(&self) -> Option<Range<usize>> {
-        if !self.before().ends_with("${") {
-            return None;
-        }
-        let value = values::unquoted(self.line, self.after(&EXPANSION)?, |byte| byte == b'}')?;
+        let start = if self.before().ends_with("${") {
+            self.after(&EXPANSION)?
+        } else {
+            self.after(&ASSIGNED_EXPANSION)?
+        };
+        let value = values::unquoted(self.line, start, |byte| byte == b'}')?;
         // `${NAME:?message}`, `${NAME:+other}` and `${NAME:0:4}` have no default.
         let text = part(self.line, value.clone());
         let is_operator = text.starts_with(['?', '+']) || text.contains(':');

@@ -167,7 +167,7 @@ fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_-.".contains(&byte)
 }
 
-fn strength(name: &str) -> Option<Strength> {
+pub(crate) fn strength(name: &str) -> Option<Strength> {
     let name = name.trim_end_matches(".equals");
     strength_of_ending(name).or_else(|| strength_of_middle(name))
 }
@@ -244,6 +244,8 @@ fn strength_of_ending(name: &str) -> Option<Strength> {
         };
     }
     match (previous.as_str(), last.as_str()) {
+        (purpose, "keys") if KEY_USES.contains(&purpose) => Some(Strength::Likely),
+        (purpose, "tokens") if TOKEN_USES.contains(&purpose) => Some(Strength::Likely),
         (_, "pw" | "psk" | "mnemonic" | "masterauth" | "authtok") => Some(Strength::Password),
         ("seed" | "recovery" | "pass" | "secret", "phrase") => Some(Strength::Password),
         (_, "pin") if is_constant => Some(Strength::Password),
@@ -256,6 +258,22 @@ fn strength_of_ending(name: &str) -> Option<Strength> {
         | ("session" | "key", "id") => Some(Strength::Faint),
         _ => None,
     }
+}
+
+/// Whether a value names the secret again and is not the secret: `ACCESS_TOKEN = "access_token"`,
+/// `"password": "password_hash"` or `password="form.password"`.
+pub(crate) fn refers_to(value: &str, name: &str) -> bool {
+    const STORED: &[&str] = &["hash", "hashed", "digest", "encrypted", "column"];
+    if value.contains(|c: char| c.is_ascii_digit()) {
+        return false;
+    }
+    let field = match value.split_once('.') {
+        Some((_owner, field)) => field,
+        None => value,
+    };
+    let mut field_words = words(field);
+    field_words.retain(|word| !STORED.contains(&word.as_str()));
+    !field_words.is_empty() && words(name).ends_with(&field_words)
 }
 
 /// Whether it is written like an environment variable.

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use crate::expression::{Expression, part};
-use crate::names::{Name, Strength, words};
+use crate::generated::is_generated;
+use crate::names::{Name, Strength, refers_to};
 use crate::syntax::{Surrounding, Syntax};
 use crate::values::{self, is_secret};
 
@@ -42,16 +43,12 @@ impl Site<'_> {
     /// The part of a literal that should be hidden.
     pub fn checked(&self, value: Range<usize>, strength: Strength) -> Option<Range<usize>> {
         let text = part(self.line, value.clone());
-        // `ACCESS_TOKEN = "access_token"` defines a name.
-        let repeats_name = || {
-            !text.contains(|c: char| c.is_ascii_digit())
-                && words(self.name()).ends_with(&words(text))
-        };
-        if !is_secret(text, strength) || repeats_name() {
+        if !is_secret(text, strength) || refers_to(text, self.name()) {
             return None;
         }
         // Outside single quotes, many languages read `$name` as a variable.
-        let may_interpolate = !part(self.line, ..value.start).ends_with('\'');
+        let may_interpolate =
+            !part(self.line, ..value.start).ends_with('\'') && !is_generated(text);
         match VARIABLE.groups(text).next().filter(|_| may_interpolate) {
             Some(variable) => Some(value.start..value.start + variable.start),
             None => Some(value),

@@ -45,6 +45,16 @@ impl Syntax {
     }
 }
 
+pub(crate) fn is_makefile(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase();
+    name.contains("makefile") || name.ends_with(".mk")
+}
+
+/// Whether a line of a makefile is `target: prerequisites`, which gives no name a value.
+pub(crate) fn is_make_rule(line: &str) -> bool {
+    !line.starts_with([' ', '\t', '#']) && line.contains(':') && !line.contains(['=', '#', ';'])
+}
+
 /// What surrounds a place in a line.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Surrounding {

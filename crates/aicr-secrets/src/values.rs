@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use crate::MASK;
 use crate::expression::{Expression, end_of_run, part};
+use crate::generated::is_generated;
 use crate::names::Strength;
 
 /// Only base64 and the like may be longer. The limit keeps the work on one line linear.
@@ -45,11 +46,14 @@ static STAND_IN: Expression = Expression::new(
     | \. (?: pem | key | crt | p12 | jks | json | txt | ya?ml | env | html | php | py | js ) $
     | ^ [A-Z]+ (?: _[A-Z]+[0-9]? )+ $ | ^ [\^~<>=]* v? [0-9]+ \. [0-9x.]+ $
     | ^ [<\[] [A-Za-z_\ /|-]+ [>\]] $ | \.\.\. | ^ [\W_xX]+ $
+    # Rules of validation, such as `required|min:3`.
+    | ^ [a-z_]{3,} (?: :[\w,.]+ )? (?: \| [a-z_]{3,} (?: :[^|]+ )? )+ $ | ^ (?:min|max) : [0-9]+ $
     | (?i) (?: ^ | [-_\ ] ) (?: your[-_\ ] | x{6} | placeholder | redacted )
     | ^ (?: true | false | null | nil | none | undefined | yes | off | auto | empty | unset
           | required | optional | enabled | disabled | inherit | include | omit | same-origin
           | read | write | always | never | prompt | hidden | default | basic | bearer | oauth2?
           | string | text | number | integer | bool | boolean | object | bytes | sha[0-9-]+
+          | hashed | encrypted (?: :[a-z]+ )? | nullable | confirmed | sometimes
           | password | todo | example ) $
     ",
 );
@@ -108,6 +112,7 @@ pub(crate) fn is_secret(value: &str, strength: Strength) -> bool {
         return false;
     }
     let fits = match strength {
+        _ if strength >= Strength::Likely && is_generated(value) => true,
         _ if value.contains(char::is_whitespace) => {
             strength >= Strength::Secret && is_passphrase(value)
         }
@@ -118,11 +123,20 @@ pub(crate) fn is_secret(value: &str, strength: Strength) -> bool {
         Strength::Secret => value.len() >= 6,
         Strength::Password => true,
     };
-    fits && !is_code(value) && !STAND_IN.is_match(value)
+    fits && !is_code(value) && !STAND_IN.is_match(value) && !is_reference(value)
+}
+
+/// Names joined into a path, such as `keys/id_rsa` or `config.adminKey`. One of them has to be
+/// written as only a program's names are, since a passphrase may have dots too.
+fn is_reference(value: &str) -> bool {
+    static PATH: Expression =
+        Expression::new(r"^ [a-z][A-Za-z_]*[0-9]? (?: [./] [A-Za-z_]+[0-9]? )+ $");
+    static COMPOUND: Expression = Expression::new(r"[a-z]_[a-z] | [a-z]{2}[A-Z][a-z]{2}");
+    PATH.is_match(value) && COMPOUND.is_match(value) && is_wordy(value) && !is_generated(value)
 }
 
 pub(crate) fn is_code(value: &str) -> bool {
-    CODE.is_match(value)
+    CODE.is_match(value) && !is_generated(value)
 }
 
 /// Plain words that make no sentence and no command line.

@@ -6,31 +6,41 @@ use std::sync::LazyLock;
 
 use aicr_secrets::{CREDENTIAL_PATTERN, MASK, mask, mask_lines_in};
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
-use regex::Regex;
+use proptest::strategy::ValueTree;
+use proptest::test_runner::{Config, RngSeed, TestRunner};
+use regex::{Captures, Regex};
 
 const LETTERS: &str = "Zx9Qm2Lp7Rt4Vw8Yb3Nc6Kd5Hf2Js7Ga4Ue9";
 const HEX: &str = "9f3c1a7e5b2d8f4c6a0e9b3d7f1c5a28";
 const BASE64: &str = "q7Lm/2Xc9Rt+4Vw8Yb3Nc6Kd5Hf2Js7Ga4Ue9TzB";
 
-/// `«»` marks the key in each line.
+/// `«»` marks the key in each line. `%36` is that many random letters and digits.
 const TOKENS: &[&str] = &[
-    "«ghp_%A»",
-    "«github_pat_11ABCDEFG0abcdefghijkl_%A»",
+    "«ghp_%36»",
+    "«github_pat_%22_%59»",
     "«ghs_12_eyJ%A.%A.%A»",
-    "«glpat-%A»",
-    "«npm_%A»",
-    "«hf_%A»",
-    "«hvs.%A»",
-    "«SG.abcdefghijABCDEFGHIJ12.%A»",
-    "«sk_live_%A»",
-    "«sk-ant-api03-%A»",
-    "«sk-proj-%A»",
-    "«xoxb-12-34-%A»",
-    "«AIza%A»",
-    "«dop_v1_%H»",
-    "«123456789:AA%A»",
-    "«key-%H»",
+    "«glpat-%20»",
+    "«glpat-%36.01.1a2b3c4d5»",
+    "«npm_%36»",
+    "«hf_%34»",
+    "«hvs.%24»",
+    "«hvs.%95»",
+    "«SG.%22.%43»",
+    "«sk_live_%24»",
+    "«sk_live_51%97»",
+    "«sk-ant-api03-%93AA»",
+    "«sk-proj-%74T3BlbkFJ%74»",
+    "«xoxb-1234567890-1234567890-%24»",
+    "«AIza%35»",
+    "«dop_v1_%H%H»",
+    "«dapi%H-2»",
+    "«123456789:AA%33»",
+    "MAILGUN_KEY «key-%H»",
+    "AccountKey=«%86==»",
+    r"a\n«ghp_%36»",
+    "TOKEN_«ghp_%36»",
+    "token%3D«ghp_%36»",
+    "«ghp_%36» «npm_%36»",
     "«MIIEowIBAAKCAQEA%B»",
     "«MIIEvQIBADAN%B»",
     "«MHcCAQEEI%B»",
@@ -43,7 +53,13 @@ const TOKENS: &[&str] = &[
 static ANY_MASK: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[masked:...\]").unwrap());
 
 fn filled(template: &str) -> String {
-    template
+    static COUNT: LazyLock<Regex> = LazyLock::new(|| Regex::new("%([0-9]{2})").unwrap());
+    let letters = |count: &Captures| -> String {
+        let count = count[1].parse().unwrap();
+        LETTERS.chars().cycle().take(count).collect()
+    };
+    COUNT
+        .replace_all(template, letters)
         .replace('⏎', "\n")
         .replace("%P", "Summer2024!")
         .replace("%A", LETTERS)
@@ -105,7 +121,10 @@ fn a_token_is_masked_and_fails_the_check() {
     for token in TOKENS {
         let line = format!("send('{token}')");
         assert_eq!(mistake("a.py", &line), None);
-        assert!(pattern.is_match(&filled(&line).replace('«', "")), "{token}");
+        assert!(
+            pattern.is_match(&filled(&line).replace(['«', '»'], "")),
+            "{token}"
+        );
     }
 }
 
@@ -127,6 +146,72 @@ fn headers_placeholders_and_public_keys_pass_the_check() {
     for line in lines {
         assert!(!pattern.is_match(&line), "{line}");
     }
+}
+
+#[test]
+fn code_and_words_after_a_vendors_prefix_pass_the_check() {
+    let pattern = Regex::new(CREDENTIAL_PATTERN).unwrap();
+    let lines = [
+        "x = hvs.getSecretVersionsList()",
+        "x = hvs.getSecretVersionsListAll()",
+        "hvb.setBackgroundColor(c)",
+        "npm_packageManagerInstallationDirectory = 1",
+        "dapiStainIntensityThresholdValue = 3",
+        "cache-key-%H s3://%H-us1",
+        "sk-ant-api03-YourApiKeyGoesHere",
+        "glpat-YourTokenHere1234 glpat-YOUR_TOKEN_GOES_HERE",
+        "AIzaSyYOUR_API_KEY_HERE",
+        "ghp_yourPersonalAccessTokenGoesHere",
+        "ghp_%35 ghp_%37 ghp_%32xxxx ghp_%320000",
+        "AccountKey=Eby%83==",
+        "data:image/png;base64,%B/lQabBF%B",
+    ];
+    for line in lines {
+        assert!(!pattern.is_match(&filled(line)), "{line}");
+    }
+}
+
+/// A class of characters, and how many are drawn from it.
+type Generator = (&'static str, usize);
+
+/// How many of 1,000 generated values are not masked whole where `§` stands.
+fn leaks(path: &str, template: &str, generator: Generator) -> usize {
+    let (class, length) = generator;
+    let class = Regex::new(class).unwrap();
+    let mut alphabet: Vec<char> = (' '..='~').collect();
+    alphabet.retain(|c| class.is_match(&c.to_string()));
+    let values = proptest::collection::vec(proptest::sample::select(alphabet), length);
+    let mut runner = TestRunner::deterministic();
+    let mut leaks = 0;
+    for _ in 0..1000 {
+        let value = String::from_iter(values.new_tree(&mut runner).unwrap().current());
+        let actual = masked(path, &template.replace('§', &value));
+        if ANY_MASK.replace_all(&actual, "§") != template {
+            println!("{value} gave {actual}");
+            leaks += 1;
+        }
+    }
+    leaks
+}
+
+#[test]
+fn nearly_all_generated_secrets_are_masked_whatever_their_symbols() {
+    let django = ("[a-z0-9!@#$%^&*()_=+-]", 50);
+    let manager = ("[A-Za-z0-9!@#$%^&*]", 16);
+    let terraform = (r"[A-Za-z0-9!@#$%&*()_=+\[\]{}<>:?-]", 20);
+    let wordpress = (r#"[ -~&&[^"'\\]]"#, 64);
+    let cases = [
+        ("settings.py", "SECRET_KEY = '§'", django),
+        (".env", "SECRET_KEY=§", django),
+        ("a.py", r#"password = "§""#, manager),
+        (".env", "DB_PASSWORD=§", manager),
+        ("a.yml", "password: §", manager),
+        ("a.json", r#""password": "§","#, terraform),
+        ("wp-config.php", "define('AUTH_KEY', '§');", wordpress),
+        ("wp-config.php", "define('NONCE_SALT', '§');", wordpress),
+    ];
+    let counts = cases.map(|(path, template, generator)| leaks(path, template, generator));
+    assert!(counts.iter().all(|count| *count <= 10), "{counts:?}");
 }
 
 #[test]

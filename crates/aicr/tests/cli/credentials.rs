@@ -96,16 +96,25 @@ fn code_beside_a_secret_name_or_a_key_header_reaches_the_model() {
 #[test]
 fn the_starter_check_fails_on_tokens_and_keys_and_repeats_none() {
     let lines = [
-        format!("hvs.{RANDOM}"),
-        format!("SG.{}.{RANDOM}", "a1".repeat(11)),
+        format!("hvs.{}", RANDOM.repeat(3)),
+        format!("SG.{}.{RANDOM}a1B", "a1".repeat(11)),
         format!(r"key = '-----BEGIN PRIVATE KEY-----\n{RANDOM}\n'"),
         "-----BEGIN RSA PRIVATE KEY-----".to_owned(),
         format!("MIIEowIBAAKCAQEA{RANDOM}"),
+        format!("token%3Dghp_{}", "Zx9Q".repeat(9)),
+        format!("AccountKey={RANDOM}{RANDOM}a1B2cQ=="),
     ];
 
     let review = starter_review(&lines.join("\n"));
 
-    let expected = ["new.txt:1", "new.txt:2", "new.txt:3", "new.txt:5"];
+    let expected = [
+        "new.txt:1",
+        "new.txt:2",
+        "new.txt:3",
+        "new.txt:5",
+        "new.txt:6",
+        "new.txt:7",
+    ];
     assert_eq!(credentials_found(&review), expected);
     assert!(!review.out.contains(RANDOM), "{}", review.out);
 }
@@ -116,6 +125,8 @@ fn the_starter_check_passes_a_bare_header_and_placeholders() {
         "if text.startswith('-----BEGIN RSA PRIVATE KEY-----'):".to_owned(),
         r"KEY='-----BEGIN PRIVATE KEY-----\n...\n-----END PRIVATE KEY-----'".to_owned(),
         format!("GH_TOKEN=ghp_{}", "x".repeat(36)),
+        "x = hvs.getSecretVersionsList()".to_owned(),
+        "ANTHROPIC_API_KEY=sk-ant-api03-YourApiKeyGoesHere".to_owned(),
     ];
 
     let review = starter_review(&lines.join("\n"));
