@@ -274,3 +274,19 @@ proptest! {
         prop_assert!(!mask(&line).contains(LETTERS));
     }
 }
+
+#[test]
+fn a_token_with_a_sure_prefix_fails_the_check_at_any_length() {
+    let check = Regex::new(CREDENTIAL_PATTERN).unwrap();
+    for prefix in [
+        "ghp_",
+        "github_pat_",
+        "glpat-",
+        "sk-ant-api03-",
+        "sk-proj-",
+        "xoxb-12-",
+    ] {
+        let line = format!("token = '{prefix}{LETTERS}Ab5'");
+        assert!(check.is_match(&line), "{line}");
+    }
+}
