@@ -150,7 +150,7 @@ async fn a_bad_key_stops_the_review_at_once() {
     let model = connect(&ConnectorSpec {
         concurrency: Some(1),
         context_tokens: Some(6_000),
-        ..server.spec("openai")
+        ..server.spec("anthropic")
     });
     let review = review(&large().await, &criteria(2), &model).await;
     assert_eq!(
