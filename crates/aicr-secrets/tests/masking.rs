@@ -162,7 +162,7 @@ fn code_and_words_after_a_vendors_prefix_pass_the_check() {
         "glpat-YourTokenHere1234 glpat-YOUR_TOKEN_GOES_HERE",
         "AIzaSyYOUR_API_KEY_HERE",
         "ghp_yourPersonalAccessTokenGoesHere",
-        "ghp_%35 ghp_%37 ghp_%32xxxx ghp_%320000",
+        "npm_%35 npm_%37 ghp_%32xxxx ghp_%320000",
         "AccountKey=Eby%83==",
         "data:image/png;base64,%B/lQabBF%B",
     ];
