@@ -151,7 +151,12 @@ impl<'a> Attempt<'a> {
                 error.kind()
             ));
         }
-        self.has_answer |= failure.is_none();
+        if failure.is_none() {
+            let has_looked_up = outcome.evidence.lookups().next().is_some();
+            self.ledger.conversations.all += 1;
+            self.ledger.conversations.with_lookups += u32::from(has_looked_up);
+            self.has_answer = true;
+        }
         if let Some(failure) = failure.filter(|_| task.criteria.is_empty()) {
             // The cause may quote the model.
             self.ledger.notice(if outcome.evidence.is_confidential {

@@ -7,8 +7,8 @@ use aicr_results::{
 };
 
 use crate::claim::{Claim, Places};
-use crate::task::Overview;
 use crate::{evidence::Evidence, plan::Plan};
+use crate::{habit::Conversations, task::Overview};
 
 /// What each file does, by its path. A file that fills several batches gets a note from each.
 pub(crate) type Notes = BTreeMap<String, BTreeSet<String>>;
@@ -24,6 +24,7 @@ pub(crate) struct Ledger {
     pub notes: Notes,
     pub overview: Option<Overview>,
     pub usage: BTreeMap<CriterionId, Usage>,
+    pub conversations: Conversations,
     pub lookups: BTreeSet<String>,
     /// Criteria that were judged with the help of MCP tools.
     pub confidential: BTreeSet<CriterionId>,

@@ -17,6 +17,7 @@ mod evidence;
 mod excerpt;
 mod folder;
 mod following;
+mod habit;
 mod judge;
 mod ledger;
 mod lookups;

@@ -8,7 +8,7 @@ use aicr_model::{Conversation, ModelError};
 use crate::attempt::Attempt;
 use crate::packing::Sizes;
 use crate::{Connectors, Options, Standing, budget::Budget, ledger::Ledger, memory::Memory};
-use crate::{lookups, plan::Plan, prompt, session::Shared, tools::Tools};
+use crate::{habit, lookups, plan::Plan, prompt, session::Shared, tools::Tools};
 
 /// A server that says it read fewer tokens than this is not telling us its context.
 const LEAST_CONTEXT_TOKENS: usize = 4_000;
@@ -44,6 +44,8 @@ async fn judge_with(
     let tools = Tools::new(plan, &connectors.mcp_servers);
     let default_budget = Budget::new(Budget::default_limit(plan.estimated_tokens()));
     let assumed = memory.context_tokens(model.context_tokens()).await;
+    let habit_key = habit::key(plan, &memory.setup);
+    let expects_lookups = habit::expects_lookups(options.cache, &habit_key).await;
 
     let mut context = assumed;
     let mut usage = BTreeMap::new();
@@ -55,6 +57,7 @@ async fn judge_with(
             tools: &tools,
             budget: options.budget.unwrap_or(&default_budget),
             sizes,
+            expects_lookups,
             halted: OnceLock::new(),
         };
         let mut ledger = plan.decided.clone();
@@ -76,6 +79,7 @@ async fn judge_with(
                 .remember_context_tokens(model.context_tokens(), context)
                 .await;
         }
+        habit::learn(options.cache, &habit_key, ledger.conversations).await;
         ledger.outage = matches!(halted, Some(ModelError::Unavailable(_))) || tools.had_an_outage();
         return (ledger, standing);
     }

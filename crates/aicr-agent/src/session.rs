@@ -27,6 +27,8 @@ pub(crate) struct Shared<'a> {
     pub tools: &'a Tools<'a>,
     pub budget: &'a Budget,
     pub sizes: Sizes,
+    /// Whether this model usually looks things up under these criteria.
+    pub expects_lookups: bool,
     /// Set once no further call is worth making.
     pub halted: OnceLock<ModelError>,
 }
@@ -105,6 +107,7 @@ impl<'a> Session<'a> {
         mut read: impl FnMut(&str) -> Vec<String>,
     ) -> Result<(), NoAnswer> {
         conversation.tools = self.shared.tools.offered().await?;
+        conversation.expects_tool_calls = self.shared.expects_lookups;
         let mut tool_rounds = 0;
         let mut repairs = 0;
         loop {

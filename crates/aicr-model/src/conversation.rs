@@ -10,6 +10,8 @@ pub struct Conversation {
     /// Whether a later conversation will start with the same tools and system message, so that
     /// writing them to the provider's cache pays.
     pub is_system_shared: bool,
+    /// Whether the model will probably call tools, so that writing its first prompt to the cache pays.
+    pub expects_tool_calls: bool,
     pub tools: Vec<Tool>,
     /// The JSON Schema of the final answer, which providers with structured output enforce.
     pub answer_schema: Option<Value>,
@@ -84,11 +86,15 @@ impl Conversation {
             .sum()
     }
 
-    /// Whether the model has called tools, which makes it likely that it will call more.
-    pub(crate) fn has_used_tools(&self) -> bool {
+    /// The position of the first message that a later call will probably send again, and that is
+    /// therefore worth caching. A model that has called tools is likely to call more.
+    pub(crate) fn first_to_cache(&self) -> Option<usize> {
+        if self.expects_tool_calls {
+            return Some(0);
+        }
         self.messages
             .iter()
-            .any(|message| matches!(message, Message::ToolResults(_)))
+            .position(|message| matches!(message, Message::ToolResults(_)))
     }
 
     /// Fewer tokens than any tokenizer makes of it: none joins two words or numbers into one.

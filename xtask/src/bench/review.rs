@@ -3,6 +3,7 @@
 use std::net::TcpListener;
 use std::{fs, path::Path, time::Duration};
 
+use aicr_testkit::TestRepo;
 use aicr_testkit::model::{Answer, Billed, Exchange, FakeModel, Prompt, Request, scripted};
 use anyhow::{Context, Result};
 use serde_json::json;
@@ -146,6 +147,7 @@ pub fn alone(workloads: &[Workload], history: Option<&Path>) -> Result<()> {
             tempfile::tempdir()?,
             server(Duration::from_millis(200), busy)?,
         );
+        review_something_else(home.path(), &model)?;
         measure(
             aicr(repo, home.path(), "HEAD~1").envs(model.variables()),
             false,
@@ -175,6 +177,18 @@ pub fn alone(workloads: &[Workload], history: Option<&Path>) -> Result<()> {
             .map(|count| count.to_string());
         print_row([name.to_string()].into_iter().chain(counts).chain([ratio]));
     }
+    Ok(())
+}
+
+/// From this, aicr learns that the model looks things up.
+fn review_something_else(home: &Path, model: &FakeModel) -> Result<()> {
+    let repo = TestRepo::with_base(&[]);
+    repo.commit(&[("a.py", "x = 1\n")]);
+    measure(
+        aicr(&repo.path(), home, "HEAD~1").envs(model.variables()),
+        false,
+    )?;
+    model.take();
     Ok(())
 }
 

@@ -97,12 +97,12 @@ fn messages(conversation: &Conversation) -> Vec<Value> {
     messages
 }
 
-/// The positions of our last two messages since tools were first called. The last is written for
+/// The positions of our last two messages that are worth caching. The last is written for
 /// the next round. The one before is read: a mark looks back only 20 blocks, which a round can pass.
 fn marked_messages(conversation: &Conversation) -> Vec<usize> {
     let messages = conversation.messages.iter().enumerate();
     let ours: Vec<usize> = messages
-        .skip_while(|(_, message)| !matches!(message, Message::ToolResults(_)))
+        .skip(conversation.first_to_cache().unwrap_or(usize::MAX))
         .filter(|(_, message)| !matches!(message, Message::Assistant(_)))
         .map(|(position, _)| position)
         .collect();

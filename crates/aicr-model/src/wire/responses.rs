@@ -49,7 +49,7 @@ pub(super) fn request(call: &Call<'_>) -> Value {
         );
     }
     // Left to itself, OpenAI writes the whole prompt to its cache, at a price.
-    if call.uses(Feature::CacheBreakpoints) && !call.conversation.has_used_tools() {
+    if call.uses(Feature::CacheBreakpoints) && call.conversation.first_to_cache().is_none() {
         set(
             &mut body,
             "prompt_cache_options",

@@ -27,6 +27,7 @@ fn conversation() -> Conversation {
         "additionalProperties": false,
     });
     Conversation {
+        expects_tool_calls: false,
         system: "word ".repeat(3_000),
         is_system_shared: false,
         tools: vec![tool],

@@ -125,6 +125,25 @@ fn a_review_of_one_call_writes_nothing_to_the_cache() {
 }
 
 #[test]
+fn a_first_prompt_is_cached_once_the_model_is_known_to_look_things_up() {
+    for provider in ["anthropic", "bedrock", "openai"] {
+        let model = FakeModel::start(|request| match request.tool_results().len() {
+            0 => Answer::tool("diff", json!({})),
+            _ => scripted(request, None),
+        });
+        let repo = TestRepo::with_base(&[("aicr.toml", SETTINGS)]);
+        let tokens_read_from_cache = |line: &str| {
+            repo.write("a.py", line.repeat(500));
+            let mut command = aicr(&repo, "review --format json");
+            let report = run(command.envs(model.variables_for(provider))).json();
+            report["usage"]["cache_read_tokens"].as_u64().unwrap()
+        };
+        assert_eq!(tokens_read_from_cache("first\n"), 0, "{provider}");
+        assert!(tokens_read_from_cache("second\n") > 1_000, "{provider}");
+    }
+}
+
+#[test]
 fn a_pass_in_a_broken_stream_is_not_believed() {
     for provider in PROVIDERS {
         for broken in [Answer::Unclosed, Answer::Overloaded] {
