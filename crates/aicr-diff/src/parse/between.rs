@@ -1,8 +1,8 @@
 //! The lines of a patch that belong to no file.
 //!
 //! Most are what people wrote, and are passed over. But tools tell of what they leave out in such
-//! lines. Git's notices and the English ones are known by their words. A recursive `diff` translates
-//! its own, which are known by their place: they touch its files, with no blank line between.
+//! lines. Git's notices and the English ones are known by their words. GNU `diff` translates its own,
+//! which are known by their place: they touch its files, with no blank line between.
 
 use super::cursor::Cursor;
 use super::hunks::Header;
@@ -11,6 +11,7 @@ use crate::ParseError;
 const NO_HUNK: &str = "this line belongs to no hunk; was the patch edited or wrapped?";
 const NOTICE: &str = "a file's content is missing from the patch, or this line is no part of \
     it; make the patch with `git diff --submodule=short` or `LC_ALL=C diff -ruN`, and add no text";
+const NOT_UNIFIED: &str = "this part is not a unified diff; make it with `diff -u`";
 const MERGE: &str = "this merge is shown without its changes; use `git diff BASE...HEAD`";
 
 /// How a notice starts, and what it holds further on.
@@ -52,7 +53,7 @@ enum Place {
     /// Where people write, until the next file.
     Message,
     /// Right under a file whose tool may put a notice there in any language.
-    UnderRecursiveDiff,
+    UnderFileFromDiff,
     /// Anywhere else under a file.
     UnderFile,
 }
@@ -72,7 +73,7 @@ pub(super) struct Between {
     refused: Option<ParseError>,
     /// A line of the latest paragraph that reads like a notice. It is one if a file follows at once.
     likely_notice: Option<ParseError>,
-    /// An unknown line of the latest paragraph. It is a notice if a recursive diff follows at once.
+    /// An unknown line of the latest paragraph. It is a notice if a file from `diff` follows at once.
     unknown: Option<ParseError>,
     /// The `Merge:` line of a commit that has shown no file yet.
     merge: Option<ParseError>,
@@ -84,14 +85,13 @@ pub(super) struct Between {
 impl Between {
     /// `start` is at the file's first line.
     pub fn file_was_read(&mut self, start: Cursor<'_>) {
-        let is_recursive =
-            start.is_at("Binary file") || (start.is_at("diff ") && !start.is_at("diff --git "));
-        let unknown = self.unknown.take().filter(|_| is_recursive);
+        let is_from_diff = is_from_diff(start);
+        let unknown = self.unknown.take().filter(|_| is_from_diff);
         let notice = self.likely_notice.take().or(unknown);
         self.refuse(notice);
         // Quilt puts a description right above `Index:`, so only what follows it is suspect.
-        self.place = if is_recursive || start.is_at("Index: ") {
-            Place::UnderRecursiveDiff
+        self.place = if is_from_diff || start.is_at("Index: ") {
+            Place::UnderFileFromDiff
         } else {
             Place::UnderFile
         };
@@ -118,6 +118,9 @@ impl Between {
         if let Some(problem) = damage(line) {
             return Err(cursor.error(problem));
         }
+        if is_normal_diff(line, *cursor) {
+            self.refuse(Some(cursor.error(NOT_UNIFIED)));
+        }
         self.count_listed(line);
         if line.starts_with("commit ") {
             let merge = self.merge.take();
@@ -133,7 +136,7 @@ impl Between {
             || MESSAGE_STARTS.iter().any(|start| line.starts_with(start));
         if starts_message {
             self.start_paragraph(Place::Message);
-        } else if line.is_empty() && self.place == Place::UnderRecursiveDiff {
+        } else if line.is_empty() && self.place == Place::UnderFileFromDiff {
             self.start_paragraph(Place::UnderFile);
         } else if line.is_empty() {
             self.start_paragraph(self.place);
@@ -151,14 +154,14 @@ impl Between {
             Place::Top => is_notice,
             Place::Message => false,
             Place::UnderFile => is_notice || line.starts_with(['+', '-']),
-            Place::UnderRecursiveDiff => true,
+            Place::UnderFileFromDiff => true,
         };
         let error = || cursor.error(problem_of(line));
         if is_refused {
             self.refused.get_or_insert_with(error);
         } else if is_notice || line.starts_with('+') {
             self.likely_notice.get_or_insert_with(error);
-        } else if !is_header(line) {
+        } else if !is_header(line) && !line.ends_with(':') {
             self.unknown.get_or_insert_with(error);
         }
     }
@@ -184,6 +187,24 @@ impl Between {
             self.longest_listing = self.longest_listing.max(self.listing_length);
         }
     }
+}
+
+/// Whether the file at `start` is as the `diff` command writes it: under that command, or dated.
+fn is_from_diff(start: Cursor<'_>) -> bool {
+    let first_line = start.peek().unwrap_or_default();
+    if let Some(name_and_date) = first_line.strip_prefix("--- ") {
+        let (_, date) = name_and_date.split_once('\t').unwrap_or_default();
+        return date.starts_with(|first: char| first.is_ascii_digit());
+    }
+    start.is_at("Binary file") || (start.is_at("diff ") && !start.is_at("diff --git "))
+}
+
+/// Whether `line` starts a hunk as `diff` writes it without `-u`, such as `3,4c3`.
+fn is_normal_diff(line: &str, next: Cursor<'_>) -> bool {
+    let is_range = |text: &str| text.split(',').all(|end| end.parse::<u32>().is_ok());
+    let ranges = line.split_once(['a', 'c', 'd']);
+    let is_command = ranges.is_some_and(|(old, new)| is_range(old) && is_range(new));
+    is_command && (next.is_at("<") || next.is_at(">"))
 }
 
 /// The likeliest reason for a line that is not understood.

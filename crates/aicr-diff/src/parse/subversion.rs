@@ -6,6 +6,7 @@ use crate::{Content, FileChange, Hunk, LineKind, ParseError};
 
 const NO_CONTENT: &str = "the patch names it, but holds none of its content; \
     make the patch with `svn diff --git --show-copies-as-adds`";
+const MIME_TYPE: &str = "svn:mime-type = ";
 const RULE: &str = "==========";
 
 /// The file that starts at `cursor`. If none does, the cursor stays where it is.
@@ -44,8 +45,10 @@ fn read_content(cursor: &mut Cursor<'_>, name: &str) -> Result<FileChange, Parse
         content,
         ..FileChange::default()
     };
-    if cursor.skip(&["Cannot display: "]) {
-        cursor.skip(&["svn:mime-type = "]);
+    // The notice may be translated, but the line under it never is.
+    if cursor.is_at("Cannot display: ") || cursor.is_above(MIME_TYPE) {
+        cursor.next_bytes();
+        cursor.skip(&[MIME_TYPE]);
         return Ok(without_lines(binary::content(name, None)));
     }
     let mut ahead = *cursor;

@@ -7,6 +7,7 @@ use crate::reading::{reason_for_skipping, repo_with, review};
 use crate::support::*;
 
 const CLEAN: &str = "diff -ru a/m.py b/m.py\n--- a/m.py\n+++ b/m.py\n@@ -1 +1 @@\n-one\n+two\n";
+const DATED: &str = "--- a/m.py\t2020-01-01\n+++ b/m.py\t2020-01-02\n@@ -1 +1 @@\n-one\n+two\n";
 const SVN_RULE: &str = "===================================================================";
 const MAIL: &str = "From 1234567 Mon Sep 17 00:00:00 2001\nSubject: [PATCH] Tidy\n\nWhy.\n";
 
@@ -42,6 +43,7 @@ fn a_notice_of_a_change_that_is_left_out_is_refused_wherever_it_stands() {
         let patches = [
             format!("{notice}\n{CLEAN}"),
             format!("{CLEAN}{notice}\n"),
+            format!("{DATED}{notice}\n"),
             format!("{MAIL}\n{notice}\n{CLEAN}"),
             format!("```diff\n{CLEAN}{notice}\n```\n"),
         ];
@@ -62,6 +64,34 @@ fn an_english_notice_is_refused_beside_gits_files_too() {
     ];
     for patch in patches {
         review_patch(&repo, &patch).refuses("content is missing");
+    }
+}
+
+#[test]
+fn a_translated_notice_is_refused_above_a_file_without_its_command() {
+    let patch = format!("Nur in b: new.py.\n{DATED}");
+    review_patch(&repo_with(&[]), &patch).refuses("content is missing");
+}
+
+#[test]
+fn a_part_that_is_not_unified_is_refused() {
+    let repo = repo_with(&[]);
+    let git_diff = CLEAN.replace("diff -ru", "diff --git");
+    for part in ["1c1\n< x\n---\n> BAD\n", "0a1,2\n> BAD\n> BAD\n"] {
+        for patch in [format!("{part}{git_diff}"), format!("{git_diff}{part}")] {
+            review_patch(&repo, &patch).refuses("not a unified diff");
+        }
+    }
+}
+
+#[test]
+fn an_introduction_and_a_translated_binary_notice_are_no_damage() {
+    let repo = repo_with(&[]);
+    let image = format!(
+        "Index: x.png\n{SVN_RULE}\nKann nicht anzeigen: binär.\nsvn:mime-type = image/png\n"
+    );
+    for start in ["Here is my patch:\n", &image] {
+        assert_eq!(review_patch(&repo, &format!("{start}{DATED}")).code, 0);
     }
 }
 
