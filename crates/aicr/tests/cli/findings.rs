@@ -57,6 +57,20 @@ fn a_finding_that_another_file_causes_outlasts_unrelated_pushes() {
 }
 
 #[test]
+fn a_finding_stands_however_the_base_is_named() {
+    let repo = repo();
+    repo.commit(&[("a.py", "BAD\n")]);
+    assert_eq!(review(&repo, &FakeModel::flagging("BAD"), "").code, 1);
+
+    repo.commit(&[("README", "New.\n")]);
+    let overlooking = FakeModel::flagging("NOTHING");
+    for args in ["review --format json", "review --format json --base HEAD~2"] {
+        let run = run(aicr(&repo, args).envs(overlooking.variables()));
+        assert_eq!(run.places(1), ["a.py:1"], "{args}");
+    }
+}
+
+#[test]
 fn a_pass_is_not_reused_once_the_file_that_it_rested_on_is_reverted() {
     let repo = repo();
     let model = FakeModel::start(undeclared);

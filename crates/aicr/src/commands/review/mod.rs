@@ -5,7 +5,7 @@ mod pull;
 
 use std::path::PathBuf;
 
-use aicr_agent::{Budget, Change, Options};
+use aicr_agent::{Budget, Change, Options, Standing};
 use aicr_git::{Repo, Snapshot};
 use aicr_render::{Forge, Style, summary_comment};
 use aicr_results::{Review, Status};
@@ -116,30 +116,41 @@ async fn local(args: Args) -> Result<Exit> {
     );
 
     let wiring = Wiring::new(&effective)?;
-    let name = args.name_of_change(repo.as_ref()).await?;
-    let earlier = args.spending.standing(&name).await?;
+    let names = args.names_of(&change, repo.as_ref()).await?;
+    let mut earlier = Standing::default();
+    for name in &names {
+        earlier.extend(args.spending.standing(name).await?);
+    }
     let (review, standing) = args
         .with_options(&wiring, async |options| {
             aicr_agent::review_again(&change, &effective, &options, &earlier).await
         })
         .await;
-    args.spending.keep_standing(&name, &standing).await;
+    for name in &names {
+        args.spending.keep_standing(name, &standing).await;
+    }
     args.print(&review, &change)?;
     Ok(args.exit(&review))
 }
 
 impl Args {
-    /// Stays the same while the change is edited, and differs for another branch, base or patch.
-    async fn name_of_change(&self, repo: Option<&Repo>) -> Result<String> {
+    /// They stay the same while the change is edited, and differ for another branch, base or patch.
+    /// The base as typed outlasts a rebase, and its commit outlasts another way to type it.
+    async fn names_of(&self, change: &Change, repo: Option<&Repo>) -> Result<Vec<String>> {
         let Some(repo) = repo else {
-            return Ok(format!("{:?} {:?}", std::env::current_dir()?, self.patch));
+            let folder = std::env::current_dir()?;
+            return Ok(vec![format!("{folder:?} {:?}", self.patch)]);
         };
         let branch = match self.head.as_deref() {
             None | Some("HEAD") => repo.current_branch().await?,
             Some(head) => Some(head.to_owned()),
         };
-        let source = (&self.base, &self.patch, self.staged);
-        Ok(format!("{:?} {branch:?} {source:?}", repo.git_dir()))
+        let source = (repo.git_dir(), branch, &self.patch, self.staged);
+        let commit = change.snapshot.as_ref().map(Snapshot::base_id);
+        Ok(vec![
+            format!("{source:?} from {:?}", self.base),
+            format!("{source:?} at {commit:?}"),
+        ])
     }
 
     async fn snapshot(&self, repo: &Repo) -> Result<Snapshot> {
