@@ -49,6 +49,10 @@ impl Claim {
     }
 }
 
+pub(crate) fn criteria_of(claims: &[Claim]) -> BTreeSet<CriterionId> {
+    claims.iter().map(|claim| claim.criterion).collect()
+}
+
 /// The places of some claims: for each file and criterion, the lines, or `None` for the whole file.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Places(BTreeMap<(String, CriterionId), BTreeSet<Option<usize>>>);

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use aicr_results::CriterionId;
 
+use crate::claim::{Claim, criteria_of};
 use crate::packing::{fill, group_criteria};
 use crate::task::{Task, WholeChange};
-use crate::{claim::Claim, ledger::Ledger, prompt, session::Shared};
+use crate::{ledger::Ledger, prompt, session::Shared};
 
 /// The tasks that conclude a review. The first also writes the overview.
 ///
@@ -78,10 +79,6 @@ fn runs_of_questions(
         .iter()
         .filter(|question| criteria.contains(&question.criterion));
     fill(own.cloned(), prompt::claim_bytes, shared.sizes.batch / 4)
-}
-
-fn criteria_of(questions: &[Claim]) -> BTreeSet<CriterionId> {
-    questions.iter().map(|claim| claim.criterion).collect()
 }
 
 fn task<'a>(

@@ -6,7 +6,7 @@ use aicr_results::{
     Coverage, CriterionId, Finding, Gap, Judgement, Reviewer, Risk, Skipped, Usage, Verdict,
 };
 
-use crate::claim::{Claim, Places};
+use crate::claim::{Claim, Places, criteria_of};
 use crate::{evidence::Evidence, plan::Plan};
 use crate::{habit::Conversations, task::Overview};
 
@@ -56,8 +56,7 @@ impl Ledger {
 
     /// A place that another conversation has already reported is not entered again.
     pub fn enter_findings(&mut self, mut findings: Vec<Claim>, evidence: Evidence) {
-        let criteria = findings.iter().map(|finding| finding.criterion).collect();
-        self.enter_evidence(&criteria, &evidence);
+        self.enter_evidence(&criteria_of(&findings), &evidence);
         findings.retain(|finding| !self.has_finding_at(finding));
         self.flagged.add(&findings);
         if !findings.is_empty() {

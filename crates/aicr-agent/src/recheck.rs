@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use aicr_git::Snapshot;
 use aicr_results::CriterionId;
 
-use crate::claim::{Claim, Places};
+use crate::claim::{Claim, Places, criteria_of};
 use crate::evidence::{Comparison, Evidence, revision, whole_change_digest};
 use crate::memory::criterion_digest;
 use crate::standing::{Standing, StandingGroup};
@@ -28,10 +28,11 @@ pub(crate) async fn recheck(
     ledger: &mut Ledger,
 ) -> Vec<StandingGroup> {
     let plan = shared.plan;
+    let judged = plan.documents.criteria();
     let mut in_doubt = vec![];
     let mut seen = Places::default();
     for group in &earlier.groups {
-        let mut findings = overlooked(plan, group, ledger);
+        let mut findings = overlooked(plan, &judged, group, ledger);
         findings.retain(|finding| !seen.overlap(finding));
         seen.add(&findings);
         if findings.is_empty() {
@@ -102,8 +103,12 @@ fn under_other_settings(plan: &Plan<'_>, group: &StandingGroup) -> StandingGroup
 }
 
 /// The group's findings whose code is still there and which the ledger lacks, at their present places.
-fn overlooked(plan: &Plan<'_>, group: &StandingGroup, ledger: &Ledger) -> Vec<Claim> {
-    let judged = plan.documents.criteria();
+fn overlooked(
+    plan: &Plan<'_>,
+    judged: &BTreeSet<CriterionId>,
+    group: &StandingGroup,
+    ledger: &Ledger,
+) -> Vec<Claim> {
     let wordings = wordings(plan, &group.findings);
     let is_still_asked = |id: &CriterionId| {
         let covers_a_file = judged.contains(id) || ledger.has_gap(*id);
@@ -130,8 +135,7 @@ async fn keep_unless_refuted(
     ledger: &mut Ledger,
 ) {
     let verified = verify(shared, &findings, true).await;
-    let criteria: BTreeSet<_> = findings.iter().map(|finding| finding.criterion).collect();
-    ledger.charge(&criteria, verified.usage);
+    ledger.charge(&criteria_of(&findings), verified.usage);
     evidence.join(verified.evidence);
     let ruled = findings.into_iter().zip(verified.rulings);
     let kept = ruled.filter(|(_, ruling)| *ruling != Ruling::Refuted);
@@ -139,8 +143,8 @@ async fn keep_unless_refuted(
 }
 
 fn wordings(plan: &Plan<'_>, findings: &[Claim]) -> BTreeMap<CriterionId, String> {
-    let ids: BTreeSet<_> = findings.iter().map(|finding| finding.criterion).collect();
-    ids.into_iter()
+    criteria_of(findings)
+        .into_iter()
         .filter_map(|id| Some((id, criterion_digest(plan.criteria.get(&id)?))))
         .collect()
 }

@@ -6,8 +6,9 @@ use aicr_model::{Conversation, Message};
 use aicr_results::Usage;
 use serde::Deserialize;
 
+use crate::claim::{Claim, criteria_of};
 use crate::session::{Session, Shared};
-use crate::{answer::extract, claim::Claim, evidence::Evidence, prompt, schema};
+use crate::{answer::extract, evidence::Evidence, prompt, schema};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Ruling {
@@ -35,10 +36,9 @@ pub(crate) async fn verify(shared: &Shared<'_>, findings: &[Claim], lists_files:
         return Verified::default();
     }
     let plan = shared.plan;
-    let criteria = findings.iter().map(|finding| finding.criterion).collect();
     let question = prompt::verifying(shared, findings, lists_files);
     let conversation = Conversation {
-        system: prompt::system(prompt::VERIFY, plan, &criteria),
+        system: prompt::system(prompt::VERIFY, plan, &criteria_of(findings)),
         answer_schema: Some(schema::of_verifying(findings.len())),
         messages: vec![Message::User(question)],
         ..Conversation::default()

@@ -92,6 +92,12 @@ impl McpTools {
         &self.tools
     }
 
+    /// The tools' names, as a list for people to read.
+    pub fn names(&self) -> String {
+        let names: Vec<_> = self.tools().iter().map(|tool| tool.name.as_str()).collect();
+        names.join(", ")
+    }
+
     /// Gives `None` if no such tool is allowed, and an error if its server fails.
     pub async fn call(
         &self,

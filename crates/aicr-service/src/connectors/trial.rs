@@ -42,15 +42,7 @@ impl Service {
                     let tools = McpTools::connect(&[server])
                         .await
                         .map_err(|error| error.to_string())?;
-                    Ok(format!(
-                        "It offers {}.",
-                        tools
-                            .tools()
-                            .iter()
-                            .map(|tool| tool.name.as_str())
-                            .collect::<Vec<_>>()
-                            .join(", ")
-                    ))
+                    Ok(format!("It offers {}.", tools.names()))
                 }
                 Client::Forge(forge) => {
                     let owner = forge

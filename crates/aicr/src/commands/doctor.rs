@@ -47,15 +47,7 @@ pub async fn run(args: Args) -> Result<Exit> {
             anyhow::Ok(McpTools::connect(&mcp_servers.map_err(|cause| anyhow!(cause))?).await?)
         }
         .await;
-        let names = |tools: McpTools| {
-            tools
-                .tools()
-                .iter()
-                .map(|tool| tool.name.as_str())
-                .collect::<Vec<_>>()
-                .join(", ")
-        };
-        is_well &= report("MCP", tools.map(names))?;
+        is_well &= report("MCP", tools.map(|tools| tools.names()))?;
     }
     is_well &= match model {
         Ok(model) => report("model", try_model(&model, &effective).await)?,
