@@ -1,8 +1,24 @@
-//! What a released version stored opens whole. Each folder of `fixtures/stored` has that version's SQLite
-//! database, and what it answered from it.
+//! What a released version stored opens whole. Each folder of `fixtures/stored` is named after a
+//! format of the database. It has a dump of the SQLite database that a release wrote in that
+//! format, and what that release answered from it.
+//!
+//! No forge or model is there to be called. So every address in a dump is a loopback port, and
+//! each job's `not_before` and each repository's `next_sweep` were moved to the year 9999.
+//!
+//! The pull requests of `format-2`:
+//!
+//! 1. Three runs, of which one was superseded; findings on two equal lines; a carried bypass.
+//! 2. An `error` that was bypassed in a comment.
+//! 3. An outside report over our findings, and an outside overview.
+//! 4. Its head moved after its last results.
+//! 5. Closed, with results.
+//! 6. Open before onboarding, and never reviewed.
+//! 7. Under review when the node was killed, which left its job and its run open.
+//! 8. From a fork, and vouched for by a re-run.
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 
 use aicr_testkit::service::Node;
 use serde_json::Value;
@@ -14,34 +30,35 @@ const SECRET_KEY: &str = "the-key-of-the-stored-test-databases";
 
 #[tokio::test]
 async fn every_released_database_gives_the_answers_that_it_gave() {
-    let versions: Vec<_> = fs::read_dir(root().join("fixtures/stored"))
+    let formats: Vec<_> = fs::read_dir(root().join("fixtures/stored"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
         .collect();
-    assert!(!versions.is_empty());
-    for version in versions {
-        let [dump, answers] = ["database.sql", "answers.json"]
-            .map(|name| fs::read_to_string(version.join(name)).unwrap());
-        let data = tempfile::tempdir().unwrap();
-        let url = format!("sqlite://{}/aicr.sqlite?mode=rwc", data.path().display());
-        let mut database = SqliteConnection::connect(&url).await.unwrap();
-        sqlx::raw_sql(sqlx::AssertSqlSafe(dump))
-            .execute(&mut database)
-            .await
-            .unwrap();
-        database.close().await.unwrap();
+    assert!(!formats.is_empty());
 
+    for format in formats {
+        let data = tempfile::tempdir().unwrap();
+        restore(&format.join("database.sql"), data.path()).await;
         let args = format!("--data {} --retention-days 100000", data.path().display());
         let node = Node::start_with(BINARY, &args, |command| {
-            _ = command.env("AICR_SECRET_KEY", SECRET_KEY)
+            command.env("AICR_SECRET_KEY", SECRET_KEY);
         });
-        for (path, answer) in serde_json::from_str::<BTreeMap<String, Value>>(&answers).unwrap() {
-            assert_eq!(
-                node.admin().get(&path).ok(),
-                answer,
-                "{}: {path}",
-                version.display()
-            );
+
+        let answers = fs::read_to_string(format.join("answers.json")).unwrap();
+        let answers: BTreeMap<String, Value> = serde_json::from_str(&answers).unwrap();
+        for (path, expected) in answers {
+            let answer = node.admin().get(&path).ok();
+            assert_eq!(answer, expected, "{}: {path}", format.display());
         }
     }
+}
+
+async fn restore(dump: &Path, data_folder: &Path) {
+    let url = format!("sqlite://{}/aicr.sqlite?mode=rwc", data_folder.display());
+    let mut database = SqliteConnection::connect(&url).await.unwrap();
+    sqlx::raw_sql(sqlx::AssertSqlSafe(fs::read_to_string(dump).unwrap()))
+        .execute(&mut database)
+        .await
+        .unwrap();
+    database.close().await.unwrap();
 }
