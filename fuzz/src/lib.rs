@@ -6,7 +6,7 @@
 )]
 
 #[allow(dead_code, reason = "only the reading is tried")]
-#[path = "../../crates/aicr-agent/src/answer.rs"]
+#[path = "../../crates/aicr-agent/src/conversation/answer.rs"]
 mod answer;
 
 use aicr_diff::LineKind;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use aicr_results::{CriterionId, Finding, Lines, Severity, Side, Text};
 use serde::{Deserialize, Serialize};
 
-use crate::document::Document;
+use crate::change::document::Document;
 
 /// A finding, or a question for the conclusion.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

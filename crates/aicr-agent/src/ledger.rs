@@ -3,20 +3,19 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use aicr_results::{
-    Coverage, CriterionId, Finding, Gap, Judgement, Reviewer, Risk, Skipped, Usage, Verdict,
+    Coverage, CriterionId, Gap, Judgement, Reviewer, Risk, Skipped, Usage, Verdict,
 };
 
 use crate::claim::{Claim, Places, criteria_of};
-use crate::{evidence::Evidence, plan::Plan};
-use crate::{habit::Conversations, task::Overview};
-
-/// What each file does, by its path. A file that fills several batches gets a note from each.
-pub(crate) type Notes = BTreeMap<String, BTreeSet<String>>;
+use crate::conversation::evidence::Evidence;
+use crate::conversation::prompt::Notes;
+use crate::judge::outcome::Overview;
+use crate::plan::Plan;
+use crate::plan::gaps::Gaps;
+use crate::stored::habit::Conversations;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Ledger {
-    /// Found by patterns.
-    pub findings: Vec<Finding>,
     /// Found by the model.
     pub confirmed: Vec<Confirmed>,
     /// Left for the conclusion to settle.
@@ -32,8 +31,7 @@ pub(crate) struct Ledger {
     notices: Vec<String>,
     /// Where the model's findings are.
     flagged: Places,
-    /// For each criterion and cause, the files left unread.
-    gaps: BTreeMap<CriterionId, BTreeMap<String, BTreeSet<String>>>,
+    pub gaps: Gaps,
 }
 
 /// The findings of one conversation, and what they rest on.
@@ -44,14 +42,16 @@ pub(crate) struct Confirmed {
 }
 
 impl Ledger {
-    pub fn gap(&mut self, criterion: CriterionId, cause: &str, path: Option<&str>) {
-        let causes = self.gaps.entry(criterion).or_default();
-        let paths = causes.entry(cause.to_owned()).or_default();
-        paths.extend(path.map(str::to_owned));
+    /// Starts with what the plan has decided.
+    pub fn new(plan: &Plan<'_>) -> Self {
+        Self {
+            gaps: plan.gaps.clone(),
+            ..Self::default()
+        }
     }
 
     pub fn has_gap(&self, criterion: CriterionId) -> bool {
-        self.gaps.contains_key(&criterion)
+        self.gaps.of(criterion).is_some()
     }
 
     /// A place that another conversation has already reported is not entered again.
@@ -92,13 +92,13 @@ impl Ledger {
         }
     }
 
-    pub fn into_judgement(mut self, plan: &Plan<'_>, reviewers: Vec<Reviewer>) -> Judgement {
+    pub fn into_judgement(self, plan: &Plan<'_>, reviewers: Vec<Reviewer>) -> Judgement {
         let mut verdicts: BTreeMap<_, _> = plan
             .criteria
             .keys()
             .map(|id| (*id, self.verdict_without_findings(plan, *id)))
             .collect();
-        let mut findings = std::mem::take(&mut self.findings);
+        let mut findings = plan.pattern_findings.clone();
         let claims = self.confirmed.iter().flat_map(|group| &group.findings);
         findings.extend(claims.filter_map(|claim| {
             let document = plan.documents.find(&claim.path, claim.criterion)?;
@@ -147,7 +147,7 @@ impl Ledger {
         };
         Verdict {
             findings: vec![],
-            gaps: self.gaps.get(&id).into_iter().flatten().map(gap).collect(),
+            gaps: self.gaps.of(id).into_iter().flatten().map(gap).collect(),
             files_read: counts.to_read,
             files_left_out: counts.left_out,
             usage: self.usage.get(&id).copied().unwrap_or_default(),
@@ -157,7 +157,7 @@ impl Ledger {
 
     fn coverage(&self, plan: &Plan<'_>) -> Coverage {
         let mut unread: BTreeMap<&str, &str> = BTreeMap::new();
-        for (id, causes) in &self.gaps {
+        for (id, causes) in self.gaps.iter() {
             for (cause, paths) in causes {
                 // The cause itself may quote a confidential system.
                 let reason = if self.confidential.contains(id) {

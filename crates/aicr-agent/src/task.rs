@@ -1,12 +1,12 @@
-//! The work of one conversation, and what comes of it.
+//! The work of one conversation.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
-use aicr_results::{CriterionId, Risk};
-use serde::{Deserialize, Serialize};
+use aicr_results::CriterionId;
 
-use crate::{claim::Claim, document::Document, evidence::Evidence};
+use crate::change::document::Document;
+use crate::claim::Claim;
 
 /// Pieces to judge, the change as a whole, or both.
 #[derive(Clone)]
@@ -38,29 +38,6 @@ pub(crate) struct WholeChange {
     pub is_recheck: bool,
     /// Whether a note or a question may draw on an MCP tool, and so the answer too.
     pub is_confidential: bool,
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Outcome {
-    /// Confirmed by a second conversation.
-    pub findings: Vec<Claim>,
-    /// Cross-checks that the pieces call for.
-    pub questions: Vec<Claim>,
-    /// What a file does, by its path.
-    pub notes: BTreeMap<String, String>,
-    pub overview: Option<Overview>,
-    pub evidence: Evidence,
-    /// Criteria without a verdict, and why. An error is never stored.
-    #[serde(skip)]
-    pub unsettled: BTreeMap<CriterionId, String>,
-}
-
-/// The model's view of the change as a whole.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Overview {
-    pub text: String,
-    pub risk: Risk,
-    pub labels: Vec<String>,
 }
 
 impl<'a> Task<'a> {
@@ -107,14 +84,5 @@ impl<'a> Piece<'a> {
 
     pub fn is_covered_by(&self, criterion: CriterionId) -> bool {
         self.document.criteria.binary_search(&criterion).is_ok()
-    }
-}
-
-impl Outcome {
-    /// Forgets what it says about any other criterion.
-    pub fn retain_criteria(&mut self, criteria: &BTreeSet<CriterionId>) {
-        let is_kept = |claim: &Claim| criteria.contains(&claim.criterion);
-        self.findings.retain(is_kept);
-        self.questions.retain(is_kept);
     }
 }

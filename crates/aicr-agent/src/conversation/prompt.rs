@@ -1,0 +1,254 @@
+//! How each conversation opens. What the team wrote goes in the system message, and what the
+//! change's author wrote never does.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+use std::ops::Range;
+
+use aicr_results::{CriterionId, Side};
+use serde_json::json;
+
+use crate::change::document::{Document, Numbers, describe};
+use crate::claim::Claim;
+use crate::conversation::shared::Shared;
+use crate::plan::Plan;
+use crate::task::{Piece, Task};
+use crate::text::{clip, masked_and_clipped, push_line, quoted};
+
+pub(crate) const JUDGE: &str = include_str!("prompts/judge.md");
+pub(crate) const VERIFY: &str = include_str!("prompts/verify.md");
+pub(crate) const DESCRIBE: &str = include_str!("prompts/describe.md");
+pub(crate) const PART: &str = include_str!("prompts/part.md");
+const WHOLE: &str = include_str!("prompts/whole.md");
+const CONCLUDE: &str = include_str!("prompts/conclude.md");
+const RECHECK: &str = include_str!("prompts/recheck.md");
+const OVERVIEW: &str = include_str!("prompts/overview.md");
+const INPUT: &str = include_str!("prompts/input.md");
+pub(crate) const ALL: [&str; 9] = [
+    JUDGE, VERIFY, DESCRIBE, PART, WHOLE, CONCLUDE, RECHECK, OVERVIEW, INPUT,
+];
+
+/// Lines shown on either side of a finding that is being checked.
+const SURROUNDINGS: usize = 30;
+const MAX_LISTED_CODE: usize = 400;
+
+/// What each file does, by its path. A file that fills several batches gets a note from each.
+pub(crate) type Notes = BTreeMap<String, BTreeSet<String>>;
+
+pub(crate) fn system(
+    instructions: &str,
+    plan: &Plan<'_>,
+    criteria: &BTreeSet<CriterionId>,
+) -> String {
+    let mut text = format!("{instructions}\n{INPUT}");
+    if let Some(prompt) = &plan.effective.system_prompt {
+        text.push_str("\n# From the team\n");
+        push_lines(&mut text, "  ", prompt);
+    }
+    if !criteria.is_empty() {
+        text.push_str("\n# Criteria\n");
+    }
+    for criterion in criteria.iter().filter_map(|id| plan.criteria.get(id)) {
+        push_line(&mut text, &format!("[{}] ", criterion.id), &criterion.title);
+        push_lines(&mut text, "  ", &criterion.description);
+    }
+    text
+}
+
+pub(crate) fn judging(shared: &Shared<'_>, task: &Task<'_>) -> String {
+    let mut text = description(shared);
+    if let Some(whole) = &task.whole {
+        text.push_str(&whole.file_list);
+        if whole.is_recheck {
+            push_code(shared.plan, task.questions(), &mut text);
+        }
+    }
+    if task.wants_overview() && !shared.plan.change.labels.is_empty() {
+        let labels = json!(shared.plan.change.labels).to_string();
+        let labels = clip(&labels, shared.sizes.batch / 16);
+        push_line(&mut text, "The repository's labels: ", labels);
+    }
+    if task.questions().next().is_some() {
+        text.push_str("\n# Cross-checks\n");
+        list_claims(shared.plan, task.questions(), &mut text);
+    }
+    if !task.pieces.is_empty() {
+        text.push_str("\n# Files to judge\n");
+    }
+    for piece in &task.pieces {
+        push_piece(task, piece, &mut text);
+    }
+
+    text.push_str("\n# Now\n");
+    text.push_str(match &task.whole {
+        _ if task.criteria.is_empty() => "",
+        None => PART,
+        Some(whole) if whole.is_recheck => RECHECK,
+        Some(_) if task.pieces.is_empty() => CONCLUDE,
+        Some(_) => WHOLE,
+    });
+    if task.wants_overview() {
+        text.push_str(OVERVIEW);
+    }
+    text
+}
+
+fn push_piece(task: &Task<'_>, piece: &Piece<'_>, text: &mut String) {
+    let covering = task.criteria.iter().filter(|id| piece.is_covered_by(**id));
+    let ids: Vec<String> = covering.map(CriterionId::to_string).collect();
+    if ids.len() < task.criteria.len() {
+        let list = if ids.is_empty() {
+            "none".to_owned()
+        } else {
+            ids.join(", ")
+        };
+        push_line(text, "For the next file, only these criteria: ", &list);
+    }
+    let lines = piece.lines.clone();
+    piece.document.render(lines, Numbers::Shown, text);
+}
+
+pub(crate) fn verifying(shared: &Shared<'_>, findings: &[Claim], lists_files: bool) -> String {
+    let plan = shared.plan;
+    let mut text = description(shared);
+    if lists_files {
+        text.push_str(&file_list(shared, &Notes::new()));
+    }
+    push_code(plan, findings.iter(), &mut text);
+    text.push_str("\n# Findings to check\n");
+    list_claims(plan, findings.iter(), &mut text);
+    text
+}
+
+/// The code around each of `findings`.
+fn push_code<'c>(plan: &Plan<'_>, findings: impl Iterator<Item = &'c Claim>, text: &mut String) {
+    text.push_str("\n# Code\n");
+    let mut places = vec![];
+    for finding in findings {
+        if let Some(document) = plan.documents.find(&finding.path, finding.criterion) {
+            places.push((document, finding.lines.clone().unwrap_or_default()));
+        }
+    }
+    places.sort_by_key(|(document, lines)| (&document.file.path, lines.start));
+    let neighbours = places.chunk_by(|(document, lines), (next_document, next_lines)| {
+        std::ptr::eq(*document, *next_document) && next_lines.start <= lines.end + 2 * SURROUNDINGS
+    });
+    for places in neighbours {
+        push_surroundings(places, text);
+    }
+}
+
+/// The code around places of one document that lie close together.
+fn push_surroundings(places: &[(&Document<'_>, Range<usize>)], text: &mut String) {
+    const CROWDED_BYTES_PER_LINE: usize = 400;
+    let Some((document, first)) = places.first() else {
+        return;
+    };
+    let end = places.iter().map(|(_, lines)| lines.end).max().unwrap_or(0);
+    let end = (end + SURROUNDINGS).min(document.all().end);
+    let around = first.start.saturating_sub(SURROUNDINGS)..end;
+    if document.bytes(around.clone()) <= CROWDED_BYTES_PER_LINE * around.len() {
+        return document.render(around, Numbers::Shown, text);
+    }
+    // An enormous neighbouring line must not crowd out the findings.
+    for (_, lines) in places {
+        document.render(lines.clone(), Numbers::Shown, text);
+    }
+}
+
+fn list_claims<'c>(plan: &Plan<'_>, claims: impl Iterator<Item = &'c Claim>, text: &mut String) {
+    for (number, claim) in (1..).zip(claims) {
+        let Some(document) = plan.documents.find(&claim.path, claim.criterion) else {
+            continue;
+        };
+        let finding = claim.to_finding(document);
+        let line = match finding.side {
+            Side::New => format!(" line {}", finding.lines),
+            Side::Old => format!(" removed line {}", finding.lines),
+            Side::File => String::new(),
+        };
+        let _ = write!(
+            text,
+            "{number}. criterion {}, {}{line}, code {}: {}",
+            claim.criterion,
+            quoted(&claim.path),
+            quoted(clip(&claim.code, MAX_LISTED_CODE)),
+            quoted(&claim.message),
+        );
+        if !document.criteria.contains(&claim.criterion) {
+            text.push_str(&outside_note(plan, claim.criterion));
+        }
+        text.push('\n');
+    }
+}
+
+fn outside_note(plan: &Plan<'_>, criterion: CriterionId) -> String {
+    match plan.criteria.get(&criterion) {
+        Some(criterion) if !criterion.paths.is_empty() => format!(
+            " (This file is outside the criterion, which covers {}.)",
+            json!(criterion.paths)
+        ),
+        _ => " (This file is outside the criterion, which does not read it.)".to_owned(),
+    }
+}
+
+/// What listing `claim` adds to a prompt, about.
+pub(crate) fn claim_bytes(claim: &Claim) -> usize {
+    claim.path.len() + claim.code.len().min(MAX_LISTED_CODE) + claim.message.len() + 100
+}
+
+/// Every conversation has it, since any verdict may turn on what the change is for.
+fn description(shared: &Shared<'_>) -> String {
+    let change = shared.plan.change;
+    let whole = masked_and_clipped(
+        &format!("{}\n{}", change.title, change.description),
+        usize::MAX,
+    );
+    if whole.is_empty() {
+        return String::new();
+    }
+    let mut text = String::from("# The author's title and description\n");
+    let shown = clip(&whole, shared.sizes.description);
+    push_lines(&mut text, "| ", shown);
+    if shown.len() < whole.len() {
+        text.push_str("(The rest is too long to show.)\n");
+    }
+    text + "\n"
+}
+
+/// The changed files with their `notes`, for as many as there is room.
+pub(crate) fn file_list(shared: &Shared<'_>, notes: &Notes) -> String {
+    let files = &shared.plan.change.files;
+    let mut text = String::from("# The whole change\nChanged files:\n");
+    for (shown, file) in files.iter().enumerate() {
+        if text.len() > shared.sizes.batch / 2 {
+            let rest = files.len() - shown;
+            let start = shown + 1;
+            let _ = writeln!(
+                text,
+                "…and {rest} more, which `diff` lists from start {start}."
+            );
+            break;
+        }
+        let mut note = String::new();
+        for part in notes.get(&file.path).into_iter().flatten() {
+            note.extend([" ", part]);
+        }
+        let entry = format!(
+            "{} ({}, +{} -{}){}",
+            quoted(&file.path),
+            describe(file),
+            file.added().count(),
+            file.removed().count(),
+            clip(&note, 600),
+        );
+        push_line(&mut text, "- ", &entry);
+    }
+    text
+}
+
+fn push_lines(out: &mut String, prefix: &str, text: &str) {
+    for line in text.trim().lines() {
+        push_line(out, prefix, line);
+    }
+}

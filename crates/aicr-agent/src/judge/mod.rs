@@ -1,0 +1,100 @@
+//! The judge stage: puts one task to the model, and has its findings anchored and verified.
+//!
+//! The entry point is [`judge`].
+
+pub(crate) mod outcome;
+mod reader;
+
+use aicr_model::{Conversation, Message};
+use aicr_results::Usage;
+
+use crate::conversation::session::{NoAnswer, Session};
+use crate::conversation::shared::Shared;
+use crate::conversation::{prompt, schema};
+use crate::judge::outcome::Outcome;
+use crate::judge::reader::{Reader, Reading};
+use crate::task::Task;
+use crate::verify::{Ruling, verify};
+
+const UNPLACED: &str = "the model reported a violation and did not say where; run again";
+
+pub(crate) struct Judged {
+    pub outcome: Outcome,
+    pub usage: Usage,
+    /// Set if the conversation broke off, or no answer in it could be read.
+    pub failure: Option<NoAnswer>,
+}
+
+/// `is_system_shared` says that a later task starts as this one does.
+pub(crate) async fn judge(shared: &Shared<'_>, task: &Task<'_>, is_system_shared: bool) -> Judged {
+    let plan = shared.plan;
+    let instructions = if task.criteria.is_empty() {
+        prompt::DESCRIBE
+    } else {
+        prompt::JUDGE
+    };
+    let conversation = Conversation {
+        system: prompt::system(instructions, plan, &task.criteria),
+        is_system_shared,
+        answer_schema: Some(schema::of_judging(task)),
+        messages: vec![Message::User(prompt::judging(shared, task))],
+        ..Conversation::default()
+    };
+    let mut session = Session::new(shared);
+    let mut reader = Reader::new(plan, task);
+    let asked = session.ask(conversation, |reply| reader.read(reply)).await;
+
+    let (reading, failure) = match (reader.finish(), asked) {
+        // What is wrong with the last answer is recorded for the criteria that it concerns.
+        (Some(reading), Ok(()) | Err(NoAnswer::Unusable { .. })) => (reading, None),
+        (reading, asked) => (reading.unwrap_or_default(), asked.err()),
+    };
+    let Reading {
+        mut outcome,
+        unplaced,
+    } = reading;
+    if let Some(failure) = &failure {
+        for id in &task.criteria {
+            outcome.unsettled.insert(*id, failure.to_string());
+        }
+    }
+
+    outcome.evidence = session.evidence;
+    outcome.evidence.is_confidential |= task.whole.iter().any(|whole| whole.is_confidential);
+    for question in &outcome.questions {
+        outcome.evidence.add_file(plan, &question.path);
+    }
+    let checking = keep_confirmed(shared, task, &mut outcome).await;
+    for id in unplaced {
+        if !outcome.findings.iter().any(|it| it.criterion == id) {
+            outcome
+                .unsettled
+                .entry(id)
+                .or_insert_with(|| UNPLACED.to_owned());
+        }
+    }
+    Judged {
+        outcome,
+        usage: session.usage + checking,
+        failure,
+    }
+}
+
+/// A finding that could not be checked leaves its criterion without a verdict.
+async fn keep_confirmed(shared: &Shared<'_>, task: &Task<'_>, outcome: &mut Outcome) -> Usage {
+    let suspects = std::mem::take(&mut outcome.findings);
+    let lists_files = task.whole.is_some() || suspects.iter().any(|claim| claim.is_cross_file);
+    let verified = verify(shared, &suspects, lists_files).await;
+    for (claim, ruling) in suspects.into_iter().zip(verified.rulings) {
+        match ruling {
+            Ruling::Confirmed => outcome.findings.push(claim),
+            Ruling::Refuted => {}
+            Ruling::Unchecked { cause } => {
+                let cause = format!("a suspected violation could not be checked: {cause}");
+                outcome.unsettled.insert(claim.criterion, cause);
+            }
+        }
+    }
+    outcome.evidence.join(verified.evidence);
+    verified.usage
+}

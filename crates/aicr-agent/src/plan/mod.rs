@@ -1,0 +1,339 @@
+//! The plan stage: crosses the changed files with the enabled criteria, and decides all that needs
+//! no model.
+//!
+//! The entry point is [`Plan::new`]. Once the size of the model's context is known,
+//! [`packing::batches`] packs what is left into tasks.
+
+pub(crate) mod gaps;
+pub(crate) mod packing;
+pub(crate) mod paths;
+mod patterns;
+pub(crate) mod sizes;
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+
+use aicr_diff::{Content, FileChange, Kind, LEGACY_CURE};
+use aicr_results::{Criterion, CriterionId, Effective, Finding, Text};
+
+use crate::change::Change;
+use crate::change::document::Document;
+use crate::change::documents::Documents;
+use crate::plan::gaps::Gaps;
+use crate::plan::paths::PathFilter;
+use crate::plan::patterns::Scans;
+use crate::plan::sizes::{BATCH_BYTES, BYTES_PER_TOKEN, MAX_CRITERIA};
+
+const NOT_AT_HAND: &str = "it moves into this criterion's reach, and its content is not at hand";
+const DELETED_UNREAD: &str = "deleted, and its old content is not at hand";
+
+pub(crate) struct Plan<'a> {
+    pub change: &'a Change,
+    pub effective: &'a Effective,
+    pub criteria: BTreeMap<CriterionId, &'a Criterion>,
+    /// Every changed file as the model would see it, with the criteria that it must be judged by.
+    pub documents: Documents<'a>,
+    pub pattern_findings: Vec<Finding>,
+    /// What is known to go unread before the model is asked.
+    pub gaps: Gaps,
+    pub counts: BTreeMap<CriterionId, FileCounts>,
+    /// Files that are not read by design, and why.
+    pub skipped: BTreeMap<&'a str, String>,
+    pub notices: Vec<String>,
+    scans: Scans<'a>,
+}
+
+/// How many changed files a criterion covers.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FileCounts {
+    /// It must read these to pass.
+    pub to_read: usize,
+    /// Policy keeps these from it.
+    pub left_out: usize,
+}
+
+/// Criteria that share their `paths`.
+struct SamePaths<'a> {
+    filter: PathFilter,
+    criteria: Vec<&'a Criterion>,
+}
+
+/// How a criterion stands to a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Covering {
+    /// Its `paths` do not cover it.
+    Outside,
+    /// They do, but policy keeps the file from the model.
+    LeftOut,
+    Inside,
+}
+
+/// The criteria that cover one file, by what they read of it.
+#[derive(Default)]
+struct Readers<'a> {
+    of_diff: Vec<&'a Criterion>,
+    /// The file moves into their scope. They have never judged it, so all of it is new to them.
+    of_whole_file: Vec<&'a Criterion>,
+    left_out: Vec<&'a Criterion>,
+}
+
+impl<'a> Plan<'a> {
+    pub async fn new(change: &'a Change, effective: &'a Effective) -> Self {
+        let mut plan = Self::outline(change, effective).await;
+        let scans = std::mem::take(&mut plan.scans);
+        plan.pattern_findings = scans.run(&mut plan.gaps).await;
+        plan.note_idle_paths().await;
+        plan
+    }
+
+    /// Only who reads what, which is enough for an estimate.
+    pub async fn outline(change: &'a Change, effective: &'a Effective) -> Self {
+        let mut plan = Self {
+            change,
+            effective,
+            criteria: effective
+                .enabled_criteria()
+                .map(|criterion| (criterion.id, &criterion.value))
+                .collect(),
+            documents: Documents::default(),
+            pattern_findings: vec![],
+            gaps: Gaps::default(),
+            counts: BTreeMap::new(),
+            skipped: BTreeMap::new(),
+            notices: change.notices.clone(),
+            scans: Scans::default(),
+        };
+        let groups = plan.groups();
+        for file in &change.files {
+            plan.add(file, &groups).await;
+        }
+        plan
+    }
+
+    fn groups(&mut self) -> Vec<SamePaths<'a>> {
+        let mut by_paths: BTreeMap<&[Text], Vec<&Criterion>> = BTreeMap::new();
+        for criterion in self.criteria.values() {
+            by_paths
+                .entry(&criterion.paths)
+                .or_default()
+                .push(criterion);
+        }
+        let mut groups = vec![];
+        for (paths, criteria) in by_paths {
+            match PathFilter::new(paths) {
+                Ok(filter) => groups.push(SamePaths { filter, criteria }),
+                Err(cause) => {
+                    for criterion in criteria {
+                        self.gaps.add(criterion.id, &cause, None);
+                    }
+                }
+            }
+        }
+        groups
+    }
+
+    async fn add(&mut self, file: &'a FileChange, groups: &[SamePaths<'a>]) {
+        let readers = self.readers(file, groups);
+        if !readers.left_out.is_empty() {
+            let old_path = file.old_path().unwrap_or(&file.path);
+            let reason = self.change.left_out(&file.path);
+            let reason = reason.or_else(|| self.change.left_out(old_path));
+            self.skipped.insert(&file.path, reason.unwrap_or_default());
+        } else if readers.of_diff.is_empty() && readers.of_whole_file.is_empty() {
+            self.skipped
+                .insert(&file.path, "no criterion covers it".to_owned());
+        }
+        for criterion in &readers.left_out {
+            self.count_left_out(criterion);
+        }
+
+        self.assign(&file.path, Cow::Borrowed(file), &readers.of_diff);
+        if !readers.of_whole_file.is_empty() {
+            let whole = self.whole_file(file).await;
+            self.assign(&file.path, whole, &readers.of_whole_file);
+        }
+    }
+
+    fn readers(&self, file: &FileChange, groups: &[SamePaths<'a>]) -> Readers<'a> {
+        let old_path = file.old_path().unwrap_or(&file.path);
+        let is_left_out = self.change.left_out(&file.path).is_some();
+        let was_left_out = self.change.left_out(old_path).is_some();
+        let is_copy = matches!(file.kind, Kind::Copied { .. });
+
+        let mut readers = Readers::default();
+        for SamePaths { filter, criteria } in groups {
+            let is_covered = filter.covers(&file.path);
+            let was_covered = if old_path == file.path {
+                is_covered
+            } else {
+                filter.covers(old_path)
+            };
+            for criterion in criteria {
+                let ignores_policy = criterion.pattern.is_some() || filter.is_explicit();
+                let now = Covering::of(is_covered, is_left_out && !ignores_policy);
+                // The original of a copy stays where it is, so the copy has no past.
+                let before = Covering::of(was_covered && !is_copy, was_left_out && !ignores_policy);
+                match (before, now) {
+                    (Covering::Inside, _) => readers.of_diff.push(criterion),
+                    (_, Covering::Inside) => readers.of_whole_file.push(criterion),
+                    (Covering::Outside, Covering::Outside) => {}
+                    _ => readers.left_out.push(criterion),
+                }
+            }
+        }
+        readers
+    }
+
+    /// The file as if all of it were new.
+    async fn whole_file(&self, file: &'a FileChange) -> Cow<'a, FileChange> {
+        if file.content != Content::Text {
+            return Cow::Borrowed(file);
+        }
+        let read = match &self.change.snapshot {
+            Some(snapshot) => snapshot.read_as_added(file).await,
+            None => Ok(None),
+        };
+        let cause = match read {
+            Ok(Some(whole)) => return Cow::Owned(whole),
+            Ok(None) => NOT_AT_HAND.to_owned(),
+            Err(error) => error.to_string(),
+        };
+        Cow::Owned(file.with_content(Content::Unreadable(cause)))
+    }
+
+    fn assign(&mut self, path: &'a str, file: Cow<'a, FileChange>, criteria: &[&'a Criterion]) {
+        match &file.content {
+            Content::Text => {}
+            Content::Binary => {
+                self.skipped.insert(path, "binary".to_owned());
+            }
+            // A deletion adds nothing, so it is enough that the model is told of it.
+            Content::Unreadable(_) if file.kind == Kind::Deleted => {
+                self.skipped.insert(path, DELETED_UNREAD.to_owned());
+            }
+            Content::Unreadable(cause) => {
+                self.skipped.entry(path).or_insert_with(|| cause.clone());
+                for criterion in criteria {
+                    self.count_to_read(criterion);
+                    self.gaps.add(criterion.id, cause, Some(path));
+                }
+                return self.documents.push(Document::new(file, vec![]));
+            }
+        }
+
+        let mut judged = vec![];
+        for criterion in criteria {
+            if file.content == Content::Text {
+                self.count_to_read(criterion);
+            } else {
+                self.count_left_out(criterion);
+            }
+            if criterion.pattern.is_none() {
+                judged.push(criterion.id);
+            }
+        }
+        judged.sort();
+        // The model still reads such a file, since it may find a fault in the rest.
+        if let Some(line) = file.legacy.lost.first() {
+            let cause = format!("line {line} has words that are not UTF-8; {LEGACY_CURE}");
+            for criterion in &judged {
+                self.gaps.add(*criterion, &cause, Some(path));
+            }
+        }
+        self.scans.add(&file, criteria);
+        self.documents.push(Document::new(file, judged));
+    }
+
+    fn count_to_read(&mut self, criterion: &Criterion) {
+        self.counts.entry(criterion.id).or_default().to_read += 1;
+    }
+
+    fn count_left_out(&mut self, criterion: &Criterion) {
+        self.counts.entry(criterion.id).or_default().left_out += 1;
+    }
+
+    /// An entry that matches nothing would otherwise pass for ever unseen.
+    async fn note_idle_paths(&mut self) {
+        let idle = self.idle_paths().await;
+        for criterion in self.criteria.values() {
+            let entries: Vec<&str> = criterion
+                .paths
+                .iter()
+                .filter(|entry| idle.contains(entry))
+                .map(Text::as_str)
+                .collect();
+            if !entries.is_empty() {
+                self.notices.push(format!(
+                    "No file in the repository matches `{}`, in the paths of \"{}\".",
+                    entries.join("` or `"),
+                    criterion.title
+                ));
+            }
+        }
+    }
+
+    /// The entries of `paths` that match no file in the repository.
+    async fn idle_paths(&self) -> BTreeSet<&'a Text> {
+        let Some(snapshot) = &self.change.snapshot else {
+            return BTreeSet::new();
+        };
+        let mut entries = BTreeSet::new();
+        for criterion in self.criteria.values() {
+            entries.extend(&criterion.paths);
+        }
+        // The changed files are tried first, which usually spares listing all the others.
+        let mut idle = BTreeMap::new();
+        for entry in entries {
+            if let Ok(filter) = PathFilter::new(std::slice::from_ref(entry))
+                && filter.is_explicit()
+                && !self
+                    .change
+                    .files
+                    .iter()
+                    .any(|file| filter.covers(&file.path))
+            {
+                idle.insert(entry, filter);
+            }
+        }
+        if idle.is_empty() {
+            return BTreeSet::new();
+        }
+        let Ok(paths) = snapshot.paths().await else {
+            return BTreeSet::new();
+        };
+        idle.retain(|_, filter| !paths.iter().any(|path| filter.covers(path)));
+        idle.into_keys().collect()
+    }
+
+    pub fn estimated_tokens(&self) -> u64 {
+        const INSTRUCTION_BYTES: usize = 6_000;
+        const HEADING_BYTES: usize = 100;
+        let mut diff_bytes = 0;
+        for document in self.documents.to_judge() {
+            let readings = document.criteria.len().div_ceil(MAX_CRITERIA);
+            diff_bytes += readings * (HEADING_BYTES + document.bytes(document.all()));
+        }
+        let criteria_bytes: usize = self
+            .criteria
+            .values()
+            .filter(|criterion| criterion.pattern.is_none())
+            .take(MAX_CRITERIA)
+            .map(|criterion| criterion.title.len() + criterion.description.len())
+            .sum();
+        let batches = diff_bytes.div_ceil(BATCH_BYTES);
+        let bytes = diff_bytes + batches * (INSTRUCTION_BYTES + criteria_bytes);
+        (bytes / BYTES_PER_TOKEN) as u64
+    }
+}
+
+impl Covering {
+    fn of(is_covered: bool, is_left_out: bool) -> Self {
+        if !is_covered {
+            Self::Outside
+        } else if is_left_out {
+            Self::LeftOut
+        } else {
+            Self::Inside
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! The recheck stage: decides what becomes of an earlier finding that this review did not come up
+//! with.
+//!
+//! | What has changed since | The finding |
+//! |---|---|
+//! | Its own code, or its criterion | Is not shown. |
+//! | Its evidence: a file that was shown with it, or a look-up | Is put to the model as a question. |
+//! | Something else, such as the description | Stands unless the verifier refutes it. |
+//! | Nothing, or a look-up cannot be replayed | Stands. |
+//!
+//! The entry point is [`recheck`].
+
+mod following;
+pub(crate) mod standing;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use aicr_git::Snapshot;
+use aicr_results::CriterionId;
+
+use crate::claim::{Claim, Places, criteria_of};
+use crate::conversation::evidence::{Comparison, Evidence, revision, whole_change_digest};
+use crate::conversation::shared::Shared;
+use crate::digest::digest;
+use crate::ledger::Ledger;
+use crate::plan::Plan;
+use crate::recheck::following::follow;
+use crate::recheck::standing::{Standing, StandingGroup};
+use crate::stored::wording::criterion_digest;
+use crate::verify::{Ruling, verify};
+
+/// Enters in the ledger those of the `earlier` findings that stand. Gives those whose evidence has
+/// changed, for the model to judge again.
+pub(crate) async fn recheck(
+    shared: &Shared<'_>,
+    setup: &str,
+    earlier: &Standing,
+    ledger: &mut Ledger,
+) -> Vec<StandingGroup> {
+    let plan = shared.plan;
+    let judged = plan.documents.criteria();
+    let mut in_doubt = vec![];
+    let mut seen = Places::default();
+    for group in &earlier.groups {
+        let mut findings = overlooked(plan, &judged, group, ledger);
+        findings.retain(|finding| !seen.overlap(finding));
+        seen.add(&findings);
+        if findings.is_empty() {
+            continue;
+        }
+        let evidence = group.evidence.clone();
+        let is_untouched = group.confirmed_under == circumstances(plan, setup);
+        match evidence.compare(plan, shared.tools).await {
+            Comparison::Unknown => ledger.enter_findings(findings, evidence),
+            Comparison::Same if is_untouched => ledger.enter_findings(findings, evidence),
+            Comparison::Same => keep_unless_refuted(shared, findings, evidence, ledger).await,
+            Comparison::Changed => in_doubt.push(StandingGroup {
+                findings,
+                ..group.clone()
+            }),
+        }
+    }
+    in_doubt
+}
+
+/// What the next review should know: the ledger's findings, those `in_doubt` on which the model gave
+/// no verdict, and the `earlier` ones that were not this review's to decide.
+pub(crate) fn standing(
+    plan: &Plan<'_>,
+    setup: &str,
+    ledger: &Ledger,
+    in_doubt: Vec<StandingGroup>,
+    earlier: &Standing,
+) -> Standing {
+    let mut groups = vec![];
+    for confirmed in &ledger.confirmed {
+        groups.push(StandingGroup {
+            findings: confirmed.findings.clone(),
+            evidence: confirmed.evidence.clone(),
+            criteria: wordings(plan, &confirmed.findings),
+            confirmed_under: circumstances(plan, setup),
+            revision: revision(plan),
+        });
+    }
+    for mut group in in_doubt {
+        group
+            .findings
+            .retain(|finding| ledger.has_gap(finding.criterion) && !ledger.has_finding_at(finding));
+        groups.push(group);
+    }
+    for group in &earlier.groups {
+        let others = under_other_settings(plan, group);
+        if !groups.contains(&others) {
+            groups.push(others);
+        }
+    }
+    groups.retain(|group| !group.findings.is_empty());
+    // Conversations end in any order, and the same review should leave the same memo.
+    groups.sort_by_cached_key(|group| group.findings.first().map(Claim::sort_key));
+    Standing { groups }
+}
+
+/// The group's findings under criteria that this review lacks, or words differently. They show
+/// nowhere, but another job on the same pull request may still have those criteria.
+fn under_other_settings(plan: &Plan<'_>, group: &StandingGroup) -> StandingGroup {
+    let wordings = wordings(plan, &group.findings);
+    let mut others = group.clone();
+    others.findings.retain(|finding| {
+        let is_other = wordings.get(&finding.criterion) != group.criteria.get(&finding.criterion);
+        is_other && plan.documents.of_path(&finding.path).next().is_some()
+    });
+    others
+}
+
+/// The group's findings whose code is still there and which the ledger lacks, at their present places.
+fn overlooked(
+    plan: &Plan<'_>,
+    judged: &BTreeSet<CriterionId>,
+    group: &StandingGroup,
+    ledger: &Ledger,
+) -> Vec<Claim> {
+    let wordings = wordings(plan, &group.findings);
+    let is_still_asked = |id: &CriterionId| {
+        let covers_a_file = judged.contains(id) || ledger.has_gap(*id);
+        covers_a_file && wordings.get(id) == group.criteria.get(id)
+    };
+    let mut findings: Vec<Claim> = vec![];
+    for finding in &group.findings {
+        if is_still_asked(&finding.criterion)
+            && let Some(moved) = follow(plan, finding)
+            && !ledger.has_finding_at(&moved)
+            && !findings.contains(&moved)
+        {
+            findings.push(moved);
+        }
+    }
+    findings
+}
+
+/// They were confirmed on evidence that holds, so a verifier that cannot be reached takes none away.
+async fn keep_unless_refuted(
+    shared: &Shared<'_>,
+    findings: Vec<Claim>,
+    mut evidence: Evidence,
+    ledger: &mut Ledger,
+) {
+    let verified = verify(shared, &findings, true).await;
+    ledger.charge(&criteria_of(&findings), verified.usage);
+    evidence.join(verified.evidence);
+    let ruled = findings.into_iter().zip(verified.rulings);
+    let kept = ruled.filter(|(_, ruling)| *ruling != Ruling::Refuted);
+    ledger.enter_findings(kept.map(|(finding, _)| finding).collect(), evidence);
+}
+
+fn wordings(plan: &Plan<'_>, findings: &[Claim]) -> BTreeMap<CriterionId, String> {
+    criteria_of(findings)
+        .into_iter()
+        .filter_map(|id| Some((id, criterion_digest(plan.criteria.get(&id)?))))
+        .collect()
+}
+
+/// Differs once the change, its base, the model or a prompt does.
+fn circumstances(plan: &Plan<'_>, setup: &str) -> String {
+    let base = plan.change.snapshot.as_ref().map(Snapshot::base_id);
+    digest(&format!("{setup} {base:?} {}", whole_change_digest(plan)))
+}

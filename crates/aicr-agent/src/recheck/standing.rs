@@ -1,0 +1,160 @@
+//! The confirmed findings of a review, kept for the next review of the same change.
+//!
+//! A model does not answer the same way twice. Without this, a re-run or an unrelated push would be
+//! another throw of the dice, and a finding that was merely overlooked would count as fixed.
+
+use std::collections::BTreeMap;
+use std::io::{self, Read, Write};
+
+use aicr_results::{CriterionId, Text};
+use base64::{Engine, prelude::BASE64_STANDARD};
+use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
+use serde::{Deserialize, Serialize};
+
+use crate::claim::Claim;
+use crate::conversation::evidence::Evidence;
+use crate::digest::digest;
+use crate::stored::cache::Cache;
+
+/// Far more than a memo that we wrote can unpack to.
+const MAX_UNPACKED_BYTES: u64 = 16 << 20;
+
+/// In place of a confidential message. A later conversation is shown this.
+const WITHHELD: &str = "This code breaks the criterion. The reason came from an MCP tool and is not \
+                        repeated here, so use the tools to judge the code afresh.";
+
+/// The findings that stand after a review, each with what it rests on. Its JSON is stored, so a later
+/// version must still read it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Standing {
+    pub(crate) groups: Vec<StandingGroup>,
+}
+
+/// The findings of one conversation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct StandingGroup {
+    pub findings: Vec<Claim>,
+    pub evidence: Evidence,
+    /// The digest of each criterion as it was worded then.
+    pub criteria: BTreeMap<CriterionId, String>,
+    /// The digest of the whole change, the model and the prompts, when they were last confirmed.
+    pub confirmed_under: String,
+    /// The revision at which they were last confirmed.
+    pub revision: String,
+}
+
+impl Standing {
+    /// Adds the findings of another record of the same change.
+    pub fn extend(&mut self, other: Self) {
+        for group in other.groups {
+            if !self.groups.contains(&group) {
+                self.groups.push(group);
+            }
+        }
+    }
+
+    /// As base64 of at most `max_bytes`, to be kept on a pull request. If it does not fit whole, the
+    /// evidence goes first, and then findings, evenly from each criterion. `None` if nothing stands.
+    pub fn to_memo(&self, max_bytes: usize, is_public: bool) -> Option<String> {
+        let mut standing = self.clone();
+        if is_public {
+            standing.withhold_confidential_text();
+        }
+        let mut count: usize = self.groups.iter().map(|group| group.findings.len()).sum();
+        while count > 0 {
+            let memo = standing.packed()?;
+            if memo.len() <= max_bytes {
+                return Some(memo);
+            }
+            if !standing.reduce_evidence() {
+                count = count * 3 / 4;
+                standing.keep_findings(count);
+            }
+        }
+        None
+    }
+
+    /// `None` for text that is no memo.
+    pub fn from_memo(memo: &str) -> Option<Self> {
+        let packed = BASE64_STANDARD.decode(memo).ok()?;
+        let json = DeflateDecoder::new(packed.as_slice()).take(MAX_UNPACKED_BYTES);
+        serde_json::from_reader(std::io::BufReader::new(json)).ok()
+    }
+
+    fn packed(&self) -> Option<String> {
+        let mut encoder = DeflateEncoder::new(vec![], Compression::default());
+        encoder.write_all(&serde_json::to_vec(self).ok()?).ok()?;
+        Some(BASE64_STANDARD.encode(encoder.finish().ok()?))
+    }
+
+    fn withhold_confidential_text(&mut self) {
+        let Some(message) = Text::new(WITHHELD) else {
+            return;
+        };
+        for group in &mut self.groups {
+            if !group.evidence.is_confidential {
+                continue;
+            }
+            group.evidence = group.evidence.reduced_to(&group.revision);
+            for finding in &mut group.findings {
+                finding.message = message.clone();
+                finding.replacement = None;
+            }
+        }
+    }
+
+    /// False if there was nothing left to reduce.
+    fn reduce_evidence(&mut self) -> bool {
+        let mut has_reduced = false;
+        for group in &mut self.groups {
+            let reduced = group.evidence.reduced_to(&group.revision);
+            has_reduced |= reduced != group.evidence;
+            group.evidence = reduced;
+        }
+        has_reduced
+    }
+
+    /// One finding keeps a check red, so each criterion's first comes before any criterion's second.
+    fn keep_findings(&mut self, count: usize) {
+        let mut seen: BTreeMap<Option<String>, usize> = BTreeMap::new();
+        let mut ranked = vec![];
+        for (index, group) in self.groups.iter_mut().enumerate() {
+            for finding in group.findings.drain(..) {
+                // Two jobs may give one id to different criteria.
+                let wording = group.criteria.get(&finding.criterion).cloned();
+                let rank = seen.entry(wording).or_default();
+                ranked.push((*rank, index, finding));
+                *rank += 1;
+            }
+        }
+        ranked.sort_by_key(|(rank, ..)| *rank);
+        for (_, index, finding) in ranked.into_iter().take(count) {
+            if let Some(group) = self.groups.get_mut(index) {
+                group.findings.push(finding);
+            }
+        }
+        self.groups.retain(|group| !group.findings.is_empty());
+    }
+}
+
+impl Cache {
+    /// The findings that stood after the last review of the change called `name`. Unlike a
+    /// judgement they cannot be had again, so a storage that fails is not taken for an empty one.
+    pub async fn standing(&self, name: &str) -> io::Result<Standing> {
+        if !self.reuses {
+            return Ok(Standing::default());
+        }
+        let entry = self.storage.get(&standing_key(name)).await?;
+        let standing = entry.and_then(|json| serde_json::from_str(&json).ok());
+        Ok(standing.unwrap_or_default())
+    }
+
+    pub async fn keep_standing(&self, name: &str, standing: &Standing) -> io::Result<()> {
+        self.put(standing_key(name), serde_json::json!(standing))
+            .await
+    }
+}
+
+fn standing_key(name: &str) -> String {
+    digest(&format!("standing {name}"))
+}

@@ -1,0 +1,127 @@
+//! Fits a review to the model's context, and starts over if that turns out smaller than we thought.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
+
+use aicr_model::{Conversation, ModelError};
+
+use crate::conversation::budget::Budget;
+use crate::conversation::shared::Shared;
+use crate::conversation::tools::Tools;
+use crate::conversation::{lookups, prompt};
+use crate::ledger::Ledger;
+use crate::options::{Connectors, Options};
+use crate::plan::Plan;
+use crate::plan::sizes::Sizes;
+use crate::recheck::standing::Standing;
+use crate::review::attempt::Attempt;
+use crate::stored::{Memory, habit};
+
+/// A server that says it read fewer tokens than this is not telling us its context.
+const LEAST_CONTEXT_TOKENS: usize = 4_000;
+
+/// What the model makes of the plan, and the findings that stand afterwards.
+pub(crate) async fn judge_all(
+    plan: &Plan<'_>,
+    options: &Options<'_>,
+    earlier: &Standing,
+) -> (Ledger, Standing) {
+    if plan.documents.to_judge().next().is_none() {
+        return (Ledger::new(plan), earlier.clone());
+    }
+    let connectors = match &options.connectors {
+        Ok(connectors) => connectors,
+        Err(cause) => return (unjudged(plan, cause), earlier.clone()),
+    };
+    let (ledger, standing) = judge_with(plan, connectors, options, earlier).await;
+    if let Some(cache) = options.cache {
+        cache.storage.tidy();
+    }
+    (ledger, standing)
+}
+
+async fn judge_with(
+    plan: &Plan<'_>,
+    connectors: &Connectors<'_>,
+    options: &Options<'_>,
+    earlier: &Standing,
+) -> (Ledger, Standing) {
+    let model = connectors.model;
+    let memory = Memory::new(options.cache, plan, model, &connectors.mcp_servers);
+    let tools = Tools::new(plan, &connectors.mcp_servers);
+    let default_budget = Budget::new(Budget::default_limit(plan.estimated_tokens()));
+    let assumed = memory.context_tokens(model.context_tokens()).await;
+    let habit_key = habit::key(plan, &memory.setup);
+    let expects_lookups = habit::expects_lookups(options.cache, &habit_key).await;
+
+    let mut context = assumed;
+    let mut usage = BTreeMap::new();
+    let mut earlier = earlier.clone();
+    while let Some(sizes) = Sizes::new(context, instruction_bytes(plan)) {
+        let shared = Shared {
+            plan,
+            model,
+            tools: &tools,
+            budget: options.budget.unwrap_or(&default_budget),
+            sizes,
+            expects_lookups,
+            halted: OnceLock::new(),
+        };
+        let mut ledger = Ledger::new(plan);
+        ledger.usage = usage;
+        let attempt = Attempt::new(&shared, &memory, options.on_progress, ledger);
+        let (mut ledger, standing) = attempt.run(&earlier).await;
+
+        let halted = shared.halted.get();
+        if let Some(ModelError::TooLong { read_tokens }) = halted {
+            context = smaller_context(context, *read_tokens);
+            usage = ledger.usage;
+            // Smaller batches must not lose what the larger ones found.
+            earlier = standing;
+            continue;
+        }
+        if context < assumed {
+            // If this is not stored, the next review only finds it out again.
+            let _ = memory
+                .remember_context_tokens(model.context_tokens(), context)
+                .await;
+        }
+        habit::learn(options.cache, &habit_key, ledger.conversations).await;
+        ledger.outage = matches!(halted, Some(ModelError::Unavailable(_))) || tools.had_an_outage();
+        return (ledger, standing);
+    }
+    let cause = ModelError::TooLong { read_tokens: None };
+    let mut ledger = unjudged(plan, &cause.to_string());
+    ledger.usage = usage;
+    (ledger, earlier)
+}
+
+/// What every judging conversation sends, whatever its files and criteria.
+fn instruction_bytes(plan: &Plan<'_>) -> usize {
+    let empty = Conversation {
+        system: prompt::system(prompt::JUDGE, plan, &BTreeSet::new()),
+        tools: lookups::built_in(true),
+        ..Conversation::default()
+    };
+    empty.bytes() + prompt::PART.len()
+}
+
+/// As many tokens as the server read before it cut the prompt, or else half.
+fn smaller_context(context: usize, read_tokens: Option<u64>) -> usize {
+    read_tokens
+        .map(|read| read as usize)
+        .filter(|read| (LEAST_CONTEXT_TOKENS..context).contains(read))
+        .unwrap_or(context / 2)
+}
+
+fn unjudged(plan: &Plan<'_>, cause: &str) -> Ledger {
+    let mut ledger = Ledger::new(plan);
+    for document in plan.documents.to_judge() {
+        for criterion in &document.criteria {
+            ledger
+                .gaps
+                .add(*criterion, cause, Some(&document.file.path));
+        }
+    }
+    ledger
+}

@@ -1,0 +1,214 @@
+//! Stores each judgement under all that the model was shown, and reuses it while that holds.
+//!
+//! The unit is a whole conversation. A verdict on one file may rest on any other text in the same
+//! prompt, and the model cannot be relied on to say so.
+//!
+//! The entry point is [`Memory::recall`], and [`Memory::remember`] is its counterpart.
+
+pub(crate) mod cache;
+mod folder;
+pub(crate) mod habit;
+pub(crate) mod storage;
+pub(crate) mod wording;
+
+use std::collections::BTreeSet;
+use std::io;
+
+use aicr_mcp::Server;
+use aicr_model::Model;
+use aicr_results::CriterionId;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::change::document::Numbers;
+use crate::claim::Claim;
+use crate::conversation::evidence::{Comparison, Evidence, whole_change_digest};
+use crate::conversation::prompt;
+use crate::conversation::session::Session;
+use crate::digest::digest;
+use crate::judge::outcome::Outcome;
+use crate::plan::Plan;
+use crate::stored::cache::Cache;
+use crate::stored::wording::criterion_digest;
+use crate::task::Task;
+
+/// Enough for a thousand criteria and their recent wordings.
+const MAX_JUDGEMENTS_PER_KEY: usize = 100;
+
+pub(crate) struct Memory<'a> {
+    cache: Option<&'a Cache>,
+    plan: &'a Plan<'a>,
+    /// The digest of the model, the prompts and the tools.
+    pub setup: String,
+}
+
+/// What one conversation said. The criteria are not part of the key that it is stored under, so that
+/// editing one of them does not put the verdicts of the others at risk.
+#[derive(Serialize, Deserialize)]
+struct Stored {
+    /// The keys of the criteria that it settled.
+    criteria: BTreeSet<String>,
+    outcome: Outcome,
+}
+
+/// A stored outcome that still holds, and the criteria that it settles.
+pub(crate) struct Recalled {
+    pub criteria: BTreeSet<CriterionId>,
+    pub outcome: Outcome,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(
+        cache: Option<&'a Cache>,
+        plan: &'a Plan<'a>,
+        model: &Model,
+        mcp_servers: &[Server],
+    ) -> Self {
+        let servers: Vec<_> = mcp_servers
+            .iter()
+            .map(|server| json!([server.name, server.connector.spec(), server.tools]))
+            .collect();
+        let team_prompt = plan.effective.system_prompt.as_ref();
+        let setup = json!({
+            "version": env!("CARGO_PKG_VERSION"),
+            "prompts": prompt::ALL,
+            "team_prompt": team_prompt.map(|prompt| &prompt.value),
+            "model": model.identity(),
+            "servers": servers,
+            "has_repository": plan.change.snapshot.is_some(),
+        });
+        Self {
+            cache,
+            plan,
+            setup: digest(&setup.to_string()),
+        }
+    }
+
+    /// What is known about `task`, which is left with what is not. A judgement that was made without
+    /// tools counts only while the model has none, which `session` may have to find out.
+    pub async fn recall(&self, task: &mut Task<'_>, session: &mut Session<'_>) -> Vec<Recalled> {
+        let Some(cache) = self.cache else {
+            return vec![];
+        };
+        let stored: Vec<Stored> = cache.reuse(&self.key(task)).await.unwrap_or_default();
+        let mut recalled = vec![];
+        for Stored {
+            criteria: keys,
+            mut outcome,
+        } in stored.into_iter().rev()
+        {
+            let mut criteria = task.criteria.clone();
+            criteria.retain(|id| keys.contains(&self.criterion_key(task, *id)));
+            outcome.retain_criteria(&criteria);
+            outcome.overview.take_if(|_| !task.wants_overview());
+            let is_of_use = !criteria.is_empty() || outcome.overview.is_some();
+            if !is_of_use || !self.holds(&outcome.evidence, session).await {
+                continue;
+            }
+            task.criteria.retain(|id| !criteria.contains(id));
+            if let Some(whole) = &mut task.whole {
+                whole.wants_overview &= outcome.overview.is_none();
+            }
+            recalled.push(Recalled { criteria, outcome });
+        }
+        recalled
+    }
+
+    async fn holds(&self, evidence: &Evidence, session: &mut Session<'_>) -> bool {
+        if evidence.is_without_tools && session.model_takes_tools().await {
+            return false;
+        }
+        evidence.compare(self.plan, session.shared.tools).await == Comparison::Same
+    }
+
+    /// Stores what `outcome` settled.
+    pub async fn remember(&self, task: &Task<'_>, outcome: &Outcome) -> io::Result<()> {
+        let mut settled = task.criteria.clone();
+        settled.retain(|id| !outcome.unsettled.contains_key(id));
+        let has_news = !settled.is_empty() || outcome.overview.is_some();
+        let Some(cache) = self.cache.filter(|_| has_news) else {
+            return Ok(());
+        };
+        let mut newest = Stored {
+            criteria: settled
+                .iter()
+                .map(|id| self.criterion_key(task, *id))
+                .collect(),
+            outcome: outcome.clone(),
+        };
+        newest.outcome.retain_criteria(&settled);
+
+        let key = self.key(task);
+        let mut stored: Vec<Stored> = cache.get(&key).await.unwrap_or_default();
+        for older in &mut stored {
+            older.criteria.retain(|key| !newest.criteria.contains(key));
+            older
+                .outcome
+                .overview
+                .take_if(|_| outcome.overview.is_some());
+        }
+        stored.retain(|older| !older.criteria.is_empty() || older.outcome.overview.is_some());
+        stored.push(newest);
+        stored.drain(..stored.len().saturating_sub(MAX_JUDGEMENTS_PER_KEY));
+        cache.put(key, json!(stored)).await
+    }
+
+    /// The context that this model turned out to have, if less than `configured`.
+    pub async fn context_tokens(&self, configured: usize) -> usize {
+        let Some(cache) = self.cache else {
+            return configured;
+        };
+        let learnt = cache.reuse(&self.context_key(configured)).await;
+        learnt.unwrap_or(configured)
+    }
+
+    pub async fn remember_context_tokens(
+        &self,
+        configured: usize,
+        actual: usize,
+    ) -> io::Result<()> {
+        match self.cache {
+            Some(cache) => cache.put(self.context_key(configured), json!(actual)).await,
+            None => Ok(()),
+        }
+    }
+
+    fn context_key(&self, configured: usize) -> String {
+        digest(&format!("context {} {configured}", self.setup))
+    }
+
+    /// Of all that the task shows, apart from criteria and line numbers.
+    fn key(&self, task: &Task<'_>) -> String {
+        let change = self.plan.change;
+        let whole = task.whole.as_ref().map(|whole| {
+            let labels: BTreeSet<_> = change.labels.iter().collect();
+            json!([
+                whole_change_digest(self.plan),
+                whole.file_list,
+                whole.is_recheck,
+                labels
+            ])
+        });
+        let mut text = json!([self.setup, change.title, change.description, whole]).to_string();
+        for piece in &task.pieces {
+            let lines = piece.lines.clone();
+            piece.document.render(lines, Numbers::Hidden, &mut text);
+        }
+        digest(&text)
+    }
+
+    /// Of what the task asks under this criterion.
+    fn criterion_key(&self, task: &Task<'_>, id: CriterionId) -> String {
+        let wording = self.plan.criteria.get(&id).map(|it| criterion_digest(it));
+        let covered: Vec<bool> = task
+            .pieces
+            .iter()
+            .map(|piece| piece.is_covered_by(id))
+            .collect();
+        let questions: Vec<&Claim> = task
+            .questions()
+            .filter(|question| question.criterion == id)
+            .collect();
+        digest(&json!([wording, covered, questions]).to_string())
+    }
+}
