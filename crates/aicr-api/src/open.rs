@@ -77,7 +77,7 @@ async fn metrics(
     State(service): Shared,
     headers: HeaderMap,
 ) -> Result<impl axum::response::IntoResponse, Failure> {
-    service.authenticate(key(&headers)).await?;
+    service.identity.authenticate(key(&headers)).await?;
     Ok((
         [(
             "content-type",
@@ -95,6 +95,7 @@ async fn repository_hook(
 ) -> Result<StatusCode, Failure> {
     let hook = hook.map_err(|error| input::refuse("hook", error))?;
     Ok(service
+        .reviews
         .receive(&hook, &headers, &input::bytes(body).await?)
         .await
         .map(|()| StatusCode::ACCEPTED)?)
@@ -108,6 +109,7 @@ async fn app_hook(
 ) -> Result<StatusCode, Failure> {
     let connector = input::parameters(&query.unwrap_or_default(), vec![])?;
     Ok(service
+        .reviews
         .receive_for_app(&connector, &headers, &input::bytes(body).await?)
         .await
         .map(|()| StatusCode::ACCEPTED)?)

@@ -29,6 +29,7 @@ fn repositories(table: &mut Table) {
             Ok(Json(Statuses {
                 repositories: c
                     .service
+                    .repositories
                     .onboard(&c.actor, &c.query.space_path, c.body)
                     .await?,
             }))
@@ -41,7 +42,8 @@ fn repositories(table: &mut Table) {
             Ok(Json(Statuses {
                 repositories: c
                     .service
-                    .onboarding_status(&c.actor, &c.query.space_path, &c.body.repositories)
+                    .repositories
+                    .statuses(&c.actor, &c.query.space_path, &c.body.repositories)
                     .await?,
             }))
         },
@@ -49,12 +51,17 @@ fn repositories(table: &mut Table) {
     table.add(
         "POST offboard",
         "Stop reviewing a repository",
-        async |c: Call<RepoQuery>| c.service.offboard(&c.actor, &c.query.repo_path).await,
+        async |c: Call<RepoQuery>| {
+            c.service
+                .repositories
+                .offboard(&c.actor, &c.query.repo_path)
+                .await
+        },
     );
     table.add(
         "GET repos",
         "List repositories",
-        async |c: Call<RepoListQuery>| c.service.repositories(&c.actor, c.query).await,
+        async |c: Call<RepoListQuery>| c.service.repositories.list(&c.actor, c.query).await,
     );
 }
 
@@ -64,7 +71,8 @@ fn settings(table: &mut Table) {
         "Read a scope's setting",
         async |c: Call<ReadQuery>| {
             c.service
-                .setting(
+                .settings
+                .read(
                     &c.actor,
                     &scope(c.query.space_path, c.query.repo_path)?,
                     c.query.recursive,
@@ -77,7 +85,8 @@ fn settings(table: &mut Table) {
         "Create a space's setting",
         async |c: Call<Nothing, SettingBody>| {
             c.service
-                .create_setting(&c.actor, read_draft(c.body.0, None)?)
+                .settings
+                .create(&c.actor, read_draft(c.body.0, None)?)
                 .await
                 .map(Created)
         },
@@ -87,7 +96,8 @@ fn settings(table: &mut Table) {
         "Replace a setting whole; honours If-Match",
         async |c: Call<ScopeQuery, SettingBody>| {
             c.service
-                .replace_setting(
+                .settings
+                .replace(
                     &c.actor,
                     read_draft(c.body.0, Some(&c.query.scope()?))?,
                     if_match(&c.headers),
@@ -100,7 +110,8 @@ fn settings(table: &mut Table) {
         "What saving a setting would do",
         async |c: Call<Nothing, SettingBody>| {
             c.service
-                .preview_setting(&c.actor, read_draft(c.body.0, None)?)
+                .settings
+                .preview(&c.actor, read_draft(c.body.0, None)?)
                 .await
                 .map(Json)
         },
@@ -110,7 +121,8 @@ fn settings(table: &mut Table) {
         "A setting's versions, newest first",
         async |c: Call<VersionsQuery>| {
             c.service
-                .setting_versions(
+                .settings
+                .versions(
                     &c.actor,
                     &scope(c.query.space_path, c.query.repo_path)?,
                     c.query.page,
@@ -124,7 +136,8 @@ fn settings(table: &mut Table) {
         "Make an earlier version the newest; honours If-Match",
         async |c: Call<ScopeQuery, Restore>| {
             c.service
-                .restore_setting(
+                .settings
+                .restore(
                     &c.actor,
                     &c.query.scope()?,
                     c.body.version,
@@ -138,7 +151,8 @@ fn settings(table: &mut Table) {
         "The settings of a space and all beneath it",
         async |c: Call<SpaceQuery>| {
             c.service
-                .export_settings(&c.actor, &c.query.space_path)
+                .settings
+                .export(&c.actor, &c.query.space_path)
                 .await
                 .map(Json)
         },
@@ -148,6 +162,7 @@ fn settings(table: &mut Table) {
         "How each criterion fared in 30 days",
         async |c: Call<ScopeQuery>| {
             c.service
+                .reviews
                 .insights(&c.actor, &c.query.scope()?)
                 .await
                 .map(Json)
@@ -159,7 +174,8 @@ fn settings(table: &mut Table) {
         async |c: Call<RepoQuery, BacktestInput>| {
             Ok(Created(Json(
                 c.service
-                    .start_backtest(&c.actor, &c.query.repo_path, c.body)
+                    .backtests
+                    .start(&c.actor, &c.query.repo_path, c.body)
                     .await?,
             )))
         },
@@ -169,7 +185,8 @@ fn settings(table: &mut Table) {
         "A backtest's results so far",
         async |c: Call<BacktestQuery>| {
             c.service
-                .backtest(&c.actor, &c.query.repo_path, c.query.id)
+                .backtests
+                .read(&c.actor, &c.query.repo_path, c.query.id)
                 .await
                 .map(Json)
         },
@@ -180,18 +197,25 @@ fn pull_requests(table: &mut Table) {
     table.add(
         "GET prs",
         "List pull requests",
-        async |c: Call<PullQuery>| c.service.pulls(&c.actor, c.query).await,
+        async |c: Call<PullQuery>| c.service.reviews.pulls(&c.actor, c.query).await,
     );
     table.add(
         "GET pullreqs/{number}/review",
         "The results of the head",
-        async |c: Call<PullRef>| c.service.head_results(&c.actor, &c.query).await.map(Json),
+        async |c: Call<PullRef>| {
+            c.service
+                .reviews
+                .head_results(&c.actor, &c.query)
+                .await
+                .map(Json)
+        },
     );
     table.add(
         "POST pullreqs/{number}/review",
         "Report results, and publish their checks",
         async |c: Call<PullRef, ReportBody>| {
             c.service
+                .reviews
                 .report(&c.actor, &c.query, c.body.0)
                 .await
                 .map(Json)
@@ -200,7 +224,13 @@ fn pull_requests(table: &mut Table) {
     table.add(
         "GET pullreqs/{number}/overview",
         "The stored overview",
-        async |c: Call<PullRef>| c.service.overview(&c.actor, &c.query).await.map(Json),
+        async |c: Call<PullRef>| {
+            c.service
+                .reviews
+                .overview(&c.actor, &c.query)
+                .await
+                .map(Json)
+        },
     );
     table.add(
         "POST pullreqs/{number}/overview",
@@ -208,6 +238,7 @@ fn pull_requests(table: &mut Table) {
         async |c: Call<PullRef, OverviewBody>| {
             Ok(Created(Json(
                 c.service
+                    .reviews
                     .save_overview(&c.actor, &c.query, c.body.0)
                     .await?,
             )))
@@ -228,6 +259,7 @@ fn pull_requests(table: &mut Table) {
                 ..
             } = c
                 .service
+                .reviews
                 .pull_details(&c.actor, &at, c.query.run_id)
                 .await?;
             Ok(Json(Runs {
@@ -241,7 +273,11 @@ fn pull_requests(table: &mut Table) {
         "POST pullreqs/{number}/bypass",
         "Let a bypassable check pass",
         async |c: Call<PullRef, BypassInput>| {
-            c.service.bypass(&c.actor, &c.query, c.body).await.map(Json)
+            c.service
+                .reviews
+                .bypass(&c.actor, &c.query, c.body)
+                .await
+                .map(Json)
         },
     );
     table.add(
@@ -249,6 +285,7 @@ fn pull_requests(table: &mut Table) {
         "Review a pull request again",
         async |c: Call<RerunQuery>| {
             c.service
+                .reviews
                 .rerun(
                     &c.actor,
                     &PullRef {
@@ -267,6 +304,7 @@ fn pull_requests(table: &mut Table) {
             Ok(Json(Queued {
                 pull_requests: c
                     .service
+                    .reviews
                     .rerun_space(&c.actor, &c.query.space_path, c.query.afresh)
                     .await?,
             }))
@@ -280,7 +318,8 @@ fn connectors(table: &mut Table) {
         "The connectors that a space can use",
         async |c: Call<SpaceQuery>| {
             c.service
-                .connectors(&c.actor, &c.query.space_path)
+                .connectors
+                .list(&c.actor, &c.query.space_path)
                 .await
                 .map(Json)
         },
@@ -290,7 +329,8 @@ fn connectors(table: &mut Table) {
         "Create or replace a connector",
         async |c: Call<ConnectorName, ConnectorInput>| {
             c.service
-                .save_connector(&c.actor, &c.query, c.body)
+                .connectors
+                .save(&c.actor, &c.query, c.body)
                 .await
                 .map(Json)
         },
@@ -298,12 +338,18 @@ fn connectors(table: &mut Table) {
     table.add(
         "DELETE connectors/{name}",
         "Delete a connector",
-        async |c: Call<ConnectorName>| c.service.delete_connector(&c.actor, &c.query).await,
+        async |c: Call<ConnectorName>| c.service.connectors.delete(&c.actor, &c.query).await,
     );
     table.add(
         "POST connectors/{name}/test",
         "Make one request through a connector",
-        async |c: Call<ConnectorName>| c.service.try_connector(&c.actor, &c.query).await.map(Json),
+        async |c: Call<ConnectorName>| {
+            c.service
+                .connectors
+                .try_out(&c.actor, &c.query)
+                .await
+                .map(Json)
+        },
     );
 }
 
@@ -311,23 +357,36 @@ fn access(table: &mut Table) {
     table.add(
         "GET users",
         "List users and service accounts",
-        async |c: Call<UserQuery>| c.service.users(&c.actor, c.query).await,
+        async |c: Call<UserQuery>| c.service.identity.users(&c.actor, c.query).await,
     );
     table.add(
         "PUT users",
         "Create a user or service account, or change one",
-        async |c: Call<Nothing, UserInput>| c.service.save_user(&c.actor, c.body).await.map(Json),
+        async |c: Call<Nothing, UserInput>| {
+            c.service
+                .identity
+                .save_user(&c.actor, c.body)
+                .await
+                .map(Json)
+        },
     );
     table.add(
         "PUT grants",
         "Set what a user may do in a space",
-        async |c: Call<Nothing, GrantInput>| c.service.set_grants(&c.actor, c.body).await.map(Json),
+        async |c: Call<Nothing, GrantInput>| {
+            c.service
+                .identity
+                .set_grants(&c.actor, c.body)
+                .await
+                .map(Json)
+        },
     );
     table.add(
         "GET keys",
         "List a user's keys",
         async |c: Call<KeyQuery>| {
             c.service
+                .identity
                 .keys(&c.actor, c.query.login.as_deref())
                 .await
                 .map(Json)
@@ -337,18 +396,20 @@ fn access(table: &mut Table) {
         "POST keys",
         "Create a key",
         async |c: Call<Nothing, KeyInput>| {
-            Ok(Created(Json(c.service.create_key(&c.actor, c.body).await?)))
+            Ok(Created(Json(
+                c.service.identity.create_key(&c.actor, c.body).await?,
+            )))
         },
     );
     table.add(
         "DELETE keys/{id}",
         "Revoke a key, with those that depend on it",
-        async |c: Call<IdQuery>| c.service.revoke_key(&c.actor, c.query.id).await,
+        async |c: Call<IdQuery>| c.service.identity.revoke_key(&c.actor, c.query.id).await,
     );
     table.add(
         "GET audit",
         "The audit log, newest first",
-        async |c: Call<UserQuery>| c.service.audit_log(&c.actor, c.query).await,
+        async |c: Call<AuditQuery>| c.service.audit.list(&c.actor, c.query).await,
     );
 }
 

@@ -80,9 +80,9 @@ impl Table {
                            in_path: Result<Path<Vec<(String, String)>>, PathRejection>,
                            request: Request| async move {
             let (parts, body) = request.into_parts();
-            let actor = service.authenticate(key(&parts.headers)).await?;
+            let actor = service.identity.authenticate(key(&parts.headers)).await?;
             if !parts.method.is_safe() {
-                service.admit_write(&actor)?;
+                service.identity.admit_write(&actor)?;
             }
             let query = input::parameters(
                 parts.uri.query().unwrap_or_default(),

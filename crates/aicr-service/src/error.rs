@@ -5,6 +5,8 @@ use aicr_pull::PullError;
 use aicr_settings::{InvalidId, Problem, Refusal};
 use aicr_store::StoreError;
 
+pub type Result<T> = std::result::Result<T, Error>;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -89,4 +91,8 @@ impl From<aicr_settings::InvalidPath> for Error {
     fn from(error: aicr_settings::InvalidPath) -> Self {
         Self::Internal(format!("a stored path could not be read: {error}"))
     }
+}
+
+pub(crate) fn not_onboarded(scope: &aicr_settings::Scope) -> Error {
+    Error::NotFound(format!("{scope} is not onboarded"))
 }

@@ -1,170 +1,60 @@
 //! The service's use cases, each with its permission check, and the worker that runs reviews.
 //! The API and the pages are two ways in to the same methods.
+//!
+//! Each subject has a folder, and in it a struct that holds only what it uses. The files beside
+//! those folders are what they share. No two modules import each other.
 
+mod actor;
 mod audit;
-mod auth;
-mod backtest;
-mod bypass;
+mod backtests;
+mod clock;
+mod config;
 mod connectors;
 mod error;
-mod insights;
-mod judgements;
-mod keys;
+mod forge_repo;
+mod identity;
+mod links;
 mod metrics;
-mod onboarding;
+mod names;
 mod paging;
-mod people;
-mod pull_list;
-mod pulls;
-mod rate;
-mod record;
-mod reports;
+mod queue;
 mod repositories;
-mod rerun;
+mod reviews;
 pub mod schema;
+mod service;
 mod settings;
 mod slots;
+mod spending;
+mod upgrade;
 mod vault;
-mod webhooks;
-mod wiring;
 mod worker;
-
-use std::path::PathBuf;
-use std::sync::Arc;
-use std::time::{Duration, SystemTime};
-
-use aicr_settings::{RepoPath, Scope};
-use aicr_store::Store;
-use tokio::sync::Notify;
 
 pub use aicr_access::{Grant, Permission};
 pub use aicr_model::Effort;
-pub use audit::*;
-pub use auth::{Actor, Identity};
-pub use backtest::*;
-pub use bypass::*;
-pub use connectors::*;
-pub use error::{Error, invalid};
-pub use insights::*;
-pub use keys::*;
-pub use metrics::Metrics;
-pub use onboarding::*;
-pub use paging::{Page, RepoQuery, ScopeQuery, SpaceQuery};
-pub use people::*;
-pub use pull_list::*;
-pub use pulls::*;
-pub use record::{Excerpt, ExcerptLine, Record};
-pub use repositories::*;
-pub use settings::*;
-pub use vault::{Vault, random_token};
 
-pub type Result<T> = std::result::Result<T, Error>;
-
-const DAY: i64 = 24 * 3_600 * 1_000;
-
-pub struct Config {
-    /// Where people and forges reach this service, with no slash at its end.
-    pub base_url: String,
-    /// What the reviewer calls itself.
-    pub name: String,
-    pub mirrors: PathBuf,
-    /// The model for settings that name none, in spaces with no `default` connector.
-    pub default_model: std::result::Result<Arc<aicr_model::Model>, String>,
-    pub account_tokens_a_day: u64,
-    pub author_tokens_a_day: u64,
-    /// How often one key may write through this node.
-    pub writes_a_minute: u32,
-    /// How many reviews this node runs at once.
-    pub max_reviews: usize,
-    /// How long a silent node keeps its jobs. Waits before a retry grow from a sixth of it.
-    pub lease: Duration,
-    pub sweep_every: Duration,
-    pub retention_days: u32,
-}
-
-pub struct Service {
-    store: Store,
-    pub config: Config,
-    pub vault: Vault,
-    pub metrics: Metrics,
-    /// Tells this node's worker that there is a job.
-    wake: Notify,
-    /// Bounds the git processes, however many reviews wait for a model.
-    git_slots: slots::GitSlots,
-    /// Pull requests can share a commit, and forges have no atomic update of its checks.
-    commit_slots: slots::Slots<1>,
-    writes: rate::Writes,
-    parsed: settings::Parsed,
-    clients: wiring::Clients,
-}
-
-impl Service {
-    pub async fn new(store: Store, vault: Vault, config: Config) -> Result<Arc<Self>> {
-        let mut db = store.write().await?;
-        if db.fix_value("secret key", vault.fingerprint()).await? != vault.fingerprint() {
-            return Err(Error::Internal(
-                "this database's secrets were sealed with another key; set AICR_SECRET_KEY to that one"
-                    .into(),
-            ));
-        }
-        db.commit().await?;
-        let (metrics, wake, git_slots, commit_slots, writes, parsed, clients) = Default::default();
-        Ok(Arc::new(Self {
-            store,
-            config,
-            vault,
-            metrics,
-            wake,
-            git_slots,
-            commit_slots,
-            writes,
-            parsed,
-            clients,
-        }))
-    }
-
-    pub async fn check_ready(&self) -> Result<()> {
-        Ok(self.store.read().await?.ping().await?)
-    }
-
-    /// The stable address of a pull request's results.
-    pub fn results_url(&self, repo: &RepoPath, number: u64) -> String {
-        format!("{}{}", self.config.base_url, results_path(repo, number))
-    }
-}
-
-pub fn results_path(repo: &RepoPath, number: u64) -> String {
-    format!("/results/{number}?repo_path={}", encode(repo.as_str()))
-}
-
-/// Text as a value in a URL's query, with its slashes left readable.
-pub fn encode(text: &str) -> String {
-    url::form_urlencoded::byte_serialize(text.as_bytes())
-        .collect::<String>()
-        .replace("%2F", "/")
-}
-
-/// Unix milliseconds.
-pub fn now() -> i64 {
-    millis(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
-}
-
-fn millis(duration: Duration) -> i64 {
-    signed(duration.as_millis())
-}
-
-/// Numbers as the store keeps them.
-fn signed(number: impl TryInto<i64>) -> i64 {
-    number.try_into().unwrap_or(i64::MAX)
-}
-
-/// A path as the store compares it.
-fn key(path: impl std::fmt::Display) -> String {
-    path.to_string().to_ascii_lowercase()
-}
-
-/// The spaces whose settings, grants and connectors hold for `scope`.
-fn spaces_over(scope: &Scope) -> Vec<String> {
-    let own = matches!(scope, Scope::Space(_)).then(|| scope.space());
-    scope.ancestors().chain(own).map(key).collect()
-}
+pub use self::actor::Actor;
+pub use self::audit::{Audit, AuditEntry, AuditQuery};
+pub use self::backtests::{Backtest, BacktestInput, Backtests, TriedCommit};
+pub use self::clock::now;
+pub use self::config::Config;
+pub use self::connectors::{
+    Allowance, Connector, ConnectorInput, ConnectorName, Connectors, ForgeSpec, Spec, Trial,
+};
+pub use self::error::{Error, Result, invalid};
+pub use self::identity::{
+    GrantInput, Identity, Key, KeyInput, OpenIdUser, User, UserInput, UserQuery,
+};
+pub use self::links::{encode, results_path};
+pub use self::metrics::Metrics;
+pub use self::paging::{Page, RepoQuery, ScopeQuery, SpaceQuery};
+pub use self::repositories::{
+    Candidate, ForgeType, Onboarding, RepoListQuery, RepoStatus, Repositories, Repository,
+};
+pub use self::reviews::{
+    BypassInput, Excerpt, ExcerptLine, HeadResult, HeadResults, INSIGHT_DAYS, Insight, Order, Pull,
+    PullDetails, PullQuery, PullRef, Record, Reviews, Run, Sort, StateFilter, StoredOverview,
+};
+pub use self::service::Service;
+pub use self::settings::{Export, Preview, SettingView, Settings, Version, read_draft};
+pub use self::vault::{Vault, random_token};
+pub use self::worker::Worker;

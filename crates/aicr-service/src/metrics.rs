@@ -6,7 +6,7 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge};
 use prometheus_client::registry::Registry;
 
-use crate::{Error, Result, Service};
+use crate::error::{Error, Result};
 
 type Labels = Vec<(&'static str, String)>;
 
@@ -79,11 +79,11 @@ impl Metrics {
     }
 }
 
-impl Service {
-    pub async fn metrics_text(&self) -> Result<String> {
-        let (jobs, mut text) = (self.store.read().await?.count_jobs().await?, String::new());
-        self.metrics.jobs.set(jobs);
-        prometheus_client::encoding::text::encode(&mut text, &self.metrics.registry)
+impl Metrics {
+    pub(crate) async fn text(&self, store: &aicr_store::Store) -> Result<String> {
+        let (jobs, mut text) = (store.read().await?.count_jobs().await?, String::new());
+        self.jobs.set(jobs);
+        prometheus_client::encoding::text::encode(&mut text, &self.registry)
             .map_err(|error| Error::Internal(error.to_string()))?;
         Ok(text)
     }

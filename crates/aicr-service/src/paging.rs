@@ -5,7 +5,8 @@ use aicr_store::Window;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{Result, invalid, schema};
+use crate::error::{Result, invalid};
+use crate::schema;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

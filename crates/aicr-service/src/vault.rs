@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
 use aws_lc_rs::hmac;
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 pub(crate) type Secrets = BTreeMap<String, String>;
 
+#[derive(Clone)]
 pub struct Vault(hmac::Key);
 
 impl Vault {

@@ -1,7 +1,10 @@
 //! People and service accounts, their keys and their grants.
 
-use crate::connection::{args, row};
+use crate::column::{args, id, row};
 use crate::{Db, Result, Window, beneath};
+
+id! { pub struct PrincipalId; }
+id! { pub struct KeyId; }
 
 row! {
     #[derive(Debug, Clone, Default)]

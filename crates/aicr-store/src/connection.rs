@@ -10,7 +10,8 @@ use sqlx::{
 };
 use tokio::sync::Mutex;
 
-use crate::{Result, migrations};
+use crate::Result;
+use crate::column::{self, Arg, FromColumn, args};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -49,6 +50,7 @@ enum Link {
     Writing(Transaction<'static, Any>),
 }
 
+/// Opening a database leaves its schema as it is: see [`Store::begin_migration`].
 impl Store {
     pub async fn sqlite(file: &Path) -> Result<Self> {
         let path = file
@@ -64,15 +66,15 @@ impl Store {
             })
         };
         let url = format!("sqlite:{path}?mode=rwc");
-        let (writers, readers) = (pool(1).connect(&url).await?, pool(4).connect(&url).await?);
-        Self {
+        let writers = pool(1).connect(&url).await?;
+        // A reader that connected before a migration would expect the old columns of `SELECT *`.
+        let readers = pool(4).connect_lazy(&url)?;
+        Ok(Self {
             writers,
             readers,
             queue: Arc::default(),
             is_sqlite: true,
-        }
-        .migrated()
-        .await
+        })
     }
 
     /// A `postgres://` or `sqlite:` URL.
@@ -92,18 +94,12 @@ impl Store {
             Box::pin(async move { Ok(!is_stale || connection.ping().await.is_ok()) })
         });
         let pool = pool.connect(url).await?;
-        Self {
+        Ok(Self {
             readers: pool.clone(),
             writers: pool,
             queue: Arc::default(),
             is_sqlite: false,
-        }
-        .migrated()
-        .await
-    }
-
-    async fn migrated(self) -> Result<Self> {
-        migrations::run(&self).await.map(|()| self)
+        })
     }
 
     pub fn read(&self) -> BoxFuture<'_, Result<Db>> {
@@ -151,41 +147,6 @@ fn options(size: u32) -> AnyPoolOptions {
         .test_before_acquire(false)
         .acquire_timeout(Duration::from_secs(10))
 }
-
-pub(crate) enum Arg {
-    Number(i64),
-    Text(String),
-}
-
-impl From<i64> for Arg {
-    fn from(number: i64) -> Self {
-        Self::Number(number)
-    }
-}
-
-impl From<bool> for Arg {
-    fn from(flag: bool) -> Self {
-        Self::Number(flag.into())
-    }
-}
-
-impl From<&str> for Arg {
-    /// PostgreSQL refuses a NUL in text. JSON has them escaped.
-    fn from(text: &str) -> Self {
-        Self::Text(text.replace('\0', "\u{FFFD}"))
-    }
-}
-
-impl From<&String> for Arg {
-    fn from(text: &String) -> Self {
-        text.as_str().into()
-    }
-}
-
-macro_rules! args {
-    ($($value:expr),* $(,)?) => { vec![$($crate::connection::Arg::from($value)),*] };
-}
-pub(crate) use args;
 
 /// Every `sql` is made of this crate's own constants, and values are always bound.
 impl Db {
@@ -249,45 +210,36 @@ impl Db {
             .ok_or(sqlx::Error::RowNotFound)?)
     }
 
+    /// The first column of each row.
+    pub(crate) async fn values<T: FromColumn>(
+        &mut self,
+        sql: &str,
+        args: Vec<Arg>,
+    ) -> Result<Vec<T>> {
+        let rows = self.rows(sql, args).await?;
+        rows.iter().map(|row| Ok(column::read(row, 0)?)).collect()
+    }
+
+    /// The first column of the first row.
+    pub(crate) async fn value<T: FromColumn>(
+        &mut self,
+        sql: &str,
+        args: Vec<Arg>,
+    ) -> Result<Option<T>> {
+        Ok(self.values(sql, args).await?.into_iter().next())
+    }
+
     pub(crate) async fn number(&mut self, sql: &str, args: Vec<Arg>) -> Result<i64> {
         Ok(self.one::<(i64,)>(sql, args).await?.0)
     }
 
     pub(crate) async fn text(&mut self, sql: &str, args: Vec<Arg>) -> Result<Option<String>> {
-        Ok(self
-            .first::<(String,)>(sql, args)
-            .await?
-            .map(|(text,)| text))
+        self.value(sql, args).await
     }
 }
 
 pub(crate) trait Row: for<'r> FromRow<'r, AnyRow> + Send + Unpin {}
 impl<T: for<'r> FromRow<'r, AnyRow> + Send + Unpin> Row for T {}
-
-/// A struct whose fields are the columns of that name, and after `..` one more row in the same columns.
-/// The derive of `sqlx` would build all its drivers and their C code a second time, for the compiler.
-macro_rules! row {
-    ($(#[$about:meta])* $vis:vis struct $name:ident {
-        $($(#[$doc:meta])* $field_vis:vis $field:ident: $kind:ty,)*
-        $(..$inner_vis:vis $inner:ident: $inner_kind:ty,)?
-    }) => {
-        $(#[$about])*
-        $vis struct $name {
-            $($(#[$doc])* $field_vis $field: $kind,)*
-            $($inner_vis $inner: $inner_kind,)?
-        }
-
-        impl sqlx::FromRow<'_, sqlx::any::AnyRow> for $name {
-            fn from_row(row: &sqlx::any::AnyRow) -> sqlx::Result<Self> {
-                Ok(Self {
-                    $($field: sqlx::Row::try_get(row, stringify!($field))?,)*
-                    $($inner: sqlx::FromRow::from_row(row)?,)?
-                })
-            }
-        }
-    };
-}
-pub(crate) use row;
 
 fn bound(args: Vec<Arg>) -> Result<AnyArguments> {
     let mut arguments = AnyArguments::default();

@@ -1,13 +1,13 @@
 //! The run queue. Requests for one pull request merge into its one job, which one worker leases.
 
-use crate::connection::{args, row};
-use crate::{Db, Result};
+use crate::column::{args, row};
+use crate::{Db, RepoId, Result};
 
 row! {
     #[derive(Debug, Clone)]
     pub struct Job {
         pub id: i64,
-        pub repo_id: i64,
+        pub repo_id: RepoId,
         pub number: i64,
         pub queued: String,
         /// The strongest request that this lease is to serve.
@@ -46,7 +46,7 @@ impl Db {
     /// Asks for work now. Of several requests the greatest counts.
     pub async fn request_job(
         &mut self,
-        repo_id: i64,
+        repo_id: RepoId,
         number: i64,
         queued: &str,
         request: i64,
@@ -63,10 +63,10 @@ impl Db {
     }
 
     /// Like [`Db::request_job`], but leaves alone a job that is there already, and so its backing off.
-    pub async fn ensure_job(&mut self, repo_id: i64, number: i64, now: i64) -> Result<()> {
+    pub async fn ensure_job(&mut self, repo_id: RepoId, number: i64, now: i64) -> Result<()> {
         self.run(
             &format!("{INSERT} DO NOTHING"),
-            args![repo_id, number, "", 0, now],
+            args![repo_id, number, "", 0_i64, now],
         )
         .await
         .map(drop)
@@ -157,7 +157,7 @@ impl Db {
         .map(drop)
     }
 
-    pub async fn has_job(&mut self, repo_id: i64, number: i64, now: i64) -> Result<bool> {
+    pub async fn has_job(&mut self, repo_id: RepoId, number: i64, now: i64) -> Result<bool> {
         Ok(self
             .number(
                 "SELECT COUNT(*) FROM jobs WHERE repo_id = $1 AND number = $2 AND not_before <= $3",
@@ -174,7 +174,7 @@ impl Db {
     /// False if this comment was delivered before.
     pub async fn add_command(
         &mut self,
-        repo_id: i64,
+        repo_id: RepoId,
         number: i64,
         command: &CommandRow,
         now: i64,
@@ -196,7 +196,7 @@ impl Db {
         .await
     }
 
-    pub async fn open_commands(&mut self, repo_id: i64, number: i64) -> Result<Vec<CommandRow>> {
+    pub async fn open_commands(&mut self, repo_id: RepoId, number: i64) -> Result<Vec<CommandRow>> {
         self.all(
             "SELECT * FROM commands WHERE repo_id = $1 AND number = $2 AND is_done = 0 ORDER BY comment_id",
             args![repo_id, number],
@@ -205,7 +205,7 @@ impl Db {
     }
 
     /// False if it was done already.
-    pub async fn finish_command(&mut self, repo_id: i64, comment_id: i64) -> Result<bool> {
+    pub async fn finish_command(&mut self, repo_id: RepoId, comment_id: i64) -> Result<bool> {
         self.run(
             "UPDATE commands SET is_done = 1 WHERE repo_id = $1 AND comment_id = $2 AND is_done = 0",
             args![repo_id, comment_id],

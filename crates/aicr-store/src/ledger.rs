@@ -1,6 +1,6 @@
 //! What happened and what it cost: the audit log, daily spending and daily tallies of each criterion.
 
-use crate::connection::{args, row};
+use crate::column::{args, row};
 use crate::{Db, Result, Window, beneath};
 
 row! {

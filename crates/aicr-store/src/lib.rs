@@ -2,6 +2,7 @@
 //! lower-case keys and documents as JSON text, and none of their rules.
 
 mod access;
+mod column;
 mod connection;
 mod jobs;
 mod ledger;
@@ -11,14 +12,15 @@ mod repos;
 mod runs;
 mod settings;
 
-pub use access::{KeyRow, NewKey, Principal, SignedIn};
+pub use access::{KeyId, KeyRow, NewKey, Principal, PrincipalId, SignedIn};
 pub use connection::{Db, Store, StoreError};
 pub use jobs::{CommandRow, Job, Lease};
 pub use ledger::{AuditRow, Tally};
+pub use migrations::Migration;
 pub use pulls::{PullFacts, PullFilter, PullRow};
-pub use repos::{ConnectorRow, RepoRow};
+pub use repos::{ConnectorId, ConnectorRow, RepoId, RepoRow};
 pub use runs::RunRow;
-pub use settings::SettingRow;
+pub use settings::{ScopeKind, SettingRow};
 
 type Result<T> = std::result::Result<T, StoreError>;
 

@@ -1,13 +1,13 @@
 //! Pull requests, as last seen.
 
-use crate::connection::{Arg, args, row};
-use crate::{Db, RepoRow, Result, Window, beneath, containing};
+use crate::column::{Arg, args, row};
+use crate::{Db, RepoId, RepoRow, Result, Window, beneath, containing};
 
 row! {
     #[derive(Debug, Clone)]
     pub struct PullRow {
         pub id: i64,
-        pub repo_id: i64,
+        pub repo_id: RepoId,
         pub number: i64,
         pub state: String,
         pub head: String,
@@ -85,7 +85,7 @@ impl Db {
         .await
     }
 
-    pub async fn pull(&mut self, repo_id: i64, number: i64) -> Result<Option<PullRow>> {
+    pub async fn pull(&mut self, repo_id: RepoId, number: i64) -> Result<Option<PullRow>> {
         self.first(
             "SELECT * FROM pulls WHERE repo_id = $1 AND number = $2",
             args![repo_id, number],
@@ -102,7 +102,7 @@ impl Db {
         .await
     }
 
-    pub async fn open_pulls(&mut self, repo_id: i64) -> Result<Vec<PullRow>> {
+    pub async fn open_pulls(&mut self, repo_id: RepoId) -> Result<Vec<PullRow>> {
         self.all(
             "SELECT * FROM pulls WHERE repo_id = $1 AND state = 'open'",
             args![repo_id],
@@ -111,11 +111,15 @@ impl Db {
     }
 
     /// The repository and number of each open pull request of the active repositories beneath `space`.
-    pub async fn open_pulls_within(&mut self, space: &str) -> Result<Vec<(i64, i64)>> {
+    pub async fn open_pulls_within(&mut self, space: &str) -> Result<Vec<(RepoId, i64)>> {
         let (low, high) = beneath(space);
         let sql = "SELECT repo_id, number FROM pulls JOIN repos ON repos.id = repo_id
                    WHERE repo_key > $1 AND repo_key < $2 AND state = 'open' AND is_active = 1 ORDER BY repo_id, number";
-        self.all(sql, args![&low, &high]).await
+        let rows: Vec<(i64, i64)> = self.all(sql, args![&low, &high]).await?;
+        Ok(rows
+            .into_iter()
+            .map(|(repo, number)| (RepoId(repo), number))
+            .collect())
     }
 
     pub async fn settle_pull(&mut self, id: i64, settled: &str) -> Result<()> {

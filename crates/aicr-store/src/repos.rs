@@ -1,12 +1,15 @@
 //! Connectors, and the repositories that were onboarded through them.
 
-use crate::connection::{args, row};
+use crate::column::{args, id, row};
 use crate::{Db, Result, beneath};
+
+id! { pub struct ConnectorId; }
+id! { pub struct RepoId; }
 
 row! {
     #[derive(Debug, Clone, PartialEq, Eq)]
     pub struct ConnectorRow {
-        pub id: i64,
+        pub id: ConnectorId,
         pub space: String,
         pub name: String,
         pub spec: String,
@@ -15,17 +18,17 @@ row! {
 }
 
 row! {
-    #[derive(Debug, Clone, Default)]
+    #[derive(Debug, Clone)]
     pub struct RepoRow {
-        pub id: i64,
+        pub id: RepoId,
         pub key: String,
         pub path: String,
-        pub connector_id: i64,
+        pub connector_id: ConnectorId,
         pub identifier: String,
         pub forge_key: String,
         pub hook: String,
-        pub is_active: i64,
-        pub has_trigger: i64,
+        pub is_active: bool,
+        pub has_trigger: bool,
         pub next_sweep: i64,
     }
 }
@@ -43,9 +46,13 @@ impl Db {
         .map(drop)
     }
 
-    pub async fn connector(&mut self, id: i64) -> Result<Option<ConnectorRow>> {
+    pub async fn connector(&mut self, id: ConnectorId) -> Result<Option<ConnectorRow>> {
         self.first("SELECT * FROM connectors WHERE id = $1", args![id])
             .await
+    }
+
+    pub async fn all_connectors(&mut self) -> Result<Vec<ConnectorRow>> {
+        self.all("SELECT * FROM connectors", args![]).await
     }
 
     /// Those of up to three spaces, the deepest first.
@@ -59,7 +66,7 @@ impl Db {
     }
 
     /// False if a repository still uses it.
-    pub async fn delete_connector(&mut self, id: i64) -> Result<bool> {
+    pub async fn delete_connector(&mut self, id: ConnectorId) -> Result<bool> {
         let sql = "DELETE FROM connectors WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM repos WHERE connector_id = $1 AND is_active = 1)";
         self.run(sql, args![id]).await
     }
@@ -87,7 +94,7 @@ impl Db {
     }
 
     /// Makes a repository inactive, unless it has a webhook by now.
-    pub async fn release_repo(&mut self, id: i64) -> Result<bool> {
+    pub async fn release_repo(&mut self, id: RepoId) -> Result<bool> {
         self.run(
             "UPDATE repos SET is_active = 0 WHERE id = $1 AND is_active = 1 AND has_trigger = 0",
             args![id],
@@ -95,7 +102,7 @@ impl Db {
         .await
     }
 
-    pub async fn repo(&mut self, id: i64) -> Result<RepoRow> {
+    pub async fn repo(&mut self, id: RepoId) -> Result<RepoRow> {
         self.one("SELECT * FROM repos WHERE id = $1", args![id])
             .await
     }

@@ -1,7 +1,7 @@
 //! Review runs and their results, stored judgements and backtests.
 
-use crate::connection::{args, row};
-use crate::{Db, Result};
+use crate::column::{args, row};
+use crate::{Db, RepoId, Result};
 
 row! {
     #[derive(Debug, Clone, Default)]
@@ -107,7 +107,7 @@ impl Db {
     }
 
     /// The numbers of the repository's pull requests that have an open run.
-    pub async fn pulls_with_open_runs(&mut self, repo_id: i64) -> Result<Vec<i64>> {
+    pub async fn pulls_with_open_runs(&mut self, repo_id: RepoId) -> Result<Vec<i64>> {
         let sql = "SELECT DISTINCT number FROM pulls JOIN runs ON pull_id = pulls.id WHERE repo_id = $1 AND is_open = 1";
         Ok(self
             .all::<(i64,)>(sql, args![repo_id])
@@ -138,7 +138,7 @@ impl Db {
             .map(drop)
     }
 
-    pub async fn add_backtest(&mut self, repo_id: i64, body: &str, now: i64) -> Result<i64> {
+    pub async fn add_backtest(&mut self, repo_id: RepoId, body: &str, now: i64) -> Result<i64> {
         self.number(
             "INSERT INTO backtests (repo_id, updated, body) VALUES ($1, $2, $3) RETURNING id",
             args![repo_id, now, body],
@@ -156,7 +156,7 @@ impl Db {
     }
 
     /// Its text, and when that last changed.
-    pub async fn backtest(&mut self, repo_id: i64, id: i64) -> Result<Option<(String, i64)>> {
+    pub async fn backtest(&mut self, repo_id: RepoId, id: i64) -> Result<Option<(String, i64)>> {
         self.first(
             "SELECT body, updated FROM backtests WHERE id = $2 AND repo_id = $1",
             args![repo_id, id],

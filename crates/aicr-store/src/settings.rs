@@ -1,7 +1,15 @@
 //! Settings, with every version.
 
-use crate::connection::{args, row};
+use crate::column::{args, row, text_enum};
 use crate::{Db, RepoRow, Result, Window, beneath, containing};
+
+text_enum! {
+    /// A space and a repository may have the same path.
+    pub enum ScopeKind {
+        Space = "space_path",
+        Repo = "repo_path",
+    }
+}
 
 row! {
     #[derive(Debug, Clone)]
@@ -34,10 +42,10 @@ impl Db {
         .await
     }
 
-    /// The settings of one scope and of up to three spaces. `kind` is `space_path` or `repo_path`.
+    /// The settings of one scope and of up to three spaces.
     pub async fn settings(
         &mut self,
-        kind: &str,
+        kind: ScopeKind,
         path: &str,
         spaces: &[String],
     ) -> Result<Vec<SettingRow>> {
@@ -97,7 +105,12 @@ impl Db {
     }
 
     /// Stores a first version, or one that follows the stored one. False if another got there first.
-    pub async fn save_setting(&mut self, kind: &str, path: &str, row: &SettingRow) -> Result<bool> {
+    pub async fn save_setting(
+        &mut self,
+        kind: ScopeKind,
+        path: &str,
+        row: &SettingRow,
+    ) -> Result<bool> {
         let sql = match row.version {
             1 => {
                 "INSERT INTO settings (id, version, body, kind, path) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING"

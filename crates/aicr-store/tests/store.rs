@@ -10,7 +10,10 @@ async fn open() -> (Store, String, impl Sized) {
         format!("sqlite://{}", folder.path().join("a b.sqlite").display()),
         Postgres::url,
     );
-    (Store::connect(&url).await.unwrap(), url, (postgres, folder))
+    let store = Store::connect(&url).await.unwrap();
+    let migration = store.begin_migration().await.unwrap();
+    migration.db.commit().await.unwrap();
+    (store, url, (postgres, folder))
 }
 
 async fn add_repo(db: &mut Db, key: &str) -> RepoRow {
@@ -19,8 +22,12 @@ async fn add_repo(db: &mut Db, key: &str) -> RepoRow {
         path: key.into(),
         forge_key: key.into(),
         hook: key.into(),
-        is_active: 1,
-        ..RepoRow::default()
+        is_active: true,
+        id: RepoId(0),
+        connector_id: ConnectorId(1),
+        identifier: key.into(),
+        has_trigger: false,
+        next_sweep: 0,
     })
     .await
     .unwrap()

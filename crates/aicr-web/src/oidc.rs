@@ -1,6 +1,6 @@
 //! Signing in through OpenID Connect: the authorisation code flow with PKCE.
 
-use aicr_service::{Identity, Vault};
+use aicr_service::{OpenIdUser, Vault};
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -82,7 +82,7 @@ impl Oidc {
         attempt: &Attempt<'_>,
         state: &str,
         code: &str,
-    ) -> Result<Identity, String> {
+    ) -> Result<OpenIdUser, String> {
         if attempt.seed.is_empty() || !attempt.vault.is_derived("state", attempt.seed, state) {
             return Err("this sign-in was not started in this browser".into());
         }
@@ -136,7 +136,7 @@ impl Oidc {
             .or(verified_email.as_deref())
             .unwrap_or(&subject)
             .to_owned();
-        Ok(Identity {
+        Ok(OpenIdUser {
             issuer: provider.issuer,
             subject,
             username,

@@ -102,6 +102,7 @@ impl FromRequestParts<Site> for Visit {
             .to_owned();
         let actor = site
             .service
+            .identity
             .resume_session(&session)
             .await
             .map_err(|error| match error {
@@ -143,7 +144,7 @@ impl FromRequest<Site> for Submission {
             )
             .into());
         }
-        visit.service.admit_write(&visit.actor)?;
+        visit.service.identity.admit_write(&visit.actor)?;
         Ok(Self(visit, form))
     }
 }

@@ -1,10 +1,15 @@
 //! Making a GitHub App, and a connector for it.
 
 use super::{ConnectorInput, ConnectorName, Spec};
-use crate::{Actor, Result, Service, encode, invalid, key};
 use aicr_forge::{App, Kind};
 
-impl Service {
+use super::Connectors;
+use crate::actor::Actor;
+use crate::error::{Result, invalid};
+use crate::links::encode;
+use crate::names::key;
+
+impl Connectors {
     /// What to post to GitHub to make an App whose one webhook serves all this connector's repositories.
     pub fn github_app_manifest(
         &self,
@@ -14,7 +19,6 @@ impl Service {
     ) -> Result<serde_json::Value> {
         self.check_connector(actor, at, spec)?;
         let is_local = self
-            .config
             .base_url
             .parse()
             .is_ok_and(|url| aicr_http::is_loopback(&url));
@@ -25,7 +29,7 @@ impl Service {
             ));
         }
         let (base, space, name) = (
-            &self.config.base_url,
+            &self.base_url,
             encode(&key(&at.space_path)),
             encode(&key(at.name.trim())),
         );
@@ -60,7 +64,7 @@ impl Service {
             spec,
             secrets: secrets.map(|(name, value)| (name.to_owned(), value)).into(),
         };
-        self.save_connector(actor, at, input)
+        self.save(actor, at, input)
             .await
             .map(|_| format!("{}/installations/new", app.html_url))
     }

@@ -1,21 +1,31 @@
 //! Connectors: how a space reaches its models, forges and MCP servers.
 
+mod clients;
 mod github_app;
-mod sealing;
+pub(crate) mod sealing;
 mod spec;
 mod trial;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use aicr_access::Permission;
+use aicr_model::Model;
 use aicr_settings::{Scope, SpacePath};
-use aicr_store::ConnectorRow;
+use aicr_store::{ConnectorRow, Store};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::clients::{ForgeClient, named};
 pub use self::spec::{Allowance, ForgeSpec, Spec};
 pub use self::trial::Trial;
-use crate::{Actor, Error, Result, Service, audit, invalid, key, schema, spaces_over};
+use crate::actor::Actor;
+use crate::audit::{Action, Deed};
+use crate::config::Config;
+use crate::error::{Error, Result, invalid};
+use crate::names::{key, plain_login, spaces_over};
+use crate::vault::Vault;
+use crate::{audit, schema};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -42,9 +52,28 @@ pub struct Connector {
     pub spec: Spec,
 }
 
-impl Service {
+#[derive(Clone)]
+pub struct Connectors {
+    store: Store,
+    vault: Vault,
+    clients: Arc<clients::Clients>,
+    base_url: String,
+    default_model: std::result::Result<Arc<Model>, String>,
+}
+
+impl Connectors {
+    pub(crate) fn new(store: Store, vault: Vault, config: &Config) -> Self {
+        Self {
+            store,
+            vault,
+            clients: Arc::default(),
+            base_url: config.base_url.clone(),
+            default_model: config.default_model.clone(),
+        }
+    }
+
     /// Those that the space can use: its own, and then those above it.
-    pub async fn connectors(&self, actor: &Actor, space: &SpacePath) -> Result<Vec<Connector>> {
+    pub async fn list(&self, actor: &Actor, space: &SpacePath) -> Result<Vec<Connector>> {
         actor.require(Permission::Edit, space)?;
         let rows = self
             .store
@@ -54,7 +83,7 @@ impl Service {
             .await?;
         rows.into_iter()
             .map(|row| {
-                let (spec, _) = self.open_connector(&row)?;
+                let (spec, _) = sealing::open(&self.vault, &row)?;
                 Ok(Connector {
                     spec: if actor.is_admin {
                         spec
@@ -68,7 +97,7 @@ impl Service {
             .collect()
     }
 
-    pub async fn save_connector(
+    pub async fn save(
         &self,
         actor: &Actor,
         at: &ConnectorName,
@@ -80,18 +109,26 @@ impl Service {
             .into_iter()
             .map(|(name, value)| (name, value.trim().to_owned()))
             .filter(|(_, value)| !value.is_empty());
-        let row = self.seal_connector(key(&at.space_path), name, &input.spec, secrets.collect())?;
+        let row = sealing::seal(
+            &self.vault,
+            key(&at.space_path),
+            name,
+            &input.spec,
+            secrets.collect(),
+        )?;
         self.build_client(&row)?;
         let mut db = self.store.write().await?;
         db.save_connector(&row).await?;
         let subject = format!("{}/{}", row.space, row.name);
         audit::record(
             &mut db,
-            &actor.login,
-            "connector.save",
-            Some(&at.space_path),
-            &subject,
-            &input.spec.clone().without_details().summary(),
+            Deed {
+                actor: &actor.login,
+                action: Action::ConnectorSave,
+                space: Some(&at.space_path),
+                subject: &subject,
+                detail: &input.spec.clone().without_details().summary(),
+            },
         )
         .await?;
         db.commit().await?;
@@ -102,7 +139,7 @@ impl Service {
         })
     }
 
-    pub async fn delete_connector(&self, actor: &Actor, at: &ConnectorName) -> Result<()> {
+    pub async fn delete(&self, actor: &Actor, at: &ConnectorName) -> Result<()> {
         let (row, mut db) = (
             self.own_connector(actor, at).await?,
             self.store.write().await?,
@@ -114,11 +151,13 @@ impl Service {
         }
         audit::record(
             &mut db,
-            &actor.login,
-            "connector.delete",
-            Some(&at.space_path),
-            &format!("{}/{}", row.space, row.name),
-            "",
+            Deed {
+                actor: &actor.login,
+                action: Action::ConnectorDelete,
+                space: Some(&at.space_path),
+                subject: &format!("{}/{}", row.space, row.name),
+                detail: "",
+            },
         )
         .await?;
         Ok(db.commit().await?)
@@ -132,7 +171,7 @@ impl Service {
                 .require_admin("define a connector that runs a command or names its own address")?;
         }
         let name = key(at.name.trim());
-        if crate::people::plain_login(&name) != name {
+        if plain_login(&name) != name {
             return Err(invalid("name", "is 1 to 64 letters, digits and `-_.@`"));
         }
         let is_within = |allowed: &Allowance| {

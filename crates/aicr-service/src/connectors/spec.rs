@@ -1,6 +1,5 @@
 //! What a connector reaches, as its owner writes it.
 
-use crate::{Result, invalid, key, schema};
 use aicr_forge::Kind;
 use aicr_mcp::McpSpec;
 use aicr_model::{ConnectorSpec, Provider};
@@ -8,6 +7,10 @@ use aicr_settings::{RepoPath, SpacePath};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
+
+use crate::error::{Result, invalid};
+use crate::names::key;
+use crate::schema;
 
 /// A connector without its secrets.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -1,12 +1,15 @@
 //! Finding out whether a connector works.
 
 use super::ConnectorName;
-use crate::wiring::Client;
-use crate::{Actor, Result, Service};
 use aicr_mcp::McpTools;
 use aicr_model::{Conversation, Message};
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use super::Connectors;
+use super::clients::Client;
+use crate::actor::Actor;
+use crate::error::Result;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Trial {
@@ -14,9 +17,9 @@ pub struct Trial {
     pub message: String,
 }
 
-impl Service {
+impl Connectors {
     /// Makes one small real request through it.
-    pub async fn try_connector(&self, actor: &Actor, at: &ConnectorName) -> Result<Trial> {
+    pub async fn try_out(&self, actor: &Actor, at: &ConnectorName) -> Result<Trial> {
         let row = self.own_connector(actor, at).await?;
         let attempt = async {
             match &*self.client(&row).map_err(|error| error.to_string())? {

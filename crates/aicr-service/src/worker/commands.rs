@@ -5,17 +5,19 @@ use aicr_render::text::prose;
 use aicr_results::{Review, Text};
 use aicr_store::{CommandRow, Db, PullRow};
 
-use super::Request;
-use crate::audit::audit_pull;
-use crate::wiring::Reach;
-use crate::{Error, Result, Service, pulls};
+use super::Worker;
+use crate::audit::{Action, audit_pull};
+use crate::error::{Error, Result};
+use crate::forge_repo::ForgeRepo;
+use crate::queue::Request;
+use crate::reviews::pulls;
 
 const USAGE: &str = "write `/aicr rerun`, or `/aicr bypass CHECK reason` with the check's name or its criterion's id";
 
-impl Service {
+impl Worker {
     pub(super) async fn obey_commands(
         &self,
-        reach: &Reach,
+        reach: &ForgeRepo,
         pull: &PullRequest,
         row: &PullRow,
     ) -> Result<()> {
@@ -63,7 +65,7 @@ impl Service {
     async fn obey(
         &self,
         db: &mut Db,
-        reach: &Reach,
+        reach: &ForgeRepo,
         row: &PullRow,
         command: &CommandRow,
     ) -> Result<()> {
@@ -83,7 +85,7 @@ impl Service {
                 audit_pull(
                     db,
                     &command.author,
-                    "review.rerun",
+                    Action::ReviewRerun,
                     &reach.path,
                     row.number,
                     "on the forge",
@@ -106,7 +108,8 @@ impl Service {
                     .ok_or_else(|| refuse("this commit has no such check"))?;
                 let reason =
                     Text::new(reason.join(" ")).ok_or_else(|| refuse("a bypass needs a reason"))?;
-                self.apply_bypass(db, &reach.path, row, id, &command.author, reason)
+                self.reviews
+                    .apply_bypass(db, &reach.path, row, id, &command.author, reason)
                     .await?;
                 Request::Publish
             }

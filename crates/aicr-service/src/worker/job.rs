@@ -1,21 +1,22 @@
 //! One job: makes a pull request show what it should, from whatever state it was left in.
 
-use std::{ops::Deref, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
-use aicr_forge::{ForgeError, Published, Publisher, PullRequest, Results, State};
-use aicr_render::Style;
+use aicr_forge::{ForgeError, Published, PullRequest, Results, State};
 use aicr_store::{Job, PullRow, RunRow};
 use tokio::sync::watch;
 
-use super::{Request, basis};
-use crate::slots::Slot;
-use crate::wiring::Reach;
-use crate::{Error, Record, Result, Service, millis, now, pulls};
+use super::Worker;
+use crate::clock::{millis, now};
+use crate::error::{Error, Result};
+use crate::forge_repo::ForgeRepo;
+use crate::queue::Request;
+use crate::reviews::{Record, basis, pulls};
 
 /// With the default lease, retries span about two hours.
 pub(super) const MAX_ATTEMPTS: i64 = 12;
 
-impl Service {
+impl Worker {
     pub(super) async fn serve(self: Arc<Self>, job: Job, requests: watch::Receiver<i64>) {
         let backoff =
             (self.config.lease / 6 * (1 << job.attempts.min(10))).min(Duration::from_secs(30 * 60));
@@ -55,14 +56,17 @@ impl Service {
     /// Gives the request to make again later, if any.
     async fn perform(&self, job: &Job, requests: watch::Receiver<i64>) -> Result<Option<Request>> {
         let repo = self.store.read().await?.repo(job.repo_id).await?;
-        let reach = self.reach(repo).await?;
+        let reach = self.forge_repos.open(repo).await?;
         if !job.queued.is_empty() {
             return self
                 .check_queued(&reach, serde_json::from_str(&job.queued)?)
                 .await;
         }
-        let (pull, row) = self.refresh_pull(&reach, job.number.unsigned_abs()).await?;
-        let is_reviewable = reach.row.is_active == 1 && pull.state == State::Open;
+        let (pull, row) = self
+            .reviews
+            .refresh_pull(&reach, job.number.unsigned_abs())
+            .await?;
+        let is_reviewable = reach.row.is_active && pull.state == State::Open;
         let was_left_open = self
             .end_other_runs(&reach, &pull, &row, is_reviewable)
             .await?;
@@ -71,7 +75,7 @@ impl Service {
         }
         self.obey_commands(&reach, &pull, &row).await?;
 
-        let effective = self.effective(&reach.path.clone().into()).await?;
+        let effective = self.settings.effective(&reach.path.clone().into()).await?;
         let request = Request::of(job).max(if was_left_open {
             Request::Publish
         } else {
@@ -106,7 +110,7 @@ impl Service {
     /// and runs that nobody runs. Says whether there was any.
     async fn end_other_runs(
         &self,
-        reach: &Reach,
+        reach: &ForgeRepo,
         pull: &PullRequest,
         row: &PullRow,
         is_reviewable: bool,
@@ -119,7 +123,7 @@ impl Service {
                 .parse()
                 .map_err(|_| Error::Internal("a run has no commit".into()))?;
             let (publisher, has_moved) = (
-                self.publisher(reach, &then).await,
+                self.reviews.publisher(reach, &then).await,
                 !pulls::is_for(run, pull),
             );
             match (has_moved, is_reviewable) {
@@ -156,7 +160,7 @@ impl Service {
 
     pub(super) async fn publish(
         &self,
-        reach: &Reach,
+        reach: &ForgeRepo,
         pull: &PullRequest,
         run: &RunRow,
         record: &Record,
@@ -172,7 +176,14 @@ impl Service {
             apply: labels.as_deref(),
             memo: None,
         };
-        if self.publisher(reach, pull).await.finish(results).await? == Published::Superseded {
+        if self
+            .reviews
+            .publisher(reach, pull)
+            .await
+            .finish(results)
+            .await?
+            == Published::Superseded
+        {
             return Ok(Some(Request::Look));
         }
         let mut db = self.store.write().await?;
@@ -186,44 +197,5 @@ impl Service {
         }
         db.commit().await?;
         Ok(record.review.outage.then_some(Request::Retry))
-    }
-
-    /// Waits for whoever else on this node is writing on the same commit.
-    pub(crate) async fn publisher<'a>(&self, reach: &'a Reach, pull: &'a PullRequest) -> Turn<'a> {
-        let link = self
-            .results_url(&reach.path, pull.number)
-            .parse()
-            .ok()
-            .filter(|_| pull.number > 0);
-        let style = Style {
-            name: self.config.name.clone(),
-            link,
-            forge: reach.client.kind,
-        };
-        Turn {
-            publisher: Publisher {
-                forge: &*reach.forge,
-                pull,
-                style,
-            },
-            _slot: self
-                .commit_slots
-                .acquire(&format!("{} {}", reach.row.id, pull.head))
-                .await,
-        }
-    }
-}
-
-/// A publisher that has its commit to itself.
-pub(crate) struct Turn<'a> {
-    publisher: Publisher<'a>,
-    _slot: Slot,
-}
-
-impl<'a> Deref for Turn<'a> {
-    type Target = Publisher<'a>;
-
-    fn deref(&self) -> &Publisher<'a> {
-        &self.publisher
     }
 }

@@ -2,27 +2,49 @@
 
 mod commands;
 mod job;
-mod request;
 mod run;
-mod spending;
 mod upkeep;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use aicr_store::Lease;
+use aicr_store::{Lease, Store};
 use tokio::sync::watch;
 use tokio::task::{AbortHandle, Id, JoinSet};
 use tokio::time::{Instant, MissedTickBehavior, timeout};
 use tracing::Instrument;
 
-pub(crate) use self::request::Request;
-pub(crate) use self::run::basis;
-use crate::{Result, Service, millis, now, random_token};
+use crate::clock::{millis, now};
+use crate::config::Config;
+use crate::connectors::Connectors;
+use crate::error::Result;
+use crate::forge_repo::ForgeRepos;
+use crate::identity::Identity;
+use crate::metrics::Metrics;
+use crate::queue::Queue;
+use crate::reviews::Reviews;
+use crate::settings::Settings;
+use crate::slots::GitSlots;
+use crate::spending::Spending;
+use crate::vault::random_token;
 
 /// However many pull requests one repository has, it leaves room for the others.
 const MAX_PER_REPO: usize = 16;
+
+pub struct Worker {
+    pub(crate) store: Store,
+    pub(crate) config: Arc<Config>,
+    pub(crate) metrics: Arc<Metrics>,
+    pub(crate) queue: Queue,
+    pub(crate) identity: Identity,
+    pub(crate) connectors: Connectors,
+    pub(crate) settings: Settings,
+    pub(crate) forge_repos: ForgeRepos,
+    pub(crate) spending: Spending,
+    pub(crate) reviews: Reviews,
+    pub(crate) git_slots: Arc<GitSlots>,
+}
 
 struct Held {
     lease: Lease,
@@ -32,21 +54,21 @@ struct Held {
     valid_until: Instant,
 }
 
-struct Worker {
-    service: Arc<Service>,
+struct Leases {
+    service: Arc<Worker>,
     node: String,
     tasks: JoinSet<()>,
     held: HashMap<Id, Held>,
 }
 
-impl Service {
+impl Worker {
     /// Works until `stop`, then gives running jobs `grace` to end, and hands back the rest.
     pub async fn work(
         self: Arc<Self>,
         stop: impl Future<Output = ()>,
         grace: Duration,
     ) -> Result<()> {
-        let mut worker = Worker {
+        let mut worker = Leases {
             service: self.clone(),
             node: random_token()?,
             tasks: JoinSet::new(),
@@ -64,7 +86,7 @@ impl Service {
     }
 }
 
-impl Worker {
+impl Leases {
     /// Without `takes_jobs`, it ends once it has none.
     async fn run(&mut self, takes_jobs: bool) {
         let (service, lease) = (self.service.clone(), self.service.config.lease);
@@ -74,7 +96,7 @@ impl Worker {
         while takes_jobs || !self.tasks.is_empty() {
             let is_tick = tokio::select! {
                 _ = tick.tick() => true,
-                () = service.wake.notified() => false,
+                () = service.queue.wake.notified() => false,
                 Some(ended) = self.tasks.join_next_with_id() => {
                     self.held.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
                     false
@@ -94,7 +116,7 @@ impl Worker {
                         return Ok(());
                     }
                 }
-                service.wake.notify_one();
+                service.queue.wake.notify_one();
                 Result::Ok(())
             };
             if let Ok(Err(error)) = timeout(lease / 2, step).await {
@@ -110,7 +132,7 @@ impl Worker {
 
     /// False if there is no job to be had.
     async fn lease_next(&mut self, may_hold_leases: &mut bool) -> Result<bool> {
-        let Service { store, config, .. } = &*self.service;
+        let Worker { store, config, .. } = &*self.service;
         let most_per_repo = MAX_PER_REPO.min(config.max_reviews.div_ceil(2)) as i64;
         let Some(id) = store.read().await?.next_job(now(), most_per_repo).await? else {
             return Ok(false);
@@ -130,7 +152,7 @@ impl Worker {
             },
             watch::channel(job.generation),
         );
-        let span = tracing::info_span!("job", repo_id = job.repo_id, pull = job.number);
+        let span = tracing::info_span!("job", repo_id = job.repo_id.0, pull = job.number);
         let task = self
             .tasks
             .spawn(self.service.clone().serve(job, requests).instrument(span));
@@ -148,7 +170,7 @@ impl Worker {
 
     /// Renews the leases of running jobs, stops those whose lease is lost, and gives up any other.
     async fn renew(&mut self) -> Result<()> {
-        let Service { store, config, .. } = &*self.service;
+        let Worker { store, config, .. } = &*self.service;
         let (valid_until, mut db) = (Instant::now() + config.lease, store.write().await?);
         let renewed = db
             .renew_leases(&self.node, now() + millis(config.lease))

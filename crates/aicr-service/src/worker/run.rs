@@ -1,40 +1,35 @@
 //! One review run, from pending checks to stored results.
 
 use aicr_access::Permission;
-use aicr_agent::{Cache, Change, Options, Progress, digest};
+use aicr_agent::{Cache, Change, Options, Progress};
 use aicr_forge::{ForgeError, PullRequest, Results, State};
 use aicr_git::GitError;
 use aicr_inherit::Effective;
 use aicr_results::{Overview, Review};
 use aicr_store::{Db, Job, PullRow, RunRow};
-use serde_json::json;
 use tokio::sync::watch;
 
-use super::Request;
-use crate::wiring::Reach;
-use crate::{Error, Record, Result, Service, now, pulls, record};
-
-/// What a review depends on beside the change. While it stays the same, so do the verdicts.
-pub(crate) fn basis(effective: &Effective, row: &PullRow, pull: &PullRequest) -> String {
-    let is_vouched =
-        pull.is_from_fork && !effective.mcp_servers.is_empty() && row.vouched == pull.head.as_str();
-    digest(&json!([effective, is_vouched]).to_string())
-}
+use super::Worker;
+use crate::clock::{now, signed};
+use crate::error::{Error, Result};
+use crate::forge_repo::ForgeRepo;
+use crate::queue::Request;
+use crate::reviews::{Record, basis, judgements, pulls, record};
 
 /// How one change is to be judged.
 struct Order<'a> {
-    reach: &'a Reach,
+    reach: &'a ForgeRepo,
     pull: &'a PullRequest,
     effective: &'a Effective,
     is_afresh: bool,
     is_vouched: bool,
 }
 
-impl Service {
+impl Worker {
     pub(super) async fn review(
         &self,
         job: &Job,
-        reach: &Reach,
+        reach: &ForgeRepo,
         pull: &PullRequest,
         row: &PullRow,
         effective: &Effective,
@@ -107,10 +102,10 @@ impl Service {
     /// A merge-queue commit gets the checks, with its pull request's bypasses, and no stored run.
     pub(super) async fn check_queued(
         &self,
-        reach: &Reach,
+        reach: &ForgeRepo,
         commit: PullRequest,
     ) -> Result<Option<Request>> {
-        let effective = self.effective(&reach.path.clone().into()).await?;
+        let effective = self.settings.effective(&reach.path.clone().into()).await?;
         let order = Order {
             reach,
             pull: &commit,
@@ -128,7 +123,7 @@ impl Service {
             return Ok(None);
         };
         let mut db = self.store.read().await?;
-        if let Some(row) = db.pull(reach.row.id, crate::signed(commit.number)).await?
+        if let Some(row) = db.pull(reach.row.id, signed(commit.number)).await?
             && let Some((_, mut earlier)) = pulls::current(&mut db, &row).await?
         {
             // It is the same change, so what was bypassed unread is so here too.
@@ -136,7 +131,8 @@ impl Service {
             record.review.carry_bypasses_from(&earlier.review);
         }
         drop(db);
-        self.publisher(reach, &commit)
+        self.reviews
+            .publisher(reach, &commit)
             .await
             .finish(Results {
                 review: &record.review,
@@ -161,18 +157,28 @@ impl Service {
             effective,
             ..
         } = *order;
-        let agent = self.agent_of(&reach.path.parent().account()).await?;
+        let agent = self
+            .identity
+            .agent_of(&reach.path.parent().account())
+            .await?;
         Permission::OF_AGENT
             .into_iter()
             .try_for_each(|permission| agent.require(permission, &reach.path))?;
-        self.publisher(reach, pull).await.begin(effective).await?;
+        self.reviews
+            .publisher(reach, pull)
+            .await
+            .begin(effective)
+            .await?;
         let slot = self.git_slots.acquire(&reach.row.key).await;
         let change = aicr_pull::fetch(&*reach.forge, pull, &reach.mirror)
             .await?
             .change;
         drop(slot);
 
-        let (wired, cache) = (self.wire(effective).await?, self.judgements(&reach.path));
+        let (wiring, cache) = (
+            self.connectors.wire(effective).await?,
+            judgements(&self.store, &reach.path),
+        );
         let cache = if order.is_afresh {
             cache.afresh()
         } else {
@@ -184,12 +190,13 @@ impl Service {
             &pull.author
         };
         let (allowance, (progress, progressed)) = (
-            self.allow_spending(&reach.path, spender, &change, effective)
+            self.spending
+                .allow_spending(&reach.path, spender, &change, effective)
                 .await?,
             watch::channel(Progress::default()),
         );
         let options = Options {
-            connectors: allowance.permit(wired.connectors()),
+            connectors: allowance.permit(wiring.connectors()),
             cache: Some(&cache),
             budget: Some(&allowance.budget),
             suggest_reviewers: true,
@@ -200,7 +207,7 @@ impl Service {
             () = aborted => None,
             () = self.note_progress(run_id, progressed) => None,
         };
-        self.settle_spending(&allowance).await?;
+        self.spending.settle_spending(&allowance).await?;
         Ok(review
             .transpose()?
             .map(|review| Record::new(review, &change.files)))
@@ -209,7 +216,7 @@ impl Service {
     /// Ends once the pull request is no longer what is being reviewed. A request is only a hint, so the forge is asked.
     async fn until_it_moves(
         &self,
-        reach: &Reach,
+        reach: &ForgeRepo,
         pull: &PullRequest,
         mut requests: watch::Receiver<i64>,
     ) {
@@ -217,7 +224,7 @@ impl Service {
             let has_moved = async {
                 let (now, is_active) = (
                     reach.forge.pull(pull.number).await?,
-                    self.repo(&reach.path).await?.is_active == 1,
+                    self.forge_repos.row_at(&reach.path).await?.is_active,
                 );
                 Result::Ok(!is_active || now.state != State::Open || !now.is_same_change(pull))
             };

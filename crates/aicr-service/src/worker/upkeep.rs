@@ -7,13 +7,16 @@ use aicr_store::RepoRow;
 use futures_util::future::join_all;
 use tokio::time::{sleep, timeout};
 
-use crate::{DAY, Result, Service, millis, now, pulls, signed};
+use super::Worker;
+use crate::clock::{DAY, millis, now, signed};
+use crate::error::Result;
+use crate::reviews::{INSIGHT_DAYS, pulls};
 
 const SWEEP_PATIENCE: Duration = Duration::from_secs(60);
 const JUDGEMENT_DAYS: i64 = 30;
 const MIRROR_LIFE: Duration = Duration::from_secs(14 * 24 * 3_600);
 
-impl Service {
+impl Worker {
     /// Never ends.
     pub(super) async fn keep_up(&self) {
         let sweeping = async {
@@ -58,7 +61,7 @@ impl Service {
 
     /// Asks for a look at each pull request that is not as we last left it, or has results to publish.
     async fn sweep_repo(&self, repo: RepoRow) -> Result<()> {
-        let reach = self.reach(repo).await?;
+        let reach = self.forge_repos.open(repo).await?;
         let known = self.store.read().await?.open_pulls(reach.row.id).await?;
         let mut known: BTreeMap<i64, String> = known
             .into_iter()
@@ -84,7 +87,7 @@ impl Service {
         for number in numbers {
             db.ensure_job(reach.row.id, number, now()).await?;
         }
-        self.commit_and_wake(db).await
+        self.queue.commit_and_wake(db).await
     }
 
     async fn expire(&self) -> Result<()> {
@@ -95,7 +98,7 @@ impl Service {
                 .expire(
                     before,
                     before.max(now() - JUDGEMENT_DAYS * DAY),
-                    now() / DAY - crate::INSIGHT_DAYS as i64,
+                    now() / DAY - INSIGHT_DAYS as i64,
                 )
                 .await?;
             db.commit().await?;

@@ -8,7 +8,8 @@ use crate::{layout, widgets::*};
 pub(crate) async fn show(visit: Visit) -> Outcome {
     let page = visit
         .service
-        .audit_log(&visit.actor, visit.parameters()?)
+        .audit
+        .list(&visit.actor, visit.parameters()?)
         .await?;
     let content = html! {
         h1 { "Audit log" }

@@ -10,7 +10,11 @@ use crate::{code, layout, widgets::*};
 
 pub(crate) async fn show(Path(id): Path<i64>, visit: Visit) -> Outcome {
     let repo = visit.parameters::<RepoQuery>()?.repo_path;
-    let backtest = visit.service.backtest(&visit.actor, &repo, id).await?;
+    let backtest = visit
+        .service
+        .backtests
+        .read(&visit.actor, &repo, id)
+        .await?;
     let (done, reviews) = (backtest.commits.len(), || {
         backtest.commits.iter().map(|commit| &commit.review)
     });

@@ -35,17 +35,19 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
                 &visit,
                 &Form::default(),
                 None,
-                Some(service.try_connector(actor, &at).await?),
+                Some(service.connectors.try_out(actor, &at).await?),
             )
             .await),
             "delete" => service
-                .delete_connector(actor, &at)
+                .connectors
+                .delete(actor, &at)
                 .await
                 .map(|()| visit.redirect("deleted")),
             "app" => github_app::start(&visit, &at, &form),
             kind => {
                 service
-                    .save_connector(actor, &at, input(kind, &form, &space)?)
+                    .connectors
+                    .save(actor, &at, input(kind, &form, &space)?)
                     .await?;
                 Ok(carry_on(&visit, "saved").await)
             }
@@ -111,7 +113,8 @@ async fn draw(visit: &Visit, form: &Form, error: Option<&Error>, trial: Option<T
     let space = Scope::Space(visit.scope()?.space());
     let connectors = visit
         .service
-        .connectors(&visit.actor, &space.space())
+        .connectors
+        .list(&visit.actor, &space.space())
         .await?;
     let kinds = [
         ("model", "Model"),

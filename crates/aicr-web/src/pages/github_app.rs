@@ -10,9 +10,11 @@ use crate::visit::{Outcome, Visit};
 use crate::{POLICY, form::Form, layout};
 
 pub(super) fn start(visit: &Visit, at: &ConnectorName, form: &Form) -> Result<Outcome, Error> {
-    let manifest = visit
-        .service
-        .github_app_manifest(&visit.actor, at, &spec(form, at)?)?;
+    let manifest =
+        visit
+            .service
+            .connectors
+            .github_app_manifest(&visit.actor, at, &spec(form, at)?)?;
     let github: url::Url = form
         .filled("url")
         .unwrap_or("https://github.com".into())
@@ -74,6 +76,7 @@ pub(crate) async fn finish(visit: Visit) -> Outcome {
     };
     let installation = visit
         .service
+        .connectors
         .create_github_app(
             &visit.actor,
             &at,

@@ -20,10 +20,12 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
         scope,
     ) = (&visit, visit.scope()?);
     let page = service
-        .setting_versions(actor, &scope, query.get("page").parse().ok(), Some(10))
+        .settings
+        .versions(actor, &scope, query.get("page").parse().ok(), Some(10))
         .await?;
     let newest = service
-        .setting_versions(actor, &scope, None, Some(1))
+        .settings
+        .versions(actor, &scope, None, Some(1))
         .await?
         .items
         .pop()
@@ -54,7 +56,8 @@ pub(crate) async fn restore(Submission(visit, form): Submission) -> Outcome {
     let number = |name| form.get(name).parse().map_err(|error| invalid(name, error));
     visit
         .service
-        .restore_setting(
+        .settings
+        .restore(
             &visit.actor,
             &visit.scope()?,
             number("version")?,

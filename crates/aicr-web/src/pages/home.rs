@@ -9,7 +9,7 @@ use crate::layout::{self, link};
 use crate::visit::{Outcome, Visit};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
-    let spaces = visit.service.home_spaces(&visit.actor).await?;
+    let spaces = visit.service.identity.home_spaces(&visit.actor).await?;
     let content = html! {
         h1 { @if spaces.is_empty() { "Welcome" } @else { "Spaces" } }
         @if !spaces.is_empty() {
@@ -96,13 +96,14 @@ pub(crate) async fn carry_on(visit: &Visit, done: &str) -> Outcome {
 
 async fn progress(visit: &Visit, space: &SpacePath) -> Result<[bool; 5], Error> {
     let Visit { service, actor, .. } = visit;
-    let connectors = service.connectors(actor, space).await?;
+    let connectors = service.connectors.list(actor, space).await?;
     let has_model = service.config.default_model.is_ok()
         || connectors
             .iter()
             .any(|connector| matches!(connector.spec, Spec::Model(_)));
     let repository = service
-        .repositories(
+        .repositories
+        .list(
             actor,
             RepoListQuery {
                 space_path: space.clone(),
@@ -119,13 +120,15 @@ async fn progress(visit: &Visit, space: &SpacePath) -> Result<[bool; 5], Error> 
         .and_then(|repo| repo.status.repo_path.parse().ok())
         .map_or(space.clone().into(), Scope::Repo);
     let has_criterion = service
-        .setting(actor, &scope, true)
+        .settings
+        .read(actor, &scope, true)
         .await?
         .effective
         .enabled_criteria()
         .next()
         .is_some();
     let pulls = service
+        .reviews
         .pulls(
             actor,
             PullQuery {

@@ -8,7 +8,7 @@ use crate::{layout, widgets::amount};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
     let scope = visit.scope()?;
-    let mut insights = visit.service.insights(&visit.actor, &scope).await?;
+    let mut insights = visit.service.reviews.insights(&visit.actor, &scope).await?;
     insights.sort_by_key(|insight| std::cmp::Reverse(insight.failed));
     let content = html! {
         h1 { "Insights" }

@@ -15,6 +15,7 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
     if let Some(id) = form.filled("revoke") {
         visit
             .service
+            .identity
             .revoke_key(
                 &visit.actor,
                 id.parse().map_err(|error| invalid("revoke", error))?,
@@ -30,14 +31,18 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
     draw(
         &visit,
         &form,
-        Some(visit.service.create_key(&visit.actor, input).await),
+        Some(visit.service.identity.create_key(&visit.actor, input).await),
     )
     .await
 }
 
 async fn draw(visit: &Visit, form: &Form, created: Option<Result<Key, Error>>) -> Outcome {
     let login = visit.query.filled("login");
-    let keys = visit.service.keys(&visit.actor, login.as_deref()).await?;
+    let keys = visit
+        .service
+        .identity
+        .keys(&visit.actor, login.as_deref())
+        .await?;
     let content = html! {
         h1 { "Keys of " (login.as_ref().unwrap_or(&visit.actor.login)) }
         @if let Some(Ok(Key { token: Some(token), .. })) = &created { p.note.good role="status" { "Copy it now; it is not shown again: " code #token { (token) } } }

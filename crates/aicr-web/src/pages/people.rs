@@ -28,6 +28,7 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
                 .parse()
                 .map_err(|error| invalid("space", error))?;
             return service
+                .identity
                 .set_grants(
                     actor,
                     GrantInput {
@@ -46,7 +47,7 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
             is_admin,
             is_disabled,
         };
-        service.save_user(actor, input).await
+        service.identity.save_user(actor, input).await
     };
     match outcome.await {
         Ok(_) => visit.redirect("saved"),
@@ -57,6 +58,7 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
 async fn draw(visit: &Visit, form: &Form, error: Option<&Error>) -> Outcome {
     let page = visit
         .service
+        .identity
         .users(&visit.actor, visit.parameters()?)
         .await?;
     let content = html! {

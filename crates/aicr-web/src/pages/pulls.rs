@@ -11,7 +11,7 @@ use crate::{form::Form, widgets::*};
 pub(crate) async fn show(visit: Visit) -> Outcome {
     let query: PullQuery = visit.parameters()?;
     let (space, filters) = (Scope::Space(query.space_path.clone()), &visit.query);
-    let page = visit.service.pulls(&visit.actor, query).await?;
+    let page = visit.service.reviews.pulls(&visit.actor, query).await?;
     let content = html! {
         div.heading {
             h1 { "Pull requests" }
@@ -51,6 +51,7 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
 pub(crate) async fn rerun(Submission(visit, _): Submission) -> Outcome {
     visit
         .service
+        .reviews
         .rerun_space(&visit.actor, &visit.scope()?.space(), false)
         .await?;
     visit.redirect("rerun")

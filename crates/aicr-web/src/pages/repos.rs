@@ -18,6 +18,7 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
     let (service, space) = (&visit.service, visit.scope()?.space());
     if let Some(path) = form.filled("offboard") {
         service
+            .repositories
             .offboard(
                 &visit.actor,
                 &path.parse().map_err(|error| invalid("offboard", error))?,
@@ -42,6 +43,7 @@ pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
         };
         let repositories = organization.is_none().then(one).into_iter().collect();
         let outcomes = service
+            .repositories
             .onboard(
                 &visit.actor,
                 &space,
@@ -81,13 +83,14 @@ async fn draw(visit: &Visit, form: &Form, error: Option<&Error>) -> Outcome {
     let query: RepoListQuery = visit.parameters()?;
     let space = Scope::Space(query.space_path.clone());
     let (page, may_edit) = (
-        visit.service.repositories(&visit.actor, query).await?,
+        visit.service.repositories.list(&visit.actor, query).await?,
         visit.may_edit(&space),
     );
     let connectors = if may_edit {
         visit
             .service
-            .connectors(&visit.actor, &space.space())
+            .connectors
+            .list(&visit.actor, &space.space())
             .await?
     } else {
         vec![]

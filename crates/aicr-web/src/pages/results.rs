@@ -29,6 +29,7 @@ pub(crate) async fn act(Path(number): Path<u32>, Submission(visit, form): Submis
     let outcome = async {
         if form.get("action") != "bypass" {
             return service
+                .reviews
                 .rerun(&visit.actor, &at, form.get("action") == "afresh")
                 .await
                 .map(|()| "rerun");
@@ -43,6 +44,7 @@ pub(crate) async fn act(Path(number): Path<u32>, Submission(visit, form): Submis
             commit_sha: form.get("commit").parse().ok(),
         };
         service
+            .reviews
             .bypass(&visit.actor, &at, input)
             .await
             .map(|_| "bypassed")
@@ -61,6 +63,7 @@ async fn draw(visit: &Visit, number: u32, form: &Form, error: Option<&Error>) ->
     let (details, scope) = (
         visit
             .service
+            .reviews
             .pull_details(&visit.actor, &at, visit.query.get("run").parse().ok())
             .await?,
         Scope::Repo(at.repo_path),

@@ -23,7 +23,8 @@ enum Lead {
 pub(crate) async fn show(visit: Visit) -> Outcome {
     let view = visit
         .service
-        .setting(&visit.actor, &visit.scope()?, true)
+        .settings
+        .read(&visit.actor, &visit.scope()?, true)
         .await?;
     draw(
         &visit,
@@ -44,7 +45,7 @@ pub(crate) async fn act(Submission(visit, mut form): Submission) -> Outcome {
         visit.scope()?,
         form.get("action").to_owned(),
     );
-    let view = service.setting(&visit.actor, &scope, true).await?;
+    let view = service.settings.read(&visit.actor, &scope, true).await?;
     let lead = match action.split_once(' ').unwrap_or((&action, "")) {
         ("backtest", row) => {
             let repo = form
@@ -52,7 +53,8 @@ pub(crate) async fn act(Submission(visit, mut form): Submission) -> Outcome {
                 .parse()
                 .map_err(|_| invalid("", "there is no onboarded repository to backtest in"))?;
             let backtest = service
-                .start_backtest(
+                .backtests
+                .start(
                     &visit.actor,
                     &repo,
                     fields::criterion(&form, row.parse().unwrap_or(0)),
@@ -76,7 +78,7 @@ pub(crate) async fn act(Submission(visit, mut form): Submission) -> Outcome {
             Err(error) => Lead::Refused(error),
         },
     };
-    let view = service.setting(&visit.actor, &scope, true).await?;
+    let view = service.settings.read(&visit.actor, &scope, true).await?;
     if matches!(lead, Lead::Refused(Error::Outdated(_))) {
         // The other version is shown now, so saving over it is no longer unseen. What it deleted comes back as new.
         form.set("version", version(&view));
@@ -115,12 +117,13 @@ async fn save_or_preview(
         edited_version,
     ) {
         (false, _) => Ok(Some(Lead::Preview(
-            service.preview_setting(actor, draft).await?,
+            service.settings.preview(actor, draft).await?,
             digest,
         ))),
-        (true, 0) => service.create_setting(actor, draft).await.map(|_| None),
+        (true, 0) => service.settings.create(actor, draft).await.map(|_| None),
         (true, _) => service
-            .replace_setting(actor, draft, Some(edited_version))
+            .settings
+            .replace(actor, draft, Some(edited_version))
             .await
             .map(|_| None),
     }
@@ -156,7 +159,8 @@ async fn draw(visit: &Visit, view: &SettingView, form: &Form, lead: Lead) -> Out
         Scope::Space(space) => {
             let page = visit
                 .service
-                .repositories(
+                .repositories
+                .list(
                     &visit.actor,
                     RepoListQuery {
                         space_path: space.clone(),

@@ -51,7 +51,7 @@ pub(crate) async fn with_key(
             || origin.split_once("://").map(|(_, host)| host) == header("host")
     };
     let session = match header("origin").is_none_or(is_own_origin) {
-        true => site.service.open_session(form.get("key")).await,
+        true => site.service.identity.open_session(form.get("key")).await,
         false => Err(Error::Forbidden(
             "this form was sent from another site".into(),
         )),
@@ -93,7 +93,7 @@ pub(crate) async fn from_provider(
         .identity(&attempt(&site, seed), query.get("state"), query.get("code"))
         .await
     {
-        Ok(identity) => site.service.open_session_for(&identity).await,
+        Ok(identity) => site.service.identity.open_session_for(&identity).await,
         Err(cause) => Err(Error::Forbidden(cause)),
     };
     Ok(finish(
@@ -104,7 +104,7 @@ pub(crate) async fn from_provider(
 }
 
 pub(crate) async fn out(Submission(visit, _): Submission) -> Outcome {
-    visit.service.close_session(&visit.actor).await?;
+    visit.service.identity.close_session(&visit.actor).await?;
     Ok((
         [set_cookie(&visit.service, SESSION_COOKIE, "")],
         Redirect::to("/sign-in"),

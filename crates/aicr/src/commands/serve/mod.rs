@@ -159,7 +159,7 @@ pub async fn run(args: Args) -> Result<Exit> {
                 service.clone(),
                 observe,
             ));
-    if let Some(key) = service.ensure_admin(first_key.as_deref()).await? {
+    if let Some(key) = service.identity.ensure_admin(first_key.as_deref()).await? {
         output::print(&format!("The administrator's key, shown this once: {key}"))?;
     }
     output::print(&format!("Listening on http://{address}"))?;
@@ -170,7 +170,7 @@ pub async fn run(args: Args) -> Result<Exit> {
             .with_graceful_shutdown(stop.clone())
             .into_future(),
     );
-    let worked = tokio::spawn(service.work(stop, GRACE)).await?;
+    let worked = tokio::spawn(service.worker.clone().work(stop, GRACE)).await?;
     let _ = tokio::time::timeout(Duration::from_secs(1), serving).await;
     let _ = tokio::time::timeout(Duration::from_secs(1), store.close()).await;
     Ok(worked.map(|()| Exit::Passed)?)

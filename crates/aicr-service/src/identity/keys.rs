@@ -1,11 +1,18 @@
 //! The keys with which people and service accounts sign in.
 
-use crate::people::find;
-use crate::{Actor, DAY, Error, Result, Service, audit, invalid, now, random_token};
 use aicr_agent::digest;
 use aicr_store::{Db, KeyRow, NewKey};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::Identity;
+use super::people::find;
+use crate::actor::Actor;
+use crate::audit;
+use crate::audit::{Action, Deed};
+use crate::clock::{DAY, now};
+use crate::error::{Error, Result, invalid};
+use crate::vault::random_token;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Key {
@@ -30,7 +37,7 @@ pub struct KeyInput {
     pub expires_in_days: Option<u16>,
 }
 
-impl Service {
+impl Identity {
     pub async fn keys(&self, actor: &Actor, login: Option<&str>) -> Result<Vec<Key>> {
         let mut db = self.store.read().await?;
         let owner = key_owner(&mut db, actor, login).await?;
@@ -82,11 +89,13 @@ impl Service {
         };
         audit::record(
             &mut db,
-            &actor.login,
-            "key.create",
-            None,
-            input.login.as_ref().unwrap_or(&actor.login),
-            &format!("key {}: {name}", key.id),
+            Deed {
+                actor: &actor.login,
+                action: Action::KeyCreate,
+                space: None,
+                subject: input.login.as_ref().unwrap_or(&actor.login),
+                detail: &format!("key {}: {name}", key.id),
+            },
         )
         .await?;
         db.commit().await?;
@@ -102,11 +111,13 @@ impl Service {
         let owner = db.login_of(row.principal_id).await?.unwrap_or_default();
         audit::record(
             &mut db,
-            &actor.login,
-            "key.revoke",
-            None,
-            &owner,
-            &format!("key {id}: {}", row.name),
+            Deed {
+                actor: &actor.login,
+                action: Action::KeyRevoke,
+                space: None,
+                subject: &owner,
+                detail: &format!("key {id}: {}", row.name),
+            },
         )
         .await?;
         Ok(db.commit().await?)

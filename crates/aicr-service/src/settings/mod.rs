@@ -6,17 +6,20 @@ use std::sync::{Arc, Mutex, PoisonError};
 use aicr_access::Permission;
 use aicr_inherit::{Effective, read_plain, resolve};
 use aicr_settings::{
-    Changes, CriterionId, Draft, Revision, Saved, Scope, Settings, SpacePath, Stamp, Update,
+    Changes, CriterionId, Draft, Revision, Saved, Scope, SpacePath, Stamp, Update,
 };
-use aicr_store::{Db, SettingRow, Window};
+use aicr_store::{Db, ScopeKind, SettingRow, Store, Window};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use crate::paging::Paging;
-use crate::{
-    Actor, Error, Page, Result, Service, audit, invalid, key, now, schema, signed, spaces_over,
-};
+use crate::actor::Actor;
+use crate::audit::{Action, Deed};
+use crate::clock::{now, signed};
+use crate::error::{Error, Result, invalid, not_onboarded};
+use crate::names::{key, spaces_over};
+use crate::paging::{Page, Paging};
+use crate::{audit, schema};
 
 /// Reading a setting compiles its patterns, so the newest version of each is kept, by its id.
 pub(crate) type Parsed = Mutex<HashMap<i64, Arc<Saved>>>;
@@ -83,8 +86,21 @@ pub fn read_draft(mut body: Value, scope: Option<&Scope>) -> Result<Draft> {
     }
 }
 
-impl Service {
-    pub async fn setting(
+#[derive(Clone)]
+pub struct Settings {
+    store: Store,
+    parsed: Arc<Parsed>,
+}
+
+impl Settings {
+    pub(crate) fn new(store: Store) -> Self {
+        Self {
+            store,
+            parsed: Arc::default(),
+        }
+    }
+
+    pub async fn read(
         &self,
         actor: &Actor,
         scope: &Scope,
@@ -106,7 +122,7 @@ impl Service {
         })
     }
 
-    pub async fn create_setting(&self, actor: &Actor, draft: Draft) -> Result<SettingView> {
+    pub async fn create(&self, actor: &Actor, draft: Draft) -> Result<SettingView> {
         actor.require(Permission::Edit, &draft.scope)?;
         let (mut db, scope) = (self.store.write().await?, draft.scope.clone());
         let exists = || {
@@ -122,11 +138,13 @@ impl Service {
         let saved = create(&mut db, actor, draft).await?.ok_or_else(exists)?;
         audit::record(
             &mut db,
-            &actor.login,
-            "setting.create",
-            Some(&scope.space()),
-            scope.path(),
-            "version 1",
+            Deed {
+                actor: &actor.login,
+                action: Action::SettingCreate,
+                space: Some(&scope.space()),
+                subject: scope.path(),
+                detail: "version 1",
+            },
         )
         .await?;
         db.commit().await?;
@@ -134,7 +152,7 @@ impl Service {
     }
 
     /// With `if_version`, only if that is still the stored one.
-    pub async fn replace_setting(
+    pub async fn replace(
         &self,
         actor: &Actor,
         draft: Draft,
@@ -144,11 +162,11 @@ impl Service {
         let mut db = self.store.write().await?;
         let next_id = take_criterion_ids(&mut db, &draft).await?;
         let update = aicr_settings::replace(&current, draft, next_id, stamp(actor))?;
-        save(db, actor, "setting.update", update).await
+        save(db, actor, Action::SettingUpdate, update).await
     }
 
     /// Makes an earlier version the newest.
-    pub async fn restore_setting(
+    pub async fn restore(
         &self,
         actor: &Actor,
         scope: &Scope,
@@ -169,13 +187,13 @@ impl Service {
         save(
             db,
             actor,
-            "setting.restore",
+            Action::SettingRestore,
             aicr_settings::restore(&current, &earlier, stamp(actor))?,
         )
         .await
     }
 
-    pub async fn preview_setting(&self, actor: &Actor, draft: Draft) -> Result<Preview> {
+    pub async fn preview(&self, actor: &Actor, draft: Draft) -> Result<Preview> {
         actor.require(Permission::Edit, &draft.scope)?;
         let mut db = self.store.read().await?;
         let (current, repositories) = match (self.own(&mut db, &draft.scope).await?, &draft.scope) {
@@ -199,7 +217,7 @@ impl Service {
     }
 
     /// Newest first.
-    pub async fn setting_versions(
+    pub async fn versions(
         &self,
         actor: &Actor,
         scope: &Scope,
@@ -227,7 +245,7 @@ impl Service {
     }
 
     /// What a space and everything beneath it define.
-    pub async fn export_settings(&self, actor: &Actor, space: &SpacePath) -> Result<Export> {
+    pub async fn export(&self, actor: &Actor, space: &SpacePath) -> Result<Export> {
         actor.require(Permission::View, space)?;
         let rows = self
             .store
@@ -273,9 +291,13 @@ impl Service {
     }
 
     /// The settings of `scope` and of the spaces above it, and the revision of its own.
-    async fn chain(&self, db: &mut Db, scope: &Scope) -> Result<(Settings, Option<Revision>)> {
+    async fn chain(
+        &self,
+        db: &mut Db,
+        scope: &Scope,
+    ) -> Result<(aicr_settings::Settings, Option<Revision>)> {
         let rows = db
-            .settings(scope.key(), &key(scope.path()), &spaces_over(scope))
+            .settings(kind_of(scope), &key(scope.path()), &spaces_over(scope))
             .await?;
         let saved = rows
             .iter()
@@ -286,13 +308,13 @@ impl Service {
             .find(|saved| saved.setting.scope == *scope)
             .map(|saved| saved.revision);
         Ok((
-            Settings::new(saved.iter().map(|saved| saved.setting.clone()))?,
+            aicr_settings::Settings::new(saved.iter().map(|saved| saved.setting.clone()))?,
             revision,
         ))
     }
 
     pub(crate) async fn own(&self, db: &mut Db, scope: &Scope) -> Result<Option<Arc<Saved>>> {
-        db.settings(scope.key(), &key(scope.path()), &[])
+        db.settings(kind_of(scope), &key(scope.path()), &[])
             .await?
             .first()
             .map(|row| self.parse(row))
@@ -339,7 +361,7 @@ pub(crate) async fn create(db: &mut Db, actor: &Actor, draft: Draft) -> Result<O
 async fn save(
     mut db: Db,
     actor: &Actor,
-    action: &str,
+    action: Action,
     Update { saved, changes }: Update,
 ) -> Result<SettingView> {
     if !store(&mut db, &saved).await? {
@@ -355,11 +377,13 @@ async fn save(
     );
     audit::record(
         &mut db,
-        &actor.login,
-        action,
-        Some(&scope.space()),
-        scope.path(),
-        &lines.collect::<Vec<_>>().join("; "),
+        Deed {
+            actor: &actor.login,
+            action,
+            space: Some(&scope.space()),
+            subject: scope.path(),
+            detail: &lines.collect::<Vec<_>>().join("; "),
+        },
     )
     .await?;
     db.commit().await?;
@@ -370,7 +394,7 @@ async fn store(db: &mut Db, saved: &Saved) -> Result<bool> {
     let (scope, Revision { id, version, .. }) = (&saved.setting.scope, saved.revision);
     Ok(db
         .save_setting(
-            scope.key(),
+            kind_of(scope),
             &key(scope.path()),
             &SettingRow {
                 id,
@@ -400,7 +424,7 @@ async fn take_criterion_ids(db: &mut Db, draft: &Draft) -> Result<CriterionId> {
 fn view(saved: Saved, changes: Option<Changes>) -> Result<SettingView> {
     let scope = saved.setting.scope.clone();
     Ok(SettingView {
-        effective: resolve(&Settings::new([saved.setting])?, &scope),
+        effective: resolve(&aicr_settings::Settings::new([saved.setting])?, &scope),
         revision: Some(saved.revision),
         changes,
     })
@@ -413,6 +437,9 @@ fn stamp(actor: &Actor) -> Stamp {
     }
 }
 
-pub(crate) fn not_onboarded(scope: &Scope) -> Error {
-    Error::NotFound(format!("{scope} is not onboarded"))
+fn kind_of(scope: &Scope) -> ScopeKind {
+    match scope {
+        Scope::Space(_) => ScopeKind::Space,
+        Scope::Repo(_) => ScopeKind::Repo,
+    }
 }

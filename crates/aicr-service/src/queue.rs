@@ -1,9 +1,12 @@
 //! Asking the worker for something.
 
-use crate::{Result, Service, now};
-use aicr_store::PullRow;
-use aicr_store::{Db, Job};
+use aicr_store::{Db, Job, PullRow, RepoId, Store};
+use std::sync::Arc;
 use std::time::Duration;
+use tokio::sync::Notify;
+
+use crate::clock::now;
+use crate::error::Result;
 
 /// What is asked of a pull request, from least to most. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,13 +24,13 @@ pub(crate) enum Request {
 }
 
 impl Request {
-    pub async fn enqueue(self, db: &mut Db, repo_id: i64, number: i64) -> Result<()> {
+    pub async fn enqueue(self, db: &mut Db, repo_id: RepoId, number: i64) -> Result<()> {
         Ok(db
             .request_job(repo_id, number, "", self as i64, now())
             .await?)
     }
 
-    pub(super) fn of(job: &Job) -> Self {
+    pub fn of(job: &Job) -> Self {
         [Self::Publish, Self::Review, Self::Retry, Self::Afresh]
             .into_iter()
             .find(|request| *request as i64 == job.taken)
@@ -35,7 +38,21 @@ impl Request {
     }
 }
 
-impl Service {
+/// Commits requests, and tells this node's worker of them.
+#[derive(Clone)]
+pub(crate) struct Queue {
+    store: Store,
+    pub wake: Arc<Notify>,
+}
+
+impl Queue {
+    pub fn new(store: Store) -> Self {
+        Self {
+            store,
+            wake: Arc::default(),
+        }
+    }
+
     /// Only the worker that holds a pull request publishes on it. The caller waits a moment for that,
     /// but the write is safe once it is committed.
     pub(crate) async fn publish_soon(&self, mut db: Db, row: &PullRow) -> Result<()> {

@@ -1,13 +1,19 @@
 //! Who changed, bypassed or re-ran what. An entry is written in the same transaction as its deed.
 
-use aicr_access::Permission;
-use aicr_settings::{RepoPath, SpacePath};
-use aicr_store::{AuditRow, Db};
-use schemars::JsonSchema;
-use serde::Serialize;
+mod deed;
 
-use crate::paging::Paging;
-use crate::{Actor, Page, Result, Service, UserQuery, key, now};
+use aicr_access::Permission;
+use aicr_settings::SpacePath;
+use aicr_store::{AuditRow, Store};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::deed::{Action, Deed, audit_pull, record};
+use crate::actor::Actor;
+use crate::error::Result;
+use crate::names::key;
+use crate::paging::{Page, Paging};
+use crate::schema;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct AuditEntry {
@@ -18,9 +24,27 @@ pub struct AuditEntry {
     pub detail: String,
 }
 
-impl Service {
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AuditQuery {
+    /// What happened in this space and beneath it. Without it, everything, for the administrator.
+    #[schemars(with = "Option<schema::Space>")]
+    pub space_path: Option<SpacePath>,
+    pub page: Option<u32>,
+    pub limit: Option<u32>,
+}
+
+pub struct Audit {
+    store: Store,
+}
+
+impl Audit {
+    pub(crate) fn new(store: Store) -> Self {
+        Self { store }
+    }
+
     /// Newest first: a space's, or with no space the whole installation's.
-    pub async fn audit_log(&self, actor: &Actor, query: UserQuery) -> Result<Page<AuditEntry>> {
+    pub async fn list(&self, actor: &Actor, query: AuditQuery) -> Result<Page<AuditEntry>> {
         match &query.space_path {
             Some(space) => actor.require(Permission::Edit, space)?,
             None => actor.require_admin("read the whole audit log")?,
@@ -48,45 +72,4 @@ impl Service {
         };
         Ok(paging.page(rows.into_iter().map(entry).collect()))
     }
-}
-
-pub(crate) async fn record(
-    db: &mut Db,
-    actor: &str,
-    action: &str,
-    space: Option<&SpacePath>,
-    subject: &str,
-    detail: &str,
-) -> Result<()> {
-    let [actor, action, subject, detail] =
-        [actor, action, subject, detail].map(|text| aicr_render::text::one_line(text, 4_000));
-    Ok(db
-        .add_audit(&AuditRow {
-            at: now(),
-            actor,
-            action,
-            space: space.map(key).unwrap_or_default(),
-            subject,
-            detail,
-        })
-        .await?)
-}
-
-pub(crate) async fn audit_pull(
-    db: &mut Db,
-    actor: &str,
-    action: &str,
-    repo: &RepoPath,
-    number: i64,
-    detail: &str,
-) -> Result<()> {
-    record(
-        db,
-        actor,
-        action,
-        Some(&repo.parent()),
-        &format!("{repo}, pull request {number}"),
-        detail,
-    )
-    .await
 }

@@ -1,13 +1,18 @@
 //! Asking for a review again.
 
-use crate::audit::audit_pull;
-use crate::worker::Request;
-use crate::{Actor, Error, PullRef, Result, Service, audit, key};
 use aicr_access::Permission;
 use aicr_forge::State;
 use aicr_settings::SpacePath;
 
-impl Service {
+use super::{PullRef, Reviews};
+use crate::actor::Actor;
+use crate::audit;
+use crate::audit::{Action, Deed, audit_pull};
+use crate::error::{Error, Result};
+use crate::names::key;
+use crate::queue::Request;
+
+impl Reviews {
     /// Retries what has no verdict or was changed; `afresh` also forgets the stored judgements.
     pub async fn rerun(&self, actor: &Actor, at: &PullRef, afresh: bool) -> Result<()> {
         let (reach, pull, row) = self.live_pull(actor, Permission::Edit, at).await?;
@@ -26,13 +31,13 @@ impl Service {
         audit_pull(
             &mut db,
             &actor.login,
-            "review.rerun",
+            Action::ReviewRerun,
             &reach.path,
             row.number,
             if afresh { "afresh" } else { "" },
         )
         .await?;
-        self.commit_and_wake(db).await
+        self.queue.commit_and_wake(db).await
     }
 
     /// Runs every open pull request of a space again, as after a new criterion, and says how many.
@@ -61,13 +66,15 @@ impl Service {
         );
         audit::record(
             &mut db,
-            &actor.login,
-            "review.rerun",
-            Some(space),
-            space.as_str(),
-            &detail,
+            Deed {
+                actor: &actor.login,
+                action: Action::ReviewRerun,
+                space: Some(space),
+                subject: space.as_str(),
+                detail: &detail,
+            },
         )
         .await?;
-        self.commit_and_wake(db).await.map(|()| pulls.len())
+        self.queue.commit_and_wake(db).await.map(|()| pulls.len())
     }
 }

@@ -5,18 +5,18 @@ use aicr_render::RunState;
 use aicr_results::{Overview, Report, Risk};
 use aicr_store::RunRow;
 
-use crate::audit::audit_pull;
-use crate::worker::basis;
-use crate::{
-    Actor, HeadResults, PullRef, Record, Result, Service, StoredOverview, now, pulls, record,
-};
+use super::{HeadResults, PullRef, Record, Reviews, StoredOverview, basis, pulls, record};
+use crate::actor::Actor;
+use crate::audit::{Action, audit_pull};
+use crate::clock::now;
+use crate::error::Result;
 
-impl Service {
+impl Reviews {
     /// Stores an outside agent's results, and publishes the checks.
     pub async fn report(&self, actor: &Actor, at: &PullRef, report: Report) -> Result<HeadResults> {
         let (reach, pull, row) = self.live_pull(actor, Permission::ReportCheck, at).await?;
         let (effective, mut db) = (
-            self.effective(&reach.path.clone().into()).await?,
+            self.settings.effective(&reach.path.clone().into()).await?,
             self.store.write().await?,
         );
         let row = db.lock_pull(row.id).await?;
@@ -67,13 +67,13 @@ impl Service {
         audit_pull(
             &mut db,
             &actor.login,
-            "review.report",
+            Action::ReviewReport,
             &reach.path,
             row.number,
             &results.join(", "),
         )
         .await?;
-        self.publish_soon(db, &row).await?;
+        self.queue.publish_soon(db, &row).await?;
         self.head_results(&actor.who_may_view(&reach.path), at)
             .await
     }
@@ -91,7 +91,7 @@ impl Service {
         record::save_overview(&mut db, row.id, &overview).await?;
         let is_stale = overview.is_stale(&pull.head);
         if !is_stale && overview.risk.is_some() && pulls::current(&mut db, &row).await?.is_some() {
-            self.publish_soon(db, &row).await?;
+            self.queue.publish_soon(db, &row).await?;
         } else {
             db.commit().await?;
             let state = overview

@@ -1,110 +1,29 @@
-//! Who is asking, and whether they may.
+//! Signing in, with a key or through OpenID Connect.
 
-use aicr_access::{Grant, Permission};
+use aicr_access::Permission;
 use aicr_agent::digest;
-use aicr_settings::{RepoPath, Scope, SpacePath};
+use aicr_settings::SpacePath;
 use aicr_store::{Db, NewKey, Principal};
 
-use crate::{DAY, Error, Result, Service, key, now, random_token};
+use super::Identity;
+use crate::actor::Actor;
+use crate::clock::{DAY, now};
+use crate::error::{Error, Result};
+use crate::names::{key, plain_login};
+use crate::vault::random_token;
 
 pub(crate) const AGENT: &str = "aicr_service_account";
 const SESSION_LIFE: i64 = DAY / 2;
 
-/// A signed-in person or service account.
-#[derive(Debug, Clone)]
-pub struct Actor {
-    pub id: i64,
-    pub login: String,
-    /// The installation's administrator, who may do everything.
-    pub is_admin: bool,
-    pub grants: Vec<Grant>,
-    pub(crate) forge_login: String,
-    key_id: i64,
-    parent_id: i64,
-    is_session: bool,
-}
-
 /// Someone as an OpenID Connect provider vouches for them.
-pub struct Identity {
+pub struct OpenIdUser {
     pub issuer: String,
     pub subject: String,
     pub username: String,
     pub verified_email: Option<String>,
 }
 
-impl Actor {
-    pub fn may(&self, permission: Permission, scope: &Scope) -> bool {
-        self.is_admin || aicr_access::allows(&self.grants, permission, scope)
-    }
-
-    pub(crate) fn require(
-        &self,
-        permission: Permission,
-        scope: &(impl Clone + Into<Scope>),
-    ) -> Result<()> {
-        let scope = scope.clone().into();
-        self.may(permission, &scope).then_some(()).ok_or_else(|| {
-            Error::Forbidden(format!("this takes `{permission}` on `{}`", scope.space()))
-        })
-    }
-
-    pub(crate) fn require_admin(&self, what: &str) -> Result<()> {
-        self.is_admin.then_some(()).ok_or_else(|| {
-            Error::Forbidden(format!("only the installation's administrator may {what}"))
-        })
-    }
-
-    /// Whoever may write results is shown what they wrote.
-    pub(crate) fn who_may_view(&self, repo: &RepoPath) -> Self {
-        let mut actor = self.clone();
-        actor.grants.push(Grant {
-            space_path: repo.parent(),
-            permission: Permission::View,
-        });
-        actor
-    }
-
-    /// The key that they presented, now or to open their session; 0 after OpenID Connect.
-    pub(crate) fn presented_key(&self) -> i64 {
-        if self.is_session {
-            self.parent_id
-        } else {
-            self.key_id
-        }
-    }
-
-    fn of(principal: Principal, grants: Vec<(String, String)>) -> Self {
-        let Principal {
-            id,
-            login,
-            forge_login,
-            is_admin,
-            ..
-        } = principal;
-        Self {
-            id,
-            login,
-            forge_login,
-            is_admin: is_admin == 1,
-            grants: read_grants(grants),
-            key_id: 0,
-            parent_id: 0,
-            is_session: false,
-        }
-    }
-}
-
-pub(crate) fn read_grants(rows: Vec<(String, String)>) -> Vec<Grant> {
-    let grant = |(space, permission): (String, String)| {
-        Some(Grant {
-            space_path: space.parse().ok()?,
-            permission: Permission::named(&permission)?,
-        })
-    };
-    rows.into_iter().filter_map(grant).collect()
-}
-
-impl Service {
+impl Identity {
     /// The owner of a key.
     pub async fn authenticate(&self, token: &str) -> Result<Actor> {
         Some(self.sign_in(token).await?)
@@ -147,7 +66,7 @@ impl Service {
     }
 
     /// Someone new gets an account with no grants, unless an administrator made one for their address.
-    pub async fn open_session_for(&self, identity: &Identity) -> Result<String> {
+    pub async fn open_session_for(&self, identity: &OpenIdUser) -> Result<String> {
         let (subject, email) = (
             format!("{} {}", identity.issuer, identity.subject),
             identity
@@ -166,7 +85,7 @@ impl Service {
             });
         if person.is_none() {
             // People may choose their username, so it never takes a login that could be meant for another.
-            let name = crate::people::plain_login(&identity.username);
+            let name = plain_login(&identity.username);
             let (login, forge_login) = (
                 format!("{name}-{}", digest(&subject).split_at(6).0),
                 identity.username.clone(),

@@ -1,10 +1,17 @@
 //! Daily token budgets, for an account and for each author in it.
 
+use std::sync::Arc;
+
 use aicr_agent::{Budget, Change};
 use aicr_inherit::Effective;
 use aicr_settings::RepoPath;
+use aicr_store::Store;
 
-use crate::{DAY, Result, Service, key, now, signed};
+use crate::clock::{DAY, now, signed};
+use crate::config::Config;
+use crate::error::Result;
+use crate::metrics::Metrics;
+use crate::names::key;
 
 /// What one review may spend. Its estimate is charged up front, so that reviews side by side see each other.
 pub(crate) struct Allowance {
@@ -30,7 +37,24 @@ impl Allowance {
     }
 }
 
-impl Service {
+#[derive(Clone)]
+pub(crate) struct Spending {
+    store: Store,
+    metrics: Arc<Metrics>,
+    account_tokens_a_day: u64,
+    author_tokens_a_day: u64,
+}
+
+impl Spending {
+    pub fn new(store: Store, metrics: Arc<Metrics>, config: &Config) -> Self {
+        Self {
+            store,
+            metrics,
+            account_tokens_a_day: config.account_tokens_a_day,
+            author_tokens_a_day: config.author_tokens_a_day,
+        }
+    }
+
     pub(crate) async fn allow_spending(
         &self,
         repo: &RepoPath,
@@ -51,8 +75,8 @@ impl Service {
             None,
         );
         for (whose, name, most) in [
-            ("account", "", self.config.account_tokens_a_day),
-            ("author", &spender, self.config.author_tokens_a_day),
+            ("account", "", self.account_tokens_a_day),
+            ("author", &spender, self.author_tokens_a_day),
         ] {
             let left = most.saturating_sub(
                 (db.spend(&account, name, day, charged).await? - charged)

@@ -7,7 +7,11 @@ use aicr_settings::Scope;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Actor, DAY, Result, Service, now, record, schema, signed};
+use super::{Reviews, record};
+use crate::actor::Actor;
+use crate::clock::{DAY, now, signed};
+use crate::error::Result;
+use crate::schema;
 
 pub const INSIGHT_DAYS: usize = 30;
 
@@ -29,10 +33,10 @@ pub struct Insight {
     pub failed_by_day: Vec<i64>,
 }
 
-impl Service {
+impl Reviews {
     /// The enabled criteria that hold in `scope`, over the reviews in it and beneath it.
     pub async fn insights(&self, actor: &Actor, scope: &Scope) -> Result<Vec<Insight>> {
-        let effective = self.setting(actor, scope, true).await?.effective;
+        let effective = self.settings.read(actor, scope, true).await?.effective;
         let first_day = now() / DAY + 1 - INSIGHT_DAYS as i64;
         let mut by_criterion: HashMap<i64, Vec<_>> = HashMap::new();
         let ids: Vec<i64> = effective

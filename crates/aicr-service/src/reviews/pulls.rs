@@ -1,7 +1,9 @@
 //! One pull request and its results.
 
 use aicr_access::Permission;
+use aicr_agent::digest;
 use aicr_forge::PullRequest;
+use aicr_inherit::Effective;
 use aicr_results::{Bypass, CommitSha, CriterionId, Overview, Risk, Status};
 use aicr_settings::RepoPath;
 use aicr_store::{Db, PullFacts, PullRow, RepoRow, RunRow};
@@ -9,8 +11,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::wiring::Reach;
-use crate::{Actor, Error, Record, Result, Service, now, record, schema, signed};
+use super::{Record, Reviews, record};
+use crate::actor::Actor;
+use crate::clock::{now, signed};
+use crate::error::{Error, Result};
+use crate::forge_repo::ForgeRepo;
+use crate::schema;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -103,7 +109,7 @@ pub struct PullDetails {
     pub is_busy: bool,
 }
 
-impl Service {
+impl Reviews {
     pub async fn head_results(&self, actor: &Actor, at: &PullRef) -> Result<HeadResults> {
         let (_, row) = self.stored_pull(actor, Permission::View, at).await?;
         let mut results = HeadResults {
@@ -197,16 +203,16 @@ impl Service {
         actor: &Actor,
         permission: Permission,
         at: &PullRef,
-    ) -> Result<(Reach, PullRequest, PullRow)> {
+    ) -> Result<(ForgeRepo, PullRequest, PullRow)> {
         actor.require(permission, &at.repo_path)?;
-        let reach = self.active_repo(&at.repo_path).await?;
+        let reach = self.forge_repos.open_active(&at.repo_path).await?;
         let (pull, row) = self.refresh_pull(&reach, at.number.into()).await?;
         Ok((reach, pull, row))
     }
 
     pub(crate) async fn refresh_pull(
         &self,
-        reach: &Reach,
+        reach: &ForgeRepo,
         number: u64,
     ) -> Result<(PullRequest, PullRow)> {
         let (pull, mut db) = (reach.forge.pull(number).await?, self.store.write().await?);
@@ -222,7 +228,7 @@ impl Service {
         at: &PullRef,
     ) -> Result<(RepoRow, PullRow)> {
         actor.require(permission, &at.repo_path)?;
-        let repo = self.repo(&at.repo_path).await?;
+        let repo = self.forge_repos.row_at(&at.repo_path).await?;
         let row = self
             .store
             .read()
@@ -323,4 +329,24 @@ pub(crate) fn describe(row: &PullRow, repo_path: String) -> Result<Pull> {
         created: row.created,
         updated: row.updated,
     })
+}
+
+/// What a review depends on beside the change. While it stays the same, so do the verdicts.
+pub(crate) fn basis(effective: &Effective, row: &PullRow, pull: &PullRequest) -> String {
+    let is_vouched =
+        pull.is_from_fork && !effective.mcp_servers.is_empty() && row.vouched == pull.head.as_str();
+    digest(&json!([effective, is_vouched]).to_string())
+}
+
+/// Notes the pull requests that are open when a repository is onboarded, as needing no review.
+pub(crate) async fn adopt_open_pulls(
+    db: &mut Db,
+    repo: &RepoRow,
+    open: &[PullRequest],
+) -> Result<()> {
+    for pull in open {
+        let row = save(db, repo, pull).await?;
+        db.settle_pull(row.id, &change_key(pull)).await?;
+    }
+    Ok(())
 }

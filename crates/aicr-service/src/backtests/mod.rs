@@ -1,19 +1,26 @@
 //! Trying a criterion on a repository's recent commits before it is saved. Nothing is published.
 
-use std::sync::Arc;
-
 use aicr_access::Permission;
 use aicr_agent::{Change, Options};
 use aicr_git::Source;
 use aicr_inherit::{Effective, Sourced};
 use aicr_results::{Criterion, CriterionId, Review};
 use aicr_settings::{RepoPath, Scope};
+use aicr_store::Store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::wiring::Reach;
-use crate::{Actor, Error, Result, Service, audit, now, read_draft, schema};
+use crate::actor::Actor;
+use crate::audit::{Action, Deed};
+use crate::clock::now;
+use crate::connectors::Connectors;
+use crate::error::{Error, Result};
+use crate::forge_repo::{ForgeRepo, ForgeRepos};
+use crate::reviews::judgements;
+use crate::settings::{Settings, read_draft};
+use crate::spending::Spending;
+use crate::{audit, schema};
 
 const COMMITS: usize = 10;
 /// One that has been silent for this long has lost its node.
@@ -48,10 +55,19 @@ pub struct TriedCommit {
     pub review: Review,
 }
 
-impl Service {
+#[derive(Clone)]
+pub struct Backtests {
+    pub(crate) store: Store,
+    pub(crate) connectors: Connectors,
+    pub(crate) settings: Settings,
+    pub(crate) forge_repos: ForgeRepos,
+    pub(crate) spending: Spending,
+}
+
+impl Backtests {
     /// Starts it on the last ten commits of the default branch, at the cost of the caller's daily budget.
-    pub async fn start_backtest(
-        self: &Arc<Self>,
+    pub async fn start(
+        &self,
         actor: &Actor,
         repo: &RepoPath,
         input: BacktestInput,
@@ -74,10 +90,10 @@ impl Service {
             });
         let criteria = criteria.collect();
         let (reach, effective) = (
-            self.active_repo(repo).await?,
+            self.forge_repos.open_active(repo).await?,
             Effective {
                 criteria,
-                ..self.effective(&scope).await?
+                ..self.settings.effective(&scope).await?
             },
         );
 
@@ -91,11 +107,13 @@ impl Service {
             .await?;
         audit::record(
             &mut db,
-            &actor.login,
-            "backtest.start",
-            Some(&repo.parent()),
-            repo.as_str(),
-            &title,
+            Deed {
+                actor: &actor.login,
+                action: Action::BacktestStart,
+                space: Some(&repo.parent()),
+                subject: repo.as_str(),
+                detail: &title,
+            },
         )
         .await?;
         db.commit().await?;
@@ -113,9 +131,9 @@ impl Service {
         Ok(Backtest { id, ..new() })
     }
 
-    pub async fn backtest(&self, actor: &Actor, repo: &RepoPath, id: i64) -> Result<Backtest> {
+    pub async fn read(&self, actor: &Actor, repo: &RepoPath, id: i64) -> Result<Backtest> {
         actor.require(Permission::View, repo)?;
-        let repo_id = self.repo(repo).await?.id;
+        let repo_id = self.forge_repos.row_at(repo).await?.id;
         let (body, updated) = self
             .store
             .read()
@@ -140,15 +158,15 @@ impl Service {
 
     async fn try_commits(
         &self,
-        reach: &Reach,
+        reach: &ForgeRepo,
         effective: &Effective,
         spender: &str,
         backtest: &mut Backtest,
     ) -> Result<()> {
-        let (remote, wired, cache) = (
+        let (remote, wiring, cache) = (
             reach.forge.remote().await?,
-            self.wire(effective).await?,
-            self.judgements(&reach.path),
+            self.connectors.wire(effective).await?,
+            judgements(&self.store, &reach.path),
         );
         let (repo, tip) = reach
             .mirror
@@ -166,15 +184,16 @@ impl Service {
         for commit in commits {
             let change = Change::of_commit(&repo, &commit).await?;
             let allowance = self
+                .spending
                 .allow_spending(&reach.path, spender, &change, effective)
                 .await?;
             let options = Options {
                 cache: Some(&cache),
                 budget: Some(&allowance.budget),
-                ..Options::new(allowance.permit(wired.connectors()))
+                ..Options::new(allowance.permit(wiring.connectors()))
             };
             let review = aicr_agent::review(&change, effective, &options).await;
-            self.settle_spending(&allowance).await?;
+            self.spending.settle_spending(&allowance).await?;
             backtest.commits.push(TriedCommit {
                 subject: commit.subject,
                 review,

@@ -4,11 +4,14 @@ use aicr_forge::webhook::{self, Event, HeaderMap};
 use aicr_store::{CommandRow, RepoRow};
 use serde_json::Value;
 
-use crate::audit::audit_pull;
-use crate::worker::Request;
-use crate::{ConnectorName, Error, Result, Service, invalid, now, signed};
+use super::Reviews;
+use crate::audit::{Action, audit_pull};
+use crate::clock::{now, signed};
+use crate::connectors::ConnectorName;
+use crate::error::{Error, Result, invalid};
+use crate::queue::Request;
 
-impl Service {
+impl Reviews {
     /// A delivery to the webhook of one repository, which has a secret of its own.
     pub async fn receive(&self, hook: &str, headers: &HeaderMap, body: &[u8]) -> Result<()> {
         let mut db = self.store.read().await?;
@@ -16,7 +19,7 @@ impl Service {
             .active_repo_by_hook(hook)
             .await?
             .ok_or_else(no_such_webhook)?;
-        let client = self.forge_client(
+        let client = self.connectors.forge_client(
             &db.connector(repo.connector_id)
                 .await?
                 .ok_or_else(no_such_webhook)?,
@@ -42,8 +45,13 @@ impl Service {
         headers: &HeaderMap,
         body: &[u8],
     ) -> Result<()> {
-        let connector = self.connector_at(at).await?.ok_or_else(no_such_webhook)?;
+        let connector = self
+            .connectors
+            .connector_at(at)
+            .await?
+            .ok_or_else(no_such_webhook)?;
         let client = self
+            .connectors
             .forge_client(&connector)
             .map_err(|_| no_such_webhook())?;
         let payload = verified(
@@ -139,7 +147,7 @@ impl Service {
                     audit_pull(
                         &mut db,
                         &by,
-                        "review.rerun",
+                        Action::ReviewRerun,
                         &repo.path.parse()?,
                         pull.number,
                         "on the forge",
@@ -148,7 +156,7 @@ impl Service {
                 }
             }
         }
-        self.commit_and_wake(db).await
+        self.queue.commit_and_wake(db).await
     }
 }
 

@@ -3,19 +3,20 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use aicr_agent::{Connectors, digest};
-use aicr_forge::{AppCredentials, Credentials, Forge, Host, Kind};
-use aicr_git::Mirror;
+use aicr_agent::Connectors as AgentConnectors;
+use aicr_forge::{AppCredentials, Credentials, Host, Kind};
 use aicr_inherit::Effective;
 use aicr_mcp::{McpConnector, Server};
 use aicr_model::Model;
-use aicr_settings::{RepoPath, Scope};
-use aicr_store::{ConnectorRow, RepoRow};
+use aicr_settings::Scope;
+use aicr_store::{ConnectorId, ConnectorRow};
 
-use crate::{Error, ForgeSpec, Result, Service, Spec, invalid, key, spaces_over};
+use super::{Connectors, ForgeSpec, Spec, sealing};
+use crate::error::{Result, invalid};
+use crate::names::{key, spaces_over};
 
 /// Kept for their connections and tokens, until their row changes.
-pub(crate) type Clients = Mutex<HashMap<i64, (ConnectorRow, Arc<Client>)>>;
+pub(crate) type Clients = Mutex<HashMap<ConnectorId, (ConnectorRow, Arc<Client>)>>;
 
 pub(crate) enum Client {
     Model(Arc<Model>),
@@ -41,23 +42,14 @@ impl ForgeClient {
     }
 }
 
-/// An onboarded repository, ready to be called.
-pub(crate) struct Reach {
-    pub row: RepoRow,
-    pub path: RepoPath,
-    pub client: Arc<ForgeClient>,
-    pub forge: Box<dyn Forge>,
-    pub mirror: Mirror,
-}
-
 /// The model and MCP servers that some settings call for, or why they cannot be had.
-pub(crate) struct Wired(std::result::Result<(Arc<Model>, Vec<Server>), String>);
+pub(crate) struct Wiring(std::result::Result<(Arc<Model>, Vec<Server>), String>);
 
-impl Wired {
-    pub fn connectors(&self) -> std::result::Result<Connectors<'_>, String> {
+impl Wiring {
+    pub fn connectors(&self) -> std::result::Result<AgentConnectors<'_>, String> {
         self.0
             .as_ref()
-            .map(|(model, servers)| Connectors {
+            .map(|(model, servers)| AgentConnectors {
                 model,
                 mcp_servers: servers.clone(),
             })
@@ -65,7 +57,7 @@ impl Wired {
     }
 }
 
-impl Service {
+impl Connectors {
     pub(crate) fn client(&self, row: &ConnectorRow) -> Result<Arc<Client>> {
         let clients = || self.clients.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, client)) = clients().get(&row.id).filter(|(known, _)| known == row) {
@@ -77,7 +69,7 @@ impl Service {
     }
 
     pub(crate) fn build_client(&self, row: &ConnectorRow) -> Result<Client> {
-        let (spec, secrets) = self.open_connector(row)?;
+        let (spec, secrets) = sealing::open(&self.vault, row)?;
         let secret = |name: &str| secrets.get(name).cloned();
         let (kind, spec) = match spec {
             Spec::Model(spec) => {
@@ -143,37 +135,6 @@ impl Service {
         }
     }
 
-    /// The connector's list is checked at every use, so narrowing it takes effect at once.
-    pub(crate) async fn reach(&self, row: RepoRow) -> Result<Reach> {
-        let connector = self.store.read().await?.connector(row.connector_id).await?;
-        let (client, path) = (
-            self.forge_client(&connector.ok_or(Error::Conflict(
-                "its connector is gone; onboard it again".into(),
-            ))?)?,
-            row.path.parse()?,
-        );
-        if !client.spec.allows(&row.identifier, &path)
-            || client.forge_key(&row.identifier)? != row.forge_key
-        {
-            return Err(Error::Forbidden(format!(
-                "the connector does not allow `{}` at `{path}`",
-                row.identifier
-            )));
-        }
-        let mirror = Mirror::new(
-            self.config
-                .mirrors
-                .join(digest(&format!("{} {}", row.key, row.forge_key))),
-        );
-        Ok(Reach {
-            forge: client.host.repository(&row.identifier)?,
-            row,
-            path,
-            client,
-            mirror,
-        })
-    }
-
     pub(crate) async fn connectors_over(&self, scope: &Scope) -> Result<Vec<ConnectorRow>> {
         Ok(self
             .store
@@ -184,7 +145,7 @@ impl Service {
     }
 
     /// A name that finds no connector is an error, never a fall-back to another provider.
-    pub(crate) async fn wire(&self, effective: &Effective) -> Result<Wired> {
+    pub(crate) async fn wire(&self, effective: &Effective) -> Result<Wiring> {
         let rows = self.connectors_over(&effective.scope).await?;
         let client = |name: &str| {
             let row = named(&rows, name)
@@ -205,7 +166,7 @@ impl Service {
                         name.unwrap_or_default()
                     ));
                 }
-                None => self.config.default_model.clone()?,
+                None => self.default_model.clone()?,
             };
             let servers = effective.mcp_servers.iter().map(|(name, entry)| {
                 match &*client(&entry.connector_path)? {
@@ -222,7 +183,7 @@ impl Service {
             });
             Ok((model, servers.collect::<std::result::Result<_, _>>()?))
         };
-        Ok(Wired(wire()))
+        Ok(Wiring(wire()))
     }
 }
 

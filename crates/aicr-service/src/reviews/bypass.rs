@@ -1,15 +1,18 @@
 //! Letting a check pass.
 
-use crate::audit::audit_pull;
-use crate::{
-    Actor, Error, HeadResults, PullRef, Result, Service, invalid, now, pulls, record, schema,
-};
 use aicr_access::Permission;
 use aicr_results::{Bypass, BypassRefused, CriterionId, Text};
 use aicr_settings::RepoPath;
 use aicr_store::{Db, PullRow, Tally};
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use super::{HeadResults, PullRef, Reviews, pulls, record};
+use crate::actor::Actor;
+use crate::audit::{Action, audit_pull};
+use crate::clock::now;
+use crate::error::{Error, Result, invalid};
+use crate::schema;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -23,7 +26,7 @@ pub struct BypassInput {
     pub commit_sha: Option<aicr_results::CommitSha>,
 }
 
-impl Service {
+impl Reviews {
     pub async fn bypass(
         &self,
         actor: &Actor,
@@ -49,7 +52,7 @@ impl Service {
             input.reason,
         )
         .await?;
-        self.publish_soon(db, &row).await?;
+        self.queue.publish_soon(db, &row).await?;
         self.head_results(&actor.who_may_view(&reach.path), at)
             .await
     }
@@ -97,7 +100,7 @@ impl Service {
         audit_pull(
             db,
             &by,
-            "review.bypass",
+            Action::ReviewBypass,
             repo,
             row.number,
             &format!("{check}: {reason}"),

@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::{Actor, Error, Result, Service};
+use super::Identity;
+use crate::actor::Actor;
+use crate::error::{Error, Result};
 
 const MINUTE: Duration = Duration::from_secs(60);
 
@@ -13,12 +15,12 @@ const MINUTE: Duration = Duration::from_secs(60);
 /// the same user can still revoke it.
 pub(crate) type Writes = Mutex<HashMap<(i64, i64), (Instant, u32)>>;
 
-impl Service {
+impl Identity {
     /// Counts a request that is not a plain read, and refuses it past the limit.
     pub fn admit_write(&self, actor: &Actor) -> Result<()> {
         let (mut writes, limit) = (
             self.writes.lock().unwrap_or_else(PoisonError::into_inner),
-            self.config.writes_a_minute,
+            self.writes_a_minute,
         );
         writes.retain(|_, (began, _)| began.elapsed() < MINUTE);
         let (began, count) = writes

@@ -6,9 +6,14 @@ use aicr_store::{Db, Principal};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::auth::{AGENT, read_grants};
-use crate::paging::Paging;
-use crate::{Actor, Error, Page, Result, Service, audit, invalid, key, schema};
+use super::Identity;
+use super::sign_in::AGENT;
+use crate::actor::{Actor, read_grants};
+use crate::audit::{Action, Deed};
+use crate::error::{Error, Result, invalid};
+use crate::names::{key, plain_login};
+use crate::paging::{Page, Paging};
+use crate::{audit, schema};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct User {
@@ -58,7 +63,7 @@ pub struct GrantInput {
     pub permissions: Vec<Permission>,
 }
 
-impl Service {
+impl Identity {
     pub async fn users(&self, actor: &Actor, query: UserQuery) -> Result<Page<User>> {
         match &query.space_path {
             Some(space) => actor.require(Permission::ViewUsers, space)?,
@@ -132,11 +137,13 @@ impl Service {
         );
         audit::record(
             &mut db,
-            &actor.login,
-            "user.save",
-            None,
-            &user.login,
-            &detail,
+            Deed {
+                actor: &actor.login,
+                action: Action::UserSave,
+                space: None,
+                subject: &user.login,
+                detail: &detail,
+            },
         )
         .await?;
         db.commit().await?;
@@ -165,11 +172,13 @@ impl Service {
         let user = describe(&mut db, principal).await?;
         audit::record(
             &mut db,
-            &actor.login,
-            "grants.set",
-            Some(&input.space_path),
-            &user.login,
-            &names.join(", "),
+            Deed {
+                actor: &actor.login,
+                action: Action::GrantsSet,
+                space: Some(&input.space_path),
+                subject: &user.login,
+                detail: &names.join(", "),
+            },
         )
         .await?;
         db.commit().await?;
@@ -253,18 +262,5 @@ fn split_login(login: &str) -> Result<(String, String)> {
         Ok((account, name.to_owned()))
     } else {
         Err(invalid("login", "is 1 to 64 letters, digits and `-_.@`"))
-    }
-}
-
-pub(crate) fn plain_login(name: &str) -> String {
-    let plain: String = key(name)
-        .chars()
-        .filter(|c| c.is_ascii_alphanumeric() || "-_.@".contains(*c))
-        .take(64)
-        .collect();
-    if plain.is_empty() {
-        "user".to_owned()
-    } else {
-        plain
     }
 }

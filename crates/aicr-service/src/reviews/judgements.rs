@@ -1,19 +1,19 @@
 //! Stored judgements, in the database.
 
-use crate::{Service, key, now};
 use aicr_agent::{Cache, Storage};
 use aicr_settings::RepoPath;
 use aicr_store::Store;
 use async_trait::async_trait;
 
-impl Service {
-    /// Shared by all nodes, and never across accounts.
-    pub(crate) fn judgements(&self, repo: &RepoPath) -> Cache {
-        Cache::on(Judgements {
-            store: self.store.clone(),
-            account: key(repo.parent().account()),
-        })
-    }
+use crate::clock::now;
+use crate::names::key;
+
+/// Shared by all nodes, and never across accounts.
+pub(crate) fn judgements(store: &Store, repo: &RepoPath) -> Cache {
+    Cache::on(Judgements {
+        store: store.clone(),
+        account: key(repo.parent().account()),
+    })
 }
 
 struct Judgements {

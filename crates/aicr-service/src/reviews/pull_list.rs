@@ -1,14 +1,19 @@
 //! Listing the pull requests of a space.
 
-use crate::paging::Paging;
-use crate::pulls::{Pull, describe};
-use crate::{Actor, Page, Result, Service, invalid, key, schema};
 use aicr_access::Permission;
 use aicr_results::Risk;
 use aicr_settings::SpacePath;
 use aicr_store::PullFilter;
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use super::pulls::describe;
+use super::{Pull, Reviews};
+use crate::actor::Actor;
+use crate::error::{Result, invalid};
+use crate::names::key;
+use crate::paging::{Page, Paging};
+use crate::schema;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -77,7 +82,7 @@ pub enum Order {
     Desc,
 }
 
-impl Service {
+impl Reviews {
     pub async fn pulls(&self, actor: &Actor, query: PullQuery) -> Result<Page<Pull>> {
         actor.require(Permission::View, &query.space_path)?;
         if query.author_id.is_some_and(|id| id < 1) {

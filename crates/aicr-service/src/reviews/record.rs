@@ -8,7 +8,9 @@ use aicr_settings::{RepoPath, Scope};
 use aicr_store::{Db, PullRow, RunRow, Tally};
 use serde::{Deserialize, Serialize};
 
-use crate::{DAY, Result, key, now, signed};
+use crate::clock::{DAY, now, signed};
+use crate::error::Result;
+use crate::names::key;
 
 /// More findings than this are shown without their code.
 const MAX_EXCERPTS: usize = 2_000;

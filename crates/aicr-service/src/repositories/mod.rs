@@ -1,14 +1,28 @@
 //! The repositories that were onboarded.
 
-use crate::onboarding::{MAX_AT_ONCE, under};
-use crate::paging::Paging;
-use crate::wiring::Reach;
-use crate::{Actor, Error, Page, Result, Service, invalid, key, schema, settings};
+mod onboarding;
+
+use std::sync::Arc;
+
+pub use self::onboarding::{Candidate, ForgeType, Onboarding};
 use aicr_access::Permission;
-use aicr_settings::{RepoPath, SpacePath};
-use aicr_store::RepoRow;
+use aicr_settings::SpacePath;
+use aicr_store::{RepoRow, Store};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use self::onboarding::{MAX_AT_ONCE, under};
+use crate::actor::Actor;
+use crate::config::Config;
+use crate::connectors::Connectors;
+use crate::error::{Result, invalid};
+use crate::forge_repo::ForgeRepos;
+use crate::names::key;
+use crate::paging::{Page, Paging};
+use crate::schema;
+use crate::settings::Settings;
+use crate::slots::GitSlots;
+use crate::vault::Vault;
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct RepoStatus {
@@ -45,8 +59,18 @@ pub struct Repository {
     pub updated: i64,
 }
 
-impl Service {
-    pub async fn onboarding_status(
+pub struct Repositories {
+    pub(crate) store: Store,
+    pub(crate) config: Arc<Config>,
+    pub(crate) vault: Vault,
+    pub(crate) connectors: Connectors,
+    pub(crate) settings: Settings,
+    pub(crate) forge_repos: ForgeRepos,
+    pub(crate) git_slots: Arc<GitSlots>,
+}
+
+impl Repositories {
+    pub async fn statuses(
         &self,
         actor: &Actor,
         space: &SpacePath,
@@ -79,11 +103,7 @@ impl Service {
         Ok(statuses)
     }
 
-    pub async fn repositories(
-        &self,
-        actor: &Actor,
-        query: RepoListQuery,
-    ) -> Result<Page<Repository>> {
+    pub async fn list(&self, actor: &Actor, query: RepoListQuery) -> Result<Page<Repository>> {
         actor.require(Permission::View, &query.space_path)?;
         let (paging, mut db, mut repositories) = (
             Paging::new(query.page, query.limit)?,
@@ -98,7 +118,7 @@ impl Service {
             )
             .await?
         {
-            let saved = self.parse(&setting)?;
+            let saved = self.settings.parse(&setting)?;
             let [connector_path, system_prompt] =
                 [&saved.setting.connector_path, &saved.setting.system_prompt]
                     .map(|text| text.as_deref().unwrap_or_default().to_owned());
@@ -121,29 +141,14 @@ impl Service {
         }
         Ok(paging.page(repositories))
     }
-
-    pub(crate) async fn repo(&self, path: &RepoPath) -> Result<RepoRow> {
-        self.store
-            .read()
-            .await?
-            .repo_at(&key(path))
-            .await?
-            .ok_or_else(|| settings::not_onboarded(&path.clone().into()))
-    }
-
-    pub(crate) async fn active_repo(&self, path: &RepoPath) -> Result<Reach> {
-        let row = Some(self.repo(path).await?).filter(|row| row.is_active == 1);
-        self.reach(row.ok_or_else(|| Error::Conflict(format!("`{path}` was offboarded")))?)
-            .await
-    }
 }
 
 impl From<RepoRow> for RepoStatus {
     fn from(row: RepoRow) -> Self {
         Self {
             repo_path: row.path,
-            onboarded: row.is_active == 1,
-            has_trigger: row.has_trigger == 1,
+            onboarded: row.is_active,
+            has_trigger: row.has_trigger,
             repo_identifier: Some(row.identifier),
             error: None,
         }

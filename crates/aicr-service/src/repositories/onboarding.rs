@@ -9,13 +9,19 @@ use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::RepoStatus;
-use crate::wiring::{Reach, named};
-use crate::worker::Request;
-use crate::{
-    Actor, Error, Result, Service, audit, auth, invalid, key, millis, now, pulls, random_token,
-    settings,
-};
+use super::{RepoStatus, Repositories};
+use crate::actor::Actor;
+use crate::audit::{Action, Deed};
+use crate::clock::{millis, now};
+use crate::connectors::named;
+use crate::error::{Error, Result, invalid};
+use crate::forge_repo::ForgeRepo;
+use crate::identity::ensure_agent;
+use crate::names::key;
+use crate::queue::Request;
+use crate::reviews::adopt_open_pulls;
+use crate::vault::random_token;
+use crate::{audit, settings};
 
 pub(crate) const MAX_AT_ONCE: usize = 1_000;
 
@@ -50,7 +56,7 @@ pub struct Candidate {
     pub repo_identifier: Option<String>,
 }
 
-impl Service {
+impl Repositories {
     /// One outcome for each repository, so that one bad name does not stop the rest.
     pub async fn onboard(
         &self,
@@ -69,7 +75,7 @@ impl Service {
             ));
         }
         if let Some(owner) = &input.organization {
-            let client = self.forge_client(&connector)?;
+            let client = self.connectors.forge_client(&connector)?;
             let names = client
                 .host
                 .repositories_of(owner.trim())
@@ -105,14 +111,18 @@ impl Service {
     }
 
     async fn forge_connector(&self, space: &SpacePath, input: &Onboarding) -> Result<ConnectorRow> {
-        let rows = self.connectors_over(&space.clone().into()).await?;
+        let rows = self
+            .connectors
+            .connectors_over(&space.clone().into())
+            .await?;
         let wanted = input.forge.map(|forge| match forge {
             ForgeType::Github => Kind::GitHub,
             ForgeType::HarnessCode => Kind::HarnessCode,
             ForgeType::Gitea => Kind::Gitea,
         });
         let is_of_type = |row: &&ConnectorRow| {
-            self.forge_client(row)
+            self.connectors
+                .forge_client(row)
                 .is_ok_and(|client| wanted.is_none_or(|kind| kind == client.kind))
         };
         let row = match input
@@ -143,7 +153,7 @@ impl Service {
     ) -> Result<RepoRow> {
         let path = under(space, &candidate.repo_path)?;
         let (client, old) = (
-            self.forge_client(connector)?,
+            self.connectors.forge_client(connector)?,
             self.store.read().await?.repo_at(&key(&path)).await?,
         );
         let given = candidate
@@ -158,7 +168,7 @@ impl Service {
             .ok_or_else(|| invalid("repo_identifier", "is required the first time"))?
             .to_owned();
         let row = RepoRow {
-            id: 0,
+            id: aicr_store::RepoId(0),
             key: key(&path),
             path: old
                 .as_ref()
@@ -169,8 +179,8 @@ impl Service {
             hook: old
                 .as_ref()
                 .map_or_else(random_token, |old| Ok(old.hook.clone()))?,
-            is_active: 1,
-            has_trigger: 0,
+            is_active: true,
+            has_trigger: false,
             next_sweep: now() + millis(self.config.sweep_every),
         };
         let is_same_hook = |old: &RepoRow| {
@@ -181,8 +191,9 @@ impl Service {
             old.as_ref().filter(|old| !is_same_hook(old)),
         );
         let mut reach = self
-            .reach(RepoRow {
-                has_trigger: same.map_or(0, |old| old.has_trigger),
+            .forge_repos
+            .open(RepoRow {
+                has_trigger: same.is_some_and(|old| old.has_trigger),
                 ..row
             })
             .await?;
@@ -207,7 +218,7 @@ impl Service {
             .active_repo_on_forge(&reach.row.forge_key)
             .await?;
         let displaced =
-            match holder.filter(|holder| holder.key != reach.row.key && holder.has_trigger == 0) {
+            match holder.filter(|holder| holder.key != reach.row.key && !holder.has_trigger) {
                 Some(holder) => self.add_trigger(&reach).await.is_ok().then_some(holder),
                 None => None,
             };
@@ -232,28 +243,29 @@ impl Service {
             }
             saved => saved?,
         };
-        auth::ensure_agent(&mut db, &space.account()).await?;
+        ensure_agent(&mut db, &space.account()).await?;
         settings::create(&mut db, actor, Draft::empty(reach.path.clone().into())).await?;
         // What is open already is reviewed at its next push, and not all at once at the newcomer's cost.
-        for pull in existing.iter().filter(|_| {
-            !old.as_ref()
-                .is_some_and(|old| old.is_active == 1 && old.forge_key == reach.row.forge_key)
-        }) {
-            let row = pulls::save(&mut db, &reach.row, pull).await?;
-            db.settle_pull(row.id, &pulls::change_key(pull)).await?;
+        if !old
+            .as_ref()
+            .is_some_and(|old| old.is_active && old.forge_key == reach.row.forge_key)
+        {
+            adopt_open_pulls(&mut db, &reach.row, &existing).await?;
         }
         audit::record(
             &mut db,
-            &actor.login,
-            "repo.onboard",
-            Some(&path.parent()),
-            path.as_str(),
-            &reach.row.forge_key,
+            Deed {
+                actor: &actor.login,
+                action: Action::RepoOnboard,
+                space: Some(&path.parent()),
+                subject: path.as_str(),
+                detail: &reach.row.forge_key,
+            },
         )
         .await?;
         db.commit().await?;
 
-        if let Some(old) = moved.filter(|old| old.has_trigger == 1) {
+        if let Some(old) = moved.filter(|old| old.has_trigger) {
             self.remove_trigger(old.clone()).await;
         }
         self.add_trigger(&reach).await.map_err(|error| {
@@ -264,7 +276,7 @@ impl Service {
         let mut db = self.store.write().await?;
         let row = db
             .save_repo(&RepoRow {
-                has_trigger: 1,
+                has_trigger: true,
                 ..reach.row
             })
             .await?;
@@ -275,10 +287,13 @@ impl Service {
     /// Stops its reviews. Its setting and results stay.
     pub async fn offboard(&self, actor: &Actor, path: &RepoPath) -> Result<()> {
         actor.require(Permission::Edit, path)?;
-        let (row, mut db) = (self.repo(path).await?, self.store.write().await?);
+        let (row, mut db) = (
+            self.forge_repos.row_at(path).await?,
+            self.store.write().await?,
+        );
         db.save_repo(&RepoRow {
-            is_active: 0,
-            has_trigger: 0,
+            is_active: false,
+            has_trigger: false,
             ..row.clone()
         })
         .await?;
@@ -288,7 +303,7 @@ impl Service {
         Ok(())
     }
 
-    async fn add_trigger(&self, reach: &Reach) -> Result<()> {
+    async fn add_trigger(&self, reach: &ForgeRepo) -> Result<()> {
         let secret = self.vault.derive("webhook", &reach.row.hook);
         Ok(reach
             .forge
@@ -299,9 +314,17 @@ impl Service {
     /// A webhook that stays behind is refused from now on, so a failure here does no harm.
     async fn remove_trigger(&self, row: RepoRow) {
         let url = self.hook_url(&row);
-        if let Err(error) =
-            async { Ok::<_, Error>(self.reach(row).await?.forge.set_webhook(&url, None).await?) }
-                .await
+        if let Err(error) = async {
+            Ok::<_, Error>(
+                self.forge_repos
+                    .open(row)
+                    .await?
+                    .forge
+                    .set_webhook(&url, None)
+                    .await?,
+            )
+        }
+        .await
         {
             tracing::warn!(%error, "a webhook could not be removed");
         }
@@ -320,11 +343,13 @@ async fn note_offboarding(db: &mut Db, actor: &Actor, row: &RepoRow, reason: &st
     let path: RepoPath = row.path.parse()?;
     audit::record(
         db,
-        &actor.login,
-        "repo.offboard",
-        Some(&path.parent()),
-        path.as_str(),
-        reason,
+        Deed {
+            actor: &actor.login,
+            action: Action::RepoOffboard,
+            space: Some(&path.parent()),
+            subject: path.as_str(),
+            detail: reason,
+        },
     )
     .await
 }

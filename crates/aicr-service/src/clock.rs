@@ -1,0 +1,20 @@
+//! Time as the store keeps it.
+
+use std::time::{Duration, SystemTime};
+
+/// In milliseconds.
+pub(crate) const DAY: i64 = 24 * 3_600 * 1_000;
+
+/// Unix milliseconds.
+pub fn now() -> i64 {
+    millis(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
+}
+
+pub(crate) fn millis(duration: Duration) -> i64 {
+    signed(duration.as_millis())
+}
+
+/// Numbers as the store keeps them.
+pub(crate) fn signed(number: impl TryInto<i64>) -> i64 {
+    number.try_into().unwrap_or(i64::MAX)
+}

@@ -1,0 +1,120 @@
+//! Puts the service together from its parts.
+
+use std::sync::Arc;
+
+use aicr_store::Store;
+
+use crate::audit::Audit;
+use crate::backtests::Backtests;
+use crate::config::Config;
+use crate::connectors::Connectors;
+use crate::error::Result;
+use crate::forge_repo::ForgeRepos;
+use crate::identity::Identity;
+use crate::metrics::Metrics;
+use crate::queue::Queue;
+use crate::repositories::Repositories;
+use crate::reviews::Reviews;
+use crate::settings::Settings;
+use crate::slots::GitSlots;
+use crate::spending::Spending;
+use crate::upgrade;
+use crate::vault::Vault;
+use crate::worker::Worker;
+
+pub struct Service {
+    pub identity: Identity,
+    pub connectors: Connectors,
+    pub settings: Settings,
+    pub repositories: Repositories,
+    pub reviews: Reviews,
+    pub backtests: Backtests,
+    pub audit: Audit,
+    pub worker: Arc<Worker>,
+    pub config: Arc<Config>,
+    pub vault: Vault,
+    pub metrics: Arc<Metrics>,
+    store: Store,
+}
+
+impl Service {
+    /// Upgrades the database first, if it is of an older format.
+    pub async fn new(store: Store, vault: Vault, config: Config) -> Result<Arc<Self>> {
+        upgrade::run(&store, &vault).await?;
+
+        let config = Arc::new(config);
+        let metrics = Arc::new(Metrics::default());
+        let git_slots = Arc::new(GitSlots::default());
+        let queue = Queue::new(store.clone());
+        let identity = Identity::new(store.clone(), config.writes_a_minute);
+        let connectors = Connectors::new(store.clone(), vault.clone(), &config);
+        let settings = Settings::new(store.clone());
+        let spending = Spending::new(store.clone(), metrics.clone(), &config);
+        let forge_repos = ForgeRepos {
+            store: store.clone(),
+            connectors: connectors.clone(),
+            mirrors: config.mirrors.clone(),
+        };
+        let reviews = Reviews {
+            store: store.clone(),
+            config: config.clone(),
+            vault: vault.clone(),
+            queue: queue.clone(),
+            connectors: connectors.clone(),
+            settings: settings.clone(),
+            forge_repos: forge_repos.clone(),
+            commit_slots: Arc::default(),
+        };
+        let repositories = Repositories {
+            store: store.clone(),
+            config: config.clone(),
+            vault: vault.clone(),
+            connectors: connectors.clone(),
+            settings: settings.clone(),
+            forge_repos: forge_repos.clone(),
+            git_slots: git_slots.clone(),
+        };
+        let backtests = Backtests {
+            store: store.clone(),
+            connectors: connectors.clone(),
+            settings: settings.clone(),
+            forge_repos: forge_repos.clone(),
+            spending: spending.clone(),
+        };
+        let worker = Worker {
+            store: store.clone(),
+            config: config.clone(),
+            metrics: metrics.clone(),
+            queue,
+            identity: identity.clone(),
+            connectors: connectors.clone(),
+            settings: settings.clone(),
+            forge_repos,
+            spending,
+            reviews: reviews.clone(),
+            git_slots,
+        };
+        Ok(Arc::new(Self {
+            identity,
+            connectors,
+            settings,
+            repositories,
+            reviews,
+            backtests,
+            audit: Audit::new(store.clone()),
+            worker: Arc::new(worker),
+            config,
+            vault,
+            metrics,
+            store,
+        }))
+    }
+
+    pub async fn check_ready(&self) -> Result<()> {
+        Ok(self.store.read().await?.ping().await?)
+    }
+
+    pub async fn metrics_text(&self) -> Result<String> {
+        self.metrics.text(&self.store).await
+    }
+}

@@ -1,0 +1,29 @@
+//! Brings a database up to this version's format: the schema and the data, in one transaction.
+
+mod connectors;
+
+use aicr_store::{Db, Migration, Store};
+
+use crate::error::{Error, Result};
+use crate::vault::Vault;
+
+/// Changes nothing unless `vault` has the key that the database's secrets were sealed with.
+pub(crate) async fn run(store: &Store, vault: &Vault) -> Result<()> {
+    let Migration { mut db, old_format } = store.begin_migration().await?;
+    check_secret_key(&mut db, vault).await?;
+    if old_format < 3 {
+        connectors::reseal(&mut db, vault).await?;
+    }
+    Ok(db.commit().await?)
+}
+
+async fn check_secret_key(db: &mut Db, vault: &Vault) -> Result<()> {
+    if db.fix_value("secret key", vault.fingerprint()).await? != vault.fingerprint() {
+        return Err(Error::Internal(
+            "this database's secrets were sealed with another key; \
+             set AICR_SECRET_KEY to that one"
+                .into(),
+        ));
+    }
+    Ok(())
+}
