@@ -43,14 +43,20 @@ fn is_kept(c: char) -> bool {
 #[serde(try_from = "String")]
 pub struct CheckIdentifier(String);
 
-impl TryFrom<String> for CheckIdentifier {
-    type Error = &'static str;
+/// A name that no title and id give.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("not the name of a criterion's check")]
+pub struct InvalidIdentifier;
 
-    fn try_from(name: String) -> Result<Self, Self::Error> {
-        let valid = name.starts_with(PREFIX) && name.len() <= MAX_LEN && name.chars().all(is_kept);
-        valid
-            .then_some(Self(name))
-            .ok_or("not the name of a criterion's check")
+impl TryFrom<String> for CheckIdentifier {
+    type Error = InvalidIdentifier;
+
+    fn try_from(name: String) -> Result<Self, InvalidIdentifier> {
+        if name.starts_with(PREFIX) && name.len() <= MAX_LEN && name.chars().all(is_kept) {
+            Ok(Self(name))
+        } else {
+            Err(InvalidIdentifier)
+        }
     }
 }
 

@@ -1,6 +1,6 @@
-use aicr_check_id::{CheckIdentifier, check_identifier};
+use aicr_check_id::{CheckIdentifier, InvalidIdentifier, check_identifier};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+use proptest::test_runner::{Config, RngSeed};
 
 #[test]
 fn titles_become_the_documented_names() {
@@ -24,13 +24,20 @@ fn titles_become_the_documented_names() {
 
 #[test]
 fn only_such_names_are_read_back() {
-    let read = |name: &str| CheckIdentifier::try_from(name.to_owned()).ok();
+    let read = |name: &str| CheckIdentifier::try_from(name.to_owned());
     let longest = check_identifier(&"x".repeat(200), 1);
-    assert_eq!(read(longest.as_str()).as_ref(), Some(&longest));
-    assert_eq!(
-        [read("ci"), read("aicr_a b_1"), read(&format!("{longest}1"))],
-        [None, None, None]
-    );
+    assert_eq!(read(longest.as_str()).as_ref(), Ok(&longest));
+    for name in ["ci", "aicr_a b_1", &format!("{longest}1")] {
+        assert_eq!(read(name), Err(InvalidIdentifier), "for `{name}`");
+    }
+}
+
+fn seeded() -> Config {
+    Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 fn title() -> impl Strategy<Value = String> {
@@ -38,20 +45,26 @@ fn title() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn every_name_fits_the_forge_and_ends_in_its_id(title in title(), id: u64) {
         let name = check_identifier(&title, id).to_string();
-        prop_assert!(name.len() <= 127);
-        prop_assert!(name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.$".contains(&byte)));
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.$".contains(c);
+        prop_assert!(name.len() <= 127, "`{name}` is too long");
+        prop_assert!(name.chars().all(is_allowed), "`{name}` has a character that is refused");
         prop_assert_eq!(name.rsplit('_').next().map(str::parse), Some(Ok(id)));
     }
 
     #[test]
-    fn distinct_ids_give_distinct_names(a in title(), b in title(), id in 0..200u64, step in 1..200u64) {
+    fn distinct_ids_give_distinct_names(
+        first in title(),
+        second in title(),
+        id in 0..200u64,
+        step in 1..200u64,
+    ) {
         // GitHub compares status names without regard to case.
         let name = |title, id| check_identifier(title, id).as_str().to_ascii_lowercase();
-        prop_assert_ne!(name(&a, id), name(&b, id + step));
+        prop_assert_ne!(name(&first, id), name(&second, id + step));
     }
 }

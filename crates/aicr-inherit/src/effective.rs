@@ -3,10 +3,11 @@
 use std::{collections::BTreeMap, ops::Deref};
 
 use aicr_settings::{Criterion, McpServer, Scope, Text};
-use serde::{Serialize, Serializer, ser::SerializeMap};
+use serde::{Serialize, Serializer};
 
-/// The settings that hold for one scope.
+/// The settings that hold for one scope. Its JSON is that of the API, and can be read back.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Effective {
     /// The scope that was read.
     pub scope: Scope,
@@ -21,6 +22,29 @@ pub struct Effective {
 }
 
 impl Effective {
+    /// What holds for `scope` when nothing is defined.
+    pub fn empty(scope: Scope) -> Self {
+        Self {
+            scope,
+            connector_path: None,
+            system_prompt: None,
+            mcp_servers: BTreeMap::new(),
+            criteria: vec![],
+        }
+    }
+
+    /// The same settings with only these criteria, as if the scope itself defined them.
+    ///
+    /// This is how a criterion is tried before it is saved.
+    pub fn with_own_criteria(mut self, criteria: impl IntoIterator<Item = Criterion>) -> Self {
+        let own = |value| Sourced {
+            value,
+            scope: self.scope.clone(),
+        };
+        self.criteria = criteria.into_iter().map(own).collect();
+        self
+    }
+
     /// The criteria that get a check.
     pub fn enabled_criteria(&self) -> impl Iterator<Item = &Sourced<Criterion>> {
         self.criteria.iter().filter(|criterion| criterion.enabled)
@@ -48,24 +72,4 @@ impl<T> Deref for Sourced<T> {
 
 fn as_path<S: Serializer>(scope: &Scope, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(scope.path())
-}
-
-impl Serialize for Effective {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry(self.scope.key(), self.scope.path())?;
-        for (key, text) in [
-            ("connector_path", &self.connector_path),
-            ("system_prompt", &self.system_prompt),
-        ] {
-            map.serialize_entry(key, text.as_ref().map_or("", |text| text.as_str()))?;
-            map.serialize_entry(
-                &format!("{key}_scope"),
-                text.as_ref().map_or("", |text| text.scope.path()),
-            )?;
-        }
-        map.serialize_entry("mcp_servers", &self.mcp_servers)?;
-        map.serialize_entry("criteria", &self.criteria)?;
-        map.end()
-    }
 }

@@ -19,13 +19,12 @@
 #![warn(missing_docs)]
 
 mod effective;
-
-use std::collections::BTreeMap;
+mod json;
 
 pub use aicr_settings::{Criterion, CriterionId, McpServer, Scope, Setting, Settings, Text};
 pub use effective::{Effective, Sourced};
 
-/// A recursive read: `scope` merged with every space above it. Succeeds even when nothing is defined.
+/// A recursive read: `scope` merged with every space above it. It succeeds even with no settings.
 ///
 /// - `connector_path` and `system_prompt`: the nearest value, each on its own.
 /// - `mcp_servers`: by name, the nearest entry whole.
@@ -51,32 +50,32 @@ pub fn read_plain(settings: &Settings, scope: &Scope) -> Result<Effective, NoSet
 #[error("{0} has no setting of its own")]
 pub struct NoSetting(pub Scope);
 
+/// `above` runs from the account down.
 fn merge(scope: &Scope, own: Option<&Setting>, above: &[&Setting]) -> Effective {
-    let above = || above.iter().copied();
-    let nearest = |field: fn(&Setting) -> Option<&Text>| {
-        own.into_iter()
-            .chain(above().rev())
-            .find_map(|setting| Some(sourced(field(setting)?, setting)))
-    };
-    let mut mcp_servers = BTreeMap::new();
-    for setting in above().chain(own) {
-        mcp_servers.extend(
-            setting
+    // A scope that has a setting keeps the spelling that it was saved with.
+    let scope = own.map_or(scope, |setting| &setting.scope);
+    let mut effective = Effective::empty(scope.clone());
+
+    // Each nearer value overwrites the one before it.
+    for setting in above.iter().chain(&own) {
+        if let Some(connector_path) = &setting.connector_path {
+            effective.connector_path = Some(sourced(connector_path, setting));
+        }
+        if let Some(system_prompt) = &setting.system_prompt {
+            effective.system_prompt = Some(sourced(system_prompt, setting));
+        }
+        for (name, server) in &setting.mcp_servers {
+            effective
                 .mcp_servers
-                .iter()
-                .map(|(name, server)| (name.clone(), sourced(server, setting))),
-        );
+                .insert(name.clone(), sourced(server, setting));
+        }
     }
-    let criteria = own.into_iter().chain(above());
-    Effective {
-        scope: own.map_or(scope, |setting| &setting.scope).clone(),
-        connector_path: nearest(|setting| setting.connector_path.as_ref()),
-        system_prompt: nearest(|setting| setting.system_prompt.as_ref()),
-        mcp_servers,
-        criteria: criteria
-            .flat_map(|setting| setting.criteria.iter().map(|c| sourced(c, setting)))
-            .collect(),
+    for setting in own.iter().chain(above) {
+        for criterion in &setting.criteria {
+            effective.criteria.push(sourced(criterion, setting));
+        }
     }
+    effective
 }
 
 fn sourced<T: Clone>(value: &T, setting: &Setting) -> Sourced<T> {

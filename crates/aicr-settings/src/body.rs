@@ -1,16 +1,18 @@
 //! Reads a JSON body into a [`Draft`].
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
 use crate::fields::{self, Field};
-use crate::{Criterion, CriterionId, Draft, McpServer, Refusal, Scope, Text};
+use crate::{
+    Criterion, CriterionId, Draft, InvalidId, McpServer, Problem, ProblemKind, Refusal, Scope, Text,
+};
 
 /// Says why a `paths` entry is not a glob. Globs are compiled by the caller's library.
 pub type GlobCheck<'a> = &'a dyn Fn(&str) -> Result<(), String>;
 
-const KEYS: &[&str] = &[
+const SETTING_KEYS: &[&str] = &[
     "space_path",
     "repo_path",
     "connector_path",
@@ -18,7 +20,7 @@ const KEYS: &[&str] = &[
     "mcp_servers",
     "criteria",
 ];
-const READ_ONLY: &[&str] = &[
+const READ_ONLY_SETTING_KEYS: &[&str] = &[
     "id",
     "version",
     "created",
@@ -38,6 +40,9 @@ const CRITERION_KEYS: &[&str] = &[
     "paths",
     "pattern",
 ];
+const MCP_SERVER_KEYS: &[&str] = &["connector_path", "tools"];
+/// What a read adds to each criterion and server.
+const READ_ONLY_ITEM_KEYS: &[&str] = &["scope"];
 
 impl Draft {
     /// Reads a body, ignoring its read-only fields, or lists everything wrong with it.
@@ -51,23 +56,18 @@ impl Draft {
     }
 }
 
+// The functions below read every field before they give up on one, so that all problems are noted.
+
 pub(crate) fn draft(body: &Field<'_>, check_glob: GlobCheck<'_>) -> Option<Draft> {
-    body.object(KEYS, READ_ONLY)?;
+    body.object(SETTING_KEYS, READ_ONLY_SETTING_KEYS)?;
     let scope = scope(body);
     let connector_path = body.get("connector_path").optional();
     let system_prompt = body.get("system_prompt").optional();
-    let mcp_servers = body
-        .get("mcp_servers")
-        .entries()
-        .into_iter()
-        .filter_map(mcp_server)
-        .collect();
-    let mut ids = BTreeSet::new();
-    let items = body.get("criteria").items();
-    let criteria = items
-        .iter()
-        .filter_map(|item| criterion(item, &mut ids, check_glob))
-        .collect();
+    let mcp_servers = mcp_servers(&body.get("mcp_servers"));
+    let mut seen_ids = BTreeSet::new();
+    let criteria = body
+        .get("criteria")
+        .list(|item| criterion(item, &mut seen_ids, check_glob));
     Some(Draft {
         scope: scope?,
         connector_path,
@@ -78,53 +78,60 @@ pub(crate) fn draft(body: &Field<'_>, check_glob: GlobCheck<'_>) -> Option<Draft
 }
 
 fn scope(body: &Field<'_>) -> Option<Scope> {
-    let (space, repo) = (body.get("space_path"), body.get("repo_path"));
+    let space = body.get("space_path");
+    let repo = body.get("repo_path");
     match (space.is_blank(), repo.is_blank()) {
         (false, true) => space.required().map(Scope::Space),
         (true, false) => repo.required().map(Scope::Repo),
-        (true, true) => body.refuse("names no scope; set `space_path` or `repo_path`"),
+        (true, true) => {
+            let message = "names no scope; set `space_path` or `repo_path`";
+            body.refuse(ProblemKind::Missing, message);
+            None
+        }
         (false, false) => {
-            body.refuse("names two scopes; set only one of `space_path` and `repo_path`")
+            let message = "names two scopes; set only one of `space_path` and `repo_path`";
+            body.refuse(ProblemKind::TwoScopes, message);
+            None
         }
     }
 }
 
-fn mcp_server((name, server): (&str, Field<'_>)) -> Option<(Text, McpServer)> {
-    let name = Text::new(name).or_else(|| server.refuse("a server needs a name"));
-    server.object(&["connector_path", "tools"], &["scope"])?;
-    let connector_path = server.get("connector_path").required();
-    let tools = server
-        .get("tools")
-        .items()
-        .iter()
-        .filter_map(Field::required)
-        .collect();
-    Some((
-        name?,
-        McpServer {
-            connector_path: connector_path?,
-            tools,
-        },
-    ))
+fn mcp_servers(field: &Field<'_>) -> BTreeMap<Text, McpServer> {
+    let mut servers = BTreeMap::new();
+    for (name, entry) in field.entries() {
+        let name = Text::new(name);
+        if name.is_none() {
+            entry.refuse(ProblemKind::Blank, "a server needs a name");
+        }
+        if let (Some(name), Some(server)) = (name, mcp_server(&entry)) {
+            servers.insert(name, server);
+        }
+    }
+    servers
+}
+
+fn mcp_server(entry: &Field<'_>) -> Option<McpServer> {
+    entry.object(MCP_SERVER_KEYS, READ_ONLY_ITEM_KEYS)?;
+    let connector_path = entry.get("connector_path").required();
+    let tools = entry.get("tools").list(Field::required);
+    Some(McpServer {
+        connector_path: connector_path?,
+        tools,
+    })
 }
 
 fn criterion(
     item: &Field<'_>,
-    ids: &mut BTreeSet<CriterionId>,
+    seen_ids: &mut BTreeSet<CriterionId>,
     check_glob: GlobCheck<'_>,
 ) -> Option<Criterion<Option<CriterionId>>> {
-    item.object(CRITERION_KEYS, &["scope"])?;
-    let id = criterion_id(&item.get("id"), ids);
-    let (title, description) = (
-        item.get("title").required(),
-        item.get("description").required(),
-    );
-    let (enabled, bypassable) = (item.get("enabled").flag(), item.get("bypassable").flag());
-    let glob = |entry: &Field<'_>| {
-        let glob: Text = entry.required()?;
-        entry.accept(check_glob(&glob)).map(|()| glob)
-    };
-    let paths = item.get("paths").items().iter().filter_map(glob).collect();
+    item.object(CRITERION_KEYS, READ_ONLY_ITEM_KEYS)?;
+    let id = criterion_id(&item.get("id"), seen_ids);
+    let title = item.get("title").required();
+    let description = item.get("description").required();
+    let enabled = item.get("enabled").flag();
+    let bypassable = item.get("bypassable").flag();
+    let paths = item.get("paths").list(|entry| glob(entry, check_glob));
     let pattern = item.get("pattern").optional();
     Some(Criterion {
         id,
@@ -137,20 +144,22 @@ fn criterion(
     })
 }
 
-fn criterion_id(field: &Field<'_>, ids: &mut BTreeSet<CriterionId>) -> Option<CriterionId> {
+fn criterion_id(field: &Field<'_>, seen_ids: &mut BTreeSet<CriterionId>) -> Option<CriterionId> {
     if field.value.is_null() {
         return None;
     }
-    let id = field.accept(
-        field
-            .value
-            .as_u64()
-            .ok_or(crate::InvalidId)
-            .and_then(CriterionId::new),
-    )?;
-    if ids.insert(id) {
-        Some(id)
-    } else {
-        field.refuse(format!("`{id}` is given twice"))
+    let number = field.accept(field.value.as_u64().ok_or(InvalidId))?;
+    let id = field.accept(CriterionId::new(number))?;
+    if !seen_ids.insert(id) {
+        field.note(Problem::repeated_id(&field.place, id));
     }
+    Some(id)
+}
+
+fn glob(entry: &Field<'_>, check_glob: GlobCheck<'_>) -> Option<Text> {
+    let glob: Text = entry.required()?;
+    if let Err(reason) = check_glob(&glob) {
+        entry.refuse(ProblemKind::BadGlob, reason);
+    }
+    Some(glob)
 }

@@ -56,7 +56,8 @@ impl Changes {
             if old.enabled && !new.enabled {
                 changes.disabled.push(named(old));
             }
-            let (from, to) = (old.check_identifier(), new.check_identifier());
+            let from = old.check_identifier();
+            let to = new.check_identifier();
             if from != to {
                 changes.renamed.push(RenamedCheck {
                     id: old.id,
@@ -78,11 +79,11 @@ impl Changes {
             .disabled
             .iter()
             .map(|check| format!("switches off `{}`", check.check_identifier));
-        deleted.chain(disabled).chain(
-            self.renamed
-                .iter()
-                .map(|check| format!("renames `{}` to `{}`", check.from, check.to)),
-        )
+        let renamed = self
+            .renamed
+            .iter()
+            .map(|check| format!("renames `{}` to `{}`", check.from, check.to));
+        deleted.chain(disabled).chain(renamed)
     }
 }
 

@@ -1,15 +1,28 @@
 //! One standard that a change is judged by.
 
-use std::{fmt, str::FromStr};
+use std::fmt;
 
 use aicr_check_id::{CheckIdentifier, check_identifier};
-use regex::Regex;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
-use crate::Text;
+use crate::{Pattern, Text};
 
-/// A standard in plain language, or a regular expression. In a [`Draft`](crate::Draft) its id is optional.
+/// A standard in plain language, or a regular expression.
+///
+/// In a [`Draft`](crate::Draft) its id is optional.
+///
+/// ```
+/// use aicr_settings::{Criterion, Draft, Scope};
+///
+/// let mut criterion = Criterion::new(None, "No TODO".parse()?, "File a ticket.".parse()?);
+/// criterion.pattern = Some(r"\bTODO\b".parse()?);
+///
+/// let mut draft = Draft::empty(Scope::Space("acme".parse()?));
+/// draft.criteria.push(criterion);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Criterion<Id = CriterionId> {
     /// Unique across all scopes, and never reused.
     pub id: Id,
@@ -37,25 +50,29 @@ impl Criterion {
 }
 
 impl<Id> Criterion<Id> {
-    /// The same criterion under another id.
-    pub fn with_id<New>(self, id: New) -> Criterion<New> {
-        let Self {
-            id: _,
-            title,
-            description,
-            enabled,
-            bypassable,
-            paths,
-            pattern,
-        } = self;
-        Criterion {
+    /// An enabled criterion that the model judges on all files, and that cannot be bypassed.
+    pub fn new(id: Id, title: Text, description: Text) -> Self {
+        Self {
             id,
             title,
             description,
-            enabled,
-            bypassable,
-            paths,
-            pattern,
+            enabled: true,
+            bypassable: false,
+            paths: vec![],
+            pattern: None,
+        }
+    }
+
+    /// The same criterion under another id.
+    pub fn with_id<New>(self, id: New) -> Criterion<New> {
+        Criterion {
+            id,
+            title: self.title,
+            description: self.description,
+            enabled: self.enabled,
+            bypassable: self.bypassable,
+            paths: self.paths,
+            pattern: self.pattern,
         }
     }
 }
@@ -71,14 +88,23 @@ pub struct CriterionId(pub(crate) u64);
 pub struct InvalidId;
 
 impl CriterionId {
+    /// The lowest id.
+    pub const FIRST: Self = Self(1);
+
     const MAX: u64 = (1 << 53) - 1;
 
     /// Checks the range.
     pub fn new(id: u64) -> Result<Self, InvalidId> {
-        (1..=Self::MAX)
-            .contains(&id)
-            .then_some(Self(id))
-            .ok_or(InvalidId)
+        if (1..=Self::MAX).contains(&id) {
+            Ok(Self(id))
+        } else {
+            Err(InvalidId)
+        }
+    }
+
+    /// The id after this one.
+    pub fn next(self) -> Result<Self, InvalidId> {
+        Self::new(self.0 + 1)
     }
 
     /// The number.
@@ -98,71 +124,5 @@ impl TryFrom<u64> for CriterionId {
 impl fmt::Display for CriterionId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
-    }
-}
-
-/// A regular expression that compiles. Two are equal when they are written alike.
-#[derive(Debug, Clone)]
-pub struct Pattern(Regex);
-
-/// Why a regular expression cannot be a pattern.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum InvalidPattern {
-    /// It does not compile.
-    #[error("not a regular expression: {0}")]
-    Syntax(String),
-    /// It could never match, and so would pass for ever.
-    #[error(
-        "holds a line break or backspace, which no line has; in double quotes, write `\\b` as `\\\\b`"
-    )]
-    NeverMatches,
-}
-
-impl Pattern {
-    /// The expression as written.
-    pub fn as_str(&self) -> &str {
-        self.0.as_str()
-    }
-
-    /// The byte ranges of `line` that match.
-    pub fn matches(&self, line: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
-        self.0.find_iter(line).map(|found| found.range())
-    }
-}
-
-impl FromStr for Pattern {
-    type Err = InvalidPattern;
-
-    fn from_str(text: &str) -> Result<Self, InvalidPattern> {
-        if text.contains('\u{8}') || (text.contains('\n') && !text.trim_start().starts_with("(?x)"))
-        {
-            return Err(InvalidPattern::NeverMatches);
-        }
-        Regex::new(text.trim_start_matches(['\r', '\n']))
-            .map(Self)
-            .map_err(|error| {
-                // The last line names the cause; those before it draw the expression.
-                let message = error.to_string();
-                let cause = message
-                    .lines()
-                    .last()
-                    .unwrap_or_default()
-                    .trim_start_matches("error: ");
-                InvalidPattern::Syntax(cause.to_owned())
-            })
-    }
-}
-
-impl PartialEq for Pattern {
-    fn eq(&self, other: &Self) -> bool {
-        self.as_str() == other.as_str()
-    }
-}
-
-impl Eq for Pattern {}
-
-impl Serialize for Pattern {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(self.as_str())
     }
 }

@@ -4,7 +4,7 @@ use std::{cell::RefCell, fmt::Display, str::FromStr};
 
 use serde_json::Value;
 
-use crate::{Problem, Refusal};
+use crate::{BlankText, InvalidId, InvalidPath, InvalidPattern, Problem, ProblemKind, Refusal};
 
 /// Runs `read`, which must note a problem whenever it gives `None`.
 pub(crate) fn read<T>(
@@ -22,95 +22,91 @@ pub(crate) fn read<T>(
 }
 
 /// A value and its place. A missing key reads as `null`, and `null` as omitted.
+///
+/// A value of the wrong kind is noted as a problem, and then reads as omitted too.
 pub(crate) struct Field<'a> {
     pub value: &'a Value,
-    place: String,
+    pub place: String,
     problems: &'a RefCell<Vec<Problem>>,
 }
 
 impl<'a> Field<'a> {
-    pub fn refuse<T>(&self, message: impl Display) -> Option<T> {
-        self.problems
-            .borrow_mut()
-            .push(Problem::new(&self.place, message));
-        None
-    }
-
     pub fn get(&self, key: &str) -> Field<'a> {
-        let dot = if self.place.is_empty() { "" } else { "." };
-        let value = self.value.get(key).unwrap_or(&Value::Null);
-        Field {
-            value,
-            place: format!("{}{dot}{key}", self.place),
-            problems: self.problems,
-        }
+        let place = if self.place.is_empty() {
+            key.to_owned()
+        } else {
+            format!("{}.{key}", self.place)
+        };
+        self.child(self.value.get(key).unwrap_or(&Value::Null), place)
     }
 
     pub fn is_blank(&self) -> bool {
-        self.value.is_null()
-            || self
-                .value
-                .as_str()
-                .is_some_and(|text| text.trim().is_empty())
+        match self.value {
+            Value::Null => true,
+            Value::String(text) => text.trim().is_empty(),
+            _ => false,
+        }
     }
 
     /// Requires an object with no keys but the `known` and the `read_only`.
     pub fn object(&self, known: &[&str], read_only: &[&str]) -> Option<()> {
         let Value::Object(object) = self.value else {
-            return self.expected("an object");
+            return self.wrong_type("an object");
         };
-        for key in object
-            .keys()
-            .filter(|key| !known.iter().chain(read_only).any(|name| name == key))
-        {
+        for key in object.keys().map(String::as_str) {
+            if known.contains(&key) || read_only.contains(&key) {
+                continue;
+            }
             let nearest = known.iter().min_by_key(|name| edit_distance(key, name))?;
-            self.get(key)
-                .refuse::<()>(format!("unknown key; did you mean `{nearest}`?"));
+            let message = format!("unknown key; did you mean `{nearest}`?");
+            self.get(key).refuse(ProblemKind::UnknownKey, message);
         }
         Some(())
     }
 
     pub fn entries(&self) -> Vec<(&'a str, Field<'a>)> {
+        let entry = |key: &'a String| (key.as_str(), self.get(key));
         match self.value {
             Value::Null => vec![],
-            Value::Object(object) => object
-                .keys()
-                .map(|key| (key.as_str(), self.get(key)))
-                .collect(),
-            _ => self.expected("an object").unwrap_or_default(),
+            Value::Object(object) => object.keys().map(entry).collect(),
+            _ => self.wrong_type("an object").unwrap_or_default(),
         }
     }
 
     pub fn items(&self) -> Vec<Field<'a>> {
-        let item = |(index, value)| Field {
-            value,
-            place: format!("{}[{index}]", self.place),
-            ..*self
-        };
+        let item = |(index, value)| self.child(value, format!("{}[{index}]", self.place));
         match self.value {
             Value::Null => vec![],
             Value::Array(items) => items.iter().enumerate().map(item).collect(),
-            _ => self.expected("a list").unwrap_or_default(),
+            _ => self.wrong_type("a list").unwrap_or_default(),
         }
+    }
+
+    /// The items of a list that `read` accepts.
+    pub fn list<T>(&self, read: impl FnMut(&Field<'a>) -> Option<T>) -> Vec<T> {
+        self.items().iter().filter_map(read).collect()
     }
 
     pub fn flag(&self) -> bool {
         match self.value {
             Value::Null => false,
             Value::Bool(flag) => *flag,
-            _ => self.expected("`true` or `false`").unwrap_or_default(),
+            _ => self.wrong_type("`true` or `false`").unwrap_or_default(),
         }
     }
 
-    pub fn required<T: FromStr<Err: Display>>(&self) -> Option<T> {
+    pub fn required<T: FromStr<Err: Invalid>>(&self) -> Option<T> {
         match self.value {
-            Value::Null => self.refuse("is required"),
+            Value::Null => {
+                self.note(Problem::missing(&self.place));
+                None
+            }
             Value::String(text) => self.accept(text.parse()),
-            _ => self.expected("text"),
+            _ => self.wrong_type("text"),
         }
     }
 
-    pub fn optional<T: FromStr<Err: Display>>(&self) -> Option<T> {
+    pub fn optional<T: FromStr<Err: Invalid>>(&self) -> Option<T> {
         if self.is_blank() {
             None
         } else {
@@ -118,11 +114,27 @@ impl<'a> Field<'a> {
         }
     }
 
-    pub fn accept<T>(&self, result: Result<T, impl Display>) -> Option<T> {
-        result.map_or_else(|error| self.refuse(error), Some)
+    pub fn accept<T, E: Invalid>(&self, result: Result<T, E>) -> Option<T> {
+        result.map_err(|error| self.refuse(E::KIND, error)).ok()
     }
 
-    fn expected<T>(&self, wanted: &str) -> Option<T> {
+    pub fn refuse(&self, kind: ProblemKind, message: impl Display) {
+        self.note(Problem::of_kind(kind, &self.place, message));
+    }
+
+    pub fn note(&self, problem: Problem) {
+        self.problems.borrow_mut().push(problem);
+    }
+
+    fn child(&self, value: &'a Value, place: String) -> Field<'a> {
+        Field {
+            value,
+            place,
+            problems: self.problems,
+        }
+    }
+
+    fn wrong_type<T>(&self, wanted: &str) -> Option<T> {
         let found = match self.value {
             Value::Null => "nothing",
             Value::Bool(_) => "a boolean",
@@ -131,20 +143,47 @@ impl<'a> Field<'a> {
             Value::Array(_) => "a list",
             Value::Object(_) => "an object",
         };
-        self.refuse(format!("expected {wanted}, found {found}"))
+        let message = format!("expected {wanted}, found {found}");
+        self.refuse(ProblemKind::WrongType, message);
+        None
     }
+}
+
+/// An error from reading one value, and the kind of problem that it is.
+pub(crate) trait Invalid: Display {
+    const KIND: ProblemKind;
+}
+
+impl Invalid for BlankText {
+    const KIND: ProblemKind = ProblemKind::Blank;
+}
+
+impl Invalid for InvalidId {
+    const KIND: ProblemKind = ProblemKind::BadId;
+}
+
+impl Invalid for InvalidPath {
+    const KIND: ProblemKind = ProblemKind::BadPath;
+}
+
+impl Invalid for InvalidPattern {
+    const KIND: ProblemKind = ProblemKind::BadPattern;
 }
 
 /// Levenshtein distance, blind to ASCII case.
 fn edit_distance(typed: &str, name: &str) -> usize {
+    // The distance from what has been read of `typed` to each non-empty prefix of `name`.
     let mut row: Vec<usize> = (1..=name.len()).collect();
-    for (consumed, a) in typed.bytes().enumerate() {
-        let (mut diagonal, mut left) = (consumed, consumed + 1);
-        for (cell, b) in row.iter_mut().zip(name.bytes()) {
-            left = (diagonal + usize::from(!a.eq_ignore_ascii_case(&b)))
-                .min(left + 1)
-                .min(*cell + 1);
-            diagonal = std::mem::replace(cell, left);
+    for (bytes_read, typed_byte) in typed.bytes().enumerate() {
+        let mut above_left = bytes_read;
+        let mut left = bytes_read + 1;
+        for (cell, name_byte) in row.iter_mut().zip(name.bytes()) {
+            let above = *cell;
+            let differs = !typed_byte.eq_ignore_ascii_case(&name_byte);
+            let by_replacing = above_left + usize::from(differs);
+            *cell = by_replacing.min(left + 1).min(above + 1);
+            above_left = above;
+            left = *cell;
         }
     }
     row.last().copied().unwrap_or(typed.len())
@@ -152,12 +191,20 @@ fn edit_distance(typed: &str, name: &str) -> usize {
 
 #[cfg(test)]
 mod tests {
+    use super::edit_distance;
+
     #[test]
     fn each_edit_counts_once() {
-        let typed = ["TITLE", "xtitle", "titlex", "ttle", "tiXle", "", "xyztitle"];
-        assert_eq!(
-            typed.map(|typed| super::edit_distance(typed, "title")),
-            [0, 1, 1, 1, 1, 5, 3]
-        );
+        for (typed, edits) in [
+            ("TITLE", 0),
+            ("xtitle", 1),
+            ("titlex", 1),
+            ("ttle", 1),
+            ("tiXle", 1),
+            ("", 5),
+            ("xyztitle", 3),
+        ] {
+            assert_eq!(edit_distance(typed, "title"), edits, "for `{typed}`");
+        }
     }
 }

@@ -12,16 +12,13 @@ pub fn parse_json(text: &str) -> serde_json::Result<Value> {
     serde_json::from_str(text)
 }
 
+/// Reads any JSON and keeps none of it.
 struct NoKeyTwice;
 
 impl<'de> Deserialize<'de> for NoKeyTwice {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_any(Self)
     }
-}
-
-macro_rules! accept {
-    ($($visit:ident($($value:ty)?)),*) => {$(fn $visit<E>(self $(, _: $value)?) -> Result<Self, E> { Ok(self) })*};
 }
 
 impl<'de> Visitor<'de> for NoKeyTwice {
@@ -31,14 +28,29 @@ impl<'de> Visitor<'de> for NoKeyTwice {
         f.write_str("JSON")
     }
 
-    accept!(
-        visit_unit(),
-        visit_bool(bool),
-        visit_i64(i64),
-        visit_u64(u64),
-        visit_f64(f64),
-        visit_str(&str)
-    );
+    fn visit_unit<E>(self) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_bool<E>(self, _: bool) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_i64<E>(self, _: i64) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_u64<E>(self, _: u64) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_f64<E>(self, _: f64) -> Result<Self, E> {
+        Ok(self)
+    }
+
+    fn visit_str<E>(self, _: &str) -> Result<Self, E> {
+        Ok(self)
+    }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Self, A::Error> {
         while items.next_element::<Self>()?.is_some() {}

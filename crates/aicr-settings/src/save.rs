@@ -1,10 +1,13 @@
-//! Creating, replacing and restoring a setting. The caller supplies ids and time, and keeps the versions.
+//! Creating, replacing and restoring a setting.
+//!
+//! The caller supplies ids and time, and keeps the versions.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, ops::Deref};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Changes, CriterionId, Draft, Problem, Refusal, Setting};
+use crate::refusal::id_place;
+use crate::{Changes, CriterionId, Draft, InvalidId, Problem, ProblemKind, Refusal, Setting};
 
 /// Who saves, and when.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,9 +46,44 @@ pub struct Revision {
     pub updated_by: i64,
 }
 
+/// The first version of a setting. It can be used wherever a `&Saved` is wanted.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Created {
+    /// The version.
+    #[serde(flatten)]
+    pub saved: Saved,
+    /// The next free criterion id. Keep it for the next save in any scope.
+    #[serde(skip)]
+    pub next_id: CriterionId,
+}
+
+impl Deref for Created {
+    type Target = Saved;
+
+    fn deref(&self) -> &Saved {
+        &self.saved
+    }
+}
+
 /// The next version of a setting, and what it did to the checks.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Update {
+    /// The new version.
+    #[serde(flatten)]
+    pub saved: Saved,
+    /// What its author should know.
+    pub changes: Changes,
+    /// The next free criterion id. Keep it for the next save in any scope.
+    #[serde(skip)]
+    pub next_id: CriterionId,
+}
+
+/// An earlier version that is the newest again, and what that did to the checks. It takes no ids.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Restored {
     /// The new version.
     #[serde(flatten)]
     pub saved: Saved,
@@ -54,20 +92,23 @@ pub struct Update {
 }
 
 /// Makes the first version of a setting. Its criteria are numbered from `next_id` up.
-pub fn create(draft: Draft, id: i64, next_id: CriterionId, stamp: Stamp) -> Result<Saved, Refusal> {
-    let Stamp { by, at } = stamp;
+pub fn create(
+    draft: Draft,
+    id: i64,
+    mut next_id: CriterionId,
+    stamp: Stamp,
+) -> Result<Created, Refusal> {
+    let setting = number_criteria(draft, &BTreeSet::new(), &mut next_id)?;
     let revision = Revision {
         id,
         version: 1,
-        created: at,
-        created_by: by,
-        updated: at,
-        updated_by: by,
+        created: stamp.at,
+        created_by: stamp.by,
+        updated: stamp.at,
+        updated_by: stamp.by,
     };
-    Ok(Saved {
-        revision,
-        setting: number(draft, &BTreeSet::new(), next_id)?,
-    })
+    let saved = Saved { revision, setting };
+    Ok(Created { saved, next_id })
 }
 
 /// Replaces everything in `current` by `draft`. New criteria are numbered from `next_id` up, which
@@ -75,69 +116,83 @@ pub fn create(draft: Draft, id: i64, next_id: CriterionId, stamp: Stamp) -> Resu
 pub fn replace(
     current: &Saved,
     draft: Draft,
-    next_id: CriterionId,
+    mut next_id: CriterionId,
     stamp: Stamp,
 ) -> Result<Update, Refusal> {
-    let own = current
-        .setting
-        .criteria
-        .iter()
-        .map(|criterion| criterion.id)
-        .collect();
-    succeed(current, number(draft, &own, next_id)?, stamp)
+    let criteria = &current.setting.criteria;
+    let own_ids = criteria.iter().map(|criterion| criterion.id).collect();
+    let setting = number_criteria(draft, &own_ids, &mut next_id)?;
+    let saved = next_version(current, setting, stamp)?;
+    let changes = Changes::between(&current.setting, &saved.setting);
+    Ok(Update {
+        saved,
+        changes,
+        next_id,
+    })
 }
 
 /// Makes an earlier version the newest, with the criterion ids it had.
-pub fn restore(current: &Saved, earlier: &Saved, stamp: Stamp) -> Result<Update, Refusal> {
-    succeed(current, earlier.setting.clone(), stamp)
+pub fn restore(current: &Saved, earlier: &Saved, stamp: Stamp) -> Result<Restored, Refusal> {
+    let saved = next_version(current, earlier.setting.clone(), stamp)?;
+    let changes = Changes::between(&current.setting, &saved.setting);
+    Ok(Restored { saved, changes })
 }
 
-fn succeed(current: &Saved, mut setting: Setting, stamp: Stamp) -> Result<Update, Refusal> {
+fn next_version(current: &Saved, mut setting: Setting, stamp: Stamp) -> Result<Saved, Refusal> {
     let scope = &current.setting.scope;
     if setting.scope != *scope {
         let message = format!("names {}, but this setting is of {scope}", setting.scope);
-        return Err(Problem::new(setting.scope.key(), message).into());
+        let problem = Problem::of_kind(ProblemKind::WrongScope, setting.scope.key(), message);
+        return Err(problem.into());
     }
     // An equal path may be spelt differently; the first spelling stays.
     setting.scope = scope.clone();
-    let version = current.revision.version + 1;
     let revision = Revision {
-        version,
+        version: current.revision.version + 1,
         updated: stamp.at,
         updated_by: stamp.by,
         ..current.revision
     };
-    let changes = Changes::between(&current.setting, &setting);
-    Ok(Update {
-        saved: Saved { revision, setting },
-        changes,
-    })
+    Ok(Saved { revision, setting })
 }
 
-fn number(
+/// Gives each new criterion an id. Any other must have one of `own_ids`, and be alone with it.
+fn number_criteria(
     mut draft: Draft,
-    own: &BTreeSet<CriterionId>,
-    next_id: CriterionId,
+    own_ids: &BTreeSet<CriterionId>,
+    next_id: &mut CriterionId,
 ) -> Result<Setting, Refusal> {
-    let (mut criteria, mut problems, mut seen, mut next) =
-        (vec![], vec![], BTreeSet::new(), next_id.get());
+    let mut criteria = vec![];
+    let mut problems = vec![];
+    let mut seen_ids = BTreeSet::new();
     for (index, criterion) in draft.criteria.drain(..).enumerate() {
         let id = match criterion.id {
-            Some(id) if own.contains(&id) => Ok(id),
-            Some(id) => Err(format!(
-                "`{id}` is not a criterion of {}; omit it to create one",
-                draft.scope
-            )),
-            None => {
-                next += 1;
-                CriterionId::new(next - 1).map_err(|error| error.to_string())
+            Some(id) if own_ids.contains(&id) => Ok(id),
+            Some(id) => {
+                let scope = &draft.scope;
+                let message =
+                    format!("`{id}` is not a criterion of {scope}; omit it to create one");
+                Err(Problem::of_kind(
+                    ProblemKind::UnknownId,
+                    id_place(index),
+                    message,
+                ))
             }
+            None => take_id(next_id)
+                .map_err(|error| Problem::of_kind(ProblemKind::BadId, id_place(index), error)),
         };
         match id {
-            Ok(id) if seen.insert(id) => criteria.push(criterion.with_id(id)),
-            Ok(id) => problems.push(Problem::at_id(index, format!("`{id}` is given twice"))),
-            Err(message) => problems.push(Problem::at_id(index, message)),
+            Ok(id) if seen_ids.insert(id) => criteria.push(criterion.with_id(id)),
+            Ok(id) => problems.push(Problem::repeated_id(id_place(index), id)),
+            Err(problem) => problems.push(problem),
         }
     }
-    Refusal::unless_empty(problems).map(|()| draft.with_criteria(criteria))
+    Refusal::unless_empty(problems)?;
+    Ok(draft.with_criteria(criteria))
+}
+
+fn take_id(next_id: &mut CriterionId) -> Result<CriterionId, InvalidId> {
+    let id = *next_id;
+    *next_id = id.next()?;
+    Ok(id)
 }

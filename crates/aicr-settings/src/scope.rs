@@ -39,8 +39,10 @@ impl Scope {
     /// The spaces above this scope, from the account down.
     pub fn ancestors(&self) -> impl DoubleEndedIterator<Item = SpacePath> {
         let path = self.path();
-        path.match_indices('/')
-            .map(|(end, _)| SpacePath(Path(path.split_at(end).0.to_owned())))
+        path.match_indices('/').map(|(slash, _)| {
+            let (above, _) = path.split_at(slash);
+            SpacePath(Path(above.to_owned()))
+        })
     }
 
     /// The space whose grants govern this scope: a space itself, or a repository's parent.
@@ -74,7 +76,10 @@ impl SpacePath {
 
     /// The account that this space belongs to.
     pub fn account(&self) -> SpacePath {
-        Self(Path(self.as_str().split('/').take(1).collect()))
+        match self.as_str().split_once('/') {
+            Some((account, _)) => Self(Path(account.to_owned())),
+            None => self.clone(),
+        }
     }
 }
 
@@ -82,9 +87,10 @@ impl FromStr for SpacePath {
     type Err = InvalidPath;
 
     fn from_str(text: &str) -> Result<Self, InvalidPath> {
-        match Path::parse(text)? {
-            (path, 1..=3) => Ok(Self(path)),
-            (path, _) => Err(InvalidPath::SpaceDepth(path.0)),
+        let path = Path::parse(text)?;
+        match path.depth() {
+            1..=3 => Ok(Self(path)),
+            _ => Err(InvalidPath::SpaceDepth(path.0)),
         }
     }
 }
@@ -97,7 +103,9 @@ pub struct RepoPath(Path);
 impl RepoPath {
     /// The space that holds this repository.
     pub fn parent(&self) -> SpacePath {
-        SpacePath(Path(self.as_str().rsplitn(2, '/').skip(1).collect()))
+        // A repository path has at least two segments.
+        let (space, _name) = self.as_str().rsplit_once('/').unwrap_or_default();
+        SpacePath(Path(space.to_owned()))
     }
 }
 
@@ -105,9 +113,10 @@ impl FromStr for RepoPath {
     type Err = InvalidPath;
 
     fn from_str(text: &str) -> Result<Self, InvalidPath> {
-        match Path::parse(text)? {
-            (path, 2..=4) => Ok(Self(path)),
-            (path, _) => Err(InvalidPath::RepoDepth(path.0)),
+        let path = Path::parse(text)?;
+        match path.depth() {
+            2..=4 => Ok(Self(path)),
+            _ => Err(InvalidPath::RepoDepth(path.0)),
         }
     }
 }
@@ -167,11 +176,12 @@ pub enum InvalidPath {
     RepoDepth(String),
 }
 
+/// Segments joined by `/`, which keep their spelling and compare without regard to ASCII case.
 #[derive(Debug, Clone, Serialize)]
 struct Path(String);
 
 impl Path {
-    fn parse(text: &str) -> Result<(Self, usize), InvalidPath> {
+    fn parse(text: &str) -> Result<Self, InvalidPath> {
         let inner = text.trim_matches(|c: char| c == '/' || c.is_whitespace());
         if inner.contains(|c: char| c == '\\' || c.is_control()) {
             return Err(InvalidPath::Character(text.to_owned()));
@@ -183,10 +193,14 @@ impl Path {
         {
             return Err(InvalidPath::Segment(text.to_owned()));
         }
-        Ok((Self(segments.join("/")), segments.len()))
+        Ok(Self(segments.join("/")))
     }
 
-    fn folded(&self) -> impl Iterator<Item = u8> {
+    fn depth(&self) -> usize {
+        self.0.split('/').count()
+    }
+
+    fn lower_case_bytes(&self) -> impl Iterator<Item = u8> {
         self.0.bytes().map(|byte| byte.to_ascii_lowercase())
     }
 }
@@ -201,7 +215,7 @@ impl Eq for Path {}
 
 impl Ord for Path {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.folded().cmp(other.folded())
+        self.lower_case_bytes().cmp(other.lower_case_bytes())
     }
 }
 

@@ -1,13 +1,16 @@
 //! What one scope defines, and a consistent set of such definitions.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde_json::Value;
 
-use crate::{Criterion, CriterionId, Problem, Refusal, Scope, Text};
+use crate::refusal::id_place;
+use crate::{Criterion, CriterionId, Problem, ProblemKind, Refusal, Scope, Text};
 
 /// Everything that one scope defines.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Setting<Id = CriterionId> {
     /// Where it applies.
     #[serde(flatten)]
@@ -29,12 +32,23 @@ pub type Draft = Setting<Option<CriterionId>>;
 
 /// An MCP server that the agent may call.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct McpServer {
     /// Names the connector that reaches it.
     pub connector_path: Text,
     /// The tools that may be called; empty for those that the connector allows.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<Text>,
+}
+
+impl McpServer {
+    /// A server with every tool that its connector allows.
+    pub fn new(connector_path: Text) -> Self {
+        Self {
+            connector_path,
+            tools: vec![],
+        }
+    }
 }
 
 impl<Id> Setting<Id> {
@@ -49,19 +63,13 @@ impl<Id> Setting<Id> {
         }
     }
 
-    pub(crate) fn with_criteria<New>(self, criteria: Vec<Criterion<New>>) -> Setting<New> {
-        let Self {
-            scope,
-            connector_path,
-            system_prompt,
-            mcp_servers,
-            criteria: _,
-        } = self;
+    /// The same setting with other criteria.
+    pub fn with_criteria<New>(self, criteria: Vec<Criterion<New>>) -> Setting<New> {
         Setting {
-            scope,
-            connector_path,
-            system_prompt,
-            mcp_servers,
+            scope: self.scope,
+            connector_path: self.connector_path,
+            system_prompt: self.system_prompt,
+            mcp_servers: self.mcp_servers,
             criteria,
         }
     }
@@ -69,31 +77,32 @@ impl<Id> Setting<Id> {
 
 impl From<Setting> for Draft {
     fn from(mut setting: Setting) -> Self {
-        let criteria = setting.criteria.drain(..).map(|kept| (Some(kept.id), kept));
-        let criteria = criteria.map(|(id, kept)| kept.with_id(id)).collect();
+        let mut criteria = vec![];
+        for criterion in setting.criteria.drain(..) {
+            let id = Some(criterion.id);
+            criteria.push(criterion.with_id(id));
+        }
         setting.with_criteria(criteria)
     }
 }
 
 impl<'de> Deserialize<'de> for Draft {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_json(&Deserialize::deserialize(deserializer)?).map_err(D::Error::custom)
+        let body = Value::deserialize(deserializer)?;
+        Self::from_json(&body).map_err(D::Error::custom)
     }
 }
 
 impl<'de> Deserialize<'de> for Setting {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut draft = Draft::deserialize(deserializer)?;
-        let criteria =
-            draft
-                .criteria
-                .drain(..)
-                .enumerate()
-                .map(|(index, criterion)| match criterion.id {
-                    Some(id) => Ok(criterion.with_id(id)),
-                    None => Err(D::Error::custom(Problem::at_id(index, "is required"))),
-                });
-        let criteria = criteria.collect::<Result<_, _>>()?;
+        let mut criteria = vec![];
+        for (index, criterion) in draft.criteria.drain(..).enumerate() {
+            let Some(id) = criterion.id else {
+                return Err(D::Error::custom(Problem::missing(id_place(index))));
+            };
+            criteria.push(criterion.with_id(id));
+        }
         Ok(draft.with_criteria(criteria))
     }
 }
@@ -109,27 +118,32 @@ pub struct Settings(BTreeMap<Scope, Setting>);
 impl Settings {
     /// Collects settings, in any order.
     pub fn new(settings: impl IntoIterator<Item = Setting>) -> Result<Self, Refusal> {
-        let (mut by_scope, mut owners, mut problems) = (BTreeMap::new(), BTreeMap::new(), vec![]);
+        let mut by_scope = BTreeMap::new();
+        let mut id_owners = BTreeMap::new();
+        let mut problems = vec![];
         for setting in settings {
-            let Entry::Vacant(slot) = by_scope.entry(setting.scope.clone()) else {
-                problems.push(Problem::new(
-                    setting.scope.to_string(),
+            let scope = setting.scope.clone();
+            if by_scope.contains_key(&scope) {
+                problems.push(Problem::of_kind(
+                    ProblemKind::RepeatedScope,
+                    scope.to_string(),
                     "has two settings; merge them",
                 ));
                 continue;
-            };
+            }
             for (index, Criterion { id, .. }) in setting.criteria.iter().enumerate() {
-                if let Some(owner) = owners.insert(*id, setting.scope.clone()) {
-                    let place = format!("{}, criteria[{index}].id", setting.scope);
-                    problems.push(Problem::new(
-                        place,
+                if let Some(owner) = id_owners.insert(*id, scope.clone()) {
+                    problems.push(Problem::of_kind(
+                        ProblemKind::RepeatedId,
+                        format!("{scope}, {}", id_place(index)),
                         format!("`{id}` is already used in {owner}"),
                     ));
                 }
             }
-            slot.insert(setting);
+            by_scope.insert(scope, setting);
         }
-        Refusal::unless_empty(problems).map(|()| Self(by_scope))
+        Refusal::unless_empty(problems)?;
+        Ok(Self(by_scope))
     }
 
     /// What `scope` itself defines.

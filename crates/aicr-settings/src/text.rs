@@ -18,7 +18,11 @@ impl Text {
     /// `None` for text that counts as empty.
     pub fn new(text: impl Into<String>) -> Option<Self> {
         let text = text.into();
-        (!text.trim().is_empty()).then_some(Self(text))
+        if text.trim().is_empty() {
+            None
+        } else {
+            Some(Self(text))
+        }
     }
 
     /// The text as written.

@@ -171,15 +171,11 @@ mod tests {
     use super::*;
 
     fn criterion(id: u64, pattern: &str) -> Criterion {
-        Criterion {
-            id: CriterionId::new(id).unwrap(),
-            title: "Title".parse().unwrap(),
-            description: "Description".parse().unwrap(),
-            enabled: true,
-            bypassable: false,
-            paths: vec![],
-            pattern: pattern.parse().ok(),
-        }
+        let id = CriterionId::new(id).unwrap();
+        let mut criterion =
+            Criterion::new(id, "Title".parse().unwrap(), "Description".parse().unwrap());
+        criterion.pattern = pattern.parse().ok();
+        criterion
     }
 
     async fn run(

@@ -3,8 +3,8 @@
 use aicr_access::Permission;
 use aicr_agent::{Change, Options};
 use aicr_git::Source;
-use aicr_inherit::{Effective, Sourced};
-use aicr_results::{Criterion, CriterionId, Review};
+use aicr_inherit::Effective;
+use aicr_results::{CriterionId, Review};
 use aicr_settings::{RepoPath, Scope};
 use aicr_store::Store;
 use schemars::JsonSchema;
@@ -84,18 +84,13 @@ impl Backtests {
         let criteria = read_draft(body, Some(&scope))?
             .criteria
             .into_iter()
-            .map(|draft| Sourced::<Criterion> {
-                value: draft.with_id(id),
-                scope: scope.clone(),
-            });
-        let criteria = criteria.collect();
-        let (reach, effective) = (
-            self.forge_repos.open_active(repo).await?,
-            Effective {
-                criteria,
-                ..self.settings.effective(&scope).await?
-            },
-        );
+            .map(|draft| draft.with_id(id));
+        let reach = self.forge_repos.open_active(repo).await?;
+        let effective = self
+            .settings
+            .effective(&scope)
+            .await?
+            .with_own_criteria(criteria);
 
         let (mut db, new) = (self.store.write().await?, || Backtest {
             title: title.clone(),

@@ -5,9 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use aicr_access::Permission;
 use aicr_inherit::{Effective, read_plain, resolve};
-use aicr_settings::{
-    Changes, CriterionId, Draft, Revision, Saved, Scope, SpacePath, Stamp, Update,
-};
+use aicr_settings::{Changes, CriterionId, Draft, Revision, Saved, Scope, SpacePath, Stamp};
 use aicr_store::{Db, ScopeKind, SettingRow, Store, Window};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
@@ -162,7 +160,14 @@ impl Settings {
         let mut db = self.store.write().await?;
         let next_id = take_criterion_ids(&mut db, &draft).await?;
         let update = aicr_settings::replace(&current, draft, next_id, stamp(actor))?;
-        save(db, actor, Action::SettingUpdate, update).await
+        save(
+            db,
+            actor,
+            Action::SettingUpdate,
+            update.saved,
+            update.changes,
+        )
+        .await
     }
 
     /// Makes an earlier version the newest.
@@ -184,11 +189,13 @@ impl Settings {
         let earlier = self.parse(
             &row.ok_or_else(|| Error::NotFound(format!("{scope} has no version {version}")))?,
         )?;
+        let restored = aicr_settings::restore(&current, &earlier, stamp(actor))?;
         save(
             db,
             actor,
             Action::SettingRestore,
-            aicr_settings::restore(&current, &earlier, stamp(actor))?,
+            restored.saved,
+            restored.changes,
         )
         .await
     }
@@ -354,7 +361,8 @@ pub(crate) async fn create(db: &mut Db, actor: &Actor, draft: Draft) -> Result<O
         db.take_ids("setting", 1).await?,
         next_id,
         stamp(actor),
-    )?;
+    )?
+    .saved;
     Ok(store(db, &saved).await?.then_some(saved))
 }
 
@@ -362,7 +370,8 @@ async fn save(
     mut db: Db,
     actor: &Actor,
     action: Action,
-    Update { saved, changes }: Update,
+    saved: Saved,
+    changes: Changes,
 ) -> Result<SettingView> {
     if !store(&mut db, &saved).await? {
         return Err(Error::Conflict(

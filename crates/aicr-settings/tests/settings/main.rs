@@ -2,9 +2,11 @@
 
 mod body;
 mod files;
+mod patterns;
 mod replacement;
 mod scopes;
 
+use aicr_settings::{ProblemKind, Refusal};
 use proptest::test_runner::{Config, RngSeed};
 
 fn seeded() -> Config {
@@ -13,4 +15,12 @@ fn seeded() -> Config {
         failure_persistence: None,
         ..Config::default()
     }
+}
+
+fn kinds(refusal: &Refusal) -> Vec<ProblemKind> {
+    refusal
+        .problems()
+        .iter()
+        .map(|problem| problem.kind)
+        .collect()
 }

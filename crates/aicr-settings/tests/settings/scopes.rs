@@ -49,9 +49,9 @@ fn paths_ignore_case_and_padding_and_keep_their_spelling() {
     assert_eq!(typed.cmp(&space("acme/pay")), std::cmp::Ordering::Equal);
     assert!(space("a") < space("B"));
     let hasher = RandomState::new();
-    let [own, same, other] =
-        [typed, space("ACME/PAY"), space("acme")].map(|path| hasher.hash_one(path));
-    assert!(own == same && own != other);
+    let hash = |path: &SpacePath| hasher.hash_one(path);
+    assert_eq!(hash(&typed), hash(&space("ACME/PAY")));
+    assert_ne!(hash(&typed), hash(&space("acme")));
     assert_ne!(space("é"), space("É"));
 }
 
@@ -68,10 +68,10 @@ fn ancestry_goes_by_whole_segments() {
         api.ancestors().collect::<Vec<_>>(),
         [space("acme"), space("acme/payments")]
     );
-    assert_eq!(
-        (api.space(), api.space().account()),
-        (space("acme/payments"), space("acme"))
-    );
-    assert!(space("ACME").contains(&api) && space("acme").contains(&space("acme").into()));
+    assert_eq!(api.space(), space("acme/payments"));
+    assert_eq!(api.space().account(), space("acme"));
+    assert_eq!(space("acme").account(), space("acme"));
+    assert!(space("ACME").contains(&api));
+    assert!(space("acme").contains(&space("acme").into()));
     assert!(!space("acme/pay").contains(&api));
 }

@@ -52,6 +52,7 @@ fn set_row(form: &mut Form, row: usize, criterion: &Criterion) {
         bypassable,
         paths,
         pattern,
+        ..
     } = criterion;
     let pattern = pattern.as_ref().map_or("", |pattern| pattern.as_str());
     let fields = [

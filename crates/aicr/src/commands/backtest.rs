@@ -2,7 +2,7 @@
 
 use aicr_agent::{Budget, Change, Options};
 use aicr_git::{Commit, Repo};
-use aicr_inherit::{Effective, Sourced, resolve};
+use aicr_inherit::{Effective, resolve};
 use aicr_results::{CriterionId, Review, Status, count};
 use aicr_settings::Draft;
 use anyhow::{Context, Result, ensure};
@@ -163,15 +163,11 @@ impl Args {
         let body = json!({loaded.scope.key(): loaded.scope.path(), "criteria": [criterion]});
         let draft = Draft::from_json_with(&body, &aicr_agent::check_glob)
             .context("the draft is not valid")?;
-        let id = CriterionId::new(1)?;
-        let criteria = draft.criteria.into_iter().map(|draft| Sourced {
-            value: draft.with_id(id),
-            scope: loaded.scope.clone(),
-        });
-        Ok(Effective {
-            criteria: criteria.collect(),
-            ..resolve(&loaded.settings, &loaded.scope)
-        })
+        let criteria = draft
+            .criteria
+            .into_iter()
+            .map(|draft| draft.with_id(CriterionId::FIRST));
+        Ok(resolve(&loaded.settings, &loaded.scope).with_own_criteria(criteria))
     }
 }
 

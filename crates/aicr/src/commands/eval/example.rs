@@ -72,13 +72,8 @@ pub struct Expected {
 }
 
 pub fn load(path: &Path, effective: &Effective) -> Result<Vec<Case>> {
-    let (mut cases, common) = (
-        vec![],
-        Effective {
-            criteria: vec![],
-            ..effective.clone()
-        },
-    );
+    let mut cases = vec![];
+    let common = effective.clone().with_own_criteria([]);
     for settings::File { name, text } in settings::on_disk(path)?
         .into_iter()
         .filter(|file| !file.name.ends_with(".json"))
@@ -101,10 +96,8 @@ pub fn load(path: &Path, effective: &Effective) -> Result<Vec<Case>> {
                 .criteria
                 .iter()
                 .filter(|criterion| expected.contains_key(&criterion.id));
-            let mut effective = Effective {
-                criteria: criteria.cloned().collect(),
-                ..common.clone()
-            };
+            let mut effective = common.clone();
+            effective.criteria = criteria.cloned().collect();
             effective
                 .criteria
                 .iter_mut()

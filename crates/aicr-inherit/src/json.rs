@@ -1,0 +1,101 @@
+//! [`Effective`] as JSON: the body of a setting, plus the path that each value came from.
+
+use std::collections::BTreeMap;
+
+use aicr_settings::{Scope, Setting, SpacePath, Text};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use serde_json::Value;
+
+use crate::{Criterion, Effective, McpServer, Sourced};
+
+impl Serialize for Effective {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Json<'a> {
+            #[serde(flatten)]
+            scope: &'a Scope,
+            connector_path: &'a str,
+            connector_path_scope: &'a str,
+            system_prompt: &'a str,
+            system_prompt_scope: &'a str,
+            mcp_servers: &'a BTreeMap<Text, Sourced<McpServer>>,
+            criteria: &'a [Sourced<Criterion>],
+        }
+
+        let connector_path = self.connector_path.as_ref();
+        let system_prompt = self.system_prompt.as_ref();
+        let json = Json {
+            scope: &self.scope,
+            connector_path: connector_path.map_or("", |text| text.as_str()),
+            connector_path_scope: connector_path.map_or("", |text| text.scope.path()),
+            system_prompt: system_prompt.map_or("", |text| text.as_str()),
+            system_prompt_scope: system_prompt.map_or("", |text| text.scope.path()),
+            mcp_servers: &self.mcp_servers,
+            criteria: &self.criteria,
+        };
+        json.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Effective {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        from_json(&Value::deserialize(deserializer)?).map_err(D::Error::custom)
+    }
+}
+
+/// The keys that a [`Setting`] ignores as read-only.
+#[derive(Deserialize)]
+struct Sources {
+    connector_path_scope: String,
+    system_prompt_scope: String,
+    mcp_servers: BTreeMap<Text, Source>,
+    criteria: Vec<Source>,
+}
+
+#[derive(Deserialize)]
+struct Source {
+    scope: String,
+}
+
+fn from_json(json: &Value) -> serde_json::Result<Effective> {
+    let values: Setting = Setting::deserialize(json)?;
+    let sources = Sources::deserialize(json)?;
+    let scope = &values.scope;
+
+    let mut effective = Effective::empty(scope.clone());
+    if let Some(text) = values.connector_path {
+        effective.connector_path = Some(sourced(text, &sources.connector_path_scope, scope)?);
+    }
+    if let Some(text) = values.system_prompt {
+        effective.system_prompt = Some(sourced(text, &sources.system_prompt_scope, scope)?);
+    }
+    // Values and sources were read from the same JSON, so they pair up in order.
+    let server_sources = sources.mcp_servers.values();
+    for ((name, server), source) in values.mcp_servers.into_iter().zip(server_sources) {
+        let server = sourced(server, &source.scope, scope)?;
+        effective.mcp_servers.insert(name, server);
+    }
+    for (criterion, source) in values.criteria.into_iter().zip(&sources.criteria) {
+        let criterion = sourced(criterion, &source.scope, scope)?;
+        effective.criteria.push(criterion);
+    }
+    Ok(effective)
+}
+
+/// A path does not say whether it is of a space or a repository. But a value comes only from the
+/// scope that was read or from a space above it, and no such space has that scope's path.
+fn sourced<T>(value: T, path: &str, read: &Scope) -> serde_json::Result<Sourced<T>> {
+    let scope = if path.eq_ignore_ascii_case(read.path()) {
+        read.clone()
+    } else {
+        match path.parse::<SpacePath>() {
+            Ok(space) if space.contains(read) => Scope::Space(space),
+            _ => {
+                return Err(Error::custom(format!(
+                    "{read} inherits nothing from `{path}`"
+                )));
+            }
+        }
+    };
+    Ok(Sourced { value, scope })
+}
