@@ -129,7 +129,7 @@ fn forge(text: &str) {
         );
     }
     let payload = serde_json::from_str(text).unwrap_or_default();
-    let _ = [Kind::GitHub, Kind::HarnessCode].map(|kind| webhook::event(kind, &payload));
+    let _ = Kind::ALL.map(|kind| webhook::event(kind, &payload));
 }
 
 #[test]

@@ -13,59 +13,74 @@ pub struct PullAddress {
     pub number: u64,
 }
 
+/// How one forge reads an address.
+pub(crate) enum Reading {
+    /// No other forge has addresses of this shape.
+    Certain(PullAddress),
+    Possible(PullAddress),
+}
+
 impl PullAddress {
-    /// Each way to read `url`. Gitea and open-source Harness shape theirs alike.
+    /// Each way to read `url`, since some forges shape their addresses alike.
     pub fn readings(url: &Url) -> Result<Vec<Self>, ForgeError> {
-        let segments: Vec<&str> = url.path_segments().into_iter().flatten().collect();
-        let marker = segments
-            .windows(2)
-            .enumerate()
-            .skip(2)
-            .find_map(|(at, pair)| match pair {
-                [word @ ("pull" | "pulls"), number] => Some((at, *word, number.parse().ok()?)),
-                _ => None,
-            });
-        let refusal = || {
-            ForgeError::Setup(
-                "this is not the address of a pull request, such as https://github.com/acme/api/pull/7"
-                    .into(),
-            )
-        };
-        let (at, word, number) = marker.ok_or_else(refusal)?;
-        let before = segments.split_at(at).0;
-        let reading = |kind, prefix: &[&str], repository: &[&str]| {
-            let mut host =
-                Url::parse(&url.origin().ascii_serialization()).map_err(|_| refusal())?;
-            host.set_path(&prefix.join("/"));
-            Ok(Self {
-                kind,
-                host,
-                repository: repository.join("/"),
-                number,
-            })
-        };
-        let (prefix, name) = before.split_at(at - 2);
-        if let [gateway @ ("ng" | "gateway"), rest @ ..] = before {
-            let after = |key: &str| {
-                rest.windows(2)
-                    .find(|pair| pair.first() == Some(&key))
-                    .and_then(|pair| pair.last().copied())
-            };
-            let path: Vec<&str> = ["account", "orgs", "projects", "repos"]
-                .into_iter()
-                .filter_map(after)
-                .collect();
-            if after("account").is_some() {
-                return Ok(vec![reading(Kind::HarnessCode, &[gateway], &path)?]);
+        let mut possible = vec![];
+        for kind in Kind::ALL {
+            match (kind.descriptor().read_address)(url) {
+                Some(Reading::Certain(address)) => return Ok(vec![address]),
+                Some(Reading::Possible(address)) => possible.push(address),
+                None => {}
             }
         }
-        match word {
-            "pull" => Ok(vec![reading(Kind::GitHub, prefix, name)?]),
-            _ => Ok(vec![
-                reading(Kind::Gitea, prefix, name)?,
-                reading(Kind::HarnessCode, &[], before)?,
-            ]),
+        if possible.is_empty() {
+            return Err(ForgeError::Setup(
+                "this is not the address of a pull request, such as \
+                 https://github.com/acme/api/pull/7"
+                    .into(),
+            ));
         }
+        Ok(possible)
+    }
+}
+
+/// A path of the form `…/OWNER/REPO/WORD/NUMBER/…`.
+pub(crate) struct PullPath<'a> {
+    url: &'a Url,
+    /// The segments before the word, of which there are at least two.
+    pub leading: Vec<&'a str>,
+    number: u64,
+}
+
+impl<'a> PullPath<'a> {
+    pub fn find(url: &'a Url, word: &str) -> Option<Self> {
+        let mut leading = vec![];
+        let mut segments = url.path_segments()?.peekable();
+        while let Some(segment) = segments.next() {
+            if segment == word
+                && leading.len() >= 2
+                && let Ok(number) = segments.peek()?.parse()
+            {
+                return Some(Self {
+                    url,
+                    leading,
+                    number,
+                });
+            }
+            leading.push(segment);
+        }
+        None
+    }
+
+    /// Its address, on a forge that is served under the path `root`.
+    pub fn address(&self, kind: Kind, root: &[&str], repository: &[&str]) -> Option<PullAddress> {
+        // The origin leaves out any user name and password.
+        let mut host = Url::parse(&self.url.origin().ascii_serialization()).ok()?;
+        host.set_path(&root.join("/"));
+        Some(PullAddress {
+            kind,
+            host,
+            repository: repository.join("/"),
+            number: self.number,
+        })
     }
 }
 
@@ -73,32 +88,51 @@ impl PullAddress {
 mod tests {
     use super::*;
 
-    #[test]
-    fn addresses_are_read() {
-        let read = |url: &str| {
-            let readings = PullAddress::readings(&url.parse().unwrap()).unwrap_or_default();
-            readings
-                .iter()
-                .map(|a| format!("{:?} {} {} {}", a.kind, a.host, a.repository, a.number))
-                .collect::<Vec<_>>()
+    fn readings(url: &str) -> Vec<String> {
+        let describe = |address: PullAddress| {
+            let PullAddress {
+                kind,
+                host,
+                repository,
+                number,
+            } = address;
+            format!("{kind:?} {host} {repository} {number}")
         };
+        let readings = PullAddress::readings(&url.parse().unwrap()).unwrap_or_default();
+        readings.into_iter().map(describe).collect()
+    }
+
+    #[test]
+    fn credentials_and_trailing_parts_are_dropped() {
         assert_eq!(
-            read("https://u:p@github.com/pull/7/pull/8/files?w=1#x"),
+            readings("https://u:p@github.com/pull/7/pull/8/files?w=1#x"),
             ["GitHub https://github.com/ pull/7 8"]
         );
+    }
+
+    #[test]
+    fn gitea_and_open_source_harness_look_alike() {
         assert_eq!(
-            read("http://h:3/git/a/b/pulls/7"),
+            readings("http://h:3/git/a/b/pulls/7"),
             [
                 "Gitea http://h:3/git a/b 7",
                 "HarnessCode http://h:3/ git/a/b 7"
             ]
         );
+    }
+
+    #[test]
+    fn hosted_harness_leaves_no_doubt() {
+        let url = "https://app.harness.io/ng/account/A/module/code/orgs/o/projects/p/repos/r\
+                   /pulls/7/changes";
         assert_eq!(
-            read(
-                "https://app.harness.io/ng/account/A/module/code/orgs/o/projects/p/repos/r/pulls/7/changes"
-            ),
+            readings(url),
             ["HarnessCode https://app.harness.io/ng A/o/p/r 7"]
         );
-        assert!(read("https://github.com/a/b/issues/7").is_empty());
+    }
+
+    #[test]
+    fn an_issue_is_not_a_pull_request() {
+        assert_eq!(readings("https://github.com/a/b/issues/7"), [""; 0]);
     }
 }

@@ -152,7 +152,7 @@ impl Publisher<'_> {
                 }
                 result => return result,
             }
-            pull.may_have_comments = (true, true);
+            pull.may_have_comments = Default::default();
         }
     }
 
@@ -288,7 +288,7 @@ impl Publisher<'_> {
 
     fn with_unknown_comments(&self) -> PullRequest {
         PullRequest {
-            may_have_comments: (true, true),
+            may_have_comments: Default::default(),
             ..self.pull.clone()
         }
     }

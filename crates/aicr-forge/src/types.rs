@@ -22,9 +22,24 @@ pub struct PullRequest {
     pub is_public: bool,
     pub labels: Vec<String>,
     pub requested_reviewers: Vec<String>,
-    /// False only if the forge says that there are none, which saves asking.
     #[serde(skip)]
-    pub(crate) may_have_comments: (bool, bool),
+    pub(crate) may_have_comments: MayHaveComments,
+}
+
+/// Each is false only if the forge says that there are none, which saves asking.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct MayHaveComments {
+    pub in_conversation: bool,
+    pub on_lines: bool,
+}
+
+impl Default for MayHaveComments {
+    fn default() -> Self {
+        Self {
+            in_conversation: true,
+            on_lines: true,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +76,7 @@ impl PullRequest {
             is_public: true,
             labels: vec![],
             requested_reviewers: vec![],
-            may_have_comments: (true, true),
+            may_have_comments: MayHaveComments::default(),
         }
     }
 
@@ -80,7 +95,6 @@ pub struct Remote {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Label {
     pub id: u64,
-    #[serde(alias = "key")]
     pub name: String,
 }
 
@@ -103,15 +117,6 @@ pub struct PostedComment {
     pub awaits_resolution: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum CommentId {
-    Conversation(u64),
-    Line(u64),
-}
-
-impl CommentId {
-    pub(crate) fn number(self) -> u64 {
-        let (Self::Conversation(number) | Self::Line(number)) = self;
-        number
-    }
-}
+/// Only the module of the comment's forge builds one, or knows what it means.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CommentId(pub String);

@@ -6,135 +6,127 @@ use aws_lc_rs::hmac;
 pub use reqwest::header::HeaderMap;
 use serde_json::Value;
 
+pub use crate::github::repository_of_delivery as repository;
 use crate::{Kind, PullRequest};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Event {
-    /// It was opened or reopened, or got a commit.
-    Changed {
-        number: u64,
-    },
-    /// It was edited, closed or merged.
-    Touched {
-        number: u64,
-    },
+    /// The pull request was opened or reopened, or got a commit.
+    Changed { number: u64 },
+    /// The pull request was closed or merged, or its title, description or target branch changed.
+    Touched { number: u64 },
+    /// Someone pushed to this branch, by force or not. Its name has no `refs/heads/`.
+    BranchMoved { branch: String },
+    /// Someone commented on the pull request.
     Comment {
         number: u64,
         id: u64,
         author: String,
         text: String,
     },
-    /// Someone pressed GitHub's re-run button, which takes write access.
-    Rerun {
-        head: CommitSha,
-        by: String,
-    },
+    /// Someone pressed a check's re-run button, which takes write access.
+    Rerun { head: CommitSha, by: String },
+    /// A merge queue waits for the checks of this commit.
     Queued(Box<PullRequest>),
 }
 
 /// Whether the holder of `secret` signed `body`.
 pub fn is_signed(kind: Kind, headers: &HeaderMap, body: &[u8], secret: &str) -> bool {
-    let names: &[&str] = match kind {
-        Kind::GitHub => &["x-hub-signature-256"],
-        Kind::Gitea => &["x-gitea-signature", "x-forgejo-signature"],
-        Kind::HarnessCode => &["x-gitness-signature", "x-harness-signature"],
-    };
-    let key = hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes());
-    let mut signatures = names.iter().filter_map(|name| {
-        hex::decode(aicr_http::header(headers, name)?.trim_start_matches("sha256=")).ok()
-    });
-    signatures.any(|signature| hmac::verify(&key, body, &signature).is_ok())
+    (kind.descriptor().is_signed)(headers, body, secret)
 }
 
-/// The `owner/repo` that a GitHub or Gitea payload is about.
-pub fn repository(payload: &Value) -> Option<&str> {
-    payload.pointer("/repository/full_name")?.as_str()
-}
-
-/// The event in a payload, if it is one that concerns us. Headers are not signed, so they play no part.
+/// The event in a payload, if it is one that concerns us. Headers are not signed, so they play no
+/// part.
 pub fn event(kind: Kind, payload: &Value) -> Option<Event> {
-    let text = |pointer: &str| payload.pointer(pointer).and_then(Value::as_str);
-    let number = |pointer: &str| {
-        payload
+    (kind.descriptor().read_event)(Payload(payload))
+}
+
+/// Whether a header with one of these `names` holds the body's HMAC-SHA256, in hexadecimal.
+pub(crate) fn has_hmac(names: &[&str], headers: &HeaderMap, body: &[u8], secret: &str) -> bool {
+    let key = hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes());
+    names
+        .iter()
+        .filter_map(|name| aicr_http::header(headers, name))
+        .filter_map(|value| hex::decode(value.trim_start_matches("sha256=")).ok())
+        .any(|signature| hmac::verify(&key, body, &signature).is_ok())
+}
+
+/// The event for a push to `reference`, unless that is a tag or some other kind of reference.
+pub(crate) fn branch_moved(reference: &str) -> Option<Event> {
+    let branch = reference.strip_prefix("refs/heads/")?.to_owned();
+    Some(Event::BranchMoved { branch })
+}
+
+/// A delivery's JSON, read by JSON pointers.
+#[derive(Clone, Copy)]
+pub(crate) struct Payload<'a>(&'a Value);
+
+impl<'a> Payload<'a> {
+    pub fn has(self, pointer: &str) -> bool {
+        self.0
             .pointer(pointer)
-            .and_then(Value::as_u64)
-            .filter(|number| i64::try_from(*number).is_ok())
-    };
-    let comment = |pull: &str, author: &str, body: &str| {
-        Some(Event::Comment {
-            number: number(pull)?,
-            id: number("/comment/id")?,
-            author: text(author)?.into(),
-            text: text(body)?.into(),
-        })
-    };
-    if kind == Kind::HarnessCode {
-        return match text("/trigger")? {
-            "pullreq_created" | "pullreq_reopened" | "pullreq_branch_updated" => {
-                Some(Event::Changed {
-                    number: number("/pull_req/number")?,
-                })
-            }
-            "pullreq_updated"
-            | "pullreq_target_branch_changed"
-            | "pullreq_closed"
-            | "pullreq_merged" => Some(Event::Touched {
-                number: number("/pull_req/number")?,
-            }),
-            "pullreq_comment_created" => {
-                comment("/pull_req/number", "/principal/uid", "/comment/text")
-            }
-            "merge_queue_checks_requested" => Some(Event::Queued(Box::new(PullRequest::queued(
-                0,
-                text("/commit_sha")?.parse().ok()?,
-                text("/branch")?,
-                None,
-            )))),
-            _ => None,
-        };
+            .is_some_and(|value| !value.is_null())
     }
-    let is_on_pull = payload
-        .pointer("/issue/pull_request")
-        .is_some_and(|pull| !pull.is_null());
-    match text("/action")? {
-        "created" if is_on_pull => comment("/issue/number", "/comment/user/login", "/comment/body"),
-        _ if payload.get("comment").is_some() => None,
-        "opened" | "reopened" | "synchronize" | "synchronized" => Some(Event::Changed {
-            number: number("/pull_request/number")?,
-        }),
-        "edited" | "closed" => Some(Event::Touched {
-            number: number("/pull_request/number")?,
-        }),
-        "rerequested" => {
-            let head = text("/check_run/head_sha")
-                .or(text("/check_suite/head_sha"))?
-                .parse()
-                .ok()?;
-            Some(Event::Rerun {
-                head,
-                by: text("/sender/login")?.into(),
-            })
+
+    pub fn text(self, pointer: &str) -> Option<&'a str> {
+        self.0.pointer(pointer)?.as_str()
+    }
+
+    pub fn commit(self, pointer: &str) -> Option<CommitSha> {
+        self.text(pointer)?.parse().ok()
+    }
+
+    /// `None` for a number that a database's signed column could not hold.
+    pub fn number(self, pointer: &str) -> Option<u64> {
+        self.0.pointer(pointer)?.as_i64()?.try_into().ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn moved(branch: &str) -> Option<Event> {
+        Some(Event::BranchMoved {
+            branch: branch.to_owned(),
+        })
+    }
+
+    #[test]
+    fn a_push_moves_a_branch_unless_it_is_of_a_tag_or_deletes() {
+        for kind in [Kind::GitHub, Kind::Gitea] {
+            let push = |reference: &str, digit: &str| {
+                event(kind, &json!({"ref": reference, "after": digit.repeat(40)}))
+            };
+            assert_eq!(push("refs/heads/v1/main", "a"), moved("v1/main"), "{kind}");
+            assert_eq!(push("refs/tags/v1", "a"), None, "{kind}");
+            assert_eq!(push("refs/heads/gone", "0"), None, "{kind}");
         }
-        "checks_requested" => {
-            // The queue's branch is named `…/pr-NUMBER-BASE`.
-            let number = text("/merge_group/head_ref")?
-                .rsplit("/pr-")
-                .next()?
-                .split('-')
-                .next()?
-                .parse()
-                .unwrap_or(0);
-            let (head, base) = (
-                text("/merge_group/head_sha")?.parse().ok()?,
-                text("/merge_group/base_sha")?.parse().ok(),
-            );
-            Some(Event::Queued(Box::new(PullRequest::queued(
-                number,
-                head,
-                text("/merge_group/base_ref")?,
-                base,
-            ))))
+    }
+
+    #[test]
+    fn a_push_on_harness_code_moves_a_branch_unless_it_deletes() {
+        let push = |trigger: &str| {
+            let payload = json!({"trigger": trigger, "ref": {"name": "refs/heads/v1/main"}});
+            event(Kind::HarnessCode, &payload)
+        };
+        assert_eq!(push("branch_updated"), moved("v1/main"));
+        assert_eq!(push("branch_created"), moved("v1/main"));
+        assert_eq!(push("branch_deleted"), None);
+    }
+
+    #[test]
+    fn an_edit_touches_the_pull_request() {
+        let touched = Some(Event::Touched { number: 7 });
+        for kind in [Kind::GitHub, Kind::Gitea] {
+            let payload = json!({"action": "edited", "pull_request": {"number": 7}});
+            assert_eq!(event(kind, &payload), touched, "{kind}");
         }
-        _ => None,
+        for trigger in ["pullreq_updated", "pullreq_target_branch_changed"] {
+            let payload = json!({"trigger": trigger, "pull_req": {"number": 7}});
+            assert_eq!(event(Kind::HarnessCode, &payload), touched, "{trigger}");
+        }
     }
 }

@@ -68,9 +68,9 @@ impl fmt::Display for Write {
                 });
                 f.write_str(&each.collect::<Vec<_>>().join("\n\n"))
             }
-            Self::Edit(id, body) => write!(f, "edit comment {}:\n{body}", id.number()),
-            Self::Resolve(id) => write!(f, "resolve comment {}", id.number()),
-            Self::Delete(id) => write!(f, "delete comment {}, a second copy", id.number()),
+            Self::Edit(id, body) => write!(f, "edit comment {}:\n{body}", id.0),
+            Self::Resolve(id) => write!(f, "resolve comment {}", id.0),
+            Self::Delete(id) => write!(f, "delete comment {}, a second copy", id.0),
             Self::AddLabels(labels) => write!(
                 f,
                 "add labels: {}",

@@ -100,7 +100,7 @@ impl Stage {
                 pull: &pull,
                 style: Style {
                     link,
-                    ..Style::new(self.kind)
+                    ..Style::new(self.kind.limits())
                 },
             };
             publisher.begin(&effective()).await?;

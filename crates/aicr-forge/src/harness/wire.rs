@@ -1,15 +1,17 @@
-//! Harness Code's JSON.
+//! The JSON that Harness Code sends.
 
-use crate::{Label, State};
-use aicr_results::CommitSha;
 use serde::Deserialize;
-use serde_json::Value;
+use serde::de::IgnoredAny;
+
+use crate::api::{read_head, read_status};
+use crate::types::MayHaveComments;
+use crate::{CommentId, PostedCheck, PostedComment, PullRequest, Result, State};
 
 #[derive(Deserialize)]
 pub(super) struct Repository {
     pub path: String,
     pub git_url: String,
-    pub is_public: bool,
+    is_public: bool,
     #[serde(default)]
     pub archived: bool,
 }
@@ -24,36 +26,129 @@ pub(super) struct Principal {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Pull {
-    pub number: u64,
-    pub state: State,
-    pub title: String,
-    pub description: String,
-    pub author: Principal,
-    pub source_sha: CommitSha,
-    pub source_branch: String,
-    pub target_branch: String,
-    pub merge_base_sha: String,
-    pub source_repo_id: Option<i64>,
-    pub target_repo_id: i64,
-    pub labels: Option<Vec<Label>>,
+pub(super) struct Label {
+    id: u64,
+    key: String,
+    values: Option<Vec<IgnoredAny>>,
 }
 
+impl Label {
+    /// Such a label cannot be applied by its name alone.
+    pub fn takes_a_value(&self) -> bool {
+        self.values
+            .as_ref()
+            .is_some_and(|values| !values.is_empty())
+    }
+}
+
+impl From<Label> for crate::Label {
+    fn from(label: Label) -> Self {
+        Self {
+            id: label.id,
+            name: label.key,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Pull {
+    number: u64,
+    state: State,
+    title: String,
+    description: String,
+    author: Principal,
+    source_sha: String,
+    source_branch: String,
+    target_branch: String,
+    merge_base_sha: String,
+    source_repo_id: Option<i64>,
+    target_repo_id: i64,
+    labels: Option<Vec<Label>>,
+}
+
+impl Pull {
+    pub fn has_head(&self) -> bool {
+        !self.source_sha.is_empty()
+    }
+
+    /// `page` is the repository's address in a browser.
+    pub fn into_pull_request(self, repository: &Repository, page: &str) -> Result<PullRequest> {
+        let labels = self.labels.unwrap_or_default().into_iter();
+        Ok(PullRequest {
+            number: self.number,
+            state: self.state,
+            title: self.title,
+            description: self.description,
+            author: self.author.uid,
+            author_id: self.author.id,
+            head: read_head(self.number, &self.source_sha)?,
+            source_branch: self.source_branch,
+            target_branch: self.target_branch,
+            recorded_base: self.merge_base_sha.parse().ok(),
+            url: format!("{page}/pulls/{}", self.number),
+            is_from_fork: self.source_repo_id != Some(self.target_repo_id),
+            is_public: repository.is_public,
+            labels: labels.map(|label| label.key).collect(),
+            requested_reviewers: vec![],
+            may_have_comments: MayHaveComments::default(),
+        })
+    }
+}
+
+/// A comment, or a reply to one.
 #[derive(Deserialize)]
 pub(super) struct Activity {
-    pub id: u64,
-    pub parent_id: Option<u64>,
-    pub text: String,
-    pub author: Principal,
-    pub deleted: Option<i64>,
-    pub resolved: Option<i64>,
-    pub code_comment: Option<Value>,
+    id: u64,
+    parent_id: Option<u64>,
+    text: String,
+    author: Principal,
+    /// When it was deleted.
+    deleted: Option<i64>,
+    /// When it was resolved.
+    resolved: Option<i64>,
+}
+
+impl Activity {
+    pub fn starts_a_thread(&self) -> bool {
+        self.deleted.is_none() && self.parent_id.is_none()
+    }
+}
+
+impl From<Activity> for PostedComment {
+    fn from(activity: Activity) -> Self {
+        Self {
+            id: comment_id(activity.id),
+            author: activity.author.uid,
+            body: activity.text,
+            awaits_resolution: activity.resolved.is_none(),
+        }
+    }
 }
 
 #[derive(Deserialize)]
-pub(super) struct Reported {
-    pub identifier: String,
-    pub status: String,
+pub(super) struct NewComment {
+    pub id: u64,
+}
+
+pub(super) fn comment_id(number: u64) -> CommentId {
+    CommentId(number.to_string())
+}
+
+#[derive(Deserialize)]
+pub(super) struct Check {
+    identifier: String,
+    status: String,
     #[serde(default)]
-    pub summary: String,
+    summary: String,
+}
+
+impl From<Check> for PostedCheck {
+    fn from(check: Check) -> Self {
+        Self {
+            name: check.identifier,
+            status: read_status(&check.status),
+            summary: check.summary,
+            id: None,
+        }
+    }
 }

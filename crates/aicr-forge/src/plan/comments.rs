@@ -88,12 +88,12 @@ impl Ours {
         let Some((posted, comment)) = self.first.get(&wanted.marker) else {
             return vec![Write::Comment(wanted.body())];
         };
-        let edit = (comment != wanted).then(|| Write::Edit(posted.id, wanted.body()));
+        let edit = (comment != wanted).then(|| Write::Edit(posted.id.clone(), wanted.body()));
         edit.into_iter()
             .chain(
                 posted
                     .awaits_resolution
-                    .then_some(Write::Resolve(posted.id)),
+                    .then_some(Write::Resolve(posted.id.clone())),
             )
             .collect()
     }
@@ -133,7 +133,7 @@ pub(crate) fn comments(
         };
         match ours.first.get(&Marker::Finding(fingerprint)) {
             Some((posted, comment)) if matches!(comment.marker, Marker::Fixed(_)) => {
-                writes.push(Write::Edit(posted.id, wanted().body()))
+                writes.push(Write::Edit(posted.id.clone(), wanted().body()))
             }
             None if *is_commentable && commented.len() < MAX_LINE_COMMENTS => {
                 commented.insert(fingerprint);
@@ -159,7 +159,7 @@ pub(crate) fn comments(
     let summary = summary_comment_with_memo(review, &commented, style, results.memo);
     writes.extend(ours.show(&summary));
     writes.extend(fixes(review, &current, ours, &pull.head));
-    writes.extend(ours.copies.iter().copied().map(Write::Delete));
+    writes.extend(ours.copies.iter().cloned().map(Write::Delete));
     writes
 }
 
@@ -181,12 +181,13 @@ fn fixes(
                 .is_some_and(|result| result.complete)
         {
             writes.extend(
-                fixed_comment(comment, head).map(|fixed| Write::Edit(posted.id, fixed.body())),
+                fixed_comment(comment, head)
+                    .map(|fixed| Write::Edit(posted.id.clone(), fixed.body())),
             );
             writes.extend(
                 posted
                     .awaits_resolution
-                    .then_some(Write::Resolve(posted.id)),
+                    .then_some(Write::Resolve(posted.id.clone())),
             );
         }
     }

@@ -127,11 +127,7 @@ impl Spec {
 
 impl ForgeSpec {
     pub(crate) fn address(&self, kind: Kind) -> Result<Url> {
-        let usual = match kind {
-            Kind::GitHub => "https://github.com",
-            Kind::HarnessCode => "https://app.harness.io",
-            Kind::Gitea => "",
-        };
+        let usual = kind.default_address().unwrap_or_default();
         self.url
             .as_deref()
             .unwrap_or(usual)

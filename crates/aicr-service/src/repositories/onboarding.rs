@@ -163,7 +163,7 @@ impl Repositories {
             .filter(|name| !name.is_empty());
         let identifier = given
             .or(old.as_ref().map(|old| old.identifier.as_str()))
-            .or((client.kind == Kind::HarnessCode).then_some(path.as_str()));
+            .or(client.kind.default_repository_name(path.as_str()));
         let identifier = identifier
             .ok_or_else(|| invalid("repo_identifier", "is required the first time"))?
             .to_owned();

@@ -28,7 +28,7 @@ impl Reviews {
         let style = Style {
             name: self.config.name.clone(),
             link,
-            forge: reach.client.kind,
+            forge: reach.client.kind.limits(),
         };
         Turn {
             publisher: Publisher {

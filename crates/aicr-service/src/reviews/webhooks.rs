@@ -98,6 +98,7 @@ impl Reviews {
                     .enqueue(&mut db, repo.id, signed(number))
                     .await?
             }
+            Event::BranchMoved { .. } => return Ok(()),
             Event::Queued(commit) => {
                 db.request_job(
                     repo.id,

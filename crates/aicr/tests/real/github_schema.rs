@@ -184,6 +184,7 @@ fn its_example_webhooks_are_read() {
                 Some(Event::Comment { .. }) => "comment",
                 Some(Event::Rerun { .. }) => "rerun",
                 Some(Event::Queued(_)) => "queued",
+                Some(Event::BranchMoved { .. }) => "branch moved",
                 None => continue,
             };
             understood.insert(
@@ -199,6 +200,7 @@ fn its_example_webhooks_are_read() {
         "pull_request opened: changed",
         "pull_request reopened: changed",
         "pull_request synchronize: changed",
+        "push null: branch moved",
     ];
     assert_eq!(Vec::from_iter(understood), expected);
 }

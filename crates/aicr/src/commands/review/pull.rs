@@ -5,14 +5,13 @@ use std::path::Path;
 use aicr_agent::Standing;
 use aicr_forge::webhook::{self, Event};
 use aicr_forge::{
-    AppCredentials, Credentials, Forge, ForgeError, Host, Kind, Published, Publisher, PullAddress,
-    PullRequest, Results, State,
+    Forge, ForgeError, Host, Kind, Published, Publisher, PullAddress, PullRequest, Results, State,
 };
 use aicr_git::{Mirror, Repo};
 use aicr_render::{Link, Memo, Style};
 use aicr_results::stable_hash;
 use anyhow::{Context, Result, bail, ensure};
-use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::Value;
 use url::Url;
 
@@ -37,8 +36,8 @@ pub struct Args {
     #[arg(long, requires = "pr")]
     trust_author: bool,
     /// The kind of forge, where its address and the tokens that are set leave a doubt
-    #[arg(long, value_enum, requires = "pr")]
-    forge: Option<ForgeName>,
+    #[arg(long, value_parser = forge_parser(), requires = "pr")]
+    forge: Option<Kind>,
     /// A page for the checks and comments to link to
     #[arg(long, value_name = "URL", requires = "pr")]
     results_url: Option<Link>,
@@ -47,11 +46,8 @@ pub struct Args {
     name: Option<String>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum ForgeName {
-    Github,
-    Gitea,
-    HarnessCode,
+fn forge_parser() -> impl TypedValueParser<Value = Kind> {
+    PossibleValuesParser::new(Kind::ALL.map(Kind::option_name)).try_map(|name| name.parse::<Kind>())
 }
 
 pub async fn run(args: &super::Args, target: &str) -> Result<Exit> {
@@ -62,8 +58,12 @@ pub async fn run(args: &super::Args, target: &str) -> Result<Exit> {
         } else {
             (options.address(target)?, None)
         };
-        let forge = Host::new(address.kind, &address.host, credentials(address.kind)?)?
-            .repository(&address.repository)?;
+        let forge = Host::new(
+            address.kind,
+            &address.host,
+            address.kind.credentials(variable)?,
+        )?
+        .repository(&address.repository)?;
         let pull = match queued {
             Some(pull) => pull,
             None => forge.pull(address.number).await?,
@@ -125,7 +125,7 @@ pub async fn run(args: &super::Args, target: &str) -> Result<Exit> {
             })
             .await;
         args.spending.keep_standing(&name, &standing).await;
-        let memo = standing.to_memo(Memo::limit(forge.kind()), pull.is_public);
+        let memo = standing.to_memo(Memo::limit(forge.kind().limits()), pull.is_public);
         let memo = memo.as_deref().and_then(Memo::new);
         let commentable = aicr_forge::commentable(&review, &fetched.change.files);
         let results = Results {
@@ -233,13 +233,9 @@ impl Args {
             .context("`--pr` takes the address of a pull request")?;
         let mut readings = PullAddress::readings(&url)?;
         match self.forge {
-            Some(ForgeName::Github) => readings.retain(|reading| reading.kind == Kind::GitHub),
-            Some(ForgeName::Gitea) => readings.retain(|reading| reading.kind == Kind::Gitea),
-            Some(ForgeName::HarnessCode) => {
-                readings.retain(|reading| reading.kind == Kind::HarnessCode)
-            }
+            Some(kind) => readings.retain(|reading| reading.kind == kind),
             None if readings.len() > 1 => {
-                readings.retain(|reading| variable(token_variable(reading.kind)).is_some())
+                readings.retain(|reading| variable(reading.kind.token_variable()).is_some())
             }
             None => {}
         }
@@ -256,35 +252,13 @@ impl Args {
     }
 
     fn style(&self, forge: &dyn Forge) -> Style {
-        let usual = Style::new(forge.kind());
+        let usual = Style::new(forge.kind().limits());
         Style {
             name: self.name.clone().unwrap_or(usual.name),
             link: self.results_url.clone(),
             ..usual
         }
     }
-}
-
-fn token_variable(kind: Kind) -> &'static str {
-    match kind {
-        Kind::GitHub => "GITHUB_TOKEN",
-        Kind::Gitea => "GITEA_TOKEN",
-        Kind::HarnessCode => "HARNESS_API_KEY",
-    }
-}
-
-fn credentials(kind: Kind) -> Result<Credentials> {
-    if let Some(app_id) = variable("GITHUB_APP_ID").filter(|_| kind == Kind::GitHub) {
-        let private_key = variable("GITHUB_APP_PRIVATE_KEY")
-            .context("GITHUB_APP_ID needs GITHUB_APP_PRIVATE_KEY")?;
-        return Ok(Credentials::App(AppCredentials {
-            app_id: app_id.parse().context("GITHUB_APP_ID is not a number")?,
-            private_key,
-        }));
-    }
-    variable(token_variable(kind))
-        .map(Credentials::Token)
-        .with_context(|| format!("set {}", token_variable(kind)))
 }
 
 /// The event names the pull request. Its head comes from the forge, since `GITHUB_SHA` is a merge commit.

@@ -1,0 +1,189 @@
+//! One repository on Harness Code.
+
+use std::sync::Arc;
+
+use aicr_results::{CommitSha, Reviewer};
+use async_trait::async_trait;
+use serde_json::Value;
+use tokio::sync::OnceCell;
+use url::Url;
+
+use super::host::{Edition, Host};
+use super::writer::Writer;
+use super::{webhook, wire};
+use crate::api::{Client, basic_authorization, without_last_slash};
+use crate::{
+    Forge, ForgeError, Kind, Label, PostedCheck, PostedComment, PullRequest, Remote, Result, Write,
+};
+
+pub(super) struct Repository {
+    host: Arc<Host>,
+    space: String,
+    name: String,
+    route: String,
+    details: OnceCell<wire::Repository>,
+}
+
+impl Repository {
+    pub fn new(host: Arc<Host>, space: &str, name: &str) -> Self {
+        Self {
+            route: host.repository_route(space, name),
+            host,
+            space: space.to_owned(),
+            name: name.to_owned(),
+            details: OnceCell::new(),
+        }
+    }
+
+    pub fn client(&self) -> Client<'_> {
+        self.host.client(&self.space).under(&self.route)
+    }
+
+    pub async fn search_users(&self, text: &str) -> Result<Vec<wire::Principal>> {
+        self.host.search_users(&self.space, text).await
+    }
+
+    async fn details(&self) -> Result<&wire::Repository> {
+        let ask = || async { self.host.client(&self.space).get(&self.route).await };
+        self.details.get_or_try_init(ask).await
+    }
+
+    fn page(&self) -> String {
+        self.host.repository_page(&self.space, &self.name)
+    }
+
+    async fn git_url(&self) -> Result<String> {
+        if self.host.edition == Edition::OpenSource {
+            let root = without_last_slash(&self.host.url);
+            return Ok(format!("{root}/git/{}/{}.git", self.space, self.name));
+        }
+        match Url::parse(&self.details().await?.git_url) {
+            Ok(url) if self.host.owns(&url) => Ok(url.into()),
+            _ => Err(ForgeError::Setup(
+                "the repository's git address is on another host".into(),
+            )),
+        }
+    }
+
+    async fn is_writer_in(&self, space: &str, login: &str) -> Result<bool> {
+        let path = format!("spaces/{space}/+/members");
+        let members: Vec<Value> = self.host.client(space).list(&path).await?;
+        Ok(members.iter().any(|member| {
+            let uid = member.pointer("/principal/uid").and_then(Value::as_str);
+            let role = member.get("role").and_then(Value::as_str);
+            uid == Some(login) && matches!(role, Some("contributor" | "space_owner"))
+        }))
+    }
+}
+
+#[async_trait]
+impl Forge for Repository {
+    fn kind(&self) -> Kind {
+        Kind::HarnessCode
+    }
+
+    async fn own_login(&self) -> Result<String> {
+        self.host.own_login(&self.space).await
+    }
+
+    async fn remote(&self) -> Result<Remote> {
+        Ok(Remote {
+            url: self.git_url().await?,
+            authorization: basic_authorization("aicr", &self.host.token),
+        })
+    }
+
+    async fn pull(&self, number: u64) -> Result<PullRequest> {
+        let pull: wire::Pull = self.client().get(&format!("pullreq/{number}")).await?;
+        pull.into_pull_request(self.details().await?, &self.page())
+    }
+
+    async fn open_pulls(&self) -> Result<Vec<PullRequest>> {
+        let pulls: Vec<wire::Pull> = self.client().list("pullreq?state=open").await?;
+        let details = self.details().await?;
+        let page = self.page();
+        pulls
+            .into_iter()
+            .filter(wire::Pull::has_head)
+            .map(|pull| pull.into_pull_request(details, &page))
+            .collect()
+    }
+
+    async fn labels(&self, pull: &PullRequest) -> Result<Vec<Label>> {
+        let path = format!("pullreq/{}/labels?assignable=true", pull.number);
+        let labels: Vec<wire::Label> = self.client().list_field(&path, "label_data").await?;
+        Ok(labels
+            .into_iter()
+            .filter(|label| !label.takes_a_value())
+            .map(Label::from)
+            .collect())
+    }
+
+    async fn checks(&self, commit: &CommitSha) -> Result<Vec<PostedCheck>> {
+        let path = format!("checks/commits/{commit}");
+        let checks: Vec<wire::Check> = self.client().list(&path).await?;
+        Ok(checks.into_iter().map(PostedCheck::from).collect())
+    }
+
+    /// One request gives both kinds of comment.
+    async fn comments(&self, pull: &PullRequest, _with_lines: bool) -> Result<Vec<PostedComment>> {
+        let number = pull.number;
+        let path = format!("pullreq/{number}/activities?type=comment&type=code-comment");
+        let activities: Option<Vec<wire::Activity>> = self.client().get(&path).await?;
+        Ok(activities
+            .unwrap_or_default()
+            .into_iter()
+            .filter(wire::Activity::starts_a_thread)
+            .map(PostedComment::from)
+            .collect())
+    }
+
+    async fn logins(&self, people: &[Reviewer]) -> Result<Vec<Option<String>>> {
+        let mut logins = vec![];
+        for person in people {
+            let mut users = self.search_users(&person.email).await?.into_iter();
+            let user = users.find(|user| user.email.eq_ignore_ascii_case(&person.email));
+            logins.push(user.map(|user| user.uid));
+        }
+        Ok(logins)
+    }
+
+    async fn can_write(&self, login: &str) -> Result<bool> {
+        // The hosted product keeps roles outside this API, so nobody is known to have the right.
+        if self.host.edition == Edition::Hosted {
+            return Ok(false);
+        }
+        // A role in any space above the repository counts.
+        let mut segments = vec![];
+        for segment in self.space.split('/') {
+            segments.push(segment);
+            if self.is_writer_in(&segments.join("/"), login).await? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    async fn write(&self, pull: &PullRequest, write: &Write, link: Option<&str>) -> Result<()> {
+        let writer = Writer::new(self, pull);
+        match write {
+            Write::Check { check, .. } => writer.set_check(check, link).await,
+            Write::Comment(text) => writer.post_comment(text).await,
+            Write::LineComments(comments) => writer.post_line_comments(comments).await,
+            Write::Edit(id, text) => writer.edit(id, text).await,
+            Write::Resolve(id) => writer.resolve(id).await,
+            Write::Delete(id) => writer.delete(id).await,
+            Write::AddLabels(labels) => writer.add_labels(labels).await,
+            Write::AddReviewers(logins) => writer.add_reviewers(logins).await,
+        }
+    }
+
+    async fn set_webhook(&self, url: &str, secret: Option<&str>) -> Result<()> {
+        let client = self.client();
+        webhook::remove(&client, url).await?;
+        if let Some(secret) = secret {
+            webhook::add(&client, url, secret).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,87 @@
+//! Harness Code's webhooks and events.
+
+use aws_lc_rs::digest::{SHA256, digest};
+use serde_json::{Value, json};
+
+use crate::api::{Client, url_encoded};
+use crate::webhook::{Event, HeaderMap, Payload, branch_moved, has_hmac};
+use crate::{PullRequest, Result};
+
+/// Those that [`read_event`] reads.
+const TRIGGERS: &[&str] = &[
+    "branch_created",
+    "branch_updated",
+    "pullreq_created",
+    "pullreq_reopened",
+    "pullreq_branch_updated",
+    "pullreq_updated",
+    "pullreq_target_branch_changed",
+    "pullreq_closed",
+    "pullreq_merged",
+    "pullreq_comment_created",
+    "merge_queue_checks_requested",
+];
+
+pub(super) async fn add(client: &Client<'_>, url: &str, secret: &str) -> Result<()> {
+    let hook = json!({
+        "identifier": identifier_for(url),
+        "display_name": "aicr",
+        "url": url,
+        "secret": secret,
+        "enabled": true,
+        "triggers": TRIGGERS,
+    });
+    client.post("webhooks", &hook).await
+}
+
+/// Removes each webhook that calls `url`.
+pub(super) async fn remove(client: &Client<'_>, url: &str) -> Result<()> {
+    for hook in client.list::<Value>("webhooks").await? {
+        if hook.get("url").and_then(Value::as_str) == Some(url)
+            && let Some(identifier) = hook.get("identifier").and_then(Value::as_str)
+        {
+            let path = format!("webhooks/{}", url_encoded(identifier));
+            client.delete(&path).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Two services may watch one repository, and their webhooks need different identifiers.
+fn identifier_for(url: &str) -> String {
+    let mut hash = hex::encode(digest(&SHA256, url.as_bytes()));
+    hash.truncate(8);
+    format!("aicr_{hash}")
+}
+
+pub(super) fn is_signed(headers: &HeaderMap, body: &[u8], secret: &str) -> bool {
+    let names = ["x-gitness-signature", "x-harness-signature"];
+    has_hmac(&names, headers, body, secret)
+}
+
+pub(super) fn read_event(payload: Payload<'_>) -> Option<Event> {
+    let number = payload.number("/pull_req/number");
+    match payload.text("/trigger")? {
+        "branch_created" | "branch_updated" => branch_moved(payload.text("/ref/name")?),
+        "pullreq_created" | "pullreq_reopened" | "pullreq_branch_updated" => {
+            Some(Event::Changed { number: number? })
+        }
+        "pullreq_updated"
+        | "pullreq_target_branch_changed"
+        | "pullreq_closed"
+        | "pullreq_merged" => Some(Event::Touched { number: number? }),
+        "pullreq_comment_created" => Some(Event::Comment {
+            number: number?,
+            id: payload.number("/comment/id")?,
+            author: payload.text("/principal/uid")?.to_owned(),
+            text: payload.text("/comment/text")?.to_owned(),
+        }),
+        "merge_queue_checks_requested" => {
+            // The payload names neither the pull request nor the base.
+            let head = payload.commit("/commit_sha")?;
+            let commit = PullRequest::queued(0, head, payload.text("/branch")?, None);
+            Some(Event::Queued(Box::new(commit)))
+        }
+        _ => None,
+    }
+}
