@@ -1,24 +1,47 @@
 //! Ready-made criteria. Each has passing and failing examples in `fixtures/catalogue`.
 
-use aicr_settings::{Refusal, Scope, Setting};
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use aicr_settings::{BlankText, Criterion, CriterionId, InvalidId, InvalidPattern, Scope, Setting};
+use serde::Deserialize;
 
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize, Serialize)]
+/// A criterion as the catalogue states it. Its pattern is compiled only when it is used.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Entry {
     /// What `aicr init --add` calls it.
-    #[serde(skip_serializing)]
     pub name: String,
     /// Whether it applies when there are no settings.
-    #[serde(default, skip_serializing)]
+    #[serde(default)]
     pub starter: bool,
     pub title: String,
     pub description: String,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub paths: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub pattern: Option<String>,
+}
+
+/// Why an entry cannot become a criterion.
+#[derive(Debug, thiserror::Error)]
+pub enum InvalidEntry {
+    #[error(transparent)]
+    Id(#[from] InvalidId),
+    #[error(transparent)]
+    Text(#[from] BlankText),
+    #[error(transparent)]
+    Pattern(#[from] InvalidPattern),
+}
+
+impl Entry {
+    /// The entry as an enabled criterion.
+    pub fn criterion(&self, id: CriterionId) -> Result<Criterion, InvalidEntry> {
+        let mut criterion = Criterion::new(id, self.title.parse()?, self.description.parse()?);
+        for glob in &self.paths {
+            criterion.paths.push(glob.parse()?);
+        }
+        if let Some(pattern) = &self.pattern {
+            criterion.pattern = Some(pattern.parse()?);
+        }
+        Ok(criterion)
+    }
 }
 
 #[expect(
@@ -45,30 +68,14 @@ pub fn entries() -> Vec<Entry> {
 pub fn setting<'a>(
     scope: &Scope,
     entries: impl IntoIterator<Item = &'a Entry>,
-) -> Result<Setting, Refusal> {
-    let criteria: Vec<_> = (1..)
-        .zip(entries)
-        .map(|(id, entry)| Enabled {
-            id,
-            entry,
-            enabled: true,
-        })
-        .collect();
-    let draft =
-        aicr_settings::Draft::from_json(&json!({scope.key(): scope.path(), "criteria": criteria}))?;
-    Ok(aicr_settings::assign_ids(vec![draft])?
-        .get(scope)
-        .cloned()
-        .unwrap_or_else(|| Setting::empty(scope.clone())))
-}
-
-/// An entry as a criterion of a settings file.
-#[derive(Serialize)]
-pub struct Enabled<'a> {
-    pub id: u64,
-    #[serde(flatten)]
-    pub entry: &'a Entry,
-    pub enabled: bool,
+) -> Result<Setting, InvalidEntry> {
+    let mut setting = Setting::empty(scope.clone());
+    for (id, entry) in (1..).zip(entries) {
+        setting
+            .criteria
+            .push(entry.criterion(CriterionId::new(id)?)?);
+    }
+    Ok(setting)
 }
 
 #[cfg(test)]
@@ -78,19 +85,11 @@ mod tests {
     #[test]
     fn every_entry_is_a_valid_criterion() {
         let entries = entries();
-        assert_eq!(
-            setting(&Scope::Space("a".parse().unwrap()), &entries)
-                .unwrap()
-                .criteria
-                .len(),
-            entries.len()
-        );
-        assert!(
-            entries
-                .iter()
-                .flat_map(|entry| &entry.paths)
-                .all(|glob| aicr_agent::check_glob(glob).is_ok())
-        );
+        let setting = setting(&Scope::Space("a".parse().unwrap()), &entries).unwrap();
+        assert_eq!(setting.criteria.len(), entries.len());
+        for glob in entries.iter().flat_map(|entry| &entry.paths) {
+            assert_eq!(aicr_agent::check_glob(glob), Ok(()), "for `{glob}`");
+        }
     }
 
     #[test]

@@ -16,7 +16,8 @@ pub struct Args {
 pub enum Command {
     /// Review a change
     #[command(
-        after_help = "Exit codes: 0 all passed, 1 a criterion failed, 2 bad usage or input, 3 a criterion has no verdict."
+        after_help = "Exit codes: 0 all passed, 1 a criterion failed, 2 bad usage or input, \
+                      3 a criterion has no verdict."
     )]
     Review(review::Args),
     /// Try criteria on recent commits, publishing nothing

@@ -9,6 +9,7 @@ mod settings;
 
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::{CommandFactory, Parser};
 use tokio::runtime::Builder;
 
@@ -25,24 +26,25 @@ enum Exit {
 }
 
 fn main() -> ExitCode {
-    let command = Args::parse().command;
-    let runtime = match command {
-        Command::Serve(_) => Builder::new_multi_thread().enable_all().build(),
-        _ => Builder::new_current_thread().enable_all().build(),
-    };
-    let result = runtime.map_err(Into::into).and_then(|runtime| {
-        let result = runtime.block_on(run(command));
-        // A thread that still waits for standard input must not hold up the exit.
-        runtime.shutdown_background();
-        result
-    });
-    ExitCode::from(result.unwrap_or_else(|error| {
+    let exit = run_to_end(Args::parse().command).unwrap_or_else(|error| {
         output::error(&error);
         Exit::BadInput
-    }) as u8)
+    });
+    ExitCode::from(exit as u8)
 }
 
-async fn run(command: Command) -> anyhow::Result<Exit> {
+fn run_to_end(command: Command) -> Result<Exit> {
+    let runtime = match command {
+        Command::Serve(_) => Builder::new_multi_thread().enable_all().build()?,
+        _ => Builder::new_current_thread().enable_all().build()?,
+    };
+    let result = runtime.block_on(run(command));
+    // A thread that still waits for standard input must not hold up the exit.
+    runtime.shutdown_background();
+    result
+}
+
+async fn run(command: Command) -> Result<Exit> {
     match command {
         Command::Review(args) => commands::review::run(args).await,
         Command::Backtest(args) => commands::backtest::run(args).await,
@@ -56,13 +58,14 @@ async fn run(command: Command) -> anyhow::Result<Exit> {
         Command::Completions { shell } => {
             let mut script = vec![];
             clap_complete::generate(shell, &mut Args::command(), "aicr", &mut script);
-            output::print(&String::from_utf8(script)?).map(|()| Exit::Passed)
+            output::print(&String::from_utf8(script)?)?;
+            Ok(Exit::Passed)
         }
     }
 }
 
 /// Dropping the work ends its calls and child processes, and removes its temporary files.
-async fn until_stopped(work: impl Future<Output = anyhow::Result<Exit>>) -> anyhow::Result<Exit> {
+async fn until_stopped(work: impl Future<Output = Result<Exit>>) -> Result<Exit> {
     tokio::select! {
         biased;
         () = stop_signal() => Ok(Exit::Interrupted),

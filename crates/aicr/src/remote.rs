@@ -1,11 +1,18 @@
 //! Calls a running service's API.
 
-use anyhow::{Context, Result, bail, ensure};
-use reqwest::Method;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use reqwest::{Method, Response, StatusCode};
 use serde_json::Value;
 use url::Url;
 
-use crate::config::variable;
+use crate::{config::variable, output};
+
+const PAGE_SIZE: usize = 100;
+/// How often one call waits for the service's limit on writes.
+const MAX_WAITS: usize = 3;
+const MAX_WAIT_SECONDS: u64 = 120;
 
 #[derive(clap::Args)]
 pub struct Server {
@@ -18,12 +25,6 @@ pub struct Server {
         global = true
     )]
     url: Url,
-}
-
-pub struct Remote {
-    http: reqwest::Client,
-    root: String,
-    key: String,
 }
 
 impl Server {
@@ -43,30 +44,96 @@ impl Server {
     }
 }
 
+/// One request. Its path is relative to the API's root.
+pub struct Call {
+    method: Method,
+    path: String,
+    body: Option<Value>,
+    if_version: Option<i64>,
+}
+
+impl Call {
+    pub fn get(path: impl Into<String>) -> Self {
+        Self::new(Method::GET, path.into())
+    }
+
+    pub fn post(path: impl Into<String>) -> Self {
+        Self::new(Method::POST, path.into())
+    }
+
+    pub fn put(path: impl Into<String>) -> Self {
+        Self::new(Method::PUT, path.into())
+    }
+
+    pub fn delete(path: impl Into<String>) -> Self {
+        Self::new(Method::DELETE, path.into())
+    }
+
+    pub fn body(mut self, body: Value) -> Self {
+        self.body = Some(body);
+        self
+    }
+
+    /// The service refuses the call if it has another version by now.
+    pub fn if_version(mut self, version: i64) -> Self {
+        self.if_version = Some(version);
+        self
+    }
+
+    fn new(method: Method, path: String) -> Self {
+        Self {
+            method,
+            path,
+            body: None,
+            if_version: None,
+        }
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CallError {
+    /// The service said no, and why.
+    #[error("{message}")]
+    Refused { status: StatusCode, message: String },
+    /// No service answered.
+    #[error(transparent)]
+    Unanswered(#[from] anyhow::Error),
+}
+
+pub struct Remote {
+    http: reqwest::Client,
+    root: String,
+    key: String,
+}
+
 impl Remote {
-    /// `null` sends no body.
-    pub async fn call(&self, method: Method, path: &str, body: Value) -> Result<Value> {
-        self.call_if(method, path, body, None)
-            .await?
-            .map_err(|(_, message)| anyhow::anyhow!(message))
+    /// The reply, which is `null` if it has no body.
+    pub async fn call(&self, call: Call) -> Result<Value, CallError> {
+        let response = self.send_patiently(&call).await?;
+        let status = response.status();
+        let bytes = response.bytes().await.map_err(anyhow::Error::from)?;
+        let reply: Value = serde_json::from_slice(&bytes).unwrap_or_default();
+        if status.is_success() {
+            return Ok(reply);
+        }
+        let Some(message) = reply.get("message").and_then(Value::as_str) else {
+            let root = &self.root;
+            return Err(anyhow!("{root} answered {status}; is it an aicr service?").into());
+        };
+        let message = message.to_owned();
+        Err(CallError::Refused { status, message })
     }
 
     /// Every page of a list whose path has a query.
     pub async fn list(&self, path: &str) -> Result<Value> {
         let mut items = vec![];
-        for page in 1.. {
-            let Value::Array(more) = self
-                .call(
-                    Method::GET,
-                    &format!("{path}&limit=100&page={page}"),
-                    Value::Null,
-                )
-                .await?
-            else {
+        for number in 1.. {
+            let call = Call::get(format!("{path}&limit={PAGE_SIZE}&page={number}"));
+            let Value::Array(page) = self.call(call).await? else {
                 break;
             };
-            let is_last = more.len() < 100;
-            items.extend(more);
+            let is_last = page.len() < PAGE_SIZE;
+            items.extend(page);
             if is_last {
                 break;
             }
@@ -74,50 +141,41 @@ impl Remote {
         Ok(items.into())
     }
 
-    /// The reply, or the status and message of a refusal.
-    pub async fn call_if(
-        &self,
-        method: Method,
-        path: &str,
-        body: Value,
-        version: Option<i64>,
-    ) -> Result<Result<Value, (u16, String)>> {
-        let mut waits = 0..3;
-        let response = loop {
-            let mut request = self
-                .http
-                .request(method.clone(), format!("{}/{path}", self.root))
-                .bearer_auth(&self.key);
-            request = version.into_iter().fold(request, |request, version| {
-                request.header("if-match", format!("\"{version}\""))
-            });
-            request = if body.is_null() {
-                request
-            } else {
-                request.json(&body)
+    async fn send_patiently(&self, call: &Call) -> Result<Response> {
+        for _ in 0..MAX_WAITS {
+            let response = self.send(call).await?;
+            let Some(wait) = wait_asked_for(&response) else {
+                return Ok(response);
             };
-            let response = request.send().await.map_err(aicr_http::HttpError::from);
-            let response = response.with_context(|| format!("could not reach {}", self.root))?;
-            let wait =
-                aicr_http::retry_after(response.headers()).filter(|wait| wait.as_secs() <= 120);
-            let Some(wait) = wait.filter(|_| response.status() == 429 && waits.next().is_some())
-            else {
-                break response;
-            };
-            crate::output::note(&format!(
-                "Waiting {} seconds for the service's limit on writes.",
-                wait.as_secs()
+            let seconds = wait.as_secs();
+            output::note(&format!(
+                "Waiting {seconds} seconds for the service's limit on writes."
             ));
             tokio::time::sleep(wait).await;
-        };
-        let (status, json) = (
-            response.status(),
-            serde_json::from_slice::<Value>(&response.bytes().await?).unwrap_or_default(),
-        );
-        match json.get("message").and_then(Value::as_str) {
-            _ if status.is_success() => Ok(Ok(json)),
-            Some(message) => Ok(Err((status.as_u16(), message.to_owned()))),
-            None => bail!("{} answered {status}; is it an aicr service?", self.root),
         }
+        self.send(call).await
     }
+
+    async fn send(&self, call: &Call) -> Result<Response> {
+        let url = format!("{}/{}", self.root, call.path);
+        let mut request = self
+            .http
+            .request(call.method.clone(), url)
+            .bearer_auth(&self.key);
+        if let Some(version) = call.if_version {
+            request = request.header("if-match", format!("\"{version}\""));
+        }
+        if let Some(body) = &call.body {
+            request = request.json(body);
+        }
+        let response = request.send().await.map_err(aicr_http::HttpError::from);
+        response.with_context(|| format!("could not reach {}", self.root))
+    }
+}
+
+fn wait_asked_for(response: &Response) -> Option<Duration> {
+    if response.status() != StatusCode::TOO_MANY_REQUESTS {
+        return None;
+    }
+    aicr_http::retry_after(response.headers()).filter(|wait| wait.as_secs() <= MAX_WAIT_SECONDS)
 }

@@ -2,7 +2,7 @@
 
 use aicr_agent::{Change, Connectors, Options};
 use aicr_inherit::Effective;
-use aicr_mcp::McpTools;
+use aicr_mcp::{McpTools, Server};
 use aicr_model::Model;
 use aicr_results::{Status, count};
 use anyhow::{Context, Result, anyhow, bail};
@@ -18,110 +18,123 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
-    let mut is_well = report("git", aicr_git::version().await.map_err(Into::into))?;
-    let repo = super::current_repo().await.ok();
-    let effective = args
-        .settings
-        .load(&Place {
-            repo: repo.as_ref(),
-            ..Place::default()
-        })
-        .await
-        .and_then(|loaded| loaded.effective());
-    let effective = match effective {
+    let mut checkup = Checkup { is_well: true };
+    checkup.report("git", aicr_git::version().await.map_err(Into::into))?;
+
+    let effective = match load_settings(&args).await {
         Ok(effective) => effective,
-        Err(error) => return report("settings", Err(error)).map(|_| Exit::Failed),
+        Err(error) => {
+            checkup.report("settings", Err(error))?;
+            return Ok(Exit::Failed);
+        }
     };
-    report(
-        "settings",
-        Ok(format!(
-            "{} for {}",
-            count(effective.enabled_criteria().count(), "check"),
-            effective.scope
-        )),
-    )?;
+    let checks = count(effective.enabled_criteria().count(), "check");
+    checkup.report("settings", Ok(format!("{checks} for {}", effective.scope)))?;
 
     let Wiring { model, mcp_servers } = Wiring::new(&effective)?;
     if !effective.mcp_servers.is_empty() {
-        let tools = async {
-            anyhow::Ok(McpTools::connect(&mcp_servers.map_err(|cause| anyhow!(cause))?).await?)
-        }
-        .await;
-        is_well &= report("MCP", tools.map(|tools| tools.names()))?;
+        let outcome = match mcp_servers {
+            Ok(servers) => tool_names(&servers).await,
+            Err(cause) => Err(anyhow!(cause)),
+        };
+        checkup.report("MCP", outcome)?;
     }
-    is_well &= match model {
-        Ok(model) => report("model", try_model(&model, &effective).await)?,
-        Err(_)
-            if effective
-                .enabled_criteria()
-                .all(|criterion| criterion.pattern.is_some()) =>
-        {
-            report("model", Ok("none is needed".into()))?
-        }
-        Err(cause) => report("model", Err(anyhow!(cause)))?,
-    };
-    Ok(if is_well { Exit::Passed } else { Exit::Failed })
-}
 
-fn report(subject: &str, outcome: Result<String>) -> Result<bool> {
-    let status = if outcome.is_ok() {
-        Status::Success
+    let needs_model = effective
+        .enabled_criteria()
+        .any(|criterion| criterion.pattern.is_none());
+    let outcome = match model {
+        Ok(model) => try_model(&model, &effective).await,
+        Err(cause) if needs_model => Err(anyhow!(cause)),
+        Err(_) => Ok("none is needed".to_owned()),
+    };
+    checkup.report("model", outcome)?;
+
+    if checkup.is_well {
+        Ok(Exit::Passed)
     } else {
-        Status::Failure
-    };
-    let text = wrap(&outcome.unwrap_or_else(|error| format!("{error:#}")), 12);
-    output::print(&format!(
-        "{} {BOLD}{subject:<10}{BOLD:#}{}",
-        mark(status),
-        text.trim_start()
-    ))?;
-    Ok(status == Status::Success)
+        Ok(Exit::Failed)
+    }
 }
 
-/// A model that answers in the right form can still be useless, so it gets one fault and one clean change.
+/// Prints each outcome as soon as it is known, and remembers whether all were good.
+struct Checkup {
+    is_well: bool,
+}
+
+impl Checkup {
+    fn report(&mut self, subject: &str, outcome: Result<String>) -> Result<()> {
+        self.is_well &= outcome.is_ok();
+        let (mark, text) = match outcome {
+            Ok(text) => (mark(Status::Success), text),
+            Err(error) => (mark(Status::Failure), format!("{error:#}")),
+        };
+        // The mark and the subject take the place of the first line's indent.
+        let text = wrap(&text, 12);
+        let text = text.trim_start();
+        output::print(&format!("{mark} {BOLD}{subject:<10}{BOLD:#}{text}"))
+    }
+}
+
+async fn load_settings(args: &Args) -> Result<Effective> {
+    let repo = super::current_repo().await.ok();
+    let place = Place::of_checkout(repo.as_ref());
+    args.settings.load(&place).await?.effective()
+}
+
+async fn tool_names(servers: &[Server]) -> Result<String> {
+    Ok(McpTools::connect(servers).await?.names())
+}
+
+/// A model that answers in the right form can still be useless, so it is given one change with a
+/// fault and one without.
 async fn try_model(model: &Model, effective: &Effective) -> Result<String> {
-    let effective = Loaded::from_catalogue(effective.scope.clone(), |entry| {
-        entry.name == "personal-data"
-    })?
-    .effective()?;
-    let judge = async |logged: &str| {
-        let patch = format!(
-            "--- /dev/null\n+++ b/signup.py\n@@ -0,0 +1,2 @@\n+def welcome(user):\n+    log.info(\"signed up: %s\", {logged})\n"
-        );
-        let change = Change::new(aicr_diff::parse(patch.as_bytes())?, None).await?;
-        let review = aicr_agent::review(
-            &change,
-            &effective,
-            &Options::new(Ok(Connectors {
-                model,
-                mcp_servers: vec![],
-            })),
-        )
-        .await;
-        let result = review.criteria.into_iter().next().context("no result")?;
-        if result.status == Status::Error {
-            bail!(result.summary)
-        } else {
-            Ok(result.status)
-        }
-    };
+    let scope = effective.scope.clone();
+    let loaded = Loaded::from_catalogue(scope, |entry| entry.name == "personal-data")?;
+    let effective = loaded.effective()?;
+
     let bar = Bar::new("Asking the model");
     bar.show(0, 2);
     let name = model.identity();
-    match tokio::try_join!(judge("user.email"), judge("user.id")).with_context(|| name.clone())? {
-        (Status::Success, _) => {
-            bail!("{name} missed an e-mail address being logged; use a stronger model")
-        }
-        (_, Status::Failure) => {
-            bail!("{name} took a clean change for a leak; use a stronger model")
-        }
-        _ => Ok(format!(
-            "{name} tells a known violation from clean code{}",
-            if model.has_tools() {
-                ""
-            } else {
-                ", without tools"
-            }
-        )),
+    let (on_leak, on_clean_code) = tokio::try_join!(
+        judge_logging_of("user.email", model, &effective),
+        judge_logging_of("user.id", model, &effective),
+    )
+    .with_context(|| name.clone())?;
+
+    if on_leak == Status::Success {
+        bail!("{name} missed an e-mail address being logged; use a stronger model");
     }
+    if on_clean_code == Status::Failure {
+        bail!("{name} took a clean change for a leak; use a stronger model");
+    }
+    let caveat = if model.has_tools() {
+        ""
+    } else {
+        ", without tools"
+    };
+    Ok(format!(
+        "{name} tells a known violation from clean code{caveat}"
+    ))
+}
+
+async fn judge_logging_of(value: &str, model: &Model, effective: &Effective) -> Result<Status> {
+    let patch = format!(
+        "--- /dev/null\n\
+         +++ b/signup.py\n\
+         @@ -0,0 +1,2 @@\n\
+         +def welcome(user):\n\
+         +    log.info(\"signed up: %s\", {value})\n"
+    );
+    let change = Change::new(aicr_diff::parse(patch.as_bytes())?, None).await?;
+    let connectors = Connectors {
+        model,
+        mcp_servers: vec![],
+    };
+    let review = aicr_agent::review(&change, effective, &Options::new(Ok(connectors))).await;
+    let result = review.criteria.first().context("no result")?;
+    if result.status == Status::Error {
+        bail!("{}", result.summary);
+    }
+    Ok(result.status)
 }

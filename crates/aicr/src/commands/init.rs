@@ -1,17 +1,20 @@
 //! `aicr init`.
 
-use std::io::Write;
 use std::{fs, path::Path};
 
-use aicr_catalogue::{Enabled, Entry};
+use aicr_catalogue::Entry;
+use aicr_git::Repo;
 use aicr_results::count;
-use aicr_settings::RepoPath;
-use anyhow::{Context, Result, bail, ensure};
+use aicr_settings::{Criterion, CriterionId, Pattern, RepoPath, Settings, Text};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use crate::Exit;
-use crate::output::{self, table};
+use crate::output::{self, Table};
 use crate::settings::{self, DEFAULT_FILE, File, Place};
+
+/// For `--add`, every entry of the catalogue.
+const ALL: &str = "all";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,117 +32,156 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<Exit> {
     let catalogue = aicr_catalogue::entries();
     if args.list {
-        output::print(&list(catalogue.iter()))?;
+        output::print(&list(&catalogue).to_string())?;
         return Ok(Exit::Passed);
     }
-    if let Some(name) = args
-        .add
-        .iter()
-        .find(|name| *name != "all" && !catalogue.iter().any(|entry| entry.name == **name))
-    {
-        bail!("the catalogue has no `{name}`; `aicr init --list` shows what it has");
-    }
-    let repo = super::current_repo().await.ok();
-    let path = repo
-        .as_ref()
-        .and_then(|repo| repo.work_tree())
-        .unwrap_or(Path::new(""))
-        .join(DEFAULT_FILE);
-    let is_new = !path.exists();
-    ensure!(
-        is_new || !args.add.is_empty(),
-        "{DEFAULT_FILE} exists already; add to it with `aicr init --add NAME`"
-    );
-    let mut text = match (is_new, args.repo_path) {
-        (false, _) => settings::read_text(&path)?,
-        (true, Some(repo_path)) => header(&repo_path),
-        (true, None) => header(
-            &settings::own_repo_path(&Place {
-                repo: repo.as_ref(),
-                ..Place::default()
-            })
-            .await?,
-        ),
-    };
-
-    let parse = |text: &str| {
-        settings::parse(&[File {
-            name: DEFAULT_FILE.to_owned(),
-            text: text.to_owned(),
-        }])
-    };
-    let before = parse(&text)?;
-    let existing = || before.iter().flat_map(|setting| &setting.criteria);
-    let is_wanted = |entry: &&Entry| {
-        (is_new && entry.starter)
-            || args
-                .add
-                .iter()
-                .any(|name| name == "all" || *name == entry.name)
-    };
-    let absent = catalogue
-        .iter()
-        .filter(|entry| !existing().any(|criterion| *criterion.title == entry.title));
-    let (added, offered): (Vec<&Entry>, Vec<&Entry>) = absent.partition(is_wanted);
-    let first_id = existing()
-        .map(|criterion| criterion.id.get())
-        .max()
-        .unwrap_or(0)
-        + 1;
-    let criteria: Vec<_> = (first_id..)
-        .zip(&added)
-        .map(|(id, entry)| Enabled {
-            id,
-            entry,
-            enabled: true,
-        })
-        .collect();
-    if !criteria.is_empty() {
-        text = format!(
-            "{}\n\n{}",
-            text.trim_end(),
-            toml::to_string(&Criteria { criteria })?
+    for name in &args.add {
+        ensure!(
+            name == ALL || catalogue.iter().any(|entry| entry.name == *name),
+            "the catalogue has no `{name}`; `aicr init --list` shows what it has"
         );
-        parse(&text).context(
-            "criteria can be added only to a file of one setting, written with [[criteria]] tables",
-        )?;
-        let write = || fs::File::create(&path)?.write_all(text.as_bytes());
-        write().with_context(|| format!("could not write {}", path.display()))?;
     }
 
+    let repo = super::current_repo().await.ok();
+    let path = Place::of_checkout(repo.as_ref()).default_file();
+    let is_new = !path.exists();
+    let text = if is_new {
+        args.start_of_new_file(repo.as_ref()).await?
+    } else {
+        ensure!(
+            !args.add.is_empty(),
+            "{DEFAULT_FILE} exists already; add to it with `aicr init --add NAME`"
+        );
+        settings::read_text(&path)?
+    };
+
+    let settings = parse(&text)?;
+    let existing: Vec<&Criterion> = settings
+        .iter()
+        .flat_map(|setting| &setting.criteria)
+        .collect();
+    let mut added = vec![];
+    let mut offered = vec![];
+    for entry in catalogue {
+        if existing
+            .iter()
+            .any(|criterion| *criterion.title == entry.title)
+        {
+            continue;
+        }
+        if args.asks_for(&entry) || (is_new && entry.starter) {
+            added.push(entry);
+        } else {
+            offered.push(entry);
+        }
+    }
+    if !added.is_empty() {
+        append(&path, &text, &numbered_after(&existing, &added)?)?;
+    }
+    output::print(&describe(&path, &added, &offered))?;
+    Ok(Exit::Passed)
+}
+
+impl Args {
+    fn asks_for(&self, entry: &Entry) -> bool {
+        self.add
+            .iter()
+            .any(|name| name == ALL || *name == entry.name)
+    }
+
+    async fn start_of_new_file(&self, repo: Option<&Repo>) -> Result<String> {
+        let repo_path = match &self.repo_path {
+            Some(repo_path) => repo_path.clone(),
+            None => settings::own_repo_path(&Place::of_checkout(repo)).await?,
+        };
+        Ok(format!(
+            "# Each enabled criterion is one check, named after its title and id.\n\
+             # Try a new one on recent commits with `aicr backtest`.\n\
+             repo_path = {}\n",
+            toml::Value::from(repo_path.as_str())
+        ))
+    }
+}
+
+fn parse(text: &str) -> Result<Settings> {
+    settings::parse(&[File {
+        name: DEFAULT_FILE.to_owned(),
+        text: text.to_owned(),
+    }])
+}
+
+fn numbered_after(existing: &[&Criterion], entries: &[Entry]) -> Result<Vec<Criterion>> {
+    let mut highest_id = existing.iter().map(|criterion| criterion.id).max();
+    let mut criteria = vec![];
+    for entry in entries {
+        let id = match highest_id {
+            Some(id) => id.next().context("the next criterion's id")?,
+            None => CriterionId::FIRST,
+        };
+        criteria.push(entry.criterion(id)?);
+        highest_id = Some(id);
+    }
+    Ok(criteria)
+}
+
+/// Adds to the file's text, so that its comments and layout stay as they are.
+fn append(path: &Path, text: &str, criteria: &[Criterion]) -> Result<()> {
+    #[derive(Serialize)]
+    struct Tables<'a> {
+        criteria: Vec<CriterionTable<'a>>,
+    }
+    let criteria = criteria.iter().map(CriterionTable::from).collect();
+    let tables = toml::to_string(&Tables { criteria })?;
+    let text = format!("{}\n\n{tables}", text.trim_end());
+    parse(&text).context(
+        "criteria can be added only to a file of one setting, written with [[criteria]] tables",
+    )?;
+    fs::write(path, text).with_context(|| format!("could not write {}", path.display()))
+}
+
+/// A criterion with only the keys that the catalogue sets, which keeps a new file short.
+#[derive(Serialize)]
+struct CriterionTable<'a> {
+    id: CriterionId,
+    title: &'a Text,
+    description: &'a Text,
+    #[serde(skip_serializing_if = "<[Text]>::is_empty")]
+    paths: &'a [Text],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pattern: Option<&'a Pattern>,
+    enabled: bool,
+}
+
+impl<'a> From<&'a Criterion> for CriterionTable<'a> {
+    fn from(criterion: &'a Criterion) -> Self {
+        Self {
+            id: criterion.id,
+            title: &criterion.title,
+            description: &criterion.description,
+            paths: &criterion.paths,
+            pattern: criterion.pattern.as_ref(),
+            enabled: criterion.enabled,
+        }
+    }
+}
+
+fn describe(path: &Path, added: &[Entry], offered: &[Entry]) -> String {
     let mut message = format!(
         "Added {} to {}. Next: `aicr doctor`, then `aicr review`.",
         count(added.len(), "check"),
         path.display()
     );
     if !offered.is_empty() {
-        message += &format!(
-            "\n\nMore to be had with `aicr init --add NAME`:\n{}",
-            list(offered.into_iter())
-        );
+        message += "\n\nMore to be had with `aicr init --add NAME`:\n";
+        message += &list(offered).to_string();
     }
-    output::print(&message)?;
-    Ok(Exit::Passed)
+    message
 }
 
-#[derive(Serialize)]
-struct Criteria<'a> {
-    criteria: Vec<Enabled<'a>>,
-}
-
-fn header(repo_path: &RepoPath) -> String {
-    let comment = "# Each enabled criterion is one check, named after its title and id.\n\
-                   # Try a new one on recent commits with `aicr backtest`.";
-    format!(
-        "{comment}\nrepo_path = {}\n",
-        toml::Value::from(repo_path.as_str())
-    )
-}
-
-fn list<'a>(entries: impl Iterator<Item = &'a Entry>) -> String {
-    table(
-        entries
-            .map(|entry| vec![entry.name.clone(), entry.title.clone()])
-            .collect(),
-    )
+fn list(entries: &[Entry]) -> Table {
+    let mut table = Table::default();
+    for entry in entries {
+        table.row([entry.name.clone(), entry.title.clone()]);
+    }
+    table
 }

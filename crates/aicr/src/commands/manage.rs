@@ -1,34 +1,19 @@
-//! The commands that manage a running service. Each is one call to its API, and prints the JSON reply.
+//! The commands that manage a running service. Each calls its API, and prints the JSON reply.
 
 use aicr_service::{Permission, encode};
 use aicr_settings::{RepoPath, SpacePath};
 use anyhow::{Context, Result};
 use clap::Subcommand;
-use reqwest::Method;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::remote::Server;
+use crate::remote::{Call, Remote, Server};
 use crate::{Exit, config::variable, output};
 
 #[derive(Subcommand)]
 pub enum Command {
     /// Bring repositories, or a whole organisation, under a service's review
-    Onboard {
-        /// Each as the forge's owner/repo
-        #[arg(value_name = "REPOSITORY", required_unless_present = "organization")]
-        repositories: Vec<String>,
-        /// Every repository of this organisation that the connector allows
-        #[arg(long, value_name = "NAME")]
-        organization: Option<String>,
-        /// The space to put them in
-        #[arg(long, value_name = "PATH")]
-        space_path: SpacePath,
-        /// The forge connector
-        #[arg(long, value_name = "NAME")]
-        connector: String,
-        #[command(flatten)]
-        server: Server,
-    },
+    Onboard(Onboard),
     /// Manage a service: people, keys, connectors, repositories and re-runs
     Admin {
         #[command(subcommand)]
@@ -36,6 +21,24 @@ pub enum Command {
         #[command(flatten)]
         server: Server,
     },
+}
+
+#[derive(clap::Args)]
+pub struct Onboard {
+    /// Each as the forge's owner/repo
+    #[arg(value_name = "REPOSITORY", required_unless_present = "organization")]
+    repositories: Vec<String>,
+    /// Every repository of this organisation that the connector allows
+    #[arg(long, value_name = "NAME")]
+    organization: Option<String>,
+    /// The space to put them in
+    #[arg(long, value_name = "PATH")]
+    space_path: SpacePath,
+    /// The forge connector
+    #[arg(long, value_name = "NAME")]
+    connector: String,
+    #[command(flatten)]
+    server: Server,
 }
 
 #[derive(Subcommand)]
@@ -46,21 +49,7 @@ pub enum Task {
         space_path: Option<SpacePath>,
     },
     /// Create or change a user, or a service account named account/name
-    User {
-        login: String,
-        /// Lets its verified owner sign in through OpenID Connect
-        #[arg(long)]
-        email: Option<String>,
-        /// Their login on the forge, if it differs
-        #[arg(long)]
-        forge_login: Option<String>,
-        /// Whether they administer the installation
-        #[arg(long)]
-        admin: Option<bool>,
-        /// Whether all their keys and sessions are refused
-        #[arg(long)]
-        disabled: Option<bool>,
-    },
+    User(User),
     /// Set all that a user may do in a space; with no permission, nothing
     Grant {
         login: String,
@@ -85,15 +74,7 @@ pub enum Task {
     /// List the connectors that a space can use
     Connectors { space_path: SpacePath },
     /// Create or replace a connector, and test it
-    Connector {
-        space_path: SpacePath,
-        name: String,
-        /// As JSON, such as '{"type": "model", "model": "anthropic/claude-sonnet-5-6"}'
-        spec: String,
-        /// A secret, taken from the variable NAME, or from another as NAME=VARIABLE
-        #[arg(long = "secret", value_name = "NAME")]
-        secrets: Vec<String>,
-    },
+    Connector(Connector),
     /// Delete a connector
     DeleteConnector { space_path: SpacePath, name: String },
     /// Stop reviewing a repository
@@ -107,145 +88,140 @@ pub enum Task {
     },
 }
 
+#[derive(clap::Args, Serialize)]
+pub struct User {
+    login: String,
+    /// Lets its verified owner sign in through OpenID Connect
+    #[arg(long)]
+    email: Option<String>,
+    /// Their login on the forge, if it differs
+    #[arg(long)]
+    forge_login: Option<String>,
+    /// Whether they administer the installation
+    #[arg(long)]
+    #[serde(rename = "is_admin")]
+    admin: Option<bool>,
+    /// Whether all their keys and sessions are refused
+    #[arg(long)]
+    #[serde(rename = "is_disabled")]
+    disabled: Option<bool>,
+}
+
+#[derive(clap::Args)]
+pub struct Connector {
+    space_path: SpacePath,
+    name: String,
+    /// As JSON, such as '{"type": "model", "model": "anthropic/claude-sonnet-5-6"}'
+    spec: String,
+    /// A secret, taken from the variable NAME, or from another as NAME=VARIABLE
+    #[arg(long = "secret", value_name = "NAME")]
+    secrets: Vec<String>,
+}
+
 pub async fn run(command: Command) -> Result<Exit> {
     let reply = match command {
-        Command::Admin { task, server } => admin(task, &server).await?,
-        Command::Onboard {
-            repositories,
-            organization,
-            space_path,
-            connector,
-            server,
-        } => {
-            let candidate = |name: &String| json!({"repo_path": format!("{space_path}/{}", name.rsplit('/').next().unwrap_or(name)), "repo_identifier": name});
-            let body = json!({"connector_ref": connector, "organization": organization, "repositories": repositories.iter().map(candidate).collect::<Value>()});
-            server
-                .connect()?
-                .call(
-                    Method::POST,
-                    &format!("onboard?space_path={}", encode(space_path.as_str())),
-                    body,
-                )
-                .await?
-        }
+        Command::Onboard(args) => onboard(args).await?,
+        Command::Admin { task, server } => admin(task, &server.connect()?).await?,
     };
     if !reply.is_null() {
         output::print_json(&reply)?;
     }
-    let outcomes = reply
-        .get("repositories")
-        .and_then(Value::as_array)
-        .into_iter()
-        .flatten();
-    let has_failed = reply.get("works") == Some(&json!(false))
-        || outcomes
-            .into_iter()
-            .any(|outcome| outcome.get("error").is_some());
-    Ok(if has_failed {
-        Exit::Failed
-    } else {
-        Exit::Passed
-    })
+    if reports_failure(&reply) {
+        return Ok(Exit::Failed);
+    }
+    Ok(Exit::Passed)
 }
 
-async fn admin(task: Task, server: &Server) -> Result<Value> {
-    let (remote, none) = (server.connect()?, Value::Null);
-    let within = |space: &SpacePath| format!("space_path={}", encode(space.as_str()));
-    let (method, path, body) = match task {
+/// A connector that fails its test, or a repository that was not onboarded, comes with status 200.
+fn reports_failure(reply: &Value) -> bool {
+    if let Some(Value::Array(outcomes)) = reply.get("repositories") {
+        return outcomes
+            .iter()
+            .any(|outcome| outcome.get("error").is_some());
+    }
+    reply.get("works") == Some(&Value::Bool(false))
+}
+
+async fn onboard(args: Onboard) -> Result<Value> {
+    let mut repositories = vec![];
+    for identifier in &args.repositories {
+        let name = identifier.rsplit('/').next().unwrap_or(identifier);
+        repositories.push(json!({
+            "repo_path": format!("{}/{name}", args.space_path),
+            "repo_identifier": identifier,
+        }));
+    }
+    let call = Call::post(format!("onboard?{}", space_query(&args.space_path))).body(json!({
+        "connector_ref": args.connector,
+        "organization": args.organization,
+        "repositories": repositories,
+    }));
+    Ok(args.server.connect()?.call(call).await?)
+}
+
+async fn admin(task: Task, remote: &Remote) -> Result<Value> {
+    let call = match task {
         Task::Users { space_path } => {
-            return remote
-                .list(&format!(
-                    "users?{}",
-                    space_path.as_ref().map(within).unwrap_or_default()
-                ))
-                .await;
+            let query = space_path.as_ref().map(space_query).unwrap_or_default();
+            return remote.list(&format!("users?{query}")).await;
         }
-        Task::User {
-            login,
-            email,
-            forge_login,
-            admin,
-            disabled,
-        } => (
-            Method::PUT,
-            "users".into(),
-            json!({"login": login, "email": email, "forge_login": forge_login, "is_admin": admin, "is_disabled": disabled}),
-        ),
+        Task::User(user) => Call::put("users").body(json!(user)),
         Task::Grant {
             login,
             space_path,
             permissions,
-        } => (
-            Method::PUT,
-            "grants".into(),
-            json!({"login": login, "space_path": space_path, "permissions": permissions}),
-        ),
-        Task::Keys { login } => (
-            Method::GET,
-            login.map_or("keys".into(), |login| {
-                format!("keys?login={}", encode(&login))
-            }),
-            none,
-        ),
-        Task::CreateKey { name, login, days } => (
-            Method::POST,
-            "keys".into(),
-            json!({"name": name, "login": login, "expires_in_days": days}),
-        ),
-        Task::RevokeKey { id } => (Method::DELETE, format!("keys/{id}"), none),
-        Task::Connectors { space_path } => (
-            Method::GET,
-            format!("connectors?{}", within(&space_path)),
-            none,
-        ),
-        Task::Connector {
-            space_path,
-            name,
-            spec,
-            secrets,
-        } => {
-            // From variables, so that no secret is on a command line for others to see.
-            let secret = |given: &String| {
-                let (name, source) = given.split_once('=').unwrap_or((given, given));
-                Ok((
-                    name.to_owned(),
-                    json!(variable(source).with_context(|| format!(
-                        "the variable for the secret `{name}` is not set"
-                    ))?),
-                ))
-            };
-            let (spec, secrets) = (
-                aicr_settings::parse_json(&spec).context("the spec is not JSON")?,
-                secrets.iter().map(secret).collect::<Result<Map<_, _>>>()?,
-            );
-            remote
-                .call(
-                    Method::PUT,
-                    &format!("connectors/{}?{}", encode(&name), within(&space_path)),
-                    json!({"spec": spec, "secrets": secrets}),
-                )
-                .await?;
-            (
-                Method::POST,
-                format!("connectors/{}/test?{}", encode(&name), within(&space_path)),
-                none,
-            )
+        } => Call::put("grants").body(json!({
+            "login": login,
+            "space_path": space_path,
+            "permissions": permissions,
+        })),
+        Task::Keys { login: None } => Call::get("keys"),
+        Task::Keys { login: Some(login) } => Call::get(format!("keys?login={}", encode(&login))),
+        Task::CreateKey { name, login, days } => {
+            Call::post("keys").body(json!({"name": name, "login": login, "expires_in_days": days}))
         }
-        Task::DeleteConnector { space_path, name } => (
-            Method::DELETE,
-            format!("connectors/{}?{}", encode(&name), within(&space_path)),
-            none,
-        ),
-        Task::Offboard { repo_path } => (
-            Method::POST,
-            format!("offboard?repo_path={}", encode(repo_path.as_str())),
-            none,
-        ),
-        Task::Rerun { space_path, afresh } => (
-            Method::POST,
-            format!("rerun?{}&afresh={afresh}", within(&space_path)),
-            none,
-        ),
+        Task::RevokeKey { id } => Call::delete(format!("keys/{id}")),
+        Task::Connectors { space_path } => {
+            Call::get(format!("connectors?{}", space_query(&space_path)))
+        }
+        Task::Connector(connector) => return save_and_test(connector, remote).await,
+        Task::DeleteConnector { space_path, name } => {
+            let query = space_query(&space_path);
+            Call::delete(format!("connectors/{}?{query}", encode(&name)))
+        }
+        Task::Offboard { repo_path } => {
+            Call::post(format!("offboard?repo_path={}", encode(repo_path.as_str())))
+        }
+        Task::Rerun { space_path, afresh } => {
+            let query = space_query(&space_path);
+            Call::post(format!("rerun?{query}&afresh={afresh}"))
+        }
     };
-    remote.call(method, &path, body).await
+    Ok(remote.call(call).await?)
+}
+
+async fn save_and_test(connector: Connector, remote: &Remote) -> Result<Value> {
+    let spec = aicr_settings::parse_json(&connector.spec).context("the spec is not JSON")?;
+    // From variables, so that no secret is on a command line for others to see.
+    let mut secrets = Map::new();
+    for given in &connector.secrets {
+        let (name, variable_name) = given.split_once('=').unwrap_or((given, given));
+        let secret = variable(variable_name)
+            .with_context(|| format!("the variable for the secret `{name}` is not set"))?;
+        secrets.insert(name.to_owned(), secret.into());
+    }
+
+    let path = format!("connectors/{}", encode(&connector.name));
+    let query = space_query(&connector.space_path);
+    let body = json!({"spec": spec, "secrets": secrets});
+    remote
+        .call(Call::put(format!("{path}?{query}")).body(body))
+        .await?;
+    Ok(remote
+        .call(Call::post(format!("{path}/test?{query}")))
+        .await?)
+}
+
+fn space_query(space: &SpacePath) -> String {
+    format!("space_path={}", encode(space.as_str()))
 }

@@ -1,19 +1,23 @@
 //! What the terminal shows. Other people's text passes through [`clean`] or [`wrap`].
 
 pub mod actions;
+mod progress;
 pub mod sarif;
 mod snippet;
+mod table;
 pub mod terminal;
 
 use std::io::{ErrorKind, Write};
-use std::time::Duration;
 
 use aicr_render::text::{one_line, visible};
-use aicr_results::Status;
+use aicr_render::{Forge, summary_comment};
+use aicr_results::{Review, Status};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressStyle};
 use unicode_width::UnicodeWidthStr;
+
+pub use progress::Bar;
+pub use table::Table;
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -21,6 +25,7 @@ const RED: Style = AnsiColor::Red.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 const GREEN: Style = AnsiColor::Green.on_default().bold();
 const WIDTH: usize = 100;
+const MAX_LINE_LENGTH: usize = 2_000;
 
 /// Prints a line. A reader that has gone away, as `head` does, is no error.
 pub fn print(text: &str) -> Result<()> {
@@ -31,20 +36,27 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    // JSON may hold these as they are, but a terminal would act on them.
-    let escaped = |c: char| {
-        if c != '\n' && visible(c) != c {
-            format!("\\u{:04x}", u32::from(c))
-        } else {
-            c.to_string()
-        }
-    };
     let json = serde_json::to_string_pretty(value)?;
-    print(&if json.chars().any(|c| c != '\n' && visible(c) != c) {
-        json.chars().map(escaped).collect()
-    } else {
-        json
-    })
+    // JSON may hold these characters as they are, but a terminal would act on them.
+    let needs_escape = |c: char| c != '\n' && visible(c) != c;
+    if !json.contains(needs_escape) {
+        return print(&json);
+    }
+    let mut escaped = String::new();
+    for c in json.chars() {
+        if needs_escape(c) {
+            escaped += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            escaped.push(c);
+        }
+    }
+    print(&escaped)
+}
+
+/// The summary comment, as it would be posted on GitHub.
+pub fn markdown(review: &Review) -> String {
+    let style = aicr_render::Style::new(Forge::GitHub);
+    summary_comment(review, &Default::default(), &style).text
 }
 
 pub fn note(text: &str) {
@@ -61,9 +73,16 @@ pub fn error(error: &anyhow::Error) {
 
 /// One line that cannot move the cursor, nor be taken for a command by a CI runner.
 pub fn clean(text: &str) -> String {
-    let line = one_line(text, 2_000).replace("##[", "## [");
-    line.strip_prefix("::")
-        .map_or(line.clone(), |rest| format!(": :{rest}"))
+    let line = break_runner_commands(&one_line(text, MAX_LINE_LENGTH));
+    match line.strip_prefix("::") {
+        Some(rest) => format!(": :{rest}"),
+        None => line,
+    }
+}
+
+/// A CI runner takes `##[` for a command wherever in a line it stands.
+fn break_runner_commands(line: &str) -> String {
+    line.replace("##[", "## [")
 }
 
 /// Clean text, folded to the usual width.
@@ -95,64 +114,6 @@ pub fn mark(status: Status) -> String {
     format!("{style}{mark}{style:#}")
 }
 
-pub fn header(names: &[&str]) -> Vec<String> {
-    names
-        .iter()
-        .map(|name| format!("{DIM}{name}{DIM:#}"))
-        .collect()
-}
-
-/// Cells that are clean already, in aligned columns.
-pub fn table(rows: Vec<Vec<String>>) -> String {
-    let width = |cell: &String| anstream::adapter::strip_str(cell).to_string().width();
-    let columns = rows.iter().map(Vec::len).max().unwrap_or(0);
-    let widths: Vec<usize> = (0..columns)
-        .map(|at| {
-            rows.iter()
-                .filter_map(|row| row.get(at))
-                .map(width)
-                .max()
-                .unwrap_or(0)
-        })
-        .collect();
-    let line = |row: &Vec<String>| {
-        let cells = row
-            .iter()
-            .zip(&widths)
-            .map(|(cell, wanted)| format!("  {cell}{:1$}", "", wanted - width(cell)));
-        cells.collect::<String>().trim_end().to_owned()
-    };
-    rows.iter().map(line).collect::<Vec<_>>().join("\n")
-}
-
 pub fn thousands(number: u64) -> String {
     indicatif::HumanCount(number).to_string()
-}
-
-/// Progress on standard error, if that is a terminal. It is gone once dropped.
-pub struct Bar(ProgressBar);
-
-impl Bar {
-    pub fn new(activity: &'static str) -> Self {
-        let style = ProgressStyle::with_template("{spinner} {msg} {pos}/{len} · {elapsed}");
-        Self(
-            ProgressBar::no_length()
-                .with_message(activity)
-                .with_style(style.unwrap_or(ProgressStyle::default_spinner())),
-        )
-    }
-
-    pub fn show(&self, done: usize, total: usize) {
-        if self.0.length().is_none() && !self.0.is_hidden() {
-            self.0.enable_steady_tick(Duration::from_millis(100));
-        }
-        self.0.set_length(total as u64);
-        self.0.set_position(done as u64);
-    }
-}
-
-impl Drop for Bar {
-    fn drop(&mut self) {
-        self.0.finish_and_clear();
-    }
 }

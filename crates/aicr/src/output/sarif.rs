@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use aicr_results::{Finding, Review, Severity, Side, Status};
+use aicr_results::{CriterionResult, Finding, Review, Severity, Side, Status};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Serialize, Serializer};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
     .remove(b'.')
     .remove(b'-')
@@ -30,20 +30,21 @@ struct Run<'a> {
 }
 
 pub fn log(review: &Review) -> Log<'_> {
-    let rules = review.criteria.iter().map(|result| {
-        json!({"id": result.check_identifier, "shortDescription": message(&result.title), "properties": {"scope": result.scope}})
-    });
+    let rules: Vec<Value> = review.criteria.iter().map(rule).collect();
     // Without these, a criterion with no verdict would read as one with no findings.
-    let errors = review
+    let notifications: Vec<Value> = review
         .criteria
         .iter()
-        .filter(|result| result.status == Status::Error);
-    let errors = errors.map(|r| json!({"level": "error", "message": message(&r.summary), "associatedRule": {"id": r.check_identifier}}));
+        .filter(|result| result.status == Status::Error)
+        .map(notification)
+        .collect();
     let run = Run {
-        tool: json!({"driver": {"name": "aicr", "version": env!("CARGO_PKG_VERSION"), "rules": rules.collect::<Value>()}}),
+        tool: json!({
+            "driver": {"name": "aicr", "version": env!("CARGO_PKG_VERSION"), "rules": rules},
+        }),
         invocations: json!([{
             "executionSuccessful": review.criteria.iter().all(|result| result.complete),
-            "toolExecutionNotifications": errors.collect::<Value>(),
+            "toolExecutionNotifications": notifications,
         }]),
         results: review,
     };
@@ -54,17 +55,33 @@ pub fn log(review: &Review) -> Log<'_> {
     }
 }
 
+fn rule(result: &CriterionResult) -> Value {
+    json!({
+        "id": result.check_identifier,
+        "shortDescription": message(&result.title),
+        "properties": {"scope": result.scope},
+    })
+}
+
+fn notification(result: &CriterionResult) -> Value {
+    json!({
+        "level": "error",
+        "message": message(&result.summary),
+        "associatedRule": {"id": result.check_identifier},
+    })
+}
+
 /// Written one at a time, since a result's tree is many times the size of its text.
 fn results<S: Serializer>(review: &Review, serializer: S) -> Result<S::Ok, S::Error> {
-    let names: HashMap<_, _> = review
+    let rule_ids: HashMap<_, _> = review
         .criteria
         .iter()
         .map(|result| (result.id, &result.check_identifier))
         .collect();
     serializer.collect_seq(review.fingerprinted().map(|(finding, fingerprint)| {
         json!({
-            "ruleId": names.get(&finding.criterion_id),
-            "level": match finding.severity { Severity::High => "error", Severity::Medium => "warning", Severity::Low => "note" },
+            "ruleId": rule_ids.get(&finding.criterion_id),
+            "level": level(finding.severity),
             "message": message(&finding.message),
             "locations": [{"physicalLocation": location(finding)}],
             "partialFingerprints": {"aicr/v1": format!("{:016x}", fingerprint.hash)},
@@ -73,13 +90,26 @@ fn results<S: Serializer>(review: &Review, serializer: S) -> Result<S::Ok, S::Er
     }))
 }
 
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::High => "error",
+        Severity::Medium => "warning",
+        Severity::Low => "note",
+    }
+}
+
 /// In SARIF's plain text, brackets make links.
 fn message(text: &str) -> Value {
-    json!({"text": text.trim().replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]")})
+    let text = text
+        .trim()
+        .replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]");
+    json!({"text": text})
 }
 
 fn artifact(finding: &Finding) -> Value {
-    json!({"uri": utf8_percent_encode(&finding.path, ESCAPED).to_string()})
+    json!({"uri": utf8_percent_encode(&finding.path, ESCAPED_IN_URI).to_string()})
 }
 
 fn region(finding: &Finding) -> Value {
@@ -87,24 +117,22 @@ fn region(finding: &Finding) -> Value {
 }
 
 /// Removed lines have no place in the file as it is now.
-fn location(finding: &Finding) -> Map<String, Value> {
-    let region = (finding.side == Side::New).then(|| ("region".to_owned(), region(finding)));
-    [("artifactLocation".to_owned(), artifact(finding))]
-        .into_iter()
-        .chain(region)
-        .collect()
+fn location(finding: &Finding) -> Value {
+    if finding.side == Side::New {
+        json!({"artifactLocation": artifact(finding), "region": region(finding)})
+    } else {
+        json!({"artifactLocation": artifact(finding)})
+    }
 }
 
-fn fixes(finding: &Finding) -> Value {
-    let fix = |text| {
-        let replacement =
-            json!({"deletedRegion": region(finding), "insertedContent": {"text": text}});
-        json!({"artifactChanges": [{"artifactLocation": artifact(finding), "replacements": [replacement]}]})
+fn fixes(finding: &Finding) -> Vec<Value> {
+    let (Side::New, Some(text)) = (finding.side, &finding.replacement) else {
+        return vec![];
     };
-    finding
-        .replacement
-        .iter()
-        .filter(|_| finding.side == Side::New)
-        .map(fix)
-        .collect()
+    vec![json!({
+        "artifactChanges": [{
+            "artifactLocation": artifact(finding),
+            "replacements": [{"deletedRegion": region(finding), "insertedContent": {"text": text}}],
+        }],
+    })]
 }

@@ -1,80 +1,96 @@
 //! One finding on its code, as a compiler would show it.
 
+use std::ops::Range;
+
 use aicr_diff::FileChange;
 use aicr_render::text::visible;
 use aicr_results::{Finding, Side};
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Patch, Renderer, Snippet};
+use annotate_snippets::{
+    Annotation, AnnotationKind, Group, Level, Origin, Patch, Renderer, Snippet,
+};
 
-use super::{clean, wrap};
+use super::{break_runner_commands, clean, wrap};
+
+const CODE_WIDTH: usize = 120;
 
 pub fn render(finding: &Finding, title: &str, file: Option<&FileChange>) -> String {
-    let (path, title) = (clean(&finding.path), clean(title));
+    let path = clean(&finding.path);
     let heading = Level::ERROR
-        .primary_title(title)
+        .primary_title(clean(title))
         .id(finding.severity.to_string());
     let message = Level::NOTE.no_name().message(wrap(&finding.message, 0));
-    let Some((source, first_line, span)) =
-        excerpt(finding, file).filter(|_| finding.side != Side::File)
-    else {
-        return Renderer::styled().render(&[Group::with_title(heading)
+    let Some(code) = file.and_then(|file| Code::around(finding, file)) else {
+        let group = Group::with_title(heading)
             .element(Origin::path(path))
-            .element(message)]);
+            .element(message);
+        return Renderer::styled().render(&[group]);
     };
-    let marked = source.get(span.clone()).unwrap_or_default();
-    let underline = AnnotationKind::Primary.span(span.end - marked.trim_start().len()..span.end);
-    let underline =
-        underline.label((finding.side == Side::Old).then_some("removed by this change"));
-    let snippet = Snippet::source(&source)
+
+    let snippet = Snippet::source(&code.text)
         .path(&path)
-        .line_start(first_line)
+        .line_start(code.first_line)
         .fold(false)
-        .annotation(underline);
-    let mut report = vec![heading.element(snippet).element(message)];
+        .annotation(code.underline(finding.side));
+    let mut groups = vec![heading.element(snippet).element(message)];
     if let Some(replacement) = &finding.replacement {
-        let patch = Patch::new(
-            span,
-            replacement
-                .split('\n')
-                .map(safe)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        );
-        report.push(
-            Level::HELP
-                .secondary_title("a fix")
-                .element(Snippet::source(&source).line_start(first_line).patch(patch)),
-        );
+        let lines: Vec<String> = replacement.split('\n').map(clean_code).collect();
+        let fix = Snippet::source(&code.text)
+            .line_start(code.first_line)
+            .patch(Patch::new(code.flagged.clone(), lines.join("\n")));
+        groups.push(Level::HELP.secondary_title("a fix").element(fix));
     }
-    Renderer::styled().term_width(120).render(&report)
+    Renderer::styled().term_width(CODE_WIDTH).render(&groups)
 }
 
-/// The finding's lines with their neighbours, the number of the first, and the bytes of the finding's own.
-fn excerpt(
-    finding: &Finding,
-    file: Option<&FileChange>,
-) -> Option<(String, usize, std::ops::Range<usize>)> {
-    let (lines, mut source, mut span) = (aicr_agent::excerpt(finding, file?), String::new(), 0..0);
-    for (number, _, text) in &lines {
-        span.start = if *number == finding.lines.start() {
-            source.len()
-        } else {
-            span.start
-        };
-        source += &safe(text);
-        span.end = if *number <= finding.lines.end() {
-            source.len()
-        } else {
-            span.end
-        };
-        source.push('\n');
-    }
-    source.pop();
-    Some((source, lines.first()?.0 as usize, span))
+/// A finding's lines with their neighbours.
+struct Code {
+    text: String,
+    first_line: usize,
+    /// The bytes of `text` that are the finding's own lines.
+    flagged: Range<usize>,
 }
 
-fn safe(line: &str) -> String {
-    line.chars()
-        .map(visible)
-        .collect::<String>()
-        .replace("##[", "## [")
+impl Code {
+    fn around(finding: &Finding, file: &FileChange) -> Option<Self> {
+        if finding.side == Side::File {
+            return None;
+        }
+        let lines = aicr_agent::excerpt(finding, file);
+        let (first_line, _, _) = lines.first()?;
+        let mut text = String::new();
+        let mut flagged = 0..0;
+        for (number, _, line) in &lines {
+            if *number == finding.lines.start() {
+                flagged.start = text.len();
+            }
+            text += &clean_code(line);
+            if *number <= finding.lines.end() {
+                flagged.end = text.len();
+            }
+            text.push('\n');
+        }
+        text.pop();
+        Some(Self {
+            text,
+            first_line: *first_line as usize,
+            flagged,
+        })
+    }
+
+    /// Marks the flagged lines, but not the indent before them.
+    fn underline(&self, side: Side) -> Annotation<'static> {
+        let flagged = self.text.get(self.flagged.clone()).unwrap_or_default();
+        let end = self.flagged.end;
+        let underline = AnnotationKind::Primary.span(end - flagged.trim_start().len()..end);
+        if side == Side::Old {
+            underline.label("removed by this change")
+        } else {
+            underline
+        }
+    }
+}
+
+/// Like [`clean`], but white space stays as it is.
+fn clean_code(line: &str) -> String {
+    break_runner_commands(&line.chars().map(visible).collect::<String>())
 }

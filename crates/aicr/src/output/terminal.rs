@@ -1,174 +1,176 @@
 //! A review as text: each finding on its code, then the checks, then the outcome.
 
 use std::collections::{BTreeSet, HashMap};
+use std::slice;
 
 use aicr_agent::Change;
 use aicr_render::text::one_line;
-use aicr_results::{CriterionResult, Review, Risk, Status, count};
+use aicr_results::{CriterionId, CriterionResult, Review, Risk, Status, count};
 
-use super::{BOLD, DIM, GREEN, RED, YELLOW, clean, header, mark, snippet, table, thousands, wrap};
+use super::{BOLD, DIM, GREEN, RED, Table, YELLOW, clean, mark, snippet, thousands, wrap};
 
-const MAX_SKIPPED: usize = 10;
+const MAX_UNREAD_FILES_LISTED: usize = 10;
+const MAX_TITLE_LENGTH: usize = 60;
 
 pub fn review(review: &Review, change: &Change) -> String {
+    let mut closing_lines = vec![outcome(review)];
+    closing_lines.extend(notices(slice::from_ref(review)));
+    closing_lines.extend(causes(slice::from_ref(review)));
+
+    let mut blocks = findings(review, change);
+    blocks.push(wrap(&review.overview, 0));
+    blocks.push(checks(review).to_string());
+    blocks.push(details(review).to_string());
+    blocks.push(closing_lines.join("\n"));
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n\n")
+}
+
+fn findings(review: &Review, change: &Change) -> Vec<String> {
     let files: HashMap<&str, _> = change
         .files
         .iter()
         .map(|file| (file.path.as_str(), file))
         .collect();
-    let results: HashMap<_, _> = review
+    let titles: HashMap<CriterionId, &str> = review
         .criteria
         .iter()
-        .map(|result| (result.id, result))
+        .map(|result| (result.id, result.title.as_str()))
         .collect();
-    let mut found = HashMap::new();
     let mut blocks = vec![];
     for finding in &review.findings {
-        *found.entry(finding.criterion_id).or_insert(0) += 1;
-        let title = results
-            .get(&finding.criterion_id)
-            .map_or("", |result| &result.title);
-        blocks.push(snippet::render(
-            finding,
-            title,
-            files.get(finding.path.as_str()).copied(),
-        ));
+        let title = titles.get(&finding.criterion_id).unwrap_or(&"");
+        let file = files.get(finding.path.as_str()).copied();
+        blocks.push(snippet::render(finding, title, file));
     }
-    blocks.push(wrap(&review.overview, 0));
-
-    let row = |result: &CriterionResult| {
-        let outcome = match (result.status, found.get(&result.id)) {
-            (Status::Failure, Some(findings)) if result.complete => count(*findings, "finding"),
-            (Status::Failure, Some(findings)) => {
-                format!("{} in the part that was read", count(*findings, "finding"))
-            }
-            (Status::Error, _) => "No verdict".to_owned(),
-            _ => clean(&result.summary),
-        };
-        vec![
-            format!(
-                "{} {}",
-                mark(result.status),
-                one_line(&clean(&result.title), 60)
-            ),
-            clean(&result.scope),
-            outcome,
-        ]
-    };
-    let disabled = review.disabled.iter().map(|off| {
-        vec![
-            format!("- {}", one_line(&clean(&off.title), 60)),
-            clean(&off.scope),
-            "Disabled".into(),
-        ]
-    });
-    blocks.push(table(
-        [header(&["  Check", "From", "Result"])]
-            .into_iter()
-            .chain(review.criteria.iter().map(row))
-            .chain(disabled)
-            .collect(),
-    ));
-    blocks.push(extras(review));
-    blocks.push(
-        [outcome(review)]
-            .into_iter()
-            .chain(remarks(std::slice::from_ref(review)))
-            .collect::<Vec<_>>()
-            .join("\n"),
-    );
-    blocks.retain(|block| !block.is_empty());
-    blocks.join("\n\n")
+    blocks
 }
 
-fn extras(review: &Review) -> String {
-    let line = |label: &str, text: String| vec![format!("{DIM}{label}{DIM:#}"), clean(&text)];
-    let reviewers = review
-        .suggested_reviewers
-        .iter()
-        .map(|reviewer| line("Reviewer", format!("{} {}", reviewer.name, reviewer.reason)));
-    let labels = (!review.suggested_labels.is_empty())
-        .then(|| line("Labels", review.suggested_labels.join(", ")));
-    let skipped = &review.coverage.skipped;
-    let unread = skipped
-        .iter()
-        .take(MAX_SKIPPED)
-        .map(|file| line("Not read", format!("{}: {}", file.path, file.reason)));
-    let more = (skipped.len() > MAX_SKIPPED).then(|| {
-        line(
-            "Not read",
-            format!(
-                "{} more, listed by `--format json`",
-                skipped.len() - MAX_SKIPPED
-            ),
-        )
-    });
+fn checks(review: &Review) -> Table {
+    let mut finding_counts: HashMap<CriterionId, usize> = HashMap::new();
+    for finding in &review.findings {
+        *finding_counts.entry(finding.criterion_id).or_default() += 1;
+    }
+    let short = |title: &str| one_line(&clean(title), MAX_TITLE_LENGTH);
+
+    let mut table = Table::with_header(&["  Check", "From", "Result"]);
+    for result in &review.criteria {
+        table.row([
+            format!("{} {}", mark(result.status), short(&result.title)),
+            clean(&result.scope),
+            check_result(result, finding_counts.get(&result.id).copied()),
+        ]);
+    }
+    for disabled in &review.disabled {
+        table.row([
+            format!("- {}", short(&disabled.title)),
+            clean(&disabled.scope),
+            "Disabled".to_owned(),
+        ]);
+    }
+    table
+}
+
+fn check_result(result: &CriterionResult, findings: Option<usize>) -> String {
+    match (result.status, findings) {
+        (Status::Failure, Some(findings)) if result.complete => count(findings, "finding"),
+        (Status::Failure, Some(findings)) => {
+            format!("{} in the part that was read", count(findings, "finding"))
+        }
+        (Status::Error, _) => "No verdict".to_owned(),
+        _ => clean(&result.summary),
+    }
+}
+
+/// Suggested reviewers and labels, and the files that were not read.
+fn details(review: &Review) -> Table {
+    let mut table = Table::default();
+    let mut add = |label: &str, text: String| {
+        table.row([format!("{DIM}{label}{DIM:#}"), clean(&text)]);
+    };
+    for reviewer in &review.suggested_reviewers {
+        add("Reviewer", format!("{} {}", reviewer.name, reviewer.reason));
+    }
+    if !review.suggested_labels.is_empty() {
+        add("Labels", review.suggested_labels.join(", "));
+    }
+
     // When no file was read for want of a model, the cause says it all.
-    let is_worth_listing = !review.coverage.reviewed.is_empty()
-        || review.criteria.iter().all(|result| result.complete);
-    table(
-        reviewers
-            .chain(labels)
-            .chain(unread.chain(more).filter(|_| is_worth_listing))
-            .collect(),
-    )
+    let is_complete = review.criteria.iter().all(|result| result.complete);
+    if is_complete || !review.coverage.reviewed.is_empty() {
+        let unread = &review.coverage.skipped;
+        for file in unread.iter().take(MAX_UNREAD_FILES_LISTED) {
+            add("Not read", format!("{}: {}", file.path, file.reason));
+        }
+        let more = unread.len().saturating_sub(MAX_UNREAD_FILES_LISTED);
+        if more > 0 {
+            add(
+                "Not read",
+                format!("{more} more, listed by `--format json`"),
+            );
+        }
+    }
+    table
 }
 
 fn outcome(review: &Review) -> String {
-    let kinds = [
-        (Status::Failure, "failed"),
-        (Status::Error, "without a verdict"),
-        (Status::Success, "passed"),
-    ];
-    let counts = kinds.map(|(status, word)| {
-        (
-            review
-                .criteria
-                .iter()
-                .filter(|result| result.status == status)
-                .count(),
-            word,
-        )
-    });
-    let counts: Vec<String> = counts
-        .iter()
-        .filter(|(number, _)| *number > 0)
-        .map(|(number, word)| format!("{number} {word}"))
-        .collect();
-    let style = match review.risk {
+    let risk_style = match review.risk {
         Risk::Low => GREEN,
         Risk::Medium => YELLOW,
         Risk::High => RED,
     };
-    let (read, unread) = (
-        review.coverage.reviewed.len(),
-        review.coverage.skipped.len(),
-    );
-    let cached = match review.usage.cache_read_tokens {
-        0 if review.usage.total() == 0 && !review.overview.is_empty() => {
-            " (judgements reused)".to_owned()
-        }
-        0 => String::new(),
-        tokens => format!(" ({} from the provider's cache)", thousands(tokens)),
-    };
-    format!(
-        "{BOLD}{}{BOLD:#} · risk {style}{}{style:#} · {read} of {} read in full · {} tokens{cached}",
-        counts.join(", "),
-        review.risk,
-        count(read + unread, "file"),
-        thousands(review.usage.total())
-    )
+    let files_read = review.coverage.reviewed.len();
+    let files = count(files_read + review.coverage.skipped.len(), "file");
+    let parts = [
+        format!("{BOLD}{}{BOLD:#}", status_counts(review)),
+        format!("risk {risk_style}{}{risk_style:#}", review.risk),
+        format!("{files_read} of {files} read in full"),
+        cost(review),
+    ];
+    parts.join(" · ")
 }
 
-/// The notices, and then each cause of a missing verdict, once.
-pub fn remarks(reviews: &[Review]) -> impl Iterator<Item = String> {
+/// Such as `1 failed, 3 passed`.
+fn status_counts(review: &Review) -> String {
+    let mut counts = vec![];
+    for (status, words) in [
+        (Status::Failure, "failed"),
+        (Status::Error, "without a verdict"),
+        (Status::Success, "passed"),
+    ] {
+        let results = review.criteria.iter();
+        let number = results.filter(|result| result.status == status).count();
+        if number > 0 {
+            counts.push(format!("{number} {words}"));
+        }
+    }
+    counts.join(", ")
+}
+
+fn cost(review: &Review) -> String {
+    let usage = review.usage;
+    let tokens = thousands(usage.total());
+    // Only a model writes an overview, so one that cost nothing was stored.
+    let was_reused = usage.total() == 0 && !review.overview.is_empty();
+    if usage.cache_read_tokens > 0 {
+        let cached = thousands(usage.cache_read_tokens);
+        format!("{tokens} tokens ({cached} from the provider's cache)")
+    } else if was_reused {
+        format!("{tokens} tokens (judgements reused)")
+    } else {
+        format!("{tokens} tokens")
+    }
+}
+
+/// Each notice, once.
+pub fn notices(reviews: &[Review]) -> impl Iterator<Item = String> {
     let notices: BTreeSet<&String> = reviews.iter().flat_map(|review| &review.notices).collect();
     notices
         .into_iter()
         .map(|notice| format!("{BOLD}note{BOLD:#}: {}", clean(notice)))
-        .chain(causes(reviews))
 }
 
+/// Each cause of a missing verdict, once.
 pub fn causes(reviews: &[Review]) -> impl Iterator<Item = String> {
     let errors = reviews
         .iter()

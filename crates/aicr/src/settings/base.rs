@@ -1,13 +1,14 @@
 //! Reads settings from the base, so that a change cannot loosen its own review.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use aicr_agent::Change;
 use aicr_git::{Object, Repo, Snapshot};
 use anyhow::{Context, Result, bail};
 
-use super::Place;
 use super::files::{File, decode, is_settings_name};
+use super::paths::{last_segment, names_under, with_slashes};
+use super::{DEFAULT_FILE, Place, Source};
 
 pub struct Base<'a> {
     pub change: &'a Change,
@@ -16,177 +17,161 @@ pub struct Base<'a> {
 }
 
 impl Base<'_> {
-    /// The base's version of the settings at `path`; `None` where those on disk are to be used.
+    /// The base's version of the settings, or `None` where those on disk are to be used.
+    ///
+    /// With no files, the starter criteria apply.
     pub(super) async fn files(
         &self,
-        path: &Path,
+        source: &Source,
         place: &Place<'_>,
-        is_default: bool,
         notices: &mut Vec<String>,
     ) -> Result<Option<Vec<File>>> {
-        let names = match is_default && self.branch_tip.is_some() {
-            true => vec![super::DEFAULT_FILE.to_owned()],
-            false => self
-                .roots(path, place)
-                .await?
-                .iter()
-                .flat_map(|root| names_under(root, path))
-                .collect(),
-        };
-        for name in names {
+        for name in self.names(source, place).await? {
             let is_edited = self.edits(&name);
-            if let Some(snapshot) = self
-                .change
-                .snapshot
-                .as_ref()
-                .filter(|_| is_edited || self.branch_tip.is_some())
-                && let Some(files) = read(
-                    snapshot,
-                    self.branch_tip.unwrap_or(snapshot.base_id()),
-                    &name,
-                )
-                .await?
+            if (is_edited || self.is_pull_request())
+                && let Some(files) = self.read(&name).await?
             {
-                let advice = if self.branch_tip.is_some() {
-                    ""
-                } else {
-                    " To try the edit, pass `--edited-settings`."
-                };
-                notices.extend(is_edited.then(|| {
-                    format!(
-                        "This change edits the settings in `{name}`; it was reviewed by the base's.{advice}"
-                    )
-                }));
+                if is_edited {
+                    notices.push(self.notice_of_edit(&name));
+                }
                 return Ok(Some(files));
             }
             if !is_edited {
                 continue;
             }
-            let is_committed = self
-                .change
-                .snapshot
-                .as_ref()
-                .is_some_and(|snapshot| snapshot.head_commit().is_some());
-            if is_default && is_committed {
-                notices.push(format!("This change adds `{name}`, which applies once it is merged; the starter criteria were used."));
+
+            // The change touches these settings, and the base has no version of them.
+            if source.is_default && self.is_committed() {
+                notices.push(format!(
+                    "This change adds `{name}`, which applies once it is merged; \
+                     the starter criteria were used."
+                ));
                 return Ok(Some(vec![]));
-            } else if self.branch_tip.is_some() {
+            }
+            if self.is_pull_request() {
                 bail!(
-                    "this pull request adds its own settings in `{name}`; merge them into the base branch first"
+                    "this pull request adds its own settings in `{name}`; \
+                     merge them into the base branch first"
                 );
             }
             notices.push(format!(
                 "This change touches the settings in `{name}`, by which it was reviewed."
             ));
-            break;
+            return Ok(None);
         }
-        // Whatever a checkout holds, a pull request whose base has no settings gets the starter criteria.
-        Ok((is_default && self.branch_tip.is_some()).then(Vec::new))
+        if source.is_default && self.is_pull_request() {
+            // The base has no settings, and those of a checkout do not count.
+            return Ok(Some(vec![]));
+        }
+        Ok(None)
     }
 
-    /// The folders that may be checkouts of the repository under review.
-    async fn roots(&self, path: &Path, place: &Place<'_>) -> Result<Vec<PathBuf>> {
-        let here = place
-            .repo
-            .and_then(Repo::work_tree)
-            .map_or_else(|| Path::new(".").canonicalize(), |root| Ok(root.to_owned()))?;
-        let (Some(name), Some(snapshot)) = (&place.name, &self.change.snapshot) else {
-            return Ok(vec![here]);
-        };
-        let absolute = std::path::absolute(path)?;
-        let nested = absolute
-            .ancestors()
-            .filter(|folder| folder.join(".git").exists())
-            .flat_map(Path::canonicalize);
-        let mut roots = vec![];
-        for root in nested.chain([here]) {
-            // A checkout of another repository, such as the one that holds an organisation's settings.
-            let is_foreign = match Repo::discover(&root).await {
-                Ok(repo) => {
-                    let own_name = |path: &str| path.rsplit('/').next().map(str::to_lowercase);
-                    let is_named_otherwise = repo
-                        .origin_path()
-                        .await?
-                        .is_some_and(|origin| own_name(&origin) != own_name(name));
-                    is_named_otherwise && repo.find(snapshot.head_id()).await?.is_none()
-                }
-                Err(_) => false,
-            };
-            roots.extend((!is_foreign).then_some(root));
-        }
-        Ok(roots)
+    fn is_pull_request(&self) -> bool {
+        self.branch_tip.is_some()
+    }
+
+    fn is_committed(&self) -> bool {
+        let snapshot = self.change.snapshot.as_ref();
+        snapshot.is_some_and(|snapshot| snapshot.head_commit().is_some())
     }
 
     /// Whether the change touches `name`, a settings file under it, or a link on the way to it.
     fn edits(&self, name: &str) -> bool {
-        let mut paths = self
-            .change
-            .files
-            .iter()
-            .flat_map(|file| file.old_path().into_iter().chain([file.path.as_str()]));
-        paths.any(|path| {
-            Path::new(name).starts_with(path)
-                || (Path::new(path).starts_with(name) && is_settings_name(path))
-        })
+        let touches = |path: &str| {
+            let is_on_the_way = Path::new(name).starts_with(path);
+            let is_under = Path::new(path).starts_with(name);
+            is_on_the_way || (is_under && is_settings_name(path))
+        };
+        let mut files = self.change.files.iter();
+        files.any(|file| touches(&file.path) || file.old_path().is_some_and(touches))
     }
-}
 
-/// What `path` is called inside the repository: as written, and at each step of following links.
-fn names_under(root: &Path, path: &Path) -> Vec<String> {
-    let absolute = std::path::absolute(path).unwrap_or_default();
-    let spellings = absolute.ancestors().filter_map(|folder| {
-        Some(without_dots(
-            &folder
-                .canonicalize()
-                .ok()?
-                .join(absolute.strip_prefix(folder).ok()?),
-        ))
-    });
-    let mut names: Vec<String> = spellings
-        .filter_map(|path| Some(with_slashes(path.strip_prefix(root).ok()?)))
-        .collect();
-    names.reverse();
-    names.dedup();
-    names
-}
+    fn notice_of_edit(&self, name: &str) -> String {
+        let mut notice =
+            format!("This change edits the settings in `{name}`; it was reviewed by the base's.");
+        if !self.is_pull_request() {
+            notice += " To try the edit, pass `--edited-settings`.";
+        }
+        notice
+    }
 
-fn without_dots(path: &Path) -> PathBuf {
-    path.components()
-        .fold(PathBuf::new(), |mut clean, component| {
-            match component {
-                Component::CurDir => {}
-                Component::ParentDir if clean.pop() => {}
-                other => clean.push(other),
-            }
-            clean
-        })
-}
+    /// What the settings may be called inside the repository under review.
+    async fn names(&self, source: &Source, place: &Place<'_>) -> Result<Vec<String>> {
+        if source.is_default && self.is_pull_request() {
+            return Ok(vec![DEFAULT_FILE.to_owned()]);
+        }
+        let mut names = vec![];
+        for root in self.roots(&source.path, place).await? {
+            names.extend(names_under(&root, &source.path));
+        }
+        Ok(names)
+    }
 
-fn with_slashes(path: &Path) -> String {
-    path.iter()
-        .map(|segment| segment.to_string_lossy())
-        .collect::<Vec<_>>()
-        .join("/")
-}
-
-async fn read(snapshot: &Snapshot, commit: &str, name: &str) -> Result<Option<Vec<File>>> {
-    let (mut open, mut files) = (vec![name.to_owned()], vec![]);
-    while let Some(path) = open.pop() {
-        let name = format!("{path} (in the base)");
-        match snapshot.read_at(commit, &path).await? {
-            Object::Missing => return Ok(None),
-            Object::TooLarge => bail!("{name} is too large for a settings file"),
-            Object::File(bytes) => files.push(File {
-                text: decode(&bytes).with_context(|| format!("could not read {name}"))?,
-                name,
-            }),
-            Object::Folder(entries) => {
-                let wanted = entries.iter().filter(|entry| {
-                    is_settings_name(entry) || (entry.ends_with('/') && !entry.starts_with('.'))
-                });
-                open.extend(wanted.map(|entry| with_slashes(&Path::new(&path).join(entry))));
+    /// The folders that may be checkouts of the repository under review.
+    async fn roots(&self, path: &Path, place: &Place<'_>) -> Result<Vec<PathBuf>> {
+        let here = match place.work_tree() {
+            Some(root) => root.to_owned(),
+            None => Path::new(".").canonicalize()?,
+        };
+        let (Some(name), Some(snapshot)) = (&place.name, &self.change.snapshot) else {
+            return Ok(vec![here]);
+        };
+        let absolute = std::path::absolute(path)?;
+        let checkouts_around_path = absolute
+            .ancestors()
+            .filter(|folder| folder.join(".git").exists())
+            .flat_map(Path::canonicalize);
+        let mut roots = vec![];
+        for root in checkouts_around_path.chain([here]) {
+            if !is_another_repository(&root, name, snapshot).await? {
+                roots.push(root);
             }
         }
+        Ok(roots)
     }
-    Ok(Some(files))
+
+    /// The file called `name` in the base, or the settings files under it, if the base has that.
+    async fn read(&self, name: &str) -> Result<Option<Vec<File>>> {
+        let Some(snapshot) = &self.change.snapshot else {
+            return Ok(None);
+        };
+        let commit = self.branch_tip.unwrap_or(snapshot.base_id());
+        let mut unread = vec![name.to_owned()];
+        let mut files = vec![];
+        while let Some(path) = unread.pop() {
+            let name = format!("{path} (in the base)");
+            match snapshot.read_at(commit, &path).await? {
+                Object::Missing => return Ok(None),
+                Object::TooLarge => bail!("{name} is too large for a settings file"),
+                Object::File(bytes) => {
+                    let text = decode(&bytes).with_context(|| format!("could not read {name}"))?;
+                    files.push(File { name, text });
+                }
+                Object::Folder(entries) => {
+                    for entry in entries {
+                        let is_visible_folder = entry.ends_with('/') && !entry.starts_with('.');
+                        if is_visible_folder || is_settings_name(&entry) {
+                            unread.push(with_slashes(&Path::new(&path).join(entry)));
+                        }
+                    }
+                }
+            }
+        }
+        Ok(Some(files))
+    }
+}
+
+/// Whether `root` is a checkout of something else than the repository called `name`, such as the
+/// repository that holds an organisation's settings.
+async fn is_another_repository(root: &Path, name: &str, snapshot: &Snapshot) -> Result<bool> {
+    let Ok(repo) = Repo::discover(root).await else {
+        return Ok(false);
+    };
+    let Some(origin) = repo.origin_path().await? else {
+        return Ok(false);
+    };
+    if last_segment(&origin).to_lowercase() == last_segment(name).to_lowercase() {
+        return Ok(false);
+    }
+    Ok(repo.find(snapshot.head_id()).await?.is_none())
 }

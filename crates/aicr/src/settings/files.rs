@@ -4,11 +4,15 @@ use std::fs;
 use std::io::Read;
 use std::path::Path;
 
-use aicr_inherit::Settings;
+use aicr_settings::{Draft, Settings};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::Value;
 
+use super::paths::last_segment;
+
 const MAX_FILE_BYTES: u64 = 16 << 20;
+/// A parser's message quotes its line, however long that is.
+const MAX_MESSAGE_LINE_LENGTH: usize = 500;
 
 #[derive(PartialEq, Eq)]
 pub struct File {
@@ -17,12 +21,13 @@ pub struct File {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
+    let unreadable = || format!("could not read {}", path.display());
+    let file = fs::File::open(path).with_context(unreadable)?;
     let mut bytes = vec![];
-    let read =
-        fs::File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
-    read.map_err(Into::into)
-        .and_then(|_| decode(&bytes))
-        .with_context(|| format!("could not read {}", path.display()))
+    // One byte past the limit is enough to refuse it.
+    let mut file = file.take(MAX_FILE_BYTES + 1);
+    file.read_to_end(&mut bytes).with_context(unreadable)?;
+    decode(&bytes).with_context(unreadable)
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<String> {
@@ -38,8 +43,8 @@ pub(super) fn decode(bytes: &[u8]) -> Result<String> {
     Ok(text.replace("\r\n", "\n"))
 }
 
-pub(super) fn is_settings_name(name: &str) -> bool {
-    let name = name.rsplit('/').next().unwrap_or(name).to_ascii_lowercase();
+pub(super) fn is_settings_name(path: &str) -> bool {
+    let name = last_segment(path).to_ascii_lowercase();
     !name.starts_with('.') && (name.ends_with(".toml") || name.ends_with(".json"))
 }
 
@@ -57,7 +62,8 @@ pub fn on_disk(path: &Path) -> Result<Vec<File>> {
     let mut files = vec![];
     for entry in entries {
         let name = entry.file_name().to_string_lossy().into_owned();
-        if is_settings_name(&name) || (entry.path().is_dir() && !name.starts_with('.')) {
+        let is_visible_folder = entry.path().is_dir() && !name.starts_with('.');
+        if is_visible_folder || is_settings_name(&name) {
             files.extend(on_disk(&entry.path())?);
         }
     }
@@ -70,39 +76,44 @@ pub fn parse(files: &[File]) -> Result<Settings> {
         .map_err(|refusal| anyhow!("the settings do not fit together\n{refusal}"))
 }
 
-pub fn drafts(files: &[File]) -> Result<Vec<aicr_settings::Draft>> {
-    let (mut drafts, mut problems) = (vec![], vec![]);
-    for File { name, text } in files {
-        let read = to_json(name, text)
-            .map(|json| aicr_settings::drafts_in_file(&json, &aicr_agent::check_glob));
-        match read {
-            Ok(Ok(more)) => drafts.extend(more),
-            Ok(Err(refusal)) => problems.extend(
-                refusal
-                    .problems()
-                    .iter()
-                    .map(|problem| format!("{name}: {problem}")),
-            ),
-            Err(error) => problems.push(format!("{name}: {}", error.to_string().trim_end())),
+/// Each file's settings as it states them, or every problem with them.
+pub fn drafts(files: &[File]) -> Result<Vec<Draft>> {
+    let mut drafts = vec![];
+    let mut problems = vec![];
+    for file in files {
+        let json = match file.to_json() {
+            Ok(json) => json,
+            Err(error) => {
+                problems.push(format!("{}: {}", file.name, error.to_string().trim_end()));
+                continue;
+            }
+        };
+        match aicr_settings::drafts_in_file(&json, &aicr_agent::check_glob) {
+            Ok(more) => drafts.extend(more),
+            Err(refusal) => {
+                for problem in refusal.problems() {
+                    problems.push(format!("{}: {problem}", file.name));
+                }
+            }
         }
     }
-    // A parser's message quotes its line, however long.
-    let lines: Vec<_> = problems
-        .iter()
-        .flat_map(|problem| problem.lines())
-        .map(|line| format!("{line:.500}"))
-        .collect();
-    ensure!(
-        lines.is_empty(),
-        "the settings are not valid\n{}",
-        lines.join("\n")
-    );
-    Ok(drafts)
+    if problems.is_empty() {
+        return Ok(drafts);
+    }
+    let mut message = "the settings are not valid".to_owned();
+    for line in problems.iter().flat_map(|problem| problem.lines()) {
+        message += &format!("\n{line:.MAX_MESSAGE_LINE_LENGTH$}");
+    }
+    Err(anyhow!(message))
 }
 
-fn to_json(name: &str, text: &str) -> Result<Value> {
-    if !name.to_ascii_lowercase().ends_with(".json") && !text.trim_start().starts_with('{') {
-        return Ok(toml::from_str(text)?);
+impl File {
+    fn to_json(&self) -> Result<Value> {
+        let is_named_json = self.name.to_ascii_lowercase().ends_with(".json");
+        if is_named_json || self.text.trim_start().starts_with('{') {
+            Ok(aicr_settings::parse_json(&self.text)?)
+        } else {
+            Ok(toml::from_str(&self.text)?)
+        }
     }
-    Ok(aicr_settings::parse_json(text)?)
 }

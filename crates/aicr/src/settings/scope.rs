@@ -4,54 +4,63 @@ use aicr_inherit::{Scope, Settings};
 use aicr_settings::RepoPath;
 use anyhow::{Result, bail};
 
-use super::Place;
+use super::paths::last_segment;
+use super::{Place, is_repo};
 
-/// The files' only repository, else the one that the pull request or `origin` names, else their deepest scope.
+const MAX_CANDIDATES_LISTED: usize = 5;
+
+/// The files' only repository, else the one that the pull request or `origin` names, else their
+/// deepest scope.
 pub(super) async fn infer(settings: &Settings, place: &Place<'_>) -> Result<Scope> {
-    let scopes: Vec<&Scope> = settings.iter().map(|setting| &setting.scope).collect();
-    let repos: Vec<&Scope> = scopes
-        .iter()
-        .copied()
-        .filter(|scope| matches!(scope, Scope::Repo(_)))
-        .collect();
-    if let [only] = repos.as_slice() {
-        return Ok((*only).clone());
+    let repos = scopes_where(settings, is_repo);
+    if repos.len() == 1 {
+        return only_one(&repos);
     }
     let depth = |scope: &Scope| scope.ancestors().count();
-    let most = scopes.iter().map(|scope| depth(scope)).max();
-    let mut candidates: Vec<&Scope> = scopes
-        .iter()
-        .copied()
-        .filter(|scope| Some(depth(scope)) == most)
-        .collect();
+    let max_depth = settings.iter().map(|setting| depth(&setting.scope)).max();
+    let deepest = scopes_where(settings, |scope| Some(depth(scope)) == max_depth);
 
-    if let Some(named) = named_path(place).await?.map(Scope::Repo) {
-        // A forge knows `owner/name`, and the settings may put orgs and projects between the two.
-        let name = |scope: &Scope| scope.path().rsplit('/').next().map(str::to_ascii_lowercase);
-        let namesakes: Vec<&Scope> = repos
-            .iter()
-            .copied()
-            .filter(|repo| name(repo) == name(&named))
-            .collect();
-        let inherits = named
-            .ancestors()
-            .any(|space| settings.get(&space.into()).is_some());
-        if repos.contains(&&named)
-            || (namesakes.is_empty() && inherits && (!repos.is_empty() || candidates.len() > 1))
-        {
-            return Ok(named);
-        } else if !namesakes.is_empty() {
-            candidates = namesakes;
-        }
+    let Some(named) = named_path(place).await?.map(Scope::Repo) else {
+        return only_one(&deepest);
+    };
+    if settings.get(&named).is_some() {
+        return Ok(named);
     }
-    match candidates.as_slice() {
+
+    // A forge knows `owner/name`, and the settings may put orgs and projects between the two.
+    let name = last_segment(named.path());
+    let namesakes = scopes_where(settings, |scope| {
+        is_repo(scope) && last_segment(scope.path()).eq_ignore_ascii_case(name)
+    });
+    if !namesakes.is_empty() {
+        return only_one(&namesakes);
+    }
+
+    let inherits = named
+        .ancestors()
+        .any(|space| settings.get(&space.into()).is_some());
+    let has_one_deepest_space = repos.is_empty() && deepest.len() == 1;
+    if inherits && !has_one_deepest_space {
+        return Ok(named);
+    }
+    only_one(&deepest)
+}
+
+fn scopes_where(settings: &Settings, is_wanted: impl Fn(&Scope) -> bool) -> Vec<&Scope> {
+    let scopes = settings.iter().map(|setting| &setting.scope);
+    scopes.filter(|scope| is_wanted(scope)).collect()
+}
+
+fn only_one(candidates: &[&Scope]) -> Result<Scope> {
+    match candidates {
         [only] => Ok((*only).clone()),
         [] => bail!("the settings files hold no setting"),
-        _ => {
-            let list: Vec<String> = candidates.iter().take(5).map(ToString::to_string).collect();
+        several => {
+            let listed = several.iter().take(MAX_CANDIDATES_LISTED);
+            let listed: Vec<String> = listed.map(ToString::to_string).collect();
             bail!(
                 "this could be {}; say which repository it is with `--repo-path`",
-                list.join(" or ")
+                listed.join(" or ")
             )
         }
     }
@@ -59,21 +68,25 @@ pub(super) async fn infer(settings: &Settings, place: &Place<'_>) -> Result<Scop
 
 /// The path that the pull request or `origin` names, else one made from the folder's name.
 pub async fn own_repo_path(place: &Place<'_>) -> Result<RepoPath> {
+    if let Some(path) = named_path(place).await? {
+        return Ok(path);
+    }
     let folder = place
-        .repo
-        .and_then(|repo| repo.work_tree()?.file_name()?.to_str());
-    let local = || {
-        format!("local/{}", folder.unwrap_or_default())
-            .parse()
-            .or_else(|_| "local/repository".parse())
-    };
-    Ok(named_path(place).await?.map_or_else(local, Ok)?)
+        .work_tree()
+        .and_then(|root| root.file_name()?.to_str());
+    if let Some(folder) = folder
+        && let Ok(path) = format!("local/{folder}").parse()
+    {
+        return Ok(path);
+    }
+    Ok("local/repository".parse()?)
 }
 
 async fn named_path(place: &Place<'_>) -> Result<Option<RepoPath>> {
     let name = match (&place.name, place.repo) {
+        (Some(name), _) => Some(name.clone()),
         (None, Some(repo)) => repo.origin_path().await?,
-        (name, _) => name.clone(),
+        (None, None) => None,
     };
     Ok(name.and_then(|name| name.parse().ok()))
 }

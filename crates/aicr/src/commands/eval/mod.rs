@@ -6,15 +6,19 @@ mod score;
 use std::path::PathBuf;
 
 use aicr_agent::{Budget, Options};
+use aicr_git::Repo;
+use aicr_inherit::{Effective, Scope};
 use aicr_results::{Review, Usage};
 use anyhow::{Context, Result};
+use clap::value_parser;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use serde_json::json;
+use serde_json::{Value, json};
 
+use self::example::Case;
 use self::score::Score;
 use crate::config::{Spending, Wiring};
-use crate::output::{self, Bar, clean, table, thousands, wrap};
-use crate::settings::{self, Place};
+use crate::output::{self, Bar, Table, clean, thousands, wrap};
+use crate::settings::{self, Loaded, Place};
 use crate::{Exit, args::Format};
 
 #[derive(clap::Args)]
@@ -27,7 +31,8 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["files", "repo_path"])]
     catalogue: bool,
     /// Fail if a criterion's precision or recall is under this
-    #[arg(long, value_name = "PERCENT", default_value_t = 90, value_parser = clap::value_parser!(u8).range(..=100))]
+    #[arg(long, value_name = "PERCENT", default_value_t = 90)]
+    #[arg(value_parser = value_parser!(u8).range(..=100))]
     threshold: u8,
     /// How to print the results
     #[arg(long, value_enum, default_value_t)]
@@ -38,128 +43,110 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<Exit> {
     let repo = super::current_repo().await.ok();
-    let loaded = match args.catalogue {
-        true => settings::Loaded::from_catalogue(
-            "catalogue".parse::<aicr_settings::SpacePath>()?.into(),
-            |_| true,
-        )?,
-        false => {
-            args.settings
-                .load(&Place {
-                    repo: repo.as_ref(),
-                    ..Place::default()
-                })
-                .await?
-        }
+    let loaded = if args.catalogue {
+        Loaded::from_catalogue(Scope::Space("catalogue".parse()?), |_| true)?
+    } else {
+        args.settings
+            .load(&Place::of_checkout(repo.as_ref()))
+            .await?
     };
-    let effective = aicr_inherit::resolve(&loaded.settings, &loaded.scope);
+    let effective = loaded.resolve();
     let cases = example::load(&args.examples, &effective)?;
+    let reviews = review_all(&cases, &effective, repo.as_ref(), &args.spending).await?;
 
-    let (wiring, cache, budget, bar) = (
-        Wiring::new(&effective)?,
-        args.spending.cache(),
-        args.spending.budget.map(Budget::new),
-        Bar::new("Reviewing"),
-    );
+    let scores = score::score(&cases, &reviews);
+    let usage: Usage = reviews.iter().map(|review| review.usage).sum();
+    match args.format {
+        Format::Text => output::print(&describe(&scores, &reviews, usage))?,
+        Format::Json => {
+            let criteria: Vec<Value> = scores.iter().map(Score::to_json).collect();
+            output::print_json(&json!({"criteria": criteria, "usage": usage}))?;
+        }
+    }
+
+    if scores.iter().any(|score| score.is_under(args.threshold)) {
+        Ok(Exit::Failed)
+    } else if scores.iter().any(|score| !score.no_verdict.is_empty()) {
+        Ok(Exit::NoVerdict)
+    } else {
+        Ok(Exit::Passed)
+    }
+}
+
+/// The reviews, in the order of `cases`.
+async fn review_all(
+    cases: &[Case],
+    effective: &Effective,
+    repo: Option<&Repo>,
+    spending: &Spending,
+) -> Result<Vec<Review>> {
+    let wiring = Wiring::new(effective)?;
+    let cache = spending.cache();
+    let budget = spending.budget.map(Budget::new);
     let options = Options {
         cache: cache.as_ref(),
         budget: budget.as_ref(),
         ..Options::new(wiring.connectors())
     };
-    let review = async |case: &example::Case| {
-        let change = case
-            .change(repo.as_ref())
-            .await
-            .with_context(|| format!("in {}", case.name))?;
+    let review = async |case: &Case| {
+        let change = case.change(repo).await;
+        let change = change.with_context(|| format!("in {}", case.name))?;
         anyhow::Ok(aicr_agent::review(&change, &case.effective, &options).await)
     };
-    let mut running = stream::iter(&cases)
+    let mut running = stream::iter(cases)
         .map(review)
         .buffered(wiring.reviews_at_once());
-    let mut reviews: Vec<Review> = vec![];
+
+    let bar = Bar::new("Reviewing");
+    let mut reviews = vec![];
     while let Some(review) = running.try_next().await? {
         reviews.push(review);
         bar.show(reviews.len(), cases.len());
     }
-    drop(bar);
-
-    let scores = score::score(&cases, &reviews);
-    let is_under = |score: &Score| {
-        [score.precision(), score.recall()]
-            .into_iter()
-            .flatten()
-            .any(|rate| rate < f64::from(args.threshold))
-    };
-    let usage: Usage = reviews.iter().map(|review| review.usage).sum();
-    match args.format {
-        Format::Json => output::print_json(
-            &json!({"criteria": scores.iter().map(Score::to_json).collect::<Vec<_>>(), "usage": usage}),
-        )?,
-        Format::Text => output::print(&describe(&scores, &reviews, usage))?,
-    }
-    Ok(
-        match (
-            scores.iter().any(is_under),
-            scores.iter().any(|score| !score.no_verdict.is_empty()),
-        ) {
-            (true, _) => Exit::Failed,
-            (false, true) => Exit::NoVerdict,
-            (false, false) => Exit::Passed,
-        },
-    )
+    Ok(reviews)
 }
 
 fn describe(scores: &[Score], reviews: &[Review], usage: Usage) -> String {
     let mut lines = vec![];
     for score in scores {
-        let mistakes = score
-            .misses
-            .iter()
-            .map(|text| ("missed", text))
-            .chain(score.false_alarms.iter().map(|text| ("false alarm", text)));
-        lines.extend(
-            mistakes.map(|(kind, text)| wrap(&format!("{kind} [{}] {text}", score.title), 0)),
-        );
+        for miss in &score.misses {
+            lines.push(wrap(&format!("missed [{}] {miss}", score.title), 0));
+        }
+        for alarm in &score.false_alarms {
+            lines.push(wrap(&format!("false alarm [{}] {alarm}", score.title), 0));
+        }
     }
-    let rate = |rate: Option<f64>, of: usize, hits: usize| {
-        rate.map_or("-".to_owned(), |rate| {
-            format!("{:.0}% ({hits}/{of})", rate.floor())
-        })
-    };
-    let row = |score: &Score| {
-        let precision = rate(
-            score.precision(),
-            score.hits + score.false_alarms.len(),
-            score.hits,
-        );
-        let recall = rate(score.recall(), score.hits + score.misses.len(), score.hits);
-        vec![
-            clean(&score.title),
-            format!("{}/{}", score.right, score.examples),
-            precision,
-            recall,
-            score.no_verdict.len().to_string(),
-        ]
-    };
-    let header = output::header(&[
+    if !lines.is_empty() {
+        lines.push(String::new());
+    }
+    lines.push(table(scores).to_string());
+
+    let right: usize = scores.iter().map(|score| score.right).sum();
+    let examples: usize = scores.iter().map(|score| score.examples).sum();
+    let tokens = thousands(usage.total());
+    lines.push(format!(
+        "\n{right} of {examples} right, for {tokens} tokens."
+    ));
+    lines.extend(output::terminal::causes(reviews));
+    lines.join("\n")
+}
+
+fn table(scores: &[Score]) -> Table {
+    let mut table = Table::with_header(&[
         "Criterion",
         "Examples right",
         "Precision",
         "Recall",
         "No verdict",
     ]);
-    lines.push(format!(
-        "{}{}",
-        if lines.is_empty() { "" } else { "\n" },
-        table([header].into_iter().chain(scores.iter().map(row)).collect())
-    ));
-    let (right, examples) = scores.iter().fold((0, 0), |(right, all), score| {
-        (right + score.right, all + score.examples)
-    });
-    lines.push(format!(
-        "\n{right} of {examples} right, for {} tokens.",
-        thousands(usage.total())
-    ));
-    lines.extend(output::terminal::causes(reviews));
-    lines.join("\n")
+    for score in scores {
+        table.row([
+            clean(&score.title),
+            format!("{}/{}", score.right, score.examples),
+            score.precision().to_string(),
+            score.recall().to_string(),
+            score.no_verdict.len().to_string(),
+        ]);
+    }
+    table
 }

@@ -1,12 +1,13 @@
 //! Compares reviews with labels: by finding where lines are given, and otherwise by verdict.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
-use aicr_results::{CriterionId, CriterionResult, Finding, Lines, Review, Side, Status};
+use aicr_results::{CriterionId, CriterionResult, Finding, Review, Status};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::example::{Case, Expected, Verdict};
+use super::example::{Case, Expected, Location, Verdict};
 
 #[derive(Serialize)]
 pub struct Score {
@@ -24,11 +25,10 @@ pub struct Score {
 pub fn score(cases: &[Case], reviews: &[Review]) -> Vec<Score> {
     let mut scores = BTreeMap::new();
     for (case, review) in cases.iter().zip(reviews) {
-        for (result, expected) in case
-            .expected
-            .iter()
-            .filter_map(|(id, expected)| Some((review.result(*id)?, expected)))
-        {
+        for (id, expected) in &case.expected {
+            let Some(result) = review.result(*id) else {
+                continue;
+            };
             let findings: Vec<&Finding> = review
                 .findings
                 .iter()
@@ -45,10 +45,9 @@ pub fn score(cases: &[Case], reviews: &[Review]) -> Vec<Score> {
 
 impl Score {
     fn new(result: &CriterionResult) -> Self {
-        let (id, title) = (result.id, result.title.to_string());
         Self {
-            id,
-            title,
+            id: result.id,
+            title: result.title.to_string(),
             examples: 0,
             right: 0,
             hits: 0,
@@ -58,61 +57,112 @@ impl Score {
         }
     }
 
-    fn add(&mut self, name: &str, expected: &Expected, status: Status, findings: &[&Finding]) {
+    fn add(&mut self, case: &str, expected: &Expected, status: Status, findings: &[&Finding]) {
         self.examples += 1;
         if status == Status::Error {
-            return self.no_verdict.push(name.to_owned());
+            self.no_verdict.push(case.to_owned());
+            return;
         }
-        let mistakes = self.misses.len() + self.false_alarms.len();
-        let alarm =
-            |finding: &&Finding| format!("{name}: {}: {}", finding.place(), finding.message);
-        match (expected.verdict, findings) {
-            (Verdict::Pass, _) => self.false_alarms.extend(findings.first().map(alarm)),
-            (Verdict::Fail, []) if expected.places.is_empty() => self.misses.push(name.to_owned()),
-            (Verdict::Fail, _) if expected.places.is_empty() => self.hits += 1,
-            (Verdict::Fail, _) => {
-                for place @ (path, lines) in &expected.places {
-                    match findings.iter().any(|finding| is_at(finding, place)) {
-                        true => self.hits += 1,
-                        false => self.misses.push(format!("{name}: {path}:{lines}")),
-                    }
-                }
-                let stray = findings
-                    .iter()
-                    .filter(|finding| !expected.places.iter().any(|place| is_at(finding, place)));
-                self.false_alarms.extend(stray.map(alarm));
+        let mistakes_before = self.mistakes();
+        match (expected.verdict, findings.first()) {
+            (Verdict::Pass, None) => {}
+            (Verdict::Pass, Some(finding)) => self.add_false_alarm(case, finding),
+            (Verdict::Fail, _) if !expected.locations.is_empty() => {
+                self.add_by_location(case, &expected.locations, findings);
+            }
+            (Verdict::Fail, None) => self.misses.push(case.to_owned()),
+            (Verdict::Fail, Some(_)) => self.hits += 1,
+        }
+        if self.mistakes() == mistakes_before {
+            self.right += 1;
+        }
+    }
+
+    fn add_by_location(&mut self, case: &str, locations: &[Location], findings: &[&Finding]) {
+        for location in locations {
+            if findings.iter().any(|finding| location.overlaps(finding)) {
+                self.hits += 1;
+            } else {
+                self.misses.push(format!("{case}: {location}"));
             }
         }
-        self.right += usize::from(self.misses.len() + self.false_alarms.len() == mistakes);
+        for finding in findings {
+            if !locations.iter().any(|location| location.overlaps(finding)) {
+                self.add_false_alarm(case, finding);
+            }
+        }
     }
 
-    /// In per cent; `None` when nothing was reported.
-    pub fn precision(&self) -> Option<f64> {
-        percent(self.hits, self.hits + self.false_alarms.len())
+    fn add_false_alarm(&mut self, case: &str, finding: &Finding) {
+        let text = format!("{case}: {}: {}", finding.place(), finding.message);
+        self.false_alarms.push(text);
     }
 
-    /// In per cent; `None` when there was nothing to find.
-    pub fn recall(&self) -> Option<f64> {
-        percent(self.hits, self.hits + self.misses.len())
+    fn mistakes(&self) -> usize {
+        self.misses.len() + self.false_alarms.len()
+    }
+
+    /// How much of what was reported was expected.
+    pub fn precision(&self) -> Rate {
+        Rate {
+            hits: self.hits,
+            out_of: self.hits + self.false_alarms.len(),
+        }
+    }
+
+    /// How much of what was expected was reported.
+    pub fn recall(&self) -> Rate {
+        Rate {
+            hits: self.hits,
+            out_of: self.hits + self.misses.len(),
+        }
+    }
+
+    pub fn is_under(&self, threshold: u8) -> bool {
+        self.precision().is_under(threshold) || self.recall().is_under(threshold)
     }
 
     pub fn to_json(&self) -> Value {
-        let mut json = json!(self);
-        let rates = [("precision", self.precision()), ("recall", self.recall())];
-        json.as_object_mut()
-            .into_iter()
-            .for_each(|fields| fields.extend(rates.map(|(key, rate)| (key.into(), json!(rate)))));
-        json
+        #[derive(Serialize)]
+        struct WithRates<'a> {
+            #[serde(flatten)]
+            score: &'a Score,
+            precision: Option<f64>,
+            recall: Option<f64>,
+        }
+        json!(WithRates {
+            score: self,
+            precision: self.precision().percent(),
+            recall: self.recall().percent(),
+        })
     }
 }
 
-fn is_at(finding: &Finding, (path, lines): &(String, Lines)) -> bool {
-    finding.path == *path
-        && finding.side != Side::File
-        && finding.lines.start() <= lines.end()
-        && lines.start() <= finding.lines.end()
+pub struct Rate {
+    hits: usize,
+    out_of: usize,
 }
 
-fn percent(part: usize, whole: usize) -> Option<f64> {
-    (whole > 0).then(|| 100.0 * part as f64 / whole as f64)
+impl Rate {
+    /// `None` when there was nothing to count.
+    fn percent(&self) -> Option<f64> {
+        if self.out_of == 0 {
+            return None;
+        }
+        Some(100.0 * self.hits as f64 / self.out_of as f64)
+    }
+
+    fn is_under(&self, threshold: u8) -> bool {
+        self.percent()
+            .is_some_and(|percent| percent < f64::from(threshold))
+    }
+}
+
+impl fmt::Display for Rate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.percent() {
+            Some(percent) => write!(f, "{:.0}% ({}/{})", percent.floor(), self.hits, self.out_of),
+            None => f.write_str("-"),
+        }
+    }
 }

@@ -7,7 +7,6 @@ use std::path::PathBuf;
 
 use aicr_agent::{Budget, Change, Options, Standing};
 use aicr_git::{Repo, Snapshot};
-use aicr_render::{Forge, Style, summary_comment};
 use aicr_results::{Review, Status};
 use anyhow::Result;
 use clap::ValueEnum;
@@ -78,42 +77,23 @@ pub async fn run(args: Args) -> Result<Exit> {
 }
 
 async fn local(args: Args) -> Result<Exit> {
-    let (repo, mut change) = match (super::current_repo().await, &args.patch) {
-        (repo, Some(patch)) => {
-            let repo = repo.ok();
-            let change = from_patch(patch, repo.as_ref()).await?;
-            (repo, change)
-        }
-        (repo, None) => {
-            let repo = repo?;
-            let change = Change::of_snapshot(args.snapshot(&repo).await?).await?;
-            (Some(repo), change)
-        }
-    };
-    let base = (!args.edited_settings).then_some(Base {
-        change: &change,
-        branch_tip: None,
-    });
-    let loaded = args
-        .settings
-        .load(&Place {
-            repo: repo.as_ref(),
-            name: None,
-            base,
-        })
-        .await?;
+    let (repo, mut change) = args.local_change().await?;
+    let mut place = Place::of_checkout(repo.as_ref());
+    if !args.edited_settings {
+        place.base = Some(Base {
+            change: &change,
+            branch_tip: None,
+        });
+    }
+    let loaded = args.settings.load(&place).await?;
     let effective = loaded.effective()?;
+
     change.notices.extend(loaded.notices);
-    change.notices.extend(
-        change
-            .files
-            .is_empty()
-            .then(|| "The change is empty.".to_owned()),
-    );
-    (change.description, change.labels) = (
-        args.description.clone().unwrap_or_default(),
-        args.labels.clone(),
-    );
+    if change.files.is_empty() {
+        change.notices.push("The change is empty.".to_owned());
+    }
+    change.description = args.description.clone().unwrap_or_default();
+    change.labels = args.labels.clone();
 
     let wiring = Wiring::new(&effective)?;
     let names = args.names_of(&change, repo.as_ref()).await?;
@@ -134,6 +114,20 @@ async fn local(args: Args) -> Result<Exit> {
 }
 
 impl Args {
+    /// The current repository and the change in it. Only a patch can do without a repository.
+    async fn local_change(&self) -> Result<(Option<Repo>, Change)> {
+        if let Some(patch) = &self.patch {
+            let repo = super::current_repo().await.ok();
+            let change = from_patch(patch, repo.as_ref()).await?;
+            return Ok((repo, change));
+        }
+        let repo = super::current_repo().await?;
+        let change = Change::of_snapshot(self.snapshot(&repo).await?).await?;
+        Ok((Some(repo), change))
+    }
+
+    /// The names under which the cache keeps this change's findings.
+    ///
     /// They stay the same while the change is edited, and differ for another branch, base or patch.
     /// The base as typed outlasts a rebase, and its commit outlasts another way to type it.
     async fn names_of(&self, change: &Change, repo: Option<&Repo>) -> Result<Vec<String>> {
@@ -160,7 +154,8 @@ impl Args {
         };
         if self.staged {
             return Ok(Snapshot::of_index(repo, base).await?);
-        } else if self.work_tree || (base.is_none() && self.head.is_none()) {
+        }
+        if self.work_tree || (base.is_none() && self.head.is_none()) {
             return Ok(Snapshot::of_work_tree(repo, base).await?);
         }
         let head = repo.resolve(self.head.as_deref().unwrap_or("HEAD")).await?;
@@ -191,24 +186,19 @@ impl Args {
 
     /// Beside a machine-readable report they go to standard error.
     fn print_writes(&self, writes: &[aicr_forge::Write]) -> Result<()> {
-        let each = writes.iter().map(|write| {
-            format!("would {write}")
-                .lines()
-                .map(output::clean)
-                .collect::<Vec<_>>()
-                .join("\n    ")
-        });
-        let text = format!(
-            "\n{}",
-            if writes.is_empty() {
-                "would write nothing".to_owned()
-            } else {
-                each.collect::<Vec<_>>().join("\n")
-            }
-        );
+        let mut text = String::new();
+        for write in writes {
+            let write = format!("would {write}");
+            let lines: Vec<String> = write.lines().map(output::clean).collect();
+            text += "\n";
+            text += &lines.join("\n    ");
+        }
+        if writes.is_empty() {
+            text += "\nwould write nothing";
+        }
         match self.format {
-            Format::Text => return output::print(&text),
-            _ => anstream::eprintln!("{text}"),
+            Format::Text => output::print(&text)?,
+            Format::Json | Format::Markdown | Format::Sarif => anstream::eprintln!("{text}"),
         }
         Ok(())
     }
@@ -217,16 +207,16 @@ impl Args {
         match self.format {
             Format::Text => output::print(&output::terminal::review(review, change)),
             Format::Json => output::print_json(review),
-            Format::Markdown => output::print(
-                &summary_comment(review, &Default::default(), &Style::new(Forge::GitHub)).text,
-            ),
+            Format::Markdown => output::print(&output::markdown(review)),
             Format::Sarif => output::print_json(&output::sarif::log(review)),
         }
     }
 
     fn exit(&self, review: &Review) -> Exit {
+        if self.exit_zero {
+            return Exit::Passed;
+        }
         match review.outcome() {
-            _ if self.exit_zero => Exit::Passed,
             Some(Status::Success) => Exit::Passed,
             Some(Status::Failure) => Exit::Failed,
             Some(Status::Error) | None => Exit::NoVerdict,

@@ -2,7 +2,7 @@
 
 mod sync;
 
-use aicr_inherit::{Effective, Scope, Sourced, Text, read_plain, resolve};
+use aicr_inherit::{Criterion, Effective, McpServer, Scope, Sourced, Text, read_plain};
 use aicr_settings::SpacePath;
 use anyhow::{Result, anyhow};
 
@@ -46,24 +46,16 @@ pub async fn run(command: Command) -> Result<Exit> {
 
 async fn show(args: Show) -> Result<()> {
     let repo = super::current_repo().await.ok();
-    let wanted =
-        args.space_path
-            .map(Scope::Space)
-            .or(args.settings.repo_path.clone().map(Scope::Repo));
-    let loaded = args
-        .settings
-        .load_for(
-            wanted,
-            &Place {
-                repo: repo.as_ref(),
-                ..Place::default()
-            },
-        )
-        .await?;
-    let effective = match args.recursive {
-        true => resolve(&loaded.settings, &loaded.scope),
-        false => read_plain(&loaded.settings, &loaded.scope)
-            .map_err(|error| anyhow!("{error}; `--recursive` shows what it inherits"))?,
+    let place = Place::of_checkout(repo.as_ref());
+    let loaded = match args.space_path {
+        Some(space) => args.settings.load_for(Some(space.into()), &place).await?,
+        None => args.settings.load(&place).await?,
+    };
+    let effective = if args.recursive {
+        loaded.resolve()
+    } else {
+        read_plain(&loaded.settings, &loaded.scope)
+            .map_err(|error| anyhow!("{error}; `--recursive` shows what it inherits"))?
     };
     match args.format {
         Format::Json => output::print_json(&effective),
@@ -72,82 +64,65 @@ async fn show(args: Show) -> Result<()> {
 }
 
 fn describe(effective: &Effective) -> String {
-    let from = |scope: &Scope| format!("{DIM}from {}{DIM:#}", clean(scope.path()));
-    let field = |name: &str, value: &Option<Sourced<Text>>| {
-        value.as_ref().map(|text| {
-            format!(
-                "{BOLD}{name}{BOLD:#} {}\n{}",
-                from(&text.scope),
-                wrap(text, 2)
-            )
-        })
-    };
-    let mut blocks = vec![format!(
-        "Settings of {}",
-        clean(&effective.scope.to_string())
-    )];
-    blocks.extend(field("connector_path", &effective.connector_path));
-    blocks.extend(field("system_prompt", &effective.system_prompt));
+    let scope = clean(&effective.scope.to_string());
+    let mut blocks = vec![format!("Settings of {scope}")];
+    if let Some(text) = &effective.connector_path {
+        blocks.push(block(&bold("connector_path"), &text.scope, text));
+    }
+    if let Some(text) = &effective.system_prompt {
+        blocks.push(block(&bold("system_prompt"), &text.scope, text));
+    }
     for (name, server) in &effective.mcp_servers {
-        let tools = server
-            .tools
-            .iter()
-            .map(Text::as_str)
-            .collect::<Vec<_>>()
-            .join(", ");
-        let details = format!(
-            "connector: {}\ntools: {}",
-            server.connector_path,
-            if tools.is_empty() {
-                "the connector's"
-            } else {
-                &tools
-            }
-        );
-        blocks.push(format!(
-            "{BOLD}MCP server {}{BOLD:#} {}\n{}",
-            clean(name),
-            from(&server.scope),
-            wrap(&details, 2)
-        ));
+        blocks.push(describe_server(name, server));
     }
     for criterion in &effective.criteria {
-        let flags = [
-            (!criterion.enabled, " (disabled)"),
-            (criterion.bypassable, " (bypassable)"),
-        ];
-        let flags: String = flags
-            .into_iter()
-            .filter_map(|(is_set, flag)| is_set.then_some(flag))
-            .collect();
-        let mut details = format!(
-            "{}\ncheck: {}",
-            criterion.description.trim(),
-            criterion.check_identifier()
-        );
-        if !criterion.paths.is_empty() {
-            details += &format!(
-                "\npaths: {}",
-                criterion
-                    .paths
-                    .iter()
-                    .map(Text::as_str)
-                    .collect::<Vec<_>>()
-                    .join("  ")
-            );
-        }
-        details.extend(
-            criterion
-                .pattern
-                .iter()
-                .map(|pattern| format!("\npattern: {}", pattern.as_str())),
-        );
-        blocks.push(format!(
-            "{BOLD}{}{BOLD:#}{flags} {}\n{}",
-            clean(&criterion.title),
-            from(&criterion.scope),
-            wrap(&details, 2)
-        ));
+        blocks.push(describe_criterion(criterion));
     }
     blocks.join("\n\n")
+}
+
+fn describe_server(name: &Text, server: &Sourced<McpServer>) -> String {
+    let tools = if server.tools.is_empty() {
+        "the connector's".to_owned()
+    } else {
+        join(&server.tools, ", ")
+    };
+    let heading = bold(&format!("MCP server {}", clean(name)));
+    let details = format!("connector: {}\ntools: {tools}", server.connector_path);
+    block(&heading, &server.scope, &details)
+}
+
+fn describe_criterion(criterion: &Sourced<Criterion>) -> String {
+    let mut heading = bold(&clean(&criterion.title));
+    if !criterion.enabled {
+        heading += " (disabled)";
+    }
+    if criterion.bypassable {
+        heading += " (bypassable)";
+    }
+    let mut details = vec![
+        criterion.description.trim().to_owned(),
+        format!("check: {}", criterion.check_identifier()),
+    ];
+    if !criterion.paths.is_empty() {
+        details.push(format!("paths: {}", join(&criterion.paths, "  ")));
+    }
+    if let Some(pattern) = &criterion.pattern {
+        details.push(format!("pattern: {}", pattern.as_str()));
+    }
+    block(&heading, &criterion.scope, &details.join("\n"))
+}
+
+fn block(heading: &str, source: &Scope, details: &str) -> String {
+    let source = clean(source.path());
+    format!("{heading} {DIM}from {source}{DIM:#}\n{}", wrap(details, 2))
+}
+
+fn bold(text: &str) -> String {
+    format!("{BOLD}{text}{BOLD:#}")
+}
+
+fn join(texts: &[Text], separator: &str) -> String {
+    let texts: Vec<&str> = texts.iter().map(Text::as_str).collect();
+    texts.join(separator)
 }

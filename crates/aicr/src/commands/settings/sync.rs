@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use aicr_results::count;
 use aicr_service::encode;
-use aicr_settings::{Changes, Draft, Saved, Setting, SpacePath};
+use aicr_settings::{Changes, Criterion, CriterionId, Draft, Saved, Scope, Setting, SpacePath};
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
-use reqwest::Method;
+use reqwest::StatusCode;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::output::{self, clean};
-use crate::remote::{Remote, Server};
+use crate::remote::{Call, CallError, Remote, Server};
 use crate::settings;
 
 #[derive(clap::Args)]
@@ -50,135 +51,169 @@ pub async fn export(args: Export) -> Result<()> {
     struct File {
         settings: Vec<Setting>,
     }
-    let path = format!(
-        "settings/export?space_path={}",
-        encode(args.space_path.as_str())
-    );
-    let file: File = serde_json::from_value(
-        args.server
-            .connect()?
-            .call(Method::GET, &path, Value::Null)
-            .await?,
-    )?;
+    let space = encode(args.space_path.as_str());
+    let call = Call::get(format!("settings/export?space_path={space}"));
+    let file: File = serde_json::from_value(args.server.connect()?.call(call).await?)?;
     match args.format {
         Syntax::Json => output::print_json(&file),
         Syntax::Toml => output::print(toml::to_string(&file)?.trim_end()),
     }
 }
 
-/// Every setting is checked before any is written, and each is written only over the version that was shown.
+/// A setting that differs from the service's.
+struct Write {
+    draft: Draft,
+    /// The version that it was compared with; `None` if the scope has no setting yet.
+    over_version: Option<i64>,
+}
+
+/// Every setting is checked before any is written, and each is written only over the version that
+/// was shown.
 pub async fn apply(args: Apply) -> Result<()> {
-    let files = args
-        .paths
-        .iter()
-        .map(|path| settings::on_disk(path))
-        .collect::<Result<Vec<_>>>()?;
-    let (remote, mut scopes, mut writes) = (args.server.connect()?, BTreeSet::new(), vec![]);
-    for mut draft in settings::drafts(&files.into_iter().flatten().collect::<Vec<_>>())? {
+    let mut files = vec![];
+    for path in &args.paths {
+        files.extend(settings::on_disk(path)?);
+    }
+    let remote = args.server.connect()?;
+    let drafts = settings::drafts(&files)?;
+    ensure!(!drafts.is_empty(), "the files hold no setting");
+
+    let mut scopes = BTreeSet::new();
+    let mut writes = vec![];
+    for draft in drafts {
         let scope = draft.scope.clone();
         ensure!(
             scopes.insert(scope.clone()),
             "{scope} has two settings; merge them"
         );
-        let query = format!("settings?{}={}", scope.key(), encode(scope.path()));
-        let stored = stored(&remote, &query)
-            .await
-            .with_context(|| scope.to_string())?;
-        adopt_ids(&mut draft, stored.as_ref().map(|saved| &saved.setting));
-        if stored
-            .as_ref()
-            .is_some_and(|saved| Draft::from(saved.setting.clone()) == draft)
-        {
-            output::print(&format!("{}: unchanged", clean(&scope.to_string())))?;
+        let name = clean(&scope.to_string());
+        let write = compare(&remote, draft).await;
+        let Some(write) = write.with_context(|| scope.to_string())? else {
+            output::print(&format!("{name}: unchanged"))?;
             continue;
-        }
-        let preview = remote
-            .call(Method::POST, "settings/preview", json!(draft))
-            .await
-            .with_context(|| scope.to_string())?;
-        let changes: Changes =
-            serde_json::from_value(preview.get("changes").cloned().unwrap_or_default())?;
-        let added = draft
-            .criteria
-            .iter()
-            .filter(|criterion| criterion.id.is_none())
-            .map(|criterion| format!("adds \"{}\"", criterion.title));
-        let details: String = added
-            .chain(changes.describe())
-            .map(|line| format!("\n  {}", clean(&line)))
-            .collect();
-        let (verb, reach) = (
-            if stored.is_some() {
-                "changes"
-            } else {
-                "is new"
-            },
-            preview.get("repositories").cloned().unwrap_or_default(),
-        );
-        output::print(&format!(
-            "{}: {verb}, reaching {reach} of the onboarded repositories{details}",
-            clean(&scope.to_string())
-        ))?;
-        writes.push((query, draft, stored.map(|saved| saved.revision.version)));
+        };
+        let effect = write.preview(&remote).await;
+        let effect = effect.with_context(|| scope.to_string())?;
+        output::print(&format!("{name}: {effect}"))?;
+        writes.push(write);
     }
-    ensure!(!scopes.is_empty(), "the files hold no setting");
     if args.dry_run {
         return output::print("This was a dry run; nothing was changed.");
     }
-    for (done, (query, draft, version)) in writes.iter().enumerate() {
-        let (method, path) = if version.is_some() {
-            (Method::PUT, query.as_str())
-        } else {
-            (Method::POST, "settings")
-        };
-        if let Err((_, message)) = remote.call_if(method, path, json!(draft), *version).await? {
-            bail!(
-                "{}: {message}; {done} of {} were applied before it",
-                draft.scope,
-                writes.len()
-            );
+
+    let total = writes.len();
+    for (done, write) in writes.iter().enumerate() {
+        let result = remote.call(write.call()).await;
+        if let Err(CallError::Refused { message, .. }) = result {
+            let scope = &write.draft.scope;
+            bail!("{scope}: {message}; {done} of {total} were applied before it");
         }
+        result?;
     }
-    output::print(&format!(
-        "Applied {}.",
-        aicr_results::count(writes.len(), "setting")
-    ))
+    output::print(&format!("Applied {}.", count(total, "setting")))
 }
 
-async fn stored(remote: &Remote, query: &str) -> Result<Option<Saved>> {
-    match remote
-        .call_if(Method::GET, query, Value::Null, None)
-        .await?
-    {
+/// `None` if the service has just this setting already.
+async fn compare(remote: &Remote, mut draft: Draft) -> Result<Option<Write>> {
+    let Some(stored) = stored(remote, &draft.scope).await? else {
+        adopt_ids(&mut draft, &[]);
+        return Ok(Some(Write {
+            draft,
+            over_version: None,
+        }));
+    };
+    adopt_ids(&mut draft, &stored.setting.criteria);
+    if draft == Draft::from(stored.setting) {
+        return Ok(None);
+    }
+    Ok(Some(Write {
+        draft,
+        over_version: Some(stored.revision.version),
+    }))
+}
+
+impl Write {
+    /// Has the service check the setting, and says what saving it would do.
+    async fn preview(&self, remote: &Remote) -> Result<String> {
+        #[derive(Deserialize)]
+        struct Preview {
+            repositories: u64,
+            changes: Changes,
+        }
+        let call = Call::post("settings/preview").body(json!(self.draft));
+        let preview: Preview = serde_json::from_value(remote.call(call).await?)?;
+
+        let verb = match self.over_version {
+            Some(_) => "changes",
+            None => "is new",
+        };
+        let reach = preview.repositories;
+        let mut lines = vec![format!(
+            "{verb}, reaching {reach} of the onboarded repositories"
+        )];
+        for criterion in &self.draft.criteria {
+            if criterion.id.is_none() {
+                lines.push(clean(&format!("adds \"{}\"", criterion.title)));
+            }
+        }
+        lines.extend(preview.changes.describe().map(|change| clean(&change)));
+        Ok(lines.join("\n  "))
+    }
+
+    fn call(&self) -> Call {
+        let call = match self.over_version {
+            Some(version) => Call::put(setting_path(&self.draft.scope)).if_version(version),
+            None => Call::post("settings"),
+        };
+        call.body(json!(self.draft))
+    }
+}
+
+async fn stored(remote: &Remote, scope: &Scope) -> Result<Option<Saved>> {
+    match remote.call(Call::get(setting_path(scope))).await {
         Ok(json) => Ok(Some(serde_json::from_value(json)?)),
-        Err((404, _)) => Ok(None),
-        Err((_, message)) => bail!(message),
+        Err(CallError::Refused { status, .. }) if status == StatusCode::NOT_FOUND => Ok(None),
+        Err(error) => Err(error.into()),
     }
 }
 
-/// The service hands out the ids, so a criterion is found by its title, and only then by its id. Applying
-/// a file twice thus keeps its check names, even if its ids are missing or are its own.
-fn adopt_ids(draft: &mut Draft, stored: Option<&Setting>) {
-    let mut free: Vec<_> = stored
-        .into_iter()
-        .flat_map(|setting| &setting.criteria)
-        .collect();
-    let given: Vec<_> = draft
+fn setting_path(scope: &Scope) -> String {
+    format!("settings?{}={}", scope.key(), encode(scope.path()))
+}
+
+/// How a criterion in a file is recognised among the stored ones, from the surest way down.
+#[derive(Clone, Copy)]
+enum MatchBy {
+    TitleAndId,
+    Title,
+    Id,
+}
+
+/// Replaces the file's ids by those of the service, which is what hands them out.
+///
+/// Applying a file twice thus keeps its check names, even if its ids are missing or are its own.
+fn adopt_ids(draft: &mut Draft, stored: &[Criterion]) {
+    let ids_in_file: Vec<Option<CriterionId>> = draft
         .criteria
         .iter_mut()
         .map(|criterion| criterion.id.take())
         .collect();
-    for (needs_title, needs_id) in [(true, true), (true, false), (false, true)] {
-        for (criterion, id) in draft
-            .criteria
-            .iter_mut()
-            .zip(&given)
-            .filter(|(criterion, _)| criterion.id.is_none())
-        {
-            let found = free.iter().position(|old| {
-                (!needs_title || old.title == criterion.title) && (!needs_id || Some(old.id) == *id)
+    let mut unclaimed: Vec<&Criterion> = stored.iter().collect();
+    for match_by in [MatchBy::TitleAndId, MatchBy::Title, MatchBy::Id] {
+        for (criterion, id_in_file) in draft.criteria.iter_mut().zip(&ids_in_file) {
+            if criterion.id.is_some() {
+                continue;
+            }
+            let found = unclaimed.iter().position(|stored| {
+                let same_title = stored.title == criterion.title;
+                let same_id = Some(stored.id) == *id_in_file;
+                match match_by {
+                    MatchBy::TitleAndId => same_title && same_id,
+                    MatchBy::Title => same_title,
+                    MatchBy::Id => same_id,
+                }
             });
-            criterion.id = found.map(|index| free.remove(index).id);
+            criterion.id = found.map(|index| unclaimed.remove(index).id);
         }
     }
 }
