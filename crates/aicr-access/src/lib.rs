@@ -79,22 +79,42 @@ pub fn allows(grants: &[Grant], permission: Permission, scope: &Scope) -> bool {
 mod tests {
     use super::*;
 
+    fn space(path: &str) -> Scope {
+        Scope::Space(path.parse().unwrap())
+    }
+
+    fn repo(path: &str) -> Scope {
+        Scope::Repo(path.parse().unwrap())
+    }
+
+    fn viewing(path: &str) -> [Grant; 1] {
+        [Grant {
+            space_path: path.parse().unwrap(),
+            permission: Permission::View,
+        }]
+    }
+
     #[test]
     fn a_grant_reaches_down_by_whole_segments() {
-        let grants = [Grant {
-            space_path: "acme/pay".parse().unwrap(),
-            permission: Permission::View,
-        }];
-        let views = |scope: Scope| allows(&grants, Permission::View, &scope);
-        let spaces = ["ACME/pay", "acme/pay/eu", "acme", "acme/payments"]
-            .map(|path| views(Scope::Space(path.parse().unwrap())));
-        let repos =
-            ["acme/pay/api", "acme/pay"].map(|path| views(Scope::Repo(path.parse().unwrap())));
-        assert_eq!((spaces, repos), ([true, true, false, false], [true, false]));
+        let grants = viewing("acme/pay");
+        for inside in [
+            space("ACME/pay"),
+            space("acme/pay/eu"),
+            repo("acme/pay/api"),
+        ] {
+            assert!(allows(&grants, Permission::View, &inside), "{inside:?}");
+        }
+        for outside in [space("acme"), space("acme/payments"), repo("acme/pay")] {
+            assert!(!allows(&grants, Permission::View, &outside), "{outside:?}");
+        }
+    }
+
+    #[test]
+    fn a_grant_gives_no_other_permission() {
         assert!(!allows(
-            &grants,
+            &viewing("acme/pay"),
             Permission::Edit,
-            &grants[0].space_path.clone().into()
+            &space("acme/pay")
         ));
     }
 }

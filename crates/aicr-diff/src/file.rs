@@ -1,8 +1,8 @@
 //! One changed file, and positions in it.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
-use crate::{LegacyText, decode, legacy};
+use crate::{Content, LegacyText, decode, legacy};
 
 /// The lines of context that forges show around a changed line.
 const FORGE_CONTEXT: usize = 3;
@@ -46,15 +46,6 @@ pub enum Mode {
     Executable,
     Symlink,
     Submodule,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub enum Content {
-    #[default]
-    Text,
-    Binary,
-    /// Source whose lines could not be had, and why.
-    Unreadable(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -206,36 +197,45 @@ impl FileChange {
     /// Whether a forge shows all these lines in one hunk, and so accepts a comment on them.
     /// They count in the old file if `removed`.
     pub fn shows(&self, numbers: RangeInclusive<u32>, removed: bool) -> bool {
-        let find = |number: u32| {
-            // The lines that only the other side has come first, under the same number.
-            let index = self
-                .lines
-                .partition_point(|line| (if removed { line.old } else { line.new }) <= number)
-                .checked_sub(1)?;
-            let line = self.lines.get(index)?;
-            ((line.kind == LineKind::Removed) == removed && line.number() == number)
-                .then_some(index)
-        };
-        let (Some(first), Some(last)) = (find(*numbers.start()), find(*numbers.end())) else {
+        let Some(first) = self.index_of(*numbers.start(), removed) else {
             return false;
         };
-        let (before, after) = self
-            .hunks
-            .split_at(self.hunks.partition_point(|hunk| hunk.start <= first));
-        let (start, end) = (
-            before.last().map_or(0, |hunk| hunk.start),
-            after.first().map_or(self.lines.len(), |hunk| hunk.start),
-        );
-        let near_a_change = |index: usize| {
-            let around = index.saturating_sub(FORGE_CONTEXT).max(start)
-                ..(index + FORGE_CONTEXT + 1).min(end);
-            self.lines
-                .get(around)
-                .unwrap_or_default()
-                .iter()
-                .any(|line| line.kind != LineKind::Context)
+        let Some(last) = self.index_of(*numbers.end(), removed) else {
+            return false;
         };
-        last < end && (first..=last).all(near_a_change)
+        let hunk = self.hunk_around(first);
+        last < hunk.end && (first..=last).all(|index| self.is_near_a_change(index, &hunk))
+    }
+
+    /// The index of the line with this number, which counts in the old file if `removed`.
+    fn index_of(&self, number: u32, removed: bool) -> Option<usize> {
+        let number_of = |line: &Line| if removed { line.old } else { line.new };
+        // The lines that only the other side has come first, under the same number.
+        let after = self.lines.partition_point(|line| number_of(line) <= number);
+        let index = after.checked_sub(1)?;
+        let line = self.lines.get(index)?;
+        let is_on_that_side = (line.kind == LineKind::Removed) == removed;
+        if is_on_that_side && line.number() == number {
+            Some(index)
+        } else {
+            None
+        }
+    }
+
+    /// The indexes of the lines in the hunk that has the line at `index`.
+    fn hunk_around(&self, index: usize) -> Range<usize> {
+        let started = self.hunks.partition_point(|hunk| hunk.start <= index);
+        let (so_far, later) = self.hunks.split_at(started);
+        let start = so_far.last().map_or(0, |hunk| hunk.start);
+        let end = later.first().map_or(self.lines.len(), |hunk| hunk.start);
+        start..end
+    }
+
+    fn is_near_a_change(&self, index: usize, hunk: &Range<usize>) -> bool {
+        let start = index.saturating_sub(FORGE_CONTEXT).max(hunk.start);
+        let end = (index + FORGE_CONTEXT + 1).min(hunk.end);
+        let around = self.lines.get(start..end).unwrap_or_default();
+        around.iter().any(|line| line.kind != LineKind::Context)
     }
 }
 

@@ -1,6 +1,13 @@
 //! File names as patches spell them.
 
-/// The name on a `---`, `+++` or `rename` line, without quotes or timestamp. `None` for `/dev/null`.
+/// A file's names before and after the change, with their prefixes.
+pub(crate) struct NamePair {
+    pub old: String,
+    pub new: String,
+}
+
+/// The name on a `---`, `+++` or `rename` line, without quotes or timestamp. `None` for
+/// `/dev/null`.
 pub(crate) fn name(field: &str) -> Option<String> {
     let name = match unquote(field) {
         Some((name, _)) => name,
@@ -10,43 +17,57 @@ pub(crate) fn name(field: &str) -> Option<String> {
 }
 
 /// The two names on a `diff --git` line of a file that keeps its name.
-pub(crate) fn git_names(line: &str) -> Option<(String, String)> {
+pub(crate) fn git_names(line: &str) -> Option<NamePair> {
     if let Some((old, rest)) = unquote(line) {
-        return Some((old, name(rest.trim_start())?));
+        return Some(NamePair {
+            old,
+            new: name(rest.trim_start())?,
+        });
     }
     split_pair(line, " ")
 }
 
 /// The two names in `Binary files OLD and NEW differ`.
-pub(crate) fn binary_names(pair: &str) -> Option<(String, String)> {
+pub(crate) fn binary_names(pair: &str) -> Option<NamePair> {
     split_pair(pair, " and ").or_else(|| {
         let (old, new) = pair.split_once(" and ")?;
-        Some((old.to_owned(), new.to_owned()))
+        Some(NamePair {
+            old: old.to_owned(),
+            new: new.to_owned(),
+        })
     })
 }
 
 /// Names may hold the `separator`, but the two are the same apart from their prefixes.
-fn split_pair(pair: &str, separator: &str) -> Option<(String, String)> {
+fn split_pair(pair: &str, separator: &str) -> Option<NamePair> {
     for (at, _) in pair.match_indices(separator) {
         let old = pair.get(..at)?;
         let new = pair.get(at + separator.len()..)?;
         if common_path(old, new).is_some() {
-            return Some((old.to_owned(), new.to_owned()));
+            return Some(NamePair {
+                old: old.to_owned(),
+                new: new.to_owned(),
+            });
         }
     }
     None
 }
 
-/// The path in the repository, whether the patch was made with `a/` and `b/`, other prefixes or none.
+/// The path in the repository, whether the patch was made with `a/` and `b/`, other prefixes or
+/// none.
 pub(crate) fn path(old: Option<&str>, new: Option<&str>) -> Option<String> {
-    let path = old
-        .zip(new)
-        .and_then(|(old, new)| common_path(old, new))
-        .or_else(|| match new {
-            Some(new) => Some(new.strip_prefix("b/").unwrap_or(new)),
-            None => old.map(|old| old.strip_prefix("a/").unwrap_or(old)),
-        })?;
-    Some(path.trim_start_matches("./").to_owned()).filter(|path| !path.is_empty())
+    let path = match (old, new) {
+        (Some(old), Some(new)) if let Some(common) = common_path(old, new) => common,
+        (_, Some(new)) => new.strip_prefix("b/").unwrap_or(new),
+        (Some(old), None) => old.strip_prefix("a/").unwrap_or(old),
+        (None, None) => return None,
+    };
+    let path = path.trim_start_matches("./");
+    if path.is_empty() {
+        None
+    } else {
+        Some(path.to_owned())
+    }
 }
 
 fn common_path<'a>(old: &str, new: &'a str) -> Option<&'a str> {
@@ -60,25 +81,45 @@ fn common_path<'a>(old: &str, new: &'a str) -> Option<&'a str> {
 /// Reads a name in git's C-style quotes, and gives what follows it. Bytes that are not UTF-8 stay
 /// escaped, so that two names never become one.
 fn unquote(field: &str) -> Option<(String, &str)> {
-    let (mut rest, mut bytes) = (field.strip_prefix('"')?, vec![]);
+    let mut rest = field.strip_prefix('"')?;
+    let mut bytes = vec![];
     loop {
         let (plain, special) = rest.split_at(rest.find(['"', '\\'])?);
         bytes.extend(plain.bytes());
-        let Some(escape) = special.strip_prefix('\\') else {
-            let chunks = bytes
-                .utf8_chunks()
-                .map(|chunk| format!("{}{}", chunk.valid(), chunk.invalid().escape_ascii()));
-            return Some((chunks.collect(), special.get(1..)?));
-        };
-        let (byte, length) = match escape.bytes().next()? {
-            b'0'..=b'3' => (u8::from_str_radix(escape.get(..3)?, 8).ok()?, 3),
-            letter => (
-                *b"\x07\x08\t\n\x0b\x0c\r\"\\"
-                    .get(b"abtnvfr\"\\".iter().position(|c| *c == letter)?)?,
-                1,
-            ),
-        };
-        bytes.push(byte);
-        rest = escape.get(length..)?;
+        if let Some(after_quote) = special.strip_prefix('"') {
+            return Some((with_invalid_bytes_escaped(&bytes), after_quote));
+        }
+        let escape = special.strip_prefix('\\')?;
+        if escape.starts_with(['0', '1', '2', '3']) {
+            bytes.push(u8::from_str_radix(escape.get(..3)?, 8).ok()?);
+            rest = escape.get(3..)?;
+        } else {
+            bytes.push(escaped_byte(escape.bytes().next()?)?);
+            rest = escape.get(1..)?;
+        }
     }
+}
+
+/// What a backslash and this letter stand for.
+fn escaped_byte(letter: u8) -> Option<u8> {
+    match letter {
+        b'a' => Some(0x07),
+        b'b' => Some(0x08),
+        b't' => Some(b'\t'),
+        b'n' => Some(b'\n'),
+        b'v' => Some(0x0b),
+        b'f' => Some(0x0c),
+        b'r' => Some(b'\r'),
+        b'"' | b'\\' => Some(letter),
+        _ => None,
+    }
+}
+
+fn with_invalid_bytes_escaped(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().escape_ascii().map(char::from));
+    }
+    text
 }

@@ -1,4 +1,7 @@
+//! Patches as tools, editors and mailers leave them.
 #![cfg(test)]
+
+use std::ops::RangeInclusive;
 
 use aicr_diff::{Content, FileChange, Kind, parse};
 use proptest::prelude::*;
@@ -26,12 +29,13 @@ index 0000000..3333333
 ";
 
 fn added(patch: &[u8]) -> Vec<String> {
-    let lines = |file: &FileChange| {
-        file.added()
-            .map(|l| format!("{}:{}:{}", file.path, l.new, l.text))
-            .collect::<Vec<_>>()
-    };
-    parse(patch).unwrap().iter().flat_map(lines).collect()
+    let mut lines = vec![];
+    for file in parse(patch).unwrap() {
+        for line in file.added() {
+            lines.push(format!("{}:{}:{}", file.path, line.new, line.text));
+        }
+    }
+    lines
 }
 
 #[test]
@@ -57,7 +61,8 @@ fn a_patch_reads_the_same_however_it_was_saved() {
         PATCH.replace("a/", "").replace("b/", ""),
         PATCH.replace("a/", "i/").replace("b/", "w/"),
         format!(
-            "From 1 Mon\nSubject: x\n\n- a list\n+ in a message\n---\n x | 2 +-\n\n{PATCH}-- \n2.34.1\n"
+            "From 1 Mon\nSubject: x\n\n- a list\n+ in a message\n\
+             ---\n x | 2 +-\n\n{PATCH}-- \n2.34.1\n"
         ),
         format!("```diff\n{PATCH}```\n"),
         plain.replace("\t\n", "\t2027-01-01 00:00:00\n"),
@@ -72,75 +77,57 @@ fn a_patch_reads_the_same_however_it_was_saved() {
     }
 }
 
+#[track_caller]
+fn assert_refused(patch: &str, start: &str) {
+    let error = parse(patch.as_bytes()).unwrap_err().to_string();
+    assert!(error.starts_with(start), "{error}");
+}
+
 #[test]
-fn damage_is_named_and_never_skipped() {
-    let cases = [
-        (
-            format!("{PATCH}+two\n"),
-            "line 19: this line belongs to no hunk",
-        ),
-        (
-            format!("{PATCH}junk\n@@ -5 +5 @@\n-a\n+b\n"),
-            "line 20: this line belongs to no hunk",
-        ),
-        (
-            PATCH.replace("+one\n", ""),
-            "line 17: the patch ends inside a hunk",
-        ),
-        (
-            PATCH.replace("\n a\n", "\n a\nwrapped\n"),
-            "line 7: this line does not fit",
-        ),
-        (
-            PATCH.replace("@@ -0,0 +1 @@\n+one\n", ""),
-            "line 16: the lines of `new.txt` are missing",
-        ),
-        (
-            PATCH.replace("+1 @@", "+x @@"),
-            "line 17: not a hunk header",
-        ),
-        (PATCH.repeat(2), "`src/my app.py` is changed twice"),
-        (
-            format!("Only in b: x\n{PATCH}"),
-            "line 1: a file's content is missing",
-        ),
-        (
-            PATCH.replace('\n', "\r"),
-            "its lines end in a lone carriage return",
-        ),
-        (
-            "--- a/x\n+++ /dev/null\n@@ -1 +1 @@\n-a\n+b\n".to_owned(),
-            "line 5: `x` is added or deleted, but",
-        ),
-        (
-            "--- /dev/null\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n".to_owned(),
-            "line 5: `x` is added or deleted, but",
-        ),
-        (
-            "diff --cc x\n".to_owned(),
-            "line 1: this is the combined diff",
-        ),
-        (
-            "\u{1b}[1mdiff --git a/x b/x\n".to_owned(),
-            "this is not a unified diff",
-        ),
-        ("\n".repeat(4_000_001), "the diff is over the limit"),
-    ];
-    for (patch, expected) in cases {
-        let error = parse(patch.as_bytes()).unwrap_err().to_string();
-        assert!(error.starts_with(expected), "{error}");
+fn a_damaged_hunk_is_named_and_never_skipped() {
+    let extra_line = format!("{PATCH}+two\n");
+    assert_refused(&extra_line, "line 19: this line belongs to no hunk");
+    let stray_hunk = format!("{PATCH}junk\n@@ -5 +5 @@\n-a\n+b\n");
+    assert_refused(&stray_hunk, "line 20: this line belongs to no hunk");
+    let cut_off = PATCH.replace("+one\n", "");
+    assert_refused(&cut_off, "line 17: the patch ends inside a hunk");
+    let wrapped = PATCH.replace("\n a\n", "\n a\nwrapped\n");
+    assert_refused(&wrapped, "line 7: this line does not fit");
+    let no_hunk = PATCH.replace("@@ -0,0 +1 @@\n+one\n", "");
+    assert_refused(&no_hunk, "line 16: the lines of `new.txt` are missing");
+    let bad_header = PATCH.replace("+1 @@", "+x @@");
+    assert_refused(&bad_header, "line 17: not a hunk header");
+    for names in ["--- a/x\n+++ /dev/null", "--- /dev/null\n+++ b/x"] {
+        let on_both_sides = format!("{names}\n@@ -1 +1 @@\n-a\n+b\n");
+        assert_refused(&on_both_sides, "line 5: `x` is added or deleted, but");
     }
+}
+
+#[test]
+fn what_is_not_one_whole_unified_diff_is_refused() {
+    assert_refused(&PATCH.repeat(2), "`src/my app.py` is changed twice");
+    let with_notice = format!("Only in b: x\n{PATCH}");
+    assert_refused(&with_notice, "line 1: a file's content is missing");
+    let lone_returns = PATCH.replace('\n', "\r");
+    assert_refused(&lone_returns, "its lines end in a lone carriage return");
+    assert_refused("diff --cc x\n", "line 1: this is the combined diff");
+    let coloured = "\u{1b}[1mdiff --git a/x b/x\n";
+    assert_refused(coloured, "this is not a unified diff");
+    assert_refused(&"\n".repeat(4_000_001), "the diff is over the limit");
+}
+
+#[test]
+fn white_space_changes_nothing() {
     assert_eq!(parse(b" \n"), Ok(vec![]));
 }
 
 #[test]
 fn quoted_names_are_read() {
-    let patch = "diff --git a/x \"b/\\346\\227\\245\\t\\\"\\\\\\377\"\nrename from x\nrename to \"\\346\\227\\245\\t\\\"\\\\\\377\"\n";
+    let name = r#"\346\227\245\t\"\\\377"#;
+    let patch = format!("diff --git a/x \"b/{name}\"\nrename from x\nrename to \"{name}\"\n");
     let file = parse(patch.as_bytes()).unwrap().remove(0);
-    assert_eq!(
-        (file.path.as_str(), file.kind),
-        ("日\t\"\\\\xff", Kind::Renamed { from: "x".into() })
-    );
+    assert_eq!(file.path, "日\t\"\\\\xff");
+    assert_eq!(file.kind, Kind::Renamed { from: "x".into() });
 }
 
 #[test]
@@ -155,42 +142,84 @@ fn source_shown_as_binary_is_unreadable() {
     assert!(matches!(content("run.sh"), Content::Unreadable(_)));
 }
 
+fn shows_new(file: &FileChange, lines: RangeInclusive<u32>) -> bool {
+    file.shows(lines, false)
+}
+
+fn shows_removed(file: &FileChange, lines: RangeInclusive<u32>) -> bool {
+    file.shows(lines, true)
+}
+
 #[test]
 fn a_forge_shows_three_lines_around_a_change() {
     let context = " c\n".repeat(7);
     let patch =
         format!("--- x\n+++ x\n@@ -1,15 +1,15 @@\n+a\n{context}-b\n{context}@@ -40,0 +41 @@\n+d\n");
     let file = parse(patch.as_bytes()).unwrap().remove(0);
-    assert_eq!(
-        (1..50)
-            .filter(|n| file.shows(*n..=*n, false))
-            .collect::<Vec<_>>(),
-        [1, 2, 3, 4, 6, 7, 8, 9, 10, 11, 41]
-    );
-    assert!(file.shows(6..=11, false) && file.shows(8..=8, true));
-    assert!(!file.shows(4..=6, false) && !file.shows(11..=41, false) && !file.shows(1..=1, true));
+    let shown: Vec<_> = (1..50)
+        .filter(|line| shows_new(&file, *line..=*line))
+        .collect();
+    assert_eq!(shown, [1, 2, 3, 4, 6, 7, 8, 9, 10, 11, 41]);
+    assert!(shows_new(&file, 6..=11));
+    assert!(!shows_new(&file, 4..=6), "line 5 is not shown");
+    assert!(!shows_new(&file, 11..=41), "they are in two hunks");
+    assert!(shows_removed(&file, 8..=8));
+    assert!(!shows_removed(&file, 1..=1), "line 1 is not removed");
 }
 
-#[rustfmt::skip]
 const PARTS: [&str; 22] = [
-    "diff --git ", "a/é b/é\n", "--- a/x\n+++ b/x\n", "--- ", "+++ ", "/dev/null\n", "@@ -0,0 +1 @@\n", "@@ -4294967295,1 +1,0 @@\n",
-    "@@ -", "+", "-", " ", "\n", "\r", "\0", "\"", "\\", "\\377", "é", "rename to ", "index 1..2\n", "Binary files a and b differ\n",
+    "diff --git ",
+    "a/é b/é\n",
+    "--- a/x\n+++ b/x\n",
+    "--- ",
+    "+++ ",
+    "/dev/null\n",
+    "@@ -0,0 +1 @@\n",
+    "@@ -4294967295,1 +1,0 @@\n",
+    "@@ -",
+    "+",
+    "-",
+    " ",
+    "\n",
+    "\r",
+    "\0",
+    "\"",
+    "\\",
+    "\\377",
+    "é",
+    "rename to ",
+    "index 1..2\n",
+    "Binary files a and b differ\n",
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 2_000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig {
+        cases: 2_000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
 
     #[test]
-    fn any_jumble_is_refused_or_has_only_named_files(parts in prop::collection::vec(prop::sample::select(&PARTS[..]), 0..24)) {
-        prop_assert!(parse(parts.concat().as_bytes()).iter().flatten().all(|file| !file.path.is_empty()));
+    fn any_jumble_is_refused_or_has_only_named_files(
+        parts in prop::collection::vec(prop::sample::select(&PARTS[..]), 0..24),
+    ) {
+        for file in parse(parts.concat().as_bytes()).unwrap_or_default() {
+            prop_assert_ne!(file.path, "");
+        }
     }
 
     #[test]
-    fn a_damaged_patch_loses_no_added_line_unnoticed(at in 0..PATCH.len(), cut in 0..12_usize, junk in "[-+@ \\\\\n\"0-9a]{0,4}") {
+    fn a_damaged_patch_loses_no_added_line_unnoticed(
+        at in 0..PATCH.len(),
+        cut in 0..12_usize,
+        junk in "[-+@ \\\\\n\"0-9a]{0,4}",
+    ) {
         let mut patch = PATCH.as_bytes().to_vec();
         patch.splice(at..(at + cut).min(patch.len()), junk.bytes());
         if let Ok(files) = parse(&patch) && patch.ends_with(b"\n+one\n") {
-            prop_assert!(files.iter().flat_map(FileChange::added).any(|line| &*line.text == "one"));
+            let mut added = files.iter().flat_map(FileChange::added);
+            prop_assert!(added.any(|line| &*line.text == "one"), "{files:?}");
         }
     }
 }
@@ -223,7 +252,10 @@ fn padding_is_no_part_of_a_name_and_utf_16_lines_are_not_read() {
 
 #[test]
 fn a_file_that_becomes_a_link_shows_both_its_versions() {
-    let patch = "--- a/x\n+++ /dev/null\n@@ -1,2 +0,0 @@\n-a\n-b\n--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+target\n";
+    let patch = "--- a/x\n+++ /dev/null\n@@ -1,2 +0,0 @@\n-a\n-b\n\
+                 --- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+target\n";
     let [file] = <[_; 1]>::try_from(parse(patch.as_bytes()).unwrap()).unwrap();
-    assert!(file.shows(1..=2, true) && file.shows(1..=1, false) && !file.shows(3..=3, true));
+    assert!(shows_removed(&file, 1..=2));
+    assert!(shows_new(&file, 1..=1));
+    assert!(!shows_removed(&file, 3..=3));
 }

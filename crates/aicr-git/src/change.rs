@@ -12,7 +12,8 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 
 use crate::attributes::Attributes;
 use crate::listing::{self, ChangedBlob};
-use crate::text::{MAX_FILE_BYTES, TOO_LARGE};
+use crate::objects::MAX_FILE_BYTES;
+use crate::text::TOO_LARGE;
 use crate::{GitError, Snapshot};
 
 /// Twice git's usual context, which is usually enough to judge a line without opening its file.
@@ -132,11 +133,22 @@ impl Snapshot {
             return Ok(file.with_content(Content::Unreadable(TOO_LARGE.to_owned())));
         };
 
+        self.with_text(file, &bytes, encoding, old_attributes).await
+    }
+
+    /// The file with the lines that follow from its `bytes`, which were converted from `encoding`.
+    async fn with_text(
+        &self,
+        mut file: FileChange,
+        bytes: &[u8],
+        encoding: Option<&str>,
+        old_attributes: &Attributes,
+    ) -> Result<FileChange, GitError> {
         let is_deleted = file.kind == Kind::Deleted;
-        let text = match decode(&file.path, &bytes) {
+        let text = match decode(&file.path, bytes) {
             Decoded::Text(text) => text,
             // Removing text that cannot be decoded hides nothing.
-            Decoded::Undecodable(_) if is_deleted => Cow::Borrowed(bytes.as_slice()),
+            Decoded::Undecodable(_) if is_deleted => Cow::Borrowed(bytes),
             other => return Ok(file.with_content(other.content(&file.path))),
         };
         if is_deleted {
@@ -157,7 +169,10 @@ impl Snapshot {
         file: &FileChange,
         attributes: &Attributes,
     ) -> Result<Vec<u8>, GitError> {
-        let (Some(path), Some(blob)) = (file.old_path(), &file.old_blob) else {
+        let Some(path) = file.old_path() else {
+            return Ok(vec![]);
+        };
+        let Some(blob) = &file.old_blob else {
             return Ok(vec![]);
         };
         if file.old_mode == Some(Mode::Submodule) {

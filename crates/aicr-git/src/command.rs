@@ -203,10 +203,10 @@ impl Git {
                 }
                 Err(error) => return Err(GitError::Missing(error)),
             };
-            let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-            let (Some(mut stdin), Some(stdout), Some(mut stderr)) = pipes else {
-                return Err(GitError::Missing(std::io::ErrorKind::BrokenPipe.into()));
-            };
+            let no_pipe = || GitError::Missing(std::io::ErrorKind::BrokenPipe.into());
+            let mut stdin = child.stdin.take().ok_or_else(no_pipe)?;
+            let stdout = child.stdout.take().ok_or_else(no_pipe)?;
+            let mut stderr = child.stderr.take().ok_or_else(no_pipe)?;
             let mut output = vec![];
             let mut message = vec![];
             let feed = async move {

@@ -15,7 +15,8 @@ pub enum GitError {
     #[error("`{0}` is not a commit here; check its spelling, or fetch it")]
     UnknownRevision(String),
     #[error(
-        "this clone is too shallow to hold {0}; run `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`"
+        "this clone is too shallow to hold {0}; run \
+         `git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'`"
     )]
     Shallow(String),
     #[error("the base and the head have no commit in common")]

@@ -40,7 +40,8 @@ impl Mirror {
         }
     }
 
-    /// A short-lived mirror that fetches only what `checkout` lacks; `None` if that has gaps itself.
+    /// A short-lived mirror that fetches only what `checkout` lacks; `None` if that has gaps
+    /// itself.
     pub fn beside(checkout: &Repo, folder: impl Into<PathBuf>) -> Option<Self> {
         let mut packs = fs::read_dir(checkout.objects.join("pack")).ok()?.flatten();
         let is_partial = packs.any(|file| file.path().extension() == Some("promisor".as_ref()));
@@ -167,7 +168,8 @@ async fn update(repo: &Repo, source: &Source<'_>, wanted: &[Wanted]) -> Result<(
         let _ = fs::remove_file(repo.git_dir.join(format!("{local}.lock")));
         refspecs.push(format!("+{remote}:{local}"));
     }
-    // A mirror is ours to maintain, and would otherwise grow with every fetch. 6700 is git's default.
+    // A mirror is ours to maintain, and would otherwise grow with every fetch. 6700 is git's
+    // default.
     let fetch = "-c gc.auto=6700 -c maintenance.auto=true -c maintenance.gc.enabled=true \
         fetch --quiet --no-tags --no-prune --no-recurse-submodules --no-write-fetch-head";
     source.run(&repo.git_dir, fetch, &refspecs).await

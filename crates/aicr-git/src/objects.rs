@@ -3,8 +3,9 @@
 //!
 //! When the repository cannot answer, the result is an error, and never "nothing found".
 
-use crate::{GitError, Snapshot, partial::Depth, text::MAX_FILE_BYTES};
+use crate::{GitError, Snapshot, partial::Depth};
 
+pub(crate) const MAX_FILE_BYTES: usize = 32 << 20;
 const MAX_QUERY_BYTES: usize = 16 << 10;
 const MAX_SEARCH_BYTES: usize = 4 << 20;
 
@@ -210,5 +211,8 @@ pub(crate) fn tree_path(path: &str) -> Option<&str> {
     }
     let leaves_the_tree = path.starts_with('/') || path.split('/').any(|segment| segment == "..");
     let is_a_name = !path.contains('\0') && path.len() <= MAX_QUERY_BYTES;
-    (is_a_name && !leaves_the_tree).then(|| path.trim_end_matches('/'))
+    if !is_a_name || leaves_the_tree {
+        return None;
+    }
+    Some(path.trim_end_matches('/'))
 }

@@ -160,12 +160,11 @@ impl Repo {
     }
 
     pub async fn resolve(&self, revision: &str) -> Result<CommitSha, GitError> {
-        self.find(revision)
-            .await?
-            .ok_or_else(|| match self.shallow_file.exists() {
-                true => GitError::Shallow(format!("`{revision}`")),
-                false => GitError::UnknownRevision(revision.to_owned()),
-            })
+        match self.find(revision).await? {
+            Some(commit) => Ok(commit),
+            None if self.shallow_file.exists() => Err(GitError::Shallow(format!("`{revision}`"))),
+            None => Err(GitError::UnknownRevision(revision.to_owned())),
+        }
     }
 
     /// The commit that `revision` names, if any.
@@ -187,13 +186,17 @@ impl Repo {
     }
 
     pub async fn default_branch(&self) -> Result<CommitSha, GitError> {
-        let names = ["main", "master", "trunk"];
-        let remote = ["HEAD"]
-            .iter()
-            .chain(&names)
-            .map(|name| format!("refs/remotes/origin/{name}"));
-        for branch in remote.chain(names.iter().map(|name| format!("refs/heads/{name}"))) {
-            if let Some(commit) = self.find(&branch).await? {
+        let candidates = [
+            "refs/remotes/origin/HEAD",
+            "refs/remotes/origin/main",
+            "refs/remotes/origin/master",
+            "refs/remotes/origin/trunk",
+            "refs/heads/main",
+            "refs/heads/master",
+            "refs/heads/trunk",
+        ];
+        for branch in candidates {
+            if let Some(commit) = self.find(branch).await? {
                 return Ok(commit);
             }
         }
@@ -209,10 +212,13 @@ impl Repo {
             .git(["merge-base", base.as_str(), head.as_str()])
             .text()
             .await?;
-        found.parse().map_err(|_| match self.shallow_file.exists() {
-            true => GitError::Shallow("the merge base".to_owned()),
-            false => GitError::Unrelated,
-        })
+        match found.parse() {
+            Ok(commit) => Ok(commit),
+            Err(_) if self.shallow_file.exists() => {
+                Err(GitError::Shallow("the merge base".to_owned()))
+            }
+            Err(_) => Err(GitError::Unrelated),
+        }
     }
 
     /// The last `most` commits of `tip`'s first-parent line that have a parent here, newest first.
@@ -232,18 +238,7 @@ impl Repo {
             .args([&format!("--max-count={most}"), tip.as_str(), "--"])
             .text()
             .await?;
-        let commit = |record: &str| {
-            let mut fields = record.trim_start().splitn(4, '\n');
-            let (sha, parents) = (fields.next()?.parse().ok()?, fields.next()?);
-            let (subject, body) = (fields.next()?.to_owned(), fields.next()?.trim().to_owned());
-            Some(Commit {
-                sha,
-                first_parent: parents.split(' ').next()?.parse().ok()?,
-                subject,
-                body,
-            })
-        };
-        Ok(log.split('\0').filter_map(commit).collect())
+        Ok(log.split('\0').filter_map(parse_commit).collect())
     }
 
     /// The `owner/name` that the remote `origin` ends in.
@@ -263,4 +258,15 @@ impl Repo {
                 .to_owned()
         }))
     }
+}
+
+/// Reads the id, the parents and the subject, each on a line, and then the body.
+fn parse_commit(record: &str) -> Option<Commit> {
+    let mut fields = record.trim_start().splitn(4, '\n');
+    Some(Commit {
+        sha: fields.next()?.parse().ok()?,
+        first_parent: fields.next()?.split(' ').next()?.parse().ok()?,
+        subject: fields.next()?.to_owned(),
+        body: fields.next()?.trim().to_owned(),
+    })
 }

@@ -107,7 +107,9 @@ impl Snapshot {
 
     /// An empty change at the base of uncommitted work, with a copy of the index.
     async fn before_uncommitted(repo: &Repo, base: Option<CommitSha>) -> Result<Self, GitError> {
-        repo.work_tree().ok_or(GitError::Bare)?;
+        if repo.work_tree().is_none() {
+            return Err(GitError::Bare);
+        }
         let base = match (repo.find("HEAD").await?, base) {
             (Some(head), Some(base)) => repo.merge_base(&base, &head).await?.to_string(),
             (Some(head), None) => head.to_string(),

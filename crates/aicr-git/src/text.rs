@@ -3,10 +3,9 @@
 use aicr_diff::{Content, Decoded, FileChange, decode};
 
 use crate::attributes::Attributes;
-use crate::objects::Entry;
+use crate::objects::{Entry, MAX_FILE_BYTES};
 use crate::{GitError, Snapshot, Version};
 
-pub(crate) const MAX_FILE_BYTES: usize = 32 << 20;
 pub(crate) const TOO_LARGE: &str =
     "over the limit of 32 MiB; leave it out with `!` in the criterion's `paths`";
 

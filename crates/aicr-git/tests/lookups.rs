@@ -66,7 +66,7 @@ async fn a_sound_repository_says_what_it_lacks() {
         snapshot.search("needle", "*.py", 10).await.unwrap().len(),
         2
     );
-    assert!(snapshot.history("absent", 10).await.unwrap().is_empty());
+    assert_eq!(snapshot.history("absent", 10).await.unwrap(), [""; 0]);
 }
 
 #[tokio::test]

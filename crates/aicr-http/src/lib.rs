@@ -1,10 +1,13 @@
 //! The HTTP client that the model, MCP and forge connectors share.
 
+mod error;
 mod redaction;
 mod trust;
 
-use std::{error::Error, path::PathBuf, time::Duration};
+use std::hash::{BuildHasher, RandomState};
+use std::time::Duration;
 
+pub use error::{HttpError, root_cause};
 pub use redaction::Redaction;
 pub use reqwest::{Client, RequestBuilder};
 use reqwest::{Response, header::HeaderMap, redirect::Policy};
@@ -12,16 +15,6 @@ pub use trust::authorities_as_pem;
 use url::{Host, Url};
 
 const MAX_BODY_BYTES: usize = 32 << 20;
-
-#[derive(Debug, thiserror::Error)]
-pub enum HttpError {
-    #[error("{}", root_cause(.0))]
-    Transport(#[from] reqwest::Error),
-    #[error("the reply is over the limit of 32 MiB")]
-    TooLarge,
-    #[error("SSL_CERT_FILE names `{}`, which is not a readable file of PEM certificates", .0.display())]
-    NoAuthority(PathBuf),
-}
 
 /// A client for one server. It follows no redirect, so credentials reach that server alone.
 pub fn client_for(url: &Url) -> Result<Client, HttpError> {
@@ -77,12 +70,9 @@ pub fn retry_after(headers: &HeaderMap) -> Option<Duration> {
 /// The wait before retry number `attempt`, counted from 0: from a quarter of a second to half a
 /// minute, spread so that parallel calls do not return together.
 pub fn backoff(attempt: u32) -> Duration {
-    use std::hash::{BuildHasher, RandomState};
-    let spread = 750 + RandomState::new().hash_one(attempt) % 500;
-    Duration::from_micros((250 << attempt.min(7)) * spread)
-}
-
-/// The innermost cause, which says more than "error sending request" and holds no address.
-pub fn root_cause(error: &dyn Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
+    let millis = 250 << attempt.min(7);
+    // Each `RandomState` has keys of its own, which is random enough for this.
+    let random = RandomState::new().hash_one(attempt);
+    let per_thousand = 750 + random % 500;
+    Duration::from_micros(millis * per_thousand)
 }

@@ -7,53 +7,9 @@ use rmcp::model::ProtocolVersion;
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RoleClient, RunningService};
 use rmcp::transport::streamable_http_client::StreamableHttpClientTransportConfig;
 use rmcp::transport::{StreamableHttpClientTransport, TokioChildProcess};
-use serde::{Deserialize, Deserializer, Serialize, de::Error};
 use url::Url;
 
-use crate::redaction;
-
-/// A connector as its owner writes it. Its address or arguments may hold a key.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct McpSpec {
-    /// A program and its arguments, for a server on standard input and output.
-    #[serde(deserialize_with = "command")]
-    pub command: Vec<String>,
-    /// The variables that the program gets, beside `PATH` and `HOME`.
-    #[serde(deserialize_with = "variable_names")]
-    pub env: Vec<String>,
-    /// The address of a server over HTTP.
-    #[schemars(with = "Option<String>")]
-    #[serde(deserialize_with = "address")]
-    pub url: Option<Url>,
-    /// The variable that holds its bearer token.
-    pub token_env: Option<String>,
-    /// The tools that may be used. Unset, settings may name any, and get the read-only ones if they name none.
-    pub tools: Option<Vec<String>>,
-}
-
-impl McpSpec {
-    /// The program alone, also where its arguments were written on the same line.
-    pub fn program(&self) -> Option<&str> {
-        self.command.first()?.split_whitespace().next()
-    }
-}
-
-// The usual messages for these fields would quote the value.
-
-fn command<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
-    Vec::deserialize(input)
-        .map_err(|_| Error::custom("`command` is a list of a program and its arguments"))
-}
-
-fn variable_names<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<String>, D::Error> {
-    Vec::deserialize(input).map_err(|_| Error::custom("`env` is a list of names of variables"))
-}
-
-fn address<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Url>, D::Error> {
-    Option::deserialize(input)
-        .map_err(|_| Error::custom("`url` is an address such as https://mcp.example.com/mcp"))
-}
+use crate::{McpSpec, redaction};
 
 /// A connector with its secrets, and so not `Debug`.
 #[derive(Clone)]
@@ -64,6 +20,7 @@ pub struct McpConnector {
 }
 
 pub(crate) type Session = RunningService<RoleClient, ()>;
+pub(crate) type AnyError = Box<dyn std::error::Error + Send + Sync>;
 
 impl McpConnector {
     pub fn new(spec: McpSpec, lookup: &dyn Fn(&str) -> Option<String>) -> Result<Self, String> {
@@ -86,25 +43,26 @@ impl McpConnector {
         &self.spec
     }
 
-    pub(crate) async fn open(&self) -> Result<Session, Box<dyn std::error::Error + Send + Sync>> {
-        let lifecycle = ClientLifecycleMode::Auto {
-            preferred_versions: vec![ProtocolVersion::V_2026_07_28],
-            legacy_version: Some(ProtocolVersion::V_2025_11_25),
-        };
-        if let Some(url) = &self.spec.url {
-            let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
-            if let Some(token) = self
-                .spec
-                .token_env
-                .as_ref()
-                .and_then(|name| self.variables.get(name))
-            {
-                config = config.auth_header(token);
-            }
-            let transport =
-                StreamableHttpClientTransport::with_client(aicr_http::client_for(url)?, config);
-            return Ok(().serve_with_lifecycle(transport, lifecycle).await?);
+    pub(crate) async fn open(&self) -> Result<Session, AnyError> {
+        match &self.spec.url {
+            Some(url) => self.connect_to(url).await,
+            None => self.start_program().await,
         }
+    }
+
+    async fn connect_to(&self, url: &Url) -> Result<Session, AnyError> {
+        let mut config = StreamableHttpClientTransportConfig::with_uri(url.as_str());
+        if let Some(name) = &self.spec.token_env
+            && let Some(token) = self.variables.get(name)
+        {
+            config = config.auth_header(token);
+        }
+        let transport =
+            StreamableHttpClientTransport::with_client(aicr_http::client_for(url)?, config);
+        Ok(().serve_with_lifecycle(transport, either_protocol()).await?)
+    }
+
+    async fn start_program(&self) -> Result<Session, AnyError> {
         let (program, args) = self.spec.command.split_first().ok_or("no command")?;
         let mut command = tokio::process::Command::new(program);
         let inherited = std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "HOME");
@@ -119,7 +77,15 @@ impl McpConnector {
         let (transport, _) = TokioChildProcess::builder(command)
             .stderr(Stdio::null())
             .spawn()?;
-        Ok(().serve_with_lifecycle(transport, lifecycle).await?)
+        Ok(().serve_with_lifecycle(transport, either_protocol()).await?)
+    }
+}
+
+/// The stateless protocol, or else the older one.
+fn either_protocol() -> ClientLifecycleMode {
+    ClientLifecycleMode::Auto {
+        preferred_versions: vec![ProtocolVersion::V_2026_07_28],
+        legacy_version: Some(ProtocolVersion::V_2025_11_25),
     }
 }
 

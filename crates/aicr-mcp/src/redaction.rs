@@ -1,5 +1,5 @@
-//! What of a connector must not come back from its server. The model reads a tool's results, and may
-//! repeat them in a finding.
+//! What of a connector must not come back from its server. The model reads a tool's results, and
+//! may repeat them in a finding.
 
 use std::collections::BTreeMap;
 

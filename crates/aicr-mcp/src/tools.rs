@@ -9,9 +9,13 @@ use rmcp::service::ServiceError;
 use serde_json::{Map, Value};
 use tokio::time::timeout;
 
-use crate::{McpConnector, McpError, cause, connector::Session, redaction::clean_schema};
+use crate::connector::{AnyError, Session};
+use crate::redaction::clean_schema;
+use crate::{McpConnector, McpError, cause};
 
 const PATIENCE: Duration = Duration::from_secs(60);
+/// Providers take 64 characters, and a clash of names adds a number.
+const MAX_NAME_STEM: usize = 58;
 
 /// One entry of a scope's `mcp_servers`, with its connector.
 #[derive(Clone)]
@@ -53,12 +57,18 @@ struct Connection {
     redaction: Arc<Redaction>,
 }
 
+/// A new connection, and the tools that may be used on it.
+struct Opened {
+    connection: Connection,
+    tools: Vec<Tool>,
+}
+
 impl McpTools {
     /// Connects to all of `servers`, or names one that is down or lacks a tool.
     pub fn connect(servers: &[Server]) -> BoxFuture<'_, Result<Self, McpError>> {
         Box::pin(async move {
             let mut all = Self::default();
-            for (connection, tools) in try_join_all(servers.iter().map(open)).await? {
+            for Opened { connection, tools } in try_join_all(servers.iter().map(open)).await? {
                 for tool in tools {
                     all.add_tool(&connection, tool);
                 }
@@ -72,7 +82,7 @@ impl McpTools {
     fn add_tool(&mut self, connection: &Connection, tool: Tool) {
         let mut name =
             format!("{}__{}", connection.server, tool.name).replace(|c: char| !is_plain(c), "_");
-        name.truncate(58);
+        name.truncate(MAX_NAME_STEM);
         if self.tools.iter().any(|other| other.name == name) {
             name = format!("{name}_{}", self.tools.len());
         }
@@ -159,7 +169,7 @@ fn text_of(result: CallToolResult) -> String {
     texts.join("\n")
 }
 
-async fn open(server: &Server) -> Result<(Connection, Vec<Tool>), McpError> {
+async fn open(server: &Server) -> Result<Opened, McpError> {
     let error = |problem: String| McpError {
         server: server.name.clone(),
         problem,
@@ -167,7 +177,7 @@ async fn open(server: &Server) -> Result<(Connection, Vec<Tool>), McpError> {
     let listing = async {
         let session = server.connector.open().await?;
         let tools = session.list_all_tools().await?;
-        Ok::<_, Box<dyn std::error::Error + Send + Sync>>((session, tools))
+        Ok::<_, AnyError>((session, tools))
     };
     let listed = timeout(PATIENCE, listing)
         .await
@@ -181,7 +191,8 @@ async fn open(server: &Server) -> Result<(Connection, Vec<Tool>), McpError> {
         session,
         redaction: server.connector.redaction.clone(),
     };
-    Ok((connection, allowed(server, tools).map_err(error)?))
+    let tools = allowed(server, tools).map_err(error)?;
+    Ok(Opened { connection, tools })
 }
 
 /// Those of a server's tools that both its connector and the settings allow.
@@ -218,19 +229,20 @@ fn is_read_only(tool: &Tool) -> bool {
 
 /// Providers refuse alternatives at a schema's root, so their properties are offered side by side.
 fn plain_object(mut schema: Map<String, Value>) -> Value {
-    let lists = ["allOf", "anyOf", "oneOf"].map(|key| schema.remove(key));
-    let parts = lists.iter().flatten().filter_map(Value::as_array).flatten();
-    let own = Value::Object(schema.clone());
-    let properties = parts
-        .chain([&own])
-        .filter_map(|part| part.get("properties")?.as_object())
-        .flatten();
-    schema.insert(
-        "properties".into(),
-        properties
-            .map(|(name, kind)| (name.clone(), kind.clone()))
-            .collect(),
-    );
+    let mut properties = Map::new();
+    for keyword in ["allOf", "anyOf", "oneOf"] {
+        if let Some(Value::Array(parts)) = schema.remove(keyword) {
+            for part in parts {
+                if let Some(Value::Object(of_part)) = part.get("properties") {
+                    properties.extend(of_part.clone());
+                }
+            }
+        }
+    }
+    if let Some(Value::Object(own)) = schema.get("properties") {
+        properties.extend(own.clone());
+    }
+    schema.insert("properties".into(), properties.into());
     Value::Object(schema)
 }
 
@@ -244,7 +256,11 @@ mod tests {
 
     #[test]
     fn alternatives_at_the_root_become_properties() {
-        let schema = json!({"type": "object", "properties": {"a": {}}, "oneOf": [{"properties": {"b": {}}}]});
+        let schema = json!({
+            "type": "object",
+            "properties": {"a": {}},
+            "oneOf": [{"properties": {"b": {}}}],
+        });
         let plain = json!({"type": "object", "properties": {"a": {}, "b": {}}});
         assert_eq!(super::plain_object(from_value(schema).unwrap()), plain);
     }

@@ -15,6 +15,7 @@ mod columns;
 mod expression;
 mod generated;
 mod key_blocks;
+mod masks;
 mod named;
 mod names;
 mod pairs;
@@ -26,15 +27,11 @@ mod values;
 
 use std::{borrow::Cow, ops::Range};
 
-use sha2::{Digest, Sha256};
+pub use masks::{MASK, hide};
+pub use tokens::CREDENTIAL_PATTERN;
 
+use crate::masks::{replace, tag};
 use crate::{columns::Columns, key_blocks::KeyBlocks, pairs::Pairs, syntax::Syntax};
-
-/// Credentials that their form gives away, which is precise enough to fail a check on.
-pub const CREDENTIAL_PATTERN: &str = include_str!("credentials.regex");
-
-/// How every mask starts. A tag and `]` follow.
-pub const MASK: &str = "[masked:";
 
 /// One line from no known file, with its credentials hidden.
 pub fn mask(line: &str) -> Cow<'_, str> {
@@ -60,39 +57,6 @@ pub fn mask_lines_in<'a, Lines: Iterator<Item = &'a str>>(
 ) -> impl Iterator<Item = Cow<'a, str>> + use<'a, Lines> {
     let mut masker = Masker::new(path);
     lines.map(move |line| masker.mask(line))
-}
-
-/// Puts a mask in place of each range. The ranges are in order and do not overlap. Every mask has
-/// a tag, so that two lines that differ only in what is hidden can still be told apart.
-pub fn hide(line: &str, ranges: impl Iterator<Item = Range<usize>>) -> String {
-    replace(line, ranges, tag)
-}
-
-fn replace(
-    line: &str,
-    secrets: impl Iterator<Item = Range<usize>>,
-    tag: fn(&str) -> String,
-) -> String {
-    let mut masked = String::new();
-    let mut done = 0;
-    for range in secrets {
-        let Some(before) = line.get(done..range.start) else {
-            continue;
-        };
-        let Some(secret) = line.get(range.clone()) else {
-            continue;
-        };
-        masked.extend([before, MASK, &tag(secret), "]"]);
-        done = range.end;
-    }
-    masked + line.get(done..).unwrap_or_default()
-}
-
-/// Twelve bits of a digest, which tell one value from another.
-fn tag(secret: &str) -> String {
-    let mut digest = hex::encode(Sha256::digest(secret));
-    digest.truncate(3);
-    digest
 }
 
 /// A tag would let the model's provider test guesses, so a value that could be guessed gets none.

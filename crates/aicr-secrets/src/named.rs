@@ -52,7 +52,8 @@ static CALL: Expression = Expression::new(r"^ \( \s*");
 
 /// `<name>`, `<entry key="name">`, `<key>name</key><string>`.
 static ELEMENT: Expression = Expression::new(
-    r#"^ (?: </\w+> \s* <(?:string|value) | ["']? (?: \s+ [\w:]+ = "[^"]*" )* ) > (?:<!\[CDATA\[)?"#,
+    r#"^ (?: </\w+> \s* <(?:string|value) | ["']? (?: \s+ [\w:]+ = "[^"]*" )* ) >
+    (?:<!\[CDATA\[)?"#,
 );
 
 /// `${NAME:-`, and Spring's `${name:`.

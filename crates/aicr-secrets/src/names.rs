@@ -138,6 +138,17 @@ const TOKEN_USES: &[&str] = &[
     "security", "admin", "vault", "github", "gitlab", "slack", "deploy", "root",
 ];
 
+/// Endings that always mean a password.
+const PASSWORDS: &[&str] = &[
+    "password",
+    "passwd",
+    "passphrase",
+    "passcode",
+    "pwd",
+    "rootpw",
+    "bindpw",
+];
+
 /// Words before `pass` that make it no password.
 const OTHER_PASSES: &[&str] = &[
     "by", "com", "sur", "over", "under", "encom", "tres", "low", "high", "band", "render", "sub",
@@ -203,16 +214,7 @@ fn strength_of_ending(name: &str) -> Option<Strength> {
     };
     let is_constant = is_variable_name(name);
 
-    let passwords = [
-        "password",
-        "passwd",
-        "passphrase",
-        "passcode",
-        "pwd",
-        "rootpw",
-        "bindpw",
-    ];
-    if passwords.iter().any(|ending| last.ends_with(ending)) {
+    if PASSWORDS.iter().any(|ending| last.ends_with(ending)) {
         return Some(Strength::Password);
     }
     if let Some(before) = word_before("pass") {
@@ -225,7 +227,11 @@ fn strength_of_ending(name: &str) -> Option<Strength> {
     if let Some(before) = word_before("secret") {
         // Helm charts and Kubernetes refer to a stored secret by its name.
         let is_reference = ["existing", "pull", "tls"].contains(&before);
-        return (!is_reference).then_some(Strength::Secret);
+        return if is_reference {
+            None
+        } else {
+            Some(Strength::Secret)
+        };
     }
     if let Some(before) = word_before("token") {
         let is_secret = is_constant || TOKEN_USES.contains(&before);
@@ -243,7 +249,12 @@ fn strength_of_ending(name: &str) -> Option<Strength> {
             _ => Some(Strength::Faint),
         };
     }
-    match (previous.as_str(), last.as_str()) {
+    strength_of_other_words(&previous, &last, is_constant)
+}
+
+/// For a name that ends in these two words, of which the `last` is none of the usual ones.
+fn strength_of_other_words(previous: &str, last: &str, is_constant: bool) -> Option<Strength> {
+    match (previous, last) {
         (purpose, "keys") if KEY_USES.contains(&purpose) => Some(Strength::Likely),
         (purpose, "tokens") if TOKEN_USES.contains(&purpose) => Some(Strength::Likely),
         (_, "pw" | "psk" | "mnemonic" | "masterauth" | "authtok") => Some(Strength::Password),

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use crate::CREDENTIAL_PATTERN;
 use crate::expression::{Expression, end_of_run, part};
 use crate::values::{has_both_cases, is_random, is_wordy};
+
+/// Credentials that their form gives away, which is precise enough to fail a check on.
+pub const CREDENTIAL_PATTERN: &str = include_str!("credentials.regex");
 
 /// Its groups leave out what only stands beside a token.
 static CERTAIN: Expression = Expression::new(CREDENTIAL_PATTERN);

@@ -154,7 +154,8 @@ pub(crate) fn is_mixed(value: &str) -> bool {
     static TERM: Expression = Expression::new(
         r"(?i) (?: base | sha | utf | int | float | bytes | aes | md | oauth | pkcs | [^a-z][uivb] )
         -? (?: [12458] | 16 | 32 | 64 | 128 | 256 | 512 ) (?: [^0-9] | $ )
-        | (?: password | passwd | pwd | pass | token | secret | key | value | arg | param ) [0-9] $",
+        | (?: password | passwd | pwd | pass | token | secret | key | value | arg | param )
+          [0-9] $",
     );
     let has_letter = value.contains(|c: char| c.is_ascii_alphabetic());
     let has_more = value.contains(|c: char| c.is_ascii_digit() || "@#".contains(c));

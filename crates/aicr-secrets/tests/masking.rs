@@ -86,7 +86,10 @@ fn mistake(path: &str, template: &str) -> Option<String> {
     }
     let is_right = ANY_MASK.replace_all(&actual, "[masked:TAG]") == expected
         && masked(path, &actual) == actual;
-    (!is_right).then(|| format!("{path}: {template}\n    gave {actual}"))
+    if is_right {
+        return None;
+    }
+    Some(format!("{path}: {template}\n    gave {actual}"))
 }
 
 #[track_caller]
@@ -171,12 +174,16 @@ fn code_and_words_after_a_vendors_prefix_pass_the_check() {
     }
 }
 
-/// A class of characters, and how many are drawn from it.
-type Generator = (&'static str, usize);
+/// Makes values of `length` characters from a `class` of a regular expression.
+#[derive(Clone, Copy)]
+struct Generator {
+    class: &'static str,
+    length: usize,
+}
 
 /// How many of 1,000 generated values are not masked whole where `§` stands.
 fn leaks(path: &str, template: &str, generator: Generator) -> usize {
-    let (class, length) = generator;
+    let Generator { class, length } = generator;
     let class = Regex::new(class).unwrap();
     let mut alphabet: Vec<char> = (' '..='~').collect();
     alphabet.retain(|c| class.is_match(&c.to_string()));
@@ -196,10 +203,22 @@ fn leaks(path: &str, template: &str, generator: Generator) -> usize {
 
 #[test]
 fn nearly_all_generated_secrets_are_masked_whatever_their_symbols() {
-    let django = ("[a-z0-9!@#$%^&*()_=+-]", 50);
-    let manager = ("[A-Za-z0-9!@#$%^&*]", 16);
-    let terraform = (r"[A-Za-z0-9!@#$%&*()_=+\[\]{}<>:?-]", 20);
-    let wordpress = (r#"[ -~&&[^"'\\]]"#, 64);
+    let django = Generator {
+        class: "[a-z0-9!@#$%^&*()_=+-]",
+        length: 50,
+    };
+    let manager = Generator {
+        class: "[A-Za-z0-9!@#$%^&*]",
+        length: 16,
+    };
+    let terraform = Generator {
+        class: r"[A-Za-z0-9!@#$%&*()_=+\[\]{}<>:?-]",
+        length: 20,
+    };
+    let wordpress = Generator {
+        class: r#"[ -~&&[^"'\\]]"#,
+        length: 64,
+    };
     let cases = [
         ("settings.py", "SECRET_KEY = '§'", django),
         (".env", "SECRET_KEY=§", django),
@@ -210,8 +229,10 @@ fn nearly_all_generated_secrets_are_masked_whatever_their_symbols() {
         ("wp-config.php", "define('AUTH_KEY', '§');", wordpress),
         ("wp-config.php", "define('NONCE_SALT', '§');", wordpress),
     ];
-    let counts = cases.map(|(path, template, generator)| leaks(path, template, generator));
-    assert!(counts.iter().all(|count| *count <= 10), "{counts:?}");
+    for (path, template, generator) in cases {
+        let count = leaks(path, template, generator);
+        assert!(count <= 10, "{count} leaks from {template} in {path}");
+    }
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! The lines of a patch that belong to no file.
 //!
 //! Most are what people wrote, and are passed over. But tools tell of what they leave out in such
-//! lines. Git's notices and the English ones are known by their words. GNU `diff` translates its own,
-//! which are known by their place: they touch its files, with no blank line between.
+//! lines. Git's notices and the English ones are known by their words. GNU `diff` translates its
+//! own, which are known by their place: they touch its files, with no blank line between.
 
 use super::cursor::Cursor;
 use super::hunks::Header;
@@ -71,9 +71,11 @@ pub(super) struct Between {
     place: Place,
     /// The first line that tells of a change that the patch does not hold.
     refused: Option<ParseError>,
-    /// A line of the latest paragraph that reads like a notice. It is one if a file follows at once.
+    /// A line of the latest paragraph that reads like a notice. It is one if a file follows at
+    /// once.
     likely_notice: Option<ParseError>,
-    /// An unknown line of the latest paragraph. It is a notice if a file from `diff` follows at once.
+    /// An unknown line of the latest paragraph. It is a notice if a file from `diff` follows at
+    /// once.
     unknown: Option<ParseError>,
     /// The `Merge:` line of a commit that has shown no file yet.
     merge: Option<ParseError>,

@@ -4,6 +4,7 @@
 mod between;
 mod binary;
 mod cursor;
+mod error;
 mod hunks;
 mod section;
 mod subversion;
@@ -16,27 +17,10 @@ use encoding_rs::{Encoding, UTF_8};
 use crate::{Content, FileChange, Hunk, Kind, Line};
 use between::Between;
 use cursor::Cursor;
+pub use error::ParseError;
 
 pub const MAX_PATCH_BYTES: usize = 128 << 20;
 pub const MAX_PATCH_LINES: usize = 4_000_000;
-
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-pub enum ParseError {
-    #[error("line {line}: {problem}")]
-    Malformed { line: usize, problem: String },
-    #[error("this is not a unified diff; make one with `git diff --no-color` or `diff -u`")]
-    NotADiff,
-    #[error("its lines end in a lone carriage return; save it with LF or CRLF line ends")]
-    LineEnds,
-    #[error(
-        "`{0}` is changed twice, as in a series of commits; make one patch with `git diff BASE...HEAD`"
-    )]
-    ChangedTwice(String),
-    #[error("its diffstat lists {listed} files, but it holds {found}; was the patch cut off?")]
-    FilesMissing { listed: usize, found: usize },
-    #[error("the diff is over the limit of 128 MiB or 4 million lines; review the change in parts")]
-    TooLarge,
-}
 
 /// The files that a patch changes. A patch of only white space changes none.
 pub fn parse(patch: &[u8]) -> Result<Vec<FileChange>, ParseError> {
@@ -54,7 +38,7 @@ pub fn parse(patch: &[u8]) -> Result<Vec<FileChange>, ParseError> {
     let mut files = vec![];
     while !cursor.is_at_end() {
         let start = cursor;
-        if let Some(file) = section::read(&mut cursor)? {
+        if let Some(file) = read_file(&mut cursor)? {
             between.file_was_read(start);
             files.push(file);
         } else {
@@ -73,6 +57,14 @@ pub fn parse(patch: &[u8]) -> Result<Vec<FileChange>, ParseError> {
         });
     }
     one_per_path(files)
+}
+
+/// The file that starts at `cursor`. If none does, the cursor stays where it is.
+fn read_file(cursor: &mut Cursor<'_>) -> Result<Option<FileChange>, ParseError> {
+    match subversion::read(cursor)? {
+        Some(file) => Ok(Some(file)),
+        None => section::read(cursor),
+    }
 }
 
 /// A patch may be saved as UTF-16, which its byte order mark tells. Otherwise its bytes are kept,

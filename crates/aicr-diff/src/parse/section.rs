@@ -1,7 +1,8 @@
 //! One file's part of a patch, as git, GNU diff and Mercurial write it.
 
 use super::cursor::Cursor;
-use super::{binary, hunks, subversion};
+use super::{binary, hunks};
+use crate::names::NamePair;
 use crate::{Content, FileChange, Kind, LineKind, Mode, ParseError, names};
 
 /// Lines that tools put above a file's `---` line, and that say nothing more.
@@ -9,9 +10,6 @@ const INTRODUCTIONS: [&str; 5] = ["diff ", "Index: ", "=== ", "==== ", "index "]
 
 /// The file that starts at `cursor`. If none does, the cursor stays where it is.
 pub(super) fn read(cursor: &mut Cursor<'_>) -> Result<Option<FileChange>, ParseError> {
-    if let Some(file) = subversion::read(cursor)? {
-        return Ok(Some(file));
-    }
     let Some(file) = read_unchecked(cursor)? else {
         return Ok(None);
     };
@@ -53,7 +51,7 @@ fn binary_path(line: &str) -> Option<String> {
     let pair = line
         .strip_prefix("Binary files ")?
         .strip_suffix(" differ")?;
-    let (old, new) = names::binary_names(pair)?;
+    let NamePair { old, new } = names::binary_names(pair)?;
     names::path(names::name(&old).as_deref(), names::name(&new).as_deref())
 }
 
@@ -61,7 +59,7 @@ fn read_git_file(cursor: &mut Cursor<'_>, names: &str) -> Result<FileChange, Par
     let mut file = FileChange::default();
     while read_git_header(cursor, &mut file) {}
     if file.path.is_empty()
-        && let Some((old, new)) =
+        && let Some(NamePair { old, new }) =
             names::git_names(names).or_else(|| names::git_names(names.trim_end()))
     {
         file.path = names::path(Some(&old), Some(&new)).unwrap_or_default();
