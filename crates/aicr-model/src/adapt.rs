@@ -3,10 +3,9 @@
 //! Servers have no common way to say what they lack, so this goes by their wording. Each change
 //! takes something away, which bounds the number of attempts.
 
-use crate::call::{Call, Feature};
+use crate::call::{Call, Feature, Wire};
 use crate::complaint::{Cause, Complaint};
 use crate::fault::Fault;
-use crate::wire::Wire;
 
 /// A prompt that leaves less room than this for the reply is too long.
 const LEAST_OUTPUT_TOKENS: usize = 1_000;

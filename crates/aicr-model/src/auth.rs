@@ -4,23 +4,13 @@ use std::error::Error;
 use std::time::SystemTime;
 
 use aicr_http::Redaction;
-use aws_credential_types::Credentials;
 use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings, sign};
 use aws_sigv4::sign::v4::SigningParams;
 use reqwest::RequestBuilder;
 use url::Url;
 
 use crate::Provider;
-use crate::connector::Connector;
-
-pub(crate) enum Auth {
-    None,
-    Key(String),
-    SigV4 {
-        credentials: Credentials,
-        region: String,
-    },
-}
+use crate::connector::{Auth, Connector};
 
 /// `text` without the connector's key, and without one that its base URL may hold.
 pub(crate) fn redact(connector: &Connector, text: &str) -> String {

@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use crate::connector::Connector;
 use crate::fault::Fault;
-use crate::wire::Wire;
 use crate::{Conversation, Effort, Message, Provider};
 
 /// Anthropic takes no smaller budget for thinking.
@@ -35,6 +34,21 @@ pub(crate) enum Feature {
     /// The limit on output, under its usual name in the wire format.
     MaxTokens,
     MaxCompletionTokens,
+}
+
+/// The format in which a call travels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wire {
+    Anthropic,
+    Bedrock,
+    Responses,
+    Chat,
+}
+
+impl Wire {
+    pub fn is_anthropics(self) -> bool {
+        matches!(self, Self::Anthropic | Self::Bedrock)
+    }
 }
 
 /// What is known of a server.

@@ -5,15 +5,15 @@ use std::time::Instant;
 
 use futures_util::future::BoxFuture;
 
-use crate::call::{Call, Feature, Lessons};
+use crate::call::{Call, Feature, Lessons, Wire};
 use crate::connector::Connector;
 use crate::fault::{FEW_RETRIES, Fault};
-use crate::wire::{Ending, Turn, Wire};
+use crate::wire::{Ending, RawReply};
 use crate::{
     ConfigError, ConnectorSpec, Conversation, Message, ModelError, Reply, Variables, transport,
 };
 
-/// How often a paused turn is resumed before it counts as cut off.
+/// How often a paused reply is resumed before it counts as cut off.
 const MAX_RESUMPTIONS: usize = 4;
 
 const PROBE_OUTPUT_TOKENS: usize = 16;
@@ -72,33 +72,35 @@ impl Model {
         conversation: &Conversation,
         max_tokens: usize,
     ) -> Result<Reply, ModelError> {
-        let mut turn = self.ask(conversation, max_tokens).await?;
+        let mut reply = self.ask(conversation, max_tokens).await?;
 
-        if turn.ending == Ending::BrokeSchema && conversation.answer_schema.is_some() {
+        if reply.ending == Ending::BrokeSchema && conversation.answer_schema.is_some() {
             let unconstrained = Conversation {
                 answer_schema: None,
                 ..conversation.clone()
             };
-            let wasted = turn.usage;
-            turn = self
-                .ask(&unconstrained, tokens_left(max_tokens, &turn))
+            let wasted = reply.usage;
+            reply = self
+                .ask(&unconstrained, tokens_left(max_tokens, &reply))
                 .await?;
-            turn.usage = turn.usage + wasted;
+            reply.usage = reply.usage + wasted;
         }
 
         for _ in 0..MAX_RESUMPTIONS {
-            if turn.ending != Ending::Paused {
+            if reply.ending != Ending::Paused {
                 break;
             }
             let mut resumed = conversation.clone();
-            resumed.messages.push(Message::Assistant(turn.echo.clone()));
-            let rest = self.ask(&resumed, tokens_left(max_tokens, &turn)).await?;
-            turn.extend(rest);
+            resumed
+                .messages
+                .push(Message::Assistant(reply.echo.clone()));
+            let rest = self.ask(&resumed, tokens_left(max_tokens, &reply)).await?;
+            reply.extend(rest);
         }
-        Ok(turn.into_reply())
+        Ok(reply.into_reply())
     }
 
-    /// One turn from a model that read the whole prompt.
+    /// One reply from a model that read the whole prompt.
     ///
     /// Some servers cut a long prompt and answer as if they had not. Then they count fewer tokens
     /// than it can have, or exactly as many as a context holds. Zero means that they do not count.
@@ -106,9 +108,9 @@ impl Model {
         &self,
         conversation: &Conversation,
         max_tokens: usize,
-    ) -> Result<Turn, ModelError> {
-        let mut turn = self.send(conversation, max_tokens).await?;
-        let read = turn.usage.prompt_tokens();
+    ) -> Result<RawReply, ModelError> {
+        let mut reply = self.send(conversation, max_tokens).await?;
+        let read = reply.usage.prompt_tokens();
         let cut = ModelError::TooLong {
             read_tokens: Some(read),
         };
@@ -117,7 +119,7 @@ impl Model {
         }
         let is_a_context_size =
             read >= 2_047 && (read.is_power_of_two() || read.saturating_add(1).is_power_of_two());
-        if is_a_context_size && turn.ending != Ending::Paused {
+        if is_a_context_size && reply.ending != Ending::Paused {
             // It may be chance, unless a longer prompt counts the same. The addition outweighs what
             // a server adds to a prompt for thinking, which so short a reply has no room for.
             let mut longer = conversation.clone();
@@ -127,9 +129,9 @@ impl Model {
             if probe.prompt_tokens() <= read {
                 return Err(cut);
             }
-            turn.usage = turn.usage + probe;
+            reply.usage = reply.usage + probe;
         }
-        Ok(turn)
+        Ok(reply)
     }
 
     /// Boxed, to keep the futures of its callers small.
@@ -137,19 +139,19 @@ impl Model {
         &'a self,
         conversation: &'a Conversation,
         max_tokens: usize,
-    ) -> BoxFuture<'a, Result<Turn, ModelError>> {
+    ) -> BoxFuture<'a, Result<RawReply, ModelError>> {
         let lessons = self.lessons().clone();
         let call = Call::new(&self.connector, conversation, max_tokens, lessons);
-        Box::pin(self.persist(call))
+        Box::pin(self.with_retries(call))
     }
 
     /// Retries the faults that may pass.
-    async fn persist(&self, mut call: Call<'_>) -> Result<Turn, ModelError> {
+    async fn with_retries(&self, mut call: Call<'_>) -> Result<RawReply, ModelError> {
         let mut first_failure = None;
         let mut retries = 0;
         loop {
             let fault = match self.negotiate(&mut call).await {
-                Ok(turn) => return Ok(turn),
+                Ok(reply) => return Ok(reply),
                 Err(fault) => fault,
             };
             // The window opens at the first failure, so that a slow call is retried too.
@@ -165,7 +167,7 @@ impl Model {
                 && let Some(mut chat_call) = call.moved_to_chat(&fault)
             {
                 match self.negotiate(&mut chat_call).await {
-                    Ok(turn) => return Ok(turn),
+                    Ok(reply) => return Ok(reply),
                     Err(chat_fault) => call.other_route_fault = Some(chat_fault),
                 }
             }
@@ -179,11 +181,11 @@ impl Model {
     }
 
     /// Changes the call until the server takes it, or until no change would help.
-    async fn negotiate(&self, call: &mut Call<'_>) -> Result<Turn, Fault> {
+    async fn negotiate(&self, call: &mut Call<'_>) -> Result<RawReply, Fault> {
         let mut is_repeat = false;
         loop {
             let fault = match self.attempt(call).await {
-                Ok(turn) => return Ok(turn),
+                Ok(reply) => return Ok(reply),
                 Err(fault) => fault,
             };
             let Some(adapted) = call.adapted_to(&fault) else {
@@ -199,19 +201,19 @@ impl Model {
         }
     }
 
-    async fn attempt(&self, call: &Call<'_>) -> Result<Turn, Fault> {
+    async fn attempt(&self, call: &Call<'_>) -> Result<RawReply, Fault> {
         match transport::attempt(&self.http, call).await {
             // Only a shorter prompt would leave the reply more room.
-            Ok(turn) if turn.ending == Ending::CutOff && call.is_short_of_context => {
+            Ok(reply) if reply.ending == Ending::CutOff && call.is_short_of_context => {
                 Err(Fault::Final(ModelError::TooLong { read_tokens: None }))
             }
-            Ok(turn) => {
+            Ok(reply) => {
                 self.lessons().learn_from(call);
-                Ok(turn)
+                Ok(reply)
             }
             Err(Fault::Complaint(mut complaint)) => {
                 if let Some(category) = &complaint.refusal_category {
-                    return Ok(Turn::refused(category));
+                    return Ok(RawReply::refused(category));
                 }
                 complaint.overlook_name(&self.connector.model);
                 Err(Fault::Complaint(complaint))
@@ -225,7 +227,7 @@ impl Model {
     }
 }
 
-fn tokens_left(max_tokens: usize, so_far: &Turn) -> usize {
+fn tokens_left(max_tokens: usize, so_far: &RawReply) -> usize {
     max_tokens
         .saturating_sub(so_far.usage.output_tokens as usize)
         .max(1)

@@ -1,13 +1,13 @@
 //! Which model to call, where, and with what key.
 
-use std::{str::FromStr, time::Duration};
+use std::time::Duration;
 
 use aws_credential_types::Credentials;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::Effort;
-use crate::auth::Auth;
+use crate::provider::Provider;
 
 /// Looks up a variable: in the environment, or among a connector's stored secrets.
 pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -34,21 +34,13 @@ pub struct ConnectorSpec {
     pub retry_seconds: Option<u32>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Provider {
-    Anthropic,
-    Bedrock,
-    OpenAi,
-    Ollama,
-    OpenAiCompatible,
-}
-
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum ConfigError {
     #[error("no model is configured; set ANTHROPIC_API_KEY, OPENAI_API_KEY or AICR_MODEL")]
     NoModel,
     #[error(
-        "`{0}` is not `provider/model` with one of anthropic, bedrock, openai, ollama and openai-compatible"
+        "`{0}` is not `provider/model` with one of anthropic, bedrock, openai, ollama and \
+         openai-compatible"
     )]
     Name(String),
     #[error("the model needs a key; set {0}")]
@@ -56,7 +48,8 @@ pub enum ConfigError {
     #[error("the model's key has a character that no key has; copy it again")]
     BadKey,
     #[error(
-        "an openai-compatible model needs a base URL, such as AICR_BASE_URL=http://localhost:8000/v1"
+        "an openai-compatible model needs a base URL, such as \
+         AICR_BASE_URL=http://localhost:8000/v1"
     )]
     NoBaseUrl,
     #[error("the model's base URL is not an http or https address")]
@@ -69,21 +62,6 @@ pub enum ConfigError {
     Effort,
     #[error("could not set up HTTP: {0}")]
     Http(String),
-}
-
-impl FromStr for Provider {
-    type Err = ();
-
-    fn from_str(name: &str) -> Result<Self, ()> {
-        match name.to_ascii_lowercase().as_str() {
-            "anthropic" => Ok(Self::Anthropic),
-            "bedrock" => Ok(Self::Bedrock),
-            "openai" => Ok(Self::OpenAi),
-            "ollama" => Ok(Self::Ollama),
-            "openai-compatible" => Ok(Self::OpenAiCompatible),
-            _ => Err(()),
-        }
-    }
 }
 
 impl ConnectorSpec {
@@ -122,13 +100,13 @@ impl ConnectorSpec {
     }
 
     pub fn provider_and_model(&self) -> Result<(Provider, &str), ConfigError> {
-        let parts = self
-            .model
-            .trim()
-            .split_once('/')
-            .filter(|(_, model)| !model.is_empty());
-        let parsed = parts.and_then(|(provider, model)| Some((provider.parse().ok()?, model)));
-        parsed.ok_or_else(|| ConfigError::Name(self.model.clone()))
+        if let Some((provider, model)) = self.model.trim().split_once('/')
+            && let Ok(provider) = provider.parse()
+            && !model.is_empty()
+        {
+            return Ok((provider, model));
+        }
+        Err(ConfigError::Name(self.model.clone()))
     }
 
     pub(crate) fn resolve(&self, variables: Variables<'_>) -> Result<Connector, ConfigError> {
@@ -197,92 +175,46 @@ impl ConnectorSpec {
             .api_key_env
             .as_deref()
             .unwrap_or(provider.key_variable());
-        let aws = variables("AWS_ACCESS_KEY_ID").zip(variables("AWS_SECRET_ACCESS_KEY"));
-        match (variables(variable), provider, aws) {
-            (Some(key), ..) if key.bytes().all(|byte| byte.is_ascii_graphic()) => {
-                Ok(Auth::Key(key))
+        if let Some(key) = variables(variable) {
+            if !key.bytes().all(|byte| byte.is_ascii_graphic()) {
+                return Err(ConfigError::BadKey);
             }
-            (Some(_), ..) => Err(ConfigError::BadKey),
-            _ if self.api_key_env.is_some() => Err(ConfigError::NoKey(variable.to_owned())),
-            (None, Provider::Bedrock, Some((id, secret))) => {
-                let token = variables("AWS_SESSION_TOKEN");
-                let credentials = Credentials::new(id, secret, token, None, "aicr");
-                Ok(Auth::SigV4 {
+            return Ok(Auth::Key(key));
+        }
+        let no_key = ConfigError::NoKey(variable.to_owned());
+        if self.api_key_env.is_some() {
+            return Err(no_key);
+        }
+        match provider {
+            Provider::Anthropic | Provider::OpenAi => Err(no_key),
+            Provider::Ollama | Provider::OpenAiCompatible => Ok(Auth::None),
+            Provider::Bedrock => match aws_credentials(variables) {
+                Some(credentials) => Ok(Auth::SigV4 {
                     credentials,
                     region,
-                })
-            }
-            (None, Provider::Bedrock, None) => Err(ConfigError::NoKey(format!(
-                "{variable}, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
-            ))),
-            (None, Provider::Ollama | Provider::OpenAiCompatible, _) => Ok(Auth::None),
-            (None, Provider::Anthropic | Provider::OpenAi, _) => {
-                Err(ConfigError::NoKey(variable.to_owned()))
-            }
-        }
-    }
-}
-
-impl Provider {
-    /// The variable that usually holds its key.
-    pub fn key_variable(self) -> &'static str {
-        match self {
-            Self::Anthropic => "ANTHROPIC_API_KEY",
-            Self::Bedrock => "AWS_BEARER_TOKEN_BEDROCK",
-            Self::OpenAi | Self::OpenAiCompatible => "OPENAI_API_KEY",
-            Self::Ollama => "OLLAMA_API_KEY",
-        }
-    }
-
-    fn base_url_variable(self) -> &'static str {
-        match self {
-            Self::Anthropic => "ANTHROPIC_BASE_URL",
-            Self::Bedrock => "ANTHROPIC_BEDROCK_BASE_URL",
-            Self::OpenAi | Self::OpenAiCompatible => "OPENAI_BASE_URL",
-            Self::Ollama => "OLLAMA_HOST",
-        }
-    }
-
-    fn usual_base_url(self, region: &str) -> Option<String> {
-        match self {
-            Self::Anthropic => Some("https://api.anthropic.com".into()),
-            Self::Bedrock => Some(format!("https://bedrock-runtime.{region}.amazonaws.com")),
-            Self::OpenAi => Some("https://api.openai.com/v1".into()),
-            Self::Ollama => Some("http://127.0.0.1:11434".into()),
-            Self::OpenAiCompatible => None,
-        }
-    }
-
-    fn defaults(self) -> Defaults {
-        match self {
-            Self::Anthropic | Self::Bedrock => Defaults {
-                effort: Effort::High,
-                context_tokens: 200_000,
-                concurrency: 16,
-            },
-            Self::OpenAi => Defaults {
-                effort: Effort::Medium,
-                context_tokens: 128_000,
-                concurrency: 16,
-            },
-            Self::OpenAiCompatible => Defaults {
-                effort: Effort::Medium,
-                context_tokens: 32_768,
-                concurrency: 8,
-            },
-            Self::Ollama => Defaults {
-                effort: Effort::Medium,
-                context_tokens: 32_768,
-                concurrency: 1,
+                }),
+                None => Err(ConfigError::NoKey(format!(
+                    "{variable}, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+                ))),
             },
         }
     }
 }
 
-struct Defaults {
-    effort: Effort,
-    context_tokens: u32,
-    concurrency: u32,
+fn aws_credentials(variables: Variables<'_>) -> Option<Credentials> {
+    let id = variables("AWS_ACCESS_KEY_ID")?;
+    let secret = variables("AWS_SECRET_ACCESS_KEY")?;
+    let token = variables("AWS_SESSION_TOKEN");
+    Some(Credentials::new(id, secret, token, None, "aicr"))
+}
+
+pub(crate) enum Auth {
+    None,
+    Key(String),
+    SigV4 {
+        credentials: Credentials,
+        region: String,
+    },
 }
 
 /// Not `Debug`, since it holds the key.

@@ -10,7 +10,8 @@ pub struct Conversation {
     /// Whether a later conversation will start with the same tools and system message, so that
     /// writing them to the provider's cache pays.
     pub is_system_shared: bool,
-    /// Whether the model will probably call tools, so that writing its first prompt to the cache pays.
+    /// Whether the model will probably call tools, so that writing its first prompt to the cache
+    /// pays.
     pub expects_tool_calls: bool,
     pub tools: Vec<Tool>,
     /// The JSON Schema of the final answer, which providers with structured output enforce.
@@ -70,6 +71,15 @@ pub enum Stop {
 }
 
 impl Conversation {
+    /// The smallest real request, which shows whether a model answers at all.
+    pub fn probe() -> Self {
+        Self {
+            system: "Be brief.".to_owned(),
+            messages: vec![Message::User("Say OK.".to_owned())],
+            ..Self::default()
+        }
+    }
+
     /// The size of what is sent, without the wire format's own.
     pub fn bytes(&self) -> usize {
         let tools = self.tools.iter().map(|tool| {

@@ -1,10 +1,11 @@
 //! How much a model reasons before it answers.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// How much a model reasons before it answers.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, schemars::JsonSchema,
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
 )]
 #[serde(rename_all = "lowercase")]
 pub enum Effort {

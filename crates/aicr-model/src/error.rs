@@ -13,12 +13,14 @@ pub enum ModelError {
     #[error("the model provider rejected the request; run `aicr doctor` ({0})")]
     Rejected(String),
     #[error(
-        "the model's server did not reply in its wire format; check the provider and base URL ({0})"
+        "the model's server did not reply in its wire format; check the provider and base URL \
+         ({0})"
     )]
     Malformed(String),
     /// The server refused the prompt as too long, or read only `read_tokens` of it.
     #[error(
-        "the prompt does not fit the model's context; give the model a longer one (OLLAMA_CONTEXT_LENGTH for Ollama)"
+        "the prompt does not fit the model's context; give the model a longer one \
+         (OLLAMA_CONTEXT_LENGTH for Ollama)"
     )]
     TooLong { read_tokens: Option<u64> },
 }

@@ -40,27 +40,40 @@ impl Fault {
 
     /// How long to wait before the next attempt, after this many retries. `None` is to give up.
     pub fn wait(&self, retries: u32) -> Option<Duration> {
+        if !self.may_pass(retries) {
+            return None;
+        }
         let backoff = aicr_http::backoff(retries);
-        let has_had_few = retries < FEW_RETRIES;
         match self {
-            Self::Interrupted(_) => Some(backoff),
-            Self::NotListening(_) | Self::Malformed(_) => has_had_few.then_some(backoff),
-            Self::Final(_) => None,
             Self::Complaint(complaint) => {
-                let may_pass = match complaint.cause() {
-                    Cause::Unavailable => complaint.status.is_some() || has_had_few,
-                    Cause::Rejected => complaint.is_about_a_bad_tool_call() && has_had_few,
-                    Cause::Key | Cause::Quota | Cause::NotFound | Cause::TooLong => false,
-                };
-                let wait = backoff.max(complaint.retry_after.unwrap_or_default());
-                complaint.should_retry.unwrap_or(may_pass).then_some(wait)
+                Some(backoff.max(complaint.retry_after.unwrap_or_default()))
             }
+            _ => Some(backoff),
+        }
+    }
+
+    /// Whether another attempt may end differently, after this many retries.
+    fn may_pass(&self, retries: u32) -> bool {
+        let has_had_few = retries < FEW_RETRIES;
+        let complaint = match self {
+            Self::Interrupted(_) => return true,
+            Self::NotListening(_) | Self::Malformed(_) => return has_had_few,
+            Self::Final(_) => return false,
+            Self::Complaint(complaint) => complaint,
+        };
+        if let Some(should_retry) = complaint.should_retry {
+            return should_retry;
+        }
+        match complaint.cause() {
+            Cause::Unavailable => complaint.status.is_some() || has_had_few,
+            Cause::Rejected => complaint.is_about_a_bad_tool_call() && has_had_few,
+            Cause::Key | Cause::Quota | Cause::NotFound | Cause::TooLong => false,
         }
     }
 
     /// Whether it is worth retrying for as long as time allows.
     pub fn is_an_outage(&self) -> bool {
-        self.wait(FEW_RETRIES).is_some()
+        self.may_pass(FEW_RETRIES)
     }
 
     /// Whether a server could answer so only because it lacks the route. Gateways have many ways.

@@ -19,11 +19,13 @@ mod effort;
 mod error;
 mod fault;
 mod json;
+mod provider;
 mod transport;
 mod wire;
 
 pub use client::Model;
-pub use connector::{ConfigError, ConnectorSpec, Provider, Variables};
+pub use connector::{ConfigError, ConnectorSpec, Variables};
 pub use conversation::{Conversation, Message, Reply, Stop, Tool, ToolCall, ToolResult};
 pub use effort::Effort;
 pub use error::ModelError;
+pub use provider::Provider;

@@ -1,4 +1,5 @@
-//! One attempt over HTTP, whose reply comes as server-sent events, AWS's event stream or plain JSON.
+//! One attempt over HTTP, whose reply comes as server-sent events, AWS's event stream or plain
+//! JSON.
 
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -12,17 +13,17 @@ use reqwest::{Client, Response};
 use serde_json::{Value, json};
 use sse_stream::SseStream;
 
-use crate::call::Call;
+use crate::call::{Call, Wire};
 use crate::complaint::Complaint;
 use crate::fault::Fault;
 use crate::json::text_at;
-use crate::wire::{self, Assembler, Turn, Wire};
+use crate::wire::{self, Assembler, RawReply};
 use crate::{ModelError, auth};
 
 /// Room for 128,000 tokens, each in an event of its own. Events are not kept.
 const MAX_STREAM_BYTES: usize = 64 << 20;
 
-pub(crate) async fn attempt(http: &Client, call: &Call<'_>) -> Result<Turn, Fault> {
+pub(crate) async fn attempt(http: &Client, call: &Call<'_>) -> Result<RawReply, Fault> {
     let silence = call.connector.longest_silence;
     let response = unless_silent(silence, post(http, call)).await??;
     let status = response.status();
@@ -36,13 +37,13 @@ pub(crate) async fn attempt(http: &Client, call: &Call<'_>) -> Result<Turn, Faul
     // A server may ignore the wish for a stream, so its reply decides.
     let content_type = aicr_http::header(&headers, "content-type").unwrap_or_default();
     let body = if content_type.contains("text/event-stream") {
-        read_server_sent_events(chunks(response, silence), call.wire().assembler()).await?
+        read_server_sent_events(chunks(response, silence), wire::assembler(call)).await?
     } else if content_type.contains("application/vnd.amazon.eventstream") {
-        read_aws_events(chunks(response, silence), call.wire().assembler()).await?
+        read_aws_events(chunks(response, silence), wire::assembler(call)).await?
     } else {
         parse(&unless_silent(silence, aicr_http::body(response)).await??)?
     };
-    wire::read_turn(call, &body)
+    wire::read_reply(call, &body)
 }
 
 async fn post(http: &Client, call: &Call<'_>) -> Result<Response, Fault> {

@@ -6,8 +6,10 @@ use std::collections::BTreeMap;
 use aicr_results::Usage;
 use serde_json::{Value, json};
 
-use super::{Assembler, Ending, Turn, Wire, add_tools};
-use crate::call::{Call, Feature};
+use super::assembler::Assembler;
+use super::raw_reply::{Ending, RawReply};
+use super::tools::add_tools;
+use crate::call::{Call, Feature, Wire};
 use crate::fault::Fault;
 use crate::json::{append, at, count_at, items_at, set, text_at};
 use crate::{Conversation, Effort, Message, ModelError, Tool, ToolResult};
@@ -76,10 +78,14 @@ fn messages(conversation: &Conversation) -> Vec<Value> {
     let marked = marked_messages(conversation);
     let mut messages: Vec<Value> = vec![];
     for (position, message) in conversation.messages.iter().enumerate() {
-        let (role, mut blocks) = match message {
-            Message::User(text) => ("user", vec![text_block(text)]),
-            Message::ToolResults(results) => ("user", results.iter().map(result_block).collect()),
-            Message::Assistant(blocks) => ("assistant", items_at(blocks, "").to_vec()),
+        let role = match message {
+            Message::User(_) | Message::ToolResults(_) => "user",
+            Message::Assistant(_) => "assistant",
+        };
+        let mut blocks = match message {
+            Message::User(text) => vec![text_block(text)],
+            Message::ToolResults(results) => results.iter().map(result_block).collect(),
+            Message::Assistant(blocks) => items_at(blocks, "").to_vec(),
         };
         if marked.contains(&position)
             && let Some(last) = blocks.last_mut()
@@ -98,7 +104,8 @@ fn messages(conversation: &Conversation) -> Vec<Value> {
 }
 
 /// The positions of our last two messages that are worth caching. The last is written for
-/// the next round. The one before is read: a mark looks back only 20 blocks, which a round can pass.
+/// the next round. The one before is read: a mark looks back only 20 blocks, which a round can
+/// pass.
 fn marked_messages(conversation: &Conversation) -> Vec<usize> {
     let messages = conversation.messages.iter().enumerate();
     let ours: Vec<usize> = messages
@@ -109,25 +116,13 @@ fn marked_messages(conversation: &Conversation) -> Vec<usize> {
     ours.into_iter().rev().take(2).collect()
 }
 
-pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
+pub(super) fn read(body: &Value, mut reply: RawReply) -> Result<RawReply, Fault> {
     // Ollama sends `null` for an empty reply.
     if body.get("content").is_none() {
         return Err(Fault::Malformed("no `content`".into()));
     }
-    let is_call = |block| text_at(block, "/type") == "tool_use";
-    let has_call = items_at(body, "/content").iter().any(is_call);
-    turn.ending = match text_at(body, "/stop_reason") {
-        "tool_use" if !has_call => return Err(Fault::lost_tool_call()),
-        "end_turn" | "tool_use" | "stop_sequence" | "" => Ending::Finished,
-        "refusal" => Ending::refused(text_at(body, "/stop_details/category")),
-        "pause_turn" => Ending::Paused,
-        "schema_enforcement_failed" => Ending::BrokeSchema,
-        "model_context_window_exceeded" => {
-            return Err(Fault::Final(ModelError::TooLong { read_tokens: None }));
-        }
-        _ => Ending::CutOff,
-    };
-    turn.usage = Usage {
+    reply.ending = ending(body)?;
+    reply.usage = Usage {
         input_tokens: count_at(body, "/usage/input_tokens"),
         cache_read_tokens: count_at(body, "/usage/cache_read_input_tokens"),
         cache_write_tokens: count_at(body, "/usage/cache_creation_input_tokens"),
@@ -140,7 +135,7 @@ pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
         match text_at(&block, "/type") {
             "text" => {
                 let text = text_at(&block, "/text");
-                turn.text += text;
+                reply.text += text;
                 // A reply may hold a blank block, and a request may not.
                 if text.trim().is_empty() {
                     continue;
@@ -148,7 +143,7 @@ pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
             }
             "tool_use" => {
                 let id = text_at(&block, "/id");
-                let call = turn.add_tool_call(id, text_at(&block, "/name"), at(&block, "/input"));
+                let call = reply.add_tool_call(id, text_at(&block, "/name"), at(&block, "/input"));
                 set(&mut block, "id", call.id);
                 set(&mut block, "input", call.arguments);
             }
@@ -156,8 +151,24 @@ pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
         }
         echo.push(block);
     }
-    turn.echo = echo.into();
-    Ok(turn)
+    reply.echo = echo.into();
+    Ok(reply)
+}
+
+fn ending(body: &Value) -> Result<Ending, Fault> {
+    let is_call = |block| text_at(block, "/type") == "tool_use";
+    let has_call = items_at(body, "/content").iter().any(is_call);
+    match text_at(body, "/stop_reason") {
+        "tool_use" if !has_call => Err(Fault::lost_tool_call()),
+        "end_turn" | "tool_use" | "stop_sequence" | "" => Ok(Ending::Finished),
+        "refusal" => Ok(Ending::refused(text_at(body, "/stop_details/category"))),
+        "pause_turn" => Ok(Ending::Paused),
+        "schema_enforcement_failed" => Ok(Ending::BrokeSchema),
+        "model_context_window_exceeded" => {
+            Err(Fault::Final(ModelError::TooLong { read_tokens: None }))
+        }
+        _ => Ok(Ending::CutOff),
+    }
 }
 
 #[derive(Default)]

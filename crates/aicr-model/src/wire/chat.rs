@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use super::finish_reason::FinishReason;
-use super::{Ending, Entry, Turn, add_tools, alternating, openai_usage};
+use super::openai::{Entry, alternating, openai_usage};
+use super::raw_reply::{Ending, RawReply};
+use super::tools::add_tools;
 use crate::Tool;
 use crate::call::{Call, Feature};
 use crate::complaint::filter_category;
@@ -75,14 +77,14 @@ fn without_reasoning(reply: &Value) -> Value {
     fields.into()
 }
 
-pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
+pub(super) fn read(body: &Value, mut reply: RawReply) -> Result<RawReply, Fault> {
     let choice = at(body, "/choices/0");
     let Some(message) = choice.get("message") else {
         return Err(Fault::Malformed("no `choices`".into()));
     };
-    turn.text = answer_text(at(message, "/content"));
-    turn.ending = ending(choice)?;
-    turn.usage = openai_usage(
+    reply.text = answer_text(at(message, "/content"));
+    reply.ending = ending(choice)?;
+    reply.usage = openai_usage(
         count_at(body, "/usage/prompt_tokens"),
         at(body, "/usage/prompt_tokens_details"),
         count_at(body, "/usage/completion_tokens"),
@@ -90,8 +92,8 @@ pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
 
     // Built anew, since replies have fields and forms that requests may not.
     let mut echo = json!({"role": "assistant"});
-    if !turn.text.is_empty() {
-        set(&mut echo, "content", turn.text.as_str());
+    if !reply.text.is_empty() {
+        set(&mut echo, "content", reply.text.as_str());
     }
     for field in REASONING_FIELDS {
         if let Some(reasoning) = message.get(field).filter(|reasoning| !reasoning.is_null()) {
@@ -100,13 +102,13 @@ pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
     }
     let mut calls = vec![];
     for call in items_at(message, "/tool_calls") {
-        calls.push(read_tool_call(call, &mut turn));
+        calls.push(read_tool_call(call, &mut reply));
     }
     if !calls.is_empty() {
         set(&mut echo, "tool_calls", calls);
     }
-    turn.echo = echo;
-    Ok(turn)
+    reply.echo = echo;
+    Ok(reply)
 }
 
 fn ending(choice: &Value) -> Result<Ending, Fault> {
@@ -129,10 +131,10 @@ fn ending(choice: &Value) -> Result<Ending, Fault> {
     }
 }
 
-/// Adds the call to the turn, and returns it as it is sent back.
-fn read_tool_call(call: &Value, turn: &mut Turn) -> Value {
+/// Adds the call to the reply, and returns it as it is sent back.
+fn read_tool_call(call: &Value, reply: &mut RawReply) -> Value {
     let name = text_at(call, "/function/name");
-    let mended = turn.add_tool_call(text_at(call, "/id"), name, at(call, "/function/arguments"));
+    let mended = reply.add_tool_call(text_at(call, "/id"), name, at(call, "/function/arguments"));
     let mut echo = json!({
         "id": mended.id,
         "type": "function",

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::Assembler;
+use super::assembler::Assembler;
 use super::chat::{answer_text, refusal_text};
 use super::finish_reason::FinishReason;
 use crate::fault::Fault;

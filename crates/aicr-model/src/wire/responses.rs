@@ -5,7 +5,10 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use serde_json::{Value, json};
 
-use super::{Assembler, Ending, Entry, Turn, add_tools, alternating, openai_usage};
+use super::assembler::Assembler;
+use super::openai::{Entry, alternating, openai_usage};
+use super::raw_reply::{Ending, RawReply};
+use super::tools::add_tools;
 use crate::Tool;
 use crate::call::{Call, Feature};
 use crate::complaint::filter_category;
@@ -102,11 +105,11 @@ fn input(call: &Call<'_>) -> Vec<Value> {
     items
 }
 
-pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
+pub(super) fn read(body: &Value, mut reply: RawReply) -> Result<RawReply, Fault> {
     if body.get("output").is_none() {
         return Err(Fault::Malformed("no `output`".into()));
     }
-    turn.ending = match text_at(body, "/status") {
+    reply.ending = match text_at(body, "/status") {
         "completed" | "" if items_at(body, "/output").iter().all(is_whole) => Ending::Finished,
         "completed" | "" => Ending::CutOff,
         "incomplete" if text_at(body, "/incomplete_details/reason") == "content_filter" => {
@@ -115,7 +118,7 @@ pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
         "incomplete" => Ending::CutOff,
         other => return Err(Fault::Interrupted(format!("the response is `{other}`"))),
     };
-    turn.usage = openai_usage(
+    reply.usage = openai_usage(
         count_at(body, "/usage/input_tokens"),
         at(body, "/usage/input_tokens_details"),
         count_at(body, "/usage/output_tokens"),
@@ -124,18 +127,18 @@ pub(super) fn read(body: &Value, mut turn: Turn) -> Result<Turn, Fault> {
     let mut output = items_at(body, "/output").to_vec();
     for item in &mut output {
         match text_at(item, "/type") {
-            "message" => read_message(item, &mut turn),
+            "message" => read_message(item, &mut reply),
             "function_call" => {
                 let id = text_at(item, "/call_id");
-                let call = turn.add_tool_call(id, text_at(item, "/name"), at(item, "/arguments"));
+                let call = reply.add_tool_call(id, text_at(item, "/name"), at(item, "/arguments"));
                 set(item, "call_id", call.id);
                 set(item, "arguments", call.arguments.to_string());
             }
             _ => {}
         }
     }
-    turn.echo = sendable(output).into();
-    Ok(turn)
+    reply.echo = sendable(output).into();
+    Ok(reply)
 }
 
 /// A response can be `completed` around a message or a call that is not.
@@ -144,13 +147,13 @@ fn is_whole(item: &Value) -> bool {
     !is_read || matches!(text_at(item, "/status"), "completed" | "")
 }
 
-fn read_message(message: &Value, turn: &mut Turn) {
+fn read_message(message: &Value, reply: &mut RawReply) {
     // Commentary is what the model says on its way to the answer, and may hold a draft.
     let is_answer = text_at(message, "/phase") != "commentary";
     for part in items_at(message, "/content") {
         match text_at(part, "/type") {
-            "output_text" if is_answer => turn.text += text_at(part, "/text"),
-            "refusal" => turn.ending = Ending::Refused { category: None },
+            "output_text" if is_answer => reply.text += text_at(part, "/text"),
+            "refusal" => reply.ending = Ending::Refused { category: None },
             _ => {}
         }
     }

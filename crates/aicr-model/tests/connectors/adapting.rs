@@ -51,10 +51,18 @@ async fn given_up(
 
 fn parts(request: &Request) -> Vec<&'static str> {
     let mut parts = vec![];
-    parts.extend(request.answer_schema.is_some().then_some("schema"));
-    parts.extend(request.effort.is_some().then_some("effort"));
-    parts.extend(request.is_streamed.then_some("stream"));
-    parts.extend(request.tools.first().map(|_| "tools"));
+    if request.answer_schema.is_some() {
+        parts.push("schema");
+    }
+    if request.effort.is_some() {
+        parts.push("effort");
+    }
+    if request.is_streamed {
+        parts.push("stream");
+    }
+    if !request.tools.is_empty() {
+        parts.push("tools");
+    }
     parts
 }
 

@@ -130,10 +130,13 @@ async fn a_users_message_follows_neither_another_nor_a_tool_result() {
 
         let turns = last_request(&server).turns;
         assert_eq!(turns[0], Turn::User("Hello\n\nAgain".into()));
-        assert!(matches!(
-            turns[2..],
-            [Turn::ToolResult { .. }, Turn::Assistant(_), Turn::User(_)]
-        ));
+        assert!(
+            matches!(
+                turns[2..],
+                [Turn::ToolResult { .. }, Turn::Assistant(_), Turn::User(_)]
+            ),
+            "{turns:?}"
+        );
     }
 }
 

@@ -1,52 +1,64 @@
 //! Variables, addresses and credentials.
 
-use aicr_model::{ConnectorSpec, Model};
+use aicr_model::{ConfigError, ConnectorSpec, Model};
 
 use crate::*;
 
+fn default_model(pairs: &[(&str, &str)]) -> Result<Model, ConfigError> {
+    let variables = variables(pairs);
+    Model::new(&ConnectorSpec::from_variables(&variables)?, &variables)
+}
+
+#[track_caller]
+fn assert_default_connector(pairs: &[(&str, &str)], expected: &str) {
+    let identity = default_model(pairs).unwrap().identity();
+    assert!(identity.contains(expected), "{identity}");
+}
+
+#[track_caller]
+fn assert_refused(pairs: &[(&str, &str)], expected: &str) {
+    let error = default_model(pairs).err().expect("a refusal").to_string();
+    assert!(error.contains(expected), "{error}");
+}
+
 #[test]
 fn the_default_connector_comes_from_variables() {
-    let cases: [(&[(&str, &str)], &str); 8] = [
-        (
-            &[("ANTHROPIC_API_KEY", "k")],
-            "claude-sonnet-5-6 at https://api.anthropic.com (effort high)",
-        ),
-        (
-            &[
-                ("OPENAI_API_KEY", "k"),
-                ("OPENAI_BASE_URL", "http://localhost:1/v1"),
-            ],
-            "gpt-5.4 at http://localhost:1 (effort medium)",
-        ),
-        (
-            &[
-                ("AICR_MODEL", "ollama/a/b:7b"),
-                ("OLLAMA_HOST", "localhost"),
-            ],
-            "a/b:7b at http://localhost:11434",
-        ),
-        (
-            &[("OPENAI_API_KEY", "k"), ("AICR_EFFORT", "xhigh")],
-            "(effort xhigh)",
-        ),
-        (
-            &[("OPENAI_API_KEY", "k"), ("AICR_EFFORT", "lots")],
-            "AICR_EFFORT is not one of",
-        ),
-        (
-            &[("AICR_MODEL", "openai/x"), ("ANTHROPIC_API_KEY", "k")],
-            "the model needs a key; set OPENAI_API_KEY",
-        ),
-        (&[("AICR_MODEL", "gpt-4")], "is not `provider/model`"),
-        (&[("AICR_MODEL", "openai-compatible/x")], "needs a base URL"),
-    ];
-    for (pairs, expected) in cases {
-        let variables = variables(pairs);
-        let model = ConnectorSpec::from_variables(&variables)
-            .and_then(|spec| Model::new(&spec, &variables));
-        let said = model.map_or_else(|error| error.to_string(), |model| model.identity());
-        assert!(said.contains(expected), "{said}");
-    }
+    assert_default_connector(
+        &[("ANTHROPIC_API_KEY", "k")],
+        "claude-sonnet-5-6 at https://api.anthropic.com (effort high)",
+    );
+    assert_default_connector(
+        &[
+            ("OPENAI_API_KEY", "k"),
+            ("OPENAI_BASE_URL", "http://localhost:1/v1"),
+        ],
+        "gpt-5.4 at http://localhost:1 (effort medium)",
+    );
+    assert_default_connector(
+        &[
+            ("AICR_MODEL", "ollama/a/b:7b"),
+            ("OLLAMA_HOST", "localhost"),
+        ],
+        "a/b:7b at http://localhost:11434",
+    );
+    assert_default_connector(
+        &[("OPENAI_API_KEY", "k"), ("AICR_EFFORT", "xhigh")],
+        "(effort xhigh)",
+    );
+}
+
+#[test]
+fn variables_that_make_no_connector_say_what_is_wrong() {
+    assert_refused(
+        &[("OPENAI_API_KEY", "k"), ("AICR_EFFORT", "lots")],
+        "AICR_EFFORT is not one of",
+    );
+    assert_refused(
+        &[("AICR_MODEL", "openai/x"), ("ANTHROPIC_API_KEY", "k")],
+        "the model needs a key; set OPENAI_API_KEY",
+    );
+    assert_refused(&[("AICR_MODEL", "gpt-4")], "is not `provider/model`");
+    assert_refused(&[("AICR_MODEL", "openai-compatible/x")], "needs a base URL");
 }
 
 #[tokio::test]
@@ -67,8 +79,14 @@ async fn bedrock_signs_with_aws_credentials() {
 
     let request = last_request(&server);
     let signature = request.headers["authorization"].to_str().unwrap();
-    assert!(signature.starts_with("AWS4-HMAC-SHA256 Credential=ID/"));
-    assert!(signature.contains("/eu-west-1/bedrock/aws4_request"));
+    assert!(
+        signature.starts_with("AWS4-HMAC-SHA256 Credential=ID/"),
+        "{signature}"
+    );
+    assert!(
+        signature.contains("/eu-west-1/bedrock/aws4_request"),
+        "{signature}"
+    );
     assert_eq!(request.headers["x-amz-security-token"], "t");
     assert_eq!(
         request.path,

@@ -148,7 +148,7 @@ async fn a_cut_off_reply_is_not_sent_back() {
     for provider in PROVIDERS {
         let reply = ask(&answering(vec![Answer::CutOff("half".into())]), provider).await;
         assert_eq!(reply.stop, Stop::CutOff, "{provider}");
-        assert!(reply.message.is_none());
+        assert!(reply.message.is_none(), "{reply:?}");
     }
 }
 
@@ -214,13 +214,13 @@ async fn a_reply_that_broke_the_schema_is_discarded_and_asked_for_without_it() {
     let server = answering(vec![stopped_by("schema_enforcement_failed", call)]);
     let reply = ask(&server, "anthropic").await;
     assert_eq!(reply.text, "done");
-    assert!(reply.tool_calls.is_empty());
-    assert!(reply.usage.output_tokens > 1_000);
+    assert!(reply.tool_calls.is_empty(), "{reply:?}");
+    assert!(reply.usage.output_tokens > 1_000, "{reply:?}");
     assert_eq!(last_request(&server).answer_schema, None);
 }
 
 #[tokio::test]
-async fn a_paused_turn_is_sent_back_and_goes_on() {
+async fn a_paused_reply_is_sent_back_and_goes_on() {
     let thinking = {
         let reply = ask(&answering(vec![]), "anthropic").await;
         let Some(Message::Assistant(blocks)) = reply.message else {
@@ -264,8 +264,8 @@ async fn openai_gets_its_reasoning_back_and_keeps_commentary_out_of_the_answer()
     assert_eq!(go_on(&model, &mut conversation).await.text, "the answer");
 
     let body = last_request(&server).body;
-    assert!(body["input"][2]["encrypted_content"].is_string());
-    assert!(body["prompt_cache_key"].is_string());
+    assert!(body["input"][2]["encrypted_content"].is_string(), "{body}");
+    assert!(body["prompt_cache_key"].is_string(), "{body}");
 }
 
 #[tokio::test]

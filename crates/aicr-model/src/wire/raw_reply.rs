@@ -1,4 +1,5 @@
-//! What one request got from the model, in any wire format.
+//! What one request got from the model, in any wire format. It may yet have to be resumed or asked
+//! for again before it becomes a [`Reply`].
 
 use std::collections::BTreeSet;
 
@@ -10,11 +11,11 @@ use crate::{Conversation, Message, Reply, Stop, ToolCall};
 const MAX_CATEGORY_CHARS: usize = 80;
 
 #[derive(Debug, Default)]
-pub(crate) struct Turn {
+pub(crate) struct RawReply {
     pub text: String,
     pub ending: Ending,
     pub usage: Usage,
-    /// The turn as its server takes it back.
+    /// The reply as its server takes it back.
     pub echo: Value,
     tool_calls: Vec<ToolCall>,
     call_ids: BTreeSet<String>,
@@ -30,9 +31,9 @@ pub(crate) enum Ending {
     Refused {
         category: Option<String>,
     },
-    /// The model goes on when it is sent the turn so far.
+    /// The model goes on when it is sent the reply so far.
     Paused,
-    /// The server could not hold the model to the schema, and the turn is to be discarded.
+    /// The server could not hold the model to the schema, and the reply is to be discarded.
     BrokeSchema,
 }
 
@@ -58,7 +59,7 @@ impl Ending {
     }
 }
 
-impl Turn {
+impl RawReply {
     pub fn after(conversation: &Conversation) -> Self {
         Self {
             position: conversation.messages.len(),
@@ -95,13 +96,15 @@ impl Turn {
         }
     }
 
-    /// Adds the rest of a paused turn.
+    /// Adds the rest of a paused reply.
     pub fn extend(&mut self, rest: Self) {
         self.text += &rest.text;
         self.tool_calls.extend(rest.tool_calls);
         self.ending = rest.ending;
         self.usage = self.usage + rest.usage;
-        if let (Value::Array(blocks), Value::Array(more)) = (&mut self.echo, rest.echo) {
+        if let Value::Array(blocks) = &mut self.echo
+            && let Value::Array(more) = rest.echo
+        {
             blocks.extend(more);
         }
     }
