@@ -70,74 +70,108 @@ async fn handle(
     headers: HeaderMap,
     Json(request): Json<Value>,
 ) -> Response {
-    let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-    let (method, params) = (
-        request["method"].as_str().unwrap_or_default(),
-        &request["params"],
-    );
-    let is_well_formed = match state.protocol {
-        Protocol::Stateless => {
-            header("mcp-method") == Some(method)
-                && params["_meta"]["io.modelcontextprotocol/protocolVersion"] == "2026-07-28"
-        }
-        Protocol::WithSessions => {
-            method == "initialize" || header("mcp-session-id") == Some("session")
-        }
-    };
-    if header("authorization") != Some(&format!("Bearer {TOKEN}")) {
+    if header(&headers, "authorization") != Some(&format!("Bearer {TOKEN}")) {
         return StatusCode::UNAUTHORIZED.into_response();
-    } else if !is_well_formed {
+    }
+    if !state.protocol.is_followed_by(&headers, &request) {
         return StatusCode::BAD_REQUEST.into_response();
     }
+    let params = &request["params"];
     let about = json!({"name": "fake", "version": "1"});
-    let mut result = match method {
-        "server/discover" => {
-            json!({"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}, "serverInfo": about})
-        }
-        "initialize" => {
-            json!({"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": about})
-        }
-        "tools/list" => {
-            let page: usize = params["cursor"]
-                .as_str()
-                .map_or(0, |cursor| cursor.len() + 1);
-            let (name, is_read_only) = state.tools[page];
-            let tool = json!({"name": name, "description": "A tool.", "inputSchema": {"type": "object"}, "annotations": {"readOnlyHint": is_read_only}});
-            // The first cursor is empty, and is a cursor all the same.
-            json!({"tools": [tool], "nextCursor": (page + 1 < state.tools.len()).then(|| "x".repeat(page))})
-        }
-        "tools/call" => {
-            let name = params["name"].as_str().unwrap();
-            state.calls.lock().unwrap().push(name.to_owned());
-            let Some(text) = (state.respond)(name, &params["arguments"]) else {
-                return StatusCode::BAD_GATEWAY.into_response();
-            };
-            // Each protocol gets one of the two forms that text can take.
-            match state.protocol {
-                Protocol::Stateless => json!({"content": [{"type": "text", "text": text}]}),
-                Protocol::WithSessions => {
-                    json!({"content": [{"type": "resource", "resource": {"uri": "fake:1", "text": text}}]})
-                }
-            }
-        }
+    let result = match method(&request) {
+        "server/discover" => json!({
+            "supportedVersions": ["2026-07-28"],
+            "capabilities": {"tools": {}},
+            "serverInfo": about,
+        }),
+        "initialize" => json!({
+            "protocolVersion": "2025-11-25",
+            "capabilities": {"tools": {}},
+            "serverInfo": about,
+        }),
+        "tools/list" => state.page_of_tools(params["cursor"].as_str()),
+        "tools/call" => match state.call(params) {
+            Some(result) => result,
+            None => return StatusCode::BAD_GATEWAY.into_response(),
+        },
         _ => return StatusCode::ACCEPTED.into_response(),
     };
-    if state.protocol == Protocol::Stateless {
-        (result["resultType"], result["ttlMs"], result["cacheScope"]) =
-            (json!("complete"), json!(0), json!("private"));
-        return Json(json!({"jsonrpc": "2.0", "id": request["id"], "result": result}))
-            .into_response();
+    state.protocol.response(&request, result)
+}
+
+fn header<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+fn method(request: &Value) -> &str {
+    request["method"].as_str().unwrap_or_default()
+}
+
+impl Shared {
+    /// A cursor has as many letters as there are pages before the one that gave it. So the first is
+    /// empty, and is a cursor all the same.
+    fn page_of_tools(&self, cursor: Option<&str>) -> Value {
+        let page = cursor.map_or(0, |cursor| cursor.len() + 1);
+        let (name, is_read_only) = self.tools[page];
+        let tool = json!({
+            "name": name,
+            "description": "A tool.",
+            "inputSchema": {"type": "object"},
+            "annotations": {"readOnlyHint": is_read_only},
+        });
+        let mut result = json!({"tools": [tool], "nextCursor": null});
+        if page + 1 < self.tools.len() {
+            result["nextCursor"] = json!("x".repeat(page));
+        }
+        result
     }
-    let event = format!(
-        "event: message\ndata: {}\n\n",
-        json!({"jsonrpc": "2.0", "id": request["id"], "result": result})
-    );
-    (
-        [
-            ("content-type", "text/event-stream"),
-            ("mcp-session-id", "session"),
-        ],
-        event,
-    )
-        .into_response()
+
+    fn call(&self, params: &Value) -> Option<Value> {
+        let name = params["name"].as_str().unwrap();
+        self.calls.lock().unwrap().push(name.to_owned());
+        let text = (self.respond)(name, &params["arguments"])?;
+        // Each protocol gets one of the two forms that text can take.
+        let block = match self.protocol {
+            Protocol::Stateless => json!({"type": "text", "text": text}),
+            Protocol::WithSessions => {
+                json!({"type": "resource", "resource": {"uri": "fake:1", "text": text}})
+            }
+        };
+        Some(json!({"content": [block]}))
+    }
+}
+
+impl Protocol {
+    fn is_followed_by(self, headers: &HeaderMap, request: &Value) -> bool {
+        let method = method(request);
+        match self {
+            Self::Stateless => {
+                let version =
+                    &request["params"]["_meta"]["io.modelcontextprotocol/protocolVersion"];
+                header(headers, "mcp-method") == Some(method) && version == "2026-07-28"
+            }
+            Self::WithSessions => {
+                method == "initialize" || header(headers, "mcp-session-id") == Some("session")
+            }
+        }
+    }
+
+    fn response(self, request: &Value, result: Value) -> Response {
+        let mut reply = json!({"jsonrpc": "2.0", "id": request["id"], "result": result});
+        match self {
+            Self::Stateless => {
+                reply["result"]["resultType"] = json!("complete");
+                reply["result"]["ttlMs"] = json!(0);
+                reply["result"]["cacheScope"] = json!("private");
+                Json(reply).into_response()
+            }
+            Self::WithSessions => {
+                let headers = [
+                    ("content-type", "text/event-stream"),
+                    ("mcp-session-id", "session"),
+                ];
+                (headers, format!("event: message\ndata: {reply}\n\n")).into_response()
+            }
+        }
+    }
 }

@@ -28,6 +28,7 @@ pub use undeclared::undeclared;
 
 use crate::Server;
 use billing::PromptCache;
+use reply::BilledResponse;
 use request::Rejection;
 
 pub const KEY: &str = "test-key-0123456789";
@@ -175,7 +176,7 @@ async fn handle(
     }
     // As with the real ones, a prefix can be read from the cache only once its reply has begun.
     state.cache.lock().unwrap().write(&request);
-    let (response, billed) = reply::respond(&request, &answer, prompt_tokens);
+    let BilledResponse { response, billed } = reply::respond(&request, &answer, prompt_tokens);
     if let Some(log) = &state.log {
         log.lock().unwrap().push(Exchange {
             request,

@@ -11,8 +11,8 @@ const HOW_TO: &str = "Write your reply to the file named above. To call tools, m
                       reply {\"tool_calls\": [{\"name\": NAME, \"arguments\": {…}}]}; their \
                       results come as a further request.";
 
-/// Writes `NAME.request.md` and waits for `NAME.reply`. A name is a hash of the conversation so far,
-/// so replies that are already there are used again, in any wire format.
+/// Writes `NAME.request.md` and waits for `NAME.reply`. A name is a hash of the conversation so
+/// far, so replies that are already there are used again, in any wire format.
 pub fn relay(request: &Request, folder: &Path) -> Answer {
     let opening = stable_hash(&format!("{}{}", request.system, request.question())) as u32;
     let sides: Vec<&[Turn]> = request

@@ -115,80 +115,52 @@ pub(super) struct Events {
     pub overloaded: Value,
 }
 
-pub(super) fn respond(request: &Request, answer: &Answer, prompt: Billed) -> (Response, Billed) {
-    let unbilled = |response| (response, Billed::default());
+/// A response, and what the provider would charge for it.
+pub(super) struct BilledResponse {
+    pub response: Response,
+    pub billed: Billed,
+}
+
+pub(super) fn respond(request: &Request, answer: &Answer, prompt: Billed) -> BilledResponse {
+    if let Some(response) = without_the_model(request, answer) {
+        return BilledResponse {
+            response,
+            billed: Billed::default(),
+        };
+    }
     let mut said = Said {
         billed: prompt,
         ..Said::default()
     };
     match answer {
         Answer::Text(text) | Answer::Unclosed(text) | Answer::Overloaded(text) => said.text = text,
-        Answer::Tools(calls) => {
-            for (index, (name, arguments)) in calls.iter().enumerate() {
-                let id = format!("call_{}_{index}", request.turns.len());
-                said.billed.output += tokens(&arguments.to_string());
-                said.calls.push(Call {
-                    id,
-                    name,
-                    arguments,
-                });
-            }
-        }
+        Answer::Tools(calls) => said.add_calls(request, calls),
         Answer::CutOff(text) => {
             said.text = text;
             said.ending = Ending::CutOff;
         }
         Answer::Refusal => said.ending = Ending::Refused { category: None },
-        Answer::RefusalFor(category) if request.wire == Wire::Responses => {
-            return unbilled(responses::blocked_prompt(category));
-        }
         Answer::RefusalFor(category) => {
             said.ending = Ending::Refused {
                 category: Some(category),
             }
         }
         Answer::AfterReading(most, answer) => {
-            let input = prompt.prompt().min(*most);
-            return respond(
-                request,
-                answer,
-                Billed {
-                    input,
-                    ..Billed::default()
-                },
-            );
+            let read = Billed {
+                input: prompt.prompt().min(*most),
+                ..Billed::default()
+            };
+            return respond(request, answer, read);
         }
         Answer::Unstreamed(answer) => {
-            return respond(
-                &Request {
-                    is_streamed: false,
-                    ..request.clone()
-                },
-                answer,
-                prompt,
-            );
+            let unstreamed = Request {
+                is_streamed: false,
+                ..request.clone()
+            };
+            return respond(&unstreamed, answer, prompt);
         }
-        Answer::Error {
-            status,
-            message,
-            headers,
-        } => {
-            return unbilled(error(*status, message, headers));
-        }
-        Answer::Dropped | Answer::Hang => {
-            let unfinished = [Ok("{"), Err(std::io::Error::other("dropped"))];
-            let body = Body::from_stream(futures_util::stream::iter(unfinished));
-            return unbilled(body.into_response());
-        }
-        Answer::Raw {
-            status,
-            content_type,
-            body,
-        } => {
-            let status = StatusCode::from_u16(*status).unwrap();
-            return unbilled(
-                (status, [("content-type", *content_type)], body.clone()).into_response(),
-            );
+        Answer::Error { .. } | Answer::Dropped | Answer::Hang | Answer::Raw { .. } => {
+            unreachable!("the model has no part in {answer:?}")
         }
     }
     said.billed.output += tokens(said.text);
@@ -197,7 +169,52 @@ pub(super) fn respond(request: &Request, answer: &Answer, prompt: Billed) -> (Re
     } else {
         whole(request, answer, &said)
     };
-    (response, said.billed)
+    BilledResponse {
+        response,
+        billed: said.billed,
+    }
+}
+
+/// The response for an answer that comes from the server alone, and so costs nothing.
+fn without_the_model(request: &Request, answer: &Answer) -> Option<Response> {
+    match answer {
+        Answer::RefusalFor(category) if request.wire == Wire::Responses => {
+            Some(responses::blocked_prompt(category))
+        }
+        Answer::Error {
+            status,
+            message,
+            headers,
+        } => Some(error(*status, message, headers)),
+        Answer::Dropped | Answer::Hang => {
+            let unfinished = [Ok("{"), Err(std::io::Error::other("dropped"))];
+            let body = Body::from_stream(futures_util::stream::iter(unfinished));
+            Some(body.into_response())
+        }
+        Answer::Raw {
+            status,
+            content_type,
+            body,
+        } => {
+            let status = StatusCode::from_u16(*status).unwrap();
+            Some((status, [("content-type", *content_type)], body.clone()).into_response())
+        }
+        _ => None,
+    }
+}
+
+impl<'a> Said<'a> {
+    fn add_calls(&mut self, request: &Request, calls: &'a [(String, Value)]) {
+        for (index, (name, arguments)) in calls.iter().enumerate() {
+            let id = format!("call_{}_{index}", request.turns.len());
+            self.billed.output += tokens(&arguments.to_string());
+            self.calls.push(Call {
+                id,
+                name,
+                arguments,
+            });
+        }
+    }
 }
 
 fn whole(request: &Request, answer: &Answer, said: &Said) -> Response {

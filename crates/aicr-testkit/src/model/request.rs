@@ -7,6 +7,8 @@ use serde_json::Value;
 
 use super::{anthropic, chat, responses};
 
+const BEDROCK_STREAM: &str = "/invoke-with-response-stream";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Wire {
     Anthropic,
@@ -35,6 +37,7 @@ pub struct Request {
     pub cache_marks: Vec<usize>,
 }
 
+/// One message, tool call or tool result of the conversation so far.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Turn {
     User(String),
@@ -92,20 +95,22 @@ pub(super) fn text(value: &Value) -> String {
     }
 }
 
+impl Wire {
+    fn at(path: &str) -> Checked<Self> {
+        let is_invocation = path.ends_with(BEDROCK_STREAM) || path.ends_with("/invoke");
+        match path {
+            "/v1/messages" => Ok(Self::Anthropic),
+            "/v1/responses" => Ok(Self::Responses),
+            "/v1/chat/completions" => Ok(Self::Chat),
+            _ if path.starts_with("/model/") && is_invocation => Ok(Self::Bedrock),
+            _ => reject(404, &format!("no route {path}")),
+        }
+    }
+}
+
 impl Request {
     pub(super) fn read(path: &str, headers: HeaderMap, bytes: &[u8]) -> Checked<Self> {
-        let is_bedrock_stream = path.ends_with("/invoke-with-response-stream");
-        let wire = match path {
-            "/v1/messages" => Wire::Anthropic,
-            "/v1/responses" => Wire::Responses,
-            "/v1/chat/completions" => Wire::Chat,
-            _ if path.starts_with("/model/")
-                && (is_bedrock_stream || path.ends_with("/invoke")) =>
-            {
-                Wire::Bedrock
-            }
-            _ => return reject(404, &format!("no route {path}")),
-        };
+        let wire = Wire::at(path)?;
         let content_type = headers.get("content-type").map(|kind| kind.as_bytes());
         require(
             content_type.is_some_and(|kind| kind.starts_with(b"application/json")),
@@ -130,7 +135,7 @@ impl Request {
             answer_schema: None,
             max_tokens: None,
             effort: None,
-            is_streamed: is_bedrock_stream || body["stream"] == true,
+            is_streamed: path.ends_with(BEDROCK_STREAM) || body["stream"] == true,
             cache_marks: vec![],
         };
         match wire {

@@ -65,7 +65,10 @@ pub(super) fn read(body: &Value, request: &mut Request) -> Checked {
             _ => return reject(400, "input: unexpected item"),
         }
     }
+    read_cache_options(body, request)
+}
 
+fn read_cache_options(body: &Value, request: &mut Request) -> Checked {
     let options = body.get("prompt_cache_options");
     if !has_breakpoints(body) {
         let is_unmarked = options.is_none() && request.cache_marks.is_empty();
@@ -142,7 +145,7 @@ pub(super) fn blocked_prompt(code: &str) -> Response {
     (StatusCode::BAD_REQUEST, Json(json!({"error": error}))).into_response()
 }
 
-pub(super) fn body(request: &Request, said: &Said) -> Value {
+fn output(request: &Request, said: &Said) -> Vec<Value> {
     let position = request.turns.len();
     let message = |part| {
         json!({
@@ -183,6 +186,10 @@ pub(super) fn body(request: &Request, said: &Said) -> Value {
             "status": "completed",
         }));
     }
+    output
+}
+
+pub(super) fn body(request: &Request, said: &Said) -> Value {
     let is_cut_off = matches!(said.ending, Ending::CutOff);
     let billed = said.billed;
     json!({
@@ -192,7 +199,7 @@ pub(super) fn body(request: &Request, said: &Said) -> Value {
         "status": if is_cut_off { "incomplete" } else { "completed" },
         "incomplete_details": is_cut_off.then(|| json!({"reason": "max_output_tokens"})),
         "error": null,
-        "output": output,
+        "output": output(request, said),
         "usage": {
             "input_tokens": billed.prompt(),
             "input_tokens_details": {

@@ -10,17 +10,13 @@ pub fn scripted(request: &Request, flag: Option<&str>) -> Answer {
     if prompt.is_verifying {
         return prompt.rule(|_| true);
     }
-    let flagged = prompt
-        .added
-        .iter()
-        .filter(|line| flag.is_some_and(|flag| line.text.contains(flag)));
-    Answer::json(
-        prompt.answer(
-            flagged
-                .flat_map(|line| line.criteria.iter().map(|id| line.finding(*id)))
-                .collect(),
-        ),
-    )
+    let mut findings = vec![];
+    for line in &prompt.added {
+        if flag.is_some_and(|flag| line.text.contains(flag)) {
+            findings.extend(line.criteria.iter().map(|id| line.finding(*id)));
+        }
+    }
+    Answer::json(prompt.answer(findings))
 }
 
 /// One of aicr's prompts, read back.
@@ -52,33 +48,33 @@ pub struct Claim {
 
 impl AddedLine {
     pub fn finding(&self, criterion: u64) -> Value {
-        json!({"criterion": criterion, "path": self.path, "line": self.number, "quote": self.text,
-               "severity": "medium", "message": "This line is flagged."})
+        json!({
+            "criterion": criterion,
+            "path": self.path,
+            "line": self.number,
+            "quote": self.text,
+            "severity": "medium",
+            "message": "This line is flagged.",
+        })
     }
 }
 
 impl Prompt {
     pub fn read(request: &Request) -> Self {
-        let listed = request
-            .system
-            .rsplit("\n# Criteria\n")
-            .next()
-            .unwrap_or_default()
-            .lines();
-        let criteria = listed
-            .filter_map(|line| line.strip_prefix('[')?.split_once(']')?.0.parse().ok())
-            .collect();
         let mut prompt = Self {
-            criteria,
+            criteria: criteria_in(&request.system),
             ..Self::default()
         };
-        let (mut only, mut applying) = (None, vec![]);
+        let mut criteria_of_next_file = None;
+        let mut criteria_of_file = vec![];
         for line in request.question().lines() {
             if let Some(ids) = line.strip_prefix("For the next file, only these criteria: ") {
-                only = Some(ids.split(", ").flat_map(str::parse).collect());
-            } else if let Some((path, _)) = line.strip_prefix("## ").and_then(string) {
+                criteria_of_next_file = Some(ids.split(", ").flat_map(str::parse).collect());
+            } else if let Some((path, _)) = line.strip_prefix("## ").and_then(json_string) {
                 prompt.files.push(path);
-                applying = only.take().unwrap_or_else(|| prompt.criteria.clone());
+                criteria_of_file = criteria_of_next_file
+                    .take()
+                    .unwrap_or_else(|| prompt.criteria.clone());
             } else if let Some((number, text)) =
                 line.strip_prefix('+').and_then(|line| line.split_once(' '))
             {
@@ -87,7 +83,7 @@ impl Prompt {
                     path,
                     number: number.parse().unwrap(),
                     text: text.into(),
-                    criteria: applying.clone(),
+                    criteria: criteria_of_file.clone(),
                 });
             }
             prompt.claims.extend(claim(line));
@@ -125,30 +121,38 @@ impl Prompt {
 
     /// The answer to a verifying prompt.
     pub fn rule(&self, holds: impl Fn(&Claim) -> bool) -> Answer {
-        let ruling = |(number, claim): (usize, &Claim)| {
-            (
-                number.to_string(),
-                json!(if holds(claim) {
-                    "confirmed"
-                } else {
-                    "refuted: no"
-                }),
-            )
-        };
-        Answer::json(
-            json!({"findings": (1..).zip(&self.claims).map(ruling).collect::<Map<_, _>>()}),
-        )
+        let mut rulings = Map::new();
+        for (number, claim) in (1..).zip(&self.claims) {
+            let ruling = if holds(claim) {
+                "confirmed"
+            } else {
+                "refuted: no"
+            };
+            rulings.insert(format!("{number}"), json!(ruling));
+        }
+        Answer::json(json!({"findings": rulings}))
     }
 }
 
+/// The ids that a system message lists, each as `[ID] TITLE`.
+fn criteria_in(system: &str) -> Vec<u64> {
+    let list = system.rsplit("\n# Criteria\n").next().unwrap_or_default();
+    let id_on = |line: &str| {
+        let (id, _title) = line.strip_prefix('[')?.split_once(']')?;
+        id.parse().ok()
+    };
+    list.lines().filter_map(id_on).collect()
+}
+
+/// Reads `1. criterion ID, "PATH" line NUMBER, code "CODE": "MESSAGE"`.
 fn claim(line: &str) -> Option<Claim> {
     let (_, rest) = line
         .split_once(". criterion ")
         .filter(|(number, _)| number.bytes().all(|byte| byte.is_ascii_digit()))?;
     let (criterion, rest) = rest.split_once(", ")?;
-    let (path, rest) = string(rest)?;
+    let (path, rest) = json_string(rest)?;
     let (place, rest) = rest.split_once(", code ")?;
-    let (text, rest) = string(rest)?;
+    let (text, rest) = json_string(rest)?;
     let number = place
         .rsplit(' ')
         .next()?
@@ -164,12 +168,12 @@ fn claim(line: &str) -> Option<Claim> {
     };
     Some(Claim {
         line,
-        message: string(rest.strip_prefix(": ")?)?.0,
+        message: json_string(rest.strip_prefix(": ")?)?.0,
     })
 }
 
 /// A JSON string at the start of `text`, and what follows it.
-fn string(text: &str) -> Option<(String, &str)> {
+fn json_string(text: &str) -> Option<(String, &str)> {
     let mut values = serde_json::Deserializer::from_str(text).into_iter::<String>();
     Some((values.next()?.ok()?, text.get(values.byte_offset()..)?))
 }
