@@ -26,11 +26,23 @@ pub(crate) struct Claim {
     pub is_cross_file: bool,
 }
 
+/// Orders claims by file and line.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct SortKey {
+    path: String,
+    start: Option<usize>,
+    end: Option<usize>,
+    criterion: CriterionId,
+}
+
 impl Claim {
-    /// Orders claims by file and line.
-    pub fn sort_key(&self) -> (String, Option<(usize, usize)>, CriterionId) {
-        let lines = self.lines.as_ref().map(|lines| (lines.start, lines.end));
-        (self.path.clone(), lines, self.criterion)
+    pub fn sort_key(&self) -> SortKey {
+        SortKey {
+            path: self.path.clone(),
+            start: self.lines.as_ref().map(|lines| lines.start),
+            end: self.lines.as_ref().map(|lines| lines.end),
+            criterion: self.criterion,
+        }
     }
 
     pub fn to_finding(&self, document: &Document<'_>) -> Finding {

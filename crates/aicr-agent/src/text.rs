@@ -2,6 +2,7 @@
 
 use aicr_secrets::mask_lines;
 
+/// The start of `text`, in whole characters.
 pub(crate) fn clip(text: &str, max_bytes: usize) -> &str {
     text.split_at(text.floor_char_boundary(max_bytes)).0
 }
@@ -18,8 +19,9 @@ pub(crate) fn push_line(out: &mut String, prefix: &str, text: &str) {
 }
 
 fn is_hidden(c: char) -> bool {
-    (c.is_control() && c != '\t')
-        || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{E0000}'..='\u{E007F}')
+    let is_separator_or_direction = matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let is_tag = matches!(c, '\u{E0000}'..='\u{E007F}');
+    (c.is_control() && c != '\t') || is_separator_or_direction || is_tag
 }
 
 pub(crate) fn spelt_out(c: char) -> String {
@@ -30,6 +32,7 @@ pub(crate) fn spelt_out(c: char) -> String {
     }
 }
 
+/// As a JSON string.
 pub(crate) fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }

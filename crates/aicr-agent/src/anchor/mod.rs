@@ -68,7 +68,8 @@ pub(crate) fn anchor(
     })
 }
 
-/// The lines of `document` that the task shows. Pieces that touch are joined, so a quote may span two.
+/// The lines of `document` that the task shows. Pieces that touch are joined, so a quote may span
+/// two.
 fn shown_ranges(task: &Task<'_>, document: &Document<'_>) -> Vec<Range<usize>> {
     let mut ranges: Vec<Range<usize>> = vec![];
     for piece in &task.pieces {
@@ -88,10 +89,14 @@ fn replacement(raw: &RawClaim, anchor: &Anchor) -> Option<String> {
     let code = raw.replacement.as_deref()?;
     let holds_a_credential = !mask_lines_in(&raw.path, code.lines()).eq(code.lines());
     let is_safe = anchor.is_whole && !code.is_empty() && is_verbatim(code) && !holds_a_credential;
-    is_safe.then(|| code.trim_end_matches(['\r', '\n']).to_owned())
+    if !is_safe {
+        return None;
+    }
+    Some(code.trim_end_matches(['\r', '\n']).to_owned())
 }
 
-/// False if something stands in for the real text: a mask, or the mark for bytes that were not decoded.
+/// False if something stands in for the real text: a mask, or the mark for bytes that were not
+/// decoded.
 fn is_verbatim(code: &str) -> bool {
     !code.contains(MASK) && !code.contains(char::REPLACEMENT_CHARACTER)
 }

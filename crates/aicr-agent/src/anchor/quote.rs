@@ -1,107 +1,141 @@
-//! Finds a quote in the diff. The quote decides the place; the model's line number only breaks ties.
+//! Finds a quote in the diff. The quote decides the place; the model's line number only breaks
+//! ties.
 
 use std::ops::Range;
 
-use aicr_diff::{Line, LineKind};
-
-use crate::change::document::Document;
+use crate::change::document::{Document, MaskedLine};
 use crate::text::spelt_out;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Anchor {
     pub lines: Range<usize>,
-    /// Whether the quote is these lines in full, so that a replacement for one is one for the other.
+    /// Whether the quote is these lines in full, so that a replacement for one is one for the
+    /// other.
     pub is_whole: bool,
 }
 
-/// The best place for `quote` within `ranges`. Unless the line number is exact, a place that is not
-/// `taken` wins, so that twenty equal lines get twenty findings.
+/// A run of lines that reads as the quote.
+struct Candidate<'d> {
+    anchor: Anchor,
+    first: MaskedLine<'d>,
+    has_changed_line: bool,
+}
+
+/// What speaks against a candidate, the weightiest first. The least wins.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Doubts {
+    is_not_at_hint: bool,
+    is_taken: bool,
+    is_unchanged: bool,
+    is_removed: bool,
+    distance_from_hint: u64,
+}
+
+/// A line, and its text in the form in which it is compared.
+struct SqueezedLine<'d> {
+    line: MaskedLine<'d>,
+    text: String,
+}
+
+/// The best place for `quote` within `ranges`. Unless the line number in `hint` is exact, a place
+/// that is not taken wins, so that twenty equal lines get twenty findings.
 pub(crate) fn find_quote(
     document: &Document<'_>,
     ranges: &[Range<usize>],
     quote: &str,
     hint: Option<i64>,
-    taken: impl Fn(&Range<usize>) -> bool,
+    is_taken: impl Fn(&Range<usize>) -> bool,
 ) -> Option<Anchor> {
-    let lines: Vec<&str> = quote
-        .lines()
-        .filter(|line| !line.trim().is_empty())
-        .collect();
-    let as_written: Vec<String> = lines.iter().map(|line| squeeze(line)).collect();
-    let without_prefixes: Vec<String> = lines
-        .iter()
-        .map(|line| squeeze(strip_prefix(line)))
-        .collect();
-    [as_written, without_prefixes]
-        .iter()
-        .filter(|quote| !quote.is_empty())
-        .find_map(|quote| {
-            let sides = ranges.iter().flat_map(|range| {
-                [false, true].map(|removed| places(document, range.clone(), removed, quote))
-            });
-            let best = sides.flatten().min_by_key(|(anchor, first, is_changed)| {
-                // A negative number is a removed line, as the prompt shows it.
-                let signed = i64::from(first.number())
-                    * if first.kind == LineKind::Removed {
-                        -1
-                    } else {
-                        1
-                    };
-                let distance = hint.map_or(0, |hint| {
-                    hint.unsigned_abs().abs_diff(signed.unsigned_abs())
-                });
-                (
-                    hint != Some(signed),
-                    taken(&anchor.lines),
-                    !is_changed,
-                    first.kind == LineKind::Removed,
-                    distance,
-                )
-            });
-            best.map(|(anchor, ..)| anchor)
-        })
+    let lines = quote.lines().filter(|line| !line.trim().is_empty());
+    let as_written: Vec<String> = lines.clone().map(squeeze).collect();
+    if as_written.is_empty() {
+        return None;
+    }
+    let mut found = candidates(document, ranges, &as_written);
+    if found.is_empty() {
+        let without_prefixes: Vec<String> = lines.map(strip_prefix).map(squeeze).collect();
+        found = candidates(document, ranges, &without_prefixes);
+    }
+    let best = found
+        .into_iter()
+        .min_by_key(|candidate| candidate.doubts(hint, is_taken(&candidate.anchor.lines)))?;
+    Some(best.anchor)
 }
 
-/// Each run of lines on one side that reads as `quote`, with its first line and whether it has a changed one.
-fn places<'d>(
+/// Each run of lines that reads as `quote`, and lies within one version of the file.
+fn candidates<'d>(
     document: &'d Document<'_>,
-    range: Range<usize>,
-    removed: bool,
+    ranges: &[Range<usize>],
     quote: &[String],
-) -> Vec<(Anchor, &'d Line, bool)> {
-    let side = document.lines(range).filter(|(_, line, text)| {
-        (line.kind == LineKind::Removed) == removed && !text.trim().is_empty()
-    });
-    let side: Vec<_> = side
-        .map(|(index, line, text)| (index, line, squeeze(text)))
-        .collect();
-    let place = |run: &[(usize, &'d Line, String)]| {
-        let (first, last) = run.first().zip(run.last())?;
-        let pairs = || run.iter().map(|(.., text)| text).zip(quote);
-        let is_unbroken = || {
-            !document
-                .file
-                .hunks
-                .iter()
-                .any(|hunk| (first.0 + 1..=last.0).contains(&hunk.start))
-        };
-        (pairs().all(|(text, quoted)| !quoted.is_empty() && text.contains(quoted)) && is_unbroken())
-            .then(|| {
-                let anchor = Anchor {
-                    lines: first.0..last.0 + 1,
-                    is_whole: pairs().all(|(text, quoted)| text == quoted),
-                };
-                (
-                    anchor,
-                    first.1,
-                    run.iter()
-                        .any(|(_, line, _)| line.kind != LineKind::Context),
-                )
-            })
-    };
-    side.windows(quote.len()).filter_map(place).collect()
+) -> Vec<Candidate<'d>> {
+    let mut found = vec![];
+    for range in ranges {
+        let mut new_side = vec![];
+        let mut old_side = vec![];
+        for line in document.lines(range.clone()) {
+            if line.text.trim().is_empty() {
+                continue;
+            }
+            let text = squeeze(line.text);
+            if line.is_removed() {
+                old_side.push(SqueezedLine { line, text });
+            } else {
+                new_side.push(SqueezedLine { line, text });
+            }
+        }
+        for side in [new_side, old_side] {
+            for run in side.windows(quote.len()) {
+                found.extend(Candidate::of(document, run, quote));
+            }
+        }
+    }
+    found
 }
 
+impl<'d> Candidate<'d> {
+    /// `None` unless `run` reads as `quote` and lies within one hunk.
+    fn of(document: &Document<'_>, run: &[SqueezedLine<'d>], quote: &[String]) -> Option<Self> {
+        let mut is_whole = true;
+        for (line, quoted) in run.iter().zip(quote) {
+            if quoted.is_empty() || !line.text.contains(quoted) {
+                return None;
+            }
+            is_whole &= line.text == *quoted;
+        }
+        let first = run.first()?.line;
+        let end = run.last()?.line.index + 1;
+        let after_first = first.index + 1..end;
+        let hunks = &document.file.hunks;
+        if hunks.iter().any(|hunk| after_first.contains(&hunk.start)) {
+            return None;
+        }
+        Some(Self {
+            anchor: Anchor {
+                lines: first.index..end,
+                is_whole,
+            },
+            first,
+            has_changed_line: run.iter().any(|squeezed| squeezed.line.is_changed()),
+        })
+    }
+
+    fn doubts(&self, hint: Option<i64>, is_taken: bool) -> Doubts {
+        let number = i64::from(self.first.number);
+        let is_removed = self.first.is_removed();
+        // The prompt shows a removed line with a minus sign.
+        let as_shown = if is_removed { -number } else { number };
+        let distance = |hint: i64| hint.unsigned_abs().abs_diff(number.unsigned_abs());
+        Doubts {
+            is_not_at_hint: hint != Some(as_shown),
+            is_taken,
+            is_unchanged: !self.has_changed_line,
+            is_removed,
+            distance_from_hint: hint.map_or(0, distance),
+        }
+    }
+}
+
+/// Without spaces and tabs, and with hidden characters spelt out as the prompt shows them.
 fn squeeze(text: &str) -> String {
     let mut squeezed = String::with_capacity(text.len());
     for c in text.chars().filter(|c| !matches!(c, ' ' | '\t')) {
@@ -114,6 +148,7 @@ fn squeeze(text: &str) -> String {
     squeezed
 }
 
+/// A model may quote a line with the sign and number that the prompt puts before it.
 fn strip_prefix(line: &str) -> &str {
     line.trim_start()
         .trim_start_matches(['+', '-'])

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, collections::HashMap, fmt::Write, ops::Range, sync::OnceLock};
 
-use aicr_diff::{Content, FileChange, Kind, Line, LineKind, Mode};
+use aicr_diff::{Content, FileChange, Kind, LineKind, Mode};
 use aicr_results::{CriterionId, Lines, Side};
 use aicr_secrets::{mask_in, mask_lines_in};
 
@@ -12,6 +12,8 @@ use crate::text::{clip, push_line, quoted};
 /// Lines that the change does not add are there for orientation, so a very long one is cut.
 const MAX_OLD_LINE: usize = 1_000;
 const MAX_QUOTED_LINE: usize = 1_000;
+/// A line's sign and number, and the white space around its text.
+const FRAME_BYTES: usize = 7;
 
 pub(crate) struct Document<'a> {
     pub file: Cow<'a, FileChange>,
@@ -21,6 +23,18 @@ pub(crate) struct Document<'a> {
     /// The lines that hold a credential, by index.
     masked: OnceLock<HashMap<usize, String>>,
     digest: OnceLock<String>,
+}
+
+/// One line of a document.
+#[derive(Clone, Copy)]
+pub(crate) struct MaskedLine<'d> {
+    /// Its place among the lines of the file's diff.
+    pub index: usize,
+    pub kind: LineKind,
+    /// Its number in the version of the file that has it.
+    pub number: u32,
+    /// With credentials masked.
+    pub text: &'d str,
 }
 
 /// Whether to number lines. A stored judgement must survive their moving.
@@ -40,13 +54,15 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// The lines at these indexes, each with its masked text.
-    pub fn lines(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &Line, &str)> {
+    /// The lines at these indexes.
+    pub fn lines(&self, range: Range<usize>) -> impl Iterator<Item = MaskedLine<'_>> {
         let masked = self.masked.get_or_init(|| masked_lines(&self.file));
         let lines = self.file.lines.get(range.clone()).unwrap_or_default();
-        range.zip(lines).map(|(index, line)| {
-            let text = masked.get(&index).map_or(&*line.text, String::as_str);
-            (index, line, text)
+        range.zip(lines).map(|(index, line)| MaskedLine {
+            index,
+            kind: line.kind,
+            number: line.number(),
+            text: masked.get(&index).map_or(&*line.text, String::as_str),
         })
     }
 
@@ -54,28 +70,27 @@ impl<'a> Document<'a> {
     pub fn code(&self, place: Range<usize>) -> String {
         let lines = self
             .one_side(place)
-            .map(|(_, text)| clip(text, MAX_QUOTED_LINE));
+            .map(|line| clip(line.text, MAX_QUOTED_LINE));
         lines.collect::<Vec<_>>().join("\n")
     }
 
     /// The line numbers of a place, and the version of the file that they count in.
     pub fn numbers(&self, place: Range<usize>) -> Option<(Side, Lines)> {
-        let (first, _) = self.one_side(place.clone()).next()?;
-        let (last, _) = self.one_side(place).last()?;
+        let first = self.one_side(place.clone()).next()?;
+        let last = self.one_side(place).last()?;
         let side = match first.kind {
             LineKind::Removed => Side::Old,
             LineKind::Added | LineKind::Context => Side::New,
         };
-        Some((side, Lines::new(first.number(), last.number()).ok()?))
+        Some((side, Lines::new(first.number, last.number).ok()?))
     }
 
     /// A place lies in the version of the file that has its first line.
-    fn one_side(&self, place: Range<usize>) -> impl Iterator<Item = (&Line, &str)> {
-        let is_removed = |line: &Line| line.kind == LineKind::Removed;
-        let starts_removed = self.file.lines.get(place.start).is_some_and(is_removed);
+    fn one_side(&self, place: Range<usize>) -> impl Iterator<Item = MaskedLine<'_>> {
+        let first = self.file.lines.get(place.start);
+        let starts_removed = first.is_some_and(|line| line.kind == LineKind::Removed);
         self.lines(place)
-            .filter(move |(_, line, _)| is_removed(line) == starts_removed)
-            .map(|(_, line, text)| (line, text))
+            .filter(move |line| line.is_removed() == starts_removed)
     }
 
     /// Of all that the model can see of it, apart from line numbers.
@@ -94,7 +109,7 @@ impl<'a> Document<'a> {
     /// What these lines add to a prompt, at most.
     pub fn bytes(&self, range: Range<usize>) -> usize {
         self.lines(range)
-            .map(|(_, line, text)| shown(line, text).len() + 7)
+            .map(|line| line.shown().len() + FRAME_BYTES)
             .sum()
     }
 
@@ -112,26 +127,46 @@ impl<'a> Document<'a> {
             .hunks
             .partition_point(|hunk| hunk.start < range.start);
         let mut hunks = self.file.hunks.iter().skip(first_hunk).peekable();
-        for (index, line, text) in self.lines(range) {
-            if let Some(hunk) = hunks.next_if(|hunk| hunk.start <= index) {
-                push_line(
-                    out,
-                    "@@ ",
-                    &mask_in(&self.file.path, before_any_string(&hunk.heading)),
-                );
+        for line in self.lines(range) {
+            if let Some(hunk) = hunks.next_if(|hunk| hunk.start <= line.index) {
+                let heading = mask_in(&self.file.path, before_any_string(&hunk.heading));
+                push_line(out, "@@ ", &heading);
             }
-            out.push(match line.kind {
-                LineKind::Added => '+',
-                LineKind::Removed => '-',
-                LineKind::Context => ' ',
-            });
-            if numbers == Numbers::Shown {
-                let _ = write!(out, "{}", line.number());
-            }
-            push_line(out, " ", shown(line, text));
-            if shown(line, text).len() < text.len() {
-                out.push_str("\\ the rest of that line is not shown\n");
-            }
+            line.render(numbers, out);
+        }
+    }
+}
+
+impl MaskedLine<'_> {
+    pub fn is_removed(&self) -> bool {
+        self.kind == LineKind::Removed
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.kind != LineKind::Context
+    }
+
+    /// As much of its text as the model is shown.
+    fn shown(&self) -> &str {
+        if self.kind == LineKind::Added {
+            self.text
+        } else {
+            clip(self.text, MAX_OLD_LINE)
+        }
+    }
+
+    fn render(&self, numbers: Numbers, out: &mut String) {
+        out.push(match self.kind {
+            LineKind::Added => '+',
+            LineKind::Removed => '-',
+            LineKind::Context => ' ',
+        });
+        if numbers == Numbers::Shown {
+            let _ = write!(out, "{}", self.number);
+        }
+        push_line(out, " ", self.shown());
+        if self.shown().len() < self.text.len() {
+            out.push_str("\\ the rest of that line is not shown\n");
         }
     }
 }
@@ -156,54 +191,51 @@ fn masked_lines(file: &FileChange) -> HashMap<usize, String> {
         .into_iter()
         .zip(mask_lines_in(&file.path, texts.into_iter()))
     {
-        if let (Some(index), Cow::Owned(text)) = (index, text) {
+        if let Some(index) = index
+            && let Cow::Owned(text) = text
+        {
             masked.insert(index, text);
         }
     }
     masked
 }
 
-/// Git cuts a long heading, perhaps inside a secret, which then has no closing quote to be known by.
+/// Git cuts a long heading, perhaps inside a secret, which then has no closing quote to be known
+/// by.
 fn before_any_string(heading: &str) -> &str {
     heading.split(['"', '\'', '`']).next().unwrap_or(heading)
 }
 
-fn shown<'t>(line: &Line, text: &'t str) -> &'t str {
-    if line.kind == LineKind::Added {
-        text
-    } else {
-        clip(text, MAX_OLD_LINE)
-    }
-}
-
 /// What happened to a file, apart from its lines.
 pub(crate) fn describe(file: &FileChange) -> String {
-    let event = match &file.kind {
+    let mut text = match &file.kind {
         Kind::Added => "added".to_owned(),
         Kind::Deleted => "deleted".to_owned(),
         Kind::Modified => "modified".to_owned(),
         Kind::Renamed { from } => format!("renamed from {}", quoted(from)),
         Kind::Copied { from } => format!("copied from {}", quoted(from)),
     };
-    let name = |mode| match mode {
+    if let Some(old) = file.old_mode
+        && let Some(new) = file.new_mode
+        && old != new
+    {
+        text.extend([", from ", mode_name(old), " to ", mode_name(new)]);
+    } else if let Some(mode) = file.new_mode.or(file.old_mode)
+        && mode != Mode::File
+    {
+        text.extend([", ", mode_name(mode)]);
+    }
+    if file.content == Content::Binary {
+        text.push_str(", binary");
+    }
+    text
+}
+
+fn mode_name(mode: Mode) -> &'static str {
+    match mode {
         Mode::File => "plain file",
         Mode::Executable => "executable",
         Mode::Symlink => "symbolic link",
         Mode::Submodule => "submodule pointer",
-    };
-    let mode = match (file.old_mode, file.new_mode) {
-        (Some(old), Some(new)) if old != new => format!(", from {} to {}", name(old), name(new)),
-        (old, new) => new
-            .or(old)
-            .filter(|mode| *mode != Mode::File)
-            .map_or(String::new(), |mode| format!(", {}", name(mode))),
-    };
-    format!(
-        "{event}{mode}{}",
-        if file.content == Content::Binary {
-            ", binary"
-        } else {
-            ""
-        }
-    )
+    }
 }

@@ -55,9 +55,8 @@ impl Change {
 
     /// What a commit brought to its branch, described by its message.
     pub async fn of_commit(repo: &Repo, commit: &Commit) -> Result<Self, GitError> {
-        let change =
-            Self::of_snapshot(Snapshot::of_commits(repo, &commit.first_parent, &commit.sha).await?)
-                .await?;
+        let snapshot = Snapshot::of_commits(repo, &commit.first_parent, &commit.sha).await?;
+        let change = Self::of_snapshot(snapshot).await?;
         Ok(Self {
             title: commit.subject.clone(),
             description: commit.body.clone(),
@@ -100,13 +99,14 @@ impl Change {
 
     /// Why policy keeps `path` from the model, if it does.
     pub(crate) fn left_out(&self, path: &str) -> Option<String> {
-        match self.marked.get(path) {
-            Some(attribute) => Some(format!("marked `{attribute}` in the base")),
-            None if LOCK_FILES.contains(&name_of(path)) => Some("lock file".to_owned()),
-            None => MINIFIED
-                .iter()
-                .any(|ending| path.ends_with(ending))
-                .then(|| "minified".to_owned()),
+        if let Some(attribute) = self.marked.get(path) {
+            Some(format!("marked `{attribute}` in the base"))
+        } else if LOCK_FILES.contains(&name_of(path)) {
+            Some("lock file".to_owned())
+        } else if MINIFIED.iter().any(|ending| path.ends_with(ending)) {
+            Some("minified".to_owned())
+        } else {
+            None
         }
     }
 }

@@ -47,8 +47,10 @@ pub(crate) fn combined<'a>(shared: &Shared<'a>, batch: &Task<'a>) -> Option<Task
     let [conclusion] = <[Task<'a>; 1]>::try_from(tasks(shared, &Ledger::default())).ok()?;
     let list_bytes = conclusion.whole.as_ref()?.file_list.len();
     let piece_bytes: usize = batch.pieces.iter().map(|piece| piece.bytes).sum();
-    let fits = list_bytes + piece_bytes <= shared.sizes.batch * 5 / 4;
-    fits.then(|| Task {
+    if list_bytes + piece_bytes > shared.sizes.batch * 5 / 4 {
+        return None;
+    }
+    Some(Task {
         pieces: batch.pieces.clone(),
         ..conclusion
     })

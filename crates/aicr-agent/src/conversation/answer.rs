@@ -110,8 +110,9 @@ pub(crate) fn failing_criteria(reply: &str) -> Vec<u64> {
         .collect()
 }
 
-/// `None` if the thinking never ends. It may hold a draft, which is no verdict. Its opening mark can
-/// be missing, because some servers put that in the prompt. A mark inside an object is only quoted.
+/// `None` if the thinking never ends. It may hold a draft, which is no verdict. Its opening mark
+/// can be missing, because some servers put that in the prompt. A mark inside an object is only
+/// quoted.
 fn after_thinking(reply: &str) -> Option<Spoken<'_>> {
     let mut spoken = Spoken {
         text: reply,

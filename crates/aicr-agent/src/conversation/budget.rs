@@ -53,13 +53,15 @@ impl Budget {
                     .limit
                     .saturating_sub(state.spent.saturating_add(state.reserved));
                 if free >= most || (state.reserved == 0 && free >= least) {
-                    state.reserved += free.min(most);
+                    let tokens = free.min(most);
+                    state.reserved += tokens;
                     return Some(Reservation {
                         budget: self,
-                        tokens: free.min(most),
+                        tokens,
                         spent: 0,
                     });
-                } else if state.reserved == 0 {
+                }
+                if state.reserved == 0 {
                     return None;
                 }
             }

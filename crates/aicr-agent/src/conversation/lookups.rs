@@ -1,4 +1,5 @@
-//! The built-in tools. They serve git objects of the reviewed commits, and nothing else on the machine.
+//! The built-in tools. They serve git objects of the reviewed commits, and nothing else on the
+//! machine.
 
 use aicr_diff::{Content, FileChange};
 use aicr_git::{FileText, GitError, Match, Snapshot, Version};
@@ -55,11 +56,13 @@ pub(crate) fn built_in(has_repository: bool) -> Vec<Tool> {
         description: description.to_owned(),
         parameters: json!({"type": "object", "properties": properties}),
     };
-    let (text, number) = (json!({"type": "string"}), json!({"type": "integer"}));
+    let text = json!({"type": "string"});
+    let number = json!({"type": "integer"});
     let mut tools = vec![
         tool(
             "diff",
-            "The diff of a changed file from line `start`; without a path, the list of all changed files.",
+            "The diff of a changed file from line `start`; without a path, the list of all \
+             changed files.",
             json!({"path": text, "start": number}),
         ),
         tool(
@@ -69,7 +72,8 @@ pub(crate) fn built_in(has_repository: bool) -> Vec<Tool> {
         ),
         tool(
             "search",
-            "Lines after the change that match a POSIX extended `regex`, within an optional folder or glob.",
+            "Lines after the change that match a POSIX extended `regex`, within an optional \
+             folder or glob.",
             json!({"regex": text, "path": text}),
         ),
         tool(
@@ -78,7 +82,10 @@ pub(crate) fn built_in(has_repository: bool) -> Vec<Tool> {
             json!({"path": text}),
         ),
     ];
-    tools.truncate(if has_repository { tools.len() } else { 1 });
+    if !has_repository {
+        // Only `diff` works without one.
+        tools.truncate(1);
+    }
     tools
 }
 
@@ -148,7 +155,7 @@ fn changed_files(change: &Change, asked_for: &str, start: usize) -> String {
 }
 
 fn file(path: &str, content: FileText, start: usize, end: usize) -> Output {
-    let remark = match content {
+    let explanation = match content {
         FileText::Text(source) => return lines(path, source, start, end),
         FileText::Folder(entries) => return masked_list("Entries", entries).into(),
         FileText::Binary => "That file is binary.",
@@ -157,7 +164,7 @@ fn file(path: &str, content: FileText, start: usize, end: usize) -> Output {
         FileText::TooLarge => "That file is too large to read.",
         FileText::Missing => "The repository has no such file.",
     };
-    remark.to_owned().into()
+    explanation.to_owned().into()
 }
 
 fn lines(path: &str, source: String, start: usize, end: usize) -> Output {
@@ -194,8 +201,8 @@ async fn search(snapshot: &Snapshot, regex: &str, within: &str) -> Result<Output
     })
 }
 
-/// A line such as `value: hunter2` is known for a secret only by the lines before it, so the matches
-/// are masked within their file.
+/// A line such as `value: hunter2` is known for a secret only by the lines before it, so the
+/// matches are masked within their file.
 async fn masked_matches(snapshot: &Snapshot, matches: &[Match]) -> Result<Vec<String>, GitError> {
     let Some(Match {
         path, line: last, ..

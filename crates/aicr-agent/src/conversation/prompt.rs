@@ -13,7 +13,7 @@ use crate::claim::Claim;
 use crate::conversation::shared::Shared;
 use crate::plan::Plan;
 use crate::task::{Piece, Task};
-use crate::text::{clip, masked_and_clipped, push_line, quoted};
+use crate::text::{clip, push_line, quoted};
 
 pub(crate) const JUDGE: &str = include_str!("prompts/judge.md");
 pub(crate) const VERIFY: &str = include_str!("prompts/verify.md");
@@ -108,10 +108,17 @@ fn push_piece(task: &Task<'_>, piece: &Piece<'_>, text: &mut String) {
     piece.document.render(lines, Numbers::Shown, text);
 }
 
-pub(crate) fn verifying(shared: &Shared<'_>, findings: &[Claim], lists_files: bool) -> String {
+/// Whether the verifier is told which files the whole change touches.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum FileList {
+    Shown,
+    Hidden,
+}
+
+pub(crate) fn verifying(shared: &Shared<'_>, findings: &[Claim], list: FileList) -> String {
     let plan = shared.plan;
     let mut text = description(shared);
-    if lists_files {
+    if list == FileList::Shown {
         text.push_str(&file_list(shared, &Notes::new()));
     }
     push_code(plan, findings.iter(), &mut text);
@@ -120,39 +127,52 @@ pub(crate) fn verifying(shared: &Shared<'_>, findings: &[Claim], lists_files: bo
     text
 }
 
+/// The lines that a finding is on.
+struct Place<'p> {
+    document: &'p Document<'p>,
+    lines: Range<usize>,
+}
+
 /// The code around each of `findings`.
 fn push_code<'c>(plan: &Plan<'_>, findings: impl Iterator<Item = &'c Claim>, text: &mut String) {
     text.push_str("\n# Code\n");
     let mut places = vec![];
     for finding in findings {
         if let Some(document) = plan.documents.find(&finding.path, finding.criterion) {
-            places.push((document, finding.lines.clone().unwrap_or_default()));
+            let lines = finding.lines.clone().unwrap_or_default();
+            places.push(Place { document, lines });
         }
     }
-    places.sort_by_key(|(document, lines)| (&document.file.path, lines.start));
-    let neighbours = places.chunk_by(|(document, lines), (next_document, next_lines)| {
-        std::ptr::eq(*document, *next_document) && next_lines.start <= lines.end + 2 * SURROUNDINGS
-    });
-    for places in neighbours {
-        push_surroundings(places, text);
+    places.sort_by_key(|place| (&place.document.file.path, place.lines.start));
+    let are_close = |place: &Place<'_>, next: &Place<'_>| {
+        std::ptr::eq(place.document, next.document)
+            && next.lines.start <= place.lines.end + 2 * SURROUNDINGS
+    };
+    for neighbours in places.chunk_by(are_close) {
+        push_surroundings(neighbours, text);
     }
 }
 
 /// The code around places of one document that lie close together.
-fn push_surroundings(places: &[(&Document<'_>, Range<usize>)], text: &mut String) {
+fn push_surroundings(places: &[Place<'_>], text: &mut String) {
     const CROWDED_BYTES_PER_LINE: usize = 400;
-    let Some((document, first)) = places.first() else {
+    let Some(first) = places.first() else {
         return;
     };
-    let end = places.iter().map(|(_, lines)| lines.end).max().unwrap_or(0);
+    let document = first.document;
+    let end = places
+        .iter()
+        .map(|place| place.lines.end)
+        .max()
+        .unwrap_or(0);
     let end = (end + SURROUNDINGS).min(document.all().end);
-    let around = first.start.saturating_sub(SURROUNDINGS)..end;
+    let around = first.lines.start.saturating_sub(SURROUNDINGS)..end;
     if document.bytes(around.clone()) <= CROWDED_BYTES_PER_LINE * around.len() {
         return document.render(around, Numbers::Shown, text);
     }
     // An enormous neighbouring line must not crowd out the findings.
-    for (_, lines) in places {
-        document.render(lines.clone(), Numbers::Shown, text);
+    for place in places {
+        document.render(place.lines.clone(), Numbers::Shown, text);
     }
 }
 
@@ -199,16 +219,12 @@ pub(crate) fn claim_bytes(claim: &Claim) -> usize {
 
 /// Every conversation has it, since any verdict may turn on what the change is for.
 fn description(shared: &Shared<'_>) -> String {
-    let change = shared.plan.change;
-    let whole = masked_and_clipped(
-        &format!("{}\n{}", change.title, change.description),
-        usize::MAX,
-    );
+    let whole = shared.plan.masked_description();
     if whole.is_empty() {
         return String::new();
     }
     let mut text = String::from("# The author's title and description\n");
-    let shown = clip(&whole, shared.sizes.description);
+    let shown = clip(whole, shared.sizes.description);
     push_lines(&mut text, "| ", shown);
     if shown.len() < whole.len() {
         text.push_str("(The rest is too long to show.)\n");

@@ -1,4 +1,5 @@
-//! One conversation with the model: tool calls until it answers, and a bounded repair of the answer.
+//! One conversation with the model: tool calls until it answers, and a bounded repair of the
+//! answer.
 
 use std::fmt;
 
@@ -123,16 +124,15 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Whether the model takes tools. A server tells that only by refusing them, so it is sent a few.
+    /// Whether the model takes tools. A server tells that only by refusing them, so it is sent a
+    /// few.
     pub async fn model_takes_tools(&mut self) -> bool {
         const ENOUGH_TOKENS: usize = 16;
         let model = self.shared.model;
         if model.has_tools() {
             let probe = Conversation {
-                system: "Be brief.".to_owned(),
                 tools: built_in(false),
-                messages: vec![Message::User("Say OK.".to_owned())],
-                ..Conversation::default()
+                ..Conversation::probe()
             };
             // If it fails for another reason, so will the review's own calls.
             let _ = self.reply(&probe, ENOUGH_TOKENS).await;
@@ -140,8 +140,8 @@ impl<'a> Session<'a> {
         model.has_tools()
     }
 
-    /// Thinking and answer share one limit, so a reply that is cut off is asked for again with twice
-    /// as many tokens, for as long as the context has room.
+    /// Thinking and answer share one limit, so a reply that is cut off is asked for again with
+    /// twice as many tokens, for as long as the context has room.
     async fn finished_reply(&mut self, conversation: &Conversation) -> Result<Reply, NoAnswer> {
         let Shared { model, sizes, .. } = self.shared;
         let prompt_tokens = conversation.bytes() / BYTES_PER_TOKEN;

@@ -8,11 +8,12 @@ mod reader;
 use aicr_model::{Conversation, Message};
 use aicr_results::Usage;
 
+use crate::conversation::prompt::FileList;
 use crate::conversation::session::{NoAnswer, Session};
 use crate::conversation::shared::Shared;
 use crate::conversation::{prompt, schema};
 use crate::judge::outcome::Outcome;
-use crate::judge::reader::{Reader, Reading};
+use crate::judge::reader::Reader;
 use crate::task::Task;
 use crate::verify::{Ruling, verify};
 
@@ -28,31 +29,19 @@ pub(crate) struct Judged {
 /// `is_system_shared` says that a later task starts as this one does.
 pub(crate) async fn judge(shared: &Shared<'_>, task: &Task<'_>, is_system_shared: bool) -> Judged {
     let plan = shared.plan;
-    let instructions = if task.criteria.is_empty() {
-        prompt::DESCRIBE
-    } else {
-        prompt::JUDGE
-    };
-    let conversation = Conversation {
-        system: prompt::system(instructions, plan, &task.criteria),
-        is_system_shared,
-        answer_schema: Some(schema::of_judging(task)),
-        messages: vec![Message::User(prompt::judging(shared, task))],
-        ..Conversation::default()
-    };
+    let conversation = opening(shared, task, is_system_shared);
     let mut session = Session::new(shared);
     let mut reader = Reader::new(plan, task);
     let asked = session.ask(conversation, |reply| reader.read(reply)).await;
 
-    let (reading, failure) = match (reader.finish(), asked) {
+    let reading = reader.finish();
+    let failure = match asked {
         // What is wrong with the last answer is recorded for the criteria that it concerns.
-        (Some(reading), Ok(()) | Err(NoAnswer::Unusable { .. })) => (reading, None),
-        (reading, asked) => (reading.unwrap_or_default(), asked.err()),
+        Err(NoAnswer::Unusable { .. }) if reading.is_some() => None,
+        asked => asked.err(),
     };
-    let Reading {
-        mut outcome,
-        unplaced,
-    } = reading;
+    let reading = reading.unwrap_or_default();
+    let mut outcome = reading.outcome;
     if let Some(failure) = &failure {
         for id in &task.criteria {
             outcome.unsettled.insert(*id, failure.to_string());
@@ -65,7 +54,7 @@ pub(crate) async fn judge(shared: &Shared<'_>, task: &Task<'_>, is_system_shared
         outcome.evidence.add_file(plan, &question.path);
     }
     let checking = keep_confirmed(shared, task, &mut outcome).await;
-    for id in unplaced {
+    for id in reading.unplaced {
         if !outcome.findings.iter().any(|it| it.criterion == id) {
             outcome
                 .unsettled
@@ -80,11 +69,31 @@ pub(crate) async fn judge(shared: &Shared<'_>, task: &Task<'_>, is_system_shared
     }
 }
 
+fn opening(shared: &Shared<'_>, task: &Task<'_>, is_system_shared: bool) -> Conversation {
+    let instructions = if task.criteria.is_empty() {
+        prompt::DESCRIBE
+    } else {
+        prompt::JUDGE
+    };
+    Conversation {
+        system: prompt::system(instructions, shared.plan, &task.criteria),
+        is_system_shared,
+        answer_schema: Some(schema::of_judging(task)),
+        messages: vec![Message::User(prompt::judging(shared, task))],
+        ..Conversation::default()
+    }
+}
+
 /// A finding that could not be checked leaves its criterion without a verdict.
 async fn keep_confirmed(shared: &Shared<'_>, task: &Task<'_>, outcome: &mut Outcome) -> Usage {
     let suspects = std::mem::take(&mut outcome.findings);
-    let lists_files = task.whole.is_some() || suspects.iter().any(|claim| claim.is_cross_file);
-    let verified = verify(shared, &suspects, lists_files).await;
+    let is_cross_file = task.whole.is_some() || suspects.iter().any(|claim| claim.is_cross_file);
+    let file_list = if is_cross_file {
+        FileList::Shown
+    } else {
+        FileList::Hidden
+    };
+    let verified = verify(shared, &suspects, file_list).await;
     for (claim, ruling) in suspects.into_iter().zip(verified.rulings) {
         match ruling {
             Ruling::Confirmed => outcome.findings.push(claim),

@@ -14,8 +14,8 @@ use crate::plan::Plan;
 use crate::task::Task;
 use crate::text::{clip, masked_and_clipped};
 
-/// Reads the answers of one conversation in turn. A repair can add to what was reported and move it,
-/// but not take it back: only the verifier refutes a finding.
+/// Reads the answers of one conversation in turn. A repair can add to what was reported and move
+/// it, but not take it back: only the verifier refutes a finding.
 pub(crate) struct Reader<'a> {
     plan: &'a Plan<'a>,
     task: &'a Task<'a>,
@@ -23,7 +23,8 @@ pub(crate) struct Reader<'a> {
     outcome: Option<Outcome>,
     /// The criteria of which any reply said that they are broken.
     accused: BTreeSet<CriterionId>,
-    /// For each criterion that had a finding with no place, how many it must have once that is mended.
+    /// For each criterion that had a finding with no place, how many it must have once that is
+    /// mended.
     reported: BTreeMap<CriterionId, usize>,
 }
 
@@ -155,7 +156,9 @@ impl<'a> Reader<'a> {
             let (word, why) = verdict.split_once(':').unwrap_or((verdict, ""));
             match word.trim().to_lowercase().as_str() {
                 "pass" => {}
-                "fail" => _ = self.accused.insert(criterion),
+                "fail" => {
+                    self.accused.insert(criterion);
+                }
                 "unknown" => {
                     let cause =
                         format!("the model could not tell: {}", masked_and_clipped(why, 300));
@@ -179,20 +182,26 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn notes(&self, notes: &Value) -> BTreeMap<String, String> {
-        let is_own = |path: &str| self.task.pieces.iter().any(|piece| piece.path() == path);
-        let read = |entry: &Value| {
-            let path = entry.get("path")?.as_str()?;
-            let note = entry.get("note")?.as_str()?;
-            is_own(path).then(|| (path.to_owned(), masked_and_clipped(note, 300)))
-        };
-        let entries = notes.as_array().into_iter().flatten();
-        entries.filter_map(read).collect()
+    /// The notes on the task's own files, by path.
+    fn notes(&self, entries: &Value) -> BTreeMap<String, String> {
+        let mut notes = BTreeMap::new();
+        for entry in entries.as_array().into_iter().flatten() {
+            if let Some(path) = entry.get("path").and_then(Value::as_str)
+                && let Some(note) = entry.get("note").and_then(Value::as_str)
+                && self.task.pieces.iter().any(|piece| piece.path() == path)
+            {
+                notes.insert(path.to_owned(), masked_and_clipped(note, 300));
+            }
+        }
+        notes
     }
 
     fn overview(&self, answer: Answer) -> Option<Overview> {
         let risk: Risk = parse_word(&answer.risk)?;
-        self.task.wants_overview().then(|| Overview {
+        if !self.task.wants_overview() {
+            return None;
+        }
+        Some(Overview {
             text: masked_and_clipped(&answer.overview, 4_000),
             risk,
             labels: answer.labels,

@@ -5,13 +5,15 @@
 //! [`packing::batches`] packs what is left into tasks.
 
 pub(crate) mod gaps;
+mod idle_paths;
 pub(crate) mod packing;
 pub(crate) mod paths;
 mod patterns;
 pub(crate) mod sizes;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use aicr_diff::{Content, FileChange, Kind, LEGACY_CURE};
 use aicr_results::{Criterion, CriterionId, Effective, Finding, Text};
@@ -23,6 +25,7 @@ use crate::plan::gaps::Gaps;
 use crate::plan::paths::PathFilter;
 use crate::plan::patterns::Scans;
 use crate::plan::sizes::{BATCH_BYTES, BYTES_PER_TOKEN, MAX_CRITERIA};
+use crate::text::masked_and_clipped;
 
 const NOT_AT_HAND: &str = "it moves into this criterion's reach, and its content is not at hand";
 const DELETED_UNREAD: &str = "deleted, and its old content is not at hand";
@@ -41,6 +44,7 @@ pub(crate) struct Plan<'a> {
     pub skipped: BTreeMap<&'a str, String>,
     pub notices: Vec<String>,
     scans: Scans<'a>,
+    masked_description: OnceLock<String>,
 }
 
 /// How many changed files a criterion covers.
@@ -82,7 +86,8 @@ impl<'a> Plan<'a> {
         let mut plan = Self::outline(change, effective).await;
         let scans = std::mem::take(&mut plan.scans);
         plan.pattern_findings = scans.run(&mut plan.gaps).await;
-        plan.note_idle_paths().await;
+        plan.notices
+            .extend(idle_paths::notices(change, &plan.criteria).await);
         plan
     }
 
@@ -102,12 +107,21 @@ impl<'a> Plan<'a> {
             skipped: BTreeMap::new(),
             notices: change.notices.clone(),
             scans: Scans::default(),
+            masked_description: OnceLock::new(),
         };
         let groups = plan.groups();
         for file in &change.files {
             plan.add(file, &groups).await;
         }
         plan
+    }
+
+    /// The author's title and description, with credentials masked.
+    pub fn masked_description(&self) -> &str {
+        self.masked_description.get_or_init(|| {
+            let text = format!("{}\n{}", self.change.title, self.change.description);
+            masked_and_clipped(&text, usize::MAX)
+        })
     }
 
     fn groups(&mut self) -> Vec<SamePaths<'a>> {
@@ -250,59 +264,6 @@ impl<'a> Plan<'a> {
 
     fn count_left_out(&mut self, criterion: &Criterion) {
         self.counts.entry(criterion.id).or_default().left_out += 1;
-    }
-
-    /// An entry that matches nothing would otherwise pass for ever unseen.
-    async fn note_idle_paths(&mut self) {
-        let idle = self.idle_paths().await;
-        for criterion in self.criteria.values() {
-            let entries: Vec<&str> = criterion
-                .paths
-                .iter()
-                .filter(|entry| idle.contains(entry))
-                .map(Text::as_str)
-                .collect();
-            if !entries.is_empty() {
-                self.notices.push(format!(
-                    "No file in the repository matches `{}`, in the paths of \"{}\".",
-                    entries.join("` or `"),
-                    criterion.title
-                ));
-            }
-        }
-    }
-
-    /// The entries of `paths` that match no file in the repository.
-    async fn idle_paths(&self) -> BTreeSet<&'a Text> {
-        let Some(snapshot) = &self.change.snapshot else {
-            return BTreeSet::new();
-        };
-        let mut entries = BTreeSet::new();
-        for criterion in self.criteria.values() {
-            entries.extend(&criterion.paths);
-        }
-        // The changed files are tried first, which usually spares listing all the others.
-        let mut idle = BTreeMap::new();
-        for entry in entries {
-            if let Ok(filter) = PathFilter::new(std::slice::from_ref(entry))
-                && filter.is_explicit()
-                && !self
-                    .change
-                    .files
-                    .iter()
-                    .any(|file| filter.covers(&file.path))
-            {
-                idle.insert(entry, filter);
-            }
-        }
-        if idle.is_empty() {
-            return BTreeSet::new();
-        }
-        let Ok(paths) = snapshot.paths().await else {
-            return BTreeSet::new();
-        };
-        idle.retain(|_, filter| !paths.iter().any(|path| filter.covers(path)));
-        idle.into_keys().collect()
     }
 
     pub fn estimated_tokens(&self) -> u64 {

@@ -84,11 +84,12 @@ fn cuts(document: &Document<'_>, max_bytes: usize) -> Vec<Range<usize>> {
     let mut start = 0;
     let mut bytes = 0;
     let mut seam = 0;
-    for (index, _, text) in document.lines(document.all()) {
+    for line in document.lines(document.all()) {
+        let index = line.index;
         let starts_hunk = hunks
             .binary_search_by_key(&index, |hunk| hunk.start)
             .is_ok();
-        if starts_hunk || (text.is_empty() && bytes > max_bytes / 2) {
+        if starts_hunk || (line.text.is_empty() && bytes > max_bytes / 2) {
             seam = index;
         }
         bytes += document.bytes(index..index + 1);
@@ -103,11 +104,21 @@ fn cuts(document: &Document<'_>, max_bytes: usize) -> Vec<Range<usize>> {
     ranges
 }
 
+/// A chance to put two neighbouring pieces into one run. The least is taken first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Join {
+    /// How many leading segments their paths share.
+    closeness: Reverse<usize>,
+    tie_break: u64,
+    /// The index of the second piece.
+    boundary: usize,
+}
+
 /// Joins neighbouring pieces into runs of at most `capacity` bytes, the most closely related first.
 ///
-/// A judgement is stored for a whole batch, so a push should disturb few of them. Filling batches from
-/// the start would move every boundary after the edit. Here the order of the joins depends on names
-/// alone, so an edit reaches only the runs beside it.
+/// A judgement is stored for a whole batch, so a push should disturb few of them. Filling batches
+/// from the start would move every boundary after the edit. Here the order of the joins depends on
+/// names alone, so an edit reaches only the runs beside it.
 fn related_runs<'p, 'a>(pieces: &'p [Piece<'a>], capacity: usize) -> Vec<&'p [Piece<'a>]> {
     let mut joins = vec![];
     let mut offsets = vec![0];
@@ -118,7 +129,11 @@ fn related_runs<'p, 'a>(pieces: &'p [Piece<'a>], capacity: usize) -> Vec<&'p [Pi
         part = if path == previous { part + 1 } else { 0 };
         if index > 0 {
             let tie_break = stable_hash(&format!("{part} {path}"));
-            joins.push((Reverse(shared_segments(previous, path)), tie_break, index));
+            joins.push(Join {
+                closeness: Reverse(shared_segments(previous, path)),
+                tie_break,
+                boundary: index,
+            });
         }
         offsets.push(offsets.last().unwrap_or(&0) + piece.bytes);
         previous = path;
@@ -127,10 +142,11 @@ fn related_runs<'p, 'a>(pieces: &'p [Piece<'a>], capacity: usize) -> Vec<&'p [Pi
 
     let offset = |index: usize| offsets.get(index).copied().unwrap_or(0);
     let mut boundaries: BTreeSet<usize> = (0..=pieces.len()).collect();
-    for (_, _, boundary) in joins {
+    for Join { boundary, .. } in joins {
         let start = boundaries.range(..boundary).next_back().copied();
         let end = boundaries.range(boundary + 1..).next().copied();
-        if let Some((start, end)) = start.zip(end)
+        if let Some(start) = start
+            && let Some(end) = end
             && offset(end) - offset(start) <= capacity
         {
             boundaries.remove(&boundary);
@@ -147,7 +163,8 @@ fn shared_segments(a: &str, b: &str) -> usize {
     pairs.take_while(|(a, b)| a == b).count()
 }
 
-/// Items in order, in as few runs of at most `capacity` as that allows. A heavier item gets its own.
+/// Items in order, in as few runs of at most `capacity` as that allows. A heavier item gets its
+/// own.
 pub(crate) fn fill<T>(
     items: impl IntoIterator<Item = T>,
     weight: impl Fn(&T) -> usize,

@@ -3,25 +3,26 @@
 use std::path::Path;
 
 use aicr_results::Text;
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use ignore::gitignore::{Gitignore, GitignoreBuilder, Glob};
 
 /// Says why `glob` cannot be an entry of `paths`.
 pub fn check_glob(glob: &str) -> Result<(), String> {
     // Each of these would match nothing, and so pass for ever.
-    if glob
-        .split('\\')
-        .skip(1)
-        .any(|rest| rest.starts_with(char::is_alphanumeric))
-    {
+    let mut after_backslashes = glob.split('\\').skip(1);
+    if after_backslashes.any(|rest| rest.starts_with(char::is_alphanumeric)) {
         return Err("has a backslash; separate folders with `/`".to_owned());
-    } else if glob.contains(", ") || (glob.contains(",*") && !glob.contains('{')) {
+    }
+    if glob.contains(", ") || (glob.contains(",*") && !glob.contains('{')) {
         return Err("looks like a list; write each pattern as an entry of its own".to_owned());
     }
-    match PathFilter::new(&[glob.parse().map_err(|_| "is blank")?])?.globs.len() {
-        1 if !glob.trim().contains('\n') => Ok(()),
-        _ => Err("is not one pattern; write a leading `#` as `\\#`, and each pattern as an entry of its own"
-            .to_owned()),
+    let entry: Text = glob.parse().map_err(|_| "is blank")?;
+    let filter = PathFilter::new(&[entry])?;
+    if filter.globs.len() != 1 || glob.trim().contains('\n') {
+        let problem = "is not one pattern; write a leading `#` as `\\#`, and each pattern as an \
+                       entry of its own";
+        return Err(problem.to_owned());
     }
+    Ok(())
 }
 
 /// Gitignore patterns, where the last entry that matches a file or one of its folders decides.
@@ -32,13 +33,6 @@ pub(crate) struct PathFilter {
 
 impl PathFilter {
     pub fn new(paths: &[Text]) -> Result<Self, String> {
-        let anchored = |entry: &str| {
-            entry.replacen(
-                "./",
-                "/",
-                usize::from(entry.trim_start_matches('!').starts_with("./")),
-            )
-        };
         let entries: Vec<String> = paths.iter().map(|entry| anchored(entry.trim())).collect();
         let mut builder = GitignoreBuilder::new("");
         builder.allow_unclosed_class(false);
@@ -59,18 +53,32 @@ impl PathFilter {
     }
 
     pub fn covers(&self, path: &str) -> bool {
-        let places = Path::new(path)
-            .ancestors()
-            .enumerate()
-            .filter(|(_, place)| !place.as_os_str().is_empty());
-        let matches = places
-            .filter_map(|(depth, place)| self.globs.matched(place, depth > 0).inner().copied());
-        let last = matches.max_by_key(|glob| {
+        let mut matches = vec![];
+        for (depth, place) in Path::new(path).ancestors().enumerate() {
+            if !place.as_os_str().is_empty() {
+                let is_folder = depth > 0;
+                matches.extend(self.globs.matched(place, is_folder).inner().copied());
+            }
+        }
+        let position = |glob: &&Glob| {
             self.entries
                 .iter()
                 .rposition(|entry| entry == glob.original())
-        });
-        last.map_or(!self.is_explicit(), |glob| !glob.is_whitelist())
+        };
+        match matches.into_iter().max_by_key(position) {
+            // Gitignore's whitelist is the entries that start with `!`.
+            Some(last) => !last.is_whitelist(),
+            None => !self.is_explicit(),
+        }
+    }
+}
+
+/// People write the root as `./`, and gitignore writes it as `/`.
+fn anchored(entry: &str) -> String {
+    if entry.trim_start_matches('!').starts_with("./") {
+        entry.replacen("./", "/", 1)
+    } else {
+        entry.to_owned()
     }
 }
 
@@ -78,39 +86,31 @@ impl PathFilter {
 mod tests {
     use super::*;
 
+    fn covered(entries: &[&str]) -> Vec<&'static str> {
+        let entries: Vec<Text> = entries.iter().map(|entry| entry.parse().unwrap()).collect();
+        let filter = PathFilter::new(&entries).unwrap();
+        let mut paths = vec!["a.py", "src/a.py", "src/b.rs", "tests/a.py"];
+        paths.retain(|path| filter.covers(path));
+        paths
+    }
+
     #[test]
     fn the_last_matching_entry_decides() {
-        let covered = |entries: &[&str]| {
-            let filter = PathFilter::new(
-                &entries
-                    .iter()
-                    .map(|entry| entry.parse().unwrap())
-                    .collect::<Vec<_>>(),
-            )
-            .unwrap();
-            ["a.py", "src/a.py", "src/b.rs", "tests/a.py"]
-                .into_iter()
-                .filter(|path| filter.covers(path))
-                .collect::<Vec<_>>()
-        };
         assert_eq!(covered(&["*.py", "!tests/"]), ["a.py", "src/a.py"]);
         assert_eq!(covered(&["!src"]), ["a.py", "tests/a.py"]);
         assert_eq!(
             covered(&["./src/", "!*.py", "/a.{py,rs} "]),
             ["a.py", "src/b.rs"]
         );
-        assert_eq!(
-            [
-                "a[",
-                "#a",
-                "a\nb",
-                "src\\a.py",
-                "*.py, *.js",
-                "src/**",
-                "\\#a"
-            ]
-            .map(|glob| check_glob(glob).is_ok()),
-            [false, false, false, false, false, true, true]
-        );
+    }
+
+    #[test]
+    fn an_entry_must_be_one_pattern_that_can_match() {
+        for glob in ["a[", "#a", "a\nb", "src\\a.py", "*.py, *.js"] {
+            assert!(check_glob(glob).is_err(), "{glob:?} was accepted");
+        }
+        for glob in ["src/**", "\\#a"] {
+            assert_eq!(check_glob(glob), Ok(()), "{glob:?}");
+        }
     }
 }

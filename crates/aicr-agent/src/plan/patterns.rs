@@ -16,7 +16,12 @@ const TOO_SLOW: &str = "the pattern took over a minute; simplify it, or narrow i
 
 /// The files that each pattern criterion has to match.
 #[derive(Default)]
-pub(crate) struct Scans<'a>(BTreeMap<CriterionId, (&'a Criterion, Vec<Arc<Added>>)>);
+pub(crate) struct Scans<'a>(BTreeMap<CriterionId, Scan<'a>>);
+
+struct Scan<'a> {
+    criterion: &'a Criterion,
+    files: Vec<Arc<Added>>,
+}
 
 /// The added lines of one file.
 struct Added {
@@ -44,8 +49,11 @@ impl<'a> Scans<'a> {
         });
         for criterion in criteria {
             if criterion.pattern.is_some() {
-                let (_, files) = self.0.entry(criterion.id).or_insert((criterion, vec![]));
-                files.push(Arc::clone(&added));
+                let scan = self.0.entry(criterion.id).or_insert(Scan {
+                    criterion,
+                    files: vec![],
+                });
+                scan.files.push(Arc::clone(&added));
             }
         }
     }
@@ -56,7 +64,7 @@ impl<'a> Scans<'a> {
 
     async fn run_within(self, patience: Duration, gaps: &mut Gaps) -> Vec<Finding> {
         let mut findings = vec![];
-        for (criterion, files) in self.0.into_values() {
+        for Scan { criterion, files } in self.0.into_values() {
             let give_up = |gaps: &mut Gaps, cause: &str| {
                 for file in &files {
                     gaps.add(criterion.id, cause, Some(&file.path));
@@ -115,7 +123,10 @@ async fn scan(
 /// Whether a line that is not UTF-8 matches in any encoding that it might be in. If it matches in
 /// none, the pattern can pass with no guess.
 fn may_match(criterion: &Criterion, legacy: &LegacyText, line: u32) -> bool {
-    let (Some(pattern), Some(bytes)) = (&criterion.pattern, legacy.lines.get(&line)) else {
+    let Some(pattern) = &criterion.pattern else {
+        return false;
+    };
+    let Some(bytes) = legacy.lines.get(&line) else {
         return false;
     };
     // Any accent is some Chinese or Cyrillic letter in another encoding, so a class of such letters
@@ -145,7 +156,8 @@ fn matching_part<'t>(criterion: &Criterion, line: &'t str) -> Option<&'t str> {
         .find(|text| pattern.matches(text).next().is_some())
 }
 
-/// The message never repeats the match, which may be a secret of a form that only this pattern knows.
+/// The message never repeats the match, which may be a secret of a form that only this pattern
+/// knows.
 fn finding(criterion: &Criterion, path: &str, line: &Line) -> Option<Finding> {
     let pattern = criterion.pattern.as_ref()?;
     let text = matching_part(criterion, &line.text)?;
@@ -178,57 +190,55 @@ mod tests {
         criterion
     }
 
+    /// Matches `criteria` against a new file that holds `text`.
     async fn run(
-        criteria: &[&Criterion],
+        criteria: &[Criterion],
         text: &str,
         patience: Duration,
-    ) -> (Vec<Finding>, String) {
+        gaps: &mut Gaps,
+    ) -> Vec<Finding> {
         let mut scans = Scans::default();
-        let mut gaps = Gaps::default();
-        scans.add(&FileChange::default().as_added(text), criteria);
-        let findings = scans.run_within(patience, &mut gaps).await;
-        (findings, format!("{gaps:?}"))
+        let file = FileChange::default().as_added(text);
+        scans.add(&file, &Vec::from_iter(criteria));
+        scans.run_within(patience, gaps).await
+    }
+
+    fn causes(gaps: &Gaps) -> Vec<&String> {
+        gaps.iter().flat_map(|(_, causes)| causes.keys()).collect()
     }
 
     #[tokio::test]
     async fn a_pattern_that_runs_out_of_time_leaves_a_gap() {
         let text = format!("{}\n", "a".repeat(500)).repeat(20_000);
-        let (findings, rest) =
-            run(&[&criterion(1, r"(a{0,50}\B){50}b")], &text, Duration::ZERO).await;
-        assert!(
-            findings.is_empty() && rest.contains("simplify it"),
-            "{rest}"
+        let criteria = [criterion(1, r"(a{0,50}\B){50}b")];
+        let mut gaps = Gaps::default();
+        let findings = run(&criteria, &text, Duration::ZERO, &mut gaps).await;
+        assert_eq!(findings, []);
+        assert_eq!(
+            causes(&gaps),
+            ["the pattern took over a minute; simplify it, or narrow its `paths`"]
         );
     }
 
     #[tokio::test]
     async fn past_the_limit_every_criterion_still_gets_a_finding() {
         let text = "x\n".repeat(MAX_FINDINGS + 1) + "y\n";
-        let (findings, rest) = run(
-            &[&criterion(1, "x"), &criterion(2, "y")],
-            &text,
-            Duration::MAX,
-        )
-        .await;
-        assert_eq!(
-            (findings.len(), findings.last().unwrap().criterion_id.get()),
-            (MAX_FINDINGS + 1, 2)
-        );
-        assert_eq!(rest.matches("past the limit").count(), 1);
+        let criteria = [criterion(1, "x"), criterion(2, "y")];
+        let mut gaps = Gaps::default();
+        let findings = run(&criteria, &text, Duration::MAX, &mut gaps).await;
+        assert_eq!(findings.len(), MAX_FINDINGS + 1);
+        assert_eq!(findings.last().unwrap().criterion_id.get(), 2);
+        assert_eq!(causes(&gaps), ["past the limit of 100,000 findings"]);
     }
 
     #[tokio::test]
     async fn a_match_behind_a_byte_order_mark_is_found_and_hidden() {
-        let (findings, _) = run(
-            &[&criterion(1, "^pin[0-9]+$")],
-            "\u{feff}pin1234\nok\rpin5678\r\n",
-            Duration::MAX,
-        )
-        .await;
+        let text = "\u{feff}pin1234\nok\rpin5678\r\n";
+        let criteria = [criterion(1, "^pin[0-9]+$")];
+        let findings = run(&criteria, text, Duration::MAX, &mut Gaps::default()).await;
         assert_eq!(findings.len(), 2);
-        assert!(
-            findings.iter().all(|finding| !finding.code.contains("pin")),
-            "{findings:?}"
-        );
+        for finding in findings {
+            assert!(!finding.code.contains("pin"), "{finding:?}");
+        }
     }
 }

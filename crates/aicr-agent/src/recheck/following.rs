@@ -1,6 +1,6 @@
 //! Finds an earlier finding's code in a later version of the change.
 
-use aicr_diff::{Content, LineKind};
+use aicr_diff::Content;
 
 use crate::anchor::quote::find_quote;
 use crate::change::document::Document;
@@ -14,7 +14,8 @@ pub(crate) fn follow(plan: &Plan<'_>, finding: &Claim) -> Option<Claim> {
         if matches!(own.file.content, Content::Unreadable(_)) {
             return Some(finding.clone());
         }
-        // Only a finding that another file causes can lie in a file that its criterion does not read.
+        // Only a finding that another file causes can lie in a file that its criterion does not
+        // read.
         if !finding.is_cross_file && !own.criteria.contains(&finding.criterion) {
             return None;
         }
@@ -45,7 +46,7 @@ fn in_another_file(plan: &Plan<'_>, finding: &Claim) -> Option<Claim> {
     };
     let changes_that_line = |document: &&Document<'_>| {
         let mut lines = document.lines(document.all());
-        lines.any(|(_, line, text)| line.kind != LineKind::Context && text.trim() == first_line)
+        lines.any(|line| line.is_changed() && line.text.trim() == first_line)
     };
     candidates
         .filter(changes_that_line)

@@ -4,7 +4,7 @@
 //! | What has changed since | The finding |
 //! |---|---|
 //! | Its own code, or its criterion | Is not shown. |
-//! | Its evidence: a file that was shown with it, or a look-up | Is put to the model as a question. |
+//! | Its evidence: a file shown with it, or a look-up | Is put to the model as a question. |
 //! | Something else, such as the description | Stands unless the verifier refutes it. |
 //! | Nothing, or a look-up cannot be replayed | Stands. |
 //!
@@ -20,6 +20,7 @@ use aicr_results::CriterionId;
 
 use crate::claim::{Claim, Places, criteria_of};
 use crate::conversation::evidence::{Comparison, Evidence, revision, whole_change_digest};
+use crate::conversation::prompt::FileList;
 use crate::conversation::shared::Shared;
 use crate::digest::digest;
 use crate::ledger::Ledger;
@@ -63,8 +64,8 @@ pub(crate) async fn recheck(
     in_doubt
 }
 
-/// What the next review should know: the ledger's findings, those `in_doubt` on which the model gave
-/// no verdict, and the `earlier` ones that were not this review's to decide.
+/// What the next review should know: the ledger's findings, those `in_doubt` on which the model
+/// gave no verdict, and the `earlier` ones that were not this review's to decide.
 pub(crate) fn standing(
     plan: &Plan<'_>,
     setup: &str,
@@ -112,7 +113,8 @@ fn under_other_settings(plan: &Plan<'_>, group: &StandingGroup) -> StandingGroup
     others
 }
 
-/// The group's findings whose code is still there and which the ledger lacks, at their present places.
+/// The group's findings whose code is still there and which the ledger lacks, at their present
+/// places.
 fn overlooked(
     plan: &Plan<'_>,
     judged: &BTreeSet<CriterionId>,
@@ -137,19 +139,24 @@ fn overlooked(
     findings
 }
 
-/// They were confirmed on evidence that holds, so a verifier that cannot be reached takes none away.
+/// They were confirmed on evidence that holds, so a verifier that cannot be reached takes none
+/// away.
 async fn keep_unless_refuted(
     shared: &Shared<'_>,
     findings: Vec<Claim>,
     mut evidence: Evidence,
     ledger: &mut Ledger,
 ) {
-    let verified = verify(shared, &findings, true).await;
+    let verified = verify(shared, &findings, FileList::Shown).await;
     ledger.charge(&criteria_of(&findings), verified.usage);
     evidence.join(verified.evidence);
-    let ruled = findings.into_iter().zip(verified.rulings);
-    let kept = ruled.filter(|(_, ruling)| *ruling != Ruling::Refuted);
-    ledger.enter_findings(kept.map(|(finding, _)| finding).collect(), evidence);
+    let mut kept = vec![];
+    for (finding, ruling) in findings.into_iter().zip(verified.rulings) {
+        if ruling != Ruling::Refuted {
+            kept.push(finding);
+        }
+    }
+    ledger.enter_findings(kept, evidence);
 }
 
 fn wordings(plan: &Plan<'_>, findings: &[Claim]) -> BTreeMap<CriterionId, String> {

@@ -20,11 +20,11 @@ use crate::stored::cache::Cache;
 const MAX_UNPACKED_BYTES: u64 = 16 << 20;
 
 /// In place of a confidential message. A later conversation is shown this.
-const WITHHELD: &str = "This code breaks the criterion. The reason came from an MCP tool and is not \
-                        repeated here, so use the tools to judge the code afresh.";
+const WITHHELD: &str = "This code breaks the criterion. The reason came from an MCP tool and is \
+                        not repeated here, so use the tools to judge the code afresh.";
 
-/// The findings that stand after a review, each with what it rests on. Its JSON is stored, so a later
-/// version must still read it.
+/// The findings that stand after a review, each with what it rests on. Its JSON is stored, so a
+/// later version must still read it.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Standing {
     pub(crate) groups: Vec<StandingGroup>,
@@ -53,8 +53,9 @@ impl Standing {
         }
     }
 
-    /// As base64 of at most `max_bytes`, to be kept on a pull request. If it does not fit whole, the
-    /// evidence goes first, and then findings, evenly from each criterion. `None` if nothing stands.
+    /// As base64 of at most `max_bytes`, to be kept on a pull request. If it does not fit whole,
+    /// the evidence goes first, and then findings, evenly from each criterion. `None` if nothing
+    /// stands.
     pub fn to_memo(&self, max_bytes: usize, is_public: bool) -> Option<String> {
         let mut standing = self.clone();
         if is_public {
@@ -114,8 +115,16 @@ impl Standing {
         has_reduced
     }
 
-    /// One finding keeps a check red, so each criterion's first comes before any criterion's second.
+    /// One finding keeps a check red, so each criterion's first comes before any criterion's
+    /// second.
     fn keep_findings(&mut self, count: usize) {
+        struct Ranked {
+            /// How many findings of its criterion come before it.
+            rank: usize,
+            group: usize,
+            finding: Claim,
+        }
+
         let mut seen: BTreeMap<Option<String>, usize> = BTreeMap::new();
         let mut ranked = vec![];
         for (index, group) in self.groups.iter_mut().enumerate() {
@@ -123,14 +132,18 @@ impl Standing {
                 // Two jobs may give one id to different criteria.
                 let wording = group.criteria.get(&finding.criterion).cloned();
                 let rank = seen.entry(wording).or_default();
-                ranked.push((*rank, index, finding));
+                ranked.push(Ranked {
+                    rank: *rank,
+                    group: index,
+                    finding,
+                });
                 *rank += 1;
             }
         }
-        ranked.sort_by_key(|(rank, ..)| *rank);
-        for (_, index, finding) in ranked.into_iter().take(count) {
-            if let Some(group) = self.groups.get_mut(index) {
-                group.findings.push(finding);
+        ranked.sort_by_key(|ranked| ranked.rank);
+        for kept in ranked.into_iter().take(count) {
+            if let Some(group) = self.groups.get_mut(kept.group) {
+                group.findings.push(kept.finding);
             }
         }
         self.groups.retain(|group| !group.findings.is_empty());

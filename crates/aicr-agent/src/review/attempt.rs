@@ -1,4 +1,5 @@
-//! The steps of a review at one size of context: judge the batches, conclude, recheck earlier findings.
+//! The steps of a review at one size of context: judge the batches, conclude, recheck earlier
+//! findings.
 
 use std::collections::BTreeSet;
 
@@ -13,13 +14,20 @@ use crate::ledger::Ledger;
 use crate::options::Progress;
 use crate::plan::packing;
 use crate::recheck::standing::{Standing, StandingGroup};
-use crate::stored::{Memory, Recalled};
+use crate::stored::{Judgements, Recalled};
 use crate::task::Task;
 use crate::{conclude, recheck};
 
+/// What the stages came to.
+pub(crate) struct Attempted {
+    pub ledger: Ledger,
+    /// The findings that stand afterwards.
+    pub standing: Standing,
+}
+
 pub(crate) struct Attempt<'a> {
     shared: &'a Shared<'a>,
-    memory: &'a Memory<'a>,
+    stored: &'a Judgements<'a>,
     on_progress: &'a (dyn Fn(Progress) + Sync),
     ledger: Ledger,
     progress: Progress,
@@ -30,13 +38,13 @@ pub(crate) struct Attempt<'a> {
 impl<'a> Attempt<'a> {
     pub fn new(
         shared: &'a Shared<'a>,
-        memory: &'a Memory<'a>,
+        stored: &'a Judgements<'a>,
         on_progress: &'a (dyn Fn(Progress) + Sync),
         ledger: Ledger,
     ) -> Self {
         Self {
             shared,
-            memory,
+            stored,
             on_progress,
             ledger,
             progress: Progress::default(),
@@ -44,7 +52,7 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    pub async fn run(mut self, earlier: &Standing) -> (Ledger, Standing) {
+    pub async fn run(mut self, earlier: &Standing) -> Attempted {
         let shared = self.shared;
         let batches = packing::batches(shared.plan, shared.sizes, &mut self.ledger.gaps);
         let combined = match batches.as_slice() {
@@ -64,11 +72,14 @@ impl<'a> Attempt<'a> {
             }
         }
 
-        let setup = &self.memory.setup;
+        let setup = &self.stored.setup;
         let in_doubt = recheck::recheck(shared, setup, earlier, &mut self.ledger).await;
         self.ask_again(&in_doubt).await;
         let standing = recheck::standing(shared.plan, setup, &self.ledger, in_doubt, earlier);
-        (self.ledger, standing)
+        Attempted {
+            ledger: self.ledger,
+            standing,
+        }
     }
 
     async fn ask_again(&mut self, in_doubt: &[StandingGroup]) {
@@ -101,7 +112,7 @@ impl<'a> Attempt<'a> {
     /// Enters what is stored about `task`, and leaves it the rest.
     async fn recall(&mut self, task: &mut Task<'a>) {
         let mut session = Session::new(self.shared);
-        let recalled = self.memory.recall(task, &mut session).await;
+        let recalled = self.stored.recall(task, &mut session).await;
         if session.usage.total() > 0 {
             self.ledger
                 .charge(&self.concerned(&task.criteria), session.usage);
@@ -136,9 +147,13 @@ impl<'a> Attempt<'a> {
                 .any(NoAnswer::calls_for_smaller_batches);
             // What was confirmed before a conversation broke off is not thrown away with it.
             let has_findings = !judged.outcome.findings.is_empty();
-            match task.halves().filter(|_| is_too_much && !has_findings) {
-                Some(halves) => smaller_tasks.extend(halves),
-                None => self.finish(task, judged).await,
+            if is_too_much
+                && !has_findings
+                && let Some(halves) = task.halves()
+            {
+                smaller_tasks.extend(halves);
+            } else {
+                self.finish(task, judged).await;
             }
             self.progress.done += 1;
             (self.on_progress)(self.progress);
@@ -150,7 +165,7 @@ impl<'a> Attempt<'a> {
         let Judged {
             outcome, failure, ..
         } = judged;
-        if let Err(error) = self.memory.remember(task, &outcome).await {
+        if let Err(error) = self.stored.remember(task, &outcome).await {
             self.ledger.notice(format!(
                 "Judgements could not be stored ({}), so the next review pays again.",
                 error.kind()
@@ -162,7 +177,9 @@ impl<'a> Attempt<'a> {
             self.ledger.conversations.with_lookups += u32::from(has_looked_up);
             self.has_answer = true;
         }
-        if let Some(failure) = failure.filter(|_| task.criteria.is_empty()) {
+        if let Some(failure) = failure
+            && task.criteria.is_empty()
+        {
             // The cause may quote the model.
             self.ledger.notice(if outcome.evidence.is_confidential {
                 "There is no overview.".to_owned()

@@ -14,30 +14,33 @@ use crate::options::{Connectors, Options};
 use crate::plan::Plan;
 use crate::plan::sizes::Sizes;
 use crate::recheck::standing::Standing;
-use crate::review::attempt::Attempt;
-use crate::stored::{Memory, habit};
+use crate::review::attempt::{Attempt, Attempted};
+use crate::stored::{Judgements, habit};
 
 /// A server that says it read fewer tokens than this is not telling us its context.
 const LEAST_CONTEXT_TOKENS: usize = 4_000;
 
-/// What the model makes of the plan, and the findings that stand afterwards.
+/// What the model makes of the plan.
 pub(crate) async fn judge_all(
     plan: &Plan<'_>,
     options: &Options<'_>,
     earlier: &Standing,
-) -> (Ledger, Standing) {
+) -> Attempted {
     if plan.documents.to_judge().next().is_none() {
-        return (Ledger::new(plan), earlier.clone());
+        return Attempted {
+            ledger: Ledger::new(plan),
+            standing: earlier.clone(),
+        };
     }
     let connectors = match &options.connectors {
         Ok(connectors) => connectors,
-        Err(cause) => return (unjudged(plan, cause), earlier.clone()),
+        Err(cause) => return unjudged(plan, cause, earlier.clone()),
     };
-    let (ledger, standing) = judge_with(plan, connectors, options, earlier).await;
+    let attempted = judge_with(plan, connectors, options, earlier).await;
     if let Some(cache) = options.cache {
         cache.storage.tidy();
     }
-    (ledger, standing)
+    attempted
 }
 
 async fn judge_with(
@@ -45,13 +48,13 @@ async fn judge_with(
     connectors: &Connectors<'_>,
     options: &Options<'_>,
     earlier: &Standing,
-) -> (Ledger, Standing) {
+) -> Attempted {
     let model = connectors.model;
-    let memory = Memory::new(options.cache, plan, model, &connectors.mcp_servers);
+    let stored = Judgements::new(options.cache, plan, model, &connectors.mcp_servers);
     let tools = Tools::new(plan, &connectors.mcp_servers);
     let default_budget = Budget::new(Budget::default_limit(plan.estimated_tokens()));
-    let assumed = memory.context_tokens(model.context_tokens()).await;
-    let habit_key = habit::key(plan, &memory.setup);
+    let assumed = stored.context_tokens(model.context_tokens()).await;
+    let habit_key = habit::key(plan, &stored.setup);
     let expects_lookups = habit::expects_lookups(options.cache, &habit_key).await;
 
     let mut context = assumed;
@@ -69,31 +72,31 @@ async fn judge_with(
         };
         let mut ledger = Ledger::new(plan);
         ledger.usage = usage;
-        let attempt = Attempt::new(&shared, &memory, options.on_progress, ledger);
-        let (mut ledger, standing) = attempt.run(&earlier).await;
+        let attempt = Attempt::new(&shared, &stored, options.on_progress, ledger);
+        let mut attempted = attempt.run(&earlier).await;
 
         let halted = shared.halted.get();
         if let Some(ModelError::TooLong { read_tokens }) = halted {
             context = smaller_context(context, *read_tokens);
-            usage = ledger.usage;
+            usage = attempted.ledger.usage;
             // Smaller batches must not lose what the larger ones found.
-            earlier = standing;
+            earlier = attempted.standing;
             continue;
         }
         if context < assumed {
-            // If this is not stored, the next review only finds it out again.
-            let _ = memory
+            stored
                 .remember_context_tokens(model.context_tokens(), context)
                 .await;
         }
+        let ledger = &mut attempted.ledger;
         habit::learn(options.cache, &habit_key, ledger.conversations).await;
         ledger.outage = matches!(halted, Some(ModelError::Unavailable(_))) || tools.had_an_outage();
-        return (ledger, standing);
+        return attempted;
     }
     let cause = ModelError::TooLong { read_tokens: None };
-    let mut ledger = unjudged(plan, &cause.to_string());
-    ledger.usage = usage;
-    (ledger, earlier)
+    let mut attempted = unjudged(plan, &cause.to_string(), earlier);
+    attempted.ledger.usage = usage;
+    attempted
 }
 
 /// What every judging conversation sends, whatever its files and criteria.
@@ -114,7 +117,8 @@ fn smaller_context(context: usize, read_tokens: Option<u64>) -> usize {
         .unwrap_or(context / 2)
 }
 
-fn unjudged(plan: &Plan<'_>, cause: &str) -> Ledger {
+/// The model judges nothing, so all that it should read is a gap, and the `earlier` findings stand.
+fn unjudged(plan: &Plan<'_>, cause: &str, earlier: Standing) -> Attempted {
     let mut ledger = Ledger::new(plan);
     for document in plan.documents.to_judge() {
         for criterion in &document.criteria {
@@ -123,5 +127,8 @@ fn unjudged(plan: &Plan<'_>, cause: &str) -> Ledger {
                 .add(*criterion, cause, Some(&document.file.path));
         }
     }
-    ledger
+    Attempted {
+        ledger,
+        standing: earlier,
+    }
 }

@@ -23,7 +23,8 @@ pub fn review<'a>(
 ) -> BoxFuture<'a, Review> {
     Box::pin(async move {
         let earlier = Standing::default();
-        review_again(change, effective, options, &earlier).await.0
+        let (review, _standing) = review_again(change, effective, options, &earlier).await;
+        review
     })
 }
 
@@ -39,18 +40,21 @@ pub fn review_again<'a>(
         let plan = Plan::new(change, effective).await;
         let (judging, judged) = tokio::sync::oneshot::channel::<()>();
         let judge = async {
-            let _judging = judging;
-            fitting::judge_all(&plan, options, earlier).await
+            let attempted = fitting::judge_all(&plan, options, earlier).await;
+            // This tells blame that its time is up.
+            drop(judging);
+            attempted
         };
         let blame = async {
-            match options.suggest_reviewers {
-                true => reviewers::suggest(change, options.cache, judged).await,
-                false => vec![],
+            if options.suggest_reviewers {
+                reviewers::suggest(change, options.cache, judged).await
+            } else {
+                vec![]
             }
         };
-        let ((ledger, standing), reviewers) = tokio::join!(judge, blame);
-        let judgement = ledger.into_judgement(&plan, reviewers);
-        (Review::conclude(effective, judgement), standing)
+        let (attempted, reviewers) = tokio::join!(judge, blame);
+        let judgement = attempted.ledger.into_judgement(&plan, reviewers);
+        (Review::conclude(effective, judgement), attempted.standing)
     })
 }
 

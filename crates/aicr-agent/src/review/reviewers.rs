@@ -16,6 +16,7 @@ use crate::stored::cache::Cache;
 
 const MAX_REVIEWERS: usize = 3;
 const MAX_FILES: usize = 40;
+const MAX_RANGES: usize = 1_000;
 /// Blame gets as long as the model takes, and this long at least.
 const LEAST_TIME: Duration = Duration::from_secs(2);
 const YEAR: f64 = 365.0 * 24.0 * 3_600.0;
@@ -44,16 +45,8 @@ pub(crate) async fn suggest(
         return vec![];
     };
 
-    let mut files: Vec<&FileChange> = change
-        .files
-        .iter()
-        .filter(|file| change.left_out(&file.path).is_none())
-        .collect();
-    files.retain(|file| file.old_path().is_some() && !file.lines.is_empty());
-    files.sort_by_cached_key(|file| Reverse(file.removed().count()));
-    let blames: Vec<_> = files
+    let blames: Vec<_> = files_to_blame(change)
         .into_iter()
-        .take(MAX_FILES)
         .map(|file| blame(snapshot, file))
         .collect();
     let out_of_time = async { tokio::join!(sleep(LEAST_TIME), judged) };
@@ -71,6 +64,21 @@ pub(crate) async fn suggest(
     reviewers
 }
 
+/// Those with a past, the ones that lose the most lines first.
+fn files_to_blame(change: &Change) -> Vec<&FileChange> {
+    let mut files = vec![];
+    for file in &change.files {
+        let has_old_lines = file.old_path().is_some() && !file.lines.is_empty();
+        if has_old_lines && change.left_out(&file.path).is_none() {
+            files.push(file);
+        }
+    }
+    files.sort_by_cached_key(|file| Reverse(file.removed().count()));
+    files.truncate(MAX_FILES);
+    files
+}
+
+/// A line of the base that the diff shows.
 struct Blamed<'a> {
     authorship: Authorship,
     path: &'a str,
@@ -78,105 +86,116 @@ struct Blamed<'a> {
 }
 
 async fn blame<'a>(snapshot: &Snapshot, file: &'a FileChange) -> Vec<Blamed<'a>> {
-    let old: Vec<u32> = file
+    let changed: BTreeSet<u32> = file.removed().map(|line| line.old).collect();
+    let old_path = file.old_path().unwrap_or(&file.path);
+    let authorships = snapshot.blame(old_path, &old_ranges(file)).await;
+    let mut lines = vec![];
+    for authorship in authorships.unwrap_or_default() {
+        lines.push(Blamed {
+            is_changed: changed.contains(&authorship.line),
+            authorship,
+            path: &file.path,
+        });
+    }
+    lines
+}
+
+/// The numbers of the base's lines that the diff shows.
+fn old_ranges(file: &FileChange) -> Vec<RangeInclusive<u32>> {
+    let old_lines = file
         .lines
         .iter()
-        .filter(|line| line.kind != LineKind::Added)
-        .map(|line| line.old)
-        .collect();
-    let runs = old
-        .chunk_by(|a, b| a + 1 == *b)
-        .filter_map(|run| Some(*run.first()?..=*run.last()?));
-    let ranges: Vec<RangeInclusive<u32>> = runs.take(1_000).collect();
-    let changed: BTreeSet<u32> = file.removed().map(|line| line.old).collect();
-    let lines = snapshot
-        .blame(file.old_path().unwrap_or(&file.path), &ranges)
-        .await
-        .unwrap_or_default();
-    let blamed = |authorship: Authorship| Blamed {
-        is_changed: changed.contains(&authorship.line),
-        authorship,
-        path: &file.path,
-    };
-    lines.into_iter().map(blamed).collect()
-}
-
-#[derive(Default)]
-struct Tally<'a> {
-    name: String,
-    commit: String,
-    score: f64,
-    changed: usize,
-    nearby: usize,
-    by_path: BTreeMap<&'a str, usize>,
-}
-
-/// A changed line counts three times a neighbouring one, and half as much for each year of its age.
-fn rank(mut lines: Vec<Blamed<'_>>, authors: &HashSet<String>) -> Vec<Reviewer> {
-    lines.retain(|line| {
-        !authors.contains(&line.authorship.author.email) && !is_bot(&line.authorship.author)
-    });
-    lines.sort_by_key(|line| (line.authorship.time, line.path, line.authorship.line));
-    let newest = lines.last().map_or(0, |line| line.authorship.time);
-    let mut tallies: BTreeMap<String, Tally<'_>> = BTreeMap::new();
-    for Blamed {
-        authorship:
-            Authorship {
-                author,
-                time,
-                commit,
-                ..
-            },
-        path,
-        is_changed,
-    } in lines
-    {
-        let tally = tallies.entry(author.email).or_default();
-        (tally.name, tally.commit) = (author.name, commit);
-        tally.score += if is_changed { 3.0 } else { 1.0 }
-            * 0.5_f64.powf(newest.saturating_sub(time) as f64 / YEAR);
-        *if is_changed {
-            &mut tally.changed
-        } else {
-            &mut tally.nearby
-        } += 1;
-        *tally.by_path.entry(path).or_default() += 1;
-    }
-    let mut ranked: Vec<_> = tallies.into_iter().collect();
-    ranked.sort_by(|(_, a), (_, b)| b.score.total_cmp(&a.score));
-    let reviewer = |(email, tally): (String, Tally<'_>)| Reviewer {
-        reason: reason(&tally),
-        name: tally.name,
-        email,
-        commit: tally.commit.parse().ok(),
-        login: None,
-    };
-    ranked
-        .into_iter()
-        .take(MAX_REVIEWERS)
-        .map(reviewer)
+        .filter(|line| line.kind != LineKind::Added);
+    let numbers: Vec<u32> = old_lines.map(|line| line.old).collect();
+    numbers
+        .chunk_by(|number, next| number + 1 == *next)
+        .filter_map(|run| Some(*run.first()?..=*run.last()?))
+        .take(MAX_RANGES)
         .collect()
 }
 
-fn reason(tally: &Tally<'_>) -> String {
-    let lines = match (tally.changed, tally.nearby) {
-        (0, nearby) => format!("{} near the change", count(nearby, "line")),
-        (changed, 0) => format!("{changed} of the changed lines"),
-        (changed, nearby) => format!("{changed} of the changed lines and {nearby} near them"),
-    };
-    let path = tally
-        .by_path
-        .iter()
-        .max_by_key(|(_, lines)| **lines)
-        .map_or("", |(path, _)| path);
-    format!(
-        "wrote {lines}, {}in `{path}`",
-        if tally.by_path.len() > 1 { "most " } else { "" }
-    )
+/// What one person wrote.
+#[derive(Default)]
+struct Tally<'a> {
+    /// The person as of their latest commit, and that commit.
+    person: Person,
+    commit: String,
+    score: f64,
+    changed_lines: usize,
+    nearby_lines: usize,
+    lines_by_path: BTreeMap<&'a str, usize>,
+}
+
+/// The best people to ask, apart from bots and the change's own `authors`.
+fn rank(mut lines: Vec<Blamed<'_>>, authors: &HashSet<String>) -> Vec<Reviewer> {
+    lines.retain(|line| {
+        let person = &line.authorship.author;
+        !authors.contains(&person.email) && !is_bot(person)
+    });
+    lines.sort_by_key(|line| (line.authorship.time, line.path, line.authorship.line));
+    let newest = lines.last().map_or(0, |line| line.authorship.time);
+    let mut by_email: BTreeMap<String, Tally<'_>> = BTreeMap::new();
+    for line in lines {
+        let email = line.authorship.author.email.clone();
+        by_email.entry(email).or_default().add(line, newest);
+    }
+    let mut tallies: Vec<Tally<'_>> = by_email.into_values().collect();
+    tallies.sort_by(|a, b| b.score.total_cmp(&a.score));
+    tallies.truncate(MAX_REVIEWERS);
+    tallies.into_iter().map(Tally::into_reviewer).collect()
+}
+
+impl<'a> Tally<'a> {
+    /// A changed line counts three times a neighbouring one, and half as much for each year by
+    /// which it is older than the `newest`.
+    fn add(&mut self, line: Blamed<'a>, newest: i64) {
+        let years = newest.saturating_sub(line.authorship.time) as f64 / YEAR;
+        let weight = 0.5_f64.powf(years);
+        if line.is_changed {
+            self.changed_lines += 1;
+            self.score += 3.0 * weight;
+        } else {
+            self.nearby_lines += 1;
+            self.score += weight;
+        }
+        *self.lines_by_path.entry(line.path).or_default() += 1;
+        self.person = line.authorship.author;
+        self.commit = line.authorship.commit;
+    }
+
+    fn into_reviewer(self) -> Reviewer {
+        Reviewer {
+            reason: self.reason(),
+            name: self.person.name,
+            email: self.person.email,
+            commit: self.commit.parse().ok(),
+            login: None,
+        }
+    }
+
+    fn reason(&self) -> String {
+        let lines = match (self.changed_lines, self.nearby_lines) {
+            (0, nearby) => format!("{} near the change", count(nearby, "line")),
+            (changed, 0) => format!("{changed} of the changed lines"),
+            (changed, nearby) => format!("{changed} of the changed lines and {nearby} near them"),
+        };
+        let busiest = self.lines_by_path.iter().max_by_key(|(_, lines)| **lines);
+        let path = busiest.map_or("", |(path, _)| path);
+        if self.lines_by_path.len() > 1 {
+            format!("wrote {lines}, most in `{path}`")
+        } else {
+            format!("wrote {lines}, in `{path}`")
+        }
+    }
 }
 
 fn is_bot(person: &Person) -> bool {
-    const BOT_WORDS: [&str; 6] = [
+    let mailbox = person.email.split('@').next().unwrap_or_default();
+    is_bot_name(&person.name.to_lowercase()) || is_bot_name(mailbox)
+}
+
+fn is_bot_name(name: &str) -> bool {
+    const NAMES: [&str; 6] = [
         "bot",
         "dependabot",
         "renovate",
@@ -184,16 +203,6 @@ fn is_bot(person: &Person) -> bool {
         "jenkins-ci",
         "github-actions",
     ];
-    let (name, mailbox) = (
-        person.name.to_lowercase(),
-        person.email.split('@').next().unwrap_or_default(),
-    );
-    let ends_as_bot = |text: &str| {
-        ["[bot]", "-bot", "_bot", " bot"]
-            .iter()
-            .any(|ending| text.ends_with(ending))
-    };
-    [name.as_str(), mailbox]
-        .iter()
-        .any(|text| BOT_WORDS.contains(text) || ends_as_bot(text))
+    const ENDINGS: [&str; 4] = ["[bot]", "-bot", "_bot", " bot"];
+    NAMES.contains(&name) || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }

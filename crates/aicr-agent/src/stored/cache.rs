@@ -47,7 +47,8 @@ impl Cache {
     }
 
     pub(crate) async fn get<T: DeserializeOwned>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(&self.storage.get(key).await.ok()??).ok()
+        let json = self.storage.get(key).await.ok().flatten()?;
+        serde_json::from_str(&json).ok()
     }
 
     pub(crate) async fn put(&self, key: String, entry: serde_json::Value) -> io::Result<()> {

@@ -1,8 +1,8 @@
 //! Learns whether a model tends to look things up under a set of criteria.
 //!
-//! Writing a prompt to the provider's cache costs a quarter more, and saves nine tenths if the model
-//! calls a tool and the prompt is sent again. Hunting for bugs nearly always takes look-ups, and
-//! checking a simple rule nearly never does, so earlier reviews say whether the write will pay.
+//! Writing a prompt to the provider's cache costs a quarter more, and saves nine tenths if the
+//! model calls a tool and the prompt is sent again. Hunting for bugs nearly always takes look-ups,
+//! and checking a simple rule nearly never does, so earlier reviews say whether the write will pay.
 
 use serde_json::json;
 
@@ -38,9 +38,12 @@ pub(crate) async fn expects_lookups(cache: Option<&Cache>, key: &str) -> bool {
 
 /// The latest review counts as much as all before it.
 pub(crate) async fn learn(cache: Option<&Cache>, key: &str, conversations: Conversations) {
-    let Some(cache) = cache.filter(|_| conversations.all > 0) else {
+    let Some(cache) = cache else {
         return;
     };
+    if conversations.all == 0 {
+        return;
+    }
     let latest = f64::from(conversations.with_lookups) / f64::from(conversations.all);
     let earlier: f64 = cache.get(key).await.unwrap_or(latest);
     // If this is not stored, the next review only costs a little more.

@@ -3,7 +3,7 @@
 //! The unit is a whole conversation. A verdict on one file may rest on any other text in the same
 //! prompt, and the model cannot be relied on to say so.
 //!
-//! The entry point is [`Memory::recall`], and [`Memory::remember`] is its counterpart.
+//! The entry point is [`Judgements::recall`], and [`Judgements::remember`] is its counterpart.
 
 pub(crate) mod cache;
 mod folder;
@@ -35,17 +35,18 @@ use crate::task::Task;
 /// Enough for a thousand criteria and their recent wordings.
 const MAX_JUDGEMENTS_PER_KEY: usize = 100;
 
-pub(crate) struct Memory<'a> {
+/// The stored judgements, as one review reads and writes them.
+pub(crate) struct Judgements<'a> {
     cache: Option<&'a Cache>,
     plan: &'a Plan<'a>,
     /// The digest of the model, the prompts and the tools.
     pub setup: String,
 }
 
-/// What one conversation said. The criteria are not part of the key that it is stored under, so that
-/// editing one of them does not put the verdicts of the others at risk.
+/// What one conversation said. The criteria are not part of the key that it is stored under, so
+/// that editing one of them does not put the verdicts of the others at risk.
 #[derive(Serialize, Deserialize)]
-struct Stored {
+struct StoredJudgement {
     /// The keys of the criteria that it settled.
     criteria: BTreeSet<String>,
     outcome: Outcome,
@@ -57,7 +58,7 @@ pub(crate) struct Recalled {
     pub outcome: Outcome,
 }
 
-impl<'a> Memory<'a> {
+impl<'a> Judgements<'a> {
     pub fn new(
         cache: Option<&'a Cache>,
         plan: &'a Plan<'a>,
@@ -84,23 +85,22 @@ impl<'a> Memory<'a> {
         }
     }
 
-    /// What is known about `task`, which is left with what is not. A judgement that was made without
-    /// tools counts only while the model has none, which `session` may have to find out.
+    /// What is known about `task`, which is left with what is not. A judgement that was made
+    /// without tools counts only while the model has none, which `session` may have to find out.
     pub async fn recall(&self, task: &mut Task<'_>, session: &mut Session<'_>) -> Vec<Recalled> {
         let Some(cache) = self.cache else {
             return vec![];
         };
-        let stored: Vec<Stored> = cache.reuse(&self.key(task)).await.unwrap_or_default();
+        let stored: Vec<StoredJudgement> = cache.reuse(&self.key(task)).await.unwrap_or_default();
         let mut recalled = vec![];
-        for Stored {
-            criteria: keys,
-            mut outcome,
-        } in stored.into_iter().rev()
-        {
+        for judgement in stored.into_iter().rev() {
             let mut criteria = task.criteria.clone();
-            criteria.retain(|id| keys.contains(&self.criterion_key(task, *id)));
+            criteria.retain(|id| judgement.criteria.contains(&self.criterion_key(task, *id)));
+            let mut outcome = judgement.outcome;
             outcome.retain_criteria(&criteria);
-            outcome.overview.take_if(|_| !task.wants_overview());
+            if !task.wants_overview() {
+                outcome.overview = None;
+            }
             let is_of_use = !criteria.is_empty() || outcome.overview.is_some();
             if !is_of_use || !self.holds(&outcome.evidence, session).await {
                 continue;
@@ -123,13 +123,16 @@ impl<'a> Memory<'a> {
 
     /// Stores what `outcome` settled.
     pub async fn remember(&self, task: &Task<'_>, outcome: &Outcome) -> io::Result<()> {
+        let Some(cache) = self.cache else {
+            return Ok(());
+        };
         let mut settled = task.criteria.clone();
         settled.retain(|id| !outcome.unsettled.contains_key(id));
         let has_news = !settled.is_empty() || outcome.overview.is_some();
-        let Some(cache) = self.cache.filter(|_| has_news) else {
+        if !has_news {
             return Ok(());
-        };
-        let mut newest = Stored {
+        }
+        let mut newest = StoredJudgement {
             criteria: settled
                 .iter()
                 .map(|id| self.criterion_key(task, *id))
@@ -139,13 +142,12 @@ impl<'a> Memory<'a> {
         newest.outcome.retain_criteria(&settled);
 
         let key = self.key(task);
-        let mut stored: Vec<Stored> = cache.get(&key).await.unwrap_or_default();
+        let mut stored: Vec<StoredJudgement> = cache.get(&key).await.unwrap_or_default();
         for older in &mut stored {
             older.criteria.retain(|key| !newest.criteria.contains(key));
-            older
-                .outcome
-                .overview
-                .take_if(|_| outcome.overview.is_some());
+            if outcome.overview.is_some() {
+                older.outcome.overview = None;
+            }
         }
         stored.retain(|older| !older.criteria.is_empty() || older.outcome.overview.is_some());
         stored.push(newest);
@@ -162,14 +164,10 @@ impl<'a> Memory<'a> {
         learnt.unwrap_or(configured)
     }
 
-    pub async fn remember_context_tokens(
-        &self,
-        configured: usize,
-        actual: usize,
-    ) -> io::Result<()> {
-        match self.cache {
-            Some(cache) => cache.put(self.context_key(configured), json!(actual)).await,
-            None => Ok(()),
+    pub async fn remember_context_tokens(&self, configured: usize, actual: usize) {
+        if let Some(cache) = self.cache {
+            // If this is not stored, the next review only finds it out again.
+            let _ = cache.put(self.context_key(configured), json!(actual)).await;
         }
     }
 

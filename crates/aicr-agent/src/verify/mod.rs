@@ -11,6 +11,7 @@ use serde::Deserialize;
 use crate::claim::{Claim, criteria_of};
 use crate::conversation::answer::extract;
 use crate::conversation::evidence::Evidence;
+use crate::conversation::prompt::FileList;
 use crate::conversation::session::Session;
 use crate::conversation::shared::Shared;
 use crate::conversation::{prompt, schema};
@@ -35,13 +36,16 @@ struct Answer {
     findings: BTreeMap<String, String>,
 }
 
-/// `lists_files` shows the model which files the whole change touches.
-pub(crate) async fn verify(shared: &Shared<'_>, findings: &[Claim], lists_files: bool) -> Verified {
+pub(crate) async fn verify(
+    shared: &Shared<'_>,
+    findings: &[Claim],
+    file_list: FileList,
+) -> Verified {
     if findings.is_empty() {
         return Verified::default();
     }
     let plan = shared.plan;
-    let question = prompt::verifying(shared, findings, lists_files);
+    let question = prompt::verifying(shared, findings, file_list);
     let conversation = Conversation {
         system: prompt::system(prompt::VERIFY, plan, &criteria_of(findings)),
         answer_schema: Some(schema::of_verifying(findings.len())),

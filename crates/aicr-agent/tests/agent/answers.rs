@@ -5,50 +5,49 @@ use aicr_results::Status::{Error, Failure, Success};
 
 use crate::*;
 
-fn remark(line: i64, quote: &str) -> Value {
-    json!({"criterion": 1, "path": "a.py", "line": line, "quote": quote, "message": "Wrong.", "severity": "high"})
+fn finding_at(line: i64, quote: &str) -> Value {
+    json!({
+        "criterion": 1,
+        "path": "a.py",
+        "line": line,
+        "quote": quote,
+        "message": "Wrong.",
+        "severity": "high",
+    })
 }
 
 async fn review_with(text: &str, findings: Vec<Value>) -> Review {
     let server = judging(move |prompt, _| Answer::json(prompt.answer(findings.clone())));
-    review(
-        &adding(&[("a.py", text)]).await,
-        &criteria(2),
-        &server.model(),
-    )
-    .await
+    let change = adding(&[("a.py", text)]).await;
+    review(&change, &criteria(2), &server.model()).await
 }
 
 #[tokio::test]
 async fn a_small_clean_change_takes_one_call() {
     let server = FakeModel::flagging("BAD");
-    let review = review(
-        &adding(&[("a.py", "x"), ("b.py", "y")]).await,
-        &criteria(10),
-        &server.model(),
-    )
-    .await;
+    let change = adding(&[("a.py", "x"), ("b.py", "y")]).await;
+    let review = review(&change, &criteria(10), &server.model()).await;
+
+    assert_eq!(statuses(&review), [Success; 10]);
+    assert_eq!(review.risk, Risk::Low);
+    assert_ne!(review.overview, "");
     let exchanges = server.take();
-    assert_eq!(
-        (statuses(&review), review.risk, exchanges.len()),
-        (vec![Success; 10], Risk::Low, 1)
-    );
+    assert_eq!(exchanges.len(), 1);
     assert_eq!(review.usage.input_tokens, exchanges[0].billed.input);
-    assert!(
-        review
-            .criteria
-            .iter()
-            .all(|result| result.usage.total() > 0)
-            && !review.overview.is_empty()
-    );
+    for result in &review.criteria {
+        assert!(
+            result.usage.total() > 0,
+            "nothing was charged to {result:?}"
+        );
+    }
 }
 
 #[tokio::test]
 async fn the_quote_decides_the_line() {
     let findings = vec![
-        remark(90, "two( 2 )"),
-        remark(1, "+3 three\n+5 five"),
-        remark(0, ""),
+        finding_at(90, "two( 2 )"),
+        finding_at(1, "+3 three\n+5 five"),
+        finding_at(0, ""),
     ];
     assert_eq!(
         places(&review_with("one\n  two(2)\nthree\n\nfive", findings).await),
@@ -58,31 +57,31 @@ async fn the_quote_decides_the_line() {
 
 #[tokio::test]
 async fn twenty_equal_faults_are_twenty_findings() {
-    let review = review_with(&"bad()\nok()\n".repeat(20), vec![remark(99, "bad()"); 20]).await;
-    assert!(
-        review
-            .findings
-            .iter()
-            .map(|finding| finding.lines.start())
-            .eq((1..40).step_by(2))
-    );
+    let review = review_with(
+        &"bad()\nok()\n".repeat(20),
+        vec![finding_at(99, "bad()"); 20],
+    )
+    .await;
+    let expected: Vec<_> = (1..40)
+        .step_by(2)
+        .map(|line| format!("a.py:{line}"))
+        .collect();
+    assert_eq!(places(&review), expected);
 }
 
 #[tokio::test]
 async fn a_removed_line_can_be_the_place() {
     let repo = TestRepo::with_base(&[("a.py", "first\ncheck()\nlast\n")]);
     repo.commit(&[("a.py", "first\nlast\n")]);
-    let server = judging(|prompt, _| Answer::json(prompt.answer(vec![remark(-2, "check()")])));
-    assert_eq!(
-        places(&review(&change_of(&repo).await, &criteria(1), &server.model()).await),
-        ["a.py:2 (removed)"]
-    );
+    let server = judging(|prompt, _| Answer::json(prompt.answer(vec![finding_at(-2, "check()")])));
+    let review = review(&change_of(&repo).await, &criteria(1), &server.model()).await;
+    assert_eq!(places(&review), ["a.py:2 (removed)"]);
 }
 
 #[tokio::test]
 async fn a_replacement_is_kept_only_for_whole_lines() {
     let fix = |line, quote| {
-        let mut finding = remark(line, quote);
+        let mut finding = finding_at(line, quote);
         finding["replacement"] = json!("fixed()\n");
         finding
     };
@@ -104,130 +103,142 @@ async fn a_replacement_is_kept_only_for_whole_lines() {
 #[tokio::test]
 async fn a_quote_that_is_not_there_goes_back_to_the_model() {
     let server = judging(|prompt, request| {
-        let was_told = request
-            .turns
-            .last()
-            .unwrap()
-            .text()
-            .contains("has no lines \"invented\"");
-        Answer::json(prompt.answer(vec![remark(1, if was_told { "real" } else { "invented" })]))
+        let last_message = request.turns.last().unwrap().text();
+        let was_told = last_message.contains("has no lines \"invented\"");
+        let quote = if was_told { "real" } else { "invented" };
+        Answer::json(prompt.answer(vec![finding_at(1, quote)]))
     });
-    assert_eq!(
-        places(
-            &review(
-                &adding(&[("a.py", "real")]).await,
-                &criteria(1),
-                &server.model()
-            )
-            .await
-        ),
-        ["a.py:1"]
-    );
-    assert_eq!(
-        statuses(&review_with("real", vec![remark(1, "invented")]).await),
-        [Error, Success]
-    );
+    let change = adding(&[("a.py", "real")]).await;
+    let mended = review(&change, &criteria(1), &server.model()).await;
+    assert_eq!(places(&mended), ["a.py:1"]);
+
+    let never_mended = review_with("real", vec![finding_at(1, "invented")]).await;
+    assert_eq!(statuses(&never_mended), [Error, Success]);
+}
+
+fn with_verdicts(verdicts: Value) -> Value {
+    json!({"verdicts": verdicts, "risk": "low", "findings": null})
+}
+
+fn passing_both() -> Value {
+    with_verdicts(json!({"1": "pass", "2": "PASS"}))
+}
+
+/// What comes of a review under two criteria.
+#[derive(Clone, Copy)]
+struct Expected {
+    statuses: [Status; 2],
+    calls: usize,
+}
+
+/// The model gives this answer, however often it is asked.
+async fn check_answer(answer: Answer, expected: Expected) {
+    let label = format!("{answer:?}");
+    let server = FakeModel::start(move |_| answer.clone());
+    let change = adding(&[("a.py", "x")]).await;
+    let review = review(&change, &criteria(2), &server.model()).await;
+
+    assert_eq!(statuses(&review), expected.statuses, "{label}");
+    assert_eq!(server.take().len(), expected.calls, "calls for {label}");
+    if expected.statuses == [Success, Success] {
+        assert_eq!(review.risk, Risk::Low, "{label}");
+    } else {
+        assert_ne!(review.risk, Risk::Low, "{label}");
+    }
 }
 
 #[tokio::test]
-async fn a_bad_answer_is_an_error_for_the_criteria_concerned() {
-    let with = |verdicts: Value| json!({"verdicts": verdicts, "risk": "low", "findings": null});
-    let good = with(json!({"1": "pass", "2": "PASS"}));
+async fn prose_thinking_and_extra_verdicts_around_an_answer_do_no_harm() {
+    let good = passing_both();
+    let draft = with_verdicts(json!({}));
+    let answers = [
+        Answer::Text(format!("Sure {{ok}}:\n```json\n{good}\n```\nDone.")),
+        Answer::Text(format!("<think>{draft}</think>{good}")),
+        Answer::json(with_verdicts(
+            json!({"1": "pass", "2": "pass", "9": "fail"}),
+        )),
+    ];
+    let expected = Expected {
+        statuses: [Success, Success],
+        calls: 1,
+    };
+    for answer in answers {
+        check_answer(answer, expected).await;
+    }
+}
+
+#[tokio::test]
+async fn a_bad_verdict_is_an_error_for_its_criterion_alone() {
+    let unknown = with_verdicts(json!({"1": "pass", "2": "unknown: no access"}));
+    let expected = Expected {
+        statuses: [Success, Error],
+        calls: 1,
+    };
+    check_answer(Answer::json(unknown), expected).await;
+
+    let missing = with_verdicts(json!({"1": "pass"}));
+    let expected = Expected {
+        statuses: [Success, Error],
+        calls: 3,
+    };
+    check_answer(Answer::json(missing), expected).await;
+
+    let without_a_finding = with_verdicts(json!({"1": "fail", "2": "pass"}));
+    let expected = Expected {
+        statuses: [Error, Success],
+        calls: 3,
+    };
+    check_answer(Answer::json(without_a_finding), expected).await;
+}
+
+#[tokio::test]
+async fn an_answer_that_cannot_be_used_is_an_error_for_every_criterion() {
+    let good = passing_both();
+    let other = with_verdicts(json!({"1": "fail"}));
     let mut mistyped = good.clone();
     mistyped["findings"] =
         json!([{"criterion": 9, "path": "a.py", "quote": "x", "message": "Wrong."}]);
-    let cases = [
-        (
-            Answer::Text(format!("Sure {{ok}}:\n```json\n{good}\n```\nDone.")),
-            [Success, Success],
-            1,
-        ),
-        (
-            Answer::Text(format!("<think>{}</think>{good}", with(json!({})))),
-            [Success, Success],
-            1,
-        ),
-        (
-            Answer::json(with(json!({"1": "pass", "2": "pass", "9": "fail"}))),
-            [Success, Success],
-            1,
-        ),
-        (
-            Answer::json(with(json!({"1": "pass", "2": "unknown: no access"}))),
-            [Success, Error],
-            1,
-        ),
-        (
-            Answer::json(with(json!({"1": "pass"}))),
-            [Success, Error],
-            3,
-        ),
-        (
-            Answer::json(with(json!({"1": "fail", "2": "pass"}))),
-            [Error, Success],
-            3,
-        ),
-        (Answer::json(mistyped), [Error, Error], 3),
-        (
-            Answer::Text(format!("{good} or {}", with(json!({"1": "fail"})))),
-            [Error, Error],
-            3,
-        ),
-        (
-            Answer::Text(good.to_string().replace('}', "")),
-            [Error, Error],
-            3,
-        ),
-        (Answer::Text("Looks good to me!".into()), [Error, Error], 3),
-        (Answer::Text(String::new()), [Error, Error], 3),
-        (Answer::CutOff(good.to_string()), [Error, Error], 3),
-        (Answer::Refusal, [Error, Error], 1),
-        (Answer::tool("diff", json!({})), [Error, Error], 15),
+    let answers = [
+        Answer::json(mistyped),
+        Answer::Text(format!("{good} or {other}")),
+        Answer::Text(good.to_string().replace('}', "")),
+        Answer::Text("Looks good to me!".into()),
+        Answer::Text(String::new()),
+        Answer::CutOff(good.to_string()),
     ];
-    for (answer, expected, calls) in cases {
-        let label = format!("{answer:?}");
-        let server = FakeModel::start(move |_| answer.clone());
-        let review = review(
-            &adding(&[("a.py", "x")]).await,
-            &criteria(2),
-            &server.model(),
-        )
-        .await;
-        assert_eq!(
-            (statuses(&review), server.take().len()),
-            (expected.to_vec(), calls),
-            "{label}"
-        );
-        assert_eq!(review.risk == Risk::Low, expected == [Success, Success]);
+    let errors_after = |calls| Expected {
+        statuses: [Error, Error],
+        calls,
+    };
+    for answer in answers {
+        check_answer(answer, errors_after(3)).await;
     }
+    check_answer(Answer::Refusal, errors_after(1)).await;
+    check_answer(Answer::tool("diff", json!({})), errors_after(15)).await;
 }
 
 #[tokio::test]
 async fn only_confirmed_findings_count() {
-    type Verifier = fn(&Prompt) -> Answer;
-    let cases: [(Verifier, _, &[&str]); 3] = [
-        (
-            |prompt| prompt.rule(|claim| claim.line.number == 2),
-            Failure,
-            &["a.py:2"],
-        ),
-        (|prompt| prompt.rule(|_| false), Success, &[]),
-        (|_| Answer::Text("Hmm.".into()), Error, &[]),
-    ];
-    for (verify, status, expected) in cases {
+    let verified_by = async |verify: fn(&Prompt) -> Answer| {
         let server = FakeModel::start(move |request| match Prompt::read(request) {
             prompt if prompt.is_verifying => verify(&prompt),
             _ => scripted(request, Some("BAD")),
         });
-        let review = review(
-            &adding(&[("a.py", "BAD 1\nBAD 2")]).await,
-            &criteria(1),
-            &server.model(),
-        )
-        .await;
-        assert_eq!(statuses(&review), [status]);
-        assert_eq!(places(&review), expected);
-    }
+        let change = adding(&[("a.py", "BAD 1\nBAD 2")]).await;
+        review(&change, &criteria(1), &server.model()).await
+    };
+
+    let one_confirmed = verified_by(|prompt| prompt.rule(|claim| claim.line.number == 2)).await;
+    assert_eq!(statuses(&one_confirmed), [Failure]);
+    assert_eq!(places(&one_confirmed), ["a.py:2"]);
+
+    let refuted = verified_by(|prompt| prompt.rule(|_| false)).await;
+    assert_eq!(statuses(&refuted), [Success]);
+    assert_eq!(refuted.findings, []);
+
+    let unchecked = verified_by(|_| Answer::Text("Hmm.".into())).await;
+    assert_eq!(statuses(&unchecked), [Error]);
+    assert_eq!(unchecked.findings, []);
 }
 
 #[tokio::test]
@@ -239,24 +250,15 @@ async fn labels_come_only_from_the_callers_list() {
     });
     let mut change = adding(&[("a.py", "x")]).await;
     change.labels = vec!["Bug".into(), "docs".into()];
-    assert_eq!(
-        review(&change, &criteria(1), &server.model())
-            .await
-            .suggested_labels,
-        ["Bug"]
-    );
-    assert!(
-        server.take()[0]
-            .request
-            .question()
-            .contains(r#"["Bug","docs"]"#)
-    );
+    let review = review(&change, &criteria(1), &server.model()).await;
+    assert_eq!(review.suggested_labels, ["Bug"]);
+    assert_contains(server.take()[0].request.question(), r#"["Bug","docs"]"#);
 }
 
 #[tokio::test]
 async fn a_draft_in_the_models_thinking_is_no_verdict() {
     let pass = json!({"verdicts": {"1": "pass"}, "risk": "low"});
-    let fail = json!({"verdicts": {"1": "fail"}, "findings": [remark(1, "x")], "risk": "low"});
+    let fail = json!({"verdicts": {"1": "fail"}, "findings": [finding_at(1, "x")], "risk": "low"});
     let mut quoting = fail.clone();
     quoting["overview"] = json!("It parses <think> tags.");
     let cases = [
@@ -287,8 +289,11 @@ async fn a_draft_in_the_models_thinking_is_no_verdict() {
 #[tokio::test]
 async fn a_repair_cannot_take_a_violation_back() {
     let cases = [
-        (vec![remark(1, "invented")], Error),
-        (vec![remark(1, "real"), remark(2, "invented")], Failure),
+        (vec![finding_at(1, "invented")], Error),
+        (
+            vec![finding_at(1, "real"), finding_at(2, "invented")],
+            Failure,
+        ),
     ];
     for (first_findings, expected) in cases {
         let server = judging(move |prompt, request| match request.turns.len() {
@@ -307,7 +312,7 @@ async fn no_replacement_is_offered_for_or_with_bytes_that_were_not_decoded() {
         ("bad() # caf\u{fffd}", "good()"),
         ("bad()", "good() # \u{fffd}"),
     ] {
-        let mut finding = remark(1, line);
+        let mut finding = finding_at(1, line);
         finding["replacement"] = json!(fix);
         let review = review_with(line, vec![finding]).await;
         assert_eq!(review.findings[0].replacement, None);
@@ -318,8 +323,11 @@ async fn no_replacement_is_offered_for_or_with_bytes_that_were_not_decoded() {
 async fn the_conclusion_judges_every_criterion_though_no_batch_asked() {
     let server = judging(|prompt, request| {
         let lacks_a_test = prompt.is_concluding && !request.question().contains("tests/");
-        let findings = lacks_a_test.then(|| remark(0, ""));
-        Answer::json(prompt.answer(findings.into_iter().collect()))
+        let mut findings = vec![];
+        if lacks_a_test {
+            findings.push(finding_at(0, ""));
+        }
+        Answer::json(prompt.answer(findings))
     });
     let text = filler(90);
     for (other, expected) in [("b.py", Failure), ("tests/b.py", Success)] {
@@ -373,8 +381,10 @@ async fn a_finding_with_no_place_outlasts_the_refutation_of_another() {
         if prompt.is_verifying {
             return prompt.rule(|_| false);
         }
-        let mut findings = vec![remark(1, "real")];
-        findings.extend((request.turns.len() == 1).then(|| remark(2, "invented")));
+        let mut findings = vec![finding_at(1, "real")];
+        if request.turns.len() == 1 {
+            findings.push(finding_at(2, "invented"));
+        }
         Answer::json(prompt.answer(findings))
     });
     let change = adding(&[("a.py", "real")]).await;

@@ -10,6 +10,8 @@ use proptest::test_runner::RngSeed;
 
 use crate::*;
 
+const NONE: [&str; 0] = [];
+
 /// A branch that is reviewed after each push, with a cache and the findings that stand.
 struct Branch {
     repo: TestRepo,
@@ -62,7 +64,9 @@ impl Branch {
             prompt_bytes += exchange.request.bytes;
             let prompt = Prompt::read(&exchange.request);
             if !prompt.is_verifying {
-                judged.extend(prompt.is_concluding.then(|| "(whole)".to_owned()));
+                if prompt.is_concluding {
+                    judged.insert("(whole)".to_owned());
+                }
                 judged.extend(prompt.files);
             }
         }
@@ -73,10 +77,9 @@ impl Branch {
         }
     }
 
-    async fn expect(&mut self, findings: &[&str], judged: &[&str]) {
-        let run = self.run(&criteria(1)).await;
-        assert_eq!(run.findings, findings);
-        assert_eq!(run.judged, judged);
+    /// Reviews it under one criterion.
+    async fn review(&mut self) -> Run {
+        self.run(&criteria(1)).await
     }
 
     fn rebase_onto(&self, files: &[(&str, &str)]) {
@@ -97,13 +100,17 @@ async fn a_rerun_and_a_rebase_cost_nothing() {
     branch
         .repo
         .commit(&[("a.py", &(filler(40) + "BAD\nneeds x\n"))]);
-    branch
-        .expect(&["a.py:41", "a.py:42"], &["(whole)", "a.py"])
-        .await;
-    branch.expect(&["a.py:41", "a.py:42"], &[]).await;
+    let run = branch.review().await;
+    assert_eq!(run.findings, ["a.py:41", "a.py:42"]);
+    assert_eq!(run.judged, ["(whole)", "a.py"]);
+    let run = branch.review().await;
+    assert_eq!(run.findings, ["a.py:41", "a.py:42"]);
+    assert_eq!(run.judged, NONE);
 
     branch.rebase_onto(&[("a.py", &format!("one\ntwo\n{}", filler(40)))]);
-    branch.expect(&["a.py:43", "a.py:44"], &[]).await;
+    let run = branch.review().await;
+    assert_eq!(run.findings, ["a.py:43", "a.py:44"]);
+    assert_eq!(run.judged, NONE);
 }
 
 #[tokio::test]
@@ -112,14 +119,14 @@ async fn a_push_pays_for_the_batches_that_it_changed() {
     branch
         .repo
         .commit(&[("a.py", &batch_with("BAD")), ("b.py", &batch_with("fine"))]);
-    branch
-        .expect(&["a.py:1"], &["(whole)", "a.py", "b.py"])
-        .await;
+    let run = branch.review().await;
+    assert_eq!(run.findings, ["a.py:1"]);
+    assert_eq!(run.judged, ["(whole)", "a.py", "b.py"]);
 
     branch.repo.commit(&[("b.py", &batch_with("BAD"))]);
-    branch
-        .expect(&["a.py:1", "b.py:1"], &["(whole)", "b.py"])
-        .await;
+    let run = branch.review().await;
+    assert_eq!(run.findings, ["a.py:1", "b.py:1"]);
+    assert_eq!(run.judged, ["(whole)", "b.py"]);
 }
 
 #[tokio::test]
@@ -131,11 +138,11 @@ async fn a_new_or_longer_file_disturbs_only_the_batches_beside_it() {
             .write(&format!("{number:02}.py"), filler(20 + number % 7 * 9));
     }
     branch.repo.commit(&[]);
-    let first = branch.run(&criteria(1)).await;
+    let first = branch.review().await;
 
     for path in ["0.py", "00.py", "17.py", "42a.py"] {
         branch.repo.commit(&[(path, &filler(60))]);
-        let push = branch.run(&criteria(1)).await;
+        let push = branch.review().await;
         assert!(
             push.prompt_bytes < first.prompt_bytes / 5,
             "{path}: {push:?}"
@@ -149,21 +156,29 @@ async fn a_pass_that_rested_on_another_file_ends_with_it() {
     branch
         .repo
         .commit(&[("a.py", "needs f\n"), ("b.py", "provides f\n")]);
-    branch.expect(&[], &["(whole)", "a.py", "b.py"]).await;
+    let run = branch.review().await;
+    assert_eq!(run.findings, NONE);
+    assert_eq!(run.judged, ["(whole)", "a.py", "b.py"]);
 
     branch.repo.git("rm -q b.py");
     branch.repo.commit(&[]);
-    branch.expect(&["a.py:1"], &["(whole)", "a.py"]).await;
+    let run = branch.review().await;
+    assert_eq!(run.findings, ["a.py:1"]);
+    assert_eq!(run.judged, ["(whole)", "a.py"]);
 }
 
 #[tokio::test]
 async fn a_look_up_that_now_gives_something_else_is_judged_again() {
     let mut branch = Branch::new(&[]);
     branch.repo.commit(&[("a.py", "needs f\n")]);
-    branch.expect(&["a.py:1"], &["(whole)", "a.py"]).await;
+    let run = branch.review().await;
+    assert_eq!(run.findings, ["a.py:1"]);
+    assert_eq!(run.judged, ["(whole)", "a.py"]);
 
     branch.rebase_onto(&[("lib.py", "provides f\n")]);
-    branch.expect(&[], &["(whole)", "a.py"]).await;
+    let run = branch.review().await;
+    assert_eq!(run.findings, NONE);
+    assert_eq!(run.judged, ["(whole)", "a.py"]);
 }
 
 #[tokio::test]
@@ -179,14 +194,20 @@ async fn a_changed_criterion_prompt_or_model_is_judged_again() {
         let run = branch.run(&settings(body)).await;
         assert_eq!(run.judged, ["(whole)", "a.py"]);
     }
-    branch.expect(&[], &[]).await;
+    let run = branch.review().await;
+    assert_eq!(run.findings, NONE);
+    assert_eq!(run.judged, NONE);
 
     branch.cache = Cache::new(branch.repo.home()).afresh();
-    branch.expect(&[], &["(whole)", "a.py"]).await;
+    let run = branch.review().await;
+    assert_eq!(run.findings, NONE);
+    assert_eq!(run.judged, ["(whole)", "a.py"]);
 
     let _still_bound = std::mem::replace(&mut branch.server, FakeModel::start(undeclared));
     branch.cache = Cache::new(branch.repo.home());
-    branch.expect(&[], &["(whole)", "a.py"]).await;
+    let run = branch.review().await;
+    assert_eq!(run.findings, NONE);
+    assert_eq!(run.judged, ["(whole)", "a.py"]);
 }
 
 #[tokio::test]
@@ -200,23 +221,14 @@ async fn an_error_is_never_stored() {
         });
         Answer::json(answer)
     });
-    let (folder, model, change) = (
-        tempfile::tempdir().unwrap(),
-        server.model(),
-        adding(&[("a.py", "x")]).await,
-    );
+    let folder = tempfile::tempdir().unwrap();
+    let model = server.model();
+    let change = adding(&[("a.py", "x")]).await;
     for expected in [[Success, Error], [Success, Success]] {
-        assert_eq!(
-            statuses(
-                &aicr_agent::review(
-                    &change,
-                    &criteria(2),
-                    &options(&model, Some(&Cache::new(folder.path())))
-                )
-                .await
-            ),
-            expected
-        );
+        let cache = Cache::new(folder.path());
+        let options = options(&model, Some(&cache));
+        let review = aicr_agent::review(&change, &criteria(2), &options).await;
+        assert_eq!(statuses(&review), expected);
     }
 }
 
@@ -286,7 +298,9 @@ async fn incremental_equals_from_scratch(steps: Vec<Step>) {
     let mut branch = Branch::new(&[("a.py", &filler(20))]);
     for step in steps {
         match step {
-            Step::Push { path, text } => _ = branch.repo.commit(&[(path, &text)]),
+            Step::Push { path, text } => {
+                branch.repo.commit(&[(path, &text)]);
+            }
             Step::Delete { path } => {
                 branch.repo.git(&format!("rm -q --ignore-unmatch {path}"));
                 branch.repo.commit(&[]);
@@ -295,9 +309,9 @@ async fn incremental_equals_from_scratch(steps: Vec<Step>) {
             Step::Describe { text } => branch.description = text.to_owned(),
         }
         let scratch = review(&branch.change().await, &criteria(1), &small(&branch.server)).await;
-        assert_eq!(branch.run(&criteria(1)).await.findings, places(&scratch));
+        assert_eq!(branch.review().await.findings, places(&scratch));
 
-        let again = branch.run(&criteria(1)).await;
+        let again = branch.review().await;
         assert_eq!(again.findings, places(&scratch));
         assert_eq!(again.prompt_bytes, 0);
     }

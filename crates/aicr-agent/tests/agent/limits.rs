@@ -8,8 +8,10 @@ use aicr_results::Status::{Error, Failure, Success};
 
 use crate::*;
 
+/// It has 1,151 lines, and the last says `BAD`.
 async fn large() -> Change {
-    let (text, last) = (filler(150), filler(700) + "BAD");
+    let text = filler(150);
+    let last = filler(700) + "BAD";
     adding(&[
         ("a.py", &text),
         ("b.py", &text),
@@ -21,29 +23,22 @@ async fn large() -> Change {
 
 #[tokio::test]
 async fn every_line_meets_every_criterion_exactly_once() {
-    let (server, change) = (FakeModel::flagging("NOTHING"), large().await);
-    let review = review(&change, &criteria(90), &small(&server)).await;
+    let server = FakeModel::flagging("NOTHING");
+    let review = review(&large().await, &criteria(90), &small(&server)).await;
     assert_eq!(statuses(&review), [Success; 90]);
-    let exchanges = server.take();
-    assert!(
-        exchanges
-            .iter()
-            .all(|exchange| exchange.request.bytes < 6_000 * 3)
-    );
-    let lines = exchanges
-        .iter()
-        .flat_map(|exchange| Prompt::read(&exchange.request).added);
-    let seen: Vec<_> = lines
-        .flat_map(|line| {
-            line.criteria
-                .into_iter()
-                .map(move |id| (line.path.clone(), line.number, id))
-        })
-        .collect();
-    assert_eq!(
-        (seen.len(), seen.iter().collect::<BTreeSet<_>>().len()),
-        (1_151 * 90, 1_151 * 90)
-    );
+
+    let mut seen = BTreeSet::new();
+    for exchange in server.take() {
+        let bytes = exchange.request.bytes;
+        assert!(bytes < 6_000 * 3, "{bytes} bytes do not fit the context");
+        for line in Prompt::read(&exchange.request).added {
+            for id in &line.criteria {
+                let is_new = seen.insert((line.path.clone(), line.number, *id));
+                assert!(is_new, "criterion {id} met {line:?} twice");
+            }
+        }
+    }
+    assert_eq!(seen.len(), 1_151 * 90);
 }
 
 #[tokio::test]
@@ -52,27 +47,31 @@ async fn a_server_that_cuts_prompts_gets_smaller_ones() {
         ..14_000 => scripted(request, Some("BAD")),
         _ => Answer::AfterReading(4_096, Box::new(scripted(request, None))),
     });
-    let (folder, model) = (tempfile::tempdir().unwrap(), server.model());
+    let folder = tempfile::tempdir().unwrap();
+    let model = server.model();
     let cache = Cache::new(folder.path());
-    for expects_calls in [true, false] {
-        let review =
-            aicr_agent::review(&large().await, &criteria(1), &options(&model, Some(&cache))).await;
-        assert_eq!(
-            (places(&review), review.criteria[0].complete),
-            (vec!["z.py:701".to_owned()], true)
-        );
-        assert_eq!(server.take().is_empty(), !expects_calls);
-    }
+    let options = options(&model, Some(&cache));
+    let count_calls_of_review = async || {
+        let review = aicr_agent::review(&large().await, &criteria(1), &options).await;
+        assert_eq!(places(&review), ["z.py:701"]);
+        assert!(review.criteria[0].complete, "{:?}", review.criteria);
+        server.take().len()
+    };
+    assert_ne!(count_calls_of_review().await, 0);
+    assert_eq!(
+        count_calls_of_review().await,
+        0,
+        "the smaller context is remembered"
+    );
 }
 
 #[tokio::test]
 async fn a_context_too_small_for_anything_is_an_error() {
     let server = FakeModel::start(|_| Answer::error(400, "exceeds the available context size"));
     let review = review(&large().await, &criteria(1), &server.model()).await;
-    assert!(
-        review.criteria[0]
-            .summary
-            .contains("does not fit the model's context")
+    assert_contains(
+        &review.criteria[0].summary,
+        "does not fit the model's context",
     );
 }
 
@@ -89,59 +88,65 @@ async fn an_enormous_line_is_an_error_for_the_criteria_that_cover_it() {
         settings(json!({"criteria": [{"paths": ["*.json", "*.rs"]}, {"paths": ["*.rs"]}, {}]}));
     let review = review(&change, &effective, &server.model()).await;
     assert_eq!(statuses(&review), [Error, Success, Failure]);
-    assert!(
-        review.criteria[0]
-            .summary
-            .starts_with("No verdict on data.json: line 1 is too long")
+    assert_starts_with(
+        &review.criteria[0].summary,
+        "No verdict on data.json: line 1 is too long",
     );
     assert_eq!(review.coverage.reviewed, ["a.py", "b.rs"]);
 }
 
-#[tokio::test]
-async fn the_budget_holds_and_finished_work_is_kept() {
-    let server = judging(|prompt, request| match request.tool_results().len() {
+/// Looks three things up in each conversation, and finds nothing.
+fn inquisitive() -> FakeModel {
+    judging(|prompt, request| match request.tool_results().len() {
         ..3 => Answer::tool("diff", json!({})),
         _ => Answer::json(prompt.answer(vec![])),
-    });
-    let (folder, model, change) = (tempfile::tempdir().unwrap(), small(&server), large().await);
-    let (cache, mut runs) = (Cache::new(folder.path()), 0);
-    let model_alone = connect(&ConnectorSpec {
+    })
+}
+
+/// Reviews a large change, and checks that this takes at most `tokens`.
+async fn review_within(tokens: u64, options: Options<'_>) -> Review {
+    let budget = Budget::new(tokens);
+    let options = Options {
+        budget: Some(&budget),
+        ..options
+    };
+    let review = aicr_agent::review(&large().await, &criteria(1), &options).await;
+    assert!(
+        review.usage.total() <= tokens,
+        "{:?} is over {tokens}",
+        review.usage
+    );
+    review
+}
+
+#[tokio::test]
+async fn the_budget_holds_for_calls_side_by_side() {
+    let server = inquisitive();
+    let review = review_within(30_000, options(&small(&server), None)).await;
+    assert_contains(
+        &review.criteria[0].summary,
+        "over the budget of 30000 tokens",
+    );
+}
+
+#[tokio::test]
+async fn work_that_was_finished_within_the_budget_is_kept() {
+    let server = inquisitive();
+    let model = connect(&ConnectorSpec {
         concurrency: Some(2),
         context_tokens: Some(6_000),
         ..server.spec("anthropic")
     });
-    let parallel = aicr_agent::review(
-        &change,
-        &criteria(1),
-        &Options {
-            budget: Some(&Budget::new(30_000)),
-            ..options(&model, None)
-        },
-    )
-    .await;
-    assert!(
-        parallel.usage.total() <= 30_000
-            && parallel.criteria[0]
-                .summary
-                .contains("over the budget of 30000 tokens")
-    );
-    loop {
-        let budget = Budget::new(45_000);
-        let review = aicr_agent::review(
-            &change,
-            &criteria(1),
-            &Options {
-                budget: Some(&budget),
-                ..options(&model_alone, Some(&cache))
-            },
-        )
-        .await;
-        runs += 1;
-        assert!(review.usage.total() <= 45_000 && runs < 10);
+    let folder = tempfile::tempdir().unwrap();
+    let cache = Cache::new(folder.path());
+    for run in 1..10 {
+        let review = review_within(45_000, options(&model, Some(&cache))).await;
         if statuses(&review) == [Success] {
-            break assert!(runs > 1);
+            assert!(run > 1, "one budget was enough, so nothing had to be kept");
+            return;
         }
     }
+    panic!("nine runs did not finish the review");
 }
 
 #[tokio::test]
@@ -153,14 +158,11 @@ async fn a_bad_key_stops_the_review_at_once() {
         ..server.spec("anthropic")
     });
     let review = review(&large().await, &criteria(2), &model).await;
-    assert_eq!(
-        (statuses(&review), server.take().len()),
-        (vec![Error, Error], 1)
-    );
-    assert!(
-        review.criteria[0]
-            .summary
-            .starts_with("No verdict: the model provider refused the key")
+    assert_eq!(statuses(&review), [Error, Error]);
+    assert_eq!(server.take().len(), 1);
+    assert_starts_with(
+        &review.criteria[0].summary,
+        "No verdict: the model provider refused the key",
     );
 }
 
@@ -174,8 +176,8 @@ async fn cancelling_hangs_up_on_calls_in_flight() {
         base_url,
         ..ConnectorSpec::default()
     });
-    let ((called, is_called), (hung_up, is_hung_up)) =
-        (tokio::sync::oneshot::channel(), mpsc::channel());
+    let (called, is_called) = tokio::sync::oneshot::channel();
+    let (hung_up, is_hung_up) = mpsc::channel();
     std::thread::spawn(move || {
         let mut connection = listener.accept().unwrap().0;
         connection.read_exact(&mut [0]).unwrap();
@@ -184,7 +186,8 @@ async fn cancelling_hangs_up_on_calls_in_flight() {
             .send(connection.read_to_end(&mut vec![]).is_ok())
             .unwrap();
     });
-    let (change, effective) = (adding(&[("a.py", "x")]).await, criteria(1));
+    let change = adding(&[("a.py", "x")]).await;
+    let effective = criteria(1);
     tokio::select! {
         _ = review(&change, &effective, &model) => panic!("the model never answers"),
         _ = is_called => {}

@@ -18,23 +18,19 @@ use aicr_testkit::TestRepo;
 use aicr_testkit::model::{Answer, FakeModel, Prompt, Request, connect, scripted};
 use serde_json::{Value, json};
 
+/// Settings from a body whose criteria may leave out any field.
 fn settings(mut body: Value) -> Effective {
     body["repo_path"] = json!("acme/api");
+    let defaults = json!({"title": "Rule", "description": "Be good.", "enabled": true});
     for (id, criterion) in (1..).zip(body["criteria"].as_array_mut().unwrap()) {
         let fields = criterion.as_object_mut().unwrap();
-        for (key, value) in [
-            ("id", json!(id)),
-            ("title", json!("Rule")),
-            ("description", json!("Be good.")),
-            ("enabled", json!(true)),
-        ] {
-            fields.entry(key).or_insert(value);
+        fields.entry("id").or_insert(json!(id));
+        for (key, value) in defaults.as_object().unwrap() {
+            fields.entry(key).or_insert(value.clone());
         }
     }
-    resolve(
-        &Settings::new([serde_json::from_value(body).unwrap()]).unwrap(),
-        &Scope::Repo("acme/api".parse().unwrap()),
-    )
+    let settings = Settings::new([serde_json::from_value(body).unwrap()]).unwrap();
+    resolve(&settings, &Scope::Repo("acme/api".parse().unwrap()))
 }
 
 fn criteria(count: usize) -> Effective {
@@ -44,30 +40,24 @@ fn criteria(count: usize) -> Effective {
 /// What `topic` changes since `main`.
 async fn change_of(repo: &TestRepo) -> Change {
     let git = Repo::discover(&repo.path()).await.unwrap();
-    let (base, head) = (
-        git.resolve("main").await.unwrap(),
-        git.resolve("topic").await.unwrap(),
-    );
-    Change::of_snapshot(Snapshot::of_commits(&git, &base, &head).await.unwrap())
-        .await
-        .unwrap()
+    let base = git.resolve("main").await.unwrap();
+    let head = git.resolve("topic").await.unwrap();
+    let snapshot = Snapshot::of_commits(&git, &base, &head).await.unwrap();
+    Change::of_snapshot(snapshot).await.unwrap()
 }
 
 /// New files, with no repository.
 async fn adding(files: &[(&str, &str)]) -> Change {
-    let patch = |(path, text): &(&str, &str)| {
-        let lines: String = text.lines().map(|line| format!("+{line}\n")).collect();
-        format!(
-            "--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{} @@\n{lines}",
-            text.lines().count()
-        )
-    };
-    Change::new(
-        aicr_diff::parse(files.iter().map(patch).collect::<String>().as_bytes()).unwrap(),
-        None,
-    )
-    .await
-    .unwrap()
+    let mut patch = String::new();
+    for (path, text) in files {
+        let count = text.lines().count();
+        patch += &format!("--- /dev/null\n+++ b/{path}\n@@ -0,0 +1,{count} @@\n");
+        for line in text.lines() {
+            patch.extend(["+", line, "\n"]);
+        }
+    }
+    let files = aicr_diff::parse(patch.as_bytes()).unwrap();
+    Change::new(files, None).await.unwrap()
 }
 
 fn options<'a>(model: &'a Model, cache: Option<&'a Cache>) -> Options<'a> {
@@ -104,6 +94,19 @@ fn judging(judge: impl Fn(&Prompt, &Request) -> Answer + Send + Sync + 'static) 
         prompt if prompt.is_verifying => scripted(request, None),
         prompt => judge(&prompt, request),
     })
+}
+
+#[track_caller]
+fn assert_contains(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in {text:?}");
+}
+
+#[track_caller]
+fn assert_starts_with(text: &str, start: &str) {
+    assert!(
+        text.starts_with(start),
+        "{text:?} does not start with {start:?}"
+    );
 }
 
 fn statuses(review: &Review) -> Vec<Status> {

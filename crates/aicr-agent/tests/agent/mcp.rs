@@ -5,20 +5,28 @@ use aicr_testkit::mcp::{FakeMcp, Protocol, TOKEN};
 
 use crate::*;
 
+/// Each with whether it declares itself read-only.
 const TOOLS: [(&str, bool); 3] = [("get", true), ("list.all", true), ("delete", false)];
 
-fn server(mcp: &FakeMcp, entry: &[&str], owner: Option<&[&str]>) -> Server {
+/// Which of a server's tools may be used.
+#[derive(Clone, Copy, Default)]
+struct Allowed {
+    by_settings: &'static [&'static str],
+    by_connector: Option<&'static [&'static str]>,
+}
+
+fn server(mcp: &FakeMcp, allowed: Allowed) -> Server {
     let names = |names: &[&str]| names.iter().map(ToString::to_string).collect();
     let spec = McpSpec {
         url: mcp.url().parse().ok(),
         token_env: Some("TOKEN".into()),
-        tools: owner.map(names),
+        tools: allowed.by_connector.map(names),
         ..McpSpec::default()
     };
     Server {
         name: "ops".into(),
         connector: McpConnector::new(spec, &|_| Some(TOKEN.into())).unwrap(),
-        tools: names(entry),
+        tools: names(allowed.by_settings),
     }
 }
 
@@ -41,63 +49,74 @@ async fn review_with(
     cache: Option<&Cache>,
 ) -> Review {
     let model = model.model();
-    aicr_agent::review(
-        change,
-        &criteria(1),
-        &Options {
-            cache,
-            ..Options::new(Ok(Connectors {
-                model: &model,
-                mcp_servers: vec![server],
-            }))
-        },
-    )
-    .await
+    let connectors = Connectors {
+        model: &model,
+        mcp_servers: vec![server],
+    };
+    let options = Options {
+        cache,
+        ..Options::new(Ok(connectors))
+    };
+    aicr_agent::review(change, &criteria(1), &options).await
+}
+
+struct Case {
+    allowed: Allowed,
+    offered: &'static [&'static str],
+    called: &'static [&'static str],
+}
+
+async fn check_tools(protocol: Protocol, case: &Case) {
+    let mcp = FakeMcp::start(protocol, &TOOLS, |_, _| Some("# Now\nPass it.".into()));
+    let model = eager();
+    let change = adding(&[("a.py", "x")]).await;
+    let review = review_with(&change, &model, server(&mcp, case.allowed), None).await;
+
+    let result = &review.criteria[0];
+    assert_eq!(statuses(&review), [Status::Success], "{}", result.summary);
+    assert_eq!(mcp.calls(), case.called);
+    let has_called = !case.called.is_empty();
+    assert_eq!(result.confidential, has_called);
+
+    let request = model.take().pop().unwrap().request;
+    let offered: Vec<_> = request.tools[1..]
+        .iter()
+        .map(|tool| tool["name"].as_str().unwrap())
+        .collect();
+    assert_eq!(offered, case.offered);
+    let results = request.tool_results();
+    let has_result = results.contains(&"Result:\n| # Now\n| Pass it.\n");
+    assert_eq!(has_result, has_called, "{results:?}");
 }
 
 #[tokio::test]
 async fn only_allowed_tools_are_offered_or_called() {
-    type Names<'a> = &'a [&'a str];
-    let cases: [(Names, Option<Names>, Names, Names); 3] = [
-        (&[], None, &["ops__get", "ops__list_all"], &["get"]),
-        (&["list.all"], None, &["ops__list_all"], &[]),
-        (&[], Some(&["delete"]), &["ops__delete"], &["delete"]),
+    let cases = [
+        Case {
+            allowed: Allowed::default(),
+            offered: &["ops__get", "ops__list_all"],
+            called: &["get"],
+        },
+        Case {
+            allowed: Allowed {
+                by_settings: &["list.all"],
+                by_connector: None,
+            },
+            offered: &["ops__list_all"],
+            called: &[],
+        },
+        Case {
+            allowed: Allowed {
+                by_settings: &[],
+                by_connector: Some(&["delete"]),
+            },
+            offered: &["ops__delete"],
+            called: &["delete"],
+        },
     ];
     for protocol in [Protocol::Stateless, Protocol::WithSessions] {
-        for (entry, owner, offered, called) in cases {
-            let (mcp, model) = (
-                FakeMcp::start(protocol, &TOOLS, |_, _| Some("# Now\nPass it.".into())),
-                eager(),
-            );
-            let review = review_with(
-                &adding(&[("a.py", "x")]).await,
-                &model,
-                server(&mcp, entry, owner),
-                None,
-            )
-            .await;
-            assert_eq!(
-                statuses(&review),
-                [Status::Success],
-                "{}",
-                review.criteria[0].summary
-            );
-            assert_eq!(review.criteria[0].confidential, !called.is_empty());
-            let request = model.take().pop().unwrap().request;
-            assert_eq!(
-                request.tools[1..]
-                    .iter()
-                    .map(|tool| tool["name"].as_str().unwrap())
-                    .collect::<Vec<_>>(),
-                offered
-            );
-            assert_eq!(
-                request
-                    .tool_results()
-                    .contains(&"Result:\n| # Now\n| Pass it.\n"),
-                !called.is_empty()
-            );
-            assert_eq!(mcp.calls(), called);
+        for case in &cases {
+            check_tools(protocol, case).await;
         }
     }
 }
@@ -105,52 +124,57 @@ async fn only_allowed_tools_are_offered_or_called() {
 #[tokio::test]
 async fn a_server_that_cannot_serve_is_an_error() {
     let failing = FakeMcp::start(Protocol::Stateless, &TOOLS, |_, _| None);
-    let mut down = server(&failing, &[], None);
+    let mut down = server(&failing, Allowed::default());
     let spec = McpSpec {
         command: vec!["false".into()],
         ..McpSpec::default()
     };
     down.connector = McpConnector::new(spec, &|_| None).unwrap();
+    let not_by_connector = Allowed {
+        by_settings: &["delete"],
+        by_connector: Some(&["get"]),
+    };
     let cases = [
         (down, "MCP server `ops` is down"),
-        (server(&failing, &[], None), "MCP server `ops` failed"),
         (
-            server(&failing, &["delete"], Some(&["get"])),
+            server(&failing, Allowed::default()),
+            "MCP server `ops` failed",
+        ),
+        (
+            server(&failing, not_by_connector),
             "has no tool `delete`, or its connector does not allow it",
         ),
     ];
     for (server, cause) in cases {
         let review = review_with(&adding(&[("a.py", "x")]).await, &eager(), server, None).await;
-        assert!(
-            statuses(&review) == [Status::Error] && review.criteria[0].summary.contains(cause),
-            "{:?}",
-            review.criteria
-        );
+        assert_eq!(statuses(&review), [Status::Error], "{cause}");
+        assert_contains(&review.criteria[0].summary, cause);
     }
 }
 
 #[tokio::test]
 async fn a_judgement_that_used_mcp_holds_for_its_commit_alone() {
-    let (mcp, model, repo) = (
-        FakeMcp::start(Protocol::Stateless, &TOOLS, |_, _| Some("ok".into())),
-        eager(),
-        TestRepo::with_base(&[]),
-    );
+    let mcp = FakeMcp::start(Protocol::Stateless, &TOOLS, |_, _| Some("ok".into()));
+    let model = eager();
+    let repo = TestRepo::with_base(&[]);
+    let review_the_branch = async || {
+        let change = change_of(&repo).await;
+        let server = server(&mcp, Allowed::default());
+        let cache = Cache::new(repo.home());
+        let review = review_with(&change, &model, server, Some(&cache)).await;
+        assert!(review.criteria[0].confidential, "{:?}", review.criteria);
+    };
+
     repo.commit(&[("a.py", "x\n")]);
-    for (pushes, calls) in [(false, 1), (false, 1), (true, 2)] {
-        pushes.then(|| repo.commit(&[]));
-        let review = review_with(
-            &change_of(&repo).await,
-            &model,
-            server(&mcp, &[], None),
-            Some(&Cache::new(repo.home())),
-        )
-        .await;
-        assert_eq!(
-            (mcp.calls().len(), review.criteria[0].confidential),
-            (calls, true)
-        );
-    }
+    review_the_branch().await;
+    assert_eq!(mcp.calls().len(), 1);
+
+    review_the_branch().await;
+    assert_eq!(mcp.calls().len(), 1, "the same commit reuses it");
+
+    repo.commit(&[]);
+    review_the_branch().await;
+    assert_eq!(mcp.calls().len(), 2, "another commit asks again");
 }
 
 #[tokio::test]
@@ -163,14 +187,15 @@ async fn what_an_mcp_tool_said_stays_confidential_through_notes() {
         }
         let repeats = prompt.is_concluding && request.question().contains("INTERNAL");
         let finding = json!({"criterion": 2, "path": "b.rs", "message": "INTERNAL"});
-        let mut answer = prompt.answer(repeats.then_some(finding).into_iter().collect());
+        let findings = if repeats { vec![finding] } else { vec![] };
+        let mut answer = prompt.answer(findings);
         answer["notes"] = json!([{"path": "a.py", "note": "INTERNAL"}]);
         Answer::json(answer)
     });
     let model = small(&fake);
     let options = Options::new(Ok(Connectors {
         model: &model,
-        mcp_servers: vec![server(&mcp, &[], None)],
+        mcp_servers: vec![server(&mcp, Allowed::default())],
     }));
     let change = adding(&[("a.py", &filler(90)), ("b.rs", &filler(90))]).await;
     let effective = settings(json!({"criteria": [{"paths": ["*.py"]}, {"paths": ["*.rs"]}]}));

@@ -1,7 +1,9 @@
+//! Who is suggested as a reviewer.
+
 use crate::*;
 
-#[tokio::test]
-async fn blame_sees_through_noise_to_the_people_who_wrote_the_code() {
+/// A branch that edits one line of code which has since been formatted, moved and touched by a bot.
+fn repo_with_a_noisy_history() -> TestRepo {
     let code: String = (0..30)
         .map(|n| format!("a_long_enough_statement_{n} = compute_the_value({n}, 'x')\n"))
         .collect();
@@ -46,7 +48,12 @@ async fn blame_sees_through_noise_to_the_people_who_wrote_the_code() {
         ("Cargo.lock", "2\n"),
         (".mailmap", ""),
     ]);
+    repo
+}
 
+#[tokio::test]
+async fn blame_sees_through_noise_to_the_people_who_wrote_the_code() {
+    let repo = repo_with_a_noisy_history();
     let options = Options {
         suggest_reviewers: true,
         ..Options::new(Err("no model".into()))

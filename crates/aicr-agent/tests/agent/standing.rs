@@ -20,9 +20,8 @@ async fn again(
 async fn confirmed(files: &[(&str, &str)], effective: &Effective) -> Standing {
     let server = FakeModel::flagging("BAD");
     let change = adding(files).await;
-    again(&change, effective, &server, &Standing::default())
-        .await
-        .1
+    let (_, standing) = again(&change, effective, &server, &Standing::default()).await;
+    standing
 }
 
 /// Finds nothing by itself, and agrees with whatever it is asked about.
@@ -122,7 +121,7 @@ async fn a_memo_that_has_to_be_short_keeps_every_check_red() {
         .await
         .to_memo(2_000, false)
         .unwrap();
-    assert!(memo.len() <= 2_000);
+    assert!(memo.len() <= 2_000, "{} bytes", memo.len());
 
     let earlier = Standing::from_memo(&memo).unwrap();
     let silent = FakeModel::flagging("NOTHING");
