@@ -84,7 +84,7 @@ impl Stage {
         let review = Review::conclude(&effective(), serde_json::from_value(judgement).unwrap());
         let host = Host::new(
             self.kind,
-            &self.scene.identity().1.parse().unwrap(),
+            &self.scene.identity().url.parse().unwrap(),
             Credentials::Token(TOKEN.into()),
         )
         .unwrap();
@@ -210,7 +210,7 @@ async fn harness_codes_refusal_of_a_service_account_is_explained() {
     });
     let host = Host::new(
         Kind::HarnessCode,
-        &scene.identity().1.parse().unwrap(),
+        &scene.identity().url.parse().unwrap(),
         Credentials::Token(TOKEN.into()),
     );
     let error = host

@@ -37,7 +37,7 @@ impl Installation {
         this.use_model(model);
         let allowed = json!([{"pattern": "*", "space_path": "acme"}]);
         let spec =
-            json!({"type": "github", "url": this.scene.identity().1, "repositories": allowed});
+            json!({"type": "github", "url": this.scene.identity().url, "repositories": allowed});
         this.put(
             "connectors/forge?space_path=acme",
             json!({"spec": spec, "secrets": {"token": TOKEN}}),

@@ -1,11 +1,15 @@
 //! One fresh repository on a real Gitea.
 
+use std::collections::BTreeMap;
+
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::{Value, json};
 
-use super::world::{LABELS, text};
-use super::{Scene, Shown, View};
-use crate::{Http, TestRepo};
+use super::request::{items, text};
+use super::view::Line;
+use super::world::LABELS;
+use super::{Identity, Scene, Shown, ShownCheck, View};
+use crate::{Http, TestRepo, eventually};
 
 pub const GITEA_USERS: [&str; 4] = ["author", "bot", "owner", "visitor"];
 pub const GITEA_PASSWORD: &str = "Test-pass-123";
@@ -20,81 +24,85 @@ pub struct GiteaScene {
 impl GiteaScene {
     pub fn new(url: &str) -> Self {
         let local = TestRepo::default();
-        let own_name = local
-            .path()
-            .parent()
-            .unwrap()
-            .file_name()
-            .unwrap()
-            .to_string_lossy()
-            .replace('.', "");
-        let mut scene = Self {
+        let own_name = unique_name(&local);
+        let repository = json!({"name": own_name, "private": true});
+        api(url, "owner").post("/user/repos", repository).ok();
+        let token = json!({
+            "name": own_name,
+            "scopes": ["write:repository", "write:issue", "read:user"],
+        });
+        let token = api(url, "bot").post("/users/bot/tokens", token).ok();
+        let scene = Self {
             url: url.to_owned(),
             name: format!("owner/{own_name}"),
-            token: String::new(),
+            token: text(&token["sha1"]).to_owned(),
             local,
         };
-        scene
-            .api("owner")
-            .post("/user/repos", json!({"name": own_name, "private": true}))
-            .ok();
+
+        let owner = scene.repository("owner");
         // Statuses take write access, and webhooks an administrator's.
         for (user, permission) in [("author", "write"), ("bot", "admin"), ("visitor", "read")] {
-            scene
-                .repository("owner")
-                .send(
-                    "PUT",
-                    &format!("/collaborators/{user}"),
-                    json!({"permission": permission}),
-                )
+            let path = format!("/collaborators/{user}");
+            owner
+                .send("PUT", &path, json!({"permission": permission}))
                 .ok();
         }
         for label in LABELS {
-            scene
-                .repository("owner")
+            owner
                 .post("/labels", json!({"name": label, "color": "#336699"}))
                 .ok();
         }
-        let token = scene.api("bot").post(
-            "/users/bot/tokens",
-            json!({"name": own_name, "scopes": ["write:repository", "write:issue", "read:user"]}),
-        );
-        scene.token = text(&token.ok()["sha1"]).to_owned();
         scene
     }
 
+    /// A client for the whole API, signed in as `login`.
     pub fn api(&self, login: &str) -> Http {
-        let basic = BASE64_STANDARD.encode(format!("{login}:{GITEA_PASSWORD}"));
-        Http::new(&format!("{}/api/v1", self.url)).with("authorization", &format!("Basic {basic}"))
+        api(&self.url, login)
     }
 
+    /// A client for this repository's part of the API.
     pub fn repository(&self, login: &str) -> Http {
         let mut client = self.api(login);
         client.root += &format!("/repos/{}", self.name);
         client
     }
 
-    fn list(&self, path: &str) -> Vec<Value> {
-        self.repository("owner")
-            .get(path)
-            .ok()
-            .as_array()
-            .cloned()
-            .unwrap_or_default()
-    }
-
-    /// Gitea takes in a push in the background.
-    fn wait(&self, is_done: impl Fn() -> bool) {
-        crate::eventually(is_done, |is_done| *is_done);
+    fn get(&self, path: &str) -> Value {
+        self.repository("owner").get(path).ok()
     }
 
     fn remote(&self) -> String {
-        format!(
-            "{}/{}.git",
-            self.url
-                .replace("://", &format!("://author:{GITEA_PASSWORD}@")),
-            self.name
-        )
+        let with_login = format!("://author:{GITEA_PASSWORD}@");
+        format!("{}/{}.git", self.url.replace("://", &with_login), self.name)
+    }
+
+    fn checks(&self, commit: &str) -> BTreeMap<String, ShownCheck> {
+        let mut checks = BTreeMap::new();
+        for status in items(&self.get(&format!("/commits/{commit}/status"))["statuses"]) {
+            let check = ShownCheck {
+                state: text(&status["status"]).to_owned(),
+                summary: text(&status["description"]).to_owned(),
+            };
+            checks.insert(text(&status["context"]).to_owned(), check);
+        }
+        checks
+    }
+
+    /// Oldest first.
+    fn comments(&self) -> Vec<Shown> {
+        let mut by_id = BTreeMap::new();
+        for comment in items(&self.get("/issues/1/comments")) {
+            let author = text(&comment["user"]["login"]);
+            let shown = Shown::in_conversation(author, text(&comment["body"]));
+            by_id.insert(comment["id"].as_u64(), shown);
+        }
+        for review in items(&self.get("/pulls/1/reviews")) {
+            let path = format!("/pulls/1/reviews/{}/comments", review["id"]);
+            for comment in items(&self.get(&path)) {
+                by_id.insert(comment["id"].as_u64(), line_comment(review, comment));
+            }
+        }
+        by_id.into_values().collect()
     }
 }
 
@@ -103,8 +111,12 @@ impl Scene for GiteaScene {
         &self.local
     }
 
-    fn identity(&self) -> (&'static str, String, String) {
-        ("gitea", self.url.clone(), self.name.clone())
+    fn identity(&self) -> Identity {
+        Identity {
+            kind: "gitea",
+            url: self.url.clone(),
+            repository: self.name.clone(),
+        }
     }
 
     fn pull_url(&self) -> String {
@@ -117,98 +129,90 @@ impl Scene for GiteaScene {
 
     fn open(&self) {
         self.push();
-        self.wait(|| {
-            self.repository("author")
-                .post(
-                    "/pulls",
-                    json!({"head": "topic", "base": "main", "title": "A change"}),
-                )
-                .status
-                == 201
-        });
+        let pull = json!({"head": "topic", "base": "main", "title": "A change"});
+        eventually(
+            || self.repository("author").post("/pulls", pull.clone()),
+            |reply| reply.status == 201,
+        );
     }
 
+    /// Gitea takes in a push in the background, so this waits until it has.
     fn push(&self) {
-        self.local
-            .git(&format!("push -qf {} main topic", self.remote()));
-        self.wait(|| self.repository("author").get("/branches/topic").status == 200);
-        if self.repository("author").get("/pulls/1").status == 200 {
-            self.wait(|| {
-                self.local
-                    .git(&format!("ls-remote {} refs/pull/1/head", self.remote()))
-                    .starts_with(&self.local.git("rev-parse topic"))
-            });
+        let remote = self.remote();
+        self.local.git(&format!("push -qf {remote} main topic"));
+        let author = self.repository("author");
+        eventually(
+            || author.get("/branches/topic"),
+            |reply| reply.status == 200,
+        );
+        if author.get("/pulls/1").status == 200 {
+            let head = self.local.git("rev-parse topic");
+            eventually(
+                || {
+                    self.local
+                        .git(&format!("ls-remote {remote} refs/pull/1/head"))
+                },
+                |listing| listing.starts_with(&head),
+            );
         }
     }
 
     fn set_open(&self, is_open: bool) {
+        let state = json!({"state": if is_open { "open" } else { "closed" }});
         self.repository("author")
-            .send(
-                "PATCH",
-                "/pulls/1",
-                json!({"state": if is_open { "open" } else { "closed" }}),
-            )
+            .send("PATCH", "/pulls/1", state)
             .ok();
     }
 
     fn comment_as(&self, login: &str, body: &str) {
+        let comment = json!({"body": body});
         self.repository(login)
-            .post("/issues/1/comments", json!({"body": body}))
+            .post("/issues/1/comments", comment)
             .ok();
     }
 
     fn view(&self, commit: &str) -> View {
-        let on_lines = self
-            .list("/pulls/1/reviews")
-            .into_iter()
-            .flat_map(|review| self.list(&format!("/pulls/1/reviews/{}/comments", review["id"])));
-        let mut comments: Vec<Value> = self
-            .list("/issues/1/comments")
-            .into_iter()
-            .chain(on_lines)
-            .collect();
-        comments.sort_by_key(|comment| comment["id"].as_u64());
-        let shown = |comment: &Value| {
-            let place = comment["path"].as_str().map(|path| {
-                // Gitea accepts a comment on a line that is not there, and gives it no hunk.
-                assert_ne!(comment["diff_hunk"], "", "{comment}");
-                format!(
-                    "{path}:{}",
-                    comment["position"].as_i64().unwrap()
-                        - comment["original_position"].as_i64().unwrap()
-                )
-            });
-            Shown {
-                author: text(&comment["user"]["login"]).into(),
-                body: text(&comment["body"]).into(),
-                is_unresolved: place.is_some(),
-                place,
-            }
-        };
-        let (pull, status) = (
-            self.repository("owner").get("/pulls/1").ok(),
-            self.repository("owner")
-                .get(&format!("/commits/{commit}/status"))
-                .ok(),
-        );
-        let items = |list: &Value| list.as_array().cloned().unwrap_or_default().into_iter();
+        let comments = self.comments();
+        let pull = self.get("/pulls/1");
+        let labels = items(&pull["labels"]).iter();
+        let reviewers = items(&pull["requested_reviewers"]).iter();
         View {
-            checks: items(&status["statuses"])
-                .map(|s| {
-                    (
-                        text(&s["context"]).into(),
-                        (text(&s["status"]).into(), text(&s["description"]).into()),
-                    )
-                })
-                .collect(),
-            comments: comments.iter().map(shown).collect(),
-            labels: items(&pull["labels"])
-                .map(|label| text(&label["name"]).into())
-                .collect(),
-            reviewers: items(&pull["requested_reviewers"])
+            checks: self.checks(commit),
+            comments,
+            labels: labels.map(|label| text(&label["name"]).into()).collect(),
+            // Gitea also lists whoever has posted a review.
+            reviewers: reviewers
                 .map(|user| text(&user["login"]).into())
                 .filter(|login| login != "bot")
                 .collect(),
         }
     }
+}
+
+fn api(url: &str, login: &str) -> Http {
+    let basic = BASE64_STANDARD.encode(format!("{login}:{GITEA_PASSWORD}"));
+    Http::new(&format!("{url}/api/v1")).with("authorization", &format!("Basic {basic}"))
+}
+
+/// All tests share the server, so each repository is named after its clone's temporary folder.
+fn unique_name(local: &TestRepo) -> String {
+    let path = local.path();
+    let folder = path.parent().unwrap().file_name().unwrap();
+    folder.to_string_lossy().replace('.', "")
+}
+
+fn line_comment(review: &Value, comment: &Value) -> Shown {
+    // Gitea accepts a comment on a line that is not there, and gives it no hunk.
+    assert_ne!(comment["diff_hunk"], "", "{comment}");
+    // The side that it is not on has the number 0.
+    let old = comment["original_position"].as_u64().unwrap();
+    let new = comment["position"].as_u64().unwrap();
+    let line = Line {
+        commit: text(&review["commit_id"]),
+        path: text(&comment["path"]),
+        number: old.max(new),
+        is_removed: old > 0,
+    };
+    let author = text(&comment["user"]["login"]);
+    Shown::on_line(author, text(&comment["body"]), &line)
 }

@@ -1,6 +1,6 @@
 //! One repository on a fake forge.
 
-use super::{Dialect, FakeForge, Scene, TOKEN, View};
+use super::{Dialect, FakeForge, Identity, Pull, Scene, TOKEN, View};
 use crate::TestRepo;
 
 pub struct FakeScene {
@@ -16,6 +16,7 @@ impl FakeScene {
         Self::new(Dialect::GitHub, "acme/api")
     }
 
+    /// The reviewer signs in as a GitHub App.
     pub fn github_app() -> Self {
         Self {
             is_app: true,
@@ -24,18 +25,17 @@ impl FakeScene {
     }
 
     pub fn harness(is_hosted: bool) -> Self {
-        Self::new(
-            if is_hosted {
-                Dialect::HostedHarness
-            } else {
-                Dialect::Harness
-            },
-            "acme/org/project/api",
-        )
+        let dialect = if is_hosted {
+            Dialect::HostedHarness
+        } else {
+            Dialect::Harness
+        };
+        Self::new(dialect, "acme/org/project/api")
     }
 
     fn new(dialect: Dialect, name: &'static str) -> Self {
-        let (forge, local) = (FakeForge::start(dialect), TestRepo::default());
+        let forge = FakeForge::start(dialect);
+        let local = TestRepo::default();
         forge.add_repository(name, &local.path().join(".git"));
         Self {
             forge,
@@ -46,16 +46,9 @@ impl FakeScene {
         }
     }
 
-    pub fn edit(&self, number: u64, edit: impl FnOnce(&mut super::world::Pull)) {
-        edit(
-            self.forge
-                .repositories()
-                .get_mut(self.name)
-                .unwrap()
-                .pulls
-                .get_mut(&number)
-                .unwrap(),
-        );
+    /// Changes a pull request, and tells nobody.
+    pub fn edit(&self, number: u64, edit: impl FnOnce(&mut Pull)) {
+        self.forge.edit(self.name, number, edit);
     }
 }
 
@@ -64,45 +57,38 @@ impl Scene for FakeScene {
         &self.local
     }
 
-    fn identity(&self) -> (&'static str, String, String) {
-        let url = self.forge.server.url()
-            + if self.dialect == Dialect::HostedHarness {
-                "/ng"
-            } else {
-                ""
-            };
-        (
-            if self.dialect == Dialect::GitHub {
-                "github"
-            } else {
-                "harness_code"
-            },
-            url,
-            self.name.to_owned(),
-        )
+    fn identity(&self) -> Identity {
+        let (kind, root) = match self.dialect {
+            Dialect::GitHub => ("github", ""),
+            Dialect::Harness => ("harness_code", ""),
+            Dialect::HostedHarness => ("harness_code", "/ng"),
+        };
+        Identity {
+            kind,
+            url: self.forge.server.url() + root,
+            repository: self.name.to_owned(),
+        }
     }
 
     fn pull_url(&self) -> String {
-        self.forge.server.url()
-            + match self.dialect {
-                Dialect::GitHub => "/acme/api/pull/1",
-                Dialect::Harness => "/acme/org/project/api/pulls/1",
-                Dialect::HostedHarness => {
-                    "/ng/account/acme/module/code/orgs/org/projects/project/repos/api/pulls/1"
-                }
+        let path = match self.dialect {
+            Dialect::GitHub => "/acme/api/pull/1",
+            Dialect::Harness => "/acme/org/project/api/pulls/1",
+            Dialect::HostedHarness => {
+                "/ng/account/acme/module/code/orgs/org/projects/project/repos/api/pulls/1"
             }
+        };
+        self.forge.server.url() + path
     }
 
     fn variables(&self) -> Vec<(&'static str, String)> {
         match self.dialect {
-            Dialect::GitHub if self.is_app => {
-                vec![
-                    ("GITHUB_APP_ID", "1".into()),
-                    ("GITHUB_APP_PRIVATE_KEY", self.forge.app_pem()),
-                ]
-            }
+            Dialect::GitHub if self.is_app => vec![
+                ("GITHUB_APP_ID", "1".into()),
+                ("GITHUB_APP_PRIVATE_KEY", self.forge.app_pem()),
+            ],
             Dialect::GitHub => vec![("GITHUB_TOKEN", TOKEN.into())],
-            _ => vec![("HARNESS_API_KEY", TOKEN.into())],
+            Dialect::Harness | Dialect::HostedHarness => vec![("HARNESS_API_KEY", TOKEN.into())],
         }
     }
 
@@ -112,7 +98,8 @@ impl Scene for FakeScene {
     }
 
     fn push(&self) {
-        if self.forge.repositories()[self.name].pulls.contains_key(&1) {
+        let has_pull = self.forge.repositories()[self.name].pulls.contains_key(&1);
+        if has_pull {
             self.forge.sync(self.name, 1, "topic");
             self.forge.announce(self.name, 1, "synchronize");
         }
@@ -120,8 +107,8 @@ impl Scene for FakeScene {
 
     fn set_open(&self, is_open: bool) {
         self.edit(1, |pull| pull.is_open = is_open);
-        self.forge
-            .announce(self.name, 1, if is_open { "reopened" } else { "closed" });
+        let action = if is_open { "reopened" } else { "closed" };
+        self.forge.announce(self.name, 1, action);
     }
 
     fn comment_as(&self, login: &str, body: &str) {

@@ -3,27 +3,20 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::Shown;
+use super::request::{Refusal, require};
+use super::{Shown, ShownCheck};
 
+/// Signs in as `bot`.
 pub const TOKEN: &str = "bot-token";
+/// Signs in as `reader`, who may write nothing.
 pub const READ_TOKEN: &str = "read-token";
+/// The token of a job in GitHub Actions.
 pub const ACTIONS_TOKEN: &str = "ghs_actions";
 pub(super) const APP_TOKEN: &str = "ghs_1_app";
 pub(super) const USERS: [&str; 5] = ["author", "bot", "owner", "visitor", "reader"];
 pub(super) const LABELS: [&str; 2] = ["bug", "docs"];
-
-/// A status and its JSON; a refusal is a status and its message.
-pub(super) type Answer = Result<(u16, Value), Refusal>;
-pub(super) type Refusal = (u16, String);
-
-pub(super) struct Request<'a> {
-    pub method: &'a str,
-    pub query: BTreeMap<String, String>,
-    pub body: Value,
-    pub token: &'a str,
-}
 
 #[derive(Default)]
 pub struct Repository {
@@ -32,6 +25,7 @@ pub struct Repository {
     pub pulls: BTreeMap<u64, Pull>,
     /// For each commit, oldest first.
     pub(super) checks: BTreeMap<String, Vec<Check>>,
+    /// Each as the request that made it.
     pub(super) hooks: BTreeMap<u64, Value>,
     pub(super) last_id: u64,
 }
@@ -39,12 +33,14 @@ pub struct Repository {
 #[derive(Default)]
 pub struct Pull {
     pub head: String,
+    /// The tip of the target branch.
     pub base: String,
     pub merge_base: String,
     pub source: String,
     pub target: String,
     pub author: String,
     pub title: String,
+    pub description: String,
     pub is_open: bool,
     pub is_from_fork: bool,
     pub(super) comments: BTreeMap<u64, Shown>,
@@ -52,13 +48,53 @@ pub struct Pull {
     pub(super) reviewers: Vec<String>,
 }
 
-#[derive(Clone)]
 pub(super) struct Check {
     pub id: u64,
     pub name: String,
+    /// In the forge's own words.
     pub state: String,
     pub summary: String,
-    pub external_id: Value,
+    /// Only a GitHub check run has one.
+    pub external_id: Option<String>,
+}
+
+impl Pull {
+    /// An open pull request by `author` from `source` into `main`, whose commits are yet to be set.
+    pub fn new(source: &str) -> Self {
+        Self {
+            source: source.to_owned(),
+            target: "main".to_owned(),
+            author: "author".to_owned(),
+            title: "A change".to_owned(),
+            is_open: true,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn state(&self) -> &'static str {
+        if self.is_open { "open" } else { "closed" }
+    }
+
+    /// The id of the repository that it comes from. The one that it is in has the id 1.
+    pub(super) fn source_repository_id(&self) -> u64 {
+        if self.is_from_fork { 2 } else { 1 }
+    }
+}
+
+impl Check {
+    /// The same in every dialect.
+    pub fn shown(&self) -> ShownCheck {
+        let state = match self.state.as_str() {
+            "running" => "pending",
+            // A check run has no conclusion for an error.
+            "failure" if self.external_id.as_deref() == Some("error") => "error",
+            other => other,
+        };
+        ShownCheck {
+            state: state.to_owned(),
+            summary: self.summary.clone(),
+        }
+    }
 }
 
 impl Repository {
@@ -67,155 +103,77 @@ impl Repository {
         self.last_id
     }
 
-    pub(super) fn pull(&mut self, number: &str) -> Result<&mut Pull, Refusal> {
-        number
-            .parse()
-            .ok()
-            .and_then(|number| self.pulls.get_mut(&number))
-            .ok_or_else(not_found)
+    pub(super) fn pull(&self, number: &str) -> Result<&Pull, Refusal> {
+        let pull = self.pulls.get(&id_in_path(number)?);
+        pull.ok_or_else(Refusal::not_found)
     }
 
-    pub(super) fn latest_checks(&self, commit: &str) -> Vec<Check> {
-        let all = self.checks.get(commit).into_iter().flatten();
-        all.map(|check| (check.name.to_lowercase(), check.clone()))
-            .collect::<BTreeMap<_, _>>()
-            .into_values()
-            .collect()
+    pub(super) fn pull_mut(&mut self, number: &str) -> Result<&mut Pull, Refusal> {
+        let pull = self.pulls.get_mut(&id_in_path(number)?);
+        pull.ok_or_else(Refusal::not_found)
     }
 
-    pub(super) fn add_check(
-        &mut self,
-        commit: &str,
-        name: &Value,
-        state: &str,
-        summary: &Value,
-        external_id: &Value,
-    ) -> Answer {
-        let (id, name, summary) = (
-            self.next_id(),
-            text(name).to_owned(),
-            text(summary).to_owned(),
-        );
-        self.checks
-            .entry(commit.to_owned())
-            .or_default()
-            .push(Check {
-                id,
-                name,
-                state: state.to_owned(),
-                summary,
-                external_id: external_id.clone(),
-            });
-        Ok((201, json!({"id": id})))
+    pub(super) fn open_pulls(&self) -> impl Iterator<Item = (&u64, &Pull)> {
+        self.pulls.iter().filter(|(_, pull)| pull.is_open)
     }
 
-    pub(super) fn add_comment(&mut self, number: &str, comment: Shown) -> Answer {
+    /// The latest of each name, whatever its case.
+    pub(super) fn latest_checks(&self, commit: &str) -> impl Iterator<Item = &Check> {
+        let mut latest = BTreeMap::new();
+        for check in self.checks.get(commit).into_iter().flatten() {
+            latest.insert(check.name.to_lowercase(), check);
+        }
+        latest.into_values()
+    }
+
+    pub(super) fn add_check(&mut self, commit: &str, check: Check) {
+        let checks = self.checks.entry(commit.to_owned()).or_default();
+        checks.push(check);
+    }
+
+    /// Gives its id.
+    pub(super) fn add_comment(&mut self, number: &str, comment: Shown) -> Result<u64, Refusal> {
         let id = self.next_id();
-        self.pull(number)?.comments.insert(id, comment);
-        Ok((201, json!({"id": id})))
+        self.pull_mut(number)?.comments.insert(id, comment);
+        Ok(id)
     }
 
-    /// The comments of the pull request that has this one, which must be `login`'s own.
-    pub(super) fn own_comment(
-        &mut self,
-        id: &str,
-        login: &str,
-    ) -> Result<(&mut BTreeMap<u64, Shown>, u64), Refusal> {
-        let id = id.parse().map_err(|_| not_found())?;
-        let comments = self
-            .pulls
-            .values_mut()
-            .map(|pull| &mut pull.comments)
-            .find(|all| all.contains_key(&id))
-            .ok_or_else(not_found)?;
-        require(comments[&id].author == login, 403, "not your comment")?;
-        Ok((comments, id))
+    /// Refuses unless `login` wrote it.
+    pub(super) fn own_comment(&mut self, id: u64, login: &str) -> Result<&mut Shown, Refusal> {
+        let mut pulls = self.pulls.values_mut();
+        let comment = pulls.find_map(|pull| pull.comments.get_mut(&id));
+        let comment = comment.ok_or_else(Refusal::not_found)?;
+        require(comment.author == login, 403, "not your comment")?;
+        Ok(comment)
     }
 
-    pub(super) fn git(&self, args: &[&str]) -> String {
-        let output = crate::hermetic("git", &self.git_dir)
-            .arg("-C")
-            .arg(&self.git_dir)
-            .args(args)
-            .output()
-            .unwrap();
-        String::from_utf8_lossy(&output.stdout).trim().to_owned()
+    pub(super) fn remove_comment(&mut self, id: u64) {
+        for pull in self.pulls.values_mut() {
+            pull.comments.remove(&id);
+        }
     }
 
-    /// The lines of each hunk that git shows for `path`, on one side.
-    pub(super) fn hunks(
-        &self,
-        from: &str,
-        to: &str,
-        path: &str,
-        is_old: bool,
-    ) -> Vec<std::ops::Range<u64>> {
-        let range = |header: &str| {
-            let range = header
-                .split(' ')
-                .nth(usize::from(!is_old))?
-                .trim_start_matches('+');
-            let (start, length) = range.split_once(',').unwrap_or((range, "1"));
-            Some(start.parse().ok()?..start.parse::<u64>().ok()? + length.parse::<u64>().ok()?)
-        };
-        self.git(&["diff", "-U3", from, to, "--", path])
-            .lines()
-            .filter_map(|line| range(line.strip_prefix("@@ -")?))
-            .collect()
+    /// Gives its id.
+    pub(super) fn add_hook(&mut self, hook: &Value) -> u64 {
+        let id = self.next_id();
+        self.hooks.insert(id, hook.clone());
+        id
     }
 }
 
-impl Request<'_> {
-    pub fn page(&self, items: impl IntoIterator<Item = Value>, size_name: &str) -> Value {
-        let number = |name: &str, usual| {
-            self.query
-                .get(name)
-                .map_or(usual, |text| text.parse::<usize>().unwrap())
-        };
-        let size = number(size_name, 30).min(100);
-        items
-            .into_iter()
-            .skip((number("page", 1) - 1) * size)
-            .take(size)
-            .collect()
-    }
-
-    pub fn only_keys(&self, keys: &str, status: u16) -> Result<(), Refusal> {
-        let unknown = self
-            .body
-            .as_object()
-            .into_iter()
-            .flatten()
-            .find(|(key, _)| !keys.split(' ').any(|known| known == *key));
-        require(
-            unknown.is_none(),
-            status,
-            &format!("unknown key {unknown:?}"),
-        )
-    }
+pub(super) fn id_in_path(segment: &str) -> Result<u64, Refusal> {
+    segment.parse().map_err(|_| Refusal::not_found())
 }
 
 pub(super) fn user_id(login: &str) -> usize {
-    USERS
-        .iter()
-        .position(|user| *user == login)
-        .map_or(99, |index| index + 1)
-}
-
-pub(super) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-pub(super) fn require(holds: bool, status: u16, message: &str) -> Result<(), Refusal> {
-    if holds {
-        Ok(())
-    } else {
-        Err((status, message.to_owned()))
+    match USERS.iter().position(|user| *user == login) {
+        Some(index) => index + 1,
+        None => 99,
     }
 }
 
-pub(super) fn not_found() -> Refusal {
-    (404, "Not Found".to_owned())
+pub(super) fn email(login: &str) -> String {
+    format!("{login}@example.com")
 }
 
 pub(super) fn add_once(list: &mut Vec<String>, item: &str) {

@@ -245,7 +245,7 @@ pub fn with_settings_from_the_base(scene: &dyn Scene) {
     let (checkout, home) = (scene.local().path(), scene.local().home());
     scene.local().git(&format!(
         "remote add origin https://example.com/{}.git",
-        scene.identity().2
+        scene.identity().repository
     ));
     let absolute = format!("--settings {}", checkout.join("aicr.toml").display());
     let cases = [

@@ -36,7 +36,7 @@ fn from_sign_in_to_the_first_review() {
     browser.fill("key", &format!("{KEY}\n"));
     browser.press("Continue");
     browser.fill("repositories", "acme/*");
-    browser.fill("url", &scene.identity().1);
+    browser.fill("url", &scene.identity().url);
     browser.fill("key", &format!("{TOKEN}\n"));
     browser.press("Continue");
     browser.fill("repository", "acme/api\n");

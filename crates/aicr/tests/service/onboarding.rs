@@ -30,7 +30,10 @@ fn onboarding_repeats_and_offboarding_stops_reviews() {
     );
     assert!(!agent.to_string().contains("code_repo_edit"));
 
-    let (head, hook) = (stage.mid_review(|| stage.open("x\n")), hooks().remove(0).0);
+    let (head, hook) = (
+        stage.mid_review(|| stage.open("x\n")),
+        hooks().remove(0).url,
+    );
     assert_eq!(
         api.post(&format!("offboard?{REPO}"), Value::Null).status,
         204
@@ -64,7 +67,8 @@ fn no_team_reaches_anothers_code() {
         .forge
         .add_repository("acme/web", &stage.scene.local().path());
     let allowed = json!([{"pattern": "acme/api", "space_path": "acme"}, {"pattern": "acme/w*", "space_path": "acme/shop"}]);
-    let spec = json!({"type": "github", "url": stage.scene.identity().1, "repositories": allowed});
+    let spec =
+        json!({"type": "github", "url": stage.scene.identity().url, "repositories": allowed});
     stage
         .api
         .send(
@@ -86,8 +90,8 @@ fn no_team_reaches_anothers_code() {
     assert!(onboard("other", "acme/web").contains("must name a forge connector"));
     assert!(!onboard("acme/shop", "acme/web").contains("error"));
     assert_ne!(
-        stage.scene.forge.hooks("acme/web")[0].1,
-        stage.scene.forge.hooks("acme/api")[0].1
+        stage.scene.forge.hooks("acme/web")[0].secret,
+        stage.scene.forge.hooks("acme/api")[0].secret
     );
 
     stage
@@ -110,7 +114,7 @@ fn no_team_reaches_anothers_code() {
         stage
             .expect_checks(&stage.open("x\n"), ["error", "success"])
             .checks["aicr_Judged_2"]
-            .1
+            .summary
             .contains("there is no connector")
     );
 }
@@ -258,7 +262,7 @@ fn the_command_line_onboards_an_organisation_and_manages_access() {
 fn a_claim_without_a_webhook_gives_way_to_a_token_that_can_add_one() {
     let stage = Stage::not_onboarded(FakeScene::github(), "");
     let claim = |space: &str| {
-        let spec = json!({"type": "github", "url": stage.scene.identity().1, "repositories": [{"pattern": "*", "space_path": space}]});
+        let spec = json!({"type": "github", "url": stage.scene.identity().url, "repositories": [{"pattern": "*", "space_path": space}]});
         stage
             .api
             .send(

@@ -241,7 +241,7 @@ fn a_setting_is_previewed_and_never_overwrites_unseen() {
 #[test]
 fn a_github_app_is_set_up_from_its_manifest() {
     let stage = Stage::not_onboarded(FakeScene::github(), "");
-    let (pages, github) = (stage.node.pages(ADMIN_KEY), stage.scene.identity().1);
+    let (pages, github) = (stage.node.pages(ADMIN_KEY), stage.scene.identity().url);
     let page = submit(
         &pages,
         "/connectors?space_path=acme",

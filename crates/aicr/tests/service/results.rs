@@ -275,7 +275,7 @@ fn a_report_that_comes_during_a_review_stands() {
     let view = stage.expect_checks(&head, ["failure", "failure"]);
     assert_eq!(
         (
-            view.checks["aicr_Pattern_1"].1.as_str(),
+            view.checks["aicr_Pattern_1"].summary.as_str(),
             view.places("finding")
         ),
         ("PR 1: Reported.", vec!["a.py:1"])

@@ -41,7 +41,7 @@ fn on_github_as_an_app() {
 fn deliveries_are_verified_and_repeats_do_no_harm() {
     let stage = Stage::github();
     let (forge, name) = (&stage.scene.forge, stage.scene.name);
-    let forged = Http::new(&forge.hooks(name)[0].0)
+    let forged = Http::new(&forge.hooks(name)[0].url)
         .with("x-hub-signature-256", &format!("sha256={}", "0".repeat(64)));
     assert_eq!(
         forged
@@ -233,16 +233,17 @@ fn daily_budgets_hold() {
             stage.node.wait_until_idle();
             stage.scene.view(&head).checks["aicr_Judged_2"].clone()
         };
-        assert_eq!(review(stage.open("1\n")).0, "success");
-        let (state, cause) = (2..30)
+        assert_eq!(review(stage.open("1\n")).state, "success");
+        let check = (2..30)
             .map(|n| review(stage.push(&format!("{n}\n"))))
-            .find(|(state, _)| state != "success")
+            .find(|check| check.state != "success")
             .unwrap();
-        assert!(state == "error" && cause.contains("budget"), "{cause}");
+        assert_eq!(check.state, "error");
+        assert!(check.summary.contains("budget"), "{check:?}");
         assert!((6_000..=12_000).contains(&stage.node.metric("aicr_tokens_total")));
 
         stage.scene.edit(1, |pull| pull.author = "owner".into());
-        assert_eq!(review(stage.push("by another\n")).0, for_another);
+        assert_eq!(review(stage.push("by another\n")).state, for_another);
     }
 }
 
@@ -287,7 +288,7 @@ fn the_service_takes_no_settings_from_the_repository_and_stops_without_its_agent
         stage
             .expect_checks(&stage.push("fine\n"), ["error", "error"])
             .checks["aicr_Judged_2"]
-            .1
+            .summary
             .contains("code_repo_view")
     );
 }
@@ -304,7 +305,7 @@ fn a_shared_commit_stays_pending_while_any_of_its_reviews_runs() {
     let second = || stage.scene.forge.view(stage.scene.name, 2, &head);
     let view = eventually(second, |view| !view.marked("summary").is_empty());
     assert_eq!(view.states(), ["pending", "pending"]);
-    assert!(view.checks["aicr_Judged_2"].1.starts_with("PR 1: "));
+    assert!(view.checks["aicr_Judged_2"].summary.starts_with("PR 1: "));
 }
 
 #[test]

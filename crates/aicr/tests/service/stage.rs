@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use aicr_testkit::forge::{FakeScene, Scene, View};
+use aicr_testkit::forge::{FakeScene, Identity, Scene, View};
 use aicr_testkit::model::{Answer, FakeModel, KEY, scripted};
 use aicr_testkit::service::{Node, Postgres};
 use aicr_testkit::{Http, eventually};
@@ -73,7 +73,8 @@ impl<S: Scene> Stage<S> {
             json!({"spec": spec, "secrets": {"ANTHROPIC_API_KEY": KEY}}),
         )
         .ok();
-        let ((kind, url, _), variables) = (scene.identity(), scene.variables());
+        let Identity { kind, url, .. } = scene.identity();
+        let variables = scene.variables();
         let secrets = match variables.as_slice() {
             [(_, id), (_, key)] => {
                 json!({"app_id": id, "private_key": key, "webhook_secret": "app-hook-secret"})
@@ -113,7 +114,11 @@ impl<S: Scene> Stage<S> {
     }
 
     pub fn onboard(&self) -> Value {
-        let (kind, _, name) = self.scene.identity();
+        let Identity {
+            kind,
+            repository: name,
+            ..
+        } = self.scene.identity();
         let body = json!({"type": kind, "connector_ref": "forge", "repositories": [{"repo_path": "acme/pay/api", "repo_identifier": name}]});
         self.api.post("onboard?space_path=acme/pay", body).ok()["repositories"][0].clone()
     }
@@ -210,7 +215,7 @@ pub fn the_whole_story(stage: &Stage<impl Scene>) {
     let view = stage.expect_checks(&third, ["failure", "success"]);
     assert!(
         view.checks["aicr_Pattern_1"]
-            .1
+            .summary
             .starts_with("Bypassed by owner: says owner")
     );
     assert_eq!(

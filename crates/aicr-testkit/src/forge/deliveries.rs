@@ -1,0 +1,140 @@
+//! What a fake forge tells its webhooks. Each method that sends gives the status of each reply.
+
+use aws_lc_rs::hmac;
+use serde_json::{Value, json};
+
+use super::request::{items, text};
+use super::{Dialect, FakeForge, Shown, github};
+use crate::Http;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hook {
+    pub url: String,
+    pub secret: String,
+}
+
+impl FakeForge {
+    pub fn install_app_hook(&self, url: &str) {
+        *self.state.app_hook.lock().unwrap() = Some(Hook {
+            url: url.to_owned(),
+            secret: github::APP_HOOK_SECRET.to_owned(),
+        });
+    }
+
+    /// Sends deliveries to `origin`, whatever origin their webhooks name.
+    pub fn route_hooks_to(&self, origin: &str) {
+        *self.state.hook_origin.lock().unwrap() = Some(origin.to_owned());
+    }
+
+    /// Each webhook that hears of a repository.
+    pub fn hooks(&self, name: &str) -> Vec<Hook> {
+        self.hooks_for(name, None)
+    }
+
+    /// Tells of `action` on a pull request. It is named in GitHub's words, whatever the dialect.
+    pub fn announce(&self, name: &str, number: u64, action: &str) -> Vec<u16> {
+        if self.state.dialect == Dialect::GitHub {
+            let payload = json!({"action": action, "pull_request": {"number": number}});
+            return self.send(name, Some("pull_request"), payload);
+        }
+        let trigger = match action {
+            "opened" => "created",
+            "synchronize" => "branch_updated",
+            "edited" => "updated",
+            other => other,
+        };
+        let trigger = format!("pullreq_{trigger}");
+        self.deliver(
+            name,
+            json!({"trigger": trigger, "pull_req": {"number": number}}),
+        )
+    }
+
+    /// Tells of a push to `branch`, and changes no pull request.
+    pub fn announce_push(&self, name: &str, branch: &str) -> Vec<u16> {
+        let reference = format!("refs/heads/{branch}");
+        let tip = self
+            .state
+            .git(name)
+            .unwrap()
+            .run(&["rev-parse", &reference]);
+        if self.state.dialect == Dialect::GitHub {
+            return self.send(name, Some("push"), json!({"ref": reference, "after": tip}));
+        }
+        let payload = json!({"trigger": "branch_updated", "ref": {"name": reference}, "sha": tip});
+        self.deliver(name, payload)
+    }
+
+    /// Adds a comment to a pull request's conversation, and tells of it.
+    pub fn comment(&self, name: &str, number: u64, login: &str, body: &str) -> Vec<u16> {
+        let added = self.state.with_repository(name, |repository| {
+            repository.add_comment(&number.to_string(), Shown::in_conversation(login, body))
+        });
+        let id = added.unwrap();
+        if self.state.dialect == Dialect::GitHub {
+            let payload = json!({
+                "action": "created",
+                "issue": {"number": number, "pull_request": {}},
+                "comment": {"id": id, "body": body, "user": {"login": login}},
+            });
+            return self.send(name, Some("issue_comment"), payload);
+        }
+        let payload = json!({
+            "trigger": "pullreq_comment_created",
+            "pull_req": {"number": number},
+            "principal": {"uid": login},
+            "comment": {"id": id, "text": body},
+        });
+        self.deliver(name, payload)
+    }
+
+    /// Sends any payload. Harness Code's names its event, so it goes to subscribers alone.
+    pub fn deliver(&self, name: &str, payload: Value) -> Vec<u16> {
+        let trigger = payload["trigger"].as_str().map(str::to_owned);
+        self.send(name, trigger.as_deref(), payload)
+    }
+
+    fn send(&self, name: &str, event: Option<&str>, mut payload: Value) -> Vec<u16> {
+        payload["repository"] = json!({"full_name": name});
+        self.hooks_for(name, event)
+            .iter()
+            .map(|hook| self.send_to(hook, &payload.to_string()))
+            .collect()
+    }
+
+    /// Those that subscribed to `event`, or all if there is none.
+    fn hooks_for(&self, name: &str, event: Option<&str>) -> Vec<Hook> {
+        let mut hooks = vec![];
+        for hook in self.repositories()[name].hooks.values() {
+            let (config, events) = match self.state.dialect {
+                Dialect::GitHub => (&hook["config"], &hook["events"]),
+                Dialect::Harness | Dialect::HostedHarness => (hook, &hook["triggers"]),
+            };
+            if event.is_none_or(|event| items(events).contains(&json!(event))) {
+                hooks.push(Hook {
+                    url: text(&config["url"]).to_owned(),
+                    secret: text(&config["secret"]).to_owned(),
+                });
+            }
+        }
+        hooks.extend(self.state.app_hook.lock().unwrap().clone());
+        hooks
+    }
+
+    fn send_to(&self, hook: &Hook, body: &str) -> u16 {
+        let url = match &*self.state.hook_origin.lock().unwrap() {
+            Some(origin) => format!("{origin}/aicr/{}", hook.url.split_once("/aicr/").unwrap().1),
+            None => hook.url.clone(),
+        };
+        let key = hmac::Key::new(hmac::HMAC_SHA256, hook.secret.as_bytes());
+        let signature = hex::encode(hmac::sign(&key, body.as_bytes()));
+        let client = Http::new(&url);
+        let client = match self.state.dialect {
+            Dialect::GitHub => client.with("x-hub-signature-256", &format!("sha256={signature}")),
+            Dialect::Harness | Dialect::HostedHarness => {
+                client.with("x-gitness-signature", &signature)
+            }
+        };
+        client.raw("POST", "", "application/json", body).status
+    }
+}
