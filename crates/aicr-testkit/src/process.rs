@@ -2,6 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 use std::{fmt::Debug, net, path::Path, thread};
 
@@ -21,24 +22,28 @@ pub fn eventually<T: Debug>(mut read: impl FnMut() -> T, is_done: impl Fn(&T) ->
             return reading;
         }
         assert!(started.elapsed() < PATIENCE, "it stayed at {reading:#?}");
-        thread::sleep(
-            (started.elapsed() / 10).clamp(Duration::from_millis(10), Duration::from_millis(250)),
-        );
+        let pause = started.elapsed() / 10;
+        thread::sleep(pause.clamp(Duration::from_millis(10), Duration::from_millis(250)));
     }
 }
 
-/// Below the range that the system gives to connections, so that none takes it while its server restarts.
+/// A port below the range that the system gives to connections, so that none of them takes it
+/// while its server restarts.
 pub fn free_port() -> u16 {
-    static NEXT: std::sync::atomic::AtomicU32 = std::sync::atomic::AtomicU32::new(0);
-    let candidates = std::iter::repeat_with(|| {
-        10_000
-            + (std::process::id() * 200 + NEXT.fetch_add(1, std::sync::atomic::Ordering::SeqCst))
-                % 20_000
-    });
-    candidates
-        .map(|port| port as u16)
-        .find(|port| net::TcpStream::connect(("127.0.0.1", *port)).is_err())
-        .unwrap()
+    static TRIED: AtomicU32 = AtomicU32::new(0);
+    // Test processes run side by side, so each starts at a place of its own.
+    let start = std::process::id() * 200;
+    loop {
+        let offset = (start + TRIED.fetch_add(1, Ordering::SeqCst)) % 20_000;
+        let port = 10_000 + offset as u16;
+        if !is_listened_on(port) {
+            return port;
+        }
+    }
+}
+
+fn is_listened_on(port: u16) -> bool {
+    net::TcpStream::connect(("127.0.0.1", port)).is_ok()
 }
 
 /// A server that runs until it is dropped.
@@ -50,14 +55,14 @@ impl Daemon {
         Self::start_as_is(command.stdout(Stdio::null()).stderr(Stdio::null()), port)
     }
 
+    /// Leaves its output wherever `command` sends it.
     pub fn start_as_is(command: &mut Command, port: u16) -> Self {
-        let mut daemon = Self(
-            command
-                .spawn()
-                .unwrap_or_else(|error| panic!("{:?}: {error}", command.get_program())),
-        );
+        let mut daemon = match command.spawn() {
+            Ok(child) => Self(child),
+            Err(error) => panic!("{:?}: {error}", command.get_program()),
+        };
         eventually(
-            || net::TcpStream::connect(("127.0.0.1", port)).is_ok() || daemon.has_ended(),
+            || is_listened_on(port) || daemon.has_ended(),
             |is_settled| *is_settled,
         );
         daemon
@@ -74,11 +79,8 @@ impl Daemon {
     /// `signal` is a name such as `SIGKILL`.
     pub fn stop(&mut self, signal: &str) -> ExitStatus {
         if !self.has_ended() {
-            kill(
-                Pid::from_raw(self.id().cast_signed()),
-                signal.parse::<Signal>().unwrap(),
-            )
-            .unwrap();
+            let signal: Signal = signal.parse().unwrap();
+            kill(Pid::from_raw(self.id().cast_signed()), signal).unwrap();
         }
         self.0.wait().unwrap()
     }
@@ -86,26 +88,23 @@ impl Daemon {
 
 impl Drop for Daemon {
     fn drop(&mut self) {
-        // Not a kill, which would orphan the server's own children, nor SIGINT, which a background job ignores.
+        // SIGKILL would orphan the server's own children, and a background job ignores SIGINT.
         self.stop("SIGTERM");
     }
 }
 
-/// A command with a cleared environment and `home` as its folder. Some servers refuse to run as root,
-/// so then it runs as `nobody`, who gets the folder.
+/// A command with a cleared environment and `home` as its folder. Some servers refuse to run as
+/// root, so then it runs as `nobody`, who gets the folder.
 pub fn unprivileged(program: &Path, home: &Path) -> Command {
     let mut command = crate::hermetic(program, home);
     let user = if geteuid().is_root() {
-        User::from_name("nobody")
+        let nobody = User::from_name("nobody").unwrap().unwrap();
+        std::os::unix::fs::chown(home, Some(nobody.uid.as_raw()), None).unwrap();
+        command.uid(nobody.uid.as_raw()).gid(nobody.gid.as_raw());
+        nobody
     } else {
-        User::from_uid(geteuid())
-    }
-    .unwrap()
-    .unwrap();
-    if geteuid().is_root() {
-        std::os::unix::fs::chown(home, Some(user.uid.as_raw()), None).unwrap();
-        command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
-    }
+        User::from_uid(geteuid()).unwrap().unwrap()
+    };
     command.env("USER", user.name).current_dir(home);
     command
 }

@@ -5,6 +5,16 @@ use std::{ffi::OsStr, fs, process::Command};
 
 use tempfile::TempDir;
 
+const GIT_CONFIG: &str = "\
+[user]
+name = Author
+email = author@example.com
+[protocol.file]
+allow = always
+[gc]
+auto = 0
+";
+
 /// A command with a cleared environment, so that no real key, provider or configuration is used.
 pub fn hermetic(program: impl AsRef<OsStr>, home: &Path) -> Command {
     let mut command = Command::new(program);
@@ -28,8 +38,7 @@ impl Default for TestRepo {
         };
         fs::create_dir(repo.path()).unwrap();
         fs::create_dir(repo.home()).unwrap();
-        let config = "[user]\nname = Author\nemail = author@example.com\n[protocol.file]\nallow = always\n[gc]\nauto = 0\n";
-        fs::write(repo.home().join(".gitconfig"), config).unwrap();
+        fs::write(repo.home().join(".gitconfig"), GIT_CONFIG).unwrap();
         repo.git("init -q -b main --template=");
         repo
     }
@@ -64,19 +73,12 @@ impl TestRepo {
     }
 
     pub fn commit_as(&self, author: &str, files: &[(&str, &str)]) -> String {
-        files
-            .iter()
-            .for_each(|(path, content)| self.write(path, content));
+        for (path, content) in files {
+            self.write(path, content);
+        }
         self.git("add -A");
-        self.git_args(&[
-            "commit",
-            "-q",
-            "--allow-empty",
-            "-m",
-            "Change",
-            "--author",
-            author,
-        ]);
+        let author = format!("--author={author}");
+        self.git_args(&["commit", "-q", "--allow-empty", "-m", "Change", &author]);
         self.git("rev-parse HEAD")
     }
 
@@ -97,6 +99,7 @@ impl TestRepo {
             .to_owned()
     }
 
+    /// A [`hermetic`] command that runs in this repository.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = hermetic(program, &self.home());
         command.current_dir(self.path());
