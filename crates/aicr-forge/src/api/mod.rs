@@ -63,8 +63,11 @@ pub(crate) fn parse<T: DeserializeOwned>(what: &str, json: Value) -> Result<T> {
 }
 
 pub(crate) fn read_head(pull_number: u64, sha: &str) -> Result<CommitSha> {
-    sha.parse()
-        .map_err(|_| ForgeError::Malformed(format!("pull request {pull_number} has no head")))
+    sha.parse().map_err(|_| {
+        ForgeError::Malformed(format!(
+            "pull request {pull_number} has no commit as its head"
+        ))
+    })
 }
 
 /// A check's status, or `None` while it is pending. A word that we never write is no verdict.
