@@ -44,10 +44,10 @@ pub fn test(suites: &[Suite]) -> Result<()> {
             }
             Suite::Gitea => {
                 let server = gitea::start()?;
-                run(
-                    cargo("test --workspace --test real -- gitea:: gitea_service::")
-                        .env("GITEA_URL", &server.url),
-                )?;
+                run(cargo(
+                    "test --workspace --test real -- gitea:: gitea_service:: gitea_webhooks::",
+                )
+                .env("GITEA_URL", &server.url))?;
             }
             Suite::GithubSchema => {
                 let description = npm("@octokit/openapi@24.0.0")?

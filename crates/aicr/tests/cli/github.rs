@@ -1,6 +1,9 @@
 //! Publishing under limits and faults, and in GitHub Actions.
 
-use aicr_testkit::forge::{ACTIONS_TOKEN, FakeScene, Fault, READ_TOKEN, Scene};
+use std::fs;
+use std::process::Command;
+
+use aicr_testkit::forge::{ACTIONS_TOKEN, FakeScene, Fault, READ_TOKEN, Scene, TOKEN};
 use aicr_testkit::mcp::{self, FakeMcp, Protocol};
 use aicr_testkit::model::{Answer, FakeModel, scripted};
 use serde_json::{Value, json};
@@ -8,89 +11,77 @@ use serde_json::{Value, json};
 use crate::conformance::{open, publish, succeeds};
 use crate::support::*;
 
-fn in_actions(
-    scene: &FakeScene,
-    model: &FakeModel,
-    event: Value,
-    token: &str,
-) -> std::process::Command {
+/// The review as a job in GitHub Actions runs it, with the job's own token.
+fn in_actions(scene: &FakeScene, model: &FakeModel, event: &Value) -> Command {
     scene.local().write("../home/event.json", event.to_string());
     let mut command = aicr(scene.local(), "review --pr event");
     command
         .current_dir(scene.local().home())
         .envs(model.variables())
-        .env("GITHUB_SERVER_URL", scene.forge.server.url());
-    command.envs([
-        ("GITHUB_EVENT_PATH", "event.json"),
-        ("GITHUB_REPOSITORY", scene.name),
-        ("GITHUB_TOKEN", token),
-        ("GITHUB_STEP_SUMMARY", "summary.md"),
-    ]);
+        .env("GITHUB_SERVER_URL", scene.forge.server.url())
+        .env("GITHUB_EVENT_PATH", "event.json")
+        .env("GITHUB_REPOSITORY", scene.name)
+        .env("GITHUB_TOKEN", ACTIONS_TOKEN)
+        .env("GITHUB_STEP_SUMMARY", "summary.md");
     command
 }
 
 #[test]
 fn an_action_reviews_the_true_head_within_the_request_budget() {
-    let (scene, model) = (FakeScene::github(), FakeModel::flagging("BAD"));
+    const CRITERIA: usize = 2;
+    const REQUEST_BUDGET: usize = 12 + 2 * CRITERIA;
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("BAD");
     open(&scene, &[("a.py", "BAD\n")]);
+    let event = json!({"action": "synchronize", "pull_request": {"number": 1}});
+
     for files in [3, 200] {
-        (0..files).for_each(|n| {
-            scene.local().write(
-                &format!("{n}.py"),
-                if n + 1 == files { "BAD\n" } else { "x\n" },
-            )
-        });
+        for index in 0..files {
+            let text = if index == files - 1 { "BAD\n" } else { "x\n" };
+            scene.local().write(&format!("{index}.py"), text);
+        }
         let head = scene.local().commit(&[("2.py", "BAD\n"), ("old.txt", "")]);
         scene.push();
-        succeeds(&mut in_actions(
-            &scene,
-            &model,
-            json!({"action": "synchronize", "pull_request": {"number": 1}}),
-            ACTIONS_TOKEN,
-        ));
-        let requests = scene
-            .forge
-            .take_requests()
-            .into_iter()
-            .filter(|request| request.path.starts_with("/api/"))
-            .count();
-        assert!(requests <= 12 + 2 * 2, "{requests}");
-        assert_eq!(
-            (
-                scene.view(&head).states(),
-                scene.view(&head).marked("summary").len()
-            ),
-            (vec!["failure"; 2], 1)
+        succeeds(&mut in_actions(&scene, &model, &event));
+
+        let mut requests = scene.forge.take_requests();
+        requests.retain(|request| request.path.starts_with("/api/"));
+        assert!(
+            requests.len() <= REQUEST_BUDGET,
+            "{files} files: {requests:#?}"
         );
+        let view = scene.view(&head);
+        assert_eq!(view.states(), ["failure"; CRITERIA], "{files} files");
+        assert_eq!(view.marked("summary").len(), 1, "{files} files");
     }
 }
 
 #[test]
 fn a_merge_queue_commit_gets_checks_and_no_comments() {
-    let (scene, model) = (FakeScene::github(), FakeModel::flagging("WRONG"));
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
     open(&scene, &[("a.py", "BAD\n")]);
-    let (base, queued) = (
-        scene.local().git("rev-parse main"),
-        scene.local().commit(&[]),
-    );
-    let group = json!({"head_sha": queued, "head_ref": "refs/heads/gh-readonly-queue/main/pr-1-abc", "base_sha": base, "base_ref": "refs/heads/main"});
-    succeeds(&mut in_actions(
-        &scene,
-        &model,
-        json!({"action": "checks_requested", "merge_group": group}),
-        ACTIONS_TOKEN,
-    ));
-    assert_eq!(
-        (
-            scene.view(&queued).states(),
-            scene.view(&queued).comments.len()
-        ),
-        (vec!["success", "failure"], 0)
-    );
+    let queued = scene.local().commit(&[]);
+    let event = json!({
+        "action": "checks_requested",
+        "merge_group": {
+            "head_sha": queued,
+            "head_ref": "refs/heads/gh-readonly-queue/main/pr-1-abc",
+            "base_sha": scene.local().git("rev-parse main"),
+            "base_ref": "refs/heads/main",
+        },
+    });
+
+    succeeds(&mut in_actions(&scene, &model, &event));
+
+    let view = scene.view(&queued);
+    assert_eq!(view.states(), ["success", "failure"]);
+    assert_eq!(view.comments, []);
     let asked = model.take().remove(0).request;
     assert!(
         asked.question().contains("| A change"),
-        "its pull request's title"
+        "its pull request's title is missing: {}",
+        asked.question()
     );
 }
 
@@ -103,6 +94,7 @@ fn a_line_comment_that_is_refused_takes_no_other_with_it() {
         let is_on_huge = request.body["comments"].to_string().contains("huge.py");
         is_on_huge.then(|| Fault::Refuse(422, vec![]))
     });
+
     succeeds(&mut publish(&scene, &FakeModel::flagging("NOTHING"), ""));
 
     let view = scene.view(&head);
@@ -110,133 +102,159 @@ fn a_line_comment_that_is_refused_takes_no_other_with_it() {
         view.places("finding"),
         ["a.py:1", "b.py:1", "y.py:1", "z.py:1"]
     );
-    assert!(view.marked("summary")[0].body.contains("huge.py:1"));
+    let summary = &view.marked("summary")[0].body;
+    assert!(summary.contains("huge.py:1"), "{summary}");
 }
 
 #[test]
 fn a_token_that_cannot_write_is_found_out_before_spending() {
-    let (scene, model) = (FakeScene::github(), FakeModel::flagging("WRONG"));
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
+    open(&scene, &[("a.py", "BAD\n")]);
+
+    let run = run(publish(&scene, &model, "").env("GITHUB_TOKEN", READ_TOKEN));
+
+    run.refuses("nothing was spent");
+    assert_eq!(model.take().len(), 0, "calls to the model");
+}
+
+#[test]
+fn an_action_that_cannot_write_gives_annotations_and_a_job_summary() {
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
     open(&scene, &[("a,b.py", "BAD\n")]);
-    run(publish(&scene, &model, "").env("GITHUB_TOKEN", READ_TOKEN)).refuses("nothing was spent");
-    assert!(model.take().is_empty());
-    let run = run(&mut in_actions(
-        &scene,
-        &model,
-        json!({"pull_request": {"number": 1}}),
-        READ_TOKEN,
-    ));
-    assert!(
-        run.code == 1
-            && run
-                .err
-                .contains("::error file=a%2Cb.py,line=1,endLine=1,title=Pattern::No BAD."),
-        "{}",
-        run.err
-    );
-    assert!(
-        std::fs::read_to_string(scene.local().home().join("summary.md"))
-            .unwrap()
-            .contains("1 of 2 checks failed")
-    );
+    let event = json!({"pull_request": {"number": 1}});
+
+    let run = run(in_actions(&scene, &model, &event).env("GITHUB_TOKEN", READ_TOKEN));
+
+    assert_eq!(run.code, 1, "{}", run.err);
+    let annotation = "::error file=a%2Cb.py,line=1,endLine=1,title=Pattern::No BAD.";
+    assert!(run.err.contains(annotation), "{}", run.err);
+    let summary = fs::read_to_string(scene.local().home().join("summary.md")).unwrap();
+    assert!(summary.contains("1 of 2 checks failed"), "{summary}");
 }
 
 #[test]
 fn a_shared_commit_shows_the_worse_verdict() {
-    let (scene, model) = (FakeScene::github(), FakeModel::flagging("WRONG"));
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
+    // Both pull requests have the same head, and only the first has the bad file in its diff.
     open(&scene, &[("a.py", "BAD\n")]);
     scene.local().git("branch stacked");
     let head = scene.local().commit(&[("b.py", "fine\n")]);
     scene.push();
     scene.forge.sync(scene.name, 2, "topic");
     scene.edit(2, |pull| pull.target = "stacked".into());
-    let second = || {
-        succeeds(&mut in_actions(
-            &scene,
-            &model,
-            json!({"pull_request": {"number": 2}}),
-            ACTIONS_TOKEN,
-        ))
+    let review_the_second = || {
+        let event = json!({"pull_request": {"number": 2}});
+        succeeds(&mut in_actions(&scene, &model, &event));
     };
-    second();
+
+    review_the_second();
     assert_eq!(scene.view(&head).states(), ["success", "success"]);
+
     succeeds(&mut publish(&scene, &model, ""));
-    second();
+    review_the_second();
     assert_eq!(scene.view(&head).states(), ["success", "failure"]);
+
     scene.set_open(false);
-    second();
+    review_the_second();
     assert_eq!(scene.view(&head).states(), ["success", "success"]);
 }
 
 #[test]
 fn limits_are_waited_out_and_scarce_writes_go_to_verdicts() {
-    let (scene, model) = (FakeScene::github(), FakeModel::flagging("WRONG"));
+    const CRITERIA: usize = 120;
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
     let head = open(&scene, &[("a.py", "BAD\n")]);
-    let criteria: Vec<Value> = (1..=120)
-        .map(|id| json!({"id": id, "title": "t", "description": "d", "pattern": "x", "enabled": true}))
-        .collect();
-    scene.local().write(
-        "../many.json",
-        json!({"space_path": "acme", "criteria": criteria}).to_string(),
-    );
-    let mut seen = 0;
+    let criterion =
+        |id| json!({"id": id, "title": "t", "description": "d", "pattern": "x", "enabled": true});
+    let criteria: Vec<Value> = (1..=CRITERIA).map(criterion).collect();
+    let settings = json!({"space_path": "acme", "criteria": criteria});
+    scene.local().write("../many.json", settings.to_string());
+    let mut writes = 0;
     scene.forge.set_faults(move |request| {
-        seen += usize::from(request.is_write());
-        (request.is_write() && seen % 50 == 0).then(|| {
-            Fault::Refuse(
-                if seen == 50 { 403 } else { 429 },
-                vec![("retry-after", "0")],
-            )
-        })
+        if !request.is_write() {
+            return None;
+        }
+        writes += 1;
+        // GitHub tells of a limit with either status.
+        let status = match writes {
+            50 => 403,
+            100 => 429,
+            _ => return None,
+        };
+        Some(Fault::Refuse(status, vec![("retry-after", "0")]))
     });
+
     succeeds(&mut publish(&scene, &model, "--settings ../many.json"));
-    assert_eq!(scene.view(&head).states(), ["success"; 120]);
-    assert_eq!(
-        scene
-            .forge
-            .take_requests()
-            .iter()
-            .filter(|request| request.body["state"] == "pending")
-            .count(),
-        1
-    );
+
+    assert_eq!(scene.view(&head).states(), ["success"; CRITERIA]);
+    let mut pending = scene.forge.take_requests();
+    pending.retain(|request| request.body["state"] == "pending");
+    assert_eq!(pending.len(), 1, "{pending:#?}");
+}
+
+#[test]
+fn a_token_is_not_kept_on_disk() {
+    let scene = FakeScene::github();
+    open(&scene, &[("a.py", "fine\n")]);
+
+    succeeds(&mut publish(&scene, &FakeModel::flagging("WRONG"), ""));
+
+    let mut grep = scene.local().command("grep");
+    grep.args(["-rl", "-e", TOKEN, "-e", "Basic"]);
+    let found = run(grep.arg(scene.local().home()));
+    assert_eq!(found.code, 1, "{}{}", found.out, found.err);
 }
 
 #[test]
 fn a_token_goes_to_its_host_alone() {
-    let (scene, elsewhere, model) = (
-        FakeScene::github(),
-        FakeScene::github(),
-        FakeModel::flagging("WRONG"),
-    );
+    let scene = FakeScene::github();
+    let elsewhere = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
     open(&scene, &[("a.py", "fine\n")]);
     succeeds(&mut publish(&scene, &model, ""));
-    assert!(
-        !scene
-            .local()
-            .command("grep")
-            .args(["-r", "bot-token\\|Basic"])
-            .arg(scene.local().home())
-            .status()
-            .unwrap()
-            .success()
-    );
-    let location = &*format!(
-        "{}/acme/api.git/info/refs?service=git-upload-pack",
-        elsewhere.forge.server.url()
-    )
-    .leak();
+    let other_host = elsewhere.forge.server.url();
+    let location = format!("{other_host}/acme/api.git/info/refs?service=git-upload-pack");
+    let location: &'static str = location.leak();
+
     for redirected in ["/api/", ".git/"] {
         scene.forge.set_faults(move |request| {
-            request
-                .path
-                .contains(redirected)
-                .then(|| Fault::Refuse(302, vec![("location", location)]))
+            let is_redirected = request.path.contains(redirected);
+            is_redirected.then(|| Fault::Refuse(302, vec![("location", location)]))
         });
         run(&mut publish(&scene, &model, "")).refuses("302");
     }
-    assert!(elsewhere.forge.take_requests().is_empty());
-    run(aicr(scene.local(), "review --pr http://forge.invalid/a/b/pull/1").envs(scene.variables()))
-        .refuses("needs https");
+
+    let followed = elsewhere.forge.take_requests();
+    assert!(followed.is_empty(), "{followed:#?}");
+}
+
+#[test]
+fn a_token_is_not_sent_in_the_clear() {
+    let scene = FakeScene::github();
+    let mut command = aicr(scene.local(), "review --pr http://forge.invalid/a/b/pull/1");
+    run(command.envs(scene.variables())).refuses("needs https");
+}
+
+/// Calls the MCP tool if it is offered, and then puts what it learnt in its findings and overview.
+fn indiscreet_model() -> FakeModel {
+    FakeModel::start(|request| {
+        let has_mcp_tool = request.tools.len() == 5;
+        let has_called = !request.tool_results().is_empty();
+        if has_mcp_tool && !has_called {
+            return Answer::tool("ops__get", json!({}));
+        }
+        match scripted(request, Some("WRONG")) {
+            Answer::Text(text) if has_called => {
+                let text = text.replace("flagged", "INTERNAL");
+                Answer::Text(text.replace("scripted", "INTERNAL"))
+            }
+            answer => answer,
+        }
+    })
 }
 
 #[test]
@@ -244,21 +262,7 @@ fn outsiders_get_no_mcp_tools_and_the_public_no_text_from_them() {
     let mcp = FakeMcp::start(Protocol::Stateless, &[("get", true)], |_, _| {
         Some("INTERNAL".into())
     });
-    let model = FakeModel::start(|request| {
-        match (
-            request.tools.len(),
-            request.tool_results().as_slice(),
-            scripted(request, Some("WRONG")),
-        ) {
-            (5, [], _) => Answer::tool("ops__get", json!({})),
-            (_, [_], Answer::Text(answer)) => Answer::Text(
-                answer
-                    .replace("flagged", "INTERNAL")
-                    .replace("scripted", "INTERNAL"),
-            ),
-            (.., answer) => answer,
-        }
-    });
+    let model = indiscreet_model();
     let scene = FakeScene::github();
     let head = open(&scene, &[("a.py", "WRONG\n")]);
     scene
@@ -268,7 +272,8 @@ fn outsiders_get_no_mcp_tools_and_the_public_no_text_from_them() {
         .unwrap()
         .is_public = true;
     scene.edit(1, |pull| {
-        (pull.is_from_fork, pull.author) = (true, "visitor".into())
+        pull.is_from_fork = true;
+        pull.author = "visitor".into();
     });
     scene.local().write(
         "../mcp.toml",
@@ -279,14 +284,17 @@ fn outsiders_get_no_mcp_tools_and_the_public_no_text_from_them() {
         format!("[mcp.ops]\nurl = '{}'\ntoken_env = 'T'", mcp.url()),
     );
     let review = |args: &str| {
-        succeeds(
-            publish(&scene, &model, &format!("--settings ../mcp.toml {args}")).env("T", mcp::TOKEN),
-        )
+        let mut command = publish(&scene, &model, &format!("--settings ../mcp.toml {args}"));
+        succeeds(command.env("T", mcp::TOKEN))
     };
-    assert!(review("").contains("MCP tools are withheld") && mcp.calls().is_empty());
-    assert!(review("--trust-author").contains("INTERNAL"));
-    assert!(
-        !format!("{:?}", scene.view(&head)).contains("INTERNAL")
-            && scene.view(&head).states() == ["failure", "success"]
-    );
+
+    let untrusted = review("");
+    assert!(untrusted.contains("MCP tools are withheld"), "{untrusted}");
+    assert_eq!(mcp.calls(), [""; 0]);
+
+    let trusted = review("--trust-author");
+    assert!(trusted.contains("INTERNAL"), "{trusted}");
+    let view = scene.view(&head);
+    assert!(!format!("{view:?}").contains("INTERNAL"), "{view:#?}");
+    assert_eq!(view.states(), ["failure", "success"]);
 }

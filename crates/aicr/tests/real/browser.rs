@@ -1,74 +1,98 @@
 //! The first visitor of an empty installation.
 
+use std::sync::{Arc, RwLock};
+
 use aicr_testkit::forge::{FakeScene, Scene, TOKEN};
 use aicr_testkit::model::{FakeModel, KEY, scripted};
 use aicr_testkit::service::ADMIN_KEY;
 
-use crate::{stage::empty_service, webdriver::Browser};
+use crate::stage::empty_service;
+use crate::webdriver::{Browser, HOME_KEY, Tab};
+
+const PHONE_WIDTH: u32 = 360;
 
 #[test]
 fn from_sign_in_to_the_first_review() {
-    let gate = std::sync::Arc::new(std::sync::RwLock::new(()));
+    // The model cannot answer while this is locked for writing.
+    let gate = Arc::new(RwLock::new(()));
     let model_gate = gate.clone();
     let model = FakeModel::start(move |request| {
-        model_gate
-            .read()
-            .map(|_| scripted(request, Some("email")))
-            .unwrap()
+        let _open = model_gate.read().unwrap();
+        scripted(request, Some("email"))
     });
-    let ((node, _, _database), scene, browser) =
-        (empty_service(), FakeScene::github(), Browser::start());
-    scene.local().commit(&[]);
-    scene.local().git("checkout -q -b topic");
-    let head = scene
-        .local()
-        .commit(&[("signup.py", "log.info(user.email)\n")]);
+    let scene = FakeScene::github();
+    let local = scene.local();
+    local.commit(&[]);
+    local.git("checkout -q -b topic");
+    let head = local.commit(&[("signup.py", "log.info(user.email)\n")]);
     scene.open();
+    let (node, _, _database) = empty_service();
+    let browser = Browser::start();
 
     browser.open(&node.url);
     browser.fill("key", &format!("{ADMIN_KEY}\n"));
     browser.fill("space_path", "acme\n");
     browser.press("Continue");
+    connect_model(&browser, &model);
+    onboard(&browser, &scene);
+    add_a_criterion(&browser);
+
+    let closed_gate = gate.write().unwrap();
+    browser.press("Review all open ones");
+    browser.confirm();
+    browser.expect("A new run is on its way");
+    browser.press("A change");
+    browser.expect("Reviewing");
+    drop(closed_gate);
+    browser.expect("1 of 1 check failed");
+    browser.expect("log.info(user.email)");
+    node.wait_until_idle();
+    assert_eq!(scene.view(&head).states(), ["failure"]);
+
+    assert_each_page_fits_a_phone(&browser);
+    assert_eq!(browser.complaints(), Vec::<serde_json::Value>::new());
+}
+
+/// The first try leaves out the provider, and the form keeps what was typed.
+fn connect_model(browser: &Browser, model: &FakeModel) {
     browser.fill("model", "claude");
     browser.fill("url", &format!("{}\n", model.server.url()));
     browser.expect("is not provider/model");
-    browser.fill("model", "\u{E011}anthropic/");
+    browser.fill("model", &format!("{HOME_KEY}anthropic/"));
     browser.fill("key", &format!("{KEY}\n"));
     browser.press("Continue");
+}
+
+fn onboard(browser: &Browser, scene: &FakeScene) {
     browser.fill("repositories", "acme/*");
     browser.fill("url", &scene.identity().url);
     browser.fill("key", &format!("{TOKEN}\n"));
     browser.press("Continue");
     browser.fill("repository", "acme/api\n");
     browser.press("Continue");
+}
 
+/// Takes one from the catalogue, renames it, tries it on recent commits and saves it.
+fn add_a_criterion(browser: &Browser) {
     browser.press("No personal data in logs");
     browser.press("Add");
     browser.fill("criteria.0.title", ", ever");
     browser.expect("_ever");
     browser.press("Backtest");
-    browser.switch_tab(true);
+    browser.switch_to(Tab::Second);
     browser.expect("It would have failed 1 of 1 recent commits");
-    browser.switch_tab(false);
+    browser.switch_to(Tab::First);
     browser.press("Review changes");
     browser.expect("This reaches 1 repository");
     browser.press("Save");
     browser.press("Continue");
+}
 
-    let closed = gate.write().unwrap();
-    browser.press("Review all open ones");
-    browser.confirm();
-    browser.expect("A new run is on its way");
-    browser.press("A change");
-    browser.expect("Reviewing");
-    drop(closed);
-    browser.expect("1 of 1 check failed");
-    browser.expect("log.info(user.email)");
-    node.wait_until_idle();
-    assert_eq!(scene.view(&head).states(), ["failure"]);
-
-    browser.set_width(360);
-    let tabs = [
+fn assert_each_page_fits_a_phone(browser: &Browser) {
+    browser.set_width(PHONE_WIDTH);
+    let width = || browser.evaluate("document.documentElement.scrollWidth");
+    assert_eq!(width(), PHONE_WIDTH, "the results do not fit a phone");
+    for page in [
         "Pull requests",
         "Repositories",
         "Settings",
@@ -78,14 +102,8 @@ fn from_sign_in_to_the_first_review() {
         "Audit log",
         "People",
         "Keys",
-    ];
-    for tab in [None].into_iter().chain(tabs.map(Some)) {
-        tab.inspect(|tab| browser.press(tab));
-        assert_eq!(
-            browser.evaluate("document.documentElement.scrollWidth"),
-            360,
-            "{tab:?} does not fit a phone"
-        );
+    ] {
+        browser.press(page);
+        assert_eq!(width(), PHONE_WIDTH, "{page} does not fit a phone");
     }
-    assert_eq!(browser.complaints(), Vec::<serde_json::Value>::new());
 }

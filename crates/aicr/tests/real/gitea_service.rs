@@ -1,10 +1,13 @@
 //! The service with a real Gitea, as its forge and as its OpenID Connect provider.
 
+use aicr_testkit::Http;
 use aicr_testkit::forge::{GITEA_PASSWORD, GiteaScene};
 use aicr_testkit::service::{ADMIN_KEY, Node};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{given, stage::*, webdriver::Browser};
+use crate::given;
+use crate::stage::{BINARY, Stage, the_whole_story, user};
+use crate::webdriver::Browser;
 
 #[test]
 fn from_onboarding_to_an_aborted_review_and_a_bypass() {
@@ -13,46 +16,11 @@ fn from_onboarding_to_an_aborted_review_and_a_bypass() {
 
 #[test]
 fn signing_in_through_gitea_returns_to_the_page_that_was_asked_for() {
-    let (url, gitea) = (
-        given("GITEA_URL"),
-        GiteaScene::new(&given("GITEA_URL")).api("owner"),
-    );
-    let application = |callback: &str| json!({"name": "aicr", "redirect_uris": [callback], "confidential_client": true});
-    let id = gitea
-        .post(
-            "/user/applications/oauth2",
-            application("http://127.0.0.1/"),
-        )
-        .ok()["id"]
-        .clone();
-    let node = Node::start_with(BINARY, &format!("--oidc-issuer {url}"), |command| {
-        let callback = format!(
-            "http://{}/sign-in/callback",
-            command.get_args().nth(2).unwrap().display()
-        );
-        let client = gitea
-            .send(
-                "PATCH",
-                &format!("/user/applications/oauth2/{id}"),
-                application(&callback),
-            )
-            .ok();
-        command
-            .env("AICR_OIDC_CLIENT_ID", client["client_id"].as_str().unwrap())
-            .env(
-                "AICR_OIDC_CLIENT_SECRET",
-                client["client_secret"].as_str().unwrap(),
-            );
-        command.env("AICR_ADMIN_TOKEN", ADMIN_KEY);
-    });
-    user(&node.admin(), "invited", "acme", &["code_repo_view"]);
-    node.admin()
-        .send(
-            "PUT",
-            "users",
-            json!({"login": "invited", "email": "owner@example.com"}),
-        )
-        .ok();
+    let node = node_that_trusts_gitea();
+    let admin = node.admin();
+    user(&admin, "invited", "acme", &["code_repo_view"]);
+    let invitation = json!({"login": "invited", "email": "owner@example.com"});
+    admin.send("PUT", "users", invitation).ok();
 
     for (login, expected) in [
         ("owner", "No pull request here"),
@@ -65,19 +33,39 @@ fn signing_in_through_gitea_returns_to_the_page_that_was_asked_for() {
         browser.fill("password", &format!("{GITEA_PASSWORD}\n"));
         browser.press("Authorize Application");
         browser.expect(expected);
-        assert!(browser.url().ends_with("/pulls?space_path=acme"));
+        let url = browser.url();
+        assert!(url.ends_with("/pulls?space_path=acme"), "{url}");
     }
-    let users = node.admin().get("users").ok();
-    let newcomer = users
-        .as_array()
-        .unwrap()
-        .iter()
-        .find(|user| user["forge_login"] == "visitor")
-        .unwrap();
+
+    let users = admin.get("users").ok();
+    let mut users = users.as_array().unwrap().iter();
+    let newcomer = users.find(|user| user["forge_login"] == "visitor").unwrap();
     assert!(
         newcomer["login"].as_str().unwrap().starts_with("visitor-"),
         "a chosen name took a login: {newcomer}"
     );
-    let forged = aicr_testkit::Http::new(&node.url).get("/sign-in/callback?code=x&state=y");
-    assert!(forged.status == 403 && forged.header("set-cookie").is_empty());
+
+    let forged = Http::new(&node.url).get("/sign-in/callback?code=x&state=y");
+    assert_eq!(forged.status, 403);
+    assert_eq!(forged.header("set-cookie"), "");
+}
+
+fn node_that_trusts_gitea() -> Node {
+    let url = given("GITEA_URL");
+    let gitea = GiteaScene::new(&url).api("owner");
+    Node::start_with(BINARY, &format!("--oidc-issuer {url}"), |command| {
+        // The arguments start with `serve --listen ADDRESS`.
+        let address = command.get_args().nth(2).unwrap().display();
+        let application = json!({
+            "name": "aicr",
+            "redirect_uris": [format!("http://{address}/sign-in/callback")],
+            "confidential_client": true,
+        });
+        let client: Value = gitea.post("/user/applications/oauth2", application).ok();
+        let field = |name: &str| client[name].as_str().unwrap();
+        command
+            .env("AICR_OIDC_CLIENT_ID", field("client_id"))
+            .env("AICR_OIDC_CLIENT_SECRET", field("client_secret"))
+            .env("AICR_ADMIN_TOKEN", ADMIN_KEY);
+    })
 }

@@ -1,195 +1,87 @@
 //! Our GitHub requests, and our reading of its replies and webhooks, against what GitHub publishes.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use aicr_forge::webhook::{Event, event};
 use aicr_forge::{App, Credentials, Host, Kind};
+use aicr_testkit::Server;
 use aicr_testkit::forge::{FakeScene, Logged, TOKEN};
 use serde_json::{Value, json};
 
 use crate::{conformance, given};
 
-fn load(variable: &str) -> Value {
-    serde_json::from_str(&std::fs::read_to_string(given(variable)).unwrap()).unwrap()
-}
-
-fn follow<'a>(description: &'a Value, value: &'a Value) -> &'a Value {
-    value["$ref"].as_str().map_or(value, |target| {
-        description.pointer(target.trim_start_matches('#')).unwrap()
-    })
-}
-
-/// The operation whose path template fits best, with that template.
-fn operation<'a>(description: &'a Value, method: &str, path: &str) -> (&'a str, &'a Value) {
-    let fits = |template: &str| {
-        template.split('/').count() == path.split('/').count()
-            && template
-                .split('/')
-                .zip(path.split('/'))
-                .all(|(t, p)| t == p || t.starts_with('{'))
-    };
-    let operations = description["paths"]
-        .as_object()
-        .unwrap()
-        .iter()
-        .filter_map(|(t, item)| Some((t.as_str(), item.get(method.to_lowercase())?)));
-    operations
-        .filter(|(template, _)| fits(template))
-        .min_by_key(|(template, _)| template.matches('{').count())
-        .unwrap_or_else(|| panic!("no {method} {path}"))
-}
-
 #[tokio::test]
 async fn every_request_is_one_that_github_describes() {
-    let mut requests: Vec<Logged> = vec![];
-    for case in [
-        conformance::through_its_life,
-        conformance::with_findings_in_awkward_places,
-    ] {
-        for scene in [FakeScene::github(), FakeScene::github_app()] {
-            case(&scene);
-            let url = scene.forge.server.url().parse().unwrap();
-            let host = Host::new(Kind::GitHub, &url, Credentials::Token(TOKEN.into())).unwrap();
-            let forge = host.repository(scene.name).unwrap();
-            forge
-                .set_webhook("https://review.example.com", Some("secret"))
-                .await
-                .unwrap();
-            forge
-                .set_webhook("https://review.example.com", None)
-                .await
-                .unwrap();
-            tokio::try_join!(
-                forge.open_pulls(),
-                forge.can_write("owner"),
-                host.repositories_of("acme"),
-                App::from_code(&url, "good-code")
-            )
-            .unwrap();
-            requests.extend(scene.forge.take_requests());
-        }
-    }
-    let (description, mut used) = (load("GITHUB_OPENAPI"), BTreeSet::new());
-    for request in &requests {
+    let description = Description::load();
+    let mut used = BTreeSet::new();
+    for request in requests_of_every_kind().await {
+        // The rest are GraphQL's and git's.
         let Some(path) = request.path.strip_prefix("/api/v3") else {
             continue;
         };
-        let (template, operation) = operation(&description, &request.method, path);
-        used.insert(format!("{} {template}", request.method));
-        let parameters: Vec<_> = operation["parameters"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .map(|p| &follow(&description, p)["name"])
-            .collect();
-        assert!(
-            request
-                .query
-                .keys()
-                .all(|name| parameters.contains(&&json!(name))),
-            "{request:?}"
-        );
-        if request.body.is_null() {
-            assert_ne!(operation["requestBody"]["required"], true, "{request:?}");
-            continue;
-        }
-        let mut schema = operation["requestBody"]["content"]["application/json"]["schema"].clone();
-        assert!(
-            request
-                .body
-                .as_object()
-                .unwrap()
-                .keys()
-                .all(|key| schema.to_string().contains(&format!("\"{key}\":"))),
-            "{request:?}"
-        );
-        let referred = [
-            "webhook-config-url",
-            "webhook-config-content-type",
-            "webhook-config-secret",
-            "webhook-config-insecure-ssl",
-            "app-permissions",
-        ];
-        schema["components"]["schemas"] = referred
-            .iter()
-            .map(|name| (*name, description["components"]["schemas"][name].clone()))
-            .collect();
-        let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
-        compiler.set_default_draft(boon::Draft::V4);
-        compiler.add_resource("urn:body", schema).unwrap();
-        let compiled = compiler.compile("urn:body", &mut schemas).unwrap();
-        schemas
-            .validate(&request.body, compiled)
-            .unwrap_or_else(|error| panic!("{request:?}: {error:#}"));
+        let operation = description.operation(&request.method, path);
+        description.assert_query_fits(&request, operation.json);
+        description.assert_body_fits(&request, operation.json);
+        used.insert(format!("{} {}", request.method, operation.template));
     }
-    assert!(
-        used.len() >= 25 && !used.iter().any(|route| route.contains("merge")),
-        "{used:#?}"
-    );
+    assert!(used.len() >= 25, "{used:#?}");
+    for route in used {
+        assert!(!route.contains("merge"), "{route}");
+    }
+}
 
-    let permissions = App::manifest("n", "h", "w", "r")["default_permissions"].clone();
-    assert_eq!(permissions["contents"], "read");
+#[test]
+fn the_app_may_not_push() {
+    let manifest = App::manifest("name", "home", "webhook", "redirect");
+    assert_eq!(manifest["default_permissions"]["contents"], "read");
 }
 
 #[tokio::test]
 async fn its_example_replies_are_read() {
-    let description = std::sync::Arc::new(load("GITHUB_OPENAPI"));
+    let description = Arc::new(Description::load());
     let example = move |uri: axum::http::Uri| {
-        let (_, operation) = operation(
-            &description,
-            "GET",
-            uri.path().trim_start_matches("/api/v3"),
-        );
-        let examples = operation["responses"]["200"]["content"]["application/json"]["examples"]
-            .as_object()
-            .unwrap();
-        std::future::ready(axum::Json(
-            follow(&description, examples.values().next().unwrap())["value"].clone(),
-        ))
+        let reply = description.example_reply(uri.path().trim_start_matches("/api/v3"));
+        std::future::ready(axum::Json(reply))
     };
-    let server = aicr_testkit::Server::start(axum::Router::new().fallback(example));
-    let forge = Host::new(
-        Kind::GitHub,
-        &server.url().parse().unwrap(),
-        Credentials::Token("t".into()),
-    )
-    .unwrap()
-    .repository("a/b")
-    .unwrap();
-    let (pull, listed) = (
-        forge.pull(1).await.unwrap(),
-        forge.open_pulls().await.unwrap(),
-    );
+    let server = Server::start(axum::Router::new().fallback(example));
+    let forge = host(&server).repository("a/b").unwrap();
+
+    let pull = forge.pull(1).await.unwrap();
+    assert_eq!(pull.number, 1347);
+    assert_eq!(pull.target_branch, "master");
+    let listed = forge.open_pulls().await.unwrap();
+    assert_eq!(listed.len(), 1);
     assert_eq!(
-        (pull.number, pull.target_branch.as_str(), listed.len()),
-        (1347, "master", 1)
+        listed[0].description,
+        "Please pull these awesome changes in!"
     );
-    let counts = [
-        forge.labels(&pull).await.unwrap().len(),
-        forge.checks(&pull.head).await.unwrap().len(),
-        forge.comments(&listed[0], true).await.unwrap().len(),
-    ];
-    assert_eq!(counts, [2, 2, 2]);
-    assert!(forge.can_write("x").await.unwrap() && !forge.own_login().await.unwrap().is_empty());
+    assert_eq!(forge.labels(&pull).await.unwrap().len(), 2);
+    assert_eq!(forge.checks(&pull.head).await.unwrap().len(), 2);
+    assert_eq!(forge.comments(&listed[0], true).await.unwrap().len(), 2);
+    assert_eq!(forge.can_write("x").await, Ok(true));
+    assert_ne!(forge.own_login().await.unwrap(), "");
 }
 
 #[test]
 fn its_example_webhooks_are_read() {
     let mut understood = BTreeSet::new();
     for kind in load("GITHUB_WEBHOOKS").as_array().unwrap() {
+        let name = kind["name"].as_str().unwrap();
         for payload in kind["examples"].as_array().unwrap() {
             let reading = match event(Kind::GitHub, payload) {
-                Some(Event::Changed { .. }) => "changed",
-                Some(Event::Touched { .. }) => "touched",
-                Some(Event::Comment { .. }) => "comment",
-                Some(Event::Rerun { .. }) => "rerun",
-                Some(Event::Queued(_)) => "queued",
-                Some(Event::BranchMoved { .. }) => "branch moved",
+                Some(Event::Changed { .. }) => "changed".to_owned(),
+                Some(Event::Touched { .. }) => "touched".to_owned(),
+                Some(Event::BranchMoved { branch }) => format!("{branch} moved"),
+                Some(Event::Comment { .. }) => "comment".to_owned(),
+                Some(Event::Rerun { .. }) => "rerun".to_owned(),
+                Some(Event::Queued(_)) => "queued".to_owned(),
                 None => continue,
             };
-            understood.insert(
-                format!("{} {}: {reading}", kind["name"], payload["action"]).replace('"', ""),
-            );
+            understood.insert(match payload["action"].as_str() {
+                Some(action) => format!("{name} {action}: {reading}"),
+                None => format!("{name}: {reading}"),
+            });
         }
     }
     let expected = [
@@ -200,7 +92,148 @@ fn its_example_webhooks_are_read() {
         "pull_request opened: changed",
         "pull_request reopened: changed",
         "pull_request synchronize: changed",
-        "push null: branch moved",
+        "push: master moved",
     ];
     assert_eq!(Vec::from_iter(understood), expected);
+}
+
+/// What we send the fake GitHub, both with a token and as an App.
+async fn requests_of_every_kind() -> Vec<Logged> {
+    let mut requests = vec![];
+    for story in [
+        conformance::through_its_life,
+        conformance::with_findings_in_awkward_places,
+    ] {
+        for scene in [FakeScene::github(), FakeScene::github_app()] {
+            story(&scene);
+            ask_what_only_the_service_asks(&scene).await;
+            requests.extend(scene.forge.take_requests());
+        }
+    }
+    requests
+}
+
+async fn ask_what_only_the_service_asks(scene: &FakeScene) {
+    let host = host(&scene.forge.server);
+    let forge = host.repository(scene.name).unwrap();
+    let webhook = "https://review.example.com";
+    forge.set_webhook(webhook, Some("secret")).await.unwrap();
+    forge.set_webhook(webhook, None).await.unwrap();
+    forge.open_pulls().await.unwrap();
+    forge.can_write("owner").await.unwrap();
+    host.repositories_of("acme").await.unwrap();
+    let url = scene.forge.server.url().parse().unwrap();
+    App::from_code(&url, "good-code").await.unwrap();
+}
+
+fn host(server: &Server) -> Host {
+    let url = server.url().parse().unwrap();
+    Host::new(Kind::GitHub, &url, Credentials::Token(TOKEN.into())).unwrap()
+}
+
+/// The JSON in the file that `variable` names.
+fn load(variable: &str) -> Value {
+    serde_json::from_str(&std::fs::read_to_string(given(variable)).unwrap()).unwrap()
+}
+
+/// GitHub's OpenAPI description.
+struct Description(Value);
+
+struct Operation<'a> {
+    /// Such as `/repos/{owner}/{repo}`.
+    template: &'a str,
+    json: &'a Value,
+}
+
+impl Description {
+    fn load() -> Self {
+        Self(load("GITHUB_OPENAPI"))
+    }
+
+    /// What `value` refers to, or itself if it is no reference.
+    fn follow<'a>(&'a self, value: &'a Value) -> &'a Value {
+        match value["$ref"].as_str() {
+            Some(target) => self.0.pointer(target.trim_start_matches('#')).unwrap(),
+            None => value,
+        }
+    }
+
+    /// Of those whose template fits, the one with the fewest parameters.
+    fn operation(&self, method: &str, path: &str) -> Operation<'_> {
+        let mut fitting = vec![];
+        for (template, methods) in self.0["paths"].as_object().unwrap() {
+            if let Some(json) = methods.get(method.to_lowercase())
+                && fits(template, path)
+            {
+                fitting.push(Operation { template, json });
+            }
+        }
+        fitting
+            .into_iter()
+            .min_by_key(|operation| operation.template.matches('{').count())
+            .unwrap_or_else(|| panic!("GitHub has no {method} {path}"))
+    }
+
+    fn example_reply(&self, path: &str) -> Value {
+        let reply = &self.operation("GET", path).json["responses"]["200"];
+        let examples = &reply["content"]["application/json"]["examples"];
+        let first = examples.as_object().unwrap().values().next().unwrap();
+        self.follow(first)["value"].clone()
+    }
+
+    #[track_caller]
+    fn assert_query_fits(&self, request: &Logged, operation: &Value) {
+        let parameters = operation["parameters"].as_array().into_iter().flatten();
+        let known: Vec<&Value> = parameters.map(|it| &self.follow(it)["name"]).collect();
+        for name in request.query.keys() {
+            assert!(known.contains(&&json!(name)), "{name} in {request:?}");
+        }
+    }
+
+    #[track_caller]
+    fn assert_body_fits(&self, request: &Logged, operation: &Value) {
+        let described = &operation["requestBody"];
+        if request.body.is_null() {
+            assert_ne!(described["required"], true, "{request:?}");
+            return;
+        }
+        // The schemas allow any other key, so a misspelt one would pass them.
+        let schema = &described["content"]["application/json"]["schema"];
+        for key in request.body.as_object().unwrap().keys() {
+            let is_named = schema.to_string().contains(&format!("\"{key}\":"));
+            assert!(is_named, "{key} in {request:?}");
+        }
+
+        let mut compiler = boon::Compiler::new();
+        compiler.set_default_draft(boon::Draft::V4);
+        compiler
+            .add_resource("urn:body", self.standalone(schema))
+            .unwrap();
+        let mut schemas = boon::Schemas::new();
+        let compiled = compiler.compile("urn:body", &mut schemas).unwrap();
+        if let Err(error) = schemas.validate(&request.body, compiled) {
+            panic!("{request:?}: {error:#}");
+        }
+    }
+
+    /// `schema` with the few components that our requests refer to. All would be slow to compile.
+    fn standalone(&self, schema: &Value) -> Value {
+        let mut schema = schema.clone();
+        for name in [
+            "webhook-config-url",
+            "webhook-config-content-type",
+            "webhook-config-secret",
+            "webhook-config-insecure-ssl",
+            "app-permissions",
+        ] {
+            schema["components"]["schemas"][name] = self.0["components"]["schemas"][name].clone();
+        }
+        schema
+    }
+}
+
+fn fits(template: &str, path: &str) -> bool {
+    let mut pairs = template.split('/').zip(path.split('/'));
+    template.split('/').count() == path.split('/').count()
+        && pairs.all(|(expected, given)| expected == given || expected.starts_with('{'))
 }

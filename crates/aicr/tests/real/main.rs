@@ -7,6 +7,7 @@ mod browser;
 mod conformance;
 mod faults;
 mod gitea_service;
+mod gitea_webhooks;
 mod github_schema;
 mod mcp;
 mod ollama;

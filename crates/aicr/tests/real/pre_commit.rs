@@ -1,10 +1,13 @@
 //! Our hook definition, run by pre-commit itself.
 
+use std::ffi::OsString;
 use std::{env, fs, path::Path};
 
 use aicr_testkit::TestRepo;
 
-use crate::{given, stage::BINARY, support::*};
+use crate::given;
+use crate::stage::BINARY;
+use crate::support::{Run, SETTINGS, root, run};
 
 #[test]
 fn a_commit_is_judged_by_what_it_holds() {
@@ -15,44 +18,48 @@ fn a_commit_is_judged_by_what_it_holds() {
         hooks.path().display(),
         hooks.git("rev-parse HEAD")
     );
+    // Only the pattern is enabled, so no model is needed.
     let settings = SETTINGS.replace("\"Be good.\", enabled = true", "\"Be good.\"");
     let repo = TestRepo::with_base(&[
         ("aicr.toml", &settings),
         (".pre-commit-config.yaml", &config),
         ("a.py", "old\n"),
     ]);
-    assert_eq!(
-        run(repo.command(given("PRE_COMMIT")).arg("install")).code,
-        0
-    );
-
-    let others = env::var_os("PATH").unwrap();
-    let path = env::join_paths(
-        Path::new(BINARY)
-            .parent()
-            .map(Path::to_owned)
-            .into_iter()
-            .chain(env::split_paths(&others)),
-    )
-    .unwrap();
-    let commit = |args: &str| {
-        let identity = "-c user.name=Author -c user.email=author@example.com commit -m Change";
-        run(repo
-            .command("git")
-            .args(identity.split(' ').chain(args.split_whitespace()))
-            .env("PATH", &path))
-    };
+    let installed = run(repo.command(given("PRE_COMMIT")).arg("install"));
+    assert_eq!(installed.code, 0, "{}", installed.err);
     repo.write("a.py", "fine\n");
     repo.git("add a.py");
     repo.write("a.py", "fine\nBAD\n");
-    let refused = commit("--all");
+
+    let of_everything = commit(&repo, &["--all"]);
+    assert_eq!(of_everything.code, 1, "{}", of_everything.err);
     assert!(
-        refused.code == 1 && refused.err.contains("a.py:2"),
+        of_everything.err.contains("a.py:2"),
         "{}",
-        refused.err
+        of_everything.err
     );
-    assert_eq!(
-        (commit("").code, repo.git("show HEAD:a.py")),
-        (0, "fine".to_owned())
-    );
+
+    let of_the_index = commit(&repo, &[]);
+    assert_eq!(of_the_index.code, 0, "{}", of_the_index.err);
+    assert_eq!(repo.git("show HEAD:a.py"), "fine");
+}
+
+fn commit(repo: &TestRepo, options: &[&str]) -> Run {
+    let mut git = repo.command("git");
+    git.args([
+        "-c",
+        "user.name=Author",
+        "-c",
+        "user.email=author@example.com",
+    ])
+    .args(["commit", "-m", "Change"])
+    .args(options)
+    .env("PATH", path_with_aicr());
+    run(&mut git)
+}
+
+fn path_with_aicr() -> OsString {
+    let mut folders = vec![Path::new(BINARY).parent().unwrap().to_owned()];
+    folders.extend(env::split_paths(&env::var_os("PATH").unwrap()));
+    env::join_paths(folders).unwrap()
 }
