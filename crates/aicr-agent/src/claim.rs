@@ -48,16 +48,12 @@ impl Claim {
     pub fn to_finding(&self, document: &Document<'_>) -> Finding {
         let numbered = self.lines.clone().and_then(|lines| document.numbers(lines));
         let (side, lines) = numbered.unwrap_or((Side::File, Lines::FIRST));
-        Finding {
-            criterion_id: self.criterion,
-            path: self.path.clone(),
-            side,
-            lines,
-            severity: self.severity,
-            message: self.message.clone(),
-            code: self.code.clone(),
-            replacement: self.replacement.clone(),
-        }
+        let message = self.message.clone();
+        let mut finding = Finding::new(self.criterion, &self.path, lines, self.severity, message);
+        finding.side = side;
+        finding.code = self.code.clone();
+        finding.replacement = self.replacement.clone();
+        finding
     }
 }
 

@@ -150,6 +150,7 @@ impl Ledger {
             gaps: self.gaps.of(id).into_iter().flatten().map(gap).collect(),
             files_read: counts.to_read,
             files_left_out: counts.left_out,
+            covers_nothing: counts.to_read == 0,
             usage: self.usage.get(&id).copied().unwrap_or_default(),
             confidential: self.confidential.contains(&id),
         }

@@ -78,7 +78,7 @@ impl Stage {
     async fn publish(&self, lines: &[u32]) -> bool {
         let finding = |line: &u32| json!({"criterion_id": 1, "path": "a", "start_line": line, "end_line": line, "severity": "low", "message": "No.", "code": line.to_string()});
         let judgement = json!({
-            "commit_sha": self.head, "verdicts": {"1": {"findings": lines.iter().map(finding).collect::<Value>()}, "2": {}},
+            "commit_sha": self.head, "verdicts": {"1": {"findings": lines.iter().map(finding).collect::<Value>()}, "2": {"files_read": 1}},
             "labels": ["bug"], "existing_labels": ["bug"], "reviewers": [{"name": "O", "email": "", "login": "owner", "reason": "r"}],
         });
         let review = Review::conclude(&effective(), serde_json::from_value(judgement).unwrap());

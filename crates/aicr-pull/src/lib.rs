@@ -135,28 +135,25 @@ pub async fn review(
     options.suggest_reviewers &= pull.state != State::Queued;
     let (mut review, standing) =
         aicr_agent::review_again(change, effective, &options, earlier).await;
-    review.notices.extend(withheld.then(|| {
-        "The author is from outside, so MCP tools are withheld until a maintainer re-runs the review.".into()
-    }));
-
+    if withheld {
+        review = review.with_notice(
+            "The author is from outside, so MCP tools are withheld until a maintainer re-runs the \
+             review.",
+        );
+    }
     if !review.suggested_reviewers.is_empty() {
+        let mut reviewers = review.suggested_reviewers.clone();
         // A name will do where the account cannot be had.
-        let logins = forge
-            .logins(&review.suggested_reviewers)
-            .await
-            .unwrap_or_default();
-        review
-            .suggested_reviewers
-            .iter_mut()
-            .zip(logins)
-            .for_each(|(reviewer, login)| reviewer.login = login);
+        let logins = forge.logins(&reviewers).await.unwrap_or_default();
+        for (reviewer, login) in reviewers.iter_mut().zip(logins) {
+            reviewer.login = login;
+        }
         let mut seen = BTreeSet::from([pull.author.to_lowercase()]);
-        review.suggested_reviewers.retain(|reviewer| {
-            reviewer
-                .login
-                .as_ref()
-                .is_none_or(|login| seen.insert(login.to_lowercase()))
+        reviewers.retain(|reviewer| {
+            let login = reviewer.login.as_ref();
+            login.is_none_or(|login| seen.insert(login.to_lowercase()))
         });
+        review = review.with_reviewers(reviewers);
     }
     (review, standing)
 }

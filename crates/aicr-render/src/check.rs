@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use aicr_results::{CheckIdentifier, Criterion, CriterionResult, Finding, Review, Status};
 
-use crate::Style;
+use crate::style::{Link, Style};
 use crate::text::{code, fit, one_line, prose};
 
 /// A check as a forge shows it.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Check {
     /// Its name.
     pub identifier: CheckIdentifier,
@@ -18,78 +19,77 @@ pub struct Check {
     pub summary: String,
     /// Markdown, for forges that give a check a page.
     pub details: String,
+    /// The results page, if there is one.
+    pub link: Option<Link>,
+}
+
+impl Check {
+    /// One with no more to say than its summary.
+    pub(crate) fn plain(identifier: CheckIdentifier, status: Option<Status>, text: &str) -> Self {
+        let summary = one_line(text, 140);
+        Self {
+            identifier,
+            status,
+            details: prose(&summary, 140),
+            summary,
+            link: None,
+        }
+    }
+
+    pub(crate) fn pending(identifier: CheckIdentifier) -> Self {
+        Self::plain(identifier, None, "Review in progress")
+    }
 }
 
 /// The check of a criterion that is being judged.
 pub fn pending_check(criterion: &Criterion) -> Check {
-    let summary = "Review in progress".to_owned();
-    Check {
-        identifier: criterion.check_identifier(),
-        status: None,
-        details: summary.clone(),
-        summary,
-    }
+    Check::pending(criterion.check_identifier())
 }
 
 /// The check of a criterion whose run ended early. `cause` is the caller's own text.
 pub fn stopped_check(identifier: CheckIdentifier, cause: &str) -> Check {
-    let summary = one_line(&format!("No verdict: {cause}"), 140);
-    Check {
-        identifier,
-        status: Some(Status::Error),
-        details: prose(&summary, 140),
-        summary,
-    }
+    let text = format!("No verdict: {cause}");
+    Check::plain(identifier, Some(Status::Error), &text)
 }
 
 /// The finished checks.
 pub fn checks(review: &Review, style: &Style) -> Vec<Check> {
     let mut findings: BTreeMap<_, Vec<&Finding>> = BTreeMap::new();
     for finding in &review.findings {
-        findings
-            .entry(finding.criterion_id)
-            .or_default()
-            .push(finding);
+        let of_criterion = findings.entry(finding.criterion_id).or_default();
+        of_criterion.push(finding);
     }
-    let each = review.criteria.iter();
-    each.map(|result| {
-        check(
-            result,
-            &findings.remove(&result.id).unwrap_or_default(),
-            style,
-        )
-    })
-    .collect()
+    let mut checks = vec![];
+    for result in &review.criteria {
+        let findings = findings.remove(&result.id).unwrap_or_default();
+        checks.push(check(result, &findings, style));
+    }
+    checks
 }
 
 fn check(result: &CriterionResult, findings: &[&Finding], style: &Style) -> Check {
     let summary = summary_of(result);
-    let (title, scope) = (prose(&result.title, 200), code(&result.scope, 200));
-    let lead = format!(
-        "**{title}**, from {scope}\n\n{}\n\n",
+    let mut details = format!(
+        "**{}**, from {}\n\n{}\n\n",
+        prose(&result.title, 200),
+        code(&result.scope, 200),
         prose(&summary, 1_000)
     );
     let items = findings.iter().map(|finding| {
-        format!(
-            "- {} {}",
-            code(&finding.place(), 300),
-            prose(&finding.message, 600)
-        )
+        let place = code(&finding.place(), 300);
+        format!("- {place} {}", prose(&finding.message, 600))
     });
-    let list = fit(items, style.forge.comment_limit() - lead.len(), |rest| {
-        format!("- …and {rest} more")
-    });
+    let room = style.forge.comment_limit() - details.len();
+    details += &fit(items, room, |rest| format!("- …and {rest} more"));
+
     // GitHub refuses a status whose description has a character beyond the basic plane.
     let plain = summary.replace(|c| c > '\u{FFFF}', "\u{FFFD}");
     Check {
         identifier: result.check_identifier.clone(),
-        status: Some(if result.passes() {
-            Status::Success
-        } else {
-            result.status
-        }),
+        status: Some(result.shown_status()),
         summary: one_line(&plain, style.forge.check_summary_limit()),
-        details: (lead + &list).trim_end().to_owned(),
+        details: details.trim_end().to_owned(),
+        link: style.link.clone(),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use aicr_results::{CriterionId, Fingerprint};
+use aicr_results::Fingerprint;
 
 /// Room that [`Comment::body`] needs beyond the text.
 pub(crate) const MARKER_ROOM: usize = 80;
@@ -27,11 +27,12 @@ impl Comment {
     pub fn parse(body: &str) -> Option<Self> {
         let (text, rest) = body.rsplit_once("\n<!-- aicr:")?;
         let (marker, _added) = rest.split_once(" -->")?;
-        let marker = match marker.split(':').collect::<Vec<_>>().as_slice() {
-            ["summary"] => Marker::Summary,
-            ["status"] => Marker::Status,
-            ["finding", id, hash] => Marker::Finding(fingerprint(id, hash)?),
-            ["fixed", id, hash] => Marker::Fixed(fingerprint(id, hash)?),
+        let marker = match marker.split_once(':').unwrap_or((marker, "")) {
+            ("summary", "") => Marker::Summary,
+            ("status", "") => Marker::Status,
+            ("finding", id) => Marker::Finding(id.parse().ok()?),
+            ("fixed", id) => Marker::Fixed(id.parse().ok()?),
+            ("withdrawn", id) => Marker::Withdrawn(id.parse().ok()?),
             _ => return None,
         };
         Some(Self {
@@ -41,15 +42,9 @@ impl Comment {
     }
 }
 
-fn fingerprint(id: &str, hash: &str) -> Option<Fingerprint> {
-    Some(Fingerprint {
-        criterion_id: CriterionId::new(id.parse().ok()?).ok()?,
-        hash: u64::from_str_radix(hash, 16).ok()?,
-    })
-}
-
 /// The last line of a body.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Marker {
     /// The one summary comment.
     Summary,
@@ -57,8 +52,20 @@ pub enum Marker {
     Status,
     /// The line comment of a finding.
     Finding(Fingerprint),
-    /// The line comment of a finding that is gone.
+    /// The line comment of a finding that was mended.
     Fixed(Fingerprint),
+    /// The line comment of a finding that is gone for another reason.
+    Withdrawn(Fingerprint),
+}
+
+impl Marker {
+    /// The finding that a line comment is about, whether or not that still stands.
+    pub fn finding(self) -> Option<Fingerprint> {
+        match self {
+            Self::Finding(id) | Self::Fixed(id) | Self::Withdrawn(id) => Some(id),
+            Self::Summary | Self::Status => None,
+        }
+    }
 }
 
 impl fmt::Display for Marker {
@@ -66,18 +73,9 @@ impl fmt::Display for Marker {
         match self {
             Self::Summary => write!(f, "<!-- aicr:summary -->"),
             Self::Status => write!(f, "<!-- aicr:status -->"),
-            Self::Finding(print) => {
-                write!(
-                    f,
-                    "<!-- aicr:finding:{}:{:016x} -->",
-                    print.criterion_id, print.hash
-                )
-            }
-            Self::Fixed(print) => write!(
-                f,
-                "<!-- aicr:fixed:{}:{:016x} -->",
-                print.criterion_id, print.hash
-            ),
+            Self::Finding(id) => write!(f, "<!-- aicr:finding:{id} -->"),
+            Self::Fixed(id) => write!(f, "<!-- aicr:fixed:{id} -->"),
+            Self::Withdrawn(id) => write!(f, "<!-- aicr:withdrawn:{id} -->"),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Data that a summary comment carries unseen, for a reviewer that has nowhere else to keep it.
 
-use crate::Forge;
+use crate::style::Forge;
 
 const OPENING: &str = "\n\n<!-- aicr:memo:";
 const CLOSING: &str = " -->";

@@ -1,8 +1,9 @@
 //! The status comment, which is edited in place.
 
-use aicr_results::Risk;
+use aicr_results::{Risk, Status, View};
 
-use crate::{Comment, Marker, Style, text::prose};
+use crate::comment::{Comment, Marker};
+use crate::{style::Style, text::prose};
 
 /// Where a run stands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,16 +18,33 @@ pub enum RunState {
     Superseded,
 }
 
+impl RunState {
+    /// Where the review of an open pull request stands.
+    pub fn of(view: &View) -> Self {
+        let has_no_risk_yet = view.is_overview_current && view.risk().is_none();
+        if view.is_running || has_no_risk_yet {
+            return Self::InProgress;
+        }
+        let Some(results) = &view.results else {
+            return view.risk().map_or(Self::InProgress, Self::Complete);
+        };
+        if results.criteria.iter().all(|it| it.status == Status::Error) {
+            Self::Failed
+        } else {
+            Self::Complete(results.risk)
+        }
+    }
+}
+
 /// The status comment; `None` when there is no page to link to.
 pub fn status_comment(state: RunState, style: &Style) -> Option<Comment> {
-    let (name, link) = (prose(&style.name, 100), style.view_results()?);
+    let name = prose(&style.name, 100);
+    let link = style.view_results()?;
     let text = match state {
         RunState::InProgress => format!("🤖 {name} in progress… · {link}"),
         RunState::Complete(risk) => {
-            format!(
-                "✅ {name} complete · Risk: {} · {link}",
-                risk.to_string().to_uppercase()
-            )
+            let risk = risk.to_string().to_uppercase();
+            format!("✅ {name} complete · Risk: {risk} · {link}")
         }
         RunState::Failed => format!("⚠️ {name} could not finish · {link}"),
         RunState::Superseded => format!("⏭️ {name} superseded by a newer commit · {link}"),

@@ -2,6 +2,8 @@
 
 use std::{fmt, str::FromStr};
 
+const LEAST_COMMENT_LIMIT: usize = 16_384;
+
 /// How to render.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Style {
@@ -30,33 +32,53 @@ impl Style {
     }
 }
 
-/// A host of pull requests.
+/// What a host of pull requests can show. A forge that has no constant here makes its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Forge {
-    /// GitHub cloud and Enterprise Server.
-    GitHub,
-    /// Harness Code, hosted and open source.
-    HarnessCode,
-    /// Gitea and Forgejo.
-    Gitea,
+pub struct Forge {
+    comment_limit: usize,
+    check_summary_limit: usize,
+    has_suggestions: bool,
 }
 
+#[expect(non_upper_case_globals, reason = "they are proper names")]
 impl Forge {
+    /// GitHub cloud and Enterprise Server.
+    pub const GitHub: Self = Self::new(65_535, 140).with_suggestions();
+    /// Harness Code, hosted and open source.
+    pub const HarnessCode: Self = Self::new(LEAST_COMMENT_LIMIT, 2_048).with_suggestions();
+    /// Gitea and Forgejo.
+    pub const Gitea: Self = Self::new(65_535, 255);
+
+    /// The limits are in bytes. Comments are laid out for at least 16,384, so less counts as that.
+    pub const fn new(comment_limit: usize, check_summary_limit: usize) -> Self {
+        Self {
+            comment_limit: match comment_limit {
+                ..LEAST_COMMENT_LIMIT => LEAST_COMMENT_LIMIT,
+                limit => limit,
+            },
+            check_summary_limit,
+            has_suggestions: false,
+        }
+    }
+
+    /// For a forge that offers to apply a `suggestion` block.
+    pub const fn with_suggestions(mut self) -> Self {
+        self.has_suggestions = true;
+        self
+    }
+
     /// The most bytes in a comment.
     pub fn comment_limit(self) -> usize {
-        match self {
-            Self::GitHub | Self::Gitea => 65_535,
-            Self::HarnessCode => 16_384,
-        }
+        self.comment_limit
     }
 
     /// The most bytes in a check's one-line summary.
     pub fn check_summary_limit(self) -> usize {
-        match self {
-            Self::GitHub => 140,
-            Self::Gitea => 255,
-            Self::HarnessCode => 2_048,
-        }
+        self.check_summary_limit
+    }
+
+    pub(crate) fn has_suggestions(self) -> bool {
+        self.has_suggestions
     }
 }
 
@@ -75,13 +97,9 @@ impl FromStr for Link {
     type Err = InvalidLink;
 
     fn from_str(text: &str) -> Result<Self, InvalidLink> {
-        let plain = text
-            .bytes()
-            .all(|byte| byte.is_ascii_graphic() && !br#"()<>"\`"#.contains(&byte));
-        let valid = plain
-            && text.len() <= 2_048
-            && (text.starts_with("https://") || text.starts_with("http://"));
-        if valid {
+        let is_plain = |byte: u8| byte.is_ascii_graphic() && !br#"()<>"\`"#.contains(&byte);
+        let is_http = text.starts_with("https://") || text.starts_with("http://");
+        if is_http && text.len() <= 2_048 && text.bytes().all(is_plain) {
             Ok(Self(text.to_owned()))
         } else {
             Err(InvalidLink(text.to_owned()))

@@ -6,14 +6,13 @@ const BREAK: char = '\u{200B}';
 /// One line of at most `max_bytes`, cut with an ellipsis, with no control character in it.
 pub fn one_line(text: &str, max_bytes: usize) -> String {
     let mut line = String::new();
-    for c in text
-        .split_whitespace()
-        .flat_map(|word| std::iter::once(' ').chain(word.chars()))
-        .skip(1)
-    {
+    let words = text.split_whitespace();
+    let spaced = words.flat_map(|word| std::iter::once(' ').chain(word.chars()));
+    for c in spaced.skip(1) {
         line.push(visible(c));
         if line.len() > max_bytes {
-            line.truncate(line.floor_char_boundary(max_bytes.saturating_sub('…'.len_utf8())));
+            let room = max_bytes.saturating_sub('…'.len_utf8());
+            line.truncate(line.floor_char_boundary(room));
             line.push('…');
             break;
         }
@@ -34,7 +33,8 @@ pub fn visible(c: char) -> char {
 /// Inline Markdown that reads as [`one_line`] of `text`. Only `code spans` keep their meaning.
 pub fn prose(text: &str, max_bytes: usize) -> String {
     let line = one_line(text, max_bytes);
-    let (mut markdown, mut rest) = (String::new(), line.as_str());
+    let mut markdown = String::new();
+    let mut rest = line.as_str();
     while let Some((before, after)) = rest.split_once('`')
         && let Some((span, after)) = after.split_once('`')
     {
@@ -77,19 +77,17 @@ fn escape(text: &str, markdown: &mut String) {
             '#' | '!' => markdown.extend(['\\', c, BREAK]),
             '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' => markdown.extend(['\\', c]),
             '/' if markdown.is_empty() || markdown.ends_with(':') => markdown.extend([BREAK, c]),
-            '.' if markdown
-                .bytes()
-                .rev()
-                .take_while(|byte| b"wW".contains(byte))
-                .count()
-                >= 3 =>
-            {
-                markdown.extend([BREAK, c])
-            }
+            '.' if ends_in_www(markdown) => markdown.extend([BREAK, c]),
             '-' | '+' | '=' | '.' | ')' if may_open_a_block => markdown.extend(['\\', c]),
             _ => markdown.push(c),
         }
     }
+}
+
+/// A forge makes a link of whatever follows `www.`.
+fn ends_in_www(text: &str) -> bool {
+    let ending = text.as_bytes().last_chunk::<3>();
+    ending.is_some_and(|ending| ending.eq_ignore_ascii_case(b"www"))
 }
 
 /// A fenced block that `code` cannot close.
@@ -123,13 +121,12 @@ mod tests {
     #[test]
     fn lines_fit_to_the_byte_with_room_for_the_count() {
         let fit = |room| {
-            super::fit(["aaa", "bbb"].map(String::from).into_iter(), room, |rest| {
-                format!("+{rest}")
-            })
+            let lines = ["aaa", "bbb"].map(String::from);
+            super::fit(lines.into_iter(), room, |rest| format!("+{rest}"))
         };
-        assert_eq!(
-            [6, 7, 10, 11].map(fit),
-            ["+2\n", "aaa\n+1\n", "aaa\n+1\n", "aaa\nbbb\n"]
-        );
+        assert_eq!(fit(6), "+2\n");
+        assert_eq!(fit(7), "aaa\n+1\n");
+        assert_eq!(fit(10), "aaa\n+1\n");
+        assert_eq!(fit(11), "aaa\nbbb\n");
     }
 }

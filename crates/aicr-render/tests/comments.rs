@@ -230,7 +230,7 @@ fn size_limits() {
         .take(499)
         .map(|(_, print)| print)
         .collect();
-    for forge in FORGES {
+    for (name, forge) in ["GitHub", "HarnessCode", "Gitea"].into_iter().zip(FORGES) {
         let body = summary_comment(&review, &commented, &style(forge)).body();
         // Of each long list, only its first and last items.
         let lines: Vec<&str> = body.lines().collect();
@@ -244,7 +244,7 @@ fn size_limits() {
             .join("\n");
         let check = checks(&review, &style(forge)).remove(0);
         assert_snapshot!(
-            format!("size_limit_{forge:?}"),
+            format!("size_limit_{name}"),
             format!(
                 "{} bytes\n{edges}\n\n{}\n{} bytes of details",
                 body.len(),

@@ -1,15 +1,20 @@
-//! One violation, and what makes it the same one on a later commit.
+//! One violation, and where it is.
 
-use std::{collections::BTreeMap, fmt};
+use std::fmt;
 
-use aicr_settings::{CriterionId, Text, stable_hash};
+use aicr_settings::{CriterionId, Text};
 use serde::{Deserialize, Serialize};
 
-use crate::Severity;
+use crate::fingerprint::{Fingerprint, Namer};
+use crate::risk::Severity;
 
 /// A place where a change breaks a criterion.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Finding {
+    /// Set once the finding is on the record of a pull request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) id: Option<Fingerprint>,
     /// The criterion that it breaks.
     pub criterion_id: CriterionId,
     /// The file, under its name after the change.
@@ -33,6 +38,40 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// A finding on `lines` of the file after the change, with no code and no replacement yet.
+    pub fn new(
+        criterion_id: CriterionId,
+        path: impl Into<String>,
+        lines: Lines,
+        severity: Severity,
+        message: Text,
+    ) -> Self {
+        Self {
+            id: None,
+            criterion_id,
+            path: path.into(),
+            side: Side::New,
+            lines,
+            severity,
+            message,
+            code: String::new(),
+            replacement: None,
+        }
+    }
+
+    /// Its code without white space, since indenting a line does not make it other code.
+    pub(crate) fn bare_code(&self) -> String {
+        self.code.split_whitespace().collect()
+    }
+
+    /// Its id on the record, or else the one that it gets at first sight.
+    pub(crate) fn fingerprint(&self, namer: &mut Namer) -> Fingerprint {
+        self.id.unwrap_or_else(|| {
+            let place = format!("{}\0{}\0{}", self.path, self.side as u8, self.bare_code());
+            namer.name(self.criterion_id, &place)
+        })
+    }
+
     /// Such as `src/app.py:12-14`.
     pub fn place(&self) -> String {
         match self.side {
@@ -80,13 +119,13 @@ impl Lines {
 
     /// Checks the range.
     pub fn new(start_line: u32, end_line: u32) -> Result<Self, InvalidLines> {
-        let valid = (1..=end_line).contains(&start_line);
-        valid
-            .then_some(Self {
-                start_line,
-                end_line,
-            })
-            .ok_or(InvalidLines(start_line, end_line))
+        if start_line == 0 || end_line < start_line {
+            return Err(InvalidLines(start_line, end_line));
+        }
+        Ok(Self {
+            start_line,
+            end_line,
+        })
     }
 
     /// The first line.
@@ -97,6 +136,10 @@ impl Lines {
     /// The last line.
     pub fn end(self) -> u32 {
         self.end_line
+    }
+
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        self.start_line <= other.end_line && other.start_line <= self.end_line
     }
 }
 
@@ -126,42 +169,4 @@ impl TryFrom<UncheckedLines> for Lines {
     fn try_from(lines: UncheckedLines) -> Result<Self, InvalidLines> {
         Self::new(lines.start_line, lines.end_line)
     }
-}
-
-/// Names a finding across commits: its criterion, path, code and which occurrence of that code it
-/// is, but not its wording, line or indentation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Fingerprint {
-    /// The finding's criterion.
-    pub criterion_id: CriterionId,
-    /// A hash of the rest.
-    pub hash: u64,
-}
-
-impl Fingerprint {
-    pub(crate) fn of(criterion_id: CriterionId, identity: &str) -> Self {
-        Self {
-            criterion_id,
-            hash: stable_hash(identity),
-        }
-    }
-}
-
-/// What a fingerprint hashes, for each of `findings`.
-pub(crate) fn identities<'a>(
-    findings: impl Iterator<Item = &'a Finding>,
-) -> impl Iterator<Item = String> {
-    let mut seen = BTreeMap::new();
-    findings.map(move |finding| {
-        let code: String = finding.code.split_whitespace().collect();
-        let place = format!(
-            "{}\0{}\0{}\0{code}",
-            finding.criterion_id, finding.path, finding.side as u8
-        );
-        let occurrence = seen
-            .entry(place.clone())
-            .and_modify(|seen| *seen += 1)
-            .or_insert(1_usize);
-        format!("{place}\0{occurrence}")
-    })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use aicr_settings::CriterionId;
 use serde::{Deserialize, Serialize};
 
-use crate::{CommitSha, Finding, Risk, Usage};
+use crate::{commit::CommitSha, finding::Finding, risk::Risk, usage::Usage};
 
 /// Everything that a reviewer has to say about one change.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
@@ -33,7 +33,8 @@ pub struct Judgement {
     pub notices: Vec<String>,
 }
 
-/// What was found under one criterion, and how much of the change that rests on.
+/// What was found under one criterion, and how much of the change that rests on. The default is no
+/// verdict: a pass has to say what was read, or that there was nothing to read.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Verdict {
@@ -45,10 +46,32 @@ pub struct Verdict {
     pub files_read: usize,
     /// Files left out by policy, which do not prevent a pass.
     pub files_left_out: usize,
+    /// Whether no changed file concerns the criterion, so that it passes with nothing read.
+    pub covers_nothing: bool,
     /// This criterion's share of the tokens.
     pub usage: Usage,
     /// Whether the reviewer drew on systems that the repository's readers may not see.
     pub confidential: bool,
+}
+
+impl Verdict {
+    /// No verdict on any of the criterion's files.
+    pub fn unjudged(cause: &str) -> Self {
+        let gap = Gap {
+            cause: cause.to_owned(),
+            paths: vec![],
+        };
+        Self {
+            gaps: vec![gap],
+            ..Self::default()
+        }
+    }
+
+    /// Whether it tells nothing of what was or was not read.
+    pub(crate) fn is_silent(&self) -> bool {
+        let counts_files = self.files_read > 0 || self.files_left_out > 0 || self.covers_nothing;
+        !counts_files && self.findings.is_empty() && self.gaps.is_empty()
+    }
 }
 
 /// Source left unread, and why.

@@ -1,5 +1,5 @@
-//! Turns what a reviewer found into one result per criterion and a risk level, and holds the rules
-//! for staleness and bypass.
+//! Turns what a reviewer found into one result per criterion and a risk level, and keeps the
+//! record of a pull request: its [`Subject`], its [`Fact`]s, and the [`View`] of what holds now.
 //!
 //! ```
 //! use aicr_inherit::{Scope, Settings, resolve};
@@ -11,8 +11,10 @@
 //! let effective = resolve(&Settings::new([setting])?, &Scope::Repo("acme/api".parse()?));
 //!
 //! // The reviewer answered for the first criterion only. Silence is not a pass.
-//! let verdicts = [(effective.criteria[0].id, Verdict { files_read: 3, ..Verdict::default() })].into();
-//! let review = Review::conclude(&effective, Judgement { verdicts, risk: Some(Risk::Low), ..Judgement::default() });
+//! let clean = Verdict { files_read: 3, ..Verdict::default() };
+//! let verdicts = [(effective.criteria[0].id, clean)].into();
+//! let judgement = Judgement { verdicts, risk: Some(Risk::Low), ..Judgement::default() };
+//! let review = Review::conclude(&effective, judgement);
 //!
 //! assert_eq!(review.criteria[0].status, Status::Success);
 //! assert_eq!(review.criteria[1].status, Status::Error);
@@ -24,21 +26,30 @@
 mod bypass;
 mod commit;
 mod finding;
+mod fingerprint;
 mod judgement;
+mod record;
 mod report;
 mod result;
 mod review;
 mod risk;
+mod trail;
 mod usage;
 
 pub use aicr_inherit::{Effective, Sourced};
 pub use aicr_settings::{CheckIdentifier, Criterion, CriterionId, Refusal, Text, stable_hash};
-pub use bypass::{Bypass, BypassRefused};
+pub use bypass::{BypassRefused, Bypassed};
 pub use commit::{CommitSha, InvalidSha};
-pub use finding::{Finding, Fingerprint, InvalidLines, Lines, Side};
+pub use finding::{Finding, InvalidLines, Lines, Side};
+pub use fingerprint::{Fingerprint, InvalidFingerprint};
 pub use judgement::{Coverage, Gap, Judgement, Reviewer, Skipped, Verdict};
+pub use record::{
+    Action, Circumstances, Digest, Fact, NextAction, Reported, Request, Reviewed, Subject, View,
+    next_action,
+};
 pub use report::{Overview, Report, ReportedResult};
-pub use result::{CriterionResult, Status, count};
-pub use review::{DisabledCriterion, Review};
+pub use result::{Bypass, CriterionResult, Status, count};
+pub use review::{DisabledCriterion, Review, ReviewFields};
 pub use risk::{Risk, Severity};
+pub use trail::{Edit, Ending, FileEdits, Moves, Trail};
 pub use usage::Usage;

@@ -6,7 +6,7 @@ use aicr_inherit::Effective;
 use aicr_settings::{CriterionId, Problem, Refusal};
 use serde::{Deserialize, Serialize};
 
-use crate::{CommitSha, CriterionResult, Review, Risk, Status};
+use crate::{commit::CommitSha, result::Status, review::Review, risk::Risk};
 
 /// Results for some of a commit's criteria. They need no findings.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,8 +35,9 @@ pub struct ReportedResult {
 }
 
 impl Report {
-    /// The review of `head` once these results have overwritten those of `stored`. Criteria with no
-    /// result in either are `error`, and a result for a disabled criterion gives no check.
+    /// The review of `head` once these results have overwritten those of `stored`, whose findings
+    /// and bypasses stay. Criteria with no result in either are `error`, and a result for a
+    /// disabled criterion gives no check.
     pub fn apply(
         &self,
         effective: &Effective,
@@ -44,85 +45,77 @@ impl Report {
         stored: Option<&Review>,
     ) -> Result<Review, Refusal> {
         self.validate(effective, head)?;
-        let unreported = Review::unfinished(effective, Some(head.clone()), "not reported yet");
-        let mut review = stored
-            .and_then(|stored| stored.for_head(head))
-            .unwrap_or(&unreported)
-            .clone();
-        let reported: BTreeMap<_, _> = self
-            .criteria_results
-            .iter()
-            .map(|result| (result.id, result))
-            .collect();
-        let results = effective
-            .enabled_criteria()
-            .zip(unreported.criteria)
-            .map(
-                |(criterion, unreported)| match reported.get(&criterion.id) {
-                    Some(result) => CriterionResult::new(criterion, result.status, &result.summary),
-                    None => review.result(criterion.id).cloned().unwrap_or(unreported),
-                },
-            )
-            .collect();
-        let earlier = std::mem::replace(&mut review.criteria, results);
-        // The overview stays, and it is a confidential result that keeps it from the public.
-        let confidential: BTreeSet<_> = earlier
-            .iter()
-            .filter(|result| result.confidential)
-            .map(|result| result.id)
-            .collect();
-        let is_any_dropped = confidential.iter().any(|id| review.result(*id).is_none());
-        for result in &mut review.criteria {
-            result.confidential = is_any_dropped || confidential.contains(&result.id);
-        }
-        let kept: BTreeSet<_> = review
-            .criteria
-            .iter()
-            .map(|r| r.id)
-            .filter(|id| !reported.contains_key(id))
-            .collect();
-        review
-            .findings
-            .retain(|finding| kept.contains(&finding.criterion_id));
-        if review.criteria.iter().any(|result| !result.complete) {
-            review.risk = review.risk.max(Risk::Medium);
-        }
-        Ok(review)
+        let unreported = unreported(effective, head);
+        let review = match stored.and_then(|stored| stored.for_head(head)) {
+            Some(stored) => with_criteria_of(stored.clone(), unreported),
+            None => unreported,
+        };
+        let reported = self.criteria_results.iter().map(|it| (it.id, it));
+        Ok(overruled(review, &reported.collect()))
     }
 
-    fn validate(&self, effective: &Effective, head: &CommitSha) -> Result<(), Refusal> {
+    pub(crate) fn validate(&self, effective: &Effective, head: &CommitSha) -> Result<(), Refusal> {
         let mut problems = vec![];
         if self.commit_sha != *head {
-            problems.push(Problem::new(
-                "commit_sha",
-                format!("is not the head, which is `{head}`"),
-            ));
+            let message = format!("is not the head, which is `{head}`");
+            problems.push(Problem::new("commit_sha", message));
         }
         if self.criteria_results.is_empty() {
-            problems.push(Problem::new(
-                "criteria_results",
-                "needs at least one result",
-            ));
+            let message = "needs at least one result";
+            problems.push(Problem::new("criteria_results", message));
         }
-        let mut open: BTreeSet<_> = effective
-            .criteria
-            .iter()
-            .map(|criterion| criterion.id)
-            .collect();
-        for (index, ReportedResult { id, .. }) in self.criteria_results.iter().enumerate() {
-            if !open.remove(id) {
+        let mut unused: BTreeSet<_> = effective.criteria.iter().map(|it| it.id).collect();
+        for (index, result) in self.criteria_results.iter().enumerate() {
+            if !unused.remove(&result.id) {
+                let place = format!("criteria_results[{index}].id");
                 let message = format!(
-                    "`{id}` is given twice, or is not a criterion of {}",
-                    effective.scope
+                    "`{}` is given twice, or is not a criterion of {}",
+                    result.id, effective.scope
                 );
-                problems.push(Problem::new(
-                    format!("criteria_results[{index}].id"),
-                    message,
-                ));
+                problems.push(Problem::new(place, message));
             }
         }
         Refusal::unless_empty(problems)
     }
+}
+
+/// What reported results are put on when we have none of our own.
+pub(crate) fn unreported(effective: &Effective, head: &CommitSha) -> Review {
+    Review::unfinished(effective, Some(head.clone()), "not reported yet")
+}
+
+/// The review with the `reported` results in place of its own.
+pub(crate) fn overruled(
+    review: Review,
+    reported: &BTreeMap<CriterionId, &ReportedResult>,
+) -> Review {
+    let mut fields = review.0;
+    for result in &mut fields.criteria {
+        if let Some(report) = reported.get(&result.id) {
+            result.overrule(report.status, &report.summary);
+        }
+    }
+    Review::consistent(fields)
+}
+
+/// The settings may have changed since `stored` was made, and `today` has their criteria.
+fn with_criteria_of(stored: Review, today: Review) -> Review {
+    let mut fields = stored.0;
+    let mut earlier: BTreeMap<_, _> = fields.criteria.drain(..).map(|it| (it.id, it)).collect();
+    for result in today.0.criteria {
+        fields
+            .criteria
+            .push(earlier.remove(&result.id).unwrap_or(result));
+    }
+    let findings = &mut fields.findings;
+    findings.retain(|finding| !earlier.contains_key(&finding.criterion_id));
+    // The overview stays, and it takes a confidential result to keep that from the public.
+    if earlier.values().any(|dropped| dropped.confidential) {
+        for result in &mut fields.criteria {
+            result.confidential = true;
+        }
+    }
+    Review::consistent(fields)
 }
 
 /// The description of a change, which outlives its commit and is then stale.
@@ -143,10 +136,5 @@ impl Overview {
     /// Whether the head has moved since.
     pub fn is_stale(&self, head: &CommitSha) -> bool {
         self.commit_sha != *head
-    }
-
-    /// The risk to show for a pull request: none while a review runs or once the head has moved.
-    pub fn risk_at(&self, head: &CommitSha) -> Option<Risk> {
-        self.risk.filter(|_| !self.is_stale(head))
     }
 }

@@ -6,7 +6,9 @@ use aicr_inherit::Sourced;
 use aicr_settings::{CheckIdentifier, Criterion, CriterionId, Text};
 use serde::{Deserialize, Serialize};
 
-use crate::{Bypass, Gap, Usage, Verdict};
+use crate::finding::Finding;
+use crate::judgement::{Gap, Verdict};
+use crate::usage::Usage;
 
 /// How a criterion came out, from best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -30,6 +32,17 @@ impl fmt::Display for Status {
     }
 }
 
+/// Who let a check pass, why and when.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bypass {
+    /// Their login.
+    pub by: Text,
+    /// Their reason.
+    pub reason: Text,
+    /// Unix milliseconds.
+    pub at: i64,
+}
+
 /// One enabled criterion's check.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -46,6 +59,9 @@ pub struct CriterionResult {
     pub status: Status,
     /// One line that stands on its own.
     pub summary: String,
+    /// Why something that it covers was not judged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) cause: Option<String>,
     /// Whether everything it covers was judged. A failure can be incomplete.
     pub complete: bool,
     /// Its share of the tokens.
@@ -65,59 +81,74 @@ impl CriterionResult {
         self.status == Status::Success || self.bypass.is_some()
     }
 
-    pub(crate) fn new(criterion: &Sourced<Criterion>, status: Status, summary: &str) -> Self {
+    /// The status that the forge's check shows, which is a success once it is bypassed.
+    pub fn shown_status(&self) -> Status {
+        if self.passes() {
+            Status::Success
+        } else {
+            self.status
+        }
+    }
+
+    /// Why something that it covers was not judged, without the files concerned.
+    pub fn cause(&self) -> Option<&str> {
+        self.cause.as_deref()
+    }
+
+    pub(crate) fn from_verdict(criterion: &Sourced<Criterion>, verdict: &Verdict) -> Self {
+        let first_gap = verdict.gaps.first();
+        let (status, summary) = match (verdict.findings.first(), first_gap) {
+            (Some(first), _) => (Status::Failure, failed(verdict, first)),
+            (None, Some(gap)) => (Status::Error, unjudged(gap)),
+            (None, None) => (Status::Success, passed(verdict)),
+        };
         Self {
             id: criterion.id,
             title: criterion.title.clone(),
             scope: criterion.scope.path().to_owned(),
             check_identifier: criterion.check_identifier(),
             status,
-            summary: summary.split_whitespace().collect::<Vec<_>>().join(" "),
-            complete: status != Status::Error,
-            usage: Usage::default(),
-            confidential: false,
+            summary: on_one_line(&summary),
+            cause: first_gap.map(|gap| on_one_line(&gap.cause)),
+            complete: first_gap.is_none(),
+            usage: verdict.usage,
+            confidential: verdict.confidential,
             bypassable: criterion.bypassable,
             bypass: None,
         }
     }
 
-    pub(crate) fn from_verdict(criterion: &Sourced<Criterion>, verdict: &Verdict) -> Self {
-        let (status, summary) = match (verdict.findings.as_slice(), verdict.gaps.first()) {
-            ([], None) => (Status::Success, passed(verdict)),
-            ([], Some(gap)) => (
-                Status::Error,
-                format!("No verdict{}: {}", files_of(gap), gap.cause),
-            ),
-            (findings @ [first, rest @ ..], gap) => {
-                let so_far = if gap.is_some() {
-                    " in the part that was read"
-                } else {
-                    ""
-                };
-                let lead = if rest.is_empty() { "" } else { "the first " };
-                let findings = count(findings.len(), "finding");
-                (
-                    Status::Failure,
-                    format!(
-                        "{findings}{so_far}, {lead}at {}: {}",
-                        first.place(),
-                        first.message
-                    ),
-                )
-            }
-        };
-        let Verdict {
-            usage,
-            confidential,
-            ..
-        } = *verdict;
-        Self {
-            complete: verdict.gaps.is_empty(),
-            usage,
-            confidential,
-            ..Self::new(criterion, status, &summary)
+    /// Puts an outside agent's word in place of ours.
+    pub(crate) fn overrule(&mut self, status: Status, summary: &str) {
+        self.status = status;
+        self.summary = on_one_line(summary);
+        self.cause = None;
+        self.complete = status != Status::Error;
+        if status == Status::Success {
+            self.bypass = None;
         }
     }
+}
+
+fn failed(verdict: &Verdict, first: &Finding) -> String {
+    let mut summary = count(verdict.findings.len(), "finding");
+    if !verdict.gaps.is_empty() {
+        summary += " in the part that was read";
+    }
+    summary += match verdict.findings.len() {
+        1 => ", at",
+        _ => ", the first at",
+    };
+    format!("{summary} {}: {}", first.place(), first.message)
+}
+
+fn unjudged(gap: &Gap) -> String {
+    let files = match gap.paths.as_slice() {
+        [] => String::new(),
+        [only] => format!(" on {only}"),
+        [first, rest @ ..] => format!(" on {first} and {} more", rest.len()),
+    };
+    format!("No verdict{files}: {}", gap.cause)
 }
 
 fn passed(verdict: &Verdict) -> String {
@@ -131,15 +162,12 @@ fn passed(verdict: &Verdict) -> String {
     }
 }
 
-fn files_of(gap: &Gap) -> String {
-    match gap.paths.as_slice() {
-        [] => String::new(),
-        [only] => format!(" on {only}"),
-        [first, rest @ ..] => format!(" on {first} and {} more", rest.len()),
-    }
+fn on_one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{ending}")
 }

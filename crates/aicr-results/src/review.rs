@@ -1,21 +1,40 @@
 //! The results of one commit.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::cmp::{Ordering, Reverse};
+use std::ops::Deref;
 
 use aicr_inherit::Effective;
 use aicr_settings::{CriterionId, Text};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::finding::identities;
-use crate::{
-    CommitSha, Coverage, CriterionResult, Finding, Fingerprint, Gap, Judgement, Reviewer, Risk,
-    Status, Usage, Verdict,
-};
+use crate::commit::CommitSha;
+use crate::finding::Finding;
+use crate::fingerprint::{Fingerprint, Namer};
+use crate::judgement::{Coverage, Judgement, Reviewer, Verdict};
+use crate::result::{CriterionResult, Status};
+use crate::risk::Risk;
+use crate::usage::Usage;
+
+const WITHHELD: &str = "The details draw on internal systems, so they are not shown here.";
 
 /// A finished review. Its JSON is the report of `aicr review --format json`.
+///
+/// Its [fields](ReviewFields) can be read, as in `review.risk`. Only its methods can change them,
+/// so a result always agrees with the findings and the risk.
+///
+/// ```compile_fail
+/// fn lower(review: &mut aicr_results::Review) {
+///     review.risk = aicr_results::Risk::Low;
+/// }
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Review(pub(crate) ReviewFields);
+
+/// What can be read from a [`Review`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Review {
+pub struct ReviewFields {
     /// `None` for a change that is not committed.
     pub commit_sha: Option<CommitSha>,
     /// Never below the worst finding, and never low when the review is incomplete.
@@ -54,84 +73,133 @@ pub struct DisabledCriterion {
 }
 
 impl Review {
-    /// Gives each enabled criterion exactly one result: `failure` with a finding, else `error` with a
-    /// gap or no verdict, else `success`. Verdicts on other criteria are dropped.
+    /// Gives each enabled criterion exactly one result: `failure` with a finding, else `error` with
+    /// a gap or no verdict, else `success`. Verdicts on other criteria are dropped.
     pub fn conclude(effective: &Effective, mut judgement: Judgement) -> Self {
-        let (mut criteria, mut findings) = (vec![], vec![]);
+        let mut criteria = vec![];
+        let mut findings = vec![];
         for criterion in effective.enabled_criteria() {
-            let mut verdict = judgement
-                .verdicts
-                .remove(&criterion.id)
-                .unwrap_or_else(|| unjudged("not judged"));
-            verdict
-                .findings
-                .iter_mut()
-                .for_each(|finding| finding.criterion_id = criterion.id);
+            let mut verdict = match judgement.verdicts.remove(&criterion.id) {
+                Some(verdict) if verdict.is_silent() => Verdict::unjudged("nothing was read"),
+                Some(verdict) => verdict,
+                None => Verdict::unjudged("not judged"),
+            };
+            for finding in &mut verdict.findings {
+                finding.criterion_id = criterion.id;
+                finding.id = None;
+            }
             verdict.findings.sort_by(by_place);
             criteria.push(CriterionResult::from_verdict(criterion, &verdict));
             findings.append(&mut verdict.findings);
         }
         findings.sort_by(by_place);
 
-        let complete = criteria.iter().all(|result| result.complete);
-        let judged = judgement.risk.unwrap_or(Risk::Medium).max(if complete {
-            Risk::Low
-        } else {
-            Risk::Medium
+        let mut suggested_labels = judgement.existing_labels;
+        suggested_labels.retain(|label| {
+            let mut wanted = judgement.labels.iter();
+            wanted.any(|name| name.eq_ignore_ascii_case(label))
         });
-        let is_suggested = |label: &String| {
-            judgement
-                .labels
-                .iter()
-                .any(|name| name.eq_ignore_ascii_case(label))
-        };
-        let disabled = effective
-            .criteria
-            .iter()
-            .filter(|criterion| !criterion.enabled);
-        Self {
+        Self::consistent(ReviewFields {
             commit_sha: judgement.commit_sha,
-            risk: findings
-                .iter()
-                .map(|finding| finding.severity.into())
-                .fold(judged, Risk::max),
+            risk: judgement.risk.unwrap_or(Risk::Medium),
             overview: judgement.overview,
             usage: criteria.iter().map(|result| result.usage).sum(),
             criteria,
-            disabled: disabled
-                .map(|c| DisabledCriterion {
-                    id: c.id,
-                    title: c.title.clone(),
-                    scope: c.scope.path().to_owned(),
-                })
-                .collect(),
+            disabled: disabled_criteria(effective),
             findings,
             suggested_reviewers: judgement.reviewers,
-            suggested_labels: judgement
-                .existing_labels
-                .into_iter()
-                .filter(is_suggested)
-                .collect(),
+            suggested_labels,
             coverage: judgement.coverage,
-            outage: judgement.outage && !complete,
+            outage: judgement.outage,
             notices: judgement.notices,
-        }
+        })
     }
 
     /// The review of a run that ended early: every check is `error`, with `cause`.
     pub fn unfinished(effective: &Effective, commit_sha: Option<CommitSha>, cause: &str) -> Self {
-        let verdicts: BTreeMap<_, _> = effective
+        let verdicts = effective
             .enabled_criteria()
-            .map(|c| (c.id, unjudged(cause)))
-            .collect();
-        Self::conclude(
-            effective,
-            Judgement {
-                commit_sha,
-                verdicts,
-                ..Judgement::default()
-            },
-        )
+            .map(|criterion| (criterion.id, Verdict::unjudged(cause)));
+        let judgement = Judgement {
+            commit_sha,
+            verdicts: verdicts.collect(),
+            ..Judgement::default()
+        };
+        Self::conclude(effective, judgement)
+    }
+
+    /// Every review is built through here, so this is where the risk gets its floor.
+    pub(crate) fn consistent(fields: ReviewFields) -> Self {
+        let mut review = Self(fields);
+        let worst_finding = review.findings.iter().map(|it| it.severity).max();
+        if let Some(severity) = worst_finding {
+            review.0.risk = review.risk.max(severity.into());
+        }
+        if review.is_complete() {
+            review.0.outage = false;
+        } else {
+            review.0.risk = review.risk.max(Risk::Medium);
+        }
+        review
+    }
+
+    /// Says that the verdicts which are missing may be had by trying again later.
+    pub fn due_to_outage(self) -> Self {
+        Self::consistent(ReviewFields {
+            outage: true,
+            ..self.0
+        })
+    }
+
+    /// With another's description of the change. The risk keeps its floor.
+    pub fn with_overview(self, overview: String, risk: Risk) -> Self {
+        Self::consistent(ReviewFields {
+            overview,
+            risk,
+            ..self.0
+        })
+    }
+
+    /// With one more thing for its readers to know.
+    pub fn with_notice(mut self, notice: impl Into<String>) -> Self {
+        self.0.notices.push(notice.into());
+        self
+    }
+
+    /// With these as the suggested reviewers.
+    pub fn with_reviewers(mut self, reviewers: Vec<Reviewer>) -> Self {
+        self.0.suggested_reviewers = reviewers;
+        self
+    }
+
+    /// The same verdicts without any text that may draw on confidential systems, for a public
+    /// repository.
+    pub fn without_confidential_text(mut self) -> Self {
+        let fields = &mut self.0;
+        for result in fields.criteria.iter_mut().filter(|it| it.confidential) {
+            fields.overview.clear();
+            fields.coverage.lookups.clear();
+            result.cause = None;
+            if result.status != Status::Success {
+                WITHHELD.clone_into(&mut result.summary);
+            }
+            for finding in &mut fields.findings {
+                if finding.criterion_id == result.id {
+                    finding.message = Text::new(WITHHELD).unwrap_or_else(|| result.title.clone());
+                    finding.replacement = None;
+                }
+            }
+        }
+        self
+    }
+
+    /// The review as a repository's readers may see it.
+    pub fn for_readers(&self, is_public: bool) -> Cow<'_, Self> {
+        if is_public && self.criteria.iter().any(|result| result.confidential) {
+            Cow::Owned(self.clone().without_confidential_text())
+        } else {
+            Cow::Borrowed(self)
+        }
     }
 
     /// These results, unless the head has moved: they belong to one commit.
@@ -139,42 +207,22 @@ impl Review {
         (self.commit_sha.as_ref() == Some(head)).then_some(self)
     }
 
-    /// The same verdicts without any text that may draw on confidential systems, for a public repository.
-    pub fn without_confidential_text(mut self) -> Self {
-        const WITHHELD: &str = "The details draw on internal systems, so they are not shown here.";
-        for result in self
-            .criteria
-            .iter_mut()
-            .filter(|result| result.confidential)
-        {
-            (self.overview, self.coverage.lookups) = Default::default();
-            if result.status != Status::Success {
-                WITHHELD.clone_into(&mut result.summary);
-            }
-            for finding in self
-                .findings
-                .iter_mut()
-                .filter(|finding| finding.criterion_id == result.id)
-            {
-                finding.message = Text::new(WITHHELD).unwrap_or_else(|| result.title.clone());
-                finding.replacement = None;
-            }
-        }
-        self
+    /// The worst status among the checks as a forge shows them; `None` when there are no checks.
+    pub fn outcome(&self) -> Option<Status> {
+        let shown = self.criteria.iter().map(CriterionResult::shown_status);
+        shown.max()
     }
 
-    /// The worst status among the checks that do not pass; `None` when there are no checks.
-    pub fn outcome(&self) -> Option<Status> {
-        self.criteria
-            .iter()
-            .map(|result| {
-                if result.passes() {
-                    Status::Success
-                } else {
-                    result.status
-                }
-            })
-            .max()
+    /// Whether everything was judged that any criterion covers.
+    pub fn is_complete(&self) -> bool {
+        self.criteria.iter().all(|result| result.complete)
+    }
+
+    /// The results, with those that block a merge first.
+    pub fn results_worst_first(&self) -> Vec<&CriterionResult> {
+        let mut results: Vec<_> = self.criteria.iter().collect();
+        results.sort_by_key(|result| (result.passes(), Reverse(result.status)));
+        results
     }
 
     /// The result of one criterion.
@@ -184,22 +232,37 @@ impl Review {
 
     /// Each finding with its fingerprint, which no other finding here has.
     pub fn fingerprinted(&self) -> impl Iterator<Item = (&Finding, Fingerprint)> {
-        let identified = self.findings.iter().zip(identities(self.findings.iter()));
-        identified
-            .map(|(finding, identity)| (finding, Fingerprint::of(finding.criterion_id, &identity)))
+        let mut namer = Namer::default();
+        let findings = self.findings.iter();
+        findings.map(move |finding| (finding, finding.fingerprint(&mut namer)))
     }
 }
 
-fn unjudged(cause: &str) -> Verdict {
-    Verdict {
-        gaps: vec![Gap {
-            cause: cause.to_owned(),
-            paths: vec![],
-        }],
-        ..Verdict::default()
+impl Deref for Review {
+    type Target = ReviewFields;
+
+    fn deref(&self) -> &ReviewFields {
+        &self.0
     }
 }
 
-fn by_place(a: &Finding, b: &Finding) -> std::cmp::Ordering {
+impl<'de> Deserialize<'de> for Review {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        ReviewFields::deserialize(deserializer).map(Self::consistent)
+    }
+}
+
+fn disabled_criteria(effective: &Effective) -> Vec<DisabledCriterion> {
+    let disabled = effective.criteria.iter().filter(|it| !it.enabled);
+    disabled
+        .map(|criterion| DisabledCriterion {
+            id: criterion.id,
+            title: criterion.title.clone(),
+            scope: criterion.scope.path().to_owned(),
+        })
+        .collect()
+}
+
+fn by_place(a: &Finding, b: &Finding) -> Ordering {
     (&a.path, a.lines, a.side, a.criterion_id).cmp(&(&b.path, b.lines, b.side, b.criterion_id))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::{sync::Arc, time::Duration};
 
 use aicr_diff::{FileChange, LEGACY_CURE, LegacyText, Line};
-use aicr_results::{Criterion, CriterionId, Finding, Lines, Severity, Side};
+use aicr_results::{Criterion, CriterionId, Finding, Lines, Severity};
 use aicr_secrets::{hide, mask_in};
 
 use crate::plan::gaps::Gaps;
@@ -162,20 +162,17 @@ fn finding(criterion: &Criterion, path: &str, line: &Line) -> Option<Finding> {
     let pattern = criterion.pattern.as_ref()?;
     let text = matching_part(criterion, &line.text)?;
     let masked = mask_in(path, text);
-    Some(Finding {
-        criterion_id: criterion.id,
-        path: path.to_owned(),
-        side: Side::New,
-        lines: Lines::new(line.new, line.new).ok()?,
-        severity: if masked == text {
-            Severity::Medium
-        } else {
-            Severity::High
-        },
-        message: criterion.description.clone(),
-        code: clip(&hide(&masked, pattern.matches(&masked).take(100)), 1_000).to_owned(),
-        replacement: None,
-    })
+    let lines = Lines::new(line.new, line.new).ok()?;
+    let severity = if masked == text {
+        Severity::Medium
+    } else {
+        Severity::High
+    };
+    let message = criterion.description.clone();
+    let mut finding = Finding::new(criterion.id, path, lines, severity, message);
+    let code = hide(&masked, pattern.matches(&masked).take(100));
+    finding.code = clip(&code, 1_000).to_owned();
+    Some(finding)
 }
 
 #[cfg(test)]

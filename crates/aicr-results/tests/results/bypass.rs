@@ -1,22 +1,14 @@
-use aicr_results::{Bypass, BypassRefused, Review, Status};
+//! Bypasses on a review alone. Those on a record are tested with the view.
+
+use aicr_results::{BypassRefused, Status};
 use serde_json::{Value, json};
 
-use crate::{conclude, finding, id};
+use crate::{by, clean, conclude, finding, found, id, review_of, unread};
 
-fn by(login: &str) -> Bypass {
-    Bypass {
-        by: login.parse().unwrap(),
-        reason: "hotfix".parse().unwrap(),
-        at: 1,
-    }
-}
-
-fn review(verdict: Value) -> Review {
-    conclude(json!({"verdicts": {"1": verdict, "2": {}}}))
-}
-
-fn carries(before: Value, after: Value) -> bool {
-    let (mut before, mut after) = (review(before), review(after));
+/// Whether a bypass of `before` on commit `a` carries over to `after` on `commit`.
+fn carries(before: Value, commit: &str, after: Value) -> bool {
+    let mut before = review_of("a", before);
+    let mut after = review_of(commit, after);
     before.bypass(id(1), by("lead"), "author").unwrap();
     after.carry_bypasses_from(&before);
     after.criteria[0].bypass.is_some()
@@ -24,59 +16,41 @@ fn carries(before: Value, after: Value) -> bool {
 
 #[test]
 fn a_bypass_keeps_the_status_and_passes_the_check() {
-    let mut review = review(json!({"findings": [finding(1, "x")]}));
+    let mut review = review_of("a", found(&[finding(1, "x")]));
     assert_eq!(review.outcome(), Some(Status::Failure));
     review.bypass(id(1), by("lead"), "author").unwrap();
-    assert_eq!(
-        (review.criteria[0].status, review.outcome()),
-        (Status::Failure, Some(Status::Success))
-    );
+    assert_eq!(review.criteria[0].status, Status::Failure);
+    assert_eq!(review.outcome(), Some(Status::Success));
+    assert_eq!(review.bypasses()[0].criterion_id(), id(1));
 }
 
 #[test]
 fn refusals_name_their_cause() {
     let mut errored = conclude(json!({}));
+    let mut refusal = |criterion, login| errored.bypass(id(criterion), by(login), "author");
+    assert_eq!(refusal(1, "Author"), Err(BypassRefused::ByAuthor));
+    assert_eq!(refusal(2, "lead"), Err(BypassRefused::NotBypassable));
+    assert_eq!(refusal(3, "lead"), Err(BypassRefused::NoSuchCheck(id(3))));
     assert_eq!(
-        errored.bypass(id(1), by("Author"), "author"),
-        Err(BypassRefused::ByAuthor)
-    );
-    assert_eq!(
-        errored.bypass(id(2), by("lead"), "author"),
-        Err(BypassRefused::NotBypassable)
-    );
-    assert_eq!(
-        errored.bypass(id(3), by("lead"), "author"),
-        Err(BypassRefused::NoSuchCheck(id(3)))
-    );
-    assert_eq!(
-        review(json!({})).bypass(id(1), by("lead"), "author"),
+        review_of("a", clean()).bypass(id(1), by("lead"), "author"),
         Err(BypassRefused::AlreadyPasses)
     );
 }
 
 #[test]
-fn a_bypassed_error_does_not_cover_a_later_commit_that_is_unread() {
-    let unread = review(json!({"gaps": [{"cause": "over budget"}]}));
-    let (mut before, mut after) = (unread.clone(), unread);
-    before.bypass(id(1), by("lead"), "author").unwrap();
-    after.commit_sha = "b".repeat(40).parse().ok();
-    after.carry_bypasses_from(&before);
-    assert_eq!(after.criteria[0].bypass, None);
+fn a_bypassed_error_covers_its_own_commit_and_no_later_one() {
+    assert!(carries(unread(), "a", unread()));
+    assert!(!carries(unread(), "b", unread()));
 }
 
 #[test]
 fn a_bypass_carries_over_while_nothing_new_appears() {
-    let found = |findings: &[Value]| json!({"findings": findings});
-    let two = found(&[finding(1, "x"), finding(2, "y")]);
-    let unread = json!({"gaps": [{"cause": "too big"}]});
-    assert!(carries(two.clone(), found(&[finding(7, "y")])));
-    assert!(carries(unread.clone(), unread.clone()));
-    assert!(!carries(two.clone(), found(&[finding(1, "z")])));
-    assert!(!carries(
-        two.clone(),
-        found(&[finding(1, "x"), finding(2, "x")])
-    ));
-    assert!(!carries(two.clone(), json!({})));
-    assert!(!carries(two.clone(), unread.clone()));
-    assert!(!carries(unread, two));
+    let two = || found(&[finding(1, "x"), finding(2, "y")]);
+    let twice = found(&[finding(1, "x"), finding(2, "x")]);
+    assert!(carries(two(), "b", found(&[finding(7, "y")])));
+    assert!(!carries(two(), "a", found(&[finding(1, "z")])));
+    assert!(!carries(two(), "a", twice));
+    assert!(!carries(two(), "a", clean()));
+    assert!(!carries(two(), "a", unread()));
+    assert!(!carries(unread(), "a", two()));
 }

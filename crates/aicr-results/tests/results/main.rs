@@ -1,32 +1,75 @@
 #![cfg(test)]
 
+mod action;
 mod bypass;
 mod conclusion;
 mod reports;
+mod trail;
+mod view;
 
 use aicr_inherit::{Effective, Scope, Settings, resolve};
-use aicr_results::{CommitSha, CriterionId, Review};
+use aicr_results::{Bypass, CommitSha, CriterionId, Digest, Review, Status, Subject};
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
 /// Criterion 1 is bypassable, 2 is not, and 3 is disabled.
 fn effective() -> Effective {
-    let criteria = [1, 2, 3]
-        .map(|id| json!({"id": id, "title": "Same", "description": "d", "enabled": id != 3, "bypassable": id == 1}));
-    let setting =
-        serde_json::from_value(json!({"space_path": "acme", "criteria": criteria})).unwrap();
-    resolve(
-        &Settings::new([setting]).unwrap(),
-        &Scope::Repo("acme/api".parse().unwrap()),
-    )
+    let criteria = [1, 2, 3].map(|id| {
+        json!({"id": id, "title": "Same", "description": "d",
+               "enabled": id != 3, "bypassable": id == 1})
+    });
+    let setting = json!({"space_path": "acme", "criteria": criteria});
+    let settings = Settings::new([serde_json::from_value(setting).unwrap()]).unwrap();
+    resolve(&settings, &Scope::Repo("acme/api".parse().unwrap()))
 }
 
 fn conclude(judgement: Value) -> Review {
     Review::conclude(&effective(), serde_json::from_value(judgement).unwrap())
 }
 
+/// A review of `commit` in which criterion 1 has this verdict, and criterion 2 passes.
+fn review_of(commit: &str, verdict: Value) -> Review {
+    conclude(json!({
+        "commit_sha": sha(commit), "overview": format!("Of {commit}."), "risk": "low",
+        "verdicts": {"1": verdict, "2": clean()},
+    }))
+}
+
+fn clean() -> Value {
+    json!({"files_read": 1})
+}
+
+fn found(findings: &[Value]) -> Value {
+    json!({"files_read": 1, "findings": findings})
+}
+
+fn unread() -> Value {
+    json!({"gaps": [{"cause": "over budget"}]})
+}
+
 fn finding(line: u32, code: &str) -> Value {
-    json!({"criterion_id": 1, "path": "a.py", "start_line": line, "end_line": line, "severity": "low",
-           "message": format!("Wrong on\n{line}."), "code": code})
+    json!({"criterion_id": 1, "path": "a.py", "start_line": line, "end_line": line,
+           "severity": "low", "message": format!("Wrong on\n{line}."), "code": code})
+}
+
+fn statuses(review: &Review) -> Vec<Status> {
+    review.criteria.iter().map(|result| result.status).collect()
+}
+
+fn by(login: &str) -> Bypass {
+    Bypass {
+        by: login.parse().unwrap(),
+        reason: "hotfix".parse().unwrap(),
+        at: 1,
+    }
+}
+
+fn subject(commit: &str) -> Subject {
+    let description = Digest::of_description("Title", "Text", str::to_owned);
+    let settings = Digest::of_settings(&effective(), str::to_owned);
+    let mut subject = Subject::new(sha(commit), description, settings);
+    subject.merge_base = Some(sha("0"));
+    subject
 }
 
 fn id(id: u64) -> CriterionId {
@@ -35,4 +78,12 @@ fn id(id: u64) -> CriterionId {
 
 fn sha(digit: &str) -> CommitSha {
     digit.repeat(40).parse().unwrap()
+}
+
+fn seeded() -> Config {
+    Config {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }

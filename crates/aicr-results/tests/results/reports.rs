@@ -1,105 +1,97 @@
-use aicr_results::{Overview, Report, Review, Risk, Status};
+//! A report on a review alone. Those on a record are tested with the view.
+
+use aicr_results::{Effective, Report, Review, Risk, Status};
 use serde_json::{Value, json};
 
-use crate::{conclude, effective, finding, sha};
+use crate::{by, effective, finding, found, id, review_of, sha, statuses};
 
-fn apply(commit: &str, results: Value, stored: Option<&Review>) -> Result<Review, String> {
-    let report: Report =
-        serde_json::from_value(json!({"commit_sha": sha(commit), "criteria_results": results}))
-            .unwrap();
-    report
-        .apply(&effective(), &sha("a"), stored)
-        .map_err(|refusal| refusal.to_string())
+pub fn report(commit: &str, results: Value) -> Report {
+    let report = json!({"commit_sha": sha(commit), "criteria_results": results});
+    serde_json::from_value(report).unwrap()
 }
 
-fn statuses(review: &Review) -> Vec<Status> {
-    review.criteria.iter().map(|result| result.status).collect()
+fn apply(results: Value, effective: &Effective, stored: &Review) -> Review {
+    let applied = report("a", results).apply(effective, &sha("a"), Some(stored));
+    applied.unwrap()
+}
+
+fn failing(commit: &str) -> Review {
+    review_of(commit, found(&[finding(1, "x")]))
 }
 
 #[test]
-fn a_report_overwrites_the_results_it_names() {
-    let stored = |commit| {
-        conclude(
-            json!({"commit_sha": sha(commit), "risk": "low", "verdicts": {"1": {"findings": [finding(1, "x")]}, "2": {}}}),
-        )
-    };
+fn a_report_overwrites_the_results_it_names_and_leaves_the_findings() {
     let results = json!([{"id": 1, "status": "error"}, {"id": 3, "status": "failure"}]);
-    let current = apply("a", results.clone(), Some(&stored("a"))).unwrap();
-    assert_eq!(statuses(&current), [Status::Error, Status::Success]);
-    assert_eq!((current.findings.len(), current.risk), (0, Risk::Medium));
-    assert_eq!(
-        statuses(&apply("a", results, Some(&stored("b"))).unwrap()),
-        [Status::Error, Status::Error]
-    );
+    let review = apply(results, &effective(), &failing("a"));
+    assert_eq!(statuses(&review), [Status::Error, Status::Success]);
+    assert_eq!(review.findings.len(), 1);
+    assert_eq!(review.risk, Risk::Medium);
 
-    let other = apply(
-        "a",
-        json!([{"id": 2, "status": "failure", "summary": "No."}]),
-        Some(&stored("a")),
-    )
-    .unwrap();
-    assert_eq!(
-        (statuses(&other), other.findings.len(), other.risk),
-        (vec![Status::Failure; 2], 1, Risk::Low)
-    );
+    let results = json!([{"id": 2, "status": "failure", "summary": "No,\nnever."}]);
+    let review = apply(results, &effective(), &failing("a"));
+    assert_eq!(statuses(&review), [Status::Failure, Status::Failure]);
+    assert_eq!(review.criteria[1].summary, "No, never.");
+    assert_eq!(review.risk, Risk::Low);
+}
+
+#[test]
+fn results_of_another_commit_are_not_built_on() {
+    let results = json!([{"id": 1, "status": "failure"}]);
+    let review = apply(results, &effective(), &failing("b"));
+    assert_eq!(statuses(&review), [Status::Failure, Status::Error]);
+    assert_eq!(review.findings, []);
+}
+
+#[test]
+fn a_bypass_stays_for_as_long_as_there_is_something_to_bypass() {
+    let mut stored = failing("a");
+    stored.bypass(id(1), by("lead"), "author").unwrap();
+    let bypass_after = |status| {
+        let review = apply(json!([{"id": 1, "status": status}]), &effective(), &stored);
+        review.criteria[0].bypass.clone()
+    };
+    assert_eq!(bypass_after("failure"), Some(by("lead")));
+    assert_eq!(bypass_after("success"), None);
 }
 
 #[test]
 fn a_report_is_for_the_head_and_its_criteria() {
-    let refusal = apply("b", json!([]), None).unwrap_err();
-    assert!(
-        refusal.starts_with("commit_sha: is not the head")
-            && refusal.ends_with("needs at least one result")
+    let refusal = |report: Report| {
+        let refusal = report.apply(&effective(), &sha("a"), None).unwrap_err();
+        refusal.to_string()
+    };
+    assert_eq!(
+        refusal(report("b", json!([]))),
+        format!(
+            "commit_sha: is not the head, which is `{}`\n\
+             criteria_results: needs at least one result",
+            sha("a")
+        )
     );
     assert_eq!(
-        apply("a", json!([{"id": 9, "status": "success"}]), None).unwrap_err(),
+        refusal(report("a", json!([{"id": 9, "status": "success"}]))),
         "criteria_results[0].id: `9` is given twice, or is not a criterion of repository `acme/api`"
     );
 }
 
 #[test]
-fn a_stale_overview_shows_no_risk() {
-    let overview = Overview {
-        commit_sha: sha("a"),
-        content: String::new(),
-        risk: Some(Risk::High),
-    };
-    assert_eq!(
-        (overview.risk_at(&sha("a")), overview.risk_at(&sha("b"))),
-        (Some(Risk::High), None)
-    );
-}
-
-#[test]
 fn a_report_leaves_a_confidential_overview_confidential() {
-    let stored = conclude(
-        json!({"commit_sha": sha("a"), "overview": "Internal.", "verdicts": {"1": {"confidential": true}, "2": {}}}),
-    );
+    let verdict = json!({"findings": [finding(1, "x")], "confidential": true});
+    let stored = review_of("a", verdict);
+    let flags = |review: &Review| Vec::from_iter(review.criteria.iter().map(|it| it.confidential));
+    let passed = |id| json!([{"id": id, "status": "success"}]);
+
+    let kept = apply(passed(1), &effective(), &stored);
+    assert_eq!(flags(&kept), [true, false]);
+
     let mut without_it = effective();
     without_it.criteria.remove(0);
-    for (effective, id, flags) in [
-        (effective(), 1, vec![true, false]),
-        (without_it, 2, vec![true]),
-    ] {
-        let report: Report = serde_json::from_value(
-            json!({"commit_sha": sha("a"), "criteria_results": [{"id": id, "status": "success"}]}),
-        )
-        .unwrap();
-        let review = report.apply(&effective, &sha("a"), Some(&stored)).unwrap();
-        assert_eq!(
-            review
-                .criteria
-                .iter()
-                .map(|result| result.confidential)
-                .collect::<Vec<_>>(),
-            flags
-        );
-        assert_eq!(
-            (
-                review.overview.clone(),
-                review.without_confidential_text().overview
-            ),
-            ("Internal.".into(), String::new())
-        );
+    let dropped = apply(passed(2), &without_it, &stored);
+    assert_eq!(flags(&dropped), [true]);
+    assert_eq!(dropped.findings, []);
+
+    for review in [kept, dropped] {
+        assert_eq!(review.for_readers(false).overview, "Of a.");
+        assert_eq!(review.for_readers(true).overview, "");
     }
 }

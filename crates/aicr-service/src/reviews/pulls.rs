@@ -120,7 +120,7 @@ impl Reviews {
             criteria: vec![],
         };
         if let Some((run, record)) = current(&mut self.store.read().await?, &row).await? {
-            let each = record.review.criteria.into_iter();
+            let each = record.review.criteria.iter().cloned();
             let each = each.map(|r| HeadResult {
                 id: r.id,
                 status: r.status,

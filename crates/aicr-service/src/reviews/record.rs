@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use aicr_diff::{FileChange, LineKind};
-use aicr_results::{CriterionId, Finding, Overview, Report, Review, Risk, Side, Status};
+use aicr_results::{CriterionId, Finding, Overview, Report, Review, Side, Status};
 use aicr_settings::{RepoPath, Scope};
 use aicr_store::{Db, PullRow, RunRow, Tally};
 use serde::{Deserialize, Serialize};
@@ -123,11 +123,7 @@ impl Record {
         }) = overview(db, pull.id).await?
             && commit_sha.as_str() == run.head
         {
-            let is_complete = record.review.criteria.iter().all(|result| result.complete);
-            (record.review.overview, record.review.risk) = (
-                content,
-                risk.max(if is_complete { Risk::Low } else { Risk::Medium }),
-            );
+            record.review = record.review.with_overview(content, risk);
         }
         Ok(Some((run, record)))
     }

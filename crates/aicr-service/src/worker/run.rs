@@ -124,10 +124,8 @@ impl Worker {
         };
         let mut db = self.store.read().await?;
         if let Some(row) = db.pull(reach.row.id, signed(commit.number)).await?
-            && let Some((_, mut earlier)) = pulls::current(&mut db, &row).await?
+            && let Some((_, earlier)) = pulls::current(&mut db, &row).await?
         {
-            // It is the same change, so what was bypassed unread is so here too.
-            earlier.review.commit_sha = Some(commit.head.clone());
             record.review.carry_bypasses_from(&earlier.review);
         }
         drop(db);
@@ -389,11 +387,13 @@ fn unfinished(order: &Order<'_>, error: &Error) -> Record {
         Some(order.pull.head.clone()),
         &error.public_message(),
     );
-    review.outage = matches!(
+    if matches!(
         error,
         Error::Forge(ForgeError::Unavailable(_))
             | Error::Git(GitError::Failed { .. } | GitError::Io(_))
             | Error::Store(_)
-    );
+    ) {
+        review = review.due_to_outage();
+    }
     Record::new(review, &[])
 }

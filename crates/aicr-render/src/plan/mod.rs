@@ -1,0 +1,12 @@
+//! Compares what a pull request should show with what it shows, and gives the writes between the
+//! two. So publishing twice changes nothing, and publishing after a crash finishes the job.
+
+mod checks;
+mod comments;
+mod posted;
+mod write;
+
+pub use checks::check_writes;
+pub use comments::{Extras, comment_writes, commented_findings};
+pub use posted::{CommentId, OurComments, PostedCheck, PostedComment};
+pub use write::{Label, LineComment, Write};

@@ -1,0 +1,98 @@
+//! What to do about a pull request next.
+
+use super::view::View;
+
+/// What is asked of a pull request, from least to most. Each includes those before it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Request {
+    /// Bring it up to date, and review it if its subject is new.
+    Look,
+    /// Also publish it again.
+    Publish,
+    /// Also review it if it was left alone so far, or if its review met an outage.
+    Review,
+    /// Also retry whatever has no verdict.
+    Retry,
+    /// Judge everything anew.
+    Afresh,
+}
+
+/// What the next action depends on beside the view.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Circumstances {
+    /// Whether it is open, in a repository that is under review.
+    pub is_open: bool,
+    /// Whether it was open before its repository came under review, and has not changed since.
+    pub is_left_alone: bool,
+    /// Whether any criterion is enabled.
+    pub has_criteria: bool,
+    /// Whether a review could start now.
+    pub has_slot: bool,
+    /// Whether the forge shows this view.
+    pub is_published: bool,
+}
+
+/// One step. After any but `Wait` and `Nothing`, ask again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Action {
+    /// Make the forge show the view.
+    Publish,
+    /// Judge the subject.
+    Review,
+    /// A review is due, and cannot start yet.
+    Wait,
+    /// All is as it should be.
+    Nothing,
+}
+
+/// An action, and why.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct NextAction {
+    /// What to do.
+    pub action: Action,
+    /// In words for a log or a page.
+    pub reason: &'static str,
+}
+
+/// Publishing comes first, so that an outdated pass is gone before anything is waited for.
+pub fn next_action(view: &View, request: Request, circumstances: Circumstances) -> NextAction {
+    let next = |action, reason| NextAction { action, reason };
+    if !circumstances.is_published {
+        return next(Action::Publish, "the forge does not show what holds now");
+    }
+    match reason_to_review(view, request, circumstances) {
+        Ok(reason) if circumstances.has_slot => next(Action::Review, reason),
+        Ok(_) => next(Action::Wait, "other reviews take up every slot"),
+        Err(reason) => next(Action::Nothing, reason),
+    }
+}
+
+/// Or else the reason not to.
+fn reason_to_review(
+    view: &View,
+    request: Request,
+    circumstances: Circumstances,
+) -> Result<&'static str, &'static str> {
+    let results = view.results.as_ref();
+    let lacks_a_verdict = results.is_some_and(|results| !results.is_complete());
+    let met_an_outage = results.is_some_and(|results| results.outage);
+    if !circumstances.is_open {
+        Err("it is closed, or its repository was offboarded")
+    } else if !circumstances.has_criteria && !view.has_history {
+        Err("no criterion is enabled")
+    } else if request == Request::Afresh {
+        Ok("someone asked for it to be judged afresh")
+    } else if view.is_running {
+        Ok("its review was interrupted")
+    } else if circumstances.is_left_alone && request < Request::Review {
+        Err("it was open before its repository was onboarded")
+    } else if !view.is_judged {
+        Ok("nothing has judged it as it is now")
+    } else if met_an_outage && request >= Request::Review {
+        Ok("its review met an outage")
+    } else if lacks_a_verdict && request >= Request::Retry {
+        Ok("someone asked to retry what has no verdict")
+    } else {
+        Err("its verdicts stand")
+    }
+}

@@ -1,0 +1,258 @@
+//! What holds now.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use aicr_settings::CriterionId;
+
+use super::fact::{Fact, Reported, Reviewed};
+use super::subject::Subject;
+use crate::bypass::{BypassRefused, Bypassed};
+use crate::fingerprint::Fingerprint;
+use crate::report::{Overview, ReportedResult, overruled};
+use crate::result::{Bypass, Status};
+use crate::review::Review;
+use crate::risk::Risk;
+use crate::trail::{Ending, Trail};
+
+/// What holds for a pull request. Checks, comments, the API and the pages all read this.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct View {
+    /// The pull request as it is now.
+    pub subject: Subject,
+    /// Its results, with reports and bypasses applied. `None` if nothing has judged this subject.
+    pub results: Option<Review>,
+    /// The overview of this subject, or else the newest one of any.
+    pub overview: Option<Overview>,
+    /// Whether the overview is for this subject.
+    pub is_overview_current: bool,
+    /// Whether we have reviewed this subject, or reports cover every check.
+    pub is_judged: bool,
+    /// Whether a review of this subject has begun and not ended.
+    pub is_running: bool,
+    /// Whether the next review must set the earlier ones aside.
+    pub is_afresh: bool,
+    /// Whether a maintainer has allowed MCP tools for the head.
+    pub is_vouched: bool,
+    /// Whether the pull request has ever had results.
+    pub has_history: bool,
+    /// The findings as the newest review left them, whatever that was of.
+    pub trail: Trail,
+    /// The criteria that our own review of this subject judged in full.
+    judged_in_full: BTreeSet<CriterionId>,
+}
+
+impl View {
+    /// The view of `subject`, given the `facts` from the oldest to the newest.
+    ///
+    /// It is enough to give the bypasses, the facts about the head, and the newest of each kind.
+    pub fn new(subject: &Subject, facts: &[Fact]) -> Self {
+        let valid = since_afresh(subject, facts);
+        let ours = newest_review(valid).filter(|reviewed| reviewed.subject == *subject);
+        let our_results = ours.iter().flat_map(|reviewed| &reviewed.review.criteria);
+        let said = newest_overview(subject, facts);
+        let has_begun =
+            |fact: &Fact| matches!(fact, Fact::Began { subject: of, .. } if of == subject);
+        let vouch = Fact::Vouched {
+            head: subject.head.clone(),
+        };
+        let mut view = Self {
+            subject: subject.clone(),
+            results: ours.map(|reviewed| reviewed.review.clone()),
+            is_overview_current: said.as_ref().is_some_and(|it| it.is_current),
+            overview: said.map(|it| it.overview),
+            is_judged: ours.is_some(),
+            is_running: since_newest_review(facts).iter().any(has_begun),
+            is_afresh: since_newest_review(facts)
+                .iter()
+                .any(|it| is_afresh(it, subject)),
+            is_vouched: facts.contains(&vouch),
+            has_history: facts.iter().any(|fact| fact.subject().is_some()),
+            trail: newest_review(facts).map_or_else(Trail::default, |it| it.trail.clone()),
+            judged_in_full: our_results
+                .filter(|it| it.complete)
+                .map(|it| it.id)
+                .collect(),
+        };
+        let reported = view.apply_reports(valid);
+        view.apply_overview();
+        if let Some(results) = &mut view.results {
+            let is_reported = |id| reported.contains(&id);
+            results.apply_bypasses(&bypasses(facts), subject.merge_base.as_ref(), is_reported);
+        }
+        view
+    }
+
+    /// Gives the criteria whose results are reported ones.
+    fn apply_reports(&mut self, facts: &[Fact]) -> BTreeSet<CriterionId> {
+        let reported = reported_results(&self.subject, facts);
+        let current = reports(facts).rfind(|it| it.subject == self.subject);
+        let unreported = current.map(|it| it.unreported.clone());
+        if let Some(results) = self.results.take().or(unreported) {
+            let mut criteria = results.criteria.iter();
+            self.is_judged |= criteria.all(|result| reported.contains_key(&result.id));
+            self.results = Some(overruled(results, &reported));
+        }
+        reported.into_keys().collect()
+    }
+
+    /// The results and the overview come to show one risk, which keeps the floor of the results.
+    fn apply_overview(&mut self) {
+        if let Some(risk) = self.risk()
+            && let Some(overview) = &mut self.overview
+            && let Some(results) = self.results.take()
+        {
+            let results = results.with_overview(overview.content.clone(), risk);
+            overview.risk = Some(results.risk);
+            self.results = Some(results);
+        }
+    }
+
+    /// The risk to show: none while a review runs, or once the pull request has moved on.
+    pub fn risk(&self) -> Option<Risk> {
+        let overview = self.overview.as_ref()?;
+        overview.risk.filter(|_| self.is_overview_current)
+    }
+
+    /// How a finding that the results lack came to be gone. `None` if it may still stand, as when
+    /// some of its criterion's source was left unread, or only an outside agent has passed it.
+    pub fn ending_of(&self, id: Fingerprint) -> Option<Ending> {
+        if !self.judged_in_full.contains(&id.criterion_id) {
+            return None;
+        }
+        self.trail.ending(id).unwrap_or(Some(Ending::Withdrawn))
+    }
+
+    /// Whether a finding is now on other code than when it was first seen.
+    pub fn is_edited(&self, id: Fingerprint) -> bool {
+        self.trail.is_edited(id)
+    }
+
+    /// The fact that lets a check pass, if the rules allow it. `forge_login` is the giver's login
+    /// on the forge, as `author` is the author's: a name from elsewhere cannot tell the two apart.
+    pub fn bypass(
+        &self,
+        id: CriterionId,
+        bypass: Bypass,
+        forge_login: &str,
+        author: &str,
+    ) -> Result<Fact, BypassRefused> {
+        let no_such_check = BypassRefused::NoSuchCheck(id);
+        let mut results = self.results.clone().ok_or(no_such_check)?;
+        results.bypass(id, bypass, author)?;
+        if forge_login.eq_ignore_ascii_case(author) {
+            return Err(BypassRefused::ByAuthor);
+        }
+        let mut given = results.bypasses().into_iter();
+        let mut bypassed = given
+            .find(|it| it.criterion_id() == id)
+            .ok_or(no_such_check)?;
+        bypassed.merge_base.clone_from(&self.subject.merge_base);
+        Ok(Fact::Bypassed(bypassed))
+    }
+}
+
+/// The facts from the last time that someone had this head judged afresh.
+fn since_afresh<'a>(subject: &Subject, facts: &'a [Fact]) -> &'a [Fact] {
+    let start = facts.iter().rposition(|fact| is_afresh(fact, subject));
+    facts.split_at(start.unwrap_or(0)).1
+}
+
+fn is_afresh(fact: &Fact, subject: &Subject) -> bool {
+    matches!(
+        fact,
+        Fact::Began {
+            is_afresh: true,
+            ..
+        }
+    ) && fact.head() == Some(&subject.head)
+}
+
+/// Only the newest counts, even when an older one has the same subject. A later review may have
+/// confirmed a finding that the older one overlooked.
+fn newest_review(facts: &[Fact]) -> Option<&Reviewed> {
+    facts.iter().rev().find_map(|fact| match fact {
+        Fact::Reviewed(reviewed) => Some(&**reviewed),
+        _ => None,
+    })
+}
+
+fn reports(facts: &[Fact]) -> impl DoubleEndedIterator<Item = &Reported> {
+    facts.iter().filter_map(|fact| match fact {
+        Fact::Reported(reported) => Some(&**reported),
+        _ => None,
+    })
+}
+
+fn bypasses(facts: &[Fact]) -> Vec<Bypassed> {
+    let bypasses = facts.iter().filter_map(|fact| match fact {
+        Fact::Bypassed(bypassed) => Some(bypassed.clone()),
+        _ => None,
+    });
+    bypasses.collect()
+}
+
+/// The newest reported result of each criterion, where it still holds. A failure holds for as long
+/// as its commit is the head, so that an edit to the title cannot shake it off.
+fn reported_results<'a>(
+    subject: &Subject,
+    facts: &'a [Fact],
+) -> BTreeMap<CriterionId, &'a ReportedResult> {
+    let mut results = BTreeMap::new();
+    for reported in reports(facts).filter(|it| it.subject.head == subject.head) {
+        for result in &reported.report.criteria_results {
+            if reported.subject == *subject || result.status == Status::Failure {
+                results.insert(result.id, result);
+            } else {
+                results.remove(&result.id);
+            }
+        }
+    }
+    results
+}
+
+fn since_newest_review(facts: &[Fact]) -> &[Fact] {
+    let start = facts.iter().rposition(|it| matches!(it, Fact::Reviewed(_)));
+    facts.split_at(start.unwrap_or(0)).1
+}
+
+/// What some fact says of the change as a whole.
+#[derive(Clone)]
+struct Said {
+    overview: Overview,
+    is_current: bool,
+}
+
+/// The newest overview, from us or from outside. A finished one of this subject comes before one
+/// of any other, however new that is.
+fn newest_overview(subject: &Subject, facts: &[Fact]) -> Option<Said> {
+    let facts = since_newest_review(facts).iter();
+    let said: Vec<Said> = facts.filter_map(|it| said_in(it, subject)).collect();
+    let current = said.iter().rfind(|it| it.is_current);
+    let finished = current.filter(|it| it.overview.risk.is_some());
+    finished.or(said.last()).cloned()
+}
+
+fn said_in(fact: &Fact, now: &Subject) -> Option<Said> {
+    let about = |subject: &Subject, content: &str, risk| Said {
+        overview: Overview {
+            commit_sha: subject.head.clone(),
+            content: content.to_owned(),
+            risk,
+        },
+        is_current: subject == now,
+    };
+    match fact {
+        Fact::Began { subject, .. } if subject == now => Some(about(subject, "", None)),
+        Fact::Reviewed(it) => Some(about(
+            &it.subject,
+            &it.review.overview,
+            Some(it.review.risk),
+        )),
+        Fact::Described { subject, overview } => Some(Said {
+            overview: overview.clone(),
+            is_current: subject == now && !overview.is_stale(&now.head),
+        }),
+        _ => None,
+    }
+}

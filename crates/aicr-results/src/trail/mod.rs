@@ -1,0 +1,93 @@
+//! Follows each finding of a pull request from one review to the next.
+
+mod moves;
+mod pairing;
+mod thread;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+pub use self::moves::{Edit, FileEdits, Moves};
+pub use self::thread::Ending;
+use self::thread::{Moved, Thread};
+use crate::commit::CommitSha;
+use crate::fingerprint::{Fingerprint, Namer};
+use crate::review::Review;
+
+/// Past this many, findings that ended in earlier reviews are forgotten.
+const MAX_ENDED: usize = 1_000;
+
+/// Every finding that a pull request has had, each where it is in one head.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trail {
+    head: Option<CommitSha>,
+    threads: Vec<Thread>,
+}
+
+impl Trail {
+    /// The head from which the next review's [`Moves`] start; `None` if there is nothing to follow.
+    pub fn head(&self) -> Option<&CommitSha> {
+        self.head.as_ref().filter(|_| !self.threads.is_empty())
+    }
+
+    /// The files whose moves matter.
+    pub fn paths(&self) -> BTreeSet<&str> {
+        self.threads.iter().map(|it| it.path.as_str()).collect()
+    }
+
+    /// Gives each finding of `review` its id, and returns the trail as of that review.
+    pub(crate) fn follow(&self, review: &mut Review, moves: &Moves) -> Self {
+        let mut earlier: Vec<Moved> = self.threads.iter().map(|it| it.moved(moves)).collect();
+        earlier.sort_by_key(|moved| moved.thread.lines);
+        let pairs = pairing::pair(&review.findings, &earlier);
+
+        let mut namer = Namer::avoiding(self.threads.iter().map(|it| it.id).collect());
+        let mut unfound: BTreeMap<usize, Moved> = earlier.into_iter().enumerate().collect();
+        let mut threads = vec![];
+        for (finding, pair) in review.0.findings.iter_mut().zip(pairs) {
+            let continued = pair.and_then(|index| unfound.remove(&index));
+            let continued = continued.map(|moved| moved.thread);
+            finding.id = continued.as_ref().map(|thread| thread.id);
+            let id = finding.fingerprint(&mut namer);
+            finding.id = Some(id);
+            threads.push(Thread::found(id, finding, continued.as_ref()));
+        }
+
+        let complete = review.criteria.iter().filter(|result| result.complete);
+        let complete: BTreeSet<_> = complete.map(|result| result.id).collect();
+        let mut long_ended = vec![];
+        for Moved { mut thread, .. } in unfound.into_values() {
+            if thread.ending.is_some() {
+                long_ended.push(thread);
+                continue;
+            }
+            if complete.contains(&thread.id.criterion_id) {
+                thread.end();
+            }
+            threads.push(thread);
+        }
+        threads.extend(long_ended.into_iter().take(MAX_ENDED));
+        Self {
+            head: review.commit_sha.clone(),
+            threads,
+        }
+    }
+
+    /// `None` for a finding that it does not know, and else how that ended, if it has.
+    pub(crate) fn ending(&self, id: Fingerprint) -> Option<Option<Ending>> {
+        self.thread(id).map(|thread| thread.ending)
+    }
+
+    pub(crate) fn is_edited(&self, id: Fingerprint) -> bool {
+        self.thread(id).is_some_and(|thread| thread.is_edited)
+    }
+
+    pub(crate) fn retain(&mut self, ids: &BTreeSet<Fingerprint>) {
+        self.threads.retain(|thread| ids.contains(&thread.id));
+    }
+
+    fn thread(&self, id: Fingerprint) -> Option<&Thread> {
+        self.threads.iter().find(|thread| thread.id == id)
+    }
+}
