@@ -38,7 +38,7 @@ pub(crate) fn register(table: &mut Table) {
     );
     table.describe(
         "GET ready",
-        "Whether the database answers",
+        "Whether the database and the data folder can be written",
         keyless(json!([])),
         text("text/plain"),
         |method| on(method, ready),
@@ -70,7 +70,7 @@ pub(crate) fn register(table: &mut Table) {
 }
 
 async fn ready(State(service): Shared) -> Result<&'static str, Failure> {
-    Ok(service.check_ready().await.map(|()| "ready")?)
+    Ok(service.health.check_ready().await.map(|()| "ready")?)
 }
 
 async fn metrics(

@@ -2,25 +2,58 @@
 
 use aicr_access::{Grant, Permission};
 use aicr_settings::{RepoPath, Scope};
-use aicr_store::Principal;
+use aicr_store::{KeyId, Principal, PrincipalId};
 
 use crate::error::{Error, Result};
 
 /// A signed-in person or service account.
 #[derive(Debug, Clone)]
 pub struct Actor {
-    pub id: i64,
+    pub id: PrincipalId,
     pub login: String,
     /// The installation's administrator, who may do everything.
     pub is_admin: bool,
     pub grants: Vec<Grant>,
-    pub(crate) forge_login: String,
-    pub(crate) key_id: i64,
-    pub(crate) parent_id: i64,
-    pub(crate) is_session: bool,
+    known_forge_login: Option<String>,
+    pub(crate) credential: Credential,
+}
+
+/// How an actor proved who they are.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Credential {
+    Key(KeyId),
+    Session {
+        id: KeyId,
+        /// `None` after OpenID Connect.
+        opened_with: Option<KeyId>,
+    },
+    /// The worker acts as the agent's service account, and has nothing to prove.
+    Worker,
 }
 
 impl Actor {
+    pub(crate) fn new(principal: Principal, grants: Vec<Grant>, credential: Credential) -> Self {
+        let known_forge_login = if principal.is_forge_login_confirmed {
+            principal.forge_login
+        } else {
+            None
+        };
+        Self {
+            id: principal.id,
+            login: principal.login,
+            is_admin: principal.is_admin,
+            grants,
+            known_forge_login,
+            credential,
+        }
+    }
+
+    /// Their login on the forge, if an administrator has stated it. Their login here says nothing
+    /// about who they are there.
+    pub fn known_forge_login(&self) -> Option<&str> {
+        self.known_forge_login.as_deref()
+    }
+
     pub fn may(&self, permission: Permission, scope: &Scope) -> bool {
         self.is_admin || aicr_access::allows(&self.grants, permission, scope)
     }
@@ -31,15 +64,22 @@ impl Actor {
         scope: &(impl Clone + Into<Scope>),
     ) -> Result<()> {
         let scope = scope.clone().into();
-        self.may(permission, &scope).then_some(()).ok_or_else(|| {
-            Error::Forbidden(format!("this takes `{permission}` on `{}`", scope.space()))
-        })
+        if self.may(permission, &scope) {
+            return Ok(());
+        }
+        let space = scope.space();
+        Err(Error::Forbidden(format!(
+            "this takes `{permission}` on `{space}`"
+        )))
     }
 
-    pub(crate) fn require_admin(&self, what: &str) -> Result<()> {
-        self.is_admin.then_some(()).ok_or_else(|| {
-            Error::Forbidden(format!("only the installation's administrator may {what}"))
-        })
+    pub(crate) fn require_admin(&self, deed: &str) -> Result<()> {
+        if self.is_admin {
+            return Ok(());
+        }
+        Err(Error::Forbidden(format!(
+            "only the installation's administrator may {deed}"
+        )))
     }
 
     /// Whoever may write results is shown what they wrote.
@@ -52,42 +92,12 @@ impl Actor {
         actor
     }
 
-    /// The key that they presented, now or to open their session; 0 after OpenID Connect.
-    pub(crate) fn presented_key(&self) -> i64 {
-        if self.is_session {
-            self.parent_id
-        } else {
-            self.key_id
+    /// The key that they presented, now or to open their session.
+    pub(crate) fn presented_key(&self) -> Option<KeyId> {
+        match self.credential {
+            Credential::Key(id) => Some(id),
+            Credential::Session { opened_with, .. } => opened_with,
+            Credential::Worker => None,
         }
     }
-
-    pub(crate) fn of(principal: Principal, grants: Vec<(String, String)>) -> Self {
-        let Principal {
-            id,
-            login,
-            forge_login,
-            is_admin,
-            ..
-        } = principal;
-        Self {
-            id,
-            login,
-            forge_login,
-            is_admin: is_admin == 1,
-            grants: read_grants(grants),
-            key_id: 0,
-            parent_id: 0,
-            is_session: false,
-        }
-    }
-}
-
-pub(crate) fn read_grants(rows: Vec<(String, String)>) -> Vec<Grant> {
-    let grant = |(space, permission): (String, String)| {
-        Some(Grant {
-            space_path: space.parse().ok()?,
-            permission: Permission::named(&permission)?,
-        })
-    };
-    rows.into_iter().filter_map(grant).collect()
 }

@@ -18,3 +18,8 @@ pub(crate) fn millis(duration: Duration) -> i64 {
 pub(crate) fn signed(number: impl TryInto<i64>) -> i64 {
     number.try_into().unwrap_or(i64::MAX)
 }
+
+/// Days since the Unix epoch, in UTC.
+pub(crate) fn today() -> i64 {
+    now() / DAY
+}

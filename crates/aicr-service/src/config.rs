@@ -9,6 +9,8 @@ pub struct Config {
     pub base_url: String,
     /// What the reviewer calls itself.
     pub name: String,
+    pub data_folder: PathBuf,
+    /// Where this node keeps its mirrors.
     pub mirrors: PathBuf,
     /// The model for settings that name none, in spaces with no `default` connector.
     pub default_model: std::result::Result<Arc<aicr_model::Model>, String>,

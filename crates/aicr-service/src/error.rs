@@ -2,7 +2,7 @@
 
 use aicr_forge::ForgeError;
 use aicr_pull::PullError;
-use aicr_settings::{InvalidId, Problem, Refusal};
+use aicr_settings::{InvalidId, InvalidPath, Problem, Refusal, Scope};
 use aicr_store::StoreError;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -29,6 +29,8 @@ pub enum Error {
     Git(#[from] aicr_git::GitError),
     #[error(transparent)]
     Store(#[from] StoreError),
+    #[error("the database or the data folder cannot be written; the log has the cause")]
+    NotReady,
     #[error("{0}")]
     Internal(String),
 }
@@ -46,14 +48,14 @@ impl Error {
             Self::TooFast { .. } => 429,
             Self::Forge(ForgeError::Setup(_)) => 400,
             Self::Forge(_) | Self::Git(_) => 424,
-            Self::Store(_) => 503,
+            Self::Store(_) | Self::NotReady => 503,
             Self::Internal(_) => 500,
         }
     }
 
     /// What a caller may be told. The cause of our own failures goes to the log.
     pub fn public_message(&self) -> String {
-        if self.status() < 500 {
+        if self.status() < 500 || matches!(self, Self::NotReady) {
             return self.to_string();
         }
         tracing::error!(error = %self, "a request failed");
@@ -87,12 +89,12 @@ impl From<serde_json::Error> for Error {
     }
 }
 
-impl From<aicr_settings::InvalidPath> for Error {
-    fn from(error: aicr_settings::InvalidPath) -> Self {
+impl From<InvalidPath> for Error {
+    fn from(error: InvalidPath) -> Self {
         Self::Internal(format!("a stored path could not be read: {error}"))
     }
 }
 
-pub(crate) fn not_onboarded(scope: &aicr_settings::Scope) -> Error {
+pub(crate) fn not_onboarded(scope: &Scope) -> Error {
     Error::NotFound(format!("{scope} is not onboarded"))
 }

@@ -12,6 +12,7 @@ mod config;
 mod connectors;
 mod error;
 mod forge_repo;
+mod health;
 mod identity;
 mod links;
 mod metrics;
@@ -30,6 +31,7 @@ mod vault;
 mod worker;
 
 pub use aicr_access::{Grant, Permission};
+pub use aicr_forge::Kind as ForgeKind;
 pub use aicr_model::Effort;
 
 pub use self::actor::Actor;
@@ -41,6 +43,7 @@ pub use self::connectors::{
     Allowance, Connector, ConnectorInput, ConnectorName, Connectors, ForgeSpec, Spec, Trial,
 };
 pub use self::error::{Error, Result, invalid};
+pub use self::health::Health;
 pub use self::identity::{
     GrantInput, Identity, Key, KeyInput, OpenIdUser, User, UserInput, UserQuery,
 };
@@ -48,7 +51,7 @@ pub use self::links::{encode, results_path};
 pub use self::metrics::Metrics;
 pub use self::paging::{Page, RepoQuery, ScopeQuery, SpaceQuery};
 pub use self::repositories::{
-    Candidate, ForgeType, Onboarding, RepoListQuery, RepoStatus, Repositories, Repository,
+    Candidate, Onboarding, RepoListQuery, RepoStatus, Repositories, Repository,
 };
 pub use self::reviews::{
     BypassInput, Excerpt, ExcerptLine, HeadResult, HeadResults, INSIGHT_DAYS, Insight, Order, Pull,

@@ -10,6 +10,7 @@ use crate::config::Config;
 use crate::connectors::Connectors;
 use crate::error::Result;
 use crate::forge_repo::ForgeRepos;
+use crate::health::Health;
 use crate::identity::Identity;
 use crate::metrics::Metrics;
 use crate::queue::Queue;
@@ -30,6 +31,7 @@ pub struct Service {
     pub reviews: Reviews,
     pub backtests: Backtests,
     pub audit: Audit,
+    pub health: Health,
     pub worker: Arc<Worker>,
     pub config: Arc<Config>,
     pub vault: Vault,
@@ -67,12 +69,13 @@ impl Service {
         };
         let repositories = Repositories {
             store: store.clone(),
-            config: config.clone(),
             vault: vault.clone(),
             connectors: connectors.clone(),
             settings: settings.clone(),
             forge_repos: forge_repos.clone(),
             git_slots: git_slots.clone(),
+            base_url: config.base_url.clone(),
+            sweep_every: config.sweep_every,
         };
         let backtests = Backtests {
             store: store.clone(),
@@ -102,16 +105,13 @@ impl Service {
             reviews,
             backtests,
             audit: Audit::new(store.clone()),
+            health: Health::new(store.clone(), config.data_folder.clone()),
             worker: Arc::new(worker),
             config,
             vault,
             metrics,
             store,
         }))
-    }
-
-    pub async fn check_ready(&self) -> Result<()> {
-        Ok(self.store.read().await?.ping().await?)
     }
 
     pub async fn metrics_text(&self) -> Result<String> {

@@ -88,6 +88,7 @@ macro_rules! id {
     ($(#[$about:meta])* $vis:vis struct $name:ident;) => {
         $(#[$about])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(serde::Serialize, serde::Deserialize)]
         $vis struct $name(pub i64);
 
         impl std::fmt::Display for $name {

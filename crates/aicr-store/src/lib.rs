@@ -1,48 +1,40 @@
 //! The service's data, in SQLite or PostgreSQL, with each query written once. It knows paths as
 //! lower-case keys and documents as JSON text, and none of their rules.
 
-mod access;
+mod audit;
 mod column;
-mod connection;
+mod connectors;
+mod counters;
+mod db;
+mod error;
 mod jobs;
-mod ledger;
+mod keys;
 mod migrations;
+mod principals;
 mod pulls;
 mod repos;
 mod runs;
+mod search;
 mod settings;
+mod spending;
+mod store;
+mod tallies;
 
-pub use access::{KeyId, KeyRow, NewKey, Principal, PrincipalId, SignedIn};
-pub use connection::{Db, Store, StoreError};
+pub use audit::AuditRow;
+pub use connectors::{ConnectorId, ConnectorRow, NewConnector};
+pub use counters::Counter;
+pub use db::Db;
+use error::Result;
+pub use error::StoreError;
 pub use jobs::{CommandRow, Job, Lease};
-pub use ledger::{AuditRow, Tally};
+pub use keys::{KeyId, KeyRow, NewKey, SignedIn};
 pub use migrations::Migration;
+pub use principals::{GrantRow, NewPrincipal, Principal, PrincipalId};
 pub use pulls::{PullFacts, PullFilter, PullRow};
-pub use repos::{ConnectorId, ConnectorRow, RepoId, RepoRow};
+pub use repos::{NewRepo, RepoId, RepoRow};
 pub use runs::RunRow;
-pub use settings::{ScopeKind, SettingRow};
-
-type Result<T> = std::result::Result<T, StoreError>;
-
-/// Some rows of a list.
-#[derive(Debug, Clone, Copy)]
-pub struct Window {
-    pub skip: i64,
-    pub take: i64,
-}
-
-/// The bounds, both open, of the keys beneath a space: `0` follows `/`.
-fn beneath(space: &str) -> (String, String) {
-    (format!("{space}/"), format!("{space}0"))
-}
-
-/// A `LIKE` pattern, with `!` as its escape, for any text that holds `part`.
-fn containing(part: &str) -> String {
-    format!(
-        "%{}%",
-        part.to_lowercase()
-            .replace('!', "!!")
-            .replace('%', "!%")
-            .replace('_', "!_")
-    )
-}
+pub use search::Window;
+pub use settings::{RepoWithSetting, ScopeKind, SettingId, SettingRow};
+pub use spending::{Payer, Reservation, ReservationId, Reserved, Spent};
+pub use store::Store;
+pub use tallies::Tally;

@@ -3,6 +3,7 @@
 use sqlx::AssertSqlSafe;
 
 use crate::column::args;
+use crate::db::LOCK_SPACE;
 use crate::{Db, Result, Store, StoreError};
 
 /// Only ever appended to, once released.
@@ -24,8 +25,8 @@ impl Store {
     pub async fn begin_migration(&self) -> Result<Migration> {
         let mut db = self.write().await?;
         if !self.is_sqlite {
-            db.run("SELECT 1 FROM pg_advisory_xact_lock(1634296690)", args![])
-                .await?;
+            let lock = format!("SELECT 1 FROM pg_advisory_xact_lock({LOCK_SPACE})");
+            db.run(&lock, args![]).await?;
         }
         let create = "CREATE TABLE IF NOT EXISTS migrations (version BIGINT PRIMARY KEY)";
         db.run(create, args![]).await?;
@@ -33,10 +34,7 @@ impl Store {
             .number("SELECT COUNT(*) FROM migrations", args![])
             .await? as usize;
         if old_format > MIGRATIONS.len() {
-            return Err(StoreError::Unusable(format!(
-                "this database has schema version {old_format}, from a newer aicr; \
-                 upgrade this one"
-            )));
+            return Err(StoreError::NewerFormat(old_format));
         }
         for (version, sql) in (1_i64..).zip(MIGRATIONS).skip(old_format) {
             sqlx::raw_sql(AssertSqlSafe(self.in_dialect(sql)))

@@ -1,7 +1,8 @@
 //! Pull requests, as last seen.
 
 use crate::column::{Arg, args, row};
-use crate::{Db, RepoId, RepoRow, Result, Window, beneath, containing};
+use crate::search::{Beneath, containing};
+use crate::{Db, RepoId, RepoRow, Result, Window};
 
 row! {
     #[derive(Debug, Clone)]
@@ -112,7 +113,7 @@ impl Db {
 
     /// The repository and number of each open pull request of the active repositories beneath `space`.
     pub async fn open_pulls_within(&mut self, space: &str) -> Result<Vec<(RepoId, i64)>> {
-        let (low, high) = beneath(space);
+        let Beneath { low, high } = Beneath::space(space);
         let sql = "SELECT repo_id, number FROM pulls JOIN repos ON repos.id = repo_id
                    WHERE repo_key > $1 AND repo_key < $2 AND state = 'open' AND is_active = 1 ORDER BY repo_id, number";
         let rows: Vec<(i64, i64)> = self.all(sql, args![&low, &high]).await?;
@@ -177,10 +178,8 @@ impl Db {
         filter: &PullFilter<'_>,
         window: Window,
     ) -> Result<Vec<(PullRow, String)>> {
-        let ((low, high), mut args) = (
-            beneath(space),
-            args![window.take, window.skip, window.take + window.skip],
-        );
+        let Beneath { low, high } = Beneath::space(space);
+        let mut args = args![window.take, window.skip, window.take + window.skip];
         let mut conditions = String::new();
         let mut require = |condition: &str, value: Option<Arg>| {
             if let Some(value) = value {

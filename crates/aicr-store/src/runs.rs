@@ -193,7 +193,7 @@ impl Db {
             ("DELETE FROM spending WHERE day < $1", day_before),
             ("DELETE FROM tallies WHERE day < $1", day_before),
         ];
-        let mut deleted = false;
+        let mut deleted = self.expire_retired_pulls(before).await?;
         for (sql, limit) in batches {
             deleted |= self.run(sql, args![limit]).await?;
         }

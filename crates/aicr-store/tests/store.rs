@@ -17,16 +17,13 @@ async fn open() -> (Store, String, impl Sized) {
 }
 
 async fn add_repo(db: &mut Db, key: &str) -> RepoRow {
-    db.save_repo(&RepoRow {
-        key: key.into(),
-        path: key.into(),
-        forge_key: key.into(),
-        hook: key.into(),
-        is_active: true,
-        id: RepoId(0),
+    db.activate_repo(&NewRepo {
+        key,
+        path: key,
         connector_id: ConnectorId(1),
-        identifier: key.into(),
-        has_trigger: false,
+        identifier: key,
+        forge_key: key,
+        hook: key,
         next_sweep: 0,
     })
     .await
@@ -214,5 +211,39 @@ async fn retention_spares_the_results_of_open_pull_requests() {
     assert!(
         db.pull(repo.id, 2).await.unwrap().is_none()
             && db.judgement("a", "key").await.unwrap().is_none()
+    );
+}
+
+#[tokio::test]
+async fn the_open_pull_requests_of_a_retired_repository_expire() {
+    let (store, _, _keep) = open().await;
+    let mut db = store.write().await.unwrap();
+    let retired = add_repo(&mut db, "a/b").await;
+    add_pull(&mut db, &retired, 5, "open", "").await;
+    let successor = NewRepo {
+        key: "a/b",
+        path: "a/b",
+        connector_id: ConnectorId(1),
+        identifier: "other",
+        forge_key: "other",
+        hook: "other",
+        next_sweep: 0,
+    };
+    let successor = db.activate_repo(&successor).await.unwrap();
+    add_pull(&mut db, &successor, 5, "open", "").await;
+
+    while db.expire(1, 1, 1).await.unwrap() {}
+    assert!(
+        db.pull(retired.id, 5).await.unwrap().is_some(),
+        "it expired too soon"
+    );
+    while db.expire(10, 10, 10).await.unwrap() {}
+    assert!(
+        db.pull(retired.id, 5).await.unwrap().is_none(),
+        "it never expires"
+    );
+    assert!(
+        db.pull(successor.id, 5).await.unwrap().is_some(),
+        "the successor's expired"
     );
 }

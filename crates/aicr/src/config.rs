@@ -2,16 +2,22 @@
 //! and never define one, so a repository cannot send a key elsewhere.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use aicr_agent::{Cache, Connectors, Standing};
+use aicr_agent::{Cache, ConnectorSource, Standing, Wiring};
 use aicr_inherit::Effective;
-use aicr_mcp::{McpConnector, McpSpec, Server};
+use aicr_mcp::{McpConnector, McpSpec};
 use aicr_model::{ConnectorSpec, Model};
 use anyhow::Result;
 use serde::Deserialize;
 
 use crate::settings::read_text;
+
+/// The user's connectors that `effective` calls for.
+pub fn wire(effective: &Effective) -> Result<Wiring> {
+    Ok(Wiring::new(effective, &Config::load()?))
+}
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,8 +27,20 @@ struct Config {
 }
 
 impl Config {
+    /// A file that `AICR_CONFIG` names must exist, and the usual one need not.
+    fn load() -> Result<Self> {
+        if let Some(given) = variable("AICR_CONFIG") {
+            return Self::read(Path::new(&given));
+        }
+        let usual = folder("XDG_CONFIG_HOME", ".config").map(|folder| folder.join("config.toml"));
+        match usual {
+            Some(path) if path.exists() => Self::read(&path),
+            _ => Ok(Self::default()),
+        }
+    }
+
     /// An error gives the line's number and not its text, which may hold a key.
-    fn read(path: &std::path::Path) -> Result<Self> {
+    fn read(path: &Path) -> Result<Self> {
         let text = read_text(path)?;
         toml::from_str(&text).map_err(|error| {
             let start = error.span().map_or(0, |span| span.start);
@@ -32,66 +50,32 @@ impl Config {
     }
 }
 
-/// The connectors that some settings call for, or why they cannot be had.
-pub struct Wiring {
-    pub model: Result<Model, String>,
-    pub mcp_servers: Result<Vec<Server>, String>,
+impl ConnectorSource for Config {
+    fn default_model(&self) -> Result<Arc<Model>, String> {
+        let spec = ConnectorSpec::from_variables(&variable).map_err(|error| error.to_string())?;
+        connect_model(&spec)
+    }
+
+    fn model(&self, name: &str) -> Result<Arc<Model>, String> {
+        let spec = self.models.get(name);
+        connect_model(spec.ok_or_else(|| not_defined("models", name))?)
+    }
+
+    fn mcp_connector(&self, name: &str) -> Result<McpConnector, String> {
+        let spec = self.mcp.get(name).ok_or_else(|| not_defined("mcp", name))?;
+        McpConnector::new(spec.clone(), &variable)
+            .map_err(|problem| format!("the connector `{name}` {problem}"))
+    }
 }
 
-impl Wiring {
-    pub fn new(effective: &Effective) -> Result<Self> {
-        let given = variable("AICR_CONFIG").map(PathBuf::from);
-        let usual = folder("XDG_CONFIG_HOME", ".config")
-            .map(|folder| folder.join("config.toml"))
-            .filter(|path| path.exists());
-        let config = match given.or(usual) {
-            Some(path) => Config::read(&path)?,
-            None => Config::default(),
-        };
-        let missing = |table, name| {
-            let file = variable("AICR_CONFIG").unwrap_or("~/.config/aicr/config.toml".into());
-            format!("there is no connector `{name}`; define [{table}.{name:?}] in {file}")
-        };
-        let spec = match &effective.connector_path {
-            Some(name) => config
-                .models
-                .get(name.trim())
-                .cloned()
-                .ok_or_else(|| missing("models", name.trim())),
-            None => ConnectorSpec::from_variables(&variable).map_err(|error| error.to_string()),
-        };
-        let servers = effective.mcp_servers.iter().map(|(name, entry)| {
-            let path = entry.connector_path.trim();
-            let spec = config.mcp.get(path).ok_or_else(|| missing("mcp", path))?;
-            let connector = McpConnector::new(spec.clone(), &variable)
-                .map_err(|problem| format!("the connector `{path}` {problem}"))?;
-            Ok(Server {
-                name: name.to_string(),
-                connector,
-                tools: entry.tools.iter().map(ToString::to_string).collect(),
-            })
-        });
-        let model =
-            spec.and_then(|spec| Model::new(&spec, &variable).map_err(|error| error.to_string()));
-        Ok(Self {
-            model,
-            mcp_servers: servers.collect(),
-        })
-    }
+fn connect_model(spec: &ConnectorSpec) -> Result<Arc<Model>, String> {
+    let model = Model::new(spec, &variable).map_err(|error| error.to_string())?;
+    Ok(Arc::new(model))
+}
 
-    pub fn connectors(&self) -> Result<Connectors<'_>, String> {
-        Ok(Connectors {
-            model: self.model.as_ref()?,
-            mcp_servers: self.mcp_servers.clone()?,
-        })
-    }
-
-    /// How many reviews to run side by side, given that each makes several calls at once.
-    pub fn reviews_at_once(&self) -> usize {
-        self.model
-            .as_ref()
-            .map_or(4, |model| model.concurrency().div_ceil(4))
-    }
+fn not_defined(table: &str, name: &str) -> String {
+    let file = variable("AICR_CONFIG").unwrap_or("~/.config/aicr/config.toml".into());
+    format!("there is no connector `{name}`; define [{table}.{name:?}] in {file}")
 }
 
 /// What a run may spend, and reuse.

@@ -26,7 +26,7 @@ impl Installation {
         let node = Node::start(
             super::release("aicr"),
             database.as_ref(),
-            "--writes-a-minute 1000000",
+            "--writes-a-minute 1000000 --account-budget 10000000000 --author-budget 10000000000",
         );
         let this = Self {
             api: node.admin(),

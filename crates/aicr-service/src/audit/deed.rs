@@ -68,7 +68,7 @@ pub(crate) async fn record(db: &mut Db, deed: Deed<'_>) -> Result<()> {
         at: now(),
         actor: one_line(deed.actor, MAX_CHARS),
         action: deed.action.name().to_owned(),
-        space: deed.space.map(key).unwrap_or_default(),
+        space: deed.space.map(key),
         subject: one_line(deed.subject, MAX_CHARS),
         detail: one_line(deed.detail, MAX_CHARS),
     };

@@ -50,26 +50,21 @@ impl Audit {
             None => actor.require_admin("read the whole audit log")?,
         }
         let paging = Paging::new(query.page, query.limit)?;
-        let rows = self
-            .store
-            .read()
-            .await?
-            .audit(query.space_path.map(key).as_deref(), paging.window())
-            .await?;
-        let entry = |AuditRow {
-                         at,
-                         actor,
-                         action,
-                         subject,
-                         detail,
-                         ..
-                     }| AuditEntry {
-            at,
-            actor,
-            action,
-            subject,
-            detail,
-        };
-        Ok(paging.page(rows.into_iter().map(entry).collect()))
+        let space = query.space_path.map(key);
+        let mut db = self.store.read().await?;
+        let rows = db.audit(space.as_deref(), paging.window()).await?;
+        Ok(paging.page(rows.into_iter().map(AuditEntry::from).collect()))
+    }
+}
+
+impl From<AuditRow> for AuditEntry {
+    fn from(row: AuditRow) -> Self {
+        Self {
+            at: row.at,
+            actor: row.actor,
+            action: row.action,
+            subject: row.subject,
+            detail: row.detail,
+        }
     }
 }

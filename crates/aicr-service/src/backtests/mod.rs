@@ -1,29 +1,28 @@
 //! Trying a criterion on a repository's recent commits before it is saved. Nothing is published.
 
 use aicr_access::Permission;
-use aicr_agent::{Change, Options};
+use aicr_agent::{Change, DraftCriterion, Options};
 use aicr_git::Source;
 use aicr_inherit::Effective;
-use aicr_results::{CriterionId, Review};
-use aicr_settings::{RepoPath, Scope};
+use aicr_results::Review;
+use aicr_settings::RepoPath;
 use aicr_store::Store;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use crate::actor::Actor;
-use crate::audit::{Action, Deed};
+use crate::audit::{self, Action, Deed};
 use crate::clock::now;
 use crate::connectors::Connectors;
 use crate::error::{Error, Result};
 use crate::forge_repo::{ForgeRepo, ForgeRepos};
 use crate::reviews::judgements;
-use crate::settings::{Settings, read_draft};
+use crate::schema;
+use crate::settings::Settings;
 use crate::spending::Spending;
-use crate::{audit, schema};
 
 const COMMITS: usize = 10;
-/// One that has been silent for this long has lost its node.
+/// One that has been silent for this many milliseconds has lost its node.
 const PATIENCE: i64 = 30 * 60 * 1_000;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -36,7 +35,7 @@ pub struct BacktestInput {
     pub pattern: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Backtest {
     pub id: i64,
     pub title: String,
@@ -48,7 +47,7 @@ pub struct Backtest {
     pub commits: Vec<TriedCommit>,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct TriedCommit {
     pub subject: String,
     #[schemars(with = "schema::Review")]
@@ -64,144 +63,129 @@ pub struct Backtests {
     pub(crate) spending: Spending,
 }
 
+/// What a backtest tries, and who pays for it.
+struct Plan {
+    repo: ForgeRepo,
+    effective: Effective,
+    spender: String,
+}
+
 impl Backtests {
-    /// Starts it on the last ten commits of the default branch, at the cost of the caller's daily budget.
+    /// Starts it on the last ten commits of the default branch, at the cost of the caller's daily
+    /// budget.
     pub async fn start(
         &self,
         actor: &Actor,
-        repo: &RepoPath,
+        path: &RepoPath,
         input: BacktestInput,
     ) -> Result<Backtest> {
-        actor.require(Permission::Edit, repo)?;
-        let BacktestInput {
-            title,
-            description,
-            paths,
-            pattern,
-        } = input;
-        let body = json!({"criteria": [{"title": title, "description": description, "paths": paths, "pattern": pattern, "enabled": true}]});
-        let (scope, id) = (Scope::Repo(repo.clone()), CriterionId::new(1)?);
-        let criteria = read_draft(body, Some(&scope))?
-            .criteria
-            .into_iter()
-            .map(|draft| draft.with_id(id));
-        let reach = self.forge_repos.open_active(repo).await?;
-        let effective = self
-            .settings
-            .effective(&scope)
-            .await?
-            .with_own_criteria(criteria);
+        actor.require(Permission::Edit, path)?;
+        let draft = DraftCriterion {
+            title: &input.title,
+            description: &input.description,
+            paths: &input.paths,
+            pattern: input.pattern.as_deref(),
+        };
+        let inherited = self.settings.effective(&path.clone().into()).await?;
+        let plan = Plan {
+            effective: draft.alone_in(inherited)?,
+            repo: self.forge_repos.open_active(path).await?,
+            spender: actor.login.clone(),
+        };
 
-        let (mut db, new) = (self.store.write().await?, || Backtest {
-            title: title.clone(),
+        let mut backtest = Backtest {
+            title: input.title,
             total: COMMITS,
             ..Backtest::default()
-        });
-        let id = db
-            .add_backtest(reach.row.id, &serde_json::to_string(&new())?, now())
-            .await?;
-        audit::record(
-            &mut db,
-            Deed {
-                actor: &actor.login,
-                action: Action::BacktestStart,
-                space: Some(&repo.parent()),
-                subject: repo.as_str(),
-                detail: &title,
-            },
-        )
-        .await?;
+        };
+        let body = serde_json::to_string(&backtest)?;
+        let mut db = self.store.write().await?;
+        backtest.id = db.add_backtest(plan.repo.row.id, &body, now()).await?;
+        let deed = Deed {
+            actor: &actor.login,
+            action: Action::BacktestStart,
+            space: Some(&path.parent()),
+            subject: path.as_str(),
+            detail: &backtest.title,
+        };
+        audit::record(&mut db, deed).await?;
         db.commit().await?;
-        let (service, spender, mut backtest) =
-            (self.clone(), actor.login.clone(), Backtest { id, ..new() });
-        tokio::spawn(async move {
-            backtest.error = service
-                .try_commits(&reach, &effective, &spender, &mut backtest)
-                .await
-                .err()
-                .map(|error| error.public_message());
-            backtest.is_finished = true;
-            service.save_backtest(&backtest).await
-        });
-        Ok(Backtest { id, ..new() })
+        tokio::spawn(self.clone().run(plan, backtest.clone()));
+        Ok(backtest)
     }
 
-    pub async fn read(&self, actor: &Actor, repo: &RepoPath, id: i64) -> Result<Backtest> {
-        actor.require(Permission::View, repo)?;
-        let repo_id = self.forge_repos.row_at(repo).await?.id;
-        let (body, updated) = self
-            .store
-            .read()
-            .await?
-            .backtest(repo_id, id)
-            .await?
-            .ok_or_else(|| Error::NotFound(format!("there is no backtest {id}")))?;
+    pub async fn read(&self, actor: &Actor, path: &RepoPath, id: i64) -> Result<Backtest> {
+        actor.require(Permission::View, path)?;
+        let repo = self.forge_repos.row_at(path).await?;
+        let Some((body, updated)) = self.store.read().await?.backtest(repo.id, id).await? else {
+            return Err(Error::NotFound(format!("there is no backtest {id}")));
+        };
         let mut backtest = Backtest {
             id,
             ..serde_json::from_str(&body)?
         };
         if !backtest.is_finished && now() - updated > PATIENCE {
-            (backtest.is_finished, backtest.error) = (
-                true,
-                Some(
-                    "it was interrupted; start it again, and it pays only for what is left".into(),
-                ),
-            );
+            let cause = "it was interrupted; start it again, and it pays only for what is left";
+            backtest.is_finished = true;
+            backtest.error = Some(cause.to_owned());
         }
         Ok(backtest)
     }
 
-    async fn try_commits(
-        &self,
-        reach: &ForgeRepo,
-        effective: &Effective,
-        spender: &str,
-        backtest: &mut Backtest,
-    ) -> Result<()> {
-        let (remote, wiring, cache) = (
-            reach.forge.remote().await?,
-            self.connectors.wire(effective).await?,
-            judgements(&self.store, &reach.path),
-        );
-        let (repo, tip) = reach
-            .mirror
-            .fetch(
-                &Source {
-                    url: &remote.url,
-                    authorization: &remote.authorization,
-                },
-                "HEAD",
-                None,
-            )
-            .await?;
-        let commits = repo.recent_commits(&tip, COMMITS).await?;
+    async fn run(self, plan: Plan, mut backtest: Backtest) {
+        if let Err(error) = self.try_commits(&plan, &mut backtest).await {
+            backtest.error = Some(error.public_message());
+        }
+        backtest.is_finished = true;
+        if let Err(error) = self.save(&backtest).await {
+            tracing::warn!(%error, "the end of a backtest could not be stored");
+        }
+    }
+
+    /// Stores each commit's review as it ends.
+    async fn try_commits(&self, plan: &Plan, backtest: &mut Backtest) -> Result<()> {
+        let Plan {
+            repo,
+            effective,
+            spender,
+        } = plan;
+        let remote = repo.forge.remote().await?;
+        let source = Source {
+            url: &remote.url,
+            authorization: &remote.authorization,
+        };
+        let (git, tip) = repo.mirror.fetch(&source, "HEAD", None).await?;
+        let commits = git.recent_commits(&tip, COMMITS).await?;
         backtest.total = commits.len();
+
+        let wiring = self.connectors.wire(effective).await?;
+        let cache = judgements(&self.store, &repo.path);
         for commit in commits {
-            let change = Change::of_commit(&repo, &commit).await?;
-            let allowance = self
+            let change = Change::of_commit(&git, &commit).await?;
+            let estimate = aicr_agent::estimate_tokens(&change, effective).await;
+            let review = self
                 .spending
-                .allow_spending(&reach.path, spender, &change, effective)
+                .within_budget(&repo.path, spender, estimate, async |allowance| {
+                    let options = Options {
+                        cache: Some(&cache),
+                        ..allowance.options(wiring.connectors())
+                    };
+                    aicr_agent::review(&change, effective, &options).await
+                })
                 .await?;
-            let options = Options {
-                cache: Some(&cache),
-                budget: Some(&allowance.budget),
-                ..Options::new(allowance.permit(wiring.connectors()))
-            };
-            let review = aicr_agent::review(&change, effective, &options).await;
-            self.spending.settle_spending(&allowance).await?;
             backtest.commits.push(TriedCommit {
                 subject: commit.subject,
                 review,
             });
-            self.save_backtest(backtest).await?;
+            self.save(backtest).await?;
         }
         Ok(())
     }
 
-    async fn save_backtest(&self, backtest: &Backtest) -> Result<()> {
+    async fn save(&self, backtest: &Backtest) -> Result<()> {
+        let body = serde_json::to_string(backtest)?;
         let mut db = self.store.write().await?;
-        db.update_backtest(backtest.id, &serde_json::to_string(backtest)?, now())
-            .await?;
+        db.update_backtest(backtest.id, &body, now()).await?;
         Ok(db.commit().await?)
     }
 }

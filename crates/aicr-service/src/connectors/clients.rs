@@ -1,26 +1,25 @@
-//! Turns stored connectors into clients. A connector is found only from its own space and beneath it.
+//! Turns stored connectors into clients.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use aicr_agent::Connectors as AgentConnectors;
-use aicr_forge::{AppCredentials, Credentials, Host, Kind};
-use aicr_inherit::Effective;
-use aicr_mcp::{McpConnector, Server};
+use aicr_forge::{AppCredentials, Credentials, Forge, Host, Kind};
+use aicr_mcp::McpConnector;
 use aicr_model::Model;
-use aicr_settings::Scope;
+use aicr_settings::RepoPath;
 use aicr_store::{ConnectorId, ConnectorRow};
 
-use super::{Connectors, ForgeSpec, Spec, sealing};
-use crate::error::{Result, invalid};
-use crate::names::{key, spaces_over};
+use super::forge_spec::ForgeSpec;
+use super::sealing::Unsealed;
+use super::spec::Spec;
+use crate::error::{Error, Result, invalid};
+use crate::names::key;
+use crate::vault::{Secrets, Vault};
 
-/// Kept for their connections and tokens, until their row changes.
-pub(crate) type Clients = Mutex<HashMap<ConnectorId, (ConnectorRow, Arc<Client>)>>;
-
-pub(crate) enum Client {
+#[derive(Clone)]
+pub(super) enum Client {
     Model(Arc<Model>),
-    Mcp(McpConnector),
+    Mcp(Arc<McpConnector>),
     Forge(Arc<ForgeClient>),
 }
 
@@ -32,84 +31,70 @@ pub(crate) struct ForgeClient {
     pub webhook_secret: Option<String>,
 }
 
-impl ForgeClient {
-    /// The same for every connector that reaches this repository.
-    pub fn forge_key(&self, identifier: &str) -> Result<String> {
-        Ok(key(format!(
-            "{}/{identifier}",
-            self.spec.address(self.kind)?.origin().ascii_serialization()
-        )))
-    }
+/// Clients are kept for their connections and tokens, until their row changes.
+#[derive(Default)]
+pub(super) struct Clients(Mutex<HashMap<ConnectorId, Kept>>);
+
+struct Kept {
+    row: ConnectorRow,
+    client: Client,
 }
 
-/// The model and MCP servers that some settings call for, or why they cannot be had.
-pub(crate) struct Wiring(std::result::Result<(Arc<Model>, Vec<Server>), String>);
-
-impl Wiring {
-    pub fn connectors(&self) -> std::result::Result<AgentConnectors<'_>, String> {
-        self.0
-            .as_ref()
-            .map(|(model, servers)| AgentConnectors {
-                model,
-                mcp_servers: servers.clone(),
-            })
-            .map_err(Clone::clone)
-    }
-}
-
-impl Connectors {
-    pub(crate) fn client(&self, row: &ConnectorRow) -> Result<Arc<Client>> {
-        let clients = || self.clients.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, client)) = clients().get(&row.id).filter(|(known, _)| known == row) {
-            return Ok(client.clone());
+impl Clients {
+    pub fn get(&self, vault: &Vault, row: &ConnectorRow) -> Result<Client> {
+        if let Some(kept) = self.lock().get(&row.id)
+            && kept.row == *row
+        {
+            return Ok(kept.client.clone());
         }
-        let client = Arc::new(self.build_client(row)?);
-        clients().insert(row.id, (row.clone(), client.clone()));
+        let client = Client::new(&Unsealed::open(vault, row)?)?;
+        let kept = Kept {
+            row: row.clone(),
+            client: client.clone(),
+        };
+        self.lock().insert(row.id, kept);
         Ok(client)
     }
 
-    pub(crate) fn build_client(&self, row: &ConnectorRow) -> Result<Client> {
-        let (spec, secrets) = sealing::open(&self.vault, row)?;
+    fn lock(&self) -> MutexGuard<'_, HashMap<ConnectorId, Kept>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Client {
+    pub fn new(Unsealed { spec, secrets }: &Unsealed) -> Result<Self> {
         let secret = |name: &str| secrets.get(name).cloned();
-        let (kind, spec) = match spec {
+        match spec {
             Spec::Model(spec) => {
                 // An address comes from the spec alone, where it takes an administrator to set it.
-                let variables = |name: &str| {
-                    secret(name).filter(|_| !name.ends_with("_URL") && !name.ends_with("_HOST"))
+                let variable = |name: &str| {
+                    let is_address = name.ends_with("_URL") || name.ends_with("_HOST");
+                    if is_address { None } else { secret(name) }
                 };
-                return Ok(Client::Model(
-                    Model::new(&spec, &variables)
-                        .map_err(|error| invalid("spec", error))?
-                        .into(),
-                ));
+                let model = Model::new(spec, &variable).map_err(|error| invalid("spec", error))?;
+                Ok(Self::Model(Arc::new(model)))
             }
             Spec::Mcp(spec) => {
-                return McpConnector::new(spec, &secret)
-                    .map(Client::Mcp)
-                    .map_err(|problem| invalid("spec", problem));
+                let connector = McpConnector::new(spec.clone(), &secret)
+                    .map_err(|problem| invalid("spec", problem))?;
+                Ok(Self::Mcp(Arc::new(connector)))
             }
-            Spec::Github(spec) => (Kind::GitHub, spec),
-            Spec::HarnessCode(spec) => (Kind::HarnessCode, spec),
-            Spec::Gitea(spec) => (Kind::Gitea, spec),
-        };
-        let app = || {
-            Some((
-                secret("app_id")?.parse().ok()?,
-                secret("private_key")?,
-                secret("webhook_secret")?,
-            ))
-        };
-        let (credentials, webhook_secret) = match (secret("token"), app()) {
+            Spec::Forge(spec) => Ok(Self::Forge(Arc::new(ForgeClient::new(spec, secrets)?))),
+        }
+    }
+}
+
+impl ForgeClient {
+    fn new(spec: &ForgeSpec, secrets: &Secrets) -> Result<Self> {
+        let mut webhook_secret = None;
+        let credentials = match (secrets.get("token"), AppSecrets::read(secrets)) {
             (Some(token), None) if token.bytes().all(|byte| byte.is_ascii_graphic()) => {
-                (Credentials::Token(token), None)
+                Credentials::Token(token.clone())
             }
-            (None, Some((app_id, private_key, secret))) => (
-                Credentials::App(AppCredentials {
-                    app_id,
-                    private_key,
-                }),
-                Some(secret),
-            ),
+            (None, Some(app)) => {
+                webhook_secret = Some(app.webhook_secret);
+                Credentials::App(app.credentials)
+            }
             _ => {
                 return Err(invalid(
                     "secrets",
@@ -117,79 +102,57 @@ impl Connectors {
                 ));
             }
         };
-        Ok(Client::Forge(Arc::new(ForgeClient {
-            kind,
-            host: Host::new(kind, &spec.address(kind)?, credentials)?,
-            spec,
+        Ok(Self {
+            kind: spec.kind,
+            spec: spec.clone(),
+            host: Host::new(spec.kind, &spec.address()?, credentials)?,
             webhook_secret,
-        })))
+        })
     }
 
-    pub(crate) fn forge_client(&self, row: &ConnectorRow) -> Result<Arc<ForgeClient>> {
-        match &*self.client(row)? {
-            Client::Forge(forge) => Ok(forge.clone()),
-            _ => Err(invalid(
-                "connector_ref",
-                format!("`{}` is not a forge connector", row.name),
-            )),
+    /// The same for every connector that reaches this repository.
+    pub fn forge_key(&self, identifier: &str) -> Result<String> {
+        let origin = self.spec.address()?.origin().ascii_serialization();
+        Ok(key(format!("{origin}/{identifier}")))
+    }
+
+    /// The forge's repository `identifier`, if the connector allows it at `path`.
+    pub fn repository_at(&self, identifier: &str, path: &RepoPath) -> Result<Box<dyn Forge>> {
+        if !self.spec.allows(identifier, path) {
+            return Err(not_allowed(identifier, path));
         }
-    }
-
-    pub(crate) async fn connectors_over(&self, scope: &Scope) -> Result<Vec<ConnectorRow>> {
-        Ok(self
-            .store
-            .read()
-            .await?
-            .connectors(&spaces_over(scope))
-            .await?)
-    }
-
-    /// A name that finds no connector is an error, never a fall-back to another provider.
-    pub(crate) async fn wire(&self, effective: &Effective) -> Result<Wiring> {
-        let rows = self.connectors_over(&effective.scope).await?;
-        let client = |name: &str| {
-            let row = named(&rows, name)
-                .ok_or_else(|| format!("there is no connector `{name}` for this repository"))?;
-            self.client(row).map_err(|error| error.to_string())
-        };
-        let wire = || {
-            let name = effective
-                .connector_path
-                .as_ref()
-                .map(|name| name.as_str())
-                .or(named(&rows, "default").map(|_| "default"));
-            let model = match name.map(client).transpose()?.as_deref() {
-                Some(Client::Model(model)) => model.clone(),
-                Some(_) => {
-                    return Err(format!(
-                        "the connector `{}` is not a model",
-                        name.unwrap_or_default()
-                    ));
-                }
-                None => self.default_model.clone()?,
-            };
-            let servers = effective.mcp_servers.iter().map(|(name, entry)| {
-                match &*client(&entry.connector_path)? {
-                    Client::Mcp(connector) => Ok(Server {
-                        name: name.to_string(),
-                        connector: connector.clone(),
-                        tools: entry.tools.iter().map(ToString::to_string).collect(),
-                    }),
-                    _ => Err(format!(
-                        "the connector `{}` is not an MCP server",
-                        entry.connector_path
-                    )),
-                }
-            });
-            Ok((model, servers.collect::<std::result::Result<_, _>>()?))
-        };
-        Ok(Wiring(wire()))
+        Ok(self.host.repository(identifier)?)
     }
 }
 
-/// The nearest connector called `name`, or the one whose full path it is.
-pub(crate) fn named<'a>(rows: &'a [ConnectorRow], name: &str) -> Option<&'a ConnectorRow> {
-    let name = key(name.trim().trim_matches('/'));
-    rows.iter()
-        .find(|row| row.name == name || format!("{}/{}", row.space, row.name) == name)
+pub(crate) fn not_allowed(identifier: &str, path: &RepoPath) -> Error {
+    Error::Forbidden(format!(
+        "the connector does not allow `{identifier}` at `{path}`"
+    ))
+}
+
+/// What a GitHub App's connector has in place of a token.
+pub(super) struct AppSecrets {
+    pub credentials: AppCredentials,
+    pub webhook_secret: String,
+}
+
+impl AppSecrets {
+    fn read(secrets: &Secrets) -> Option<Self> {
+        Some(Self {
+            credentials: AppCredentials {
+                app_id: secrets.get("app_id")?.parse().ok()?,
+                private_key: secrets.get("private_key")?.clone(),
+            },
+            webhook_secret: secrets.get("webhook_secret")?.clone(),
+        })
+    }
+
+    pub fn into_secrets(self) -> Secrets {
+        Secrets::from([
+            ("app_id".to_owned(), self.credentials.app_id.to_string()),
+            ("private_key".to_owned(), self.credentials.private_key),
+            ("webhook_secret".to_owned(), self.webhook_secret),
+        ])
+    }
 }

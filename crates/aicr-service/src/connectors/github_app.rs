@@ -1,48 +1,45 @@
 //! Making a GitHub App, and a connector for it.
 
-use super::{ConnectorInput, ConnectorName, Spec};
-use aicr_forge::{App, Kind};
+use aicr_forge::{App, AppCredentials, Kind};
+use serde_json::Value;
 
-use super::Connectors;
+use super::clients::AppSecrets;
+use super::{ConnectorInput, ConnectorName, Connectors, Spec, check_connector};
 use crate::actor::Actor;
 use crate::error::{Result, invalid};
 use crate::links::encode;
 use crate::names::key;
 
 impl Connectors {
-    /// What to post to GitHub to make an App whose one webhook serves all this connector's repositories.
+    /// What to post to GitHub to make an App whose one webhook serves all this connector's
+    /// repositories.
     pub fn github_app_manifest(
         &self,
         actor: &Actor,
         at: &ConnectorName,
         spec: &Spec,
-    ) -> Result<serde_json::Value> {
-        self.check_connector(actor, at, spec)?;
-        let is_local = self
-            .base_url
-            .parse()
-            .is_ok_and(|url| aicr_http::is_loopback(&url));
-        if is_local && spec.forge().is_some_and(|(_, forge)| forge.url.is_none()) {
+    ) -> Result<Value> {
+        let name = check_connector(actor, at, spec)?;
+        let base = &self.base_url;
+        let is_local = base.parse().is_ok_and(|url| aicr_http::is_loopback(&url));
+        if is_local && spec.forge().is_some_and(|forge| forge.url.is_none()) {
             return Err(invalid(
                 "url",
                 "github.com cannot reach this service; start it with a public `--base-url`",
             ));
         }
-        let (base, space, name) = (
-            &self.base_url,
-            encode(&key(&at.space_path)),
-            encode(&key(at.name.trim())),
-        );
-        let webhook = format!("{base}/aicr/v1/webhooks/app?space_path={space}&name={name}");
+        let space = encode(&key(&at.space_path));
+        let name = encode(&name);
         Ok(App::manifest(
             &format!("aicr {}", at.space_path.account()),
             base,
-            &webhook,
+            &format!("{base}/aicr/v1/webhooks/app?space_path={space}&name={name}"),
             &format!("{base}/connectors/github-app"),
         ))
     }
 
-    /// Trades the code that GitHub sends back for a connector, and gives the page where the App is installed.
+    /// Trades the code that GitHub sends back for a connector, and gives the page where the App is
+    /// installed.
     pub async fn create_github_app(
         &self,
         actor: &Actor,
@@ -50,22 +47,21 @@ impl Connectors {
         spec: Spec,
         code: &str,
     ) -> Result<String> {
-        self.check_connector(actor, at, &spec)?;
-        let Spec::Github(github) = &spec else {
+        check_connector(actor, at, &spec)?;
+        let Some(github) = spec.forge().filter(|forge| forge.kind == Kind::GitHub) else {
             return Err(invalid("spec.type", "must be `github`"));
         };
-        let app = App::from_code(&github.address(Kind::GitHub)?, code).await?;
-        let secrets = [
-            ("app_id", app.id.to_string()),
-            ("private_key", app.pem),
-            ("webhook_secret", app.webhook_secret),
-        ];
-        let input = ConnectorInput {
-            spec,
-            secrets: secrets.map(|(name, value)| (name.to_owned(), value)).into(),
+        let app = App::from_code(&github.address()?, code).await?;
+        let secrets = AppSecrets {
+            credentials: AppCredentials {
+                app_id: app.id,
+                private_key: app.pem,
+            },
+            webhook_secret: app.webhook_secret,
         };
-        self.save(actor, at, input)
-            .await
-            .map(|_| format!("{}/installations/new", app.html_url))
+        let secrets = secrets.into_secrets();
+        self.save(actor, at, ConnectorInput { spec, secrets })
+            .await?;
+        Ok(format!("{}/installations/new", app.html_url))
     }
 }

@@ -1,8 +1,10 @@
 //! Connectors: how a space reaches its models, forges and MCP servers.
 
 mod clients;
+mod forge_spec;
 mod github_app;
-pub(crate) mod sealing;
+mod lookup;
+mod sealing;
 mod spec;
 mod trial;
 
@@ -11,21 +13,25 @@ use std::sync::Arc;
 
 use aicr_access::Permission;
 use aicr_model::Model;
-use aicr_settings::{Scope, SpacePath};
+use aicr_settings::SpacePath;
 use aicr_store::{ConnectorRow, Store};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::clients::{ForgeClient, named};
-pub use self::spec::{Allowance, ForgeSpec, Spec};
+use self::clients::{Client, Clients};
+pub(crate) use self::clients::{ForgeClient, not_allowed};
+pub(crate) use self::forge_spec::KindSchema;
+pub use self::forge_spec::{Allowance, ForgeSpec};
+pub(crate) use self::sealing::Unsealed;
+pub use self::spec::Spec;
 pub use self::trial::Trial;
 use crate::actor::Actor;
-use crate::audit::{Action, Deed};
+use crate::audit::{self, Action, Deed};
 use crate::config::Config;
 use crate::error::{Error, Result, invalid};
-use crate::names::{key, plain_login, spaces_over};
-use crate::vault::Vault;
-use crate::{audit, schema};
+use crate::names::{checked_name, key};
+use crate::schema;
+use crate::vault::{Secrets, Vault};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -56,7 +62,7 @@ pub struct Connector {
 pub struct Connectors {
     store: Store,
     vault: Vault,
-    clients: Arc<clients::Clients>,
+    clients: Arc<Clients>,
     base_url: String,
     default_model: std::result::Result<Arc<Model>, String>,
 }
@@ -75,26 +81,19 @@ impl Connectors {
     /// Those that the space can use: its own, and then those above it.
     pub async fn list(&self, actor: &Actor, space: &SpacePath) -> Result<Vec<Connector>> {
         actor.require(Permission::Edit, space)?;
-        let rows = self
-            .store
-            .read()
-            .await?
-            .connectors(&spaces_over(&space.clone().into()))
-            .await?;
-        rows.into_iter()
-            .map(|row| {
-                let (spec, _) = sealing::open(&self.vault, &row)?;
-                Ok(Connector {
-                    spec: if actor.is_admin {
-                        spec
-                    } else {
-                        spec.without_details()
-                    },
-                    space_path: row.space,
-                    name: row.name,
-                })
-            })
-            .collect()
+        let mut connectors = vec![];
+        for row in self.usable_in(&space.clone().into()).await?.rows {
+            let mut spec = Unsealed::open(&self.vault, &row)?.spec;
+            if !actor.is_admin {
+                spec = spec.without_details();
+            }
+            connectors.push(Connector {
+                space_path: row.space,
+                name: row.name,
+                spec,
+            });
+        }
+        Ok(connectors)
     }
 
     pub async fn save(
@@ -103,116 +102,98 @@ impl Connectors {
         at: &ConnectorName,
         input: ConnectorInput,
     ) -> Result<Connector> {
-        let name = self.check_connector(actor, at, &input.spec)?;
-        let secrets = input
-            .secrets
-            .into_iter()
-            .map(|(name, value)| (name, value.trim().to_owned()))
-            .filter(|(_, value)| !value.is_empty());
-        let row = sealing::seal(
-            &self.vault,
-            key(&at.space_path),
-            name,
-            &input.spec,
-            secrets.collect(),
-        )?;
-        self.build_client(&row)?;
+        let name = check_connector(actor, at, &input.spec)?;
+        let connector = Unsealed {
+            spec: input.spec,
+            secrets: trimmed(input.secrets),
+        };
+        // One that gives no client is refused now, and not at the next review.
+        Client::new(&connector)?;
+        let row = connector.seal(&self.vault, key(&at.space_path), name)?;
+
         let mut db = self.store.write().await?;
         db.save_connector(&row).await?;
-        let subject = format!("{}/{}", row.space, row.name);
-        audit::record(
-            &mut db,
-            Deed {
-                actor: &actor.login,
-                action: Action::ConnectorSave,
-                space: Some(&at.space_path),
-                subject: &subject,
-                detail: &input.spec.clone().without_details().summary(),
-            },
-        )
-        .await?;
+        let deed = Deed {
+            actor: &actor.login,
+            action: Action::ConnectorSave,
+            space: Some(&at.space_path),
+            subject: &format!("{}/{}", row.space, row.name),
+            detail: &connector.spec.clone().without_details().summary(),
+        };
+        audit::record(&mut db, deed).await?;
         db.commit().await?;
         Ok(Connector {
             space_path: row.space,
             name: row.name,
-            spec: input.spec,
+            spec: connector.spec,
         })
     }
 
     pub async fn delete(&self, actor: &Actor, at: &ConnectorName) -> Result<()> {
-        let (row, mut db) = (
-            self.own_connector(actor, at).await?,
-            self.store.write().await?,
-        );
+        let row = self.editable(actor, at).await?;
+        let mut db = self.store.write().await?;
         if !db.delete_connector(row.id).await? {
             return Err(Error::Conflict(
                 "repositories still use this connector; offboard them first".into(),
             ));
         }
-        audit::record(
-            &mut db,
-            Deed {
-                actor: &actor.login,
-                action: Action::ConnectorDelete,
-                space: Some(&at.space_path),
-                subject: &format!("{}/{}", row.space, row.name),
-                detail: "",
-            },
-        )
-        .await?;
+        let deed = Deed {
+            actor: &actor.login,
+            action: Action::ConnectorDelete,
+            space: Some(&at.space_path),
+            subject: &format!("{}/{}", row.space, row.name),
+            detail: "",
+        };
+        audit::record(&mut db, deed).await?;
         Ok(db.commit().await?)
     }
 
-    /// Gives the name as it is stored.
-    fn check_connector(&self, actor: &Actor, at: &ConnectorName, spec: &Spec) -> Result<String> {
-        actor.require(Permission::Edit, &at.space_path)?;
-        if spec.is_privileged() {
-            actor
-                .require_admin("define a connector that runs a command or names its own address")?;
-        }
-        let name = key(at.name.trim());
-        if plain_login(&name) != name {
-            return Err(invalid("name", "is 1 to 64 letters, digits and `-_.@`"));
-        }
-        let is_within = |allowed: &Allowance| {
-            at.space_path
-                .contains(&Scope::Space(allowed.space_path.clone()))
-                && !allowed.pattern.trim().is_empty()
-        };
-        match spec.forge() {
-            Some((_, forge))
-                if forge.repositories.is_empty() || !forge.repositories.iter().all(is_within) =>
-            {
-                Err(invalid(
-                    "spec.repositories",
-                    format!(
-                        "needs at least one pattern, each with a space within `{}`",
-                        at.space_path
-                    ),
-                ))
-            }
-            _ => Ok(name),
-        }
-    }
-
-    async fn own_connector(&self, actor: &Actor, at: &ConnectorName) -> Result<ConnectorRow> {
-        actor.require(Permission::Edit, &at.space_path)?;
-        self.connector_at(at).await?.ok_or_else(|| {
-            Error::NotFound(format!(
-                "`{}` has no connector `{}`",
-                at.space_path, at.name
-            ))
-        })
-    }
-
     pub(crate) async fn connector_at(&self, at: &ConnectorName) -> Result<Option<ConnectorRow>> {
-        Ok(self
-            .store
-            .read()
-            .await?
-            .connectors(&[key(&at.space_path)])
-            .await?
-            .into_iter()
-            .find(|row| row.name == key(at.name.trim())))
+        let space = key(&at.space_path);
+        let name = key(at.name.trim());
+        Ok(self.store.read().await?.connector_at(&space, &name).await?)
     }
+
+    pub(crate) fn forge_client(&self, row: &ConnectorRow) -> Result<Arc<ForgeClient>> {
+        match self.client(row)? {
+            Client::Forge(client) => Ok(client),
+            _ => Err(invalid(
+                "connector_ref",
+                format!("`{}` is not a forge connector", row.name),
+            )),
+        }
+    }
+
+    fn client(&self, row: &ConnectorRow) -> Result<Client> {
+        self.clients.get(&self.vault, row)
+    }
+
+    async fn editable(&self, actor: &Actor, at: &ConnectorName) -> Result<ConnectorRow> {
+        let ConnectorName { space_path, name } = at;
+        actor.require(Permission::Edit, space_path)?;
+        let row = self.connector_at(at).await?;
+        row.ok_or_else(|| Error::NotFound(format!("`{space_path}` has no connector `{name}`")))
+    }
+}
+
+/// Whether the actor may define this connector. Gives its name as it is stored.
+fn check_connector(actor: &Actor, at: &ConnectorName, spec: &Spec) -> Result<String> {
+    actor.require(Permission::Edit, &at.space_path)?;
+    if spec.is_privileged() {
+        actor.require_admin("define a connector that runs a command or names its own address")?;
+    }
+    let name = checked_name(at.name.trim(), "name")?;
+    if let Some(forge) = spec.forge() {
+        forge.check_within(&at.space_path)?;
+    }
+    Ok(name)
+}
+
+/// A form sends its unused fields too, so a blank secret counts as none.
+fn trimmed(secrets: Secrets) -> Secrets {
+    secrets
+        .into_iter()
+        .map(|(name, value)| (name, value.trim().to_owned()))
+        .filter(|(_, value)| !value.is_empty())
+        .collect()
 }

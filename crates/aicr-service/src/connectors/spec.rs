@@ -3,108 +3,102 @@
 use aicr_forge::Kind;
 use aicr_mcp::McpSpec;
 use aicr_model::{ConnectorSpec, Provider};
-use aicr_settings::{RepoPath, SpacePath};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Map, Value, from_value};
 use url::Url;
 
-use crate::error::{Result, invalid};
-use crate::names::key;
-use crate::schema;
+use super::forge_spec::ForgeSpec;
 
 /// A connector without its secrets.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Spec {
     /// Secrets: the provider's usual variables, such as `ANTHROPIC_API_KEY`.
     Model(ConnectorSpec),
     /// Secrets: the variables that `env` and `token_env` name.
     Mcp(McpSpec),
-    /// Secrets: `token`, or for an App `app_id`, `private_key` and `webhook_secret`.
-    Github(ForgeSpec),
-    /// Secrets: `token`.
-    HarnessCode(ForgeSpec),
-    /// Secrets: `token`.
-    Gitea(ForgeSpec),
+    /// Secrets: `token`, or for a GitHub App `app_id`, `private_key` and `webhook_secret`.
+    #[serde(untagged)]
+    Forge(ForgeSpec),
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ForgeSpec {
-    /// The address of the forge's pages; github.com or app.harness.io by default.
-    pub url: Option<String>,
-    /// Which repositories may be onboarded, and where. A token may reach more than its space should see.
-    pub repositories: Vec<Allowance>,
-    /// Add suggested labels and request suggested reviewers, on a pull request's first review.
-    #[serde(default)]
-    pub apply_suggestions: bool,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Allowance {
-    /// `owner/repo`, or a start of it followed by `*`.
-    pub pattern: String,
-    /// They may be onboarded in this space and beneath it.
-    #[schemars(with = "schema::Space")]
-    pub space_path: SpacePath,
+/// With an untagged variant, the derived one would say only that no variant fits.
+impl<'de> Deserialize<'de> for Spec {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut fields = Map::deserialize(deserializer)?;
+        let Some(kind) = fields.remove("type") else {
+            return Err(D::Error::missing_field("type"));
+        };
+        let spec = match kind.as_str() {
+            Some("model") => from_value(Value::Object(fields)).map(Self::Model),
+            Some("mcp") => from_value(Value::Object(fields)).map(Self::Mcp),
+            _ if Kind::deserialize(&kind).is_ok() => {
+                fields.insert("type".to_owned(), kind);
+                from_value(Value::Object(fields)).map(Self::Forge)
+            }
+            _ => {
+                let forges = Kind::ALL.map(Kind::name).join(", ");
+                return Err(D::Error::custom(format!(
+                    "unknown `type` {kind}; use one of model, mcp, {forges}"
+                )));
+            }
+        };
+        spec.map_err(D::Error::custom)
+    }
 }
 
 impl Spec {
-    pub fn forge(&self) -> Option<(Kind, &ForgeSpec)> {
+    pub fn forge(&self) -> Option<&ForgeSpec> {
         match self {
-            Self::Github(spec) => Some((Kind::GitHub, spec)),
-            Self::HarnessCode(spec) => Some((Kind::HarnessCode, spec)),
-            Self::Gitea(spec) => Some((Kind::Gitea, spec)),
+            Self::Forge(spec) => Some(spec),
             Self::Model(_) | Self::Mcp(_) => None,
         }
     }
 
     /// What it reaches, in a line.
     pub fn summary(&self) -> String {
-        let parts: Vec<String> = match self {
-            Self::Model(spec) => [spec.model.clone()]
-                .into_iter()
-                .chain(spec.base_url.clone())
-                .chain(
-                    spec.effort
-                        .map(|effort| format!("effort {}", effort.name())),
-                )
-                .collect(),
-            Self::Mcp(spec) => spec
-                .url
-                .iter()
-                .filter_map(Url::host_str)
-                .chain(spec.program())
-                .map(str::to_owned)
-                .collect(),
-            Self::Github(spec) | Self::HarnessCode(spec) | Self::Gitea(spec) => {
-                let allowed = spec
-                    .repositories
-                    .iter()
-                    .map(|allowed| format!("{} into {}", allowed.pattern, allowed.space_path));
-                spec.url.iter().cloned().chain(allowed).collect()
+        let mut parts: Vec<String> = vec![];
+        match self {
+            Self::Model(spec) => {
+                parts.push(spec.model.clone());
+                parts.extend(spec.base_url.clone());
+                if let Some(effort) = spec.effort {
+                    parts.push(format!("effort {}", effort.name()));
+                }
             }
-        };
+            Self::Mcp(spec) => {
+                parts.extend(spec.url.as_ref().and_then(Url::host_str).map(str::to_owned));
+                parts.extend(spec.program().map(str::to_owned));
+            }
+            Self::Forge(spec) => {
+                parts.extend(spec.url.clone());
+                for allowance in &spec.repositories {
+                    parts.push(format!(
+                        "{} into {}",
+                        allowance.pattern, allowance.space_path
+                    ));
+                }
+            }
+        }
         parts.join(" · ")
     }
 
-    /// Some servers take their key in an address or an argument.
+    /// Some servers take their key in an address or an argument, so this keeps only the origin of
+    /// an address and the program of a command.
     pub(super) fn without_details(mut self) -> Self {
-        let origin = |url: &Url| url.origin().ascii_serialization();
+        let origin = |url: Url| url.origin().ascii_serialization();
         match &mut self {
             Self::Mcp(spec) => {
                 spec.command = spec.program().map(str::to_owned).into_iter().collect();
-                spec.url = spec.url.as_ref().and_then(|url| origin(url).parse().ok());
+                spec.url = spec.url.take().and_then(|url| origin(url).parse().ok());
             }
             Self::Model(spec) => {
-                spec.base_url = spec
-                    .base_url
-                    .as_ref()
-                    .and_then(|url| url.parse().ok().filter(Url::has_host))
-                    .map(|url| origin(&url))
+                let url = spec.base_url.as_ref().and_then(|url| url.parse().ok());
+                spec.base_url = url.filter(Url::has_host).map(origin);
             }
-            Self::Github(_) | Self::HarnessCode(_) | Self::Gitea(_) => {}
+            Self::Forge(_) => {}
         }
         self
     }
@@ -113,39 +107,14 @@ impl Spec {
     pub(super) fn is_privileged(&self) -> bool {
         match self {
             Self::Model(spec) => {
-                spec.base_url.is_some()
-                    || matches!(
-                        spec.provider_and_model(),
-                        Ok((Provider::Ollama | Provider::OpenAiCompatible, _))
-                    )
+                let is_self_hosted = matches!(
+                    spec.provider_and_model(),
+                    Ok((Provider::Ollama | Provider::OpenAiCompatible, _))
+                );
+                is_self_hosted || spec.base_url.is_some()
             }
             Self::Mcp(_) => true,
-            Self::Github(spec) | Self::HarnessCode(spec) | Self::Gitea(spec) => spec.url.is_some(),
+            Self::Forge(spec) => spec.url.is_some(),
         }
-    }
-}
-
-impl ForgeSpec {
-    pub(crate) fn address(&self, kind: Kind) -> Result<Url> {
-        let usual = kind.default_address().unwrap_or_default();
-        self.url
-            .as_deref()
-            .unwrap_or(usual)
-            .trim()
-            .parse()
-            .map_err(|_| invalid("spec.url", "is not the address of a forge"))
-    }
-
-    pub(crate) fn allows(&self, identifier: &str, repo: &RepoPath) -> bool {
-        let names = |pattern: String| {
-            pattern
-                .strip_suffix('*')
-                .map_or(key(identifier) == pattern, |start| {
-                    key(identifier).starts_with(start)
-                })
-        };
-        self.repositories.iter().any(|allowed| {
-            names(key(allowed.pattern.trim())) && allowed.space_path.contains(&repo.clone().into())
-        })
     }
 }

@@ -1,22 +1,27 @@
 //! The keys with which people and service accounts sign in.
 
-use aicr_agent::digest;
-use aicr_store::{Db, KeyRow, NewKey};
+use aicr_render::text::one_line;
+use aicr_store::{Db, KeyId, KeyRow, NewKey, PrincipalId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Identity;
-use super::people::find;
+use super::hash::hash;
+use super::login::find_user;
 use crate::actor::Actor;
-use crate::audit;
-use crate::audit::{Action, Deed};
+use crate::audit::{self, Action, Deed};
 use crate::clock::{DAY, now};
 use crate::error::{Error, Result, invalid};
 use crate::vault::random_token;
 
+const DEFAULT_DAYS: u16 = 90;
+const MAX_DAYS: u16 = 3_650;
+const MAX_KEY_NAME_CHARS: usize = 100;
+
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Key {
-    pub id: i64,
+    #[schemars(with = "i64")]
+    pub id: KeyId,
     pub name: String,
     pub created: i64,
     pub expires: i64,
@@ -33,7 +38,7 @@ pub struct KeyInput {
     pub login: Option<String>,
     pub name: String,
     /// 90 by default.
-    #[schemars(range(min = 1, max = 3650))]
+    #[schemars(range(min = 1, max = MAX_DAYS))]
     pub expires_in_days: Option<u16>,
 }
 
@@ -44,82 +49,55 @@ impl Identity {
         Ok(db.keys(owner).await?.into_iter().map(Key::from).collect())
     }
 
-    /// Only its hash is stored. It ends with the key that made it, or a leaked key could outlive its
-    /// revocation. An administrator's keys are the exception, since nobody else could renew them.
+    /// Only its hash is stored.
     pub async fn create_key(&self, actor: &Actor, input: KeyInput) -> Result<Key> {
-        let (mut db, token) = (
-            self.store.write().await?,
-            format!("aicr_{}", random_token()?),
-        );
-        let principal_id = key_owner(&mut db, actor, input.login.as_deref()).await?;
-        let days =
-            Some(input.expires_in_days.unwrap_or(90)).filter(|days| (1..=3_650).contains(days));
-        let expires = now()
-            + DAY
-                * i64::from(
-                    days.ok_or_else(|| invalid("expires_in_days", "must be from 1 to 3650"))?,
-                );
-        let parent = db
-            .lock_key(actor.presented_key())
-            .await?
-            .filter(|_| !actor.is_admin);
-        if parent.as_ref().is_some_and(|parent| parent.is_revoked == 1) {
-            return Err(Error::Unauthenticated);
+        let mut db = self.store.write().await?;
+        let owner = key_owner(&mut db, actor, input.login.as_deref()).await?;
+        let days = input.expires_in_days.unwrap_or(DEFAULT_DAYS);
+        if !(1..=MAX_DAYS).contains(&days) {
+            return Err(invalid(
+                "expires_in_days",
+                format!("must be from 1 to {MAX_DAYS}"),
+            ));
         }
-        let (parent_id, expires) = parent.map_or((0, expires), |parent| {
-            (parent.id, expires.min(parent.expires))
-        });
-        let name = aicr_render::text::one_line(&input.name, 100);
-        let row = db
-            .add_key(&NewKey {
-                principal_id,
-                hash: &digest(&token),
-                name: &name,
-                is_session: false,
-                parent_id,
-                created: now(),
-                expires,
-            })
-            .await?;
-        let key = Key {
-            token: Some(token),
-            ..row
-                .ok_or(Error::Internal("a new key was not new".into()))?
-                .into()
+        let mut expires = now() + DAY * i64::from(days);
+        let parent = lock_parent(&mut db, actor).await?;
+        if let Some(parent) = &parent {
+            expires = expires.min(parent.expires);
+        }
+
+        let token = new_token()?;
+        let new = NewKey {
+            principal_id: owner,
+            hash: &hash(&token),
+            name: &one_line(&input.name, MAX_KEY_NAME_CHARS),
+            is_session: false,
+            parent_id: parent.map(|parent| parent.id),
+            created: now(),
+            expires,
         };
-        audit::record(
-            &mut db,
-            Deed {
-                actor: &actor.login,
-                action: Action::KeyCreate,
-                space: None,
-                subject: input.login.as_ref().unwrap_or(&actor.login),
-                detail: &format!("key {}: {name}", key.id),
-            },
-        )
-        .await?;
+        let Some(row) = db.add_key(&new).await? else {
+            return Err(Error::Internal("a new key was not new".into()));
+        };
+        let owner = input.login.as_ref().unwrap_or(&actor.login);
+        audit_key(&mut db, actor, Action::KeyCreate, owner, &row).await?;
         db.commit().await?;
-        Ok(key)
+        Ok(Key {
+            token: Some(token),
+            ..row.into()
+        })
     }
 
+    /// Also revokes the keys and sessions that were made with it.
     pub async fn revoke_key(&self, actor: &Actor, id: i64) -> Result<()> {
         let mut db = self.store.write().await?;
-        let row = db
-            .revoke_key(id, (!actor.is_admin).then_some(actor.id))
-            .await?
-            .ok_or_else(|| Error::NotFound(format!("you have no key {id}")))?;
+        let row = db.lock_key(KeyId(id)).await?;
+        let Some(row) = row.filter(|row| actor.is_admin || row.principal_id == actor.id) else {
+            return Err(Error::NotFound(format!("you have no key {id}")));
+        };
+        db.revoke_key(&row).await?;
         let owner = db.login_of(row.principal_id).await?.unwrap_or_default();
-        audit::record(
-            &mut db,
-            Deed {
-                actor: &actor.login,
-                action: Action::KeyRevoke,
-                space: None,
-                subject: &owner,
-                detail: &format!("key {id}: {}", row.name),
-            },
-        )
-        .await?;
+        audit_key(&mut db, actor, Action::KeyRevoke, &owner, &row).await?;
         Ok(db.commit().await?)
     }
 }
@@ -131,16 +109,49 @@ impl From<KeyRow> for Key {
             name: row.name,
             created: row.created,
             expires: row.expires,
-            is_revoked: row.is_revoked == 1,
+            is_revoked: row.is_revoked,
             token: None,
         }
     }
 }
 
-async fn key_owner(db: &mut Db, actor: &Actor, login: Option<&str>) -> Result<i64> {
+pub(super) fn new_token() -> Result<String> {
+    Ok(format!("aicr_{}", random_token()?))
+}
+
+async fn key_owner(db: &mut Db, actor: &Actor, login: Option<&str>) -> Result<PrincipalId> {
     let Some(login) = login else {
         return Ok(actor.id);
     };
     actor.require_admin("manage other people's keys")?;
-    Ok(find(db, login).await?.id)
+    Ok(find_user(db, login).await?.id)
+}
+
+/// A new key ends with the key that made it, or a leaked key could outlive its revocation. The keys
+/// that an administrator makes are the exception, since nobody else could renew them.
+async fn lock_parent(db: &mut Db, actor: &Actor) -> Result<Option<KeyRow>> {
+    let Some(id) = actor.presented_key().filter(|_| !actor.is_admin) else {
+        return Ok(None);
+    };
+    match db.lock_key(id).await? {
+        Some(parent) if parent.is_revoked => Err(Error::Unauthenticated),
+        parent => Ok(parent),
+    }
+}
+
+async fn audit_key(
+    db: &mut Db,
+    actor: &Actor,
+    action: Action,
+    owner: &str,
+    key: &KeyRow,
+) -> Result<()> {
+    let deed = Deed {
+        actor: &actor.login,
+        action,
+        space: None,
+        subject: owner,
+        detail: &format!("key {}: {}", key.id, key.name),
+    };
+    audit::record(db, deed).await
 }

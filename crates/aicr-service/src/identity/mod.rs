@@ -1,6 +1,11 @@
 //! Who is who: signing in, people and their grants, keys, and how fast a key may write.
 
+mod built_in;
+mod grants;
+mod hash;
 mod keys;
+mod login;
+mod open_id;
 mod people;
 mod rate;
 mod sign_in;
@@ -9,24 +14,24 @@ use std::sync::Arc;
 
 use aicr_store::Store;
 
+pub(crate) use self::built_in::ensure_agent;
 pub use self::keys::{Key, KeyInput};
+pub use self::open_id::OpenIdUser;
+pub(crate) use self::open_id::login_suffix;
 pub use self::people::{GrantInput, User, UserInput, UserQuery};
-pub use self::sign_in::OpenIdUser;
-pub(crate) use self::sign_in::ensure_agent;
+use self::rate::WriteRate;
 
 #[derive(Clone)]
 pub struct Identity {
     store: Store,
-    writes: Arc<rate::Writes>,
-    writes_a_minute: u32,
+    write_rate: Arc<WriteRate>,
 }
 
 impl Identity {
     pub(crate) fn new(store: Store, writes_a_minute: u32) -> Self {
         Self {
             store,
-            writes: Arc::default(),
-            writes_a_minute,
+            write_rate: Arc::new(WriteRate::new(writes_a_minute)),
         }
     }
 }

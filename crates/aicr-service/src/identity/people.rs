@@ -2,26 +2,32 @@
 
 use aicr_access::{Grant, Permission};
 use aicr_settings::SpacePath;
-use aicr_store::{Db, Principal};
+use aicr_store::{Db, NewPrincipal, Principal, PrincipalId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Identity;
-use super::sign_in::AGENT;
-use crate::actor::{Actor, read_grants};
-use crate::audit::{Action, Deed};
+use super::built_in::AGENT;
+use super::grants::read_grants;
+use super::login::{Login, find_user};
+use crate::actor::Actor;
+use crate::audit::{self, Action, Deed};
 use crate::error::{Error, Result, invalid};
-use crate::names::{key, plain_login};
+use crate::names::key;
 use crate::paging::{Page, Paging};
-use crate::{audit, schema};
+use crate::schema;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct User {
-    pub id: i64,
+    #[schemars(with = "i64")]
+    pub id: PrincipalId,
     /// For a service account, `account/name`.
     pub login: String,
     pub email: String,
     pub forge_login: String,
+    /// Set where they chose `forge_login` themselves. It counts once an administrator saves it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_forge_login_unconfirmed: bool,
     pub is_service_account: bool,
     pub is_admin: bool,
     pub is_disabled: bool,
@@ -36,7 +42,7 @@ pub struct UserInput {
     pub login: String,
     /// Lets its verified owner sign in as this user through OpenID Connect.
     pub email: Option<String>,
-    /// Their login on the forge, if it differs, so that they cannot bypass their own pull requests.
+    /// Their login on the forge. Without it they cannot bypass a check, since it might be their own.
     pub forge_login: Option<String>,
     pub is_admin: Option<bool>,
     pub is_disabled: Option<bool>,
@@ -69,22 +75,16 @@ impl Identity {
             Some(space) => actor.require(Permission::ViewUsers, space)?,
             None => actor.require_admin("list everyone")?,
         }
-        let (account, paging, mut db) = (
-            query.space_path.map(|space| space.account()),
-            Paging::new(query.page, query.limit)?,
-            self.store.read().await?,
-        );
+        let paging = Paging::new(query.page, query.limit)?;
+        let account = query.space_path.map(|space| key(space.account()));
+        let mut db = self.store.read().await?;
         let mut users = vec![];
-        for principal in db
-            .principals(account.as_ref().map(key).as_deref(), paging.window())
-            .await?
-        {
+        for principal in db.principals(account.as_deref(), paging.window()).await? {
             let mut user = describe(&mut db, principal).await?;
-            user.grants.retain(|grant| {
-                account
-                    .as_ref()
-                    .is_none_or(|account| grant.space_path.account() == *account)
-            });
+            if let Some(account) = &account {
+                user.grants
+                    .retain(|grant| key(grant.space_path.account()) == *account);
+            }
             users.push(user);
         }
         Ok(paging.page(users))
@@ -93,174 +93,133 @@ impl Identity {
     /// Makes a user, or changes the fields that are given.
     pub async fn save_user(&self, actor: &Actor, input: UserInput) -> Result<User> {
         actor.require_admin("manage users")?;
-        let ((account, login), mut db) = (split_login(&input.login)?, self.store.write().await?);
-        if input.is_admin == Some(true) && !account.is_empty() {
-            return Err(invalid(
-                "is_admin",
-                "a service account belongs to one account, so it cannot administer the installation",
-            ));
-        } else if login == AGENT && db.principal(&account, AGENT).await?.is_none() {
-            return Err(invalid(
-                "login",
-                "this name is kept for the account that onboarding makes",
-            ));
-        }
-        db.add_principal(&Principal {
-            account,
-            login,
-            ..Principal::default()
-        })
-        .await?;
-        let old = find(&mut db, &input.login).await?;
-        if old.id == actor.id && (input.is_admin == Some(false) || input.is_disabled == Some(true))
-        {
+        let mut db = self.store.write().await?;
+        let mut principal = find_or_add(&mut db, &input).await?;
+        let locks_out = input.is_admin == Some(false) || input.is_disabled == Some(true);
+        if locks_out && principal.id == actor.id {
             return Err(Error::Conflict(
                 "you cannot lock yourself out; ask another administrator".into(),
             ));
         }
-        let new = Principal {
-            email: input
-                .email
-                .map_or(old.email, |email| email.trim().to_lowercase()),
-            forge_login: input
-                .forge_login
-                .map_or(old.forge_login, |login| login.trim().to_owned()),
-            is_admin: input.is_admin.map_or(old.is_admin, i64::from),
-            is_disabled: input.is_disabled.map_or(old.is_disabled, i64::from),
-            ..old
-        };
-        db.update_principal(&new).await?;
-        let user = describe(&mut db, new).await?;
-        let detail = format!(
+        input.apply_to(&mut principal);
+        db.update_principal(&principal).await?;
+
+        let user = describe(&mut db, principal).await?;
+        let mut detail = format!(
             "administrator: {}, disabled: {}",
             user.is_admin, user.is_disabled
         );
-        audit::record(
-            &mut db,
-            Deed {
-                actor: &actor.login,
-                action: Action::UserSave,
-                space: None,
-                subject: &user.login,
-                detail: &detail,
-            },
-        )
-        .await?;
+        if input.forge_login.is_some() {
+            detail += &format!(", forge login: `{}`", user.forge_login);
+        }
+        let deed = Deed {
+            actor: &actor.login,
+            action: Action::UserSave,
+            space: None,
+            subject: &user.login,
+            detail: &detail,
+        };
+        audit::record(&mut db, deed).await?;
         db.commit().await?;
         Ok(user)
     }
 
     pub async fn set_grants(&self, actor: &Actor, input: GrantInput) -> Result<User> {
         actor.require_admin("manage grants")?;
+        let space = &input.space_path;
         let mut db = self.store.write().await?;
-        let principal = find(&mut db, &input.login).await?;
-        if !principal.account.is_empty() && principal.account != key(input.space_path.account()) {
+        let principal = find_user(&mut db, &input.login).await?;
+        if let Some(account) = &principal.account
+            && *account != key(space.account())
+        {
             return Err(invalid(
                 "space_path",
                 "a service account holds grants in its own account only",
             ));
-        } else if principal.login == AGENT && input.permissions.contains(&Permission::Edit) {
+        }
+        if principal.login == AGENT && input.permissions.contains(&Permission::Edit) {
             return Err(invalid("permissions", "the agent's account cannot edit"));
         }
         let names: Vec<&str> = input
             .permissions
-            .iter()
-            .map(|permission| permission.name())
+            .into_iter()
+            .map(Permission::name)
             .collect();
-        db.set_grants(principal.id, &key(&input.space_path), &names)
-            .await?;
+        db.set_grants(principal.id, &key(space), &names).await?;
+
         let user = describe(&mut db, principal).await?;
-        audit::record(
-            &mut db,
-            Deed {
-                actor: &actor.login,
-                action: Action::GrantsSet,
-                space: Some(&input.space_path),
-                subject: &user.login,
-                detail: &names.join(", "),
-            },
-        )
-        .await?;
+        let deed = Deed {
+            actor: &actor.login,
+            action: Action::GrantsSet,
+            space: Some(space),
+            subject: &user.login,
+            detail: &names.join(", "),
+        };
+        audit::record(&mut db, deed).await?;
         db.commit().await?;
         Ok(user)
     }
+}
 
-    /// The accounts that the actor can see into, or the spaces that they were granted.
-    pub async fn home_spaces(&self, actor: &Actor) -> Result<Vec<SpacePath>> {
-        let granted = actor
-            .grants
-            .iter()
-            .filter(|grant| grant.permission == Permission::View);
-        let mut spaces: std::collections::BTreeSet<SpacePath> =
-            granted.map(|grant| grant.space_path.clone()).collect();
-        let (mut db, mut after) = (self.store.read().await?, String::new());
-        while actor.is_admin && spaces.len() < 200 {
-            let Some(path) = db.next_path(&after).await? else {
-                break;
-            };
-            let account = path.split('/').next().unwrap_or_default();
-            spaces.insert(account.parse()?);
-            after = if path == account {
-                path.clone()
-            } else {
-                format!("{account}/\u{10FFFF}")
-            };
+impl UserInput {
+    /// A text that is blank clears its field.
+    fn apply_to(&self, principal: &mut Principal) {
+        let filled = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+        if let Some(email) = &self.email {
+            principal.email = filled(&email.to_lowercase());
         }
-        Ok(spaces.into_iter().collect())
+        if let Some(forge_login) = &self.forge_login {
+            principal.forge_login = filled(forge_login);
+            principal.is_forge_login_confirmed = principal.forge_login.is_some();
+        }
+        if let Some(is_admin) = self.is_admin {
+            principal.is_admin = is_admin;
+        }
+        if let Some(is_disabled) = self.is_disabled {
+            principal.is_disabled = is_disabled;
+        }
     }
 }
 
-pub(crate) async fn find(db: &mut Db, login: &str) -> Result<Principal> {
-    let (account, name) = split_login(login)?;
-    db.principal(&account, &name)
-        .await?
-        .ok_or_else(|| Error::NotFound(format!("there is no user `{login}`")))
+async fn find_or_add(db: &mut Db, input: &UserInput) -> Result<Principal> {
+    let login = Login::parse(&input.login)?;
+    if input.is_admin == Some(true) && login.account.is_some() {
+        return Err(invalid(
+            "is_admin",
+            "a service account belongs to one account, so it cannot administer the installation",
+        ));
+    }
+    if login.name == AGENT && login.look_up(db).await?.is_none() {
+        return Err(invalid(
+            "login",
+            "this name is kept for the account that onboarding makes",
+        ));
+    }
+    let new = NewPrincipal {
+        account: login.account.as_deref(),
+        login: &login.name,
+        ..NewPrincipal::default()
+    };
+    db.add_principal(&new).await?;
+    find_user(db, &input.login).await
 }
 
 async fn describe(db: &mut Db, principal: Principal) -> Result<User> {
-    let Principal {
-        id,
-        account,
-        login,
-        email,
-        forge_login,
-        is_admin,
-        is_disabled,
-        ..
-    } = principal;
-    let (is_service_account, grants) = (!account.is_empty(), read_grants(db.grants(id).await?));
-    let login = if is_service_account {
-        format!("{account}/{login}")
-    } else {
-        login
+    let login = match &principal.account {
+        Some(account) => format!("{account}/{}", principal.login),
+        None => principal.login,
     };
+    let is_forge_login_unconfirmed =
+        principal.forge_login.is_some() && !principal.is_forge_login_confirmed;
     Ok(User {
-        id,
+        id: principal.id,
         login,
-        email,
-        forge_login,
-        is_service_account,
-        is_admin: is_admin == 1,
-        is_disabled: is_disabled == 1,
-        grants,
+        email: principal.email.unwrap_or_default(),
+        forge_login: principal.forge_login.unwrap_or_default(),
+        is_forge_login_unconfirmed,
+        is_service_account: principal.account.is_some(),
+        is_admin: principal.is_admin,
+        is_disabled: principal.is_disabled,
+        grants: read_grants(db.grants(principal.id).await?),
     })
-}
-
-/// The account, empty for a person, and the name.
-fn split_login(login: &str) -> Result<(String, String)> {
-    let login = key(login.trim());
-    let (account, name) = match login.split_once('/') {
-        Some((account, name)) => (
-            key(account
-                .parse::<SpacePath>()
-                .map_err(|error| invalid("login", error))?),
-            name,
-        ),
-        None => (String::new(), login.as_str()),
-    };
-    if plain_login(name) == name {
-        Ok((account, name.to_owned()))
-    } else {
-        Err(invalid("login", "is 1 to 64 letters, digits and `-_.@`"))
-    }
 }

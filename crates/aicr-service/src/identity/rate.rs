@@ -5,34 +5,56 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::Identity;
+use aicr_store::{KeyId, PrincipalId};
+
 use crate::actor::Actor;
 use crate::error::{Error, Result};
 
 const MINUTE: Duration = Duration::from_secs(60);
 
-/// For each user and key, when its minute began and how often it has written since. Another key of
-/// the same user can still revoke it.
-pub(crate) type Writes = Mutex<HashMap<(i64, i64), (Instant, u32)>>;
+pub(super) struct WriteRate {
+    limit: u32,
+    minutes: Mutex<HashMap<Writer, Minute>>,
+}
 
-impl Identity {
-    /// Counts a request that is not a plain read, and refuses it past the limit.
-    pub fn admit_write(&self, actor: &Actor) -> Result<()> {
-        let (mut writes, limit) = (
-            self.writes.lock().unwrap_or_else(PoisonError::into_inner),
-            self.writes_a_minute,
-        );
-        writes.retain(|_, (began, _)| began.elapsed() < MINUTE);
-        let (began, count) = writes
-            .entry((actor.id, actor.presented_key()))
-            .or_insert((Instant::now(), 0));
-        if *count >= limit {
+/// Each key counts on its own, so that another key of the same user can still revoke it.
+#[derive(PartialEq, Eq, Hash)]
+struct Writer {
+    user: PrincipalId,
+    key: Option<KeyId>,
+}
+
+struct Minute {
+    began: Instant,
+    writes: u32,
+}
+
+impl WriteRate {
+    pub fn new(writes_a_minute: u32) -> Self {
+        Self {
+            limit: writes_a_minute,
+            minutes: Mutex::default(),
+        }
+    }
+
+    pub fn admit(&self, actor: &Actor) -> Result<()> {
+        let mut minutes = self.minutes.lock().unwrap_or_else(PoisonError::into_inner);
+        minutes.retain(|_, minute| minute.began.elapsed() < MINUTE);
+        let writer = Writer {
+            user: actor.id,
+            key: actor.presented_key(),
+        };
+        let minute = minutes.entry(writer).or_insert(Minute {
+            began: Instant::now(),
+            writes: 0,
+        });
+        if minute.writes >= self.limit {
             return Err(Error::TooFast {
-                limit,
-                seconds: MINUTE.saturating_sub(began.elapsed()).as_secs() + 1,
+                limit: self.limit,
+                seconds: MINUTE.saturating_sub(minute.began.elapsed()).as_secs() + 1,
             });
         }
-        *count += 1;
+        minute.writes += 1;
         Ok(())
     }
 }

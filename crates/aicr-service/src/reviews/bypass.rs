@@ -38,7 +38,10 @@ impl Reviews {
             return Err(Error::Conflict(
                 "the pull request has a newer commit; look at its results first".into(),
             ));
-        } else if actor.forge_login.eq_ignore_ascii_case(&pull.author) {
+        } else if actor
+            .known_forge_login()
+            .is_some_and(|login| login.eq_ignore_ascii_case(&pull.author))
+        {
             return Err(refusal(BypassRefused::ByAuthor));
         }
         let mut db = self.store.write().await?;

@@ -1,116 +1,101 @@
 //! Daily token budgets, for an account and for each author in it.
+//!
+//! A review reserves all that it may spend before it begins, so reviews side by side cannot
+//! together spend more than the day has left. Only what was really spent is ever charged.
+
+mod keeper;
+mod limits;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use aicr_agent::{Budget, Change};
-use aicr_inherit::Effective;
+use aicr_agent::{Budget, Connectors, Options};
 use aicr_settings::RepoPath;
-use aicr_store::Store;
+use aicr_store::{Payer, Store};
+use tokio::sync::oneshot;
+use tracing::Instrument;
 
-use crate::clock::{DAY, now, signed};
+use self::keeper::Keeper;
+use self::limits::{DailyLimits, UsedUp};
 use crate::config::Config;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::metrics::Metrics;
 use crate::names::key;
-
-/// What one review may spend. Its estimate is charged up front, so that reviews side by side see each other.
-pub(crate) struct Allowance {
-    pub budget: Budget,
-    /// Whose budget is used up, if one is.
-    exhausted: Option<&'static str>,
-    account: String,
-    spender: String,
-    day: i64,
-    charged: i64,
-}
-
-impl Allowance {
-    pub fn permit<T>(
-        &self,
-        connectors: std::result::Result<T, String>,
-    ) -> std::result::Result<T, String> {
-        self.exhausted.map_or(connectors, |whose| {
-            Err(format!(
-                "the {whose}'s daily token budget is used up; run again tomorrow, or raise it"
-            ))
-        })
-    }
-}
 
 #[derive(Clone)]
 pub(crate) struct Spending {
     store: Store,
     metrics: Arc<Metrics>,
-    account_tokens_a_day: u64,
-    author_tokens_a_day: u64,
+    limits: DailyLimits,
+    /// How long a reservation holds when its node falls silent.
+    lease: Duration,
 }
+
+/// What one review may spend, or why it may spend nothing.
+pub(crate) struct Allowance(std::result::Result<Arc<Budget>, UsedUp>);
 
 impl Spending {
     pub fn new(store: Store, metrics: Arc<Metrics>, config: &Config) -> Self {
         Self {
             store,
             metrics,
-            account_tokens_a_day: config.account_tokens_a_day,
-            author_tokens_a_day: config.author_tokens_a_day,
+            limits: DailyLimits {
+                account: config.account_tokens_a_day,
+                author: config.author_tokens_a_day,
+            },
+            lease: config.lease,
         }
     }
 
-    pub(crate) async fn allow_spending(
+    /// Runs `review` once its tokens are reserved, which may mean waiting for earlier reviews.
+    /// `estimate` is that of [`aicr_agent::estimate_tokens`].
+    ///
+    /// The future may be dropped at any point. What was spent is still charged, and the rest freed.
+    pub async fn within_budget<F: Future>(
         &self,
         repo: &RepoPath,
         spender: &str,
-        change: &Change,
-        effective: &Effective,
-    ) -> Result<Allowance> {
-        let estimate = aicr_agent::estimate_tokens(change, effective).await;
-        let (account, spender, day, charged) = (
-            key(repo.parent().account()),
-            format!("by {}", key(spender)),
-            now() / DAY,
-            signed(estimate),
-        );
-        let (mut db, mut limit, mut exhausted) = (
-            self.store.write().await?,
-            Budget::default_limit(estimate),
-            None,
-        );
-        for (whose, name, most) in [
-            ("account", "", self.account_tokens_a_day),
-            ("author", &spender, self.author_tokens_a_day),
-        ] {
-            let left = most.saturating_sub(
-                (db.spend(&account, name, day, charged).await? - charged)
-                    .max(0)
-                    .unsigned_abs(),
-            );
-            (limit, exhausted) = (
-                limit.min(left),
-                exhausted.or((left < 1_000).then_some(whose)),
-            );
+        estimate: u64,
+        review: impl FnOnce(Allowance) -> F,
+    ) -> Result<F::Output> {
+        if estimate == 0 {
+            let nothing = Allowance(Ok(Arc::new(Budget::new(0))));
+            return Ok(review(nothing).await);
         }
-        db.commit().await?;
-        Ok(Allowance {
-            budget: Budget::new(limit),
-            exhausted,
-            account,
-            spender,
-            day,
-            charged,
-        })
-    }
+        let payer = Payer {
+            account: key(repo.parent().account()),
+            spender: format!("by {}", key(spender)),
+        };
+        let (allow, allowed) = oneshot::channel();
+        let (under_way, ended) = oneshot::channel();
+        // A task of its own outlives this future, and so can settle up after it.
+        let keeper = Keeper::new(self.clone(), payer, Budget::default_limit(estimate));
+        let keeping = tokio::spawn(keeper.run(allow, ended).in_current_span());
 
-    pub(crate) async fn settle_spending(&self, allowance: &Allowance) -> Result<()> {
-        self.metrics.tokens.inc_by(allowance.budget.spent());
-        let mut db = self.store.write().await?;
-        for name in ["", &allowance.spender] {
-            db.spend(
-                &allowance.account,
-                name,
-                allowance.day,
-                signed(allowance.budget.spent()) - allowance.charged,
-            )
-            .await?;
+        let Ok(allowance) = allowed.await else {
+            return Err(Error::Internal("no tokens could be reserved".into()));
+        };
+        let output = review(allowance?).await;
+        drop(under_way);
+        // So that whatever the caller does next sees the tokens as spent.
+        let _ = keeping.await;
+        Ok(output)
+    }
+}
+
+impl Allowance {
+    /// Options that hold a review to this allowance. If the day's budget is used up, that is the
+    /// error of each criterion that needs a model.
+    pub fn options<'a>(
+        &'a self,
+        connectors: std::result::Result<Connectors<'a>, String>,
+    ) -> Options<'a> {
+        match &self.0 {
+            Ok(budget) => Options {
+                budget: Some(budget),
+                ..Options::new(connectors)
+            },
+            Err(used_up) => Options::new(Err(used_up.to_string())),
         }
-        Ok(db.commit().await?)
     }
 }

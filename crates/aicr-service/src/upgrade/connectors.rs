@@ -2,7 +2,7 @@
 
 use aicr_store::Db;
 
-use crate::connectors::sealing;
+use crate::connectors::Unsealed;
 use crate::error::Result;
 use crate::vault::Vault;
 
@@ -17,7 +17,7 @@ pub(super) async fn reseal(db: &mut Db, vault: &Vault) -> Result<()> {
         let Ok(spec) = serde_json::from_str(&row.spec) else {
             continue;
         };
-        let resealed = sealing::seal(vault, row.space, row.name, &spec, secrets)?;
+        let resealed = Unsealed { spec, secrets }.seal(vault, row.space, row.name)?;
         db.save_connector(&resealed).await?;
     }
     Ok(())

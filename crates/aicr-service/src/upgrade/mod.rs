@@ -1,6 +1,7 @@
 //! Brings a database up to this version's format: the schema and the data, in one transaction.
 
 mod connectors;
+mod forge_logins;
 
 use aicr_store::{Db, Migration, Store};
 
@@ -13,12 +14,13 @@ pub(crate) async fn run(store: &Store, vault: &Vault) -> Result<()> {
     check_secret_key(&mut db, vault).await?;
     if old_format < 3 {
         connectors::reseal(&mut db, vault).await?;
+        forge_logins::confirm_stated(&mut db).await?;
     }
     Ok(db.commit().await?)
 }
 
 async fn check_secret_key(db: &mut Db, vault: &Vault) -> Result<()> {
-    if db.fix_value("secret key", vault.fingerprint()).await? != vault.fingerprint() {
+    if db.fix_fingerprint(vault.fingerprint()).await? != vault.fingerprint() {
         return Err(Error::Internal(
             "this database's secrets were sealed with another key; \
              set AICR_SECRET_KEY to that one"

@@ -187,25 +187,24 @@ impl Worker {
         } else {
             &pull.author
         };
-        let (allowance, (progress, progressed)) = (
+        let estimate = aicr_agent::estimate_tokens(&change, effective).await;
+        let (progress, progressed) = watch::channel(Progress::default());
+        let review =
             self.spending
-                .allow_spending(&reach.path, spender, &change, effective)
-                .await?,
-            watch::channel(Progress::default()),
-        );
-        let options = Options {
-            connectors: allowance.permit(wiring.connectors()),
-            cache: Some(&cache),
-            budget: Some(&allowance.budget),
-            suggest_reviewers: true,
-            on_progress: &|now| _ = progress.send(now),
-        };
+                .within_budget(&reach.path, spender, estimate, async |allowance| {
+                    let options = Options {
+                        cache: Some(&cache),
+                        suggest_reviewers: true,
+                        on_progress: &|now| _ = progress.send(now),
+                        ..allowance.options(wiring.connectors())
+                    };
+                    follow_up(order, &change, options, &cache).await
+                });
         let review = tokio::select! {
-            review = follow_up(order, &change, options, &cache) => Some(review),
+            review = review => Some(review?),
             () = aborted => None,
             () = self.note_progress(run_id, progressed) => None,
         };
-        self.spending.settle_spending(&allowance).await?;
         Ok(review
             .transpose()?
             .map(|review| Record::new(review, &change.files)))
@@ -222,7 +221,7 @@ impl Worker {
             let has_moved = async {
                 let (now, is_active) = (
                     reach.forge.pull(pull.number).await?,
-                    self.forge_repos.row_at(&reach.path).await?.is_active,
+                    self.store.read().await?.repo(reach.row.id).await?.is_active,
                 );
                 Result::Ok(!is_active || now.state != State::Open || !now.is_same_change(pull))
             };

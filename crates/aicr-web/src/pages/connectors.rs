@@ -179,12 +179,10 @@ fn effort_choice(form: &Form) -> Markup {
 }
 
 fn row(visit: &Visit, connector: &Connector, space: &Scope) -> Markup {
-    let kind = match connector.spec {
+    let kind = match &connector.spec {
         Spec::Model(_) => "model",
         Spec::Mcp(_) => "MCP",
-        Spec::Github(_) => "GitHub",
-        Spec::HarnessCode(_) => "Harness Code",
-        Spec::Gitea(_) => "Gitea",
+        Spec::Forge(spec) => spec.kind.title(),
     };
     html! {
         li {

@@ -1,6 +1,6 @@
 //! `aicr doctor`.
 
-use aicr_agent::{Change, Connectors, Options};
+use aicr_agent::{Change, Connectors, Options, Wiring};
 use aicr_inherit::Effective;
 use aicr_mcp::{McpTools, Server};
 use aicr_model::Model;
@@ -9,7 +9,7 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use crate::output::{self, BOLD, Bar, mark, wrap};
 use crate::settings::{self, Loaded, Place};
-use crate::{Exit, config::Wiring};
+use crate::{Exit, config::wire};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,7 +31,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     let checks = count(effective.enabled_criteria().count(), "check");
     checkup.report("settings", Ok(format!("{checks} for {}", effective.scope)))?;
 
-    let Wiring { model, mcp_servers } = Wiring::new(&effective)?;
+    let Wiring { model, mcp_servers } = wire(&effective)?;
     if !effective.mcp_servers.is_empty() {
         let outcome = match mcp_servers {
             Ok(servers) => tool_names(&servers).await,

@@ -39,7 +39,9 @@ fn signing_in_through_gitea_returns_to_the_page_that_was_asked_for() {
 
     let users = admin.get("users").ok();
     let mut users = users.as_array().unwrap().iter();
-    let newcomer = users.find(|user| user["forge_login"] == "visitor").unwrap();
+    let newcomer = users
+        .find(|user| user["login"].as_str().unwrap().contains("visitor"))
+        .unwrap();
     assert!(
         newcomer["login"].as_str().unwrap().starts_with("visitor-"),
         "a chosen name took a login: {newcomer}"

@@ -2,17 +2,16 @@
 
 mod report;
 
-use aicr_agent::{Budget, Change, Options};
+use aicr_agent::{Budget, Change, DraftCriterion, Options};
 use aicr_git::{Commit, Repo};
 use aicr_inherit::Effective;
-use aicr_results::{CriterionId, Review, count};
-use aicr_settings::Draft;
+use aicr_results::{Review, count};
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
-use crate::config::{Spending, Wiring};
+use crate::config::{Spending, wire};
 use crate::output::{self, Bar, thousands};
 use crate::settings::{self, Place};
 use crate::{Exit, args::Format};
@@ -111,22 +110,15 @@ impl Args {
             (None, Some(_)) => "This line matches the pattern.",
             (None, None) => return loaded.effective(),
         };
-        // Read as a body, so that it is refused in the same words as a settings file.
-        let body = json!({
-            loaded.scope.key(): loaded.scope.path(),
-            "criteria": [{
-                "title": "Draft",
-                "description": description,
-                "enabled": true,
-                "paths": self.paths,
-                "pattern": self.pattern,
-            }],
-        });
-        let draft = Draft::from_json_with(&body, &aicr_agent::check_glob)
-            .context("the draft is not valid")?;
-        let criteria = draft.criteria.into_iter();
-        let criteria = criteria.map(|criterion| criterion.with_id(CriterionId::FIRST));
-        Ok(loaded.resolve().with_own_criteria(criteria))
+        let draft = DraftCriterion {
+            title: "Draft",
+            description,
+            paths: &self.paths,
+            pattern: self.pattern.as_deref(),
+        };
+        draft
+            .alone_in(loaded.resolve())
+            .context("the draft is not valid")
     }
 
     async fn commits(&self, repo: &Repo) -> Result<Vec<Commit>> {
@@ -148,7 +140,7 @@ impl Args {
         effective: &Effective,
         budget: &Budget,
     ) -> Result<Vec<Review>> {
-        let wiring = Wiring::new(effective)?;
+        let wiring = wire(effective)?;
         let cache = self.spending.cache();
         let options = Options {
             cache: cache.as_ref(),

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use self::example::Case;
 use self::score::Score;
-use crate::config::{Spending, Wiring};
+use crate::config::{Spending, wire};
 use crate::output::{self, Bar, Table, clean, thousands, wrap};
 use crate::settings::{self, Loaded, Place};
 use crate::{Exit, args::Format};
@@ -80,7 +80,7 @@ async fn review_all(
     repo: Option<&Repo>,
     spending: &Spending,
 ) -> Result<Vec<Review>> {
-    let wiring = Wiring::new(effective)?;
+    let wiring = wire(effective)?;
     let cache = spending.cache();
     let budget = spending.budget.map(Budget::new);
     let options = Options {

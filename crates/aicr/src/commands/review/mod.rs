@@ -5,14 +5,14 @@ mod pull;
 
 use std::path::PathBuf;
 
-use aicr_agent::{Budget, Change, Options, Standing};
+use aicr_agent::{Budget, Change, Options, Standing, Wiring};
 use aicr_git::{Repo, Snapshot};
 use aicr_results::{Review, Status};
 use anyhow::Result;
 use clap::ValueEnum;
 
 use crate::Exit;
-use crate::config::{Spending, Wiring};
+use crate::config::{Spending, wire};
 use crate::output::{self, Bar};
 use crate::settings::{self, Base, Place};
 pub use patch::from_patch;
@@ -95,7 +95,7 @@ async fn local(args: Args) -> Result<Exit> {
     change.description = args.description.clone().unwrap_or_default();
     change.labels = args.labels.clone();
 
-    let wiring = Wiring::new(&effective)?;
+    let wiring = wire(&effective)?;
     let names = args.names_of(&change, repo.as_ref()).await?;
     let mut earlier = Standing::default();
     for name in &names {

@@ -15,7 +15,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::Value;
 use url::Url;
 
-use crate::config::{Wiring, cache_folder, variable};
+use crate::config::{cache_folder, variable, wire};
 use crate::settings::{Base, Place, read_text};
 use crate::{Exit, output, stop_signal};
 
@@ -95,7 +95,7 @@ pub async fn run(args: &super::Args, target: &str) -> Result<Exit> {
             .await?;
         let effective = loaded.effective()?;
         fetched.change.notices.extend(loaded.notices);
-        anyhow::Ok((Wiring::new(&effective)?, forge, pull, fetched, effective))
+        anyhow::Ok((wire(&effective)?, forge, pull, fetched, effective))
     };
     let mut stopped = std::pin::pin!(stop_signal());
     let (wiring, forge, pull, fetched, effective) = tokio::select! {

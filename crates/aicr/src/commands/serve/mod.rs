@@ -183,6 +183,7 @@ impl Args {
         Config {
             base_url: base_url.origin().ascii_serialization(),
             name: self.name.clone(),
+            data_folder: data.to_owned(),
             mirrors: data.join("mirrors"),
             default_model: model.map(Arc::new).map_err(|error| match error {
                 aicr_model::ConfigError::NoModel => {
