@@ -2,6 +2,10 @@
 #![cfg(test)]
 
 mod access;
+mod budgets;
+mod connectors;
+mod database;
+mod format_3;
 mod onboarding;
 mod operations;
 mod pages;
@@ -10,6 +14,7 @@ mod runs;
 mod secrets;
 mod settings;
 mod stage;
+mod steps;
 #[expect(dead_code, reason = "shared with the other suite")]
 #[path = "../cli/support.rs"]
 mod support;
