@@ -21,55 +21,55 @@ fn sample(repo: &TestRepo, format: &str) -> std::process::Command {
 #[test]
 fn the_sample_without_a_model() {
     let run = run(&mut sample(&TestRepo::default(), "text"));
-    assert_eq!(run.code, 1);
+    run.exits_with(FAILED);
     assert_snapshot!(run.out);
 }
 
 #[test]
 fn the_sample_with_a_model_in_every_format() {
+    const PERSONAL_DATA: u64 = 1;
+
     let model = FakeModel::start(|request| {
         let prompt = Prompt::read(request);
-        let Some(line) = prompt
-            .added
-            .iter()
-            .find(|line| line.text.contains("email"))
-            .filter(|_| !prompt.is_verifying)
-        else {
+        if prompt.is_verifying {
+            return scripted(request, None);
+        }
+        let Some(line) = prompt.added.iter().find(|line| line.text.contains("email")) else {
             return scripted(request, None);
         };
-        let mut finding = line.finding(1);
+        let mut finding = line.finding(PERSONAL_DATA);
         finding["replacement"] = json!(line.text.replace("email", "id"));
         finding["message"] = json!("Logs [an](address).\u{1b}[2J\n::error::forged");
         Answer::json(prompt.answer(vec![finding]))
     });
     let repo = TestRepo::default();
+    let review = |format| run(sample(&repo, format).envs(model.variables()));
+
     assert_eq!(
-        run(sample(&repo, "json").envs(model.variables())).places(1),
+        review("json").places(PERSONAL_DATA),
         ["refunds/service.py:35"]
     );
     for format in ["text", "markdown", "sarif", "json"] {
-        let out = run(sample(&repo, format).envs(model.variables())).out;
-        assert_snapshot!(
-            format!("sample_as_{format}"),
-            out.replace(env!("CARGO_PKG_VERSION"), "VERSION")
-        );
+        let out = review(format)
+            .out
+            .replace(env!("CARGO_PKG_VERSION"), "VERSION");
+        assert_snapshot!(format!("sample_as_{format}"), out);
     }
 }
 
 #[test]
 fn exit_codes_tell_the_outcome() {
-    let (repo, model) = (
-        TestRepo::with_base(&[("aicr.toml", SETTINGS)]),
-        FakeModel::flagging("WRONG"),
-    );
-    for (text, with_model, without) in [("fine", 0, 3), ("WRONG", 1, 3), ("BAD", 1, 1)] {
+    let repo = TestRepo::with_base(&[("aicr.toml", SETTINGS)]);
+    let model = FakeModel::flagging("WRONG");
+    for (text, with_model, without_model) in [
+        ("fine", PASSED, NO_VERDICT),
+        ("WRONG", FAILED, NO_VERDICT),
+        ("BAD", FAILED, FAILED),
+    ] {
         repo.write("a", text);
-        assert_eq!(
-            run(aicr(&repo, "review").envs(model.variables())).code,
-            with_model
-        );
-        assert_eq!(run(&mut aicr(&repo, "review")).code, without);
-        assert_eq!(run(&mut aicr(&repo, "review --exit-zero")).code, 0);
+        run(aicr(&repo, "review").envs(model.variables())).exits_with(with_model);
+        run(&mut aicr(&repo, "review")).exits_with(without_model);
+        run(&mut aicr(&repo, "review --exit-zero")).exits_with(PASSED);
     }
     run(&mut aicr(&repo, "review --staged --head HEAD")).refuses("cannot be used with");
 }
@@ -79,18 +79,14 @@ fn init_writes_what_the_starter_does_and_only_ever_adds() {
     let repo = TestRepo::with_base(&[]);
     let show = || run(&mut aicr(&repo, "settings show --format json")).json();
     let starter = show();
-    assert!(run(&mut aicr(&repo, "init")).out.contains("timeouts"));
+    assert_contains(&run(&mut aicr(&repo, "init")).out, "timeouts");
     assert_eq!(show(), starter);
     run(&mut aicr(&repo, "init")).refuses("exists already");
     run(&mut aicr(&repo, "init --add nope")).refuses("the catalogue has no `nope`");
-    assert_eq!(run(&mut aicr(&repo, "init --add timeouts,bugs")).code, 0);
-    assert_eq!(
-        (
-            &show()["criteria"][4]["id"],
-            show()["criteria"].as_array().unwrap().len()
-        ),
-        (&json!(5), 5)
-    );
+    run(&mut aicr(&repo, "init --add timeouts,bugs")).exits_with(PASSED);
+    let criteria = &show()["criteria"];
+    assert_eq!(criteria.as_array().unwrap().len(), 5, "{criteria}");
+    assert_eq!(criteria[4]["id"], 5);
 
     repo.write("aicr.toml", SETTINGS);
     run(&mut aicr(&repo, "init --add timeouts")).refuses("written with [[criteria]] tables");
@@ -104,18 +100,16 @@ fn init_writes_what_the_starter_does_and_only_ever_adds() {
 fn doctor_tells_a_useful_model_from_a_useless_one() {
     let repo = TestRepo::default();
     let cases = [
-        ("email", 0, "tells a known violation"),
-        ("nothing", 1, "missed an e-mail"),
-        ("log.info", 1, "took a clean change"),
+        ("email", PASSED, "tells a known violation"),
+        ("nothing", FAILED, "missed an e-mail"),
+        ("log.info", FAILED, "took a clean change"),
     ];
     for (flag, code, verdict) in cases {
         let model = FakeModel::flagging(flag);
         let run = run(aicr(&repo, "doctor").envs(model.variables()));
-        assert!(run.code == code && run.out.contains(verdict), "{}", run.out);
+        run.exits_with(code);
+        assert_contains(&run.out, verdict);
     }
-    assert!(
-        run(&mut aicr(&repo, "doctor"))
-            .out
-            .contains("no model is configured")
-    );
+    let without_model = run(&mut aicr(&repo, "doctor"));
+    assert_contains(&without_model.out, "no model is configured");
 }

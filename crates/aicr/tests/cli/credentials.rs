@@ -4,40 +4,36 @@
 use aicr_testkit::TestRepo;
 use aicr_testkit::model::FakeModel;
 
+use crate::reviewing::{questions, repo_with, review_by};
 use crate::support::*;
 
 const RANDOM: &str = "Zx9Qm2Lp7Rt4Vw8Yb3Nc6Kd5Hf2Js7Ga4Ue9TzB1";
 
 /// All that the model is sent about these new files.
 fn prompts_for(files: &[(&str, String)]) -> String {
-    let repo = TestRepo::with_base(&[("aicr.toml", SETTINGS)]);
+    let repo = repo_with(&[]);
     for (path, text) in files {
         repo.write(path, format!("{text}\n"));
     }
     repo.git("add -A");
     let model = FakeModel::flagging("WRONG");
-    let review = run(aicr(&repo, "review --format json --no-cache").envs(model.variables()));
-    assert_eq!(review.statuses(), ["success", "success"]);
-    let exchanges = model.take();
-    exchanges
-        .iter()
-        .map(|exchange| exchange.request.question())
-        .collect()
+    let review = review_by(&model, &repo, "");
+    assert_eq!(review.verdicts(), "Pattern: success, Judged: success");
+    questions(&model)
 }
 
 /// Reviews a new file, and the settings themselves, under what `aicr init` writes.
 fn starter_review(text: &str) -> Run {
     let repo = TestRepo::with_base(&[("README", "")]);
-    assert_eq!(run(&mut aicr(&repo, "init --repo-path acme/api")).code, 0);
+    run(&mut aicr(&repo, "init --repo-path acme/api")).exits_with(PASSED);
     repo.write("new.txt", text);
     repo.git("add -A");
     let model = FakeModel::flagging("WRONG");
-    run(aicr(&repo, "review --format json --no-cache --edited-settings").envs(model.variables()))
+    review_by(&model, &repo, "--edited-settings")
 }
 
 fn credentials_found(review: &Run) -> Vec<String> {
-    let report = review.json();
-    let criteria = report["criteria"].as_array().unwrap();
+    let criteria = review.list("/criteria");
     let credentials = criteria
         .iter()
         .find(|criterion| criterion["title"] == "No committed credentials")
@@ -72,8 +68,8 @@ fn ordinary_forms_of_credential_do_not_reach_the_model() {
 
     let sent = prompts_for(&files);
 
-    assert!(!sent.contains("Summer"), "{sent}");
-    assert!(!sent.contains(RANDOM), "{sent}");
+    assert_lacks(&sent, "Summer");
+    assert_lacks(&sent, RANDOM);
     assert_eq!(sent.matches("[masked:").count(), files.len(), "{sent}");
 }
 
@@ -89,7 +85,7 @@ fn code_beside_a_secret_name_or_a_key_header_reaches_the_model() {
     let sent = prompts_for(&[("a.py", lines.join("\n"))]);
 
     for line in lines {
-        assert!(sent.contains(line), "{sent}");
+        assert_contains(&sent, line);
     }
 }
 
@@ -116,7 +112,7 @@ fn the_starter_check_fails_on_tokens_and_keys_and_repeats_none() {
         "new.txt:7",
     ];
     assert_eq!(credentials_found(&review), expected);
-    assert!(!review.out.contains(RANDOM), "{}", review.out);
+    assert_lacks(&review.out, RANDOM);
 }
 
 #[test]
@@ -131,5 +127,5 @@ fn the_starter_check_passes_a_bare_header_and_placeholders() {
 
     let review = starter_review(&lines.join("\n"));
 
-    assert_eq!(review.code, 0, "{}", review.out);
+    review.exits_with(PASSED);
 }

@@ -12,6 +12,7 @@ use crate::support::*;
 const ONE_CRITERION: &str = r#"repo_path = "acme/api"
 criteria = [{ id = 1, title = "Judged", description = "Be good.", enabled = true }]
 "#;
+const CRITERION: u64 = 1;
 
 fn repo() -> TestRepo {
     TestRepo::with_base(&[("aicr.toml", ONE_CRITERION), ("README", "Old.\n")])
@@ -22,14 +23,26 @@ fn review(repo: &TestRepo, model: &FakeModel, args: &str) -> Run {
     run(aicr(repo, args.trim()).envs(model.variables()))
 }
 
-/// Reports `quote` in `path` whenever it is shown the file `trigger`, and confirms every finding.
-fn blaming(trigger: &'static str, path: &'static str, quote: &'static str) -> FakeModel {
+/// What a model reports, and then confirms.
+struct Blame {
+    /// The finding is reported whenever this file is shown.
+    when_shown: &'static str,
+    path: &'static str,
+    quote: &'static str,
+}
+
+fn blaming(blame: Blame) -> FakeModel {
     FakeModel::start(move |request: &Request| {
         let prompt = Prompt::read(request);
-        if prompt.is_verifying || !prompt.files.iter().any(|file| file == trigger) {
+        if prompt.is_verifying || !prompt.files.iter().any(|file| file == blame.when_shown) {
             return scripted(request, None);
         }
-        let finding = json!({"criterion": 1, "path": path, "quote": quote, "message": "Broken."});
+        let finding = json!({
+            "criterion": CRITERION,
+            "path": blame.path,
+            "quote": blame.quote,
+            "message": "Broken.",
+        });
         Answer::json(prompt.answer(vec![finding]))
     })
 }
@@ -37,36 +50,40 @@ fn blaming(trigger: &'static str, path: &'static str, quote: &'static str) -> Fa
 #[test]
 fn a_finding_that_another_file_causes_outlasts_unrelated_pushes() {
     let repo = repo();
-    let model = blaming("callee.py", "caller.py", "call(1)");
+    let model = blaming(Blame {
+        when_shown: "callee.py",
+        path: "caller.py",
+        quote: "call(1)",
+    });
     repo.commit(&[("caller.py", "call(1)\n")]);
-    assert_eq!(review(&repo, &model, "").code, 0);
+    review(&repo, &model, "").exits_with(PASSED);
     repo.commit(&[("callee.py", "def call(a, b): pass\n")]);
-    assert_eq!(review(&repo, &model, "").places(1), ["caller.py:1"]);
+    assert_eq!(review(&repo, &model, "").places(CRITERION), ["caller.py:1"]);
 
     let overlooking = FakeModel::flagging("NOTHING");
     repo.commit(&[("README", "New.\n")]);
     for model in [&model, &overlooking] {
-        assert_eq!(review(&repo, model, "").places(1), ["caller.py:1"]);
+        assert_eq!(review(&repo, model, "").places(CRITERION), ["caller.py:1"]);
         let described = review(&repo, model, "--description Edited");
-        assert_eq!(described.places(1), ["caller.py:1"]);
+        assert_eq!(described.places(CRITERION), ["caller.py:1"]);
     }
 
     repo.git("rm -q callee.py");
     repo.commit(&[]);
-    assert_eq!(review(&repo, &model, "").code, 0);
+    review(&repo, &model, "").exits_with(PASSED);
 }
 
 #[test]
 fn a_finding_stands_however_the_base_is_named() {
     let repo = repo();
     repo.commit(&[("a.py", "BAD\n")]);
-    assert_eq!(review(&repo, &FakeModel::flagging("BAD"), "").code, 1);
+    review(&repo, &FakeModel::flagging("BAD"), "").exits_with(FAILED);
 
     repo.commit(&[("README", "New.\n")]);
     let overlooking = FakeModel::flagging("NOTHING");
     for args in ["review --format json", "review --format json --base HEAD~2"] {
         let run = run(aicr(&repo, args).envs(overlooking.variables()));
-        assert_eq!(run.places(1), ["a.py:1"], "{args}");
+        assert_eq!(run.places(CRITERION), ["a.py:1"], "{args}");
     }
 }
 
@@ -75,12 +92,12 @@ fn a_pass_is_not_reused_once_the_file_that_it_rested_on_is_reverted() {
     let repo = repo();
     let model = FakeModel::start(undeclared);
     repo.commit(&[("caller.py", "needs f\n"), ("callee.py", "provides f\n")]);
-    assert_eq!(review(&repo, &model, "").code, 0);
+    review(&repo, &model, "").exits_with(PASSED);
     assert_eq!(model.take().len(), 1, "it looked nothing up");
 
     repo.git("rm -q callee.py");
     repo.commit(&[]);
-    assert_eq!(review(&repo, &model, "").places(1), ["caller.py:1"]);
+    assert_eq!(review(&repo, &model, "").places(CRITERION), ["caller.py:1"]);
 }
 
 #[test]
@@ -88,9 +105,13 @@ fn a_finding_on_a_file_in_another_batch_counts() {
     let repo = repo();
     let padding = "value = compute()\n".repeat(2_500);
     repo.commit(&[("a.py", &padding), ("z.py", &format!("call(1)\n{padding}"))]);
-    let model = blaming("a.py", "z.py", "call(1)");
+    let model = blaming(Blame {
+        when_shown: "a.py",
+        path: "z.py",
+        quote: "call(1)",
+    });
     for _stored in [false, true] {
-        assert_eq!(review(&repo, &model, "").places(1), ["z.py:1"]);
+        assert_eq!(review(&repo, &model, "").places(CRITERION), ["z.py:1"]);
     }
     let first = Prompt::read(&model.take()[0].request);
     assert_eq!(
@@ -108,13 +129,21 @@ fn a_finding_outside_the_criterions_paths_counts() {
         ("drop.sql", "ALTER TABLE users DROP name;\n"),
         ("models.py", "user.name\n"),
     ]);
-    let on_a_changed_file = blaming("drop.sql", "models.py", "user.name");
+    let on_a_changed_file = blaming(Blame {
+        when_shown: "drop.sql",
+        path: "models.py",
+        quote: "user.name",
+    });
     let run = review(&repo, &on_a_changed_file, "--no-cache");
-    assert_eq!(run.places(1), ["models.py:1"]);
+    assert_eq!(run.places(CRITERION), ["models.py:1"]);
 
-    let on_an_unchanged_file = blaming("drop.sql", "old.py", "user.name");
+    let on_an_unchanged_file = blaming(Blame {
+        when_shown: "drop.sql",
+        path: "old.py",
+        quote: "user.name",
+    });
     let run = review(&repo, &on_an_unchanged_file, "--no-cache");
-    assert_eq!(run.statuses(), ["error"]);
+    assert_eq!(run.verdicts(), "Judged: error");
 }
 
 #[test]
@@ -127,8 +156,8 @@ fn a_draft_in_the_models_thinking_is_neither_a_pass_nor_stored() {
             Answer::Text(format!("{before}{draft}{after}"))
         });
         for _ in 0..2 {
-            assert_eq!(review(&repo, &model, "").code, 3);
-            assert!(!model.take().is_empty());
+            review(&repo, &model, "").exits_with(NO_VERDICT);
+            assert!(!model.take().is_empty(), "the model was not asked again");
         }
     }
 }
@@ -154,8 +183,8 @@ fn a_pass_after_look_ups_that_failed_is_an_error() {
                 call.clone()
             });
             let run = review(&repo, &model, "--no-reviewers");
-            assert_eq!(run.code, 3, "{tool}: {}", run.out);
-            assert!(run.out.contains("could not be read for a look-up"));
+            assert_eq!(run.code, NO_VERDICT, "{tool}: {run}");
+            assert_contains(&run.out, "could not be read for a look-up");
         }
     }
 }
@@ -177,16 +206,16 @@ fn a_pass_without_tools_keeps_its_notice_and_ends_once_they_work() {
     });
     for files_judged in [1, 0] {
         let run = review(&repo, &model, "");
-        assert_eq!(run.code, 0);
-        assert!(run.out.contains("from the diff alone"), "{}", run.out);
+        run.exits_with(PASSED);
+        assert_contains(&run.out, "from the diff alone");
         let mut answered = model.take();
         answered.retain(|exchange| exchange.request.tools.is_empty());
         let files = answered
             .iter()
-            .flat_map(|it| Prompt::read(&it.request).files);
+            .flat_map(|exchange| Prompt::read(&exchange.request).files);
         assert_eq!(files.count(), files_judged);
     }
 
     switch.store(true, Ordering::SeqCst);
-    assert_eq!(review(&repo, &model, "").places(1), ["a.py:1"]);
+    assert_eq!(review(&repo, &model, "").places(CRITERION), ["a.py:1"]);
 }

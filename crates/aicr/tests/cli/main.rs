@@ -13,6 +13,7 @@ mod private_ca;
 mod providers;
 mod reading;
 mod repositories;
+mod reviewing;
 mod settings;
 mod support;
 mod trials;

@@ -3,88 +3,119 @@
 use aicr_testkit::TestRepo;
 use aicr_testkit::echoing_mcp::{self, Echo, EchoingMcp, KEY};
 use aicr_testkit::mcp::{FakeMcp, Protocol, TOKEN};
-use aicr_testkit::model::{Answer, FakeModel, Prompt, scripted};
+use aicr_testkit::model::{Answer, FakeModel, Prompt, Request, scripted};
 use serde_json::json;
 
 use crate::support::*;
 
 #[test]
 fn incident_history_and_deployment_decide_their_criteria() {
-    let model = FakeModel::start(|request| {
-        let prompt = Prompt::read(request);
+    let review = review_fixture(&Platform {
+        incidents: "INC-7: unbounded retries flooded the ledger",
+        deployed_variables: "LEDGER_URL",
+    });
+    assert_eq!(
+        review.verdicts(),
+        "No repeat of a past incident: failure, Variables are set in deployment: success"
+    );
+
+    let review = review_fixture(&Platform {
+        incidents: "none",
+        deployed_variables: "PORT",
+    });
+    assert_eq!(
+        review.verdicts(),
+        "No repeat of a past incident: success, Variables are set in deployment: failure"
+    );
+}
+
+/// What the MCP server knows.
+struct Platform {
+    incidents: &'static str,
+    deployed_variables: &'static str,
+}
+
+/// Reviews `fixtures/mcp`, and checks on the way that an expired token leaves no verdict.
+fn review_fixture(platform: &Platform) -> Run {
+    const IS_READ_ONLY: bool = true;
+
+    let tools = [
+        ("harness_list", IS_READ_ONLY),
+        ("harness_get", IS_READ_ONLY),
+        ("harness_search", IS_READ_ONLY),
+        ("harness_describe", IS_READ_ONLY),
+        ("harness_delete", !IS_READ_ONLY),
+    ];
+    let Platform {
+        incidents,
+        deployed_variables,
+    } = *platform;
+    let mcp = FakeMcp::start(Protocol::Stateless, &tools, move |_, arguments| {
+        if arguments["resource_type"] == "incident" {
+            Some(incidents.into())
+        } else {
+            Some(deployed_variables.into())
+        }
+    });
+    let repo = TestRepo::default();
+    let config = format!(
+        "[mcp.harness]\nurl = '{}'\ntoken_env = 'MCP_TOKEN'",
+        mcp.url()
+    );
+    repo.write("config.toml", config);
+
+    let model = FakeModel::start(judge_by_platform);
+    let mut command = aicr(&repo, "review --format json --no-cache");
+    command
+        .arg("--patch")
+        .arg(root().join("fixtures/mcp/change.patch"))
+        .arg("--settings")
+        .arg(root().join("fixtures/mcp/aicr.toml"))
+        .envs(model.variables())
+        .env("AICR_CONFIG", "config.toml");
+    let review = run(command.env("MCP_TOKEN", TOKEN));
+
+    let with_expired_token = run(command.env("MCP_TOKEN", "expired"));
+    assert_eq!(
+        with_expired_token.verdicts(),
+        "No repeat of a past incident: error, Variables are set in deployment: error"
+    );
+    review
+}
+
+/// Lists the incidents and the services, and then judges by what it was told.
+fn judge_by_platform(request: &Request) -> Answer {
+    const PAST_INCIDENT: u64 = 1;
+    const VARIABLES: u64 = 2;
+
+    let prompt = Prompt::read(request);
+    if prompt.is_verifying {
+        return scripted(request, None);
+    }
+    let [incidents, services] = request.tool_results()[..] else {
         let list = |kind| {
             (
                 "harness__harness_list".to_owned(),
                 json!({"resource_type": kind}),
             )
         };
-        match request.tool_results().as_slice() {
-            _ if prompt.is_verifying => scripted(request, None),
-            [incidents, services] => {
-                let line = |text: &str| {
-                    prompt
-                        .added
-                        .iter()
-                        .find(|line| line.text.contains(text))
-                        .unwrap()
-                };
-                let repeats = incidents
-                    .contains("retries")
-                    .then(|| line("retries").finding(1));
-                let unset =
-                    (!services.contains("LEDGER_URL")).then(|| line("LEDGER_URL").finding(2));
-                Answer::json(prompt.answer(repeats.into_iter().chain(unset).collect()))
-            }
-            _ => Answer::Tools(vec![list("incident"), list("service")]),
-        }
-    });
-    let tools = ["list", "get", "search", "describe", "delete"]
-        .map(|verb| (&*format!("harness_{verb}").leak(), verb != "delete"));
-    let cases = [
-        (
-            "INC-7: unbounded retries flooded the ledger",
-            "LEDGER_URL",
-            ["failure", "success"],
-        ),
-        ("none", "PORT", ["success", "failure"]),
-    ];
-    for (incident, variable, expected) in cases {
-        let respond = move |_: &str, arguments: &serde_json::Value| {
-            Some(
-                if arguments["resource_type"] == "incident" {
-                    incident
-                } else {
-                    variable
-                }
-                .into(),
-            )
-        };
-        let (repo, mcp) = (
-            TestRepo::default(),
-            FakeMcp::start(Protocol::Stateless, &tools, respond),
-        );
-        repo.write(
-            "config.toml",
-            format!(
-                "[mcp.harness]\nurl = '{}'\ntoken_env = 'MCP_TOKEN'",
-                mcp.url()
-            ),
-        );
-        let mut command = aicr(&repo, "review --format json --no-cache");
-        command
-            .arg("--patch")
-            .arg(root().join("fixtures/mcp/change.patch"))
-            .arg("--settings")
-            .arg(root().join("fixtures/mcp/aicr.toml"));
-        command
-            .envs(model.variables())
-            .envs([("AICR_CONFIG", "config.toml"), ("MCP_TOKEN", TOKEN)]);
-        assert_eq!(run(&mut command).statuses(), expected);
-        assert_eq!(
-            run(command.env("MCP_TOKEN", "expired")).statuses(),
-            ["error", "error"]
-        );
+        return Answer::Tools(vec![list("incident"), list("service")]);
+    };
+    let line_with = |text| {
+        prompt
+            .added
+            .iter()
+            .find(|line| line.text.contains(text))
+            .unwrap()
+    };
+    let mut findings = vec![];
+    if incidents.contains("retries") {
+        findings.push(line_with("retries").finding(PAST_INCIDENT));
     }
+    if !services.contains("LEDGER_URL") {
+        findings.push(line_with("LEDGER_URL").finding(VARIABLES));
+    }
+    Answer::json(prompt.answer(findings))
 }
 
 /// A change, and settings that give the model the connector `ops`, which has these keys.
@@ -158,12 +189,12 @@ fn the_model_is_told_of_a_tools_error_and_never_of_the_keys() {
 
         let request = model.take().pop().unwrap().request;
         let result = request.tool_results()[0];
-        assert!(result.contains("echo of"), "{result}");
+        assert_contains(result, "echo of");
         assert_eq!(result.contains("The tool failed"), is_error, "{result}");
         let sent = request.body.to_string();
-        assert!(!sent.contains(KEY), "{sent}");
+        assert_lacks(&sent, KEY);
         // `me:userK3Y` as basic authorization sends it.
-        assert!(!sent.contains("bWU6dXNlckszWQ"), "{sent}");
+        assert_lacks(&sent, "bWU6dXNlckszWQ");
     }
 }
 
@@ -172,11 +203,8 @@ fn a_pass_after_mcp_calls_that_all_failed_is_an_error() {
     let mcp = EchoingMcp::start(Echo::ToolError);
     let repo = repo_with_connector(&format!("url = '{}'", mcp.url()));
     let report = output_of(&repo, &model_that_looks_up(), "review --format json");
-    assert!(report.contains("No verdict on"), "{report}");
-    assert!(
-        report.contains("every call to an MCP tool failed"),
-        "{report}"
-    );
+    assert_contains(&report, "No verdict on");
+    assert_contains(&report, "every call to an MCP tool failed");
 }
 
 #[test]
@@ -203,7 +231,7 @@ fn a_mistake_in_a_connector_is_named_without_quoting_it() {
 
         let report = output_of(&repo, &model_that_looks_up(), "review --format json");
 
-        assert!(report.contains(cause), "{report}");
-        assert!(!report.contains(KEY), "{report}");
+        assert_contains(&report, cause);
+        assert_lacks(&report, KEY);
     }
 }

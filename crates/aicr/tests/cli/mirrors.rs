@@ -30,6 +30,11 @@ impl Pull {
         publish(&self.scene, &self.model, "--dry-run")
     }
 
+    #[track_caller]
+    fn assert_finds_the_fault(&self) {
+        assert_contains(&succeeds(&mut self.command()), FINDING);
+    }
+
     fn mirror(&self) -> PathBuf {
         let mirrors = self.scene.local().home().join(".cache/aicr/mirrors");
         let first = fs::read_dir(mirrors).unwrap().next();
@@ -68,7 +73,7 @@ fn a_damaged_mirror_heals_at_once() {
     for (index, accident) in accidents.iter().enumerate() {
         accident();
         let run = run(&mut pull.command());
-        assert!(run.out.contains(FINDING), "accident {index}: {}", run.err);
+        assert!(run.out.contains(FINDING), "accident {index}: {run}");
     }
 }
 
@@ -79,7 +84,7 @@ fn damage_that_shows_only_in_reading_fails_one_review_and_heals_for_the_next() {
     garble(&pull.object("main:aicr.toml"));
 
     run(&mut pull.command()).refuses("`git cat-file` failed");
-    assert!(succeeds(&mut pull.command()).contains(FINDING));
+    pull.assert_finds_the_fault();
 }
 
 #[test]
@@ -104,8 +109,9 @@ fn a_mirror_is_packed_although_the_user_has_turned_that_off() {
     let files = fs::read_dir(pull.mirror().join("objects/pack")).unwrap();
     let packs = files
         .flatten()
-        .filter(|file| file.path().extension().unwrap() == "pack");
-    assert!(packs.count() <= 3);
+        .filter(|file| file.path().extension().unwrap() == "pack")
+        .count();
+    assert!(packs <= 3, "{packs} packs");
 }
 
 #[test]
@@ -114,7 +120,7 @@ fn a_sha_256_repository_is_reviewed() {
     fs::remove_dir_all(scene.local().path().join(".git")).unwrap();
     scene.local().git("init -q -b main --object-format=sha256");
     let pull = Pull::open(scene);
-    assert!(succeeds(&mut pull.command()).contains(FINDING));
+    pull.assert_finds_the_fault();
 
     // A mirror with the wrong hash is replaced.
     let mirror = pull.mirror();
@@ -122,10 +128,10 @@ fn a_sha_256_repository_is_reviewed() {
     pull.scene
         .local()
         .git(&format!("init -q --bare {}", mirror.display()));
-    assert!(succeeds(&mut pull.command()).contains(FINDING));
+    pull.assert_finds_the_fault();
 
     let local = run(&mut aicr(pull.scene.local(), "review --format json"));
-    assert_eq!(local.places(1), ["a.py:1"]);
+    assert_eq!(local.places(PATTERN), ["a.py:1"]);
 }
 
 #[test]
@@ -136,7 +142,7 @@ fn git_settings_in_the_environment_reach_the_fetch() {
         ("GIT_CONFIG_KEY_0", "fetch.unpackLimit"),
         ("GIT_CONFIG_VALUE_0", "1"),
     ];
-    assert!(succeeds(pull.command().envs(settings)).contains(FINDING));
+    assert_contains(&succeeds(pull.command().envs(settings)), FINDING);
     assert!(
         !pull.object("topic").exists(),
         "the fetch was not kept as a pack"

@@ -3,7 +3,7 @@
 use aicr_testkit::TestRepo;
 use serde_json::json;
 
-use crate::reading::{reason_for_skipping, repo_with, review};
+use crate::reviewing::{repo_with, review, save_patch};
 use crate::support::*;
 
 const CLEAN: &str = "diff -ru a/m.py b/m.py\n--- a/m.py\n+++ b/m.py\n@@ -1 +1 @@\n-one\n+two\n";
@@ -12,8 +12,7 @@ const SVN_RULE: &str = "========================================================
 const MAIL: &str = "From 1234567 Mon Sep 17 00:00:00 2001\nSubject: [PATCH] Tidy\n\nWhy.\n";
 
 fn review_patch(repo: &TestRepo, patch: &str) -> Run {
-    std::fs::write(repo.home().join("p"), patch).unwrap();
-    review(repo, "--patch ../home/p").0
+    review(repo, save_patch(repo, patch))
 }
 
 /// What git prints, untrimmed.
@@ -91,7 +90,7 @@ fn an_introduction_and_a_translated_binary_notice_are_no_damage() {
         "Index: x.png\n{SVN_RULE}\nKann nicht anzeigen: binär.\nsvn:mime-type = image/png\n"
     );
     for start in ["Here is my patch:\n", &image] {
-        assert_eq!(review_patch(&repo, &format!("{start}{DATED}")).code, 0);
+        review_patch(&repo, &format!("{start}{DATED}")).exits_with(PASSED);
     }
 }
 
@@ -103,7 +102,7 @@ fn a_merge_that_is_shown_without_its_changes_is_refused() {
     repo.git("merge -q --no-ff --no-edit topic");
     review_patch(&repo, &output_of(&repo, "log -p HEAD~..")).refuses("this merge is shown without");
     let with_changes = output_of(&repo, "log -p --first-parent HEAD~..");
-    assert_eq!(review_patch(&repo, &with_changes).code, 0);
+    review_patch(&repo, &with_changes).exits_with(PASSED);
 }
 
 #[test]
@@ -116,7 +115,7 @@ fn a_submodule_that_is_shown_as_a_diff_is_read() {
     ));
     repo.commit(&[]);
     let patch = output_of(&repo, "show --submodule=diff");
-    assert_eq!(review_patch(&repo, &patch).places(1), ["lib/a.py:1"]);
+    assert_eq!(review_patch(&repo, &patch).places(PATTERN), ["lib/a.py:1"]);
 }
 
 #[test]
@@ -127,13 +126,14 @@ fn the_advice_for_an_unknown_binary_works() {
     let reviewer = repo_with(&[("tool", "The patch does not apply to this.\n")]);
     let review_of = |command| review_patch(&reviewer, &output_of(&author, command));
 
-    assert!(reason_for_skipping(&review_of("diff main"), "tool").contains("--binary"));
+    let without_bytes = review_of("diff main");
+    assert_contains(&without_bytes.reason_for_skipping("tool"), "--binary");
     for command in ["diff --binary main", "diff --text main"] {
-        assert_eq!(reason_for_skipping(&review_of(command), "tool"), "binary");
+        assert_eq!(review_of(command).reason_for_skipping("tool"), "binary");
     }
     let deletion = review_of("diff --no-renames HEAD main");
-    assert_eq!(deletion.code, 0);
-    assert!(reason_for_skipping(&deletion, "tool").starts_with("deleted"));
+    deletion.exits_with(PASSED);
+    assert_starts_with(&deletion.reason_for_skipping("tool"), "deleted");
 }
 
 #[test]
@@ -176,8 +176,8 @@ fn a_file_that_is_named_without_its_content_leaves_no_verdict() {
     for section in sections {
         for patch in [format!("{section}{CLEAN}"), format!("{CLEAN}{section}")] {
             let run = review_patch(&repo, &patch);
-            assert_eq!(run.statuses(), ["error", "error"], "{patch}");
-            assert!(reason_for_skipping(&run, "x").starts_with("the patch"));
+            assert_eq!(run.verdicts(), "Pattern: error, Judged: error", "{patch}");
+            assert_starts_with(&run.reason_for_skipping("x"), "the patch");
         }
     }
 }
@@ -186,8 +186,8 @@ fn a_file_that_is_named_without_its_content_leaves_no_verdict() {
 fn a_well_known_binary_is_left_out() {
     let patch = format!("diff -r ac37759b2924 a.png\nBinary file a.png has changed\n{CLEAN}");
     let run = review_patch(&repo_with(&[]), &patch);
-    assert_eq!(run.code, 0);
-    assert_eq!(reason_for_skipping(&run, "a.png"), "binary");
+    run.exits_with(PASSED);
+    assert_eq!(run.reason_for_skipping("a.png"), "binary");
 }
 
 #[test]
@@ -199,14 +199,17 @@ fn a_patch_cannot_make_its_own_files_binary() {
 
     let reviewer = repo_with(&[]);
     assert_eq!(
-        review_patch(&reviewer, &withheld).statuses(),
-        ["error", "error"]
+        review_patch(&reviewer, &withheld).verdicts(),
+        "Pattern: error, Judged: error"
     );
     assert_eq!(
-        review_patch(&reviewer, &with_bytes).places(1),
+        review_patch(&reviewer, &with_bytes).places(PATTERN),
         ["app.conf:1"]
     );
-    assert_eq!(review_patch(&author, &withheld).places(1), ["app.conf:1"]);
+    assert_eq!(
+        review_patch(&author, &withheld).places(PATTERN),
+        ["app.conf:1"]
+    );
 }
 
 #[test]
@@ -221,8 +224,8 @@ fn the_bytes_in_a_patch_count_for_more_than_a_name() {
 
     // It does not apply here, so only the patch can tell.
     let run = review_patch(&repo_with(&[(".gitattributes", "# Other\n")]), &patch);
-    assert_eq!(reason_for_skipping(&run, "table"), "binary");
-    assert!(reason_for_skipping(&run, "script.png").contains("`--text`"));
+    assert_eq!(run.reason_for_skipping("table"), "binary");
+    assert_contains(&run.reason_for_skipping("script.png"), "`--text`");
 }
 
 #[test]
@@ -238,21 +241,27 @@ fn subversions_properties_are_read() {
     );
     let repo = repo_with(&[]);
     let run = review_patch(&repo, &patch);
-    assert_eq!(run.code, 0, "{}", run.err);
+    run.exits_with(PASSED);
     assert_eq!(run.json()["coverage"]["reviewed"], json!(["m.py", "."]));
 
     let run = review_patch(&repo, &patch.replace("^/other", "^/BAD"));
-    assert_eq!(run.places(1), [".:2"]);
+    assert_eq!(run.places(PATTERN), [".:2"]);
 }
 
-#[test]
-fn messages_diffstats_and_signatures_are_passed_over() {
+/// Its change has one fault, in `a.py`, and a commit message that looks like parts of a patch.
+fn repo_with_a_misleading_message() -> TestRepo {
     let repo = repo_with(&[]);
     repo.write("logo.png", b"\x89PNG\0\0\0\0\x01\x02\xff\xfe");
     repo.commit(&[("a.py", "BAD\n")]);
     let message = "Tidy\n\n- A list\nOnly in tests: this.\n```\ndiff -u x y\n```\n a | 1 b\n";
     repo.git_args(&["commit", "-q", "--amend", "-m", message]);
     repo.git("tag -a v1 -m Release");
+    repo
+}
+
+#[test]
+fn gits_messages_diffstats_and_signatures_are_passed_over() {
+    let repo = repo_with_a_misleading_message();
     let commands = [
         "diff-tree -p HEAD",
         "show v1",
@@ -267,28 +276,39 @@ fn messages_diffstats_and_signatures_are_passed_over() {
         "show --oneline",
         "diff --raw --numstat --stat --patch main",
     ];
-    let mut patches = commands.map(|command| output_of(&repo, command)).to_vec();
+    for command in commands {
+        let patch = output_of(&repo, command);
+        assert_eq!(
+            review_patch(&repo, &patch).places(PATTERN),
+            ["a.py:1"],
+            "{patch}"
+        );
+    }
+}
+
+#[test]
+fn what_other_tools_and_people_put_around_a_patch_is_passed_over() {
+    let repo = repo_with_a_misleading_message();
     let diff = output_of(&repo, "diff main");
-    patches.push(format!("# HG changeset patch\n# User a\nTidy\n\n{diff}"));
-    patches.push(format!(
-        "Description: Tidy\n up\nLast-Update: 2026-01-01\n{diff}"
-    ));
-    patches.push(format!("Here it is:\n```diff\n{diff}```\nThanks.\n"));
-    let headers = [
-        "Fix the build.\n\nUpstream-Status: Pending\n\n",
-        "$OpenBSD$\n\nFix the build.\n",
-        "### Eclipse Workspace Patch 1.0\n#P shop\n",
-        "Index: a.py\nIDEA additional info:\n<+>UTF-8\n==========\n",
+    let plain_diff = "--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+BAD\n";
+    let patches = [
+        format!("# HG changeset patch\n# User a\nTidy\n\n{diff}"),
+        format!("Description: Tidy\n up\nLast-Update: 2026-01-01\n{diff}"),
+        format!("Here it is:\n```diff\n{diff}```\nThanks.\n"),
+        format!("Fix the build.\n\nUpstream-Status: Pending\n\n{diff}"),
+        format!("$OpenBSD$\n\nFix the build.\n{diff}"),
+        format!("### Eclipse Workspace Patch 1.0\n#P shop\n{diff}"),
+        format!("Index: a.py\nIDEA additional info:\n<+>UTF-8\n==========\n{diff}"),
+        format!("{diff}_______________\ndev mailing list\n"),
+        format!("Fix it\nIndex: a.py\n{SVN_RULE}\n{plain_diff}"),
+        format!("Fix it.\n\ndiff -ruN a/a.py b/a.py\n{plain_diff}\nThanks.\n"),
+        diff.replace('\n', "  \n"),
     ];
-    patches.extend(headers.map(|header| format!("{header}{diff}")));
-    patches.push(format!("{diff}_______________\ndev mailing list\n"));
-    let body = "--- /dev/null\n+++ b/a.py\n@@ -0,0 +1 @@\n+BAD\n";
-    patches.push(format!("Fix it\nIndex: a.py\n{SVN_RULE}\n{body}"));
-    patches.push(format!(
-        "Fix it.\n\ndiff -ruN a/a.py b/a.py\n{body}\nThanks.\n"
-    ));
-    patches.push(diff.replace('\n', "  \n"));
     for patch in patches {
-        assert_eq!(review_patch(&repo, &patch).places(1), ["a.py:1"], "{patch}");
+        assert_eq!(
+            review_patch(&repo, &patch).places(PATTERN),
+            ["a.py:1"],
+            "{patch}"
+        );
     }
 }

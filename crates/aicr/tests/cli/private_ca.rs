@@ -95,10 +95,7 @@ fn one_file_is_trusted_by_the_api_git_and_the_model() {
     run(command.env("SSL_CERT_FILE", "missing.pem")).refuses("SSL_CERT_FILE names `missing.pem`");
 
     let output = succeeds(command.env("SSL_CERT_FILE", &authority.file));
-    assert!(
-        output.contains("would set check aicr_Judged_2 to failure"),
-        "{output}"
-    );
+    assert_contains(&output, "would set check aicr_Judged_2 to failure");
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn review_with(model: &FakeModel, provider: &str, variables: &[(&str, &str)]) ->
 #[track_caller]
 fn assert_finds_the_fault(model: &FakeModel, provider: &str) {
     let run = review_with(model, provider, &[]);
-    assert_eq!(run.places(2), ["a.py:2"], "{provider}: {}", run.out);
+    assert_eq!(run.places(JUDGED), ["a.py:2"], "{provider}: {run}");
 }
 
 fn flagging(request: &Request) -> Answer {
@@ -70,7 +70,7 @@ fn each_wire_format_streams_a_review_with_a_look_up_and_reasoning() {
         assert_eq!(request.wire, wire);
         assert!(request.is_streamed, "{provider}");
         assert!(request.effort.is_some(), "{provider}");
-        assert!(request.tool_results()[0].contains("looked up"));
+        assert_contains(request.tool_results()[0], "looked up");
     }
 }
 
@@ -119,8 +119,9 @@ fn the_effort_comes_from_its_variable() {
 fn a_review_of_one_call_writes_nothing_to_the_cache() {
     for provider in PROVIDERS {
         let model = FakeModel::flagging("NOTHING");
-        assert_eq!(review_with(&model, provider, &[]).code, 0);
-        assert_eq!(model.take()[0].request.cache_marks, [0; 0], "{provider}");
+        review_with(&model, provider, &[]).exits_with(PASSED);
+        let cache_marks = model.take().remove(0).request.cache_marks;
+        assert!(cache_marks.is_empty(), "{provider}: {cache_marks:?}");
     }
 }
 
@@ -139,7 +140,8 @@ fn a_first_prompt_is_cached_once_the_model_is_known_to_look_things_up() {
             report["usage"]["cache_read_tokens"].as_u64().unwrap()
         };
         assert_eq!(tokens_read_from_cache("first\n"), 0, "{provider}");
-        assert!(tokens_read_from_cache("second\n") > 1_000, "{provider}");
+        let tokens = tokens_read_from_cache("second\n");
+        assert!(tokens > 1_000, "{provider}: {tokens} tokens");
     }
 }
 
@@ -149,7 +151,11 @@ fn a_pass_in_a_broken_stream_is_not_believed() {
         for broken in [Answer::Unclosed, Answer::Overloaded] {
             let model = FakeModel::start(move |request| broken(answer_text(request, None)));
             let run = review_with(&model, provider, &[("AICR_RETRY_SECONDS", "0")]);
-            assert_eq!(run.statuses(), ["success", "error"], "{provider}");
+            assert_eq!(
+                run.verdicts(),
+                "Pattern: success, Judged: error",
+                "{provider}"
+            );
         }
     }
 }
@@ -159,7 +165,7 @@ fn a_call_that_outlasts_the_retry_window_is_retried() {
     let model = at_first(|_| Answer::Hang);
     let variables = [("AICR_TIMEOUT_SECONDS", "2"), ("AICR_RETRY_SECONDS", "1")];
     assert_eq!(
-        review_with(&model, "anthropic", &variables).places(2),
+        review_with(&model, "anthropic", &variables).places(JUDGED),
         ["a.py:2"]
     );
 }
@@ -172,8 +178,8 @@ fn an_error_inside_a_200_is_treated_as_that_error() {
 
     let model = FakeModel::start(move |_| inside(402, "Out of credits"));
     let run = review_with(&model, COMPATIBLE, &[]);
-    assert_eq!(run.statuses(), ["success", "error"]);
-    assert!(run.out.contains("Out of credits"), "{}", run.out);
+    assert_eq!(run.verdicts(), "Pattern: success, Judged: error");
+    assert_contains(&run.out, "Out of credits");
 }
 
 #[test]
@@ -193,7 +199,8 @@ fn tool_arguments_may_be_an_object_or_broken() {
     let calls = [call(json!({"path": "b.py"})), call(json!("{\"path\": "))];
     let model = at_first(move |_| completion(json!({"tool_calls": calls})));
     assert_finds_the_fault(&model, COMPATIBLE);
-    assert!(model.take()[1].request.tool_results()[0].contains("looked up"));
+    let request = model.take().remove(1).request;
+    assert_contains(request.tool_results()[0], "looked up");
 }
 
 #[test]
@@ -219,8 +226,8 @@ fn a_server_may_say_that_it_has_no_tools_with_any_status() {
             }
         });
         let run = review_with(&model, COMPATIBLE, &[]);
-        assert_eq!(run.places(2), ["a.py:2"]);
-        assert!(run.out.contains("takes no tools"), "{}", run.out);
+        assert_eq!(run.places(JUDGED), ["a.py:2"]);
+        assert_contains(&run.out, "takes no tools");
     }
 }
 
@@ -232,8 +239,9 @@ fn a_server_may_refuse_max_tokens() {
         COMPATIBLE,
         &[("AICR_MODEL", "openai-compatible/gpt-5.4")],
     );
-    assert_eq!(run.places(2), ["a.py:2"]);
-    assert!(model.take()[0].request.body["max_completion_tokens"].is_u64());
+    assert_eq!(run.places(JUDGED), ["a.py:2"]);
+    let body = model.take().remove(0).request.body;
+    assert!(body["max_completion_tokens"].is_u64(), "{body}");
 }
 
 #[test]
@@ -284,7 +292,11 @@ fn a_pass_in_a_reply_that_did_not_finish_is_not_believed() {
             Answer::raw_json(200, json!({"choices": [choice]}))
         });
         let run = review_with(&model, COMPATIBLE, &[("AICR_RETRY_SECONDS", "0")]);
-        assert_eq!(run.statuses(), ["success", "error"], "{reason}");
+        assert_eq!(
+            run.verdicts(),
+            "Pattern: success, Judged: error",
+            "{reason}"
+        );
     }
 }
 
@@ -298,10 +310,6 @@ fn a_key_in_the_base_url_is_not_repeated_from_the_servers_error() {
     let base_url = format!("http://me:Rt4Vw8Yb@{address}/v1?key=Zx9Qm2Lp");
     let run = review_with(&model, COMPATIBLE, &[("AICR_BASE_URL", &base_url)]);
 
-    assert_eq!(run.code, 3);
-    assert!(
-        run.out.contains("refused ?key=[…] with Basic […]"),
-        "{}",
-        run.out
-    );
+    run.exits_with(NO_VERDICT);
+    assert_contains(&run.out, "refused ?key=[…] with Basic […]");
 }

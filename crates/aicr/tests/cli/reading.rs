@@ -4,97 +4,78 @@ use aicr_testkit::TestRepo;
 use aicr_testkit::model::FakeModel;
 use serde_json::json;
 
+use crate::reviewing::{
+    assert_finds, questions, repo_with, review, review_and_questions, save_patch,
+};
 use crate::support::*;
 
-pub fn repo_with(files: &[(&str, &str)]) -> TestRepo {
-    TestRepo::with_base(&[files, &[("aicr.toml", SETTINGS)]].concat())
-}
-
-/// The report, and everything that the model was asked.
-pub fn review(repo: &TestRepo, args: &str) -> (Run, String) {
-    let model = FakeModel::flagging("BAD");
-    let run = run(aicr(
-        repo,
-        format!("review --format json --no-cache {args}").trim(),
-    )
-    .envs(model.variables()));
-    (
-        run,
-        model
-            .take()
-            .iter()
-            .map(|exchange| exchange.request.question())
-            .collect(),
-    )
-}
-
-#[track_caller]
-pub fn expect(repo: &TestRepo, args: &str, places: &[&str]) {
-    let run = review(repo, args).0;
-    assert_eq!([run.places(1), run.places(2)], [places, places]);
-}
-
-#[test]
-fn the_work_tree_the_index_commits_and_patches_are_each_their_own_change() {
+/// A branch with a fault in a commit, in the index, in an untracked file and in an ignored one.
+fn repo_with_a_fault_at_each_stage() -> TestRepo {
     let repo = repo_with(&[(".gitignore", "ignored\n")]);
-    let head = repo.commit(&[("committed", "BAD\n")]);
+    repo.commit(&[("committed", "BAD\n")]);
     repo.write("staged", "BAD\n");
     repo.git("add staged");
     repo.write("untracked", "BAD\n");
     repo.write("ignored", "BAD\n");
-    let before = (repo.git("status --porcelain"), repo.git("count-objects"));
-    expect(&repo, "", &["committed:1", "staged:1", "untracked:1"]);
-    expect(
+    repo
+}
+
+#[test]
+fn the_work_tree_the_index_and_commits_are_each_their_own_change() {
+    let repo = repo_with_a_fault_at_each_stage();
+    let head = repo.git("rev-parse HEAD");
+    let status = repo.git("status --porcelain");
+    let objects = repo.git("count-objects");
+
+    assert_finds(&repo, "", &["committed:1", "staged:1", "untracked:1"]);
+    assert_finds(
         &repo,
         "--base HEAD --work-tree",
         &["staged:1", "untracked:1"],
     );
-    expect(&repo, "--staged", &["staged:1"]);
-    expect(&repo, "--base main", &["committed:1"]);
-    assert_eq!(
-        (repo.git("status --porcelain"), repo.git("count-objects")),
-        before
-    );
-    assert_eq!(review(&repo, "--head topic").0.json()["commit_sha"], head);
+    assert_finds(&repo, "--staged", &["staged:1"]);
+    assert_finds(&repo, "--base main", &["committed:1"]);
+    assert_eq!(review(&repo, "--head topic").json()["commit_sha"], head);
 
-    std::fs::write(
-        repo.home().join("p"),
-        repo.git("diff --cached").replace('\n', "\r\n"),
-    )
-    .unwrap();
-    expect(&repo, "--patch ../home/p", &["staged:1"]);
-    let piped = run(aicr(&repo, "review --patch - --format json")
-        .stdin(std::fs::File::open(repo.home().join("p")).unwrap()));
-    assert_eq!(piped.places(1), ["staged:1"]);
+    let mut command = aicr(&repo, "review --staged --format json");
+    let by_a_detour = run(command.current_dir(repo.path().join(".git/..")));
+    assert_eq!(by_a_detour.places(PATTERN), ["staged:1"]);
+
+    assert_eq!(repo.git("status --porcelain"), status);
+    assert_eq!(repo.git("count-objects"), objects);
+}
+
+#[test]
+fn a_patch_is_its_own_change_from_a_file_or_a_pipe() {
+    let repo = repo_with_a_fault_at_each_stage();
+    let patch = repo.git("diff --cached").replace('\n', "\r\n");
+    assert_finds(&repo, save_patch(&repo, patch), &["staged:1"]);
+
+    let patch = std::fs::File::open(repo.home().join("change.patch")).unwrap();
+    let piped = run(aicr(&repo, "review --patch - --format json").stdin(patch));
+    assert_eq!(piped.places(PATTERN), ["staged:1"]);
+
     run(&mut aicr(&repo, "review --patch -")).refuses("is empty");
-    assert_eq!(
-        run(aicr(&repo, "review --staged --format json").current_dir(repo.path().join(".git/..")))
-            .places(1),
-        ["staged:1"]
-    );
 }
 
 #[test]
 fn a_repository_with_no_commit_can_be_reviewed() {
     let repo = TestRepo::default();
-    repo.write(
-        "aicr.toml",
-        SETTINGS
-            .replace("\"BAD\"", "\"^BAD\"")
-            .replace("No BAD", "No"),
-    );
+    // The settings are part of the change, so they must not match their own pattern.
+    let settings = SETTINGS
+        .replace("\"BAD\"", "\"^BAD\"")
+        .replace("No BAD", "No");
+    repo.write("aicr.toml", settings);
     repo.write("sub/a", "BAD\n");
-    assert_eq!(
-        run(aicr(&repo, "review --format json").current_dir(repo.path().join("sub"))).places(1),
-        ["sub/a:1"]
-    );
+    let run = run(aicr(&repo, "review --format json").current_dir(repo.path().join("sub")));
+    assert_eq!(run.places(PATTERN), ["sub/a:1"]);
 }
 
 #[test]
 fn odd_names_are_reviewed_under_their_true_names() {
     let text = "one\ntwo\nthree\nfour\n";
     let repo = repo_with(&[("plain", text)]);
-    repo.git_args(&["mv", "plain", "z b/\t日本".replace('/', " ").as_str()]);
+    repo.git_args(&["mv", "plain", "z b \t日本"]);
     let names = [
         " lead",
         "a b/c d",
@@ -105,7 +86,7 @@ fn odd_names_are_reviewed_under_their_true_names() {
     ];
     repo.commit(&names.map(|name| (name, "BAD\n")));
     repo.commit(&[("z b \t日本", &format!("{text}BAD\n"))]);
-    expect(
+    assert_finds(
         &repo,
         "--base main",
         &[
@@ -126,15 +107,11 @@ fn odd_bytes_keep_line_numbers_right() {
     repo.write("ff", b"\xff\nBAD");
     repo.write("nul", "#!/bin/sh\n\0\nBAD\n");
     repo.write("padded.py", format!("# {}\nBAD\n", "\0".repeat(9_000)));
-    repo.write(
-        "utf16.txt",
-        "\u{FEFF}a\r\nBAD\r\n"
-            .encode_utf16()
-            .flat_map(u16::to_le_bytes)
-            .collect::<Vec<_>>(),
-    );
+    let units = "\u{FEFF}a\r\nBAD\r\n".encode_utf16();
+    let utf_16: Vec<u8> = units.flat_map(u16::to_le_bytes).collect();
+    repo.write("utf16.txt", utf_16);
     repo.commit(&[("crlf", "a\r\nb\rc\r\nBAD")]);
-    expect(
+    assert_finds(
         &repo,
         "--base main",
         &["crlf:3", "ff:2", "nul:3", "padded.py:2", "utf16.txt:2"],
@@ -161,7 +138,7 @@ fn the_model_is_told_what_each_kind_of_change_is() {
         "update-index --add --cacheinfo 160000,{},module",
         "1".repeat(40)
     ));
-    let (run, asked) = review(&repo, "--staged");
+    let (run, asked) = review_and_questions(&repo, "--staged");
     let headings: Vec<_> = asked
         .lines()
         .filter_map(|line| line.strip_prefix("## "))
@@ -175,7 +152,8 @@ fn the_model_is_told_what_each_kind_of_change_is() {
         r#""new" (renamed from "old")"#,
         r#""script" (modified, from plain file to executable)"#,
     ];
-    assert_eq!((run.code, headings), (0, expected.to_vec()));
+    run.exits_with(PASSED);
+    assert_eq!(headings, expected);
     assert_eq!(
         run.json()["coverage"]["skipped"],
         json!([{"path": "logo.png", "reason": "binary"}])
@@ -192,63 +170,61 @@ fn a_file_that_moves_into_a_criterions_paths_is_read_whole() {
     ]);
     repo.git("mv src/a src/c");
     repo.git("mv lab/b src/b");
-    expect(&repo, "", &["src/b:2"]);
-    assert!(run(&mut aicr(&repo, "review")).out.contains("src/b:2:1"));
+    assert_finds(&repo, "", &["src/b:2"]);
+    assert_contains(&run(&mut aicr(&repo, "review")).out, "src/b:2:1");
 }
 
-#[test]
-fn the_base_decides_what_is_left_out() {
+/// Files that a reviewer might take for beside the point.
+const SIDE_FILES: [&str; 7] = [
+    "Cargo.lock",
+    "app.min.js",
+    "gen/a",
+    "hidden",
+    "opaque",
+    "tests/t",
+    "vendor/v",
+];
+
+/// A fault in each of [`SIDE_FILES`], in a change that tries to hide `hidden`.
+fn repo_with_files_to_leave_out() -> TestRepo {
     let repo = repo_with(&[(
         ".gitattributes",
         "gen/** linguist-generated\nopaque -diff\n",
     )]);
-    let names = [
-        "Cargo.lock",
-        "app.min.js",
-        "gen/a",
-        "hidden",
-        "opaque",
-        "tests/t",
-        "vendor/v",
-    ];
-    repo.commit(&names.map(|name| (name, "BAD\n")));
+    repo.commit(&SIDE_FILES.map(|name| (name, "BAD\n")));
     repo.commit(&[(".gitattributes", "hidden -diff linguist-generated\n")]);
-    let run = review(&repo, "--base main").0;
-    assert_eq!(run.places(1), names.map(|name| format!("{name}:1")));
-    assert_eq!(run.places(2), ["hidden:1", "tests/t:1", "vendor/v:1"]);
-    let reasons: Vec<_> = run.json()["coverage"]["skipped"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|file| file["reason"].clone())
-        .collect();
-    assert_eq!(
-        reasons,
-        [
-            "lock file",
-            "minified",
-            "marked `linguist-generated` in the base",
-            "marked `-diff` in the base"
-        ]
-    );
-    assert!(
-        run.json()["notices"][0]
-            .as_str()
-            .unwrap()
-            .contains("edits `.gitattributes`")
-    );
+    repo
+}
 
-    std::fs::write(
-        repo.home().join("s.toml"),
-        SETTINGS.replace("enabled", "paths = ['*.lock', '*.tsx'], enabled"),
-    )
-    .unwrap();
-    let run = review(&repo, "--base main --settings ../home/s.toml").0;
-    assert_eq!(run.places(2), ["Cargo.lock:1"]);
-    assert!(
-        run.out
-            .contains("No file in the repository matches `*.tsx`")
-    );
+#[test]
+fn the_base_decides_what_is_left_out() {
+    let run = review(&repo_with_files_to_leave_out(), "--base main");
+
+    let every_file = SIDE_FILES.map(|name| format!("{name}:1"));
+    assert_eq!(run.places(PATTERN), every_file);
+    assert_eq!(run.places(JUDGED), ["hidden:1", "tests/t:1", "vendor/v:1"]);
+    let report = run.json();
+    let skipped = json!([
+        {"path": "Cargo.lock", "reason": "lock file"},
+        {"path": "app.min.js", "reason": "minified"},
+        {"path": "gen/a", "reason": "marked `linguist-generated` in the base"},
+        {"path": "opaque", "reason": "marked `-diff` in the base"},
+    ]);
+    assert_eq!(report["coverage"]["skipped"], skipped);
+    let notice = report["notices"][0].as_str().unwrap();
+    assert_contains(notice, "edits `.gitattributes`");
+}
+
+#[test]
+fn a_criterions_paths_can_ask_for_a_file_that_is_usually_left_out() {
+    let repo = repo_with_files_to_leave_out();
+    let settings = SETTINGS.replace("enabled", "paths = ['*.lock', '*.tsx'], enabled");
+    repo.write("../home/s.toml", settings);
+
+    let run = review(&repo, "--base main --settings ../home/s.toml");
+
+    assert_eq!(run.places(JUDGED), ["Cargo.lock:1"]);
+    assert_contains(&run.out, "No file in the repository matches `*.tsx`");
 }
 
 #[test]
@@ -262,12 +238,25 @@ fn the_users_git_configuration_has_no_effect() {
         ("é", "BAD\n"),
         ("nul.sh", "\0BAD\n"),
     ]);
-    let (_, expected) = review(&repo, "");
-    let settings = "diff.noprefix=true diff.mnemonicPrefix=true diff.external=false diff.conv.textconv=false color.ui=always \
-                    diff.suppressBlankEmpty=true core.quotePath=false diff.context=0 diff.renames=false diff.relative=true \
-                    diff.algorithm=patience diff.orderFile=missing core.bigFileThreshold=1 diff.ignoreSubmodules=all";
-    for setting in settings.split_whitespace() {
-        repo.git(&format!("config --global {}", setting.replace('=', " ")));
+    let (_, asked_without_configuration) = review_and_questions(&repo, "");
+    let settings = [
+        "diff.noprefix true",
+        "diff.mnemonicPrefix true",
+        "diff.external false",
+        "diff.conv.textconv false",
+        "color.ui always",
+        "diff.suppressBlankEmpty true",
+        "core.quotePath false",
+        "diff.context 0",
+        "diff.renames false",
+        "diff.relative true",
+        "diff.algorithm patience",
+        "diff.orderFile missing",
+        "core.bigFileThreshold 1",
+        "diff.ignoreSubmodules all",
+    ];
+    for setting in settings {
+        repo.git(&format!("config --global {setting}"));
     }
     let model = FakeModel::flagging("BAD");
     let variables = [
@@ -275,40 +264,41 @@ fn the_users_git_configuration_has_no_effect() {
         ("GIT_EXTERNAL_DIFF", "false"),
         ("LANG", "de_DE.UTF-8"),
     ];
-    assert_eq!(
-        run(aicr(&repo, "review")
-            .envs(model.variables())
-            .envs(variables))
-        .code,
-        1
-    );
-    assert_eq!(
-        model
-            .take()
-            .iter()
-            .map(|exchange| exchange.request.question())
-            .collect::<String>(),
-        expected
-    );
+    let mut command = aicr(&repo, "review");
+    run(command.envs(model.variables()).envs(variables)).exits_with(FAILED);
+    assert_eq!(questions(&model), asked_without_configuration);
 }
 
 #[test]
 fn only_the_branchs_own_changes_are_reviewed() {
+    assert_finds(&repo_whose_base_moved_on(), "--base main", &["own:1"]);
+}
+
+/// The branch has merged one later commit of its base, and lacks another. All three have a fault.
+fn repo_whose_base_moved_on() -> TestRepo {
     let repo = repo_with(&[]);
-    repo.commit(&[("own", "BAD\n")]);
-    for (name, merges) in [("merged", true), ("later", false)] {
+    let commit_on_main = |name| {
         repo.git("checkout -q main");
         repo.commit(&[(name, "BAD\n")]);
         repo.git("checkout -q topic");
-        merges.then(|| repo.git("merge -q --no-edit main"));
-    }
-    expect(&repo, "--base main", &["own:1"]);
+    };
+    repo.commit(&[("own", "BAD\n")]);
+    commit_on_main("merged");
+    repo.git("merge -q --no-edit main");
+    commit_on_main("later");
+    repo
+}
 
+#[test]
+fn a_base_that_cannot_be_found_is_refused() {
+    let repo = repo_whose_base_moved_on();
     let url = format!("file://{}", repo.path().display());
     repo.git(&format!(
         "clone -q --depth 1 --no-single-branch {url} ../shallow"
     ));
-    run(aicr(&repo, "review --base origin/main").current_dir(repo.path().join("../shallow")))
+    let shallow = repo.path().join("../shallow");
+
+    run(aicr(&repo, "review --base origin/main").current_dir(shallow))
         .refuses("git fetch --unshallow");
     run(&mut aicr(&repo, "review --base nope")).refuses("`nope` is not a commit");
     run(&mut aicr(&repo, "review --base=--output=x")).refuses("is not a commit");
@@ -318,16 +308,13 @@ fn only_the_branchs_own_changes_are_reviewed() {
 #[test]
 fn a_change_beyond_a_forges_diff_limit_is_read_to_its_end() {
     let repo = repo_with(&[]);
-    (0..310).for_each(|n| repo.write(&format!("f{n:03}"), "line\n".repeat(70)));
+    for number in 0..310 {
+        repo.write(&format!("f{number:03}"), "line\n".repeat(70));
+    }
     repo.commit(&[("z", "BAD\n")]);
-    let run = review(&repo, "--base main").0;
-    assert_eq!(
-        (
-            run.places(2),
-            run.json()["coverage"]["reviewed"].as_array().unwrap().len()
-        ),
-        (vec!["z:1".into()], 311)
-    );
+    let run = review(&repo, "--base main");
+    assert_eq!(run.places(JUDGED), ["z:1"]);
+    assert_eq!(run.list("/coverage/reviewed").len(), 311);
 }
 
 #[test]
@@ -342,19 +329,9 @@ fn a_pattern_sees_past_a_byte_order_mark_and_across_a_lone_cr() {
         repo.write(name, text);
     }
     assert_eq!(
-        run(&mut aicr(&repo, "review --format json")).places(1),
+        run(&mut aicr(&repo, "review --format json")).places(PATTERN),
         ["across:1", "after:1", "mark:1"]
     );
-}
-
-/// Why the report lists `path` as not read.
-#[track_caller]
-pub fn reason_for_skipping(run: &Run, path: &str) -> String {
-    let report = run.json();
-    let skipped = report["coverage"]["skipped"].as_array().unwrap();
-    let file = skipped.iter().find(|file| file["path"] == path);
-    let file = file.unwrap_or_else(|| panic!("{path} is not skipped: {}", report["coverage"]));
-    file["reason"].as_str().unwrap().to_owned()
 }
 
 fn lfs_pointer(digit: &str) -> String {
@@ -369,10 +346,10 @@ fn an_lfs_pointer_to_a_binary_is_left_out() {
         ("edited.psd", &lfs_pointer("2")),
         ("new.png", &lfs_pointer("3")),
     ]);
-    let (run, _) = review(&repo, "--base main");
-    assert_eq!(run.code, 0);
+    let run = review(&repo, "--base main");
+    run.exits_with(PASSED);
     assert_eq!(run.json()["coverage"]["reviewed"], json!([]));
-    assert_eq!(reason_for_skipping(&run, "new.png"), "binary");
+    assert_eq!(run.reason_for_skipping("new.png"), "binary");
 }
 
 #[test]
@@ -387,14 +364,13 @@ fn an_lfs_pointer_to_text_leaves_no_verdict() {
         ("edited.sql", &lfs_pointer("3")),
         ("new.py", &lfs_pointer("4")),
     ]);
-    let patch = repo.git("diff --unified=0 main") + "\n";
-    std::fs::write(repo.home().join("p"), patch).unwrap();
+    let patch = save_patch(&repo, repo.git("diff --unified=0 main") + "\n");
 
-    for change in ["--base main", "--patch ../home/p"] {
-        let (run, _) = review(&repo, change);
-        assert_eq!(run.statuses(), ["error", "error"]);
+    for change in ["--base main", patch] {
+        let run = review(&repo, change);
+        assert_eq!(run.verdicts(), "Pattern: error, Judged: error");
         for path in ["edited.sql", "moved.csv", "new.py"] {
-            assert!(reason_for_skipping(&run, path).contains("Git LFS pointer"));
+            assert_contains(&run.reason_for_skipping(path), "Git LFS pointer");
         }
     }
 }
@@ -403,30 +379,30 @@ fn an_lfs_pointer_to_text_leaves_no_verdict() {
 fn a_moved_lfs_pointer_is_known_without_an_attribute() {
     let repo = repo_with(&[("old.csv", &lfs_pointer("1"))]);
     repo.git("mv old.csv new.csv");
-    let (run, _) = review(&repo, "");
-    assert!(reason_for_skipping(&run, "new.csv").contains("Git LFS pointer"));
+    let run = review(&repo, "");
+    assert_contains(&run.reason_for_skipping("new.csv"), "Git LFS pointer");
 }
 
 #[test]
 fn a_deleted_lfs_pointer_is_told_of_and_passes() {
     let repo = repo_with(&[("old.csv", &lfs_pointer("1"))]);
     repo.git("rm -q old.csv");
-    let (run, asked) = review(&repo, "");
-    assert_eq!(run.statuses(), ["success", "success"]);
-    assert!(asked.contains(r#""old.csv" (deleted)"#), "{asked}");
-    assert!(reason_for_skipping(&run, "old.csv").starts_with("deleted"));
+    let (run, asked) = review_and_questions(&repo, "");
+    assert_eq!(run.verdicts(), "Pattern: success, Judged: success");
+    assert_contains(&asked, r#""old.csv" (deleted)"#);
+    assert_starts_with(&run.reason_for_skipping("old.csv"), "deleted");
 }
 
 #[test]
 fn code_cannot_hide_behind_an_lfs_pointer() {
     let repo = repo_with(&[]);
     repo.commit(&[("after.png", &(lfs_pointer("1") + "BAD\n"))]);
-    expect(&repo, "--base main", &["after.png:4"]);
+    assert_finds(&repo, "--base main", &["after.png:4"]);
 
     let padding = "\n".repeat(1_024);
     repo.commit(&[("after.png", &(lfs_pointer("1") + &padding + "BAD\n"))]);
     assert_eq!(
-        review(&repo, "--base main").0.statuses(),
-        ["error", "error"]
+        review(&repo, "--base main").verdicts(),
+        "Pattern: error, Judged: error"
     );
 }

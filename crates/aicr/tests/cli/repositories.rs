@@ -9,7 +9,7 @@ use aicr_testkit::TestRepo;
 use aicr_testkit::model::{Answer, FakeModel, scripted};
 use serde_json::json;
 
-use crate::reading::{expect, repo_with, review};
+use crate::reviewing::{assert_finds, repo_with, review, review_by, save_patch};
 use crate::support::*;
 
 /// Every file under `folder`, with its bytes.
@@ -101,9 +101,11 @@ fn review_with_look_ups(repo: &TestRepo, args: &str) -> (Run, String) {
             ("history".to_owned(), json!({"path": "lib/7.py"})),
         ])
     });
-    let command = format!("review --format json --no-cache {args}");
-    let run = run(aicr(repo, command.trim()).envs(model.variables()));
-    let last = model.take().pop().unwrap_or_else(|| panic!("{}", run.err));
+    let run = review_by(&model, repo, args);
+    let last = model
+        .take()
+        .pop()
+        .unwrap_or_else(|| panic!("the model was not asked; {run}"));
     (run, last.request.tool_results().concat())
 }
 
@@ -132,8 +134,8 @@ fn a_search_in_a_partial_clone_keeps_old_staged_work() {
 
     for change in ["--base origin/main", "--staged", "--work-tree"] {
         let (run, found) = assert_untouched_by(repo, || review_with_look_ups(repo, change));
-        assert_eq!(run.code, 0, "{}", run.out);
-        assert!(found.contains("lib/79.py:1"), "{found}");
+        run.exits_with(PASSED);
+        assert_contains(&found, "lib/79.py:1");
     }
     repo.git("commit -q -m Staged");
 }
@@ -154,14 +156,12 @@ fn a_partial_clone_fetches_in_batches() {
         let (run, found) = assert_untouched_by(&clone.repo, || {
             review_with_look_ups(&clone.repo, "--base HEAD --head origin/main --no-reviewers")
         });
-        assert_eq!(
-            run.json()["coverage"]["reviewed"].as_array().unwrap().len(),
-            40
-        );
-        assert!(found.contains("lib/79.py:1"), "{found}");
-        assert!(found.contains(" Change"), "{found}");
+        assert_eq!(run.list("/coverage/reviewed").len(), 40);
+        assert_contains(&found, "lib/79.py:1");
+        assert_contains(&found, " Change");
         // Trees, the diff, attributes, the search and the history.
-        assert!(clone.requests() - before <= 5, "{filter}");
+        let requests = clone.requests() - before;
+        assert!(requests <= 5, "{filter}: {requests} requests");
     }
 }
 
@@ -174,7 +174,7 @@ fn blame_in_a_partial_clone_follows_a_rename_with_one_fetch() {
     clone.repo.git("add app/main.py");
 
     let before = clone.requests();
-    let (run, _) = assert_untouched_by(&clone.repo, || review(&clone.repo, "--staged"));
+    let run = assert_untouched_by(&clone.repo, || review(&clone.repo, "--staged"));
     assert_eq!(run.json()["suggested_reviewers"][0]["name"], "Elder");
     assert_eq!(clone.requests() - before, 1);
 }
@@ -185,10 +185,10 @@ fn a_change_inside_the_cone_needs_no_remote() {
     let repo = &clone.repo;
     repo.write("app/new.py", "BAD\n");
     repo.git("add app/new.py");
-    fs::write(repo.home().join("p"), repo.git("diff --cached") + "\n").unwrap();
+    let patch = save_patch(repo, repo.git("diff --cached") + "\n");
     repo.git("remote set-url origin ../gone");
-    for change in ["", "--staged", "--patch ../home/p"] {
-        expect(repo, change, &["app/new.py:1"]);
+    for change in ["", "--staged", patch] {
+        assert_finds(repo, change, &["app/new.py:1"]);
     }
 }
 
@@ -198,13 +198,10 @@ fn files_outside_the_sparse_cone_are_reviewed() {
     clone.repo.write("lib/new.py", "BAD\n");
     clone.repo.write("elsewhere/new.py", "BAD\n");
     assert_untouched_by(&clone.repo, || {
-        expect(&clone.repo, "", &["elsewhere/new.py:1", "lib/new.py:1"]);
+        assert_finds(&clone.repo, "", &["elsewhere/new.py:1", "lib/new.py:1"]);
     });
-    let (run, _) = review(&clone.repo, "");
-    assert_eq!(
-        run.json()["coverage"]["reviewed"].as_array().unwrap().len(),
-        2
-    );
+    let run = review(&clone.repo, "");
+    assert_eq!(run.list("/coverage/reviewed").len(), 2);
 }
 
 #[test]
@@ -213,9 +210,9 @@ fn an_untracked_repository_is_pointed_out_and_the_rest_is_reviewed() {
     repo.git("init -q tools/scratch");
     repo.write("tools/scratch/inner.py", "BAD\n");
     repo.write("tools/outer.py", "BAD\n");
-    expect(&repo, "", &["tools/outer.py:1"]);
+    assert_finds(&repo, "", &["tools/outer.py:1"]);
     assert_eq!(
-        review(&repo, "").0.json()["notices"],
+        review(&repo, "").json()["notices"],
         json!(["`tools/scratch` is a git repository of its own, so its files were not reviewed."])
     );
 }
@@ -227,7 +224,7 @@ fn no_monitor_runs_and_lfs_stores_nothing() {
     repo.git_args(&["config", "filter.lfs.clean", store]);
     repo.git_args(&["config", "core.fsmonitor", "touch .git/monitored; false"]);
     repo.write("a.big", "BAD\n");
-    assert_untouched_by(&repo, || expect(&repo, "", &["a.big:1"]));
+    assert_untouched_by(&repo, || assert_finds(&repo, "", &["a.big:1"]));
 }
 
 #[test]
@@ -240,5 +237,5 @@ fn a_submodules_index_is_not_refreshed() {
     ));
     repo.commit(&[("b.py", "BAD\n")]);
     age_by_three_weeks(&repo.path().join("lib/a.py"));
-    assert_untouched_by(&repo, || expect(&repo, "", &["b.py:1"]));
+    assert_untouched_by(&repo, || assert_finds(&repo, "", &["b.py:1"]));
 }

@@ -15,6 +15,7 @@ fn a_change_cannot_loosen_its_own_review() {
         ("rules/b.toml", &loosened),
         ("x", "BAD\n"),
     ]);
+    let finds_the_fault = |run: &Run| run.places(PATTERN).contains(&"x:1".to_owned());
     for args in [
         "",
         " --base main",
@@ -23,17 +24,11 @@ fn a_change_cannot_loosen_its_own_review() {
         " --settings rules/a.toml",
     ] {
         let run = run(&mut aicr(&repo, &format!("review --format json{args}")));
-        assert!(
-            run.places(1).contains(&"x:1".to_owned()) && run.out.contains("reviewed by the base's"),
-            "{args}: {}",
-            run.out
-        );
+        assert!(finds_the_fault(&run), "{args}: {run}");
+        assert_contains(&run.out, "reviewed by the base's");
     }
-    assert!(
-        !run(&mut aicr(&repo, "review --format json --edited-settings"))
-            .places(1)
-            .contains(&"x:1".to_owned())
-    );
+    let edited = run(&mut aicr(&repo, "review --format json --edited-settings"));
+    assert!(!finds_the_fault(&edited), "{edited}");
 }
 
 #[test]
@@ -41,12 +36,11 @@ fn a_first_settings_file_applies_to_the_work_tree_and_not_to_its_own_commit() {
     let repo = TestRepo::with_base(&[]);
     repo.commit(&[("aicr.toml", SETTINGS)]);
     let checks = |args| run(&mut aicr(&repo, args)).statuses().len();
+    assert_eq!(checks("review --format json"), 2, "those of the file");
     assert_eq!(
-        (
-            checks("review --format json"),
-            checks("review --format json --base main")
-        ),
-        (2, 4)
+        checks("review --format json --base main"),
+        4,
+        "the starter criteria"
     );
 }
 
@@ -84,11 +78,8 @@ fn bad_settings_are_refused_with_file_and_place() {
     ];
     for (name, text, cause) in cases {
         repo.write(name, text);
-        run(&mut aicr(
-            &repo,
-            &format!("review --base main --settings {name}"),
-        ))
-        .refuses(cause);
+        let args = format!("review --base main --settings {name}");
+        run(&mut aicr(&repo, &args)).refuses(cause);
     }
     run(&mut aicr(&repo, "review --settings missing.toml")).refuses("could not read missing.toml");
 }
@@ -103,7 +94,8 @@ fn the_scope_is_inferred() {
             "acme/api",
         ),
         (
-            "{repo_path = 'acme/api'}, {repo_path = 'acme/shop/web'}, {repo_path = 'acme/shop/app'}",
+            "{repo_path = 'acme/api'}, {repo_path = 'acme/shop/web'}, \
+             {repo_path = 'acme/shop/app'}",
             "acme/shop/web",
         ),
         (
@@ -118,10 +110,8 @@ fn the_scope_is_inferred() {
     for (settings, scope) in cases {
         repo.write("aicr.toml", format!("\u{FEFF}settings = [{settings}]\r\n"));
         let shown = run(&mut aicr(&repo, "settings show --recursive --format json")).json();
-        assert_eq!(
-            shown.get("repo_path").unwrap_or(&shown["space_path"]),
-            scope
-        );
+        let inferred = shown.get("repo_path").unwrap_or(&shown["space_path"]);
+        assert_eq!(inferred, scope, "among {settings}");
     }
 }
 
@@ -129,11 +119,8 @@ fn the_scope_is_inferred() {
 fn settings_show_reads_plainly_or_recursively() {
     let repo = TestRepo::default();
     let show = |args| {
-        run(aicr(
-            &repo,
-            &format!("settings show --settings fixtures/sample/settings {args}"),
-        )
-        .current_dir(root()))
+        let args = format!("settings show --settings fixtures/sample/settings {args}");
+        run(aicr(&repo, &args).current_dir(root()))
     };
     insta::assert_snapshot!(show("--recursive").out);
     assert_eq!(
@@ -145,32 +132,31 @@ fn settings_show_reads_plainly_or_recursively() {
 
 #[test]
 fn a_named_connector_comes_from_the_users_configuration_or_not_at_all() {
-    let (named, default) = (FakeModel::flagging("BAD"), FakeModel::flagging("BAD"));
-    let repo = TestRepo::with_base(&[(
-        "aicr.toml",
-        &format!("connector_path = 'house'\n{SETTINGS}"),
-    )]);
+    let named = FakeModel::flagging("BAD");
+    let default = FakeModel::flagging("BAD");
+    let settings = format!("connector_path = 'house'\n{SETTINGS}");
+    let repo = TestRepo::with_base(&[("aicr.toml", &settings)]);
     repo.commit(&[("a", "fine\n")]);
-    let review = || {
-        run(aicr(&repo, "review --format json")
-            .envs(default.variables())
-            .env("HOUSE_KEY", "house-key"))
-    };
-    assert!(
-        review().statuses() == ["success", "error"]
-            && review().out.contains("there is no connector `house`")
-    );
+    let mut command = aicr(&repo, "review --format json");
+    command
+        .envs(default.variables())
+        .env("HOUSE_KEY", "house-key");
+
+    let undefined = run(&mut command);
+    assert_eq!(undefined.verdicts(), "Pattern: success, Judged: error");
+    assert_contains(&undefined.out, "there is no connector `house`");
+
     let config = format!(
         "[models.house]\nmodel = 'openai/x'\nbase_url = '{}/v1'\napi_key_env = 'HOUSE_KEY'",
         named.server.url()
     );
     repo.write("../home/.config/aicr/config.toml", config);
-    assert_eq!(review().code, 0);
+    run(&mut command).exits_with(PASSED);
     assert_eq!(
         named.take()[0].request.headers["authorization"],
         "Bearer house-key"
     );
-    assert!(default.take().is_empty());
+    assert_eq!(default.take().len(), 0, "calls to the default model");
 }
 
 #[test]
@@ -179,13 +165,7 @@ fn the_starter_criteria_do_not_stand_in_for_a_misnamed_file() {
         let repo = TestRepo::with_base(&[(name, SETTINGS)]);
         repo.commit(&[("x", "BAD\n")]);
         run(&mut aicr(&repo, "review")).refuses(&format!("not `{name}`"));
-        assert_eq!(
-            run(&mut aicr(
-                &repo,
-                &format!("review --format json --settings {name}")
-            ))
-            .places(1),
-            ["x:1"]
-        );
+        let args = format!("review --format json --settings {name}");
+        assert_eq!(run(&mut aicr(&repo, &args)).places(PATTERN), ["x:1"]);
     }
 }
