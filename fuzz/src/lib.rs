@@ -1,4 +1,6 @@
-//! What must hold for any input to the parsers that we wrote. Each folder of `seeds` names a target.
+//! What must hold for any input to the parsers that we wrote.
+//!
+//! Each folder of `seeds` names a target.
 #![allow(
     clippy::unwrap_used,
     clippy::panic,
@@ -9,10 +11,12 @@
 #[path = "../../crates/aicr-agent/src/conversation/answer.rs"]
 mod answer;
 
+use std::collections::BTreeSet;
+
 use aicr_diff::LineKind;
 use aicr_forge::{Kind, PullAddress, webhook};
 use aicr_render::{Comment, text};
-use aicr_settings::{Setting, assign_ids, drafts_in_file, parse_json};
+use aicr_settings::{CheckIdentifier, Setting, assign_ids, drafts_in_file, parse_json};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
 
@@ -31,25 +35,23 @@ pub fn check(target: &str, input: &[u8]) {
     }
 }
 
-/// Each file has a name of its own, and a forge takes a comment on each changed line of its first hunk.
+/// Each file has a name of its own, and a forge takes a comment on each changed line of a file
+/// with one hunk.
 fn patch(input: &[u8]) {
     let files = aicr_diff::parse(input).unwrap_or_default();
-    let paths: std::collections::BTreeSet<_> =
-        files.iter().map(|file| file.path.as_str()).collect();
-    assert!(paths.len() == files.len() && !paths.contains(""));
-    for file in files.iter().filter(|file| file.hunks.len() == 1) {
-        for line in file
-            .lines
-            .iter()
-            .filter(|line| line.kind != LineKind::Context)
-        {
-            assert!(
-                file.shows(
-                    line.number()..=line.number(),
-                    line.kind == LineKind::Removed
-                ),
-                "{line:?}"
-            );
+    let mut paths = BTreeSet::new();
+    for file in &files {
+        assert_ne!(file.path, "", "a file has no name");
+        assert!(paths.insert(&file.path), "{:?} is there twice", file.path);
+        if file.hunks.len() != 1 {
+            continue;
+        }
+        for line in &file.lines {
+            if line.kind != LineKind::Context {
+                let is_removed = line.kind == LineKind::Removed;
+                let is_shown = file.shows(line.number()..=line.number(), is_removed);
+                assert!(is_shown, "{line:?} takes no comment");
+            }
         }
     }
 }
@@ -61,15 +63,12 @@ fn settings(text: &str) {
         return;
     };
     for setting in settings.iter() {
-        assert_eq!(
-            &serde_json::from_value::<Setting>(json!(setting)).unwrap(),
-            setting
-        );
+        let read_back: Setting = serde_json::from_value(json!(setting)).unwrap();
+        assert_eq!(&read_back, setting);
         for criterion in &setting.criteria {
-            serde_json::from_value::<aicr_settings::CheckIdentifier>(json!(
-                criterion.check_identifier()
-            ))
-            .unwrap();
+            let name = criterion.check_identifier();
+            let read_back: CheckIdentifier = serde_json::from_value(json!(name)).unwrap();
+            assert_eq!(read_back, name);
         }
     }
 }
@@ -78,17 +77,16 @@ fn settings(text: &str) {
 fn answer(text: &str) {
     let _ = answer::extract::<answer::Answer>(text, "verdicts");
     let own = json!({"verdicts": {"1": "fail"}});
-    let read = answer::extract::<Value>(&format!("{text}\n{own}"), "verdicts");
-    assert!(read.is_err() || read == Ok(own), "{read:?}");
+    if let Ok(read) = answer::extract::<Value>(&format!("{text}\n{own}"), "verdicts") {
+        assert_eq!(read, own);
+    }
 }
 
 /// Markdown shows it as one paragraph of text and code, and it cannot change a comment's marker.
 fn prose(input: &str) {
     let markdown = text::prose(input, 300);
-    for event in Parser::new_ext(
-        &markdown,
-        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_MATH,
-    ) {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_MATH;
+    for event in Parser::new_ext(&markdown, options) {
         let is_plain = matches!(
             &event,
             Event::Start(Tag::Paragraph) | Event::End(_) | Event::Text(_) | Event::Code(_)
@@ -111,22 +109,21 @@ fn prose(input: &str) {
 /// No text before a credential keeps it from being masked.
 fn secrets(input: &str) {
     let token = "q7".repeat(18);
+    if input.contains(&token) {
+        return;
+    }
     let text = format!("{input} ghp_{token}");
-    assert!(
-        input.contains(&token)
-            || !aicr_secrets::mask_lines(text.lines()).any(|line| line.contains(&token))
-    );
+    for line in aicr_secrets::mask_lines(text.lines()) {
+        assert!(!line.contains(&token), "{line:?} is not masked");
+    }
 }
 
 /// An address never leads to another host, and any payload is read without a panic.
 fn forge(text: &str) {
     if let Ok(url) = text.parse() {
-        assert!(
-            PullAddress::readings(&url)
-                .iter()
-                .flatten()
-                .all(|address| address.host.origin() == url.origin())
-        );
+        for address in PullAddress::readings(&url).unwrap_or_default() {
+            assert_eq!(address.host.origin(), url.origin());
+        }
     }
     let payload = serde_json::from_str(text).unwrap_or_default();
     let _ = Kind::ALL.map(|kind| webhook::event(kind, &payload));
@@ -134,24 +131,14 @@ fn forge(text: &str) {
 
 #[test]
 fn every_seed_holds() {
-    let list = |folder: &std::path::Path| {
-        std::fs::read_dir(folder)
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
-    };
-    let seeds: Vec<_> = list("seeds".as_ref())
-        .flat_map(|target| list(&target))
-        .collect();
-    assert!(!seeds.is_empty());
-    for seed in seeds {
-        check(
-            seed.parent()
-                .unwrap()
-                .file_name()
-                .unwrap()
-                .to_str()
-                .unwrap(),
-            &std::fs::read(&seed).unwrap(),
-        );
+    let list = |folder: &std::path::Path| std::fs::read_dir(folder).unwrap().map(Result::unwrap);
+    let mut seeds_checked = 0;
+    for target in list("seeds".as_ref()) {
+        let name = target.file_name().into_string().unwrap();
+        for seed in list(&target.path()) {
+            check(&name, &std::fs::read(seed.path()).unwrap());
+            seeds_checked += 1;
+        }
     }
+    assert_ne!(seeds_checked, 0);
 }

@@ -3,6 +3,7 @@
 
 use std::sync::LazyLock;
 
-static NAME: LazyLock<String> = LazyLock::new(|| std::env::var("FUZZ_TARGET").unwrap_or_default());
+static TARGET: LazyLock<String> =
+    LazyLock::new(|| std::env::var("FUZZ_TARGET").unwrap_or_default());
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| aicr_fuzz::check(&NAME, input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| aicr_fuzz::check(&TARGET, input));

@@ -31,17 +31,16 @@ pub fn serve(args: Args) -> Result<()> {
     let listener = TcpListener::bind(&args.listen)
         .with_context(|| format!("could not listen on {}", args.listen))?;
     let delay = Duration::from_millis(args.delay_ms);
-    let model = FakeModel::on(listener, delay, false, move |request| match &args.relay {
-        Some(folder) => relay(request, folder),
-        None => scripted(request, args.flag.as_deref()),
+    let keep_log = false;
+    let model = FakeModel::on(listener, delay, keep_log, move |request| {
+        match &args.relay {
+            Some(folder) => relay(request, folder),
+            None => scripted(request, args.flag.as_deref()),
+        }
     });
     let variables = model.variables_for(&args.provider);
-    println!(
-        "{}",
-        variables
-            .map(|(name, value)| format!("{name}={value}"))
-            .join(" ")
-    );
+    let assignments = variables.map(|(name, value)| format!("{name}={value}"));
+    println!("{}", assignments.join(" "));
     loop {
         std::thread::park();
     }

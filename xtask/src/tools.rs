@@ -1,5 +1,6 @@
 //! Installs outside programs into a folder of our own, once.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -28,35 +29,39 @@ pub fn once(name: &str, make: impl FnOnce(&Path) -> Result<()>) -> Result<PathBu
 
 /// The `bin` folder of a package from conda-forge.
 pub fn conda(package: &str) -> Result<PathBuf> {
-    let install = |path: &Path| {
-        run(Command::new("micromamba")
-            .args(["create", "-qy", "-c", "conda-forge", package, "-p"])
-            .arg(path.join("env")))
-    };
-    Ok(once(package, install)?.join("env/bin"))
+    let folder = once(package, |folder| {
+        let mut create = Command::new("micromamba");
+        create.args(["create", "-qy", "-c", "conda-forge", package]);
+        run(create.arg("-p").arg(folder.join("env")))
+    })?;
+    Ok(folder.join("env/bin"))
 }
 
 /// The `node_modules` folder of a package from npm.
 pub fn npm(package: &str) -> Result<PathBuf> {
-    let install = |path: &Path| {
-        run(Command::new("npm")
-            .args([
-                "install",
-                "--silent",
-                "--ignore-scripts",
-                package,
-                "--prefix",
-            ])
-            .arg(path))
-    };
-    Ok(once(package, install)?.join("node_modules"))
+    let folder = once(package, |folder| {
+        let mut install = Command::new("npm");
+        install.args(["install", "--silent", "--ignore-scripts", package]);
+        run(install.arg("--prefix").arg(folder))
+    })?;
+    Ok(folder.join("node_modules"))
+}
+
+/// The folder of a fresh Python environment with a package from PyPI.
+pub fn pip(requirement: &str) -> Result<PathBuf> {
+    let python = conda("python=3.12")?.join("python");
+    once(&requirement.replace("==", "-"), |folder| {
+        output(Command::new(python).args(["-m", "venv"]).arg(folder))?;
+        output(Command::new(folder.join("bin/pip")).args(["install", requirement]))?;
+        Ok(())
+    })
 }
 
 /// `PATH` with `bin` first.
-pub fn path_with(bin: &Path) -> Result<std::ffi::OsString> {
-    Ok(env::join_paths([bin.to_owned()].into_iter().chain(
-        env::split_paths(&env::var_os("PATH").unwrap_or_default()),
-    ))?)
+pub fn path_with(bin: &Path) -> Result<OsString> {
+    let mut folders = vec![bin.to_owned()];
+    folders.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
+    Ok(env::join_paths(folders)?)
 }
 
 pub fn cargo(args: &str) -> Command {
@@ -89,13 +94,4 @@ pub fn output(command: &mut Command) -> Result<String> {
         String::from_utf8_lossy(&output.stderr)
     );
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
-}
-
-/// The folder of a fresh Python environment with a package from PyPI.
-pub fn pip(requirement: &str) -> Result<PathBuf> {
-    let python = conda("python=3.12")?.join("python");
-    once(&requirement.replace("==", "-"), |folder| {
-        output(Command::new(python).args(["-m", "venv"]).arg(folder))?;
-        output(Command::new(folder.join("bin/pip")).args(["install", requirement])).map(drop)
-    })
 }

@@ -6,46 +6,42 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::installation::criteria;
-use super::measure::measure;
-use super::{print_header, print_row};
+use super::measure;
+use super::table::{print_header, print_row};
 
 pub fn count_requests() -> Result<()> {
     print_header(&["Criteria", "First review", "Same head again"]);
-    for count in [1, 10, 40] {
-        let (scene, model) = (FakeScene::github_app(), FakeModel::flagging("WRONG"));
-        let settings = json!({"space_path": "acme", "criteria": criteria("Some", count)});
-        scene
-            .local()
-            .write("../settings.json", settings.to_string());
-        scene
-            .local()
-            .commit_as("Owner <owner@example.com>", &[("a.py", "old\n")]);
-        scene.local().git("checkout -q -b topic");
-        scene.local().commit(&[("a.py", "WRONG\n")]);
-        scene.open();
-        let publish = || {
-            let mut command = scene.local().command(super::release("aicr"));
-            command.args([
-                "review",
-                "--settings",
-                "../settings.json",
-                "--pr",
-                &scene.pull_url(),
-            ]);
-            measure(
-                command.envs(scene.variables()).envs(model.variables()),
-                false,
-            )?;
-            anyhow::Ok(
-                scene
-                    .forge
-                    .take_requests()
-                    .iter()
-                    .filter(|request| request.path.starts_with("/api/"))
-                    .count(),
-            )
-        };
-        print_row([count, publish()?, publish()?]);
+    for criteria_count in [1, 10, 40] {
+        let scene = pull_request_with_a_fault(criteria_count);
+        let model = FakeModel::flagging("WRONG");
+        let first = requests_to_publish(&scene, &model)?;
+        let again = requests_to_publish(&scene, &model)?;
+        print_row([criteria_count, first, again]);
     }
     Ok(())
+}
+
+fn pull_request_with_a_fault(criteria_count: usize) -> FakeScene {
+    let scene = FakeScene::github_app();
+    let repo = scene.local();
+    let settings = json!({"space_path": "acme", "criteria": criteria("Some", criteria_count)});
+    repo.write("../settings.json", settings.to_string());
+    repo.commit_as("Owner <owner@example.com>", &[("a.py", "old\n")]);
+    repo.git("checkout -q -b topic");
+    repo.commit(&[("a.py", "WRONG\n")]);
+    scene.open();
+    scene
+}
+
+fn requests_to_publish(scene: &FakeScene, model: &FakeModel) -> Result<usize> {
+    let mut command = scene.local().command(super::release("aicr"));
+    command
+        .args(["review", "--settings", "../settings.json", "--pr"])
+        .arg(scene.pull_url())
+        .envs(scene.variables())
+        .envs(model.variables());
+    measure::time(&mut command)?;
+    let mut requests = scene.forge.take_requests();
+    requests.retain(|request| request.path.starts_with("/api/"));
+    Ok(requests.len())
 }

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use aicr_testkit::hermetic;
-use aicr_testkit::model::{Answer, Request, Turn, scripted};
+use aicr_testkit::model::{Answer, Request, scripted};
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::workload::git;
+use super::workload::last_change;
 use crate::tools::{npm, pip};
 
 pub enum Reviewer {
@@ -20,8 +20,8 @@ pub enum Reviewer {
 }
 
 pub fn install() -> Result<Vec<Reviewer>> {
-    let binary = npm("@alibaba-group/open-code-review@1.12.4")?
-        .join("@alibaba-group/ocr-linux-x64/bin/opencodereview");
+    let modules = npm("@alibaba-group/open-code-review@1.12.4")?;
+    let binary = modules.join("@alibaba-group/ocr-linux-x64/bin/opencodereview");
     Ok(vec![
         Reviewer::Aicr,
         Reviewer::OpenCodeReview(binary),
@@ -40,62 +40,32 @@ impl Reviewer {
 
     /// Reviews the last commit of `repo`, with the model at `url`.
     pub fn command(&self, repo: &Path, home: &Path, url: &str) -> Result<Command> {
-        let mut command;
-        match self {
+        let mut command = match self {
             Self::Aicr => {
-                command = aicr(repo, home, "HEAD~1");
+                let mut command = aicr(repo, home, "HEAD~1");
                 command
                     .arg("--no-reviewers")
-                    .env("AICR_BASE_URL", format!("{url}/v1"));
-                command.envs([("AICR_MODEL", "openai/gpt-4.1"), ("OPENAI_API_KEY", "x")]);
-            }
-            Self::OpenCodeReview(binary) => {
-                command = hermetic(binary, home);
+                    .env("AICR_BASE_URL", format!("{url}/v1"))
+                    .env("AICR_MODEL", "openai/gpt-4.1")
+                    .env("OPENAI_API_KEY", "x");
                 command
-                    .args(["review", "--from", "HEAD~1", "--to", "HEAD"])
-                    .env("OCR_LLM_URL", format!("{url}/v1/chat/completions"));
-                command.envs([
-                    ("OCR_NO_UPDATE", "1"),
-                    ("OCR_USE_ANTHROPIC", "false"),
-                    ("OCR_LLM_TOKEN", "x"),
-                    ("OCR_LLM_MODEL", "gpt-4.1"),
-                ]);
             }
+            Self::OpenCodeReview(binary) => open_code_review(binary, home, url),
             Self::PrAgent(environment) => {
-                std::fs::write(home.join("change.diff"), git(repo, "diff -M HEAD~1 HEAD")?)?;
-                command = hermetic(environment.join("bin/pr-agent"), home);
-                command
-                    .arg("--diff-file")
-                    .arg(home.join("change.diff"))
-                    .arg("review")
-                    .env("OPENAI__API_BASE", format!("{url}/v1"));
-                command.envs([
-                    ("OPENAI__KEY", "x"),
-                    ("CONFIG__MODEL", "gpt-4.1"),
-                    ("CONFIG__FALLBACK_MODELS", "[]"),
-                ]);
-                command.envs(
-                    [
-                        "LITELLM_LOCAL_MODEL_COST_MAP",
-                        "LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS",
-                    ]
-                    .map(|name| (name, "True")),
-                );
-                command.env(
-                    "TIKTOKEN_CACHE_DIR",
-                    environment
-                        .join("lib/python3.12/site-packages/litellm/litellm_core_utils/tokenizers"),
-                );
+                let diff = home.join("change.diff");
+                std::fs::write(&diff, last_change(repo)?)?;
+                pr_agent(environment, &diff, home, url)
             }
-        }
+        };
         command.current_dir(repo);
         Ok(command)
     }
 
+    /// A model that finds nothing, and says so in this reviewer's format.
     pub fn finding_nothing(&self) -> fn(&Request) -> Answer {
         match self {
             Self::Aicr => |request| scripted(request, None),
-            Self::OpenCodeReview(_) => open_code_review,
+            Self::OpenCodeReview(_) => answer_open_code_review,
             Self::PrAgent(_) => |_| Answer::Text("review:\n  key_issues_to_review: []\n".into()),
         }
     }
@@ -111,30 +81,50 @@ pub fn aicr(repo: &Path, home: &Path, base: &str) -> Command {
     command
 }
 
-fn open_code_review(request: &Request) -> Answer {
+fn open_code_review(binary: &Path, home: &Path, url: &str) -> Command {
+    let mut command = hermetic(binary, home);
+    command
+        .args(["review", "--from", "HEAD~1", "--to", "HEAD"])
+        .env("OCR_LLM_URL", format!("{url}/v1/chat/completions"))
+        .env("OCR_NO_UPDATE", "1")
+        .env("OCR_USE_ANTHROPIC", "false")
+        .env("OCR_LLM_TOKEN", "x")
+        .env("OCR_LLM_MODEL", "gpt-4.1");
+    command
+}
+
+fn pr_agent(environment: &Path, diff: &Path, home: &Path, url: &str) -> Command {
+    let tokenizers = "lib/python3.12/site-packages/litellm/litellm_core_utils/tokenizers";
+    let mut command = hermetic(environment.join("bin/pr-agent"), home);
+    command
+        .arg("--diff-file")
+        .arg(diff)
+        .arg("review")
+        .env("OPENAI__API_BASE", format!("{url}/v1"))
+        .env("OPENAI__KEY", "x")
+        .env("CONFIG__MODEL", "gpt-4.1")
+        .env("CONFIG__FALLBACK_MODELS", "[]")
+        .env("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+        .env("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
+        .env("TIKTOKEN_CACHE_DIR", environment.join(tokenizers));
+    command
+}
+
+fn answer_open_code_review(request: &Request) -> Answer {
     if !request.tools.is_empty() {
         return Answer::tool("task_done", json!({"state": "DONE"}));
-    } else if !request.system.contains("file grouping assistant") {
+    }
+    if !request.system.contains("file grouping assistant") {
         return Answer::Text("Nothing to note.".into());
     }
-    let lines = request
-        .turns
-        .iter()
-        .flat_map(|turn| Turn::text(turn).lines());
-    let indexes: Vec<u32> = lines
-        .filter_map(|line| {
-            line.trim()
-                .strip_prefix('[')?
-                .split_once(']')?
-                .0
-                .parse()
-                .ok()
-        })
-        .collect();
-    Answer::json(
-        indexes
-            .chunks(10)
-            .map(|files| json!({"label": format!("group {files:?}"), "files": files}))
-            .collect::<Value>(),
-    )
+    let lines = request.turns.iter().flat_map(|turn| turn.text().lines());
+    let files: Vec<u32> = lines.filter_map(file_number).collect();
+    let group = |files| json!({"label": format!("group {files:?}"), "files": files});
+    Answer::json(files.chunks(10).map(group).collect::<Value>())
+}
+
+/// It lists the files to be grouped as `[3] path`.
+fn file_number(line: &str) -> Option<u32> {
+    let (number, _) = line.trim().strip_prefix('[')?.split_once(']')?;
+    number.parse().ok()
 }

@@ -1,276 +1,330 @@
 //! Each route, page and managing command of the service, at one size.
 
-use std::time::Duration;
-
 use aicr_testkit::Reply;
 use aicr_testkit::forge::Scene;
 use aicr_testkit::service::{ADMIN_KEY, FORM};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::Times;
 use super::installation::{Installation, criteria, stored_repo};
-use super::measure::{measure, median};
+use super::measure::{self, Timing};
+
+const ATTEMPTS_PER_REQUEST: usize = 9;
+const ATTEMPTS_PER_COMMAND: usize = 3;
 
 const SPACE: &str = "space_path=acme";
-/// The repositories with many criteria, with many findings, and with checks to bypass.
-const MANY: &str = "repo_path=acme/p1/s1";
-const FOUND: &str = "repo_path=acme/live/r1";
-const FAILED: &str = "repo_path=acme/live/r2";
+const MANY_CRITERIA: &str = "repo_path=acme/p1/s1";
+const MANY_FINDINGS: &str = "repo_path=acme/live/r1";
+const FAILED_CHECKS: &str = "repo_path=acme/live/r2";
 
 /// `scale` multiplies 100 criteria, 50 findings and 10 failed checks.
-pub fn time_all(installation: &Installation, scale: usize) -> Result<Times> {
-    installation.put(
-        &format!("settings?{MANY}"),
-        json!({"criteria": criteria("Many", 100 * scale)}),
-    );
-    installation.review(
-        1,
-        1,
-        &(0..50 * scale)
-            .map(|n| format!("call(WRONG, {n})\n"))
-            .collect::<String>(),
-    );
-    Ok([
-        reads(installation)?,
-        commands(installation)?,
-        writes(installation, scale)?,
-    ]
-    .concat())
+pub fn time_all(installation: &Installation, scale: usize) -> Result<Vec<Timing>> {
+    let setting = json!({"criteria": criteria("Many", 100 * scale)});
+    installation.put(&format!("settings?{MANY_CRITERIA}"), setting);
+    let faults: String = (0..50 * scale)
+        .map(|n| format!("call(WRONG, {n})\n"))
+        .collect();
+    installation.review(1, 1, &faults);
+
+    let mut bench = Bench {
+        installation,
+        scale,
+        timings: vec![],
+    };
+    let backtest = bench.start_backtest()?;
+    bench.api_reads(&backtest)?;
+    bench.pages(&backtest)?;
+    bench.commands()?;
+    let failing = bench.fail_checks()?;
+    bench.settings_writes()?;
+    bench.onboarding_writes()?;
+    bench.result_writes(&failing)?;
+    bench.administration_writes()?;
+    installation.put(&format!("settings?{FAILED_CHECKS}"), json!({}));
+    Ok(bench.timings)
 }
 
-fn reads(installation: &Installation) -> Result<Times> {
-    let (api, pages) = (&installation.api, installation.node.pages(ADMIN_KEY));
-    let backtest = api
-        .post(
-            &format!("backtests?{FOUND}"),
-            json!({"title": "T", "description": "D"}),
-        )
-        .ok();
-    let backtest = format!("backtests/{}?{FOUND}", backtest.get("id").context("no id")?);
-    let lists = [
-        "repos",
-        "prs",
-        "audit",
-        "users",
-        "connectors",
-        "insights",
-        "settings/export",
-    ];
-    let filters = [
-        "&query=change+999",
-        "&risk=high",
-        "&sort=number",
-        "&state=merged",
-        "&page=100",
-        "/p7",
-    ];
-    let routes = (lists.map(|route| format!("{route}?{SPACE}")).into_iter())
-        .chain(filters.map(|filter| format!("prs?{SPACE}{filter}")))
-        .chain(["review", "overview", "runs"].map(|route| format!("pullreqs/1/{route}?{FOUND}")))
-        .chain([
+struct Bench<'a> {
+    installation: &'a Installation,
+    scale: usize,
+    timings: Vec<Timing>,
+}
+
+impl Bench<'_> {
+    /// Gives its path.
+    fn start_backtest(&self) -> Result<String> {
+        let path = format!("backtests?{MANY_FINDINGS}");
+        let backtest = self.installation.api.post(&path, draft_criterion()).ok();
+        let id = backtest.get("id").context("no id")?;
+        Ok(format!("backtests/{id}?{MANY_FINDINGS}"))
+    }
+
+    fn api_reads(&mut self, backtest: &str) -> Result<()> {
+        let paths = [
+            format!("repos?{SPACE}"),
+            format!("prs?{SPACE}"),
+            format!("audit?{SPACE}"),
+            format!("users?{SPACE}"),
+            format!("connectors?{SPACE}"),
+            format!("insights?{SPACE}"),
+            format!("settings/export?{SPACE}"),
+            format!("prs?{SPACE}&query=change+999"),
+            format!("prs?{SPACE}&risk=high"),
+            format!("prs?{SPACE}&sort=number"),
+            format!("prs?{SPACE}&state=merged"),
+            format!("prs?{SPACE}&page=100"),
+            format!("prs?{SPACE}/p7"),
+            format!("pullreqs/1/review?{MANY_FINDINGS}"),
+            format!("pullreqs/1/overview?{MANY_FINDINGS}"),
+            format!("pullreqs/1/runs?{MANY_FINDINGS}"),
             format!("repos?{SPACE}&query=s999"),
-            format!("settings?{MANY}&recursive=true"),
-        ])
-        .chain([format!("settings/versions?{MANY}"), backtest.clone()])
-        .chain(["keys", "metrics", "health", "ready"].map(str::to_owned));
-    let lists = [
-        "start",
-        "pulls",
-        "repos",
-        "insights",
-        "connectors",
-        "people",
-        "audit",
-        "settings",
-    ];
-    let addresses = (lists.map(|page| format!("/{page}?{SPACE}")).into_iter())
-        .chain(["settings", "settings/history", "insights"].map(|page| format!("/{page}?{MANY}")))
-        .chain([format!("/results/1?{FOUND}"), format!("/{backtest}")])
-        .chain(["/", "/keys", "/sign-in"].map(str::to_owned));
-    let requests = routes
-        .map(|path| (api, path))
-        .chain(addresses.map(|path| (&pages, path)));
-    requests
-        .map(|(client, path)| time(format!("GET {path}"), |_| client.get(&path)))
-        .collect()
-}
+            format!("settings?{MANY_CRITERIA}&recursive=true"),
+            format!("settings/versions?{MANY_CRITERIA}"),
+            backtest.to_owned(),
+            "keys".to_owned(),
+            "metrics".to_owned(),
+            "health".to_owned(),
+            "ready".to_owned(),
+        ];
+        let api = &self.installation.api;
+        for path in paths {
+            self.time(&format!("GET {path}"), |_| api.get(&path))?;
+        }
+        Ok(())
+    }
 
-fn writes(installation: &Installation, scale: usize) -> Result<Times> {
-    let Installation {
-        api, node, scene, ..
-    } = installation;
-    let failing = |n| json!({"title": format!("Fails {n}"), "description": "D", "pattern": "BAD", "enabled": true, "bypassable": true});
-    let failing = installation.put(
-        &format!("settings?{FAILED}"),
-        json!({"criteria": Value::from_iter((0..10 * scale).map(failing))}),
-    );
-    let id = |n: usize| failing.pointer(&format!("/criteria/{n}/id")).cloned();
-    installation.review(2, 1, "BAD\n");
-    let (head, setting) = (
-        scene.local().git("rev-parse pr-2-1"),
-        api.get(&format!("settings?{MANY}")).ok(),
-    );
-    let (paths, model) = (
-        Value::from_iter((0..100 * scale as u64).map(stored_repo)),
-        json!({"type": "model", "model": "openai/x"}),
-    );
+    fn pages(&mut self, backtest: &str) -> Result<()> {
+        let paths = [
+            format!("/start?{SPACE}"),
+            format!("/pulls?{SPACE}"),
+            format!("/repos?{SPACE}"),
+            format!("/insights?{SPACE}"),
+            format!("/connectors?{SPACE}"),
+            format!("/people?{SPACE}"),
+            format!("/audit?{SPACE}"),
+            format!("/settings?{SPACE}"),
+            format!("/settings?{MANY_CRITERIA}"),
+            format!("/settings/history?{MANY_CRITERIA}"),
+            format!("/insights?{MANY_CRITERIA}"),
+            format!("/results/1?{MANY_FINDINGS}"),
+            format!("/{backtest}"),
+            "/".to_owned(),
+            "/keys".to_owned(),
+            "/sign-in".to_owned(),
+        ];
+        let browser = self.installation.node.pages(ADMIN_KEY);
+        for path in paths {
+            self.time(&format!("GET {path}"), |_| browser.get(&path))?;
+        }
+        Ok(())
+    }
 
-    // In a route, `#` is the number of the attempt.
-    let call = |route: &str, body: &dyn Fn(usize) -> Value| {
-        let (method, path) = route.split_once(' ').context("no method")?;
+    fn commands(&mut self) -> Result<()> {
+        let Installation {
+            api,
+            node,
+            scene,
+            database,
+        } = self.installation;
+        let export = api.get(&format!("settings/export?{SPACE}")).ok();
+        scene.local().write("../all.json", export.to_string());
 
-        let timed = time(route.to_owned(), |n| {
-            api.send(method, &path.replace('#', &n.to_string()), body(n))
-        });
+        self.command("admin users", "")?;
+        self.command("settings export", "--space-path acme")?;
+        self.command("settings apply", "--settings ../all.json")?;
+        if database.is_none() {
+            self.command(
+                "backup",
+                &format!("../copy# --data {}", node.data().display()),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Has a pull request fail checks that can be bypassed, and gives their criteria's ids.
+    fn fail_checks(&self) -> Result<Vec<Value>> {
+        let criterion = |n| {
+            json!({
+                "title": format!("Fails {n}"),
+                "description": "D",
+                "pattern": "BAD",
+                "enabled": true,
+                "bypassable": true,
+            })
+        };
+        let criteria: Value = (0..10 * self.scale).map(criterion).collect();
+        let path = format!("settings?{FAILED_CHECKS}");
+        let setting = self.installation.put(&path, json!({"criteria": criteria}));
+        self.installation.review(2, 1, "BAD\n");
+
+        let saved = setting.get("criteria").and_then(Value::as_array);
+        let saved = saved.context("no criteria")?.iter();
+        Ok(saved
+            .filter_map(|criterion| criterion.get("id").cloned())
+            .collect())
+    }
+
+    fn settings_writes(&mut self) -> Result<()> {
+        let path = format!("settings?{MANY_CRITERIA}");
+        let setting = self.installation.api.get(&path).ok();
+        let new_criteria = criteria("New", 100 * self.scale);
+
+        self.write(
+            "POST",
+            "settings",
+            |attempt| json!({"space_path": format!("new/n{attempt}"), "criteria": new_criteria}),
+        )?;
+        self.write("PUT", &path, |_| setting.clone())?;
+        self.write("POST", "settings/preview", |_| setting.clone())?;
+        let restore = format!("settings/restore?{MANY_CRITERIA}");
+        self.write("POST", &restore, |_| json!({"version": 3}))?;
+        self.preview_form()
+    }
+
+    fn preview_form(&mut self) -> Result<()> {
+        let browser = self.installation.node.pages(ADMIN_KEY);
+        let path = format!("/settings?{MANY_CRITERIA}");
+        let page = browser.get(&path).text;
+        let csrf = hidden_field(&page, "csrf")?;
+        let version = hidden_field(&page, "version")?;
+        let mut form = format!("csrf={csrf}&version={version}&action=preview");
+        for row in 0..100 * self.scale {
+            form += &format!("&criteria.{row}.title=Rule+{row}");
+            form += &format!("&criteria.{row}.description=Be+good.");
+        }
+        self.time(&format!("POST {path}"), |_| {
+            browser.raw("POST", &path, FORM, &form)
+        })
+    }
+
+    fn onboarding_writes(&mut self) -> Result<()> {
+        let repositories: Value = (0..100 * self.scale as u64).map(stored_repo).collect();
+        let status = format!("onboard/status?{SPACE}");
+        self.write("POST", &status, |_| json!({"repositories": repositories}))?;
+        self.write("POST", "offboard?repo_path=acme/live/r1#", no_body)?;
+        self.write("POST", &format!("onboard?{SPACE}"), |attempt| {
+            json!({
+                "connector_ref": "forge",
+                "repositories": [{"repo_path": format!("acme/live/r1{attempt}")}],
+            })
+        })
+    }
+
+    /// Each attempt acts on another of the `failing` criteria.
+    fn result_writes(&mut self, failing: &[Value]) -> Result<()> {
+        let head = self.installation.scene.local().git("rev-parse pr-2-1");
+        let path = |action| format!("pullreqs/1/{action}?{FAILED_CHECKS}");
+
+        self.write(
+            "POST",
+            &path("bypass"),
+            |attempt| json!({"criterion_id": failing.get(attempt), "reason": "Known."}),
+        )?;
+        self.write("POST", &path("review"), |attempt| {
+            let result = json!({"id": failing.get(attempt), "status": "success"});
+            json!({"commit_sha": head, "criteria_results": [result]})
+        })?;
+        self.write(
+            "POST",
+            &path("overview"),
+            |attempt| json!({"commit_sha": head, "content": attempt.to_string(), "risk": "low"}),
+        )?;
+        self.write("POST", &path("rerun"), no_body)?;
+        let backtests = format!("backtests?{MANY_FINDINGS}");
+        self.write("POST", &backtests, |_| draft_criterion())
+    }
+
+    fn administration_writes(&mut self) -> Result<()> {
+        let connector = format!("connectors/c#?{SPACE}");
+        self.write("PUT", &connector, |_| {
+            json!({
+                "spec": {"type": "model", "model": "openai/x"},
+                "secrets": {"OPENAI_API_KEY": "k"},
+            })
+        })?;
+        self.write("DELETE", &connector, no_body)?;
+        self.write("POST", &format!("connectors/default/test?{SPACE}"), no_body)?;
+
+        self.write(
+            "PUT",
+            "users",
+            |attempt| json!({"login": format!("u{attempt}")}),
+        )?;
+        self.write("PUT", "grants", |attempt| {
+            json!({
+                "login": format!("u{attempt}"),
+                "space_path": "acme",
+                "permissions": ["code_repo_view"],
+            })
+        })?;
+
+        // With these first, the keys that are timed get the ids from 10 to 18.
+        for _ in 0..ATTEMPTS_PER_REQUEST {
+            self.installation
+                .api
+                .post("keys", json!({"name": "k"}))
+                .ok();
+        }
+        self.write("POST", "keys", |_| json!({"name": "k"}))?;
+        self.write("DELETE", "keys/1#", no_body)?;
+        self.write("POST", "rerun?space_path=acme/p7", no_body)
+    }
+
+    /// `body` is given the number of the attempt, and `#` in `path` stands for it.
+    fn write(&mut self, method: &str, path: &str, body: impl Fn(usize) -> Value) -> Result<()> {
+        let Installation { api, node, .. } = self.installation;
+        self.time(&format!("{method} {path}"), |attempt| {
+            api.send(method, &numbered(path, attempt), body(attempt))
+        })?;
         node.wait_until_idle();
-        timed
-    };
-    let none = |_| Value::Null;
-    let times = [
-        call(
-            "POST settings",
-            &|n| json!({"space_path": format!("new/n{n}"), "criteria": criteria("New", 100 * scale)}),
-        ),
-        call(&format!("PUT settings?{MANY}"), &|_| setting.clone()),
-        call("POST settings/preview", &|_| setting.clone()),
-        call(
-            &format!("POST settings/restore?{MANY}"),
-            &|_| json!({"version": 3}),
-        ),
-        preview_form(installation, scale),
-        call(
-            &format!("POST onboard/status?{SPACE}"),
-            &|_| json!({"repositories": paths}),
-        ),
-        call("POST offboard?repo_path=acme/live/r1#", &none),
-        call(
-            &format!("POST onboard?{SPACE}"),
-            &|n| json!({"connector_ref": "forge", "repositories": [{"repo_path": format!("acme/live/r1{n}")}]}),
-        ),
-        call(
-            &format!("POST pullreqs/1/bypass?{FAILED}"),
-            &|n| json!({"criterion_id": id(n), "reason": "Known."}),
-        ),
-        call(
-            &format!("POST pullreqs/1/review?{FAILED}"),
-            &|n| json!({"commit_sha": head, "criteria_results": [{"id": id(n), "status": "success"}]}),
-        ),
-        call(
-            &format!("POST pullreqs/1/overview?{FAILED}"),
-            &|n| json!({"commit_sha": head, "content": n.to_string(), "risk": "low"}),
-        ),
-        call(&format!("POST pullreqs/1/rerun?{FAILED}"), &none),
-        call(
-            &format!("POST backtests?{FOUND}"),
-            &|_| json!({"title": "T", "description": "D"}),
-        ),
-        call(
-            &format!("PUT connectors/c#?{SPACE}"),
-            &|_| json!({"spec": model, "secrets": {"OPENAI_API_KEY": "k"}}),
-        ),
-        call(&format!("DELETE connectors/c#?{SPACE}"), &none),
-        call(&format!("POST connectors/default/test?{SPACE}"), &none),
-        call("PUT users", &|n| json!({"login": format!("u{n}")})),
-        call(
-            "PUT grants",
-            &|n| json!({"login": format!("u{n}"), "space_path": "acme", "permissions": ["code_repo_view"]}),
-        ),
-        // Twice, so that the ids from 10 to 18 are taken.
-        call("POST keys", &|_| json!({"name": "k"}))
-            .and_then(|_| call("POST keys", &|_| json!({"name": "k"}))),
-        call("DELETE keys/1#", &none),
-        call("POST rerun?space_path=acme/p7", &none),
-    ];
-    installation.put(&format!("settings?{FAILED}"), json!({}));
-    times.into_iter().collect()
-}
+        Ok(())
+    }
 
-fn preview_form(installation: &Installation, scale: usize) -> Result<(String, Duration)> {
-    let (pages, path) = (
-        installation.node.pages(ADMIN_KEY),
-        format!("/settings?{MANY}"),
-    );
-    let page = pages.get(&path).text;
-    let hidden = |name: &str| {
-        page.split(&format!("name=\"{name}\" value=\""))
-            .nth(1)?
-            .split('"')
-            .next()
-    };
-    let (csrf, version) = hidden("csrf")
-        .zip(hidden("version"))
-        .context("the page has no form")?;
-    let rows = (0..100 * scale)
-        .map(|row| format!("&criteria.{row}.title=Rule+{row}&criteria.{row}.description=Be+good."));
-    let form = format!(
-        "csrf={csrf}&version={version}&action=preview{}",
-        rows.collect::<String>()
-    );
-    time(format!("POST {path}"), |_| {
-        pages.raw("POST", &path, FORM, &form)
-    })
-}
+    fn time(&mut self, name: &str, request: impl Fn(usize) -> Reply) -> Result<()> {
+        let timing = Timing::of(format!("`{name}`"), ATTEMPTS_PER_REQUEST, |attempt| {
+            let Reply {
+                status, text, took, ..
+            } = request(attempt);
+            ensure!((200..300).contains(&status), "{name}: {status}: {text}");
+            Ok(took)
+        })?;
+        self.timings.push(timing);
+        Ok(())
+    }
 
-fn commands(installation: &Installation) -> Result<Times> {
-    let (node, repo) = (&installation.node, installation.scene.local());
-    repo.write(
-        "../all.json",
-        installation
-            .api
-            .get(&format!("settings/export?{SPACE}"))
-            .ok()
-            .to_string(),
-    );
-    let backup = installation
-        .database
-        .is_none()
-        .then(|| format!("backup ../copy# --data {}", node.data().display()));
-    let others = [
-        "admin users",
-        "settings export --space-path acme",
-        "settings apply --settings ../all.json",
-    ];
-    let time = |args: String| {
-        let once = |n: usize| {
-            let mut command = repo.command(super::release("aicr"));
+    /// `#` in `args` stands for the number of the attempt.
+    fn command(&mut self, name: &str, args: &str) -> Result<()> {
+        let Installation { node, scene, .. } = self.installation;
+        let timing = Timing::of(format!("`aicr {name}`"), ATTEMPTS_PER_COMMAND, |attempt| {
+            let mut command = scene.local().command(super::release("aicr"));
             command
-                .args(args.replace('#', &n.to_string()).split(' '))
+                .args(name.split_whitespace())
+                .args(numbered(args, attempt).split_whitespace())
                 .env("AICR_SERVER", &node.url)
                 .env("AICR_KEY", ADMIN_KEY);
-            Ok(measure(&mut command, false)?.wall)
-        };
-        let name = args
-            .split(" .")
-            .flat_map(|name| name.split(" --"))
-            .next()
-            .unwrap_or_default();
-        Ok((
-            format!("`aicr {name}`"),
-            median((0..3).map(once).collect::<Result<_>>()?),
-        ))
-    };
-    others
-        .map(str::to_owned)
-        .into_iter()
-        .chain(backup)
-        .map(time)
-        .collect()
+            Ok(measure::time(&mut command)?.wall)
+        })?;
+        self.timings.push(timing);
+        Ok(())
+    }
 }
 
-fn time(name: String, request: impl Fn(usize) -> Reply) -> Result<(String, Duration)> {
-    let once = |attempt| {
-        let reply = request(attempt);
-        ensure!(
-            (200..300).contains(&reply.status),
-            "{name}: {}: {}",
-            reply.status,
-            reply.text
-        );
-        Ok(reply.took)
-    };
-    Ok((
-        format!("`{name}`"),
-        median((0..9).map(once).collect::<Result<_>>()?),
-    ))
+fn numbered(text: &str, attempt: usize) -> String {
+    text.replace('#', &attempt.to_string())
+}
+
+fn no_body(_attempt: usize) -> Value {
+    Value::Null
+}
+
+fn draft_criterion() -> Value {
+    json!({"title": "T", "description": "D"})
+}
+
+fn hidden_field<'a>(page: &'a str, name: &str) -> Result<&'a str> {
+    let missing = || format!("the page has no field `{name}`");
+    let start = format!("name=\"{name}\" value=\"");
+    let (_, rest) = page.split_once(&start).with_context(missing)?;
+    let (value, _) = rest.split_once('"').with_context(missing)?;
+    Ok(value)
 }

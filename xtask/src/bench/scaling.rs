@@ -1,270 +1,229 @@
 //! Library calls and commands, on a usual input and on one ten times its size.
 
-use std::fmt::Write as _;
+use std::collections::BTreeSet;
 use std::hint::black_box;
-use std::net::TcpListener;
-use std::time::{Duration, Instant};
-use std::{collections::BTreeSet, fs};
+use std::process::Command;
+use std::time::Instant;
+use std::{fs, path::Path};
 
-use aicr_inherit::{Scope, resolve};
+use aicr_inherit::{Effective, Scope, resolve};
 use aicr_render::{Forge, Style, checks, summary_comment};
 use aicr_results::{Judgement, Review};
 use aicr_settings::{assign_ids, drafts_in_file};
 use aicr_testkit::TestRepo;
 use aicr_testkit::forge::{FakeScene, Scene};
 use aicr_testkit::model::{FakeModel, scripted};
-use anyhow::{Result, ensure};
-use serde_json::{Map, json};
+use anyhow::Result;
+use serde_json::{Map, Value, json};
 
 use super::installation::criteria;
-use super::measure::{self, median};
-use super::{Times, print_growth, print_header, print_row};
+use super::measure::{self, Timing};
+use super::table::{print_growth, print_header, print_row};
+use super::{models, repos};
+
+const ATTEMPTS_PER_CALL: usize = 51;
+const ATTEMPTS_PER_COMMAND: usize = 3;
+const REVIEW_BY_FEW: &str = "review --base HEAD~1 --settings ../few.json";
 
 pub fn measure() -> Result<()> {
-    print_growth("Library call", library(100)?, library(1_000)?);
-    let ((usual, _), (tenfold, peak_kib)) = (commands(1)?, commands(10)?);
-    print_growth("Command", usual, tenfold);
+    print_growth("Library call", &library(100)?, &library(1_000)?);
+
+    let usual = Inputs::new(1)?.time_commands()?;
+    let tenfold = Inputs::new(10)?;
+    print_growth("Command", &usual, &tenfold.time_commands()?);
+
     print_header(&["Memory", "Peak MiB"]);
-    print_row([
-        "`review`, 2,000 files".into(),
-        (peak_kib / 1_024).to_string(),
-    ]);
+    let peak_mib = tenfold.peak_mib_of_wide_review()?;
+    print_row(["`review`, 2,000 files".to_owned(), peak_mib.to_string()]);
     Ok(())
 }
 
-fn library(count: usize) -> Result<Times> {
-    let scopes = ["a", "a/b/c"];
-    let file = json!({"settings": scopes.map(|path| json!({"space_path": path, "criteria": criteria(path, count / 2)}))});
+fn library(criteria_count: usize) -> Result<Vec<Timing>> {
+    let setting =
+        |path| json!({"space_path": path, "criteria": criteria(path, criteria_count / 2)});
+    let file = json!({"settings": [setting("a"), setting("a/b/c")]});
     let parse = || assign_ids(drafts_in_file(&file, &|_| Ok(()))?);
-    let (settings, scope) = (parse()?, Scope::Repo("a/b/c/api".parse()?));
+    let settings = parse()?;
+    let scope = Scope::Repo("a/b/c/api".parse()?);
     let effective = resolve(&settings, &scope);
-    let verdicts = effective.enabled_criteria().map(|criterion| {
-        let id = criterion.value.id;
-        let finding = json!({"criterion_id": id, "path": "a.py", "start_line": 1, "end_line": 1, "severity": "high", "message": "No timeout."});
-        (id.get().to_string(), json!({"files_read": 1, "findings": [finding]}))
-    });
-    let judgement = json!({"overview": "", "risk": "low", "coverage": {"reviewed": ["a.py"]}, "verdicts": Map::from_iter(verdicts)});
-    let judgement: Judgement = serde_json::from_value(judgement)?;
-    let (review, style) = (
-        Review::conclude(&effective, judgement.clone()),
-        Style::new(Forge::GitHub),
-    );
+    let judgement = one_finding_each(&effective)?;
+    let conclude = || Review::conclude(&effective, judgement.clone());
+    let review = conclude();
+    let style = Style::new(Forge::GitHub);
+    let summarise = || summary_comment(&review, &BTreeSet::new(), &style);
     Ok(vec![
-        time("parse settings", parse),
-        time("`resolve`", || resolve(&settings, &scope)),
-        time("`Review::conclude`", || {
-            Review::conclude(&effective, judgement.clone())
-        }),
-        time("`checks`", || checks(&review, &style)),
-        time("`summary_comment`", || {
-            summary_comment(&review, &BTreeSet::new(), &style)
-        }),
+        time_call("parse settings", parse)?,
+        time_call("`resolve`", || resolve(&settings, &scope))?,
+        time_call("`Review::conclude`", conclude)?,
+        time_call("`checks`", || checks(&review, &style))?,
+        time_call("`summary_comment`", summarise)?,
     ])
 }
 
-fn time<T>(name: &str, call: impl Fn() -> T) -> (String, Duration) {
-    let once = |_| {
+fn one_finding_each(effective: &Effective) -> Result<Judgement> {
+    let mut verdicts = Map::new();
+    for criterion in effective.enabled_criteria() {
+        let finding = json!({
+            "criterion_id": criterion.id,
+            "path": "a.py",
+            "start_line": 1,
+            "end_line": 1,
+            "severity": "high",
+            "message": "No timeout.",
+        });
+        let verdict = json!({"files_read": 1, "findings": [finding]});
+        verdicts.insert(criterion.id.to_string(), verdict);
+    }
+    Ok(serde_json::from_value(json!({
+        "overview": "",
+        "risk": "low",
+        "coverage": {"reviewed": ["a.py"]},
+        "verdicts": verdicts,
+    }))?)
+}
+
+fn time_call<T>(name: &str, call: impl Fn() -> T) -> Result<Timing> {
+    Timing::of(name, ATTEMPTS_PER_CALL, |_| {
         let started = Instant::now();
         black_box(call());
-        started.elapsed()
-    };
-    (name.to_owned(), median((0..51).map(once).collect()))
+        Ok(started.elapsed())
+    })
 }
 
-/// `scale` multiplies the number that each row names.
-fn commands(scale: usize) -> Result<(Times, u64)> {
-    let listener = TcpListener::bind("127.0.0.1:0")?;
-    let model = FakeModel::on(listener, Duration::ZERO, false, |request| {
-        scripted(request, None)
-    });
-    let (wide, long) = (many_files(200 * scale), long_history(1_000 * scale)?);
-    for repo in [&wide, &long] {
-        repo.write(
-            "../few.json",
-            json!({"space_path": "a", "criteria": criteria("Few", 10)}).to_string(),
-        );
-        repo.write(
-            "../many.json",
-            json!({"space_path": "a", "criteria": criteria("Many", 100 * scale)}).to_string(),
-        );
+/// The repositories that the commands run in, each with its settings files beside it.
+struct Inputs {
+    /// Multiplies the number that each row names.
+    scale: usize,
+    model: FakeModel,
+    many_findings: FakeScene,
+    many_files: TestRepo,
+    /// 200 files at any scale.
+    usual_files: TestRepo,
+    long_history: TestRepo,
+}
+
+impl Inputs {
+    fn new(scale: usize) -> Result<Self> {
+        let many_findings = repos::many_findings(10_000 * scale);
+        let pattern = json!({"title": "T", "description": "D", "pattern": "BAD", "enabled": true});
+        write_settings(many_findings.local(), "../found.json", json!([pattern]));
+
+        let many_files = repos::many_files(200 * scale);
+        write_settings(&many_files, "../few.json", criteria("Few", 10));
+        many_files.write("../change.patch", many_files.git("diff HEAD~1 HEAD") + "\n");
+
+        let usual_files = repos::many_files(200);
+        let with_paths = (0..100 * scale).map(criterion_with_paths).collect();
+        write_settings(&usual_files, "../paths.json", with_paths);
+
+        let long_history = repos::long_history(1_000 * scale)?;
+        write_settings(&long_history, "../few.json", criteria("Few", 10));
+        write_settings(&long_history, "../many.json", criteria("Many", 100 * scale));
+        let examples: String = (0..20 * scale).map(example).collect();
+        long_history.write("../examples.toml", examples);
+
+        Ok(Self {
+            scale,
+            model: models::unlogged(|request| scripted(request, None))?,
+            many_findings,
+            many_files,
+            usual_files,
+            long_history,
+        })
     }
-    wide.write("../change.patch", wide.git("diff HEAD~1 HEAD") + "\n");
-    let narrowed = (0..100 * scale).map(|n| {
-        let paths = [format!("pkg{}/m{n}*", n % 50)];
-        json!({"title": format!("Rule {n}"), "description": "Be good.", "enabled": true, "paths": paths, "pattern": (n % 2 == 0).then(|| format!("never{n}"))})
-    });
-    let usual = many_files(200);
-    usual.write(
-        "../paths.json",
-        json!({"space_path": "a", "criteria": narrowed.collect::<Vec<_>>()}).to_string(),
-    );
-    let example = |n| {
-        format!(
-            "[[examples]]\nafter = {{ 'a.py' = 'x = {n}' }}\nexpect = [{{ criterion = 'Many rule 1', verdict = 'pass' }}]\n"
-        )
-    };
-    long.write(
-        "../examples.toml",
-        (0..20 * scale).map(example).collect::<String>(),
-    );
-    let scene = many_findings(10_000 * scale);
-    let run = |repo: &TestRepo, args: &str, sample| {
-        let (cache, mut command) = (tempfile::tempdir()?, repo.command(super::release("aicr")));
+
+    fn time_commands(&self) -> Result<Vec<Timing>> {
+        let found = |name, args: &str| {
+            let args = format!("review --settings ../found.json {args}");
+            self.time(name, self.many_findings.local(), &args)
+        };
+        let wide = |name, args| self.time(name, &self.many_files, args);
+        let long = |name, args| self.time(name, &self.long_history, args);
+        let publish = format!("--pr {} --format json", self.many_findings.pull_url());
+        let backtest = format!("backtest --last {} --settings ../few.json", 20 * self.scale);
+        Ok(vec![
+            found("`review`, 10,000 findings", "--base main --format text")?,
+            found(
+                "`review --format sarif`, 10,000 findings",
+                "--base main --format sarif",
+            )?,
+            found("`review --pr`, 10,000 findings", &publish)?,
+            self.time(
+                "`review`, 100 criteria with paths of their own",
+                &self.usual_files,
+                "review --base HEAD~1 --settings ../paths.json",
+            )?,
+            long(
+                "`eval`, 20 examples",
+                "eval ../examples.toml --settings ../many.json",
+            )?,
+            long("`doctor`, 100 criteria", "doctor --settings ../many.json")?,
+            wide("`init --add all`, 200 files", "init --add all")?,
+            wide("`review`, 200 files", REVIEW_BY_FEW)?,
+            wide(
+                "`review --patch`, 200 files",
+                "review --patch ../change.patch --settings ../few.json",
+            )?,
+            long(
+                "`review`, 100 criteria",
+                "review --base HEAD~1 --settings ../many.json",
+            )?,
+            long("`review`, 1,000 commits of history", REVIEW_BY_FEW)?,
+            long("`backtest`, 20 commits", &backtest)?,
+            long(
+                "`settings show`, 100 criteria",
+                "settings show --settings ../many.json",
+            )?,
+        ])
+    }
+
+    fn peak_mib_of_wide_review(&self) -> Result<u64> {
+        let cache = tempfile::tempdir()?;
+        measure::peak_mib(&mut self.command(&self.many_files, REVIEW_BY_FEW, cache.path()))
+    }
+
+    fn time(&self, name: &str, repo: &TestRepo, args: &str) -> Result<Timing> {
+        Timing::of(name, ATTEMPTS_PER_COMMAND, |_| {
+            let cache = tempfile::tempdir()?;
+            let time = measure::time(&mut self.command(repo, args, cache.path()))?;
+            // Only `init` leaves this file, which would spare its next attempt the work.
+            let _ = fs::remove_file(repo.path().join("aicr.toml"));
+            Ok(time.wall)
+        })
+    }
+
+    fn command(&self, repo: &TestRepo, args: &str, cache: &Path) -> Command {
+        let mut command = repo.command(super::release("aicr"));
         command
             .args(args.split(' '))
-            .envs(model.variables())
-            .env("AICR_CACHE_DIR", cache.path());
-        let measured = measure::measure(command.envs(scene.variables()), sample);
-        let _ = fs::remove_file(repo.path().join("aicr.toml"));
-        measured
-    };
-    let (review, backtest) = (
-        "review --base HEAD~1 --settings ../few.json",
-        format!("backtest --last {} --settings ../few.json", 20 * scale),
-    );
-    let formats = ["text", "sarif"]
-        .map(|format| format!("review --base main --settings ../found.json --format {format}"));
-    let ([text, sarif], publish) = (
-        &formats,
-        format!(
-            "review --pr {} --settings ../found.json --format json",
-            scene.pull_url()
-        ),
-    );
-    let cases = [
-        ("`review`, 10,000 findings", scene.local(), text.as_str()),
-        (
-            "`review --format sarif`, 10,000 findings",
-            scene.local(),
-            sarif,
-        ),
-        ("`review --pr`, 10,000 findings", scene.local(), &publish),
-        (
-            "`review`, 100 criteria with paths of their own",
-            &usual,
-            "review --base HEAD~1 --settings ../paths.json",
-        ),
-        (
-            "`eval`, 20 examples",
-            &long,
-            "eval ../examples.toml --settings ../many.json",
-        ),
-        (
-            "`doctor`, 100 criteria",
-            &long,
-            "doctor --settings ../many.json",
-        ),
-        ("`init --add all`, 200 files", &wide, "init --add all"),
-        ("`review`, 200 files", &wide, review),
-        (
-            "`review --patch`, 200 files",
-            &wide,
-            "review --patch ../change.patch --settings ../few.json",
-        ),
-        (
-            "`review`, 100 criteria",
-            &long,
-            "review --base HEAD~1 --settings ../many.json",
-        ),
-        ("`review`, 1,000 commits of history", &long, review),
-        ("`backtest`, 20 commits", &long, &backtest),
-        (
-            "`settings show`, 100 criteria",
-            &long,
-            "settings show --settings ../many.json",
-        ),
-    ];
-    let time = |(name, repo, args): (&str, _, _)| {
-        let walls = (0..3).map(|_| Ok(run(repo, args, false)?.wall));
-        Ok((name.to_owned(), median(walls.collect::<Result<_>>()?)))
-    };
-    Ok((
-        cases.into_iter().map(time).collect::<Result<_>>()?,
-        run(&wide, review, true)?.peak_kib,
-    ))
-}
-
-/// The last commit rewrites every fourth of the 200 lines of each file.
-fn many_files(count: usize) -> TestRepo {
-    let repo = TestRepo::default();
-    for edit in ["", " + 1"] {
-        for file in 0..count {
-            let line = |n| {
-                format!(
-                    "value_{n} = compute({file}, {n}){}\n",
-                    if n % 4 == 0 { edit } else { "" }
-                )
-            };
-            repo.write(
-                &format!("pkg{}/m{file}.py", file % 50),
-                (0..200).map(line).collect::<String>(),
-            );
-        }
-        repo.commit(&[]);
+            .envs(self.model.variables())
+            .envs(self.many_findings.variables())
+            .env("AICR_CACHE_DIR", cache);
+        command
     }
-    repo
 }
 
-/// A pull request that adds one file, every line of which matches a pattern.
-fn many_findings(count: usize) -> FakeScene {
-    let (scene, criterion) = (
-        FakeScene::github(),
-        json!({"title": "T", "description": "D", "pattern": "BAD", "enabled": true}),
-    );
-    scene.local().write(
-        "../found.json",
-        json!({"space_path": "acme", "criteria": [criterion]}).to_string(),
-    );
-    scene.local().commit(&[]);
-    scene.local().git("checkout -q -b topic");
-    scene.local().commit(&[(
-        "a.py",
-        &(0..count)
-            .map(|n| format!("call(BAD, {n})\n"))
-            .collect::<String>(),
-    )]);
-    scene.open();
-    scene
+fn write_settings(repo: &TestRepo, path: &str, criteria: Value) {
+    let setting = json!({"space_path": "acme", "criteria": criteria});
+    repo.write(path, setting.to_string());
 }
 
-/// Each commit, by one of 20 authors, rewrites one line of one of 20 files.
-fn long_history(commits: usize) -> Result<TestRepo> {
-    let (repo, mut stream, mut files) =
-        (TestRepo::default(), String::new(), vec![vec![0; 100]; 20]);
-    for n in 0..commits {
-        let (author, name) = (n % 19, n % 20);
-        let Some(lines) = files.get_mut(name) else {
-            continue;
-        };
-        lines
-            .get_mut(n / 20 % 100)
-            .into_iter()
-            .for_each(|line| *line = n);
-        let text: String = lines
-            .iter()
-            .enumerate()
-            .map(|(at, n)| format!("value_{at} = {n}\n"))
-            .collect();
-        let time = 1_700_000_000 + n;
-        writeln!(
-            stream,
-            "commit refs/heads/main\ncommitter A{author} <a{author}@example.com> {time} +0000\ndata 0"
-        )?;
-        writeln!(
-            stream,
-            "M 644 inline m{name}.py\ndata {}\n{text}",
-            text.len()
-        )?;
-    }
-    repo.write("../stream", stream);
-    let stream = fs::File::open(repo.path().join("../stream"))?;
-    ensure!(
-        repo.command("git")
-            .args(["fast-import", "--quiet"])
-            .stdin(stream)
-            .status()?
-            .success()
-    );
-    repo.git("reset -q --hard");
-    Ok(repo)
+/// It covers few files, and every other one is a pattern.
+fn criterion_with_paths(number: usize) -> Value {
+    let pattern = number.is_multiple_of(2).then(|| format!("never{number}"));
+    json!({
+        "title": format!("Rule {number}"),
+        "description": "Be good.",
+        "enabled": true,
+        "paths": [format!("pkg{}/m{number}*", number % 50)],
+        "pattern": pattern,
+    })
+}
+
+fn example(number: usize) -> String {
+    format!(
+        "[[examples]]\n\
+         after = {{ 'a.py' = 'x = {number}' }}\n\
+         expect = [{{ criterion = 'Many rule 1', verdict = 'pass' }}]\n"
+    )
 }

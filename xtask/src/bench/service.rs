@@ -1,6 +1,5 @@
 //! The service at two sizes, and under load.
 
-use std::net::TcpListener;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::thread;
@@ -12,90 +11,117 @@ use aicr_testkit::model::{Answer, FakeModel, scripted};
 use anyhow::{Result, ensure};
 
 use super::installation::{Installation, LIVE_REPOS, stored_repo};
-use super::measure::status_kib;
+use super::measure::resident_mib;
+use super::models;
 use super::requests::time_all;
-use super::{print_growth, print_header, print_row};
+use super::table::{print_growth, print_header, print_row};
 
 const REPOS: u64 = 10_000;
+const READERS: usize = 8;
+const READING_TIME: Duration = Duration::from_secs(5);
+const REVIEWS_OFFERED: u64 = 400;
+const REVIEWS_WAITING: u64 = 200;
 
 pub fn measure() -> Result<()> {
-    let listener = TcpListener::bind("127.0.0.1:0")?;
-    let model = FakeModel::on(listener, Duration::ZERO, false, |request| {
-        scripted(request, Some("WRONG"))
-    });
+    let model = models::unlogged(|request| scripted(request, Some("WRONG")))?;
     let usual = time_all(&Installation::start(&model, REPOS / 10)?, 1)?;
     let installation = Installation::start(&model, REPOS)?;
-    print_growth("Request", usual, time_all(&installation, 10)?);
+    print_growth("Request", &usual, &time_all(&installation, 10)?);
 
     print_header(&["Under load", "Measured"]);
     print_row([
         "Recursive settings reads a second".into(),
         format!("{:.0}", reads_per_second(&installation)?),
     ]);
-    review_many(&installation, 100, 650)?;
-    review_many(&installation, 150, 3_000)?;
-    wait_on_model(&installation);
+    let mut opener = Opener {
+        installation: &installation,
+        opened: 0,
+    };
+    for offered_a_minute in [650, 3_000] {
+        review_many(
+            &installation,
+            &opener.open(REVIEWS_OFFERED),
+            offered_a_minute,
+        )?;
+    }
+    wait_on_model(&installation, &opener.open(REVIEWS_WAITING));
     Ok(())
 }
 
 fn reads_per_second(installation: &Installation) -> Result<f64> {
-    let (started, reads, failures) = (Instant::now(), AtomicU64::new(0), AtomicU64::new(0));
+    let started = Instant::now();
+    let reads = &AtomicU64::new(0);
+    let failures = &AtomicU64::new(0);
     thread::scope(|scope| {
-        for api in [(); 8].map(|()| installation.node.admin()) {
-            let (reads, failures) = (&reads, &failures);
+        for _ in 0..READERS {
+            let api = installation.node.admin();
             scope.spawn(move || {
-                while started.elapsed() < Duration::from_secs(5) {
+                while started.elapsed() < READING_TIME {
                     let repo = stored_repo(reads.fetch_add(1, SeqCst) % (REPOS - LIVE_REPOS));
-                    let status = api
-                        .get(&format!("settings?repo_path={repo}&recursive=true"))
-                        .status;
-                    failures.fetch_add(u64::from(status != 200), SeqCst);
+                    let reply = api.get(&format!("settings?repo_path={repo}&recursive=true"));
+                    if reply.status != 200 {
+                        failures.fetch_add(1, SeqCst);
+                    }
                 }
             });
         }
     });
-    ensure!(failures.into_inner() == 0, "a read failed");
-    Ok(reads.into_inner() as f64 / started.elapsed().as_secs_f64())
+    ensure!(failures.load(SeqCst) == 0, "a read failed");
+    Ok(reads.load(SeqCst) as f64 / started.elapsed().as_secs_f64())
 }
 
-/// Opens `count` pull requests, spread over the repositories.
-fn open_many(installation: &Installation, first: u64, count: u64) -> Vec<(u64, u64)> {
-    let pulls: Vec<_> = (0..count)
-        .map(|n| (n % LIVE_REPOS, first + n / LIVE_REPOS))
-        .collect();
-    pulls
-        .iter()
-        .for_each(|&(repo, number)| installation.open(repo, number, "value = compute()\n"));
-    pulls
+struct Pull {
+    repo: u64,
+    number: u64,
 }
 
-fn review_many(installation: &Installation, first: u64, offered_a_minute: u32) -> Result<()> {
-    let (pulls, started, mut waits) = (open_many(installation, first, 400), Instant::now(), vec![]);
-    for &(repo, number) in &pulls {
+/// Opens pull requests in each repository by turns, and tells nobody.
+struct Opener<'a> {
+    installation: &'a Installation,
+    opened: u64,
+}
+
+impl Opener<'_> {
+    /// Above those that the other measurements use.
+    const FIRST_NUMBER: u64 = 100;
+
+    fn open(&mut self, count: u64) -> Vec<Pull> {
+        let mut pulls = vec![];
+        for _ in 0..count {
+            let repo = self.opened % LIVE_REPOS;
+            let number = Self::FIRST_NUMBER + self.opened / LIVE_REPOS;
+            self.installation.open(repo, number, "value = compute()\n");
+            self.opened += 1;
+            pulls.push(Pull { repo, number });
+        }
+        pulls
+    }
+}
+
+fn review_many(installation: &Installation, pulls: &[Pull], offered_a_minute: u32) -> Result<()> {
+    let interval = Duration::from_secs(60) / offered_a_minute;
+    let started = Instant::now();
+    let mut waits = vec![];
+    for pull in pulls {
         let sent = Instant::now();
+        let statuses = installation.announce(pull.repo, pull.number);
         ensure!(
-            installation
-                .announce(repo, number)
-                .iter()
-                .all(|status| *status < 300),
+            statuses.iter().all(|status| *status < 300),
             "a webhook was refused"
         );
         waits.push(sent.elapsed());
-        thread::sleep((Duration::from_secs(60) / offered_a_minute).saturating_sub(sent.elapsed()));
+        thread::sleep(interval.saturating_sub(sent.elapsed()));
     }
     installation.node.wait_until_idle();
-    let per_minute = pulls.len() as f64 * 60.0 / started.elapsed().as_secs_f64();
-    for (repo, number) in pulls {
-        let forge = &installation.scene.forge;
-        let head = installation
-            .scene
-            .local()
-            .git(&format!("rev-parse pr-{repo}-{number}"));
-        ensure!(
-            forge.view(&format!("acme/r{repo}"), number, &head).states() == ["success"; 3],
-            "a review failed"
-        );
+    let done_a_minute = pulls.len() as f64 * 60.0 / started.elapsed().as_secs_f64();
+
+    let scene = &installation.scene;
+    for &Pull { repo, number } in pulls {
+        let head = scene.local().git(&format!("rev-parse pr-{repo}-{number}"));
+        let view = scene.forge.view(&format!("acme/r{repo}"), number, &head);
+        ensure!(view.states() == ["success"; 3], "a review failed");
     }
+
     waits.sort();
     let p99 = waits
         .get(waits.len() * 99 / 100)
@@ -103,7 +129,7 @@ fn review_many(installation: &Installation, first: u64, offered_a_minute: u32) -
         .unwrap_or_default();
     print_row([
         format!("Small reviews a minute, of {offered_a_minute} offered"),
-        format!("{per_minute:.0}"),
+        format!("{done_a_minute:.0}"),
     ]);
     print_row([
         "Webhook acknowledged meanwhile, p99".into(),
@@ -112,7 +138,7 @@ fn review_many(installation: &Installation, first: u64, offered_a_minute: u32) -
     Ok(())
 }
 
-fn wait_on_model(installation: &Installation) {
+fn wait_on_model(installation: &Installation, pulls: &[Pull]) {
     let waiting = Arc::new(AtomicU64::new(0));
     let counter = waiting.clone();
     let model = FakeModel::start(move |_| {
@@ -120,13 +146,15 @@ fn wait_on_model(installation: &Installation) {
         Answer::Hang
     });
     installation.use_model(&model);
-    for (repo, number) in open_many(installation, 200, 200) {
-        installation.announce(repo, number);
+    for pull in pulls {
+        installation.announce(pull.repo, pull.number);
     }
-    eventually(|| waiting.load(SeqCst), |count| *count >= 200);
-    let mib = status_kib(installation.node.daemon.id(), "VmRSS:") / 1_024;
+    eventually(
+        || waiting.load(SeqCst),
+        |count| *count >= pulls.len() as u64,
+    );
     print_row([
-        "Memory with 200 reviews waiting on the model".into(),
-        format!("{mib} MiB"),
+        format!("Memory with {} reviews waiting on the model", pulls.len()),
+        format!("{} MiB", resident_mib(installation.node.daemon.id())),
     ]);
 }

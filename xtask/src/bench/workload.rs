@@ -14,64 +14,63 @@ pub struct Workload {
 }
 
 pub fn all() -> Result<Vec<Workload>> {
-    let releases = [
-        ("small", "locust", ["2.32.0", "2.32.1"]),
-        ("medium", "locust", ["2.32.1", "2.32.2"]),
-        ("large", "mitmproxy", ["9.0.1", "10.1.0"]),
-        ("huge", "sphinx", ["7.2.6", "7.3.0"]),
-    ];
-    let build = |(name, package, versions): (_, &str, [&str; 2])| {
+    Ok(vec![
+        Workload::between_releases("small", "locust", ["2.32.0", "2.32.1"])?,
+        Workload::between_releases("medium", "locust", ["2.32.1", "2.32.2"])?,
+        Workload::between_releases("large", "mitmproxy", ["9.0.1", "10.1.0"])?,
+        Workload::between_releases("huge", "sphinx", ["7.2.6", "7.3.0"])?,
+    ])
+}
+
+impl Workload {
+    fn between_releases(name: &'static str, package: &str, versions: [&str; 2]) -> Result<Self> {
         let folder = once(&format!("{package}-{}", versions.join("-")), |folder| {
-            fs::create_dir(folder.join("repo"))?;
-            git(&folder.join("repo"), "init -q -b main")?;
-            versions.iter().try_for_each(|version| {
-                commit_release(&folder.join("repo"), &format!("{package}=={version}"))
-            })
+            let repo = folder.join("repo");
+            fs::create_dir(&repo)?;
+            git(&repo, "init -q -b main")?;
+            for version in versions {
+                commit_release(&repo, &format!("{package}=={version}"))?;
+            }
+            Ok(())
         })?;
-        Ok(Workload {
-            name,
-            repo: folder.join("repo"),
-        })
-    };
-    releases.into_iter().map(build).collect()
+        let repo = folder.join("repo");
+        Ok(Self { name, repo })
+    }
 }
 
 fn commit_release(repo: &Path, requirement: &str) -> Result<()> {
     let downloads = tempfile::tempdir()?;
-    let pip = "-m pip download --no-deps --only-binary=:all: --ignore-requires-python -d";
-    output(
-        Command::new("python3")
-            .args(pip.split(' '))
-            .arg(downloads.path())
-            .arg(requirement),
-    )?;
-    let wheel = fs::read_dir(&downloads)?
-        .next()
-        .context("pip downloaded nothing")??
-        .path();
+    let mut download = python("pip download --no-deps --only-binary=:all:");
+    download.args(["--ignore-requires-python", "-d"]);
+    output(download.arg(downloads.path()).arg(requirement))?;
+    let wheel = fs::read_dir(&downloads)?.next();
+    let wheel = wheel.context("pip downloaded nothing")??.path();
+
     git(repo, "rm -rq --ignore-unmatch .")?;
-    output(
-        Command::new("python3")
-            .args(["-m", "zipfile", "-e"])
-            .arg(wheel)
-            .arg(repo),
-    )?;
-    ["add -f *.py", "commit -qm Release", "clean -qfdx"]
-        .iter()
-        .try_for_each(|args| git(repo, args).map(drop))
+    output(python("zipfile -e").arg(wheel).arg(repo))?;
+    git(repo, "add -f *.py")?;
+    git(repo, "commit -qm Release")?;
+    git(repo, "clean -qfdx")?;
+    Ok(())
+}
+
+fn python(module_and_args: &str) -> Command {
+    let mut command = Command::new("python3");
+    command.arg("-m").args(module_and_args.split(' '));
+    command
+}
+
+/// The diff of the last commit.
+pub fn last_change(repo: &Path) -> Result<String> {
+    git(repo, "diff -M HEAD~1 HEAD")
 }
 
 pub fn git(repo: &Path, args: &str) -> Result<String> {
-    let identity = [
-        "-c",
-        "user.name=Release",
-        "-c",
-        "user.email=release@example.com",
-    ];
-    output(
-        aicr_testkit::hermetic("git", repo)
-            .args(identity)
-            .args(args.split(' '))
-            .current_dir(repo),
-    )
+    let mut command = aicr_testkit::hermetic("git", repo);
+    command
+        .args(["-c", "user.name=Release"])
+        .args(["-c", "user.email=release@example.com"])
+        .args(args.split(' '))
+        .current_dir(repo);
+    output(&mut command)
 }

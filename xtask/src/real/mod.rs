@@ -3,7 +3,7 @@
 mod gitea;
 mod ollama;
 
-use std::{fs, process::Command};
+use std::{fs, path::PathBuf, process::Command};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
@@ -26,106 +26,111 @@ pub enum Suite {
 }
 
 pub fn test(suites: &[Suite]) -> Result<()> {
-    let real = |module: &str| cargo(&format!("test --workspace --test real -- {module}::"));
-    for suite in if suites.is_empty() {
+    let suites = if suites.is_empty() {
         Suite::value_variants()
     } else {
         suites
-    } {
+    };
+    for suite in suites {
         match suite {
-            Suite::OldGit => run(cargo("test --workspace --test cli --test agent")
-                .env("PATH", path_with(&conda("git=2.34.1")?)?))?,
-            Suite::Mcp => {
-                let modules = npm("@modelcontextprotocol/server-everything@2026.8.31")?;
-                run(real("mcp").env(
-                    "MCP_EVERYTHING",
-                    modules.join("@modelcontextprotocol/server-everything/dist/index.js"),
-                ))?;
+            Suite::OldGit => old_git()?,
+            Suite::Mcp => mcp()?,
+            Suite::Ollama => {
+                let server = ollama::start()?;
+                run(real_tests("ollama").env("OLLAMA_URL", &server.url))?;
             }
             Suite::Gitea => {
                 let server = gitea::start()?;
-                run(cargo(
-                    "test --workspace --test real -- gitea:: gitea_service:: gitea_webhooks::",
-                )
-                .env("GITEA_URL", &server.url))?;
+                let mut tests = real_tests("gitea");
+                tests.args(["gitea_service::", "gitea_webhooks::"]);
+                run(tests.env("GITEA_URL", &server.url))?;
             }
-            Suite::GithubSchema => {
-                let description = npm("@octokit/openapi@24.0.0")?
-                    .join("@octokit/openapi/generated/api.github.com.json");
-                let webhooks = npm("@octokit/webhooks-examples@7.6.1")?
-                    .join("@octokit/webhooks-examples/api.github.com/index.json");
-                run(real("github_schema")
-                    .env("GITHUB_OPENAPI", description)
-                    .env("GITHUB_WEBHOOKS", webhooks))?;
-            }
-            Suite::Postgres => run(cargo("test --workspace --test service --test store")
-                .env("POSTGRES_BIN", postgres()?))?,
-            Suite::Faults => {
-                run(&mut real("faults"))?;
-                run(real("faults").env("POSTGRES_BIN", postgres()?))?;
-            }
-            Suite::Schemathesis => run(real("schemathesis").env(
-                "SCHEMATHESIS",
-                pip("schemathesis==4.32.5")?.join("bin/schemathesis"),
-            ))?,
-            Suite::PreCommit => run(real("pre_commit").env(
-                "PRE_COMMIT",
-                pip("pre-commit==4.3.0")?.join("bin/pre-commit"),
-            ))?,
-            Suite::Browser => run(&mut real("browser"))?,
+            Suite::GithubSchema => github_schema()?,
             Suite::Workflows => {
                 lint_workflows()?;
-                run(&mut real("action"))?;
+                run(&mut real_tests("action"))?;
             }
-            Suite::Ollama => {
-                let (url, _server) = ollama::start()?;
-                run(real("ollama").env("OLLAMA_URL", url))?;
+            Suite::PreCommit => {
+                let program = pip("pre-commit==4.3.0")?.join("bin/pre-commit");
+                run(real_tests("pre_commit").env("PRE_COMMIT", program))?;
             }
+            Suite::Postgres => {
+                let mut tests = cargo("test --workspace --test service --test store");
+                run(tests.env("POSTGRES_BIN", postgres_bin()?))?;
+            }
+            Suite::Faults => {
+                run(&mut real_tests("faults"))?;
+                run(real_tests("faults").env("POSTGRES_BIN", postgres_bin()?))?;
+            }
+            Suite::Schemathesis => {
+                let program = pip("schemathesis==4.32.5")?.join("bin/schemathesis");
+                run(real_tests("schemathesis").env("SCHEMATHESIS", program))?;
+            }
+            Suite::Browser => run(&mut real_tests("browser"))?,
         }
     }
     Ok(())
 }
 
-/// The `bin` folder of Debian's package.
-fn postgres() -> Result<std::path::PathBuf> {
-    let versions = fs::read_dir("/usr/lib/postgresql")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|version| version.path().join("bin"));
+/// Runs one module of `crates/aicr/tests/real`.
+fn real_tests(module: &str) -> Command {
+    cargo(&format!("test --workspace --test real -- {module}::"))
+}
+
+fn old_git() -> Result<()> {
+    let path = path_with(&conda("git=2.34.1")?)?;
+    run(cargo("test --workspace --test cli --test agent").env("PATH", path))
+}
+
+fn mcp() -> Result<()> {
+    let modules = npm("@modelcontextprotocol/server-everything@2026.8.31")?;
+    let server = modules.join("@modelcontextprotocol/server-everything/dist/index.js");
+    run(real_tests("mcp").env("MCP_EVERYTHING", server))
+}
+
+fn github_schema() -> Result<()> {
+    let description =
+        npm("@octokit/openapi@24.0.0")?.join("@octokit/openapi/generated/api.github.com.json");
+    let webhooks = npm("@octokit/webhooks-examples@7.6.1")?
+        .join("@octokit/webhooks-examples/api.github.com/index.json");
+    run(real_tests("github_schema")
+        .env("GITHUB_OPENAPI", description)
+        .env("GITHUB_WEBHOOKS", webhooks))
+}
+
+/// The `bin` folder of the newest of Debian's packages.
+fn postgres_bin() -> Result<PathBuf> {
+    let advice = "install the package postgresql";
+    let versions = fs::read_dir("/usr/lib/postgresql").context(advice)?;
     versions
+        .flatten()
+        .map(|version| version.path().join("bin"))
         .filter(|bin| bin.join("initdb").exists())
         .max()
-        .context("install the package postgresql")
+        .context(advice)
 }
 
 /// The release workflow, and the one in the docs, with its inputs checked against our action.
 fn lint_workflows() -> Result<()> {
-    let (actionlint, folder) = (
-        conda("actionlint=1.7.12")?.join("actionlint"),
-        tempfile::tempdir()?,
-    );
-    let page = fs::read_to_string(crate::root().join("docs/pull-requests.md"))?;
-    let workflow = page
-        .split("```yaml\n")
-        .nth(1)
-        .and_then(|rest| rest.split("```").next())
-        .context("the page has no workflow")?;
-    let workflows = folder.path().join(".github/workflows");
+    let actionlint = conda("actionlint=1.7.12")?.join("actionlint");
+    let root = crate::root();
+    let page = fs::read_to_string(root.join("docs/pull-requests.md"))?;
+    let documented = first_yaml_block(&page).context("the page has no workflow")?;
+    let documented = documented.replace("OWNER/aicr@v0.1.0", "./");
+
+    let repo = tempfile::tempdir()?;
+    let workflows = repo.path().join(".github/workflows");
     fs::create_dir_all(&workflows)?;
-    fs::create_dir(folder.path().join(".git"))?;
-    fs::write(
-        workflows.join("docs.yml"),
-        workflow.replace("OWNER/aicr@v0.1.0", "./"),
-    )?;
-    for (from, to) in [
-        (
-            ".github/workflows/release.yml",
-            workflows.join("release.yml"),
-        ),
-        ("action.yml", folder.path().join("action.yml")),
-    ] {
-        fs::copy(crate::root().join(from), to)?;
+    fs::create_dir(repo.path().join(".git"))?;
+    fs::write(workflows.join("docs.yml"), documented)?;
+    for file in [".github/workflows/release.yml", "action.yml"] {
+        fs::copy(root.join(file), repo.path().join(file))?;
     }
-    run(Command::new(actionlint).current_dir(&folder))
+    run(Command::new(actionlint).current_dir(&repo))
+}
+
+fn first_yaml_block(markdown: &str) -> Option<&str> {
+    let (_, rest) = markdown.split_once("```yaml\n")?;
+    let (block, _) = rest.split_once("```")?;
+    Some(block)
 }
