@@ -172,17 +172,11 @@ pub fn notices(reviews: &[Review]) -> impl Iterator<Item = String> {
 
 /// Each cause of a missing verdict, once.
 pub fn causes(reviews: &[Review]) -> impl Iterator<Item = String> {
-    let errors = reviews
+    let causes: BTreeSet<&str> = reviews
         .iter()
         .flat_map(|review| &review.criteria)
-        .filter(|result| result.status == Status::Error);
-    let causes: BTreeSet<&str> = errors
-        .map(|result| {
-            result
-                .summary
-                .split_once(": ")
-                .map_or(&*result.summary, |(_, cause)| cause)
-        })
+        .filter(|result| result.status == Status::Error)
+        .map(|result| result.cause().unwrap_or(&result.summary))
         .collect();
     causes
         .into_iter()

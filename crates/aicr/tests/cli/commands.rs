@@ -113,3 +113,21 @@ fn doctor_tells_a_useful_model_from_a_useless_one() {
     let without_model = run(&mut aicr(&repo, "doctor"));
     assert_contains(&without_model.out, "no model is configured");
 }
+
+#[test]
+fn the_cause_of_a_missing_verdict_is_told_apart_from_its_file() {
+    let repo = TestRepo::with_base(&[("aicr.toml", SETTINGS)]);
+    let utf_16: Vec<u8> = "KEY=1\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    repo.write("notes: draft", utf_16);
+    let model = FakeModel::flagging("WRONG");
+
+    let run = run(aicr(&repo, "review").envs(model.variables()));
+
+    run.exits_with(NO_VERDICT);
+    let last_line = run.out.lines().last().unwrap();
+    assert_starts_with(last_line, "no verdict: ");
+    assert_lacks(last_line, "draft");
+}
