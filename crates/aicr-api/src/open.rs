@@ -4,101 +4,100 @@ use std::sync::Arc;
 
 use aicr_service::{ConnectorName, Service};
 use axum::body::Body;
+use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, RawQuery, State};
 use axum::http::{HeaderMap, StatusCode};
-use axum::routing::on;
-use serde_json::{Map, Value, json};
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use schemars::{JsonSchema, Schema};
+use serde::Deserialize;
 
-use crate::table::{Table, key};
-use crate::{input, output::Failure};
+use crate::description::{Method, Operation, Success};
+use crate::failure::Failure;
+use crate::input;
+use crate::table::Table;
 
 type Shared = State<Arc<Service>>;
 
-pub(crate) fn register(table: &mut Table) {
-    let keyless = |parameters: Value| {
-        Map::from_iter([
-            ("security".to_owned(), json!([])),
-            ("parameters".to_owned(), parameters),
-        ])
-    };
-    let text = |kind: &str| {
-        (
-            200,
-            json!({"description": "Done.", "content": {kind: {"schema": {"type": "string"}}}}),
-        )
-    };
-    let accepted = || (202, json!({"description": "Stored, or of no concern."}));
+#[derive(Deserialize, JsonSchema)]
+struct HookPath {
+    hook: String,
+}
 
-    table.describe(
-        "GET health",
-        "Whether the process is up",
-        keyless(json!([])),
-        text("text/plain"),
-        |method| on(method, "ok"),
+pub(crate) fn register(table: &mut Table) {
+    table.add(probe("health", "Whether the process is up"), get("ok"));
+    let summary = "Whether the database and the data folder can be written";
+    table.add(probe("ready", summary), get(ready));
+    let scrape = Operation {
+        takes_key: true,
+        success: Success::Text {
+            media_type: "application/openmetrics-text",
+        },
+        ..probe("metrics", "Metrics for Prometheus; any key will do")
+    };
+    table.add(scrape, get(metrics));
+
+    let parameters = HookPath::json_schema(&mut table.description.requests);
+    let summary = "A signed delivery for one repository";
+    table.add(
+        webhook("webhooks/{hook}", summary, parameters),
+        post(repository_hook),
     );
-    table.describe(
-        "GET ready",
-        "Whether the database and the data folder can be written",
-        keyless(json!([])),
-        text("text/plain"),
-        |method| on(method, ready),
-    );
-    table.describe(
-        "GET metrics",
-        "Metrics for Prometheus; any key will do",
-        Map::new(),
-        text("application/openmetrics-text"),
-        |method| on(method, metrics),
-    );
-    let hook =
-        json!([{"name": "hook", "in": "path", "required": true, "schema": {"type": "string"}}]);
-    table.describe(
-        "POST webhooks/{hook}",
-        "A signed delivery for one repository",
-        keyless(hook),
-        accepted(),
-        |method| on(method, repository_hook),
-    );
-    let app = table.parameters::<ConnectorName>("");
-    table.describe(
-        "POST webhooks/app",
-        "A signed delivery for a GitHub App",
-        keyless(app),
-        accepted(),
-        |method| on(method, app_hook),
-    );
+    let parameters = ConnectorName::json_schema(&mut table.description.requests);
+    let summary = "A signed delivery for a GitHub App";
+    table.add(webhook("webhooks/app", summary, parameters), post(app_hook));
+}
+
+fn probe<'a>(path: &'a str, summary: &'a str) -> Operation<'a> {
+    Operation {
+        method: Method::Get,
+        path,
+        summary,
+        takes_key: false,
+        parameters: None,
+        body: None,
+        success: Success::Text {
+            media_type: "text/plain",
+        },
+    }
+}
+
+fn webhook<'a>(path: &'a str, summary: &'a str, parameters: Schema) -> Operation<'a> {
+    Operation {
+        method: Method::Post,
+        path,
+        summary,
+        takes_key: false,
+        parameters: Some(parameters),
+        body: None,
+        success: Success::Accepted,
+    }
 }
 
 async fn ready(State(service): Shared) -> Result<&'static str, Failure> {
-    Ok(service.health.check_ready().await.map(|()| "ready")?)
+    service.health.check_ready().await?;
+    Ok("ready")
 }
 
-async fn metrics(
-    State(service): Shared,
-    headers: HeaderMap,
-) -> Result<impl axum::response::IntoResponse, Failure> {
-    service.identity.authenticate(key(&headers)).await?;
+async fn metrics(State(service): Shared, headers: HeaderMap) -> Result<impl IntoResponse, Failure> {
+    service.identity.authenticate(input::key(&headers)).await?;
+    let content_type = "application/openmetrics-text; version=1.0.0; charset=utf-8";
     Ok((
-        [(
-            "content-type",
-            "application/openmetrics-text; version=1.0.0; charset=utf-8",
-        )],
+        [("content-type", content_type)],
         service.metrics_text().await?,
     ))
 }
 
 async fn repository_hook(
     State(service): Shared,
-    hook: Result<Path<String>, axum::extract::rejection::PathRejection>,
+    path: Result<Path<HookPath>, PathRejection>,
     headers: HeaderMap,
     body: Body,
 ) -> Result<StatusCode, Failure> {
-    let hook = hook.map_err(|error| input::refuse("hook", error))?;
-    Ok(service
-        .reviews
-        .receive(&hook, &headers, &input::bytes(body).await?)
-        .await
-        .map(|()| StatusCode::ACCEPTED)?)
+    let path = path.map_err(|error| Failure::invalid("hook", error))?;
+    let body = input::bytes(body).await?;
+    service.reviews.receive(&path.hook, &headers, &body).await?;
+    Ok(StatusCode::ACCEPTED)
 }
 
 async fn app_hook(
@@ -107,10 +106,11 @@ async fn app_hook(
     headers: HeaderMap,
     body: Body,
 ) -> Result<StatusCode, Failure> {
-    let connector = input::parameters(&query.unwrap_or_default(), vec![])?;
-    Ok(service
+    let connector = input::parameters(&query.unwrap_or_default(), &[])?;
+    let body = input::bytes(body).await?;
+    service
         .reviews
-        .receive_for_app(&connector, &headers, &input::bytes(body).await?)
-        .await
-        .map(|()| StatusCode::ACCEPTED)?)
+        .receive_for_app(&connector, &headers, &body)
+        .await?;
+    Ok(StatusCode::ACCEPTED)
 }

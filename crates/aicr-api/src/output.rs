@@ -1,12 +1,11 @@
 //! What a route answers with.
 
-use aicr_service::{Error, Page, SettingView, schema};
+use aicr_service::{Page, SettingView};
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
-use serde_json::json;
 
 pub(crate) trait Output: Send + 'static {
     const STATUS: StatusCode = StatusCode::OK;
@@ -44,32 +43,23 @@ impl<T: Serialize + JsonSchema + Send + 'static> Output for Page<T> {
     }
 
     fn body(self) -> Response {
-        (
-            AppendHeaders(
-                self.has_more
-                    .then(|| ("x-next-page", u64::from(self.number) + 1)),
-            ),
-            Json(self.items),
-        )
-            .into_response()
+        let next_page = u64::from(self.number) + 1;
+        let header = self.has_more.then_some(("x-next-page", next_page));
+        (AppendHeaders(header), Json(self.items)).into_response()
     }
 }
 
 /// With its version as the `ETag`.
 impl Output for SettingView {
     fn schema(generator: &mut SchemaGenerator) -> Option<Schema> {
-        Some(generator.subschema_for::<schema::Setting>())
+        Some(generator.subschema_for::<Self>())
     }
 
     fn body(self) -> Response {
-        (
-            AppendHeaders(
-                self.revision
-                    .map(|revision| ("etag", format!("\"{}\"", revision.version))),
-            ),
-            Json(self),
-        )
-            .into_response()
+        let tag = self
+            .revision
+            .map(|revision| ("etag", format!("\"{}\"", revision.version)));
+        (AppendHeaders(tag), Json(self)).into_response()
     }
 }
 
@@ -84,61 +74,5 @@ impl<T: Output> Output for Created<T> {
 
     fn body(self) -> Response {
         self.0.body()
-    }
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(crate) struct Failure {
-    #[serde(skip)]
-    status: u16,
-    #[serde(skip)]
-    retry_after: Option<u64>,
-    message: String,
-    /// For bad input, each problem with its `place` and `message`.
-    problems: Vec<serde_json::Value>,
-}
-
-impl Failure {
-    pub fn new(status: u16, message: &str) -> Self {
-        Self {
-            status,
-            retry_after: None,
-            message: message.to_owned(),
-            problems: vec![],
-        }
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        let problems = if let Error::Invalid(refusal) = &error {
-            refusal.problems()
-        } else {
-            &[]
-        };
-        Self {
-            status: error.status(),
-            retry_after: if let Error::TooFast { seconds, .. } = error {
-                Some(seconds)
-            } else {
-                None
-            },
-            message: error.public_message(),
-            problems: problems.iter().map(|problem| json!(problem)).collect(),
-        }
-    }
-}
-
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        let challenge =
-            AppendHeaders((self.status == 401).then_some(("www-authenticate", "Bearer")));
-        (
-            StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
-            challenge,
-            AppendHeaders(self.retry_after.map(|seconds| ("retry-after", seconds))),
-            Json(self),
-        )
-            .into_response()
     }
 }

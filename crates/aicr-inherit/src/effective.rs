@@ -53,12 +53,15 @@ impl Effective {
 
 /// A value and the scope that supplied it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", schemars(rename = "Sourced{T}"))]
 pub struct Sourced<T> {
     /// The value.
     #[serde(flatten)]
     pub value: T,
     /// Where it is defined.
     #[serde(serialize_with = "as_path")]
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub scope: Scope,
 }
 

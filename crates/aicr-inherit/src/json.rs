@@ -8,20 +8,35 @@ use serde_json::Value;
 
 use crate::{Criterion, Effective, McpServer, Sourced};
 
+/// What holds in a scope, and where each part is defined.
+#[derive(Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+struct Json<'a> {
+    #[serde(flatten)]
+    scope: &'a Scope,
+    connector_path: &'a str,
+    /// The path of the scope that supplied `connector_path`; empty if none did.
+    connector_path_scope: &'a str,
+    system_prompt: &'a str,
+    /// The path of the scope that supplied `system_prompt`; empty if none did.
+    system_prompt_scope: &'a str,
+    mcp_servers: &'a BTreeMap<Text, Sourced<McpServer>>,
+    criteria: &'a [Sourced<Criterion>],
+}
+
+#[cfg(feature = "schemars")]
+impl schemars::JsonSchema for Effective {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Effective".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        Json::json_schema(generator)
+    }
+}
+
 impl Serialize for Effective {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Json<'a> {
-            #[serde(flatten)]
-            scope: &'a Scope,
-            connector_path: &'a str,
-            connector_path_scope: &'a str,
-            system_prompt: &'a str,
-            system_prompt_scope: &'a str,
-            mcp_servers: &'a BTreeMap<Text, Sourced<McpServer>>,
-            criteria: &'a [Sourced<Criterion>],
-        }
-
         let connector_path = self.connector_path.as_ref();
         let system_prompt = self.system_prompt.as_ref();
         let json = Json {

@@ -10,10 +10,12 @@ use crate::risk::Severity;
 
 /// A place where a change breaks a criterion.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Finding {
     /// Set once the finding is on the record of a pull request.
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "schemars", schemars(with = "Option<String>"))]
     pub(crate) id: Option<Fingerprint>,
     /// The criterion that it breaks.
     pub criterion_id: CriterionId,
@@ -86,6 +88,7 @@ impl Finding {
 #[derive(
     Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
     /// In the file after the change.
@@ -99,6 +102,8 @@ pub enum Side {
 
 /// A range of lines that starts at 1 or later and includes its end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(feature = "schemars", schemars(!try_from))]
 #[serde(try_from = "UncheckedLines")]
 pub struct Lines {
     start_line: u32,

@@ -87,6 +87,7 @@ pub struct Gap {
 
 /// Every changed file, as read or not.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Coverage {
     /// Read in full for every criterion that covers them.
@@ -99,6 +100,7 @@ pub struct Coverage {
 
 /// A file that was not read in full.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Skipped {
     /// The file.
     pub path: String,
@@ -108,6 +110,7 @@ pub struct Skipped {
 
 /// Someone who knows the changed code.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Reviewer {
     /// Their name in the history.
     pub name: String,

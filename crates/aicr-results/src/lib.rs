@@ -33,6 +33,8 @@ mod report;
 mod result;
 mod review;
 mod risk;
+#[cfg(feature = "schemars")]
+mod schema;
 mod trail;
 mod usage;
 

@@ -10,6 +10,7 @@ use crate::{commit::CommitSha, result::Status, review::Review, risk::Risk};
 
 /// Results for some of a commit's criteria. They need no findings.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Report {
     /// The commit that was judged.
@@ -18,11 +19,13 @@ pub struct Report {
     #[serde(default)]
     pub agent_run_id: String,
     /// At least one.
+    #[cfg_attr(feature = "schemars", schemars(length(min = 1)))]
     pub criteria_results: Vec<ReportedResult>,
 }
 
 /// One reported result.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct ReportedResult {
     /// The criterion.
@@ -120,6 +123,7 @@ fn with_criteria_of(stored: Review, today: Review) -> Review {
 
 /// The description of a change, which outlives its commit and is then stale.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Overview {
     /// The commit that it describes.

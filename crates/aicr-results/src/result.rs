@@ -12,6 +12,7 @@ use crate::usage::Usage;
 
 /// How a criterion came out, from best to worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// Everything it covers was read, and nothing breaks it.
@@ -34,6 +35,7 @@ impl fmt::Display for Status {
 
 /// Who let a check pass, why and when.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Bypass {
     /// Their login.
     pub by: Text,
@@ -45,6 +47,7 @@ pub struct Bypass {
 
 /// One enabled criterion's check.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CriterionResult {
     /// The criterion.
@@ -54,6 +57,7 @@ pub struct CriterionResult {
     /// The path of the scope that supplied it.
     pub scope: String,
     /// The name of its check.
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub check_identifier: CheckIdentifier,
     /// How it came out.
     pub status: Status,

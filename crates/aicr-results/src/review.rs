@@ -33,6 +33,11 @@ pub struct Review(pub(crate) ReviewFields);
 
 /// What can be read from a [`Review`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(
+    feature = "schemars",
+    schemars(description = "The results of one review.")
+)]
 #[non_exhaustive]
 pub struct ReviewFields {
     /// `None` for a change that is not committed.
@@ -63,6 +68,7 @@ pub struct ReviewFields {
 
 /// A criterion that gets no check.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct DisabledCriterion {
     /// Its id.
     pub id: CriterionId,

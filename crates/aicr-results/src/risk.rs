@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// A judgement of the whole change, apart from the results.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Risk {
     /// Nothing should hold the change up.
@@ -18,6 +19,7 @@ pub enum Risk {
 
 /// How much one finding matters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// Breaks a standard and does no harm when run.

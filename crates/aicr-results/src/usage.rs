@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Tokens by price. The four counts do not overlap.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Usage {
     /// Prompt tokens at the ordinary price.

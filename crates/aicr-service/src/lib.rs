@@ -21,7 +21,6 @@ mod paging;
 mod queue;
 mod repositories;
 mod reviews;
-pub mod schema;
 mod service;
 mod settings;
 mod slots;

@@ -6,19 +6,16 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::error::{Result, invalid};
-use crate::schema;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SpaceQuery {
-    #[schemars(with = "schema::Space")]
     pub space_path: SpacePath,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RepoQuery {
-    #[schemars(with = "schema::Repo")]
     pub repo_path: RepoPath,
 }
 
@@ -26,9 +23,7 @@ pub struct RepoQuery {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ScopeQuery {
-    #[schemars(with = "Option<schema::Space>")]
     pub space_path: Option<SpacePath>,
-    #[schemars(with = "Option<schema::Repo>")]
     pub repo_path: Option<RepoPath>,
 }
 

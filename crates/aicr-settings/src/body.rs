@@ -20,7 +20,7 @@ const SETTING_KEYS: &[&str] = &[
     "mcp_servers",
     "criteria",
 ];
-const READ_ONLY_SETTING_KEYS: &[&str] = &[
+pub(crate) const READ_ONLY_SETTING_KEYS: &[&str] = &[
     "id",
     "version",
     "created",
@@ -42,7 +42,7 @@ const CRITERION_KEYS: &[&str] = &[
 ];
 const MCP_SERVER_KEYS: &[&str] = &["connector_path", "tools"];
 /// What a read adds to each criterion and server.
-const READ_ONLY_ITEM_KEYS: &[&str] = &["scope"];
+pub(crate) const READ_ONLY_ITEM_KEYS: &[&str] = &["scope"];
 
 impl Draft {
     /// Reads a body, ignoring its read-only fields, or lists everything wrong with it.

@@ -8,6 +8,7 @@ use crate::{CheckIdentifier, Criterion, CriterionId, Setting, Text};
 
 /// The checks that stop being posted under their old names.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Changes {
     /// Criteria that are gone.
     pub deleted: Vec<NamedCheck>,
@@ -19,23 +20,28 @@ pub struct Changes {
 
 /// A criterion as it was before the update.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct NamedCheck {
     /// Its id.
     pub id: CriterionId,
     /// Its title.
     pub title: Text,
     /// The name of its check.
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub check_identifier: CheckIdentifier,
 }
 
 /// A check with a new name.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct RenamedCheck {
     /// The criterion.
     pub id: CriterionId,
     /// The old name.
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub from: CheckIdentifier,
     /// The new name.
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub to: CheckIdentifier,
 }
 

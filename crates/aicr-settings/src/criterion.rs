@@ -22,6 +22,11 @@ use crate::{Pattern, Text};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(
+    feature = "schemars",
+    schemars(description = "One standard to judge by.")
+)]
 #[non_exhaustive]
 pub struct Criterion<Id = CriterionId> {
     /// Unique across all scopes, and never reused.
@@ -91,7 +96,7 @@ impl CriterionId {
     /// The lowest id.
     pub const FIRST: Self = Self(1);
 
-    const MAX: u64 = (1 << 53) - 1;
+    pub(crate) const MAX: u64 = (1 << 53) - 1;
 
     /// Checks the range.
     pub fn new(id: u64) -> Result<Self, InvalidId> {

@@ -37,6 +37,8 @@ mod json;
 mod pattern;
 mod refusal;
 mod save;
+#[cfg(feature = "schemars")]
+mod schema;
 mod scope;
 mod setting;
 mod text;
@@ -50,6 +52,8 @@ pub use json::parse_json;
 pub use pattern::{InvalidPattern, Pattern};
 pub use refusal::{Problem, ProblemKind, Refusal};
 pub use save::{Created, Restored, Revision, Saved, Stamp, Update, create, replace, restore};
+#[cfg(feature = "schemars")]
+pub use schema::BodySchema;
 pub use scope::{InvalidPath, RepoPath, Scope, SpacePath};
 pub use setting::{Draft, McpServer, Setting, Settings};
 pub use text::{BlankText, Text};

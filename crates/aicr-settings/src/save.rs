@@ -20,6 +20,7 @@ pub struct Stamp {
 
 /// One version of a setting.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Saved {
     /// Which version it is. Read first, so that `setting` sees only its own keys.
     #[serde(flatten)]
@@ -31,6 +32,7 @@ pub struct Saved {
 
 /// The read-only facts of a saved setting.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 pub struct Revision {
     /// The setting's id, the same in every version.
     pub id: i64,

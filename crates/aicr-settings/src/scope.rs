@@ -10,6 +10,11 @@ use serde::{Deserialize, Serialize};
 ///
 /// In JSON it is the one key that applies: `{"space_path": …}` or `{"repo_path": …}`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[cfg_attr(
+    feature = "schemars",
+    schemars(description = "One space or one repository.")
+)]
 pub enum Scope {
     /// An account, org or project.
     #[serde(rename = "space_path")]

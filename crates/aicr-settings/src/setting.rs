@@ -10,16 +10,19 @@ use crate::{Criterion, CriterionId, Problem, ProblemKind, Refusal, Scope, Text};
 
 /// Everything that one scope defines.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Setting<Id = CriterionId> {
     /// Where it applies.
     #[serde(flatten)]
     pub scope: Scope,
-    /// Names the model connector; `None` inherits.
+    /// Names the model connector. With none, it is inherited.
     #[serde(serialize_with = "or_empty")]
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub connector_path: Option<Text>,
-    /// Added to every review in the scope; `None` inherits.
+    /// Added to every review in the scope. With none, it is inherited.
     #[serde(serialize_with = "or_empty")]
+    #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub system_prompt: Option<Text>,
     /// The MCP servers that the agent may call, by name.
     pub mcp_servers: BTreeMap<Text, McpServer>,
@@ -32,6 +35,7 @@ pub type Draft = Setting<Option<CriterionId>>;
 
 /// An MCP server that the agent may call.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct McpServer {
     /// Names the connector that reaches it.

@@ -13,7 +13,6 @@ use crate::actor::Actor;
 use crate::error::Result;
 use crate::names::key;
 use crate::paging::{Page, Paging};
-use crate::schema;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct AuditEntry {
@@ -28,7 +27,6 @@ pub struct AuditEntry {
 #[serde(deny_unknown_fields)]
 pub struct AuditQuery {
     /// What happened in this space and beneath it. Without it, everything, for the administrator.
-    #[schemars(with = "Option<schema::Space>")]
     pub space_path: Option<SpacePath>,
     pub page: Option<u32>,
     pub limit: Option<u32>,

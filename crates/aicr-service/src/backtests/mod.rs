@@ -17,7 +17,6 @@ use crate::connectors::Connectors;
 use crate::error::{Error, Result};
 use crate::forge_repo::{ForgeRepo, ForgeRepos};
 use crate::reviews::judgements;
-use crate::schema;
 use crate::settings::Settings;
 use crate::spending::Spending;
 
@@ -50,7 +49,6 @@ pub struct Backtest {
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct TriedCommit {
     pub subject: String,
-    #[schemars(with = "schema::Review")]
     pub review: Review,
 }
 

@@ -10,7 +10,6 @@ use url::Url;
 
 use crate::error::{Result, invalid};
 use crate::names::key;
-use crate::schema;
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -34,7 +33,6 @@ pub struct Allowance {
     /// `owner/repo`, or a start of it followed by `*`.
     pub pattern: String,
     /// They may be onboarded in this space and beneath it.
-    #[schemars(with = "schema::Space")]
     pub space_path: SpacePath,
 }
 

@@ -30,7 +30,6 @@ use crate::audit::{self, Action, Deed};
 use crate::config::Config;
 use crate::error::{Error, Result, invalid};
 use crate::names::{checked_name, key};
-use crate::schema;
 use crate::vault::{Secrets, Vault};
 
 #[derive(Deserialize, JsonSchema)]
@@ -45,7 +44,6 @@ pub struct ConnectorInput {
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ConnectorName {
-    #[schemars(with = "schema::Space")]
     pub space_path: SpacePath,
     #[schemars(example = &"default")]
     pub name: String,

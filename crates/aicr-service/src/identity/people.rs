@@ -15,7 +15,6 @@ use crate::audit::{self, Action, Deed};
 use crate::error::{Error, Result, invalid};
 use crate::names::key;
 use crate::paging::{Page, Paging};
-use crate::schema;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct User {
@@ -52,7 +51,6 @@ pub struct UserInput {
 #[serde(deny_unknown_fields)]
 pub struct UserQuery {
     /// Those with a grant in this space's account. Without it, everyone, for the administrator.
-    #[schemars(with = "Option<schema::Space>")]
     pub space_path: Option<SpacePath>,
     pub page: Option<u32>,
     pub limit: Option<u32>,
@@ -63,7 +61,6 @@ pub struct UserQuery {
 pub struct GrantInput {
     #[schemars(example = &"reviewer")]
     pub login: String,
-    #[schemars(with = "schema::Space")]
     pub space_path: SpacePath,
     /// All that they hold on this space from now on.
     pub permissions: Vec<Permission>,

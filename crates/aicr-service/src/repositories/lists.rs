@@ -11,12 +11,10 @@ use crate::actor::Actor;
 use crate::error::{Result, invalid};
 use crate::names::key;
 use crate::paging::{Page, Paging};
-use crate::schema;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RepoListQuery {
-    #[schemars(with = "schema::Space")]
     pub space_path: SpacePath,
     /// Part of the path below the space, in any case.
     pub query: Option<String>,

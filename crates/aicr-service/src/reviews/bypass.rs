@@ -12,17 +12,14 @@ use crate::actor::Actor;
 use crate::audit::{Action, audit_pull};
 use crate::clock::now;
 use crate::error::{Error, Result, invalid};
-use crate::schema;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BypassInput {
-    #[schemars(with = "schema::Id")]
     pub criterion_id: CriterionId,
     #[schemars(with = "String", length(min = 1))]
     pub reason: Text,
     /// If given, the bypass is refused once the head is another commit.
-    #[schemars(with = "Option<schema::Sha>")]
     pub commit_sha: Option<aicr_results::CommitSha>,
 }
 

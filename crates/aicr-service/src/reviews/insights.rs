@@ -11,14 +11,12 @@ use super::{Reviews, record};
 use crate::actor::Actor;
 use crate::clock::{DAY, now, signed};
 use crate::error::Result;
-use crate::schema;
 
 pub const INSIGHT_DAYS: usize = 30;
 
 /// One criterion over the last 30 days, counted in reviews.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Insight {
-    #[schemars(with = "schema::Id")]
     pub id: CriterionId,
     pub title: String,
     pub scope: String,

@@ -13,12 +13,10 @@ use crate::actor::Actor;
 use crate::error::{Result, invalid};
 use crate::names::key;
 use crate::paging::{Page, Paging};
-use crate::schema;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PullQuery {
-    #[schemars(with = "schema::Space")]
     pub space_path: SpacePath,
     pub state: Option<StateFilter>,
     /// Part of the title, in any case.
@@ -27,7 +25,6 @@ pub struct PullQuery {
     pub target_branch: Option<String>,
     #[schemars(range(min = 1))]
     pub author_id: Option<i64>,
-    #[schemars(with = "Option<schema::Risk>")]
     pub risk: Option<Risk>,
     pub sort: Option<Sort>,
     pub order: Option<Order>,

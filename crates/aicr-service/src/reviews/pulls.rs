@@ -16,12 +16,10 @@ use crate::actor::Actor;
 use crate::clock::{now, signed};
 use crate::error::{Error, Result};
 use crate::forge_repo::ForgeRepo;
-use crate::schema;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PullRef {
-    #[schemars(with = "schema::Repo")]
     pub repo_path: RepoPath,
     #[schemars(example = 1)]
     pub number: u32,
@@ -41,7 +39,6 @@ pub struct Pull {
     pub url: String,
     /// Only where the overview is for the current head.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<schema::Risk>")]
     pub risk: Option<Risk>,
     /// When this service first saw it, and last saw it change.
     pub created: i64,
@@ -60,15 +57,12 @@ pub struct HeadResults {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct HeadResult {
-    #[schemars(with = "schema::Id")]
     pub id: CriterionId,
-    #[schemars(with = "schema::Status")]
     pub status: Status,
     pub summary: String,
     pub started: i64,
     pub ended: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<schema::Bypass>")]
     pub bypass: Option<Bypass>,
 }
 
@@ -77,9 +71,7 @@ pub struct StoredOverview {
     pub content: String,
     /// None while a review runs.
     #[serde(skip_serializing_if = "Option::is_none")]
-    #[schemars(with = "Option<schema::Risk>")]
     pub risk: Option<Risk>,
-    #[schemars(with = "schema::Sha")]
     pub commit_sha: CommitSha,
     pub stale: bool,
 }

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use aicr_inherit::Effective;
 use aicr_settings::{Changes, Revision, Saved, Scope};
 use aicr_store::{Db, ScopeKind, SettingRow, Store};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::body::read_draft;
@@ -26,7 +27,7 @@ pub struct Settings {
     parsed: Arc<Parsed>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct SettingView {
     #[serde(flatten)]
     pub effective: Effective,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use aicr_access::Permission;
 use aicr_inherit::{Effective, read_plain, resolve};
-use aicr_settings::{Revision, Saved, Scope, SpacePath};
+use aicr_settings::{Revision, Saved, Scope, Setting, SpacePath};
 use aicr_store::{PrincipalId, SettingId};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
@@ -14,11 +14,9 @@ use crate::actor::Actor;
 use crate::error::{Error, Result, not_onboarded};
 use crate::names::{key, spaces_over};
 use crate::paging::{Page, Paging};
-use crate::schema;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Version {
-    #[schemars(with = "schema::Setting")]
     pub setting: Saved,
     pub saved_by: String,
 }
@@ -26,7 +24,7 @@ pub struct Version {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Export {
     #[serde(serialize_with = "without_revisions")]
-    #[schemars(with = "Vec<schema::Setting>")]
+    #[schemars(with = "Vec<Setting>")]
     settings: Vec<Arc<Saved>>,
 }
 

@@ -15,7 +15,6 @@ use crate::audit::{self, Action, Deed};
 use crate::clock::{now, signed};
 use crate::error::{Error, Result, not_onboarded};
 use crate::names::key;
-use crate::schema;
 
 /// Where a preview's criterion ids begin. It is above every id in use, and is never stored.
 const PREVIEW_IDS: u64 = 1 << 52;
@@ -25,7 +24,6 @@ const PREVIEW_IDS: u64 = 1 << 52;
 pub struct Preview {
     /// How many onboarded repositories the change reaches.
     pub repositories: i64,
-    #[schemars(with = "schema::Changes")]
     pub changes: Changes,
 }
 

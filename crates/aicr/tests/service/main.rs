@@ -7,6 +7,7 @@ mod connectors;
 mod database;
 mod format_3;
 mod onboarding;
+mod openapi;
 mod operations;
 mod pages;
 mod results;

@@ -1,0 +1,49 @@
+//! Connectors.
+
+use aicr_service::{Connector, ConnectorInput, ConnectorName, Result, SpaceQuery, Trial};
+use axum::Json;
+
+use crate::call::Call;
+use crate::table::Table;
+
+pub(super) fn register(table: &mut Table) {
+    table.get("connectors", "The connectors that a space can use", list);
+    table.put("connectors/{name}", "Create or replace a connector", save);
+    table.delete("connectors/{name}", "Delete a connector", delete);
+    table.post(
+        "connectors/{name}/test",
+        "Make one request through a connector",
+        try_out,
+    );
+}
+
+async fn list(call: Call<SpaceQuery>) -> Result<Json<Vec<Connector>>> {
+    let space = &call.query.space_path;
+    let connectors = call.service.connectors.list(&call.actor, space).await?;
+    Ok(Json(connectors))
+}
+
+async fn save(call: Call<ConnectorName, ConnectorInput>) -> Result<Json<Connector>> {
+    let connector = call
+        .service
+        .connectors
+        .save(&call.actor, &call.query, call.body)
+        .await?;
+    Ok(Json(connector))
+}
+
+async fn delete(call: Call<ConnectorName>) -> Result<()> {
+    call.service
+        .connectors
+        .delete(&call.actor, &call.query)
+        .await
+}
+
+async fn try_out(call: Call<ConnectorName>) -> Result<Json<Trial>> {
+    let trial = call
+        .service
+        .connectors
+        .try_out(&call.actor, &call.query)
+        .await?;
+    Ok(Json(trial))
+}
