@@ -4,285 +4,336 @@ use aicr_testkit::forge::{FakeScene, Scene};
 use aicr_testkit::model::Answer;
 use aicr_testkit::service::{ADMIN_KEY, FORM, Node};
 use aicr_testkit::{Http, Reply};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::stage::*;
 
-const PAGES: [&str; 13] = [
-    "/",
-    "/keys",
-    "/results/1?repo_path=acme/pay/api",
+const RESULTS: &str = "/results/1?repo_path=acme/pay/api";
+const SETTINGS: &str = "/settings?space_path=acme";
+const HISTORY: &str = "/settings/history?space_path=acme";
+const CONNECTORS: &str = "/connectors?space_path=acme";
+
+const PAGES_FOR_EVERYONE: &[&str] = &["/", "/keys"];
+const PAGES_FOR_VIEWERS: &[&str] = &[
+    RESULTS,
     "/pulls?space_path=acme",
     "/repos?space_path=acme",
-    "/settings?space_path=acme",
+    SETTINGS,
     "/settings?repo_path=acme/pay/api",
-    "/settings/history?space_path=acme",
+    HISTORY,
     "/insights?space_path=acme",
+];
+const PAGES_CLOSED_TO_VIEWERS: &[&str] = &[
     "/start?space_path=acme",
-    "/connectors?space_path=acme",
+    CONNECTORS,
     "/audit?space_path=acme",
     "/people",
 ];
 
-pub fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
-    text.split_once(start)
-        .and_then(|(_, rest)| rest.split_once(end))
-        .unwrap_or_else(|| panic!("no {start} in {text}"))
-        .0
+fn all_pages() -> Vec<&'static str> {
+    let groups = [
+        PAGES_FOR_EVERYONE,
+        PAGES_FOR_VIEWERS,
+        PAGES_CLOSED_TO_VIEWERS,
+    ];
+    groups.concat()
 }
 
+#[track_caller]
+pub fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
+    let Some((_, rest)) = text.split_once(start) else {
+        panic!("no `{start}` in {text}");
+    };
+    let Some((inside, _)) = rest.split_once(end) else {
+        panic!("no `{end}` after `{start}` in {text}");
+    };
+    inside
+}
+
+/// Sends a form with the session's token.
 pub fn submit(pages: &Http, path: &str, fields: &str) -> Reply {
-    let csrf = between(&pages.get("/keys").text, "name=\"csrf\" value=\"", "\"").to_owned();
+    let any_page = pages.get("/keys").text;
+    let csrf = between(&any_page, "name=\"csrf\" value=\"", "\"");
     pages.raw("POST", path, FORM, &format!("csrf={csrf}&{fields}"))
+}
+
+#[track_caller]
+pub fn assert_shows(page: &str, part: &str) {
+    assert!(page.contains(part), "no `{part}` in {page}");
+}
+
+#[track_caller]
+fn assert_lacks(page: &str, part: &str) {
+    assert!(!page.contains(part), "`{part}` is in {page}");
+}
+
+/// Pull request 1 fails the bypassable criterion 1.
+fn stage_with_a_failed_check() -> Stage {
+    let stage = Stage::github();
+    stage.expect_checks(&stage.open("BAD\n"), ["success", "failure"]);
+    stage
+}
+
+/// The pages as someone sees them who may only view `space`.
+fn viewer_of(stage: &Stage, space: &str) -> Http {
+    let login = format!("viewer-of-{space}");
+    let key = user(&stage.api, &login, space, &["code_repo_view"]);
+    stage.node.pages(&key)
 }
 
 #[test]
 fn no_page_is_public_and_each_checks_its_permission() {
-    let stage = Stage::github();
-    stage.expect_checks(&stage.open("BAD\n"), ["success", "failure"]);
-    let [viewer, stranger] = [("viewer", "acme"), ("stranger", "other")].map(|(login, space)| {
-        stage
-            .node
-            .pages(&user(&stage.api, login, space, &["code_repo_view"]))
-    });
-    let (admin, anonymous) = (stage.node.pages(ADMIN_KEY), Http::new(&stage.node.url));
-    for (index, page) in PAGES.iter().enumerate() {
-        let refused_from = |first: usize| if index < first { 200 } else { 403 };
-        assert_eq!(
-            [&admin, &viewer, &stranger, &anonymous].map(|who| who.get(page).status),
-            [200, refused_from(9), refused_from(2), 303],
-            "{page}"
-        );
-        assert!(
-            admin
-                .get(page)
-                .header("content-security-policy")
-                .starts_with("default-src 'none'")
-        );
+    let stage = stage_with_a_failed_check();
+    let admin = stage.node.pages(ADMIN_KEY);
+    let viewer = viewer_of(&stage, "acme");
+    let stranger = viewer_of(&stage, "other");
+    let anonymous = Http::new(&stage.node.url);
+
+    for page in all_pages() {
+        assert_eq!(anonymous.get(page).status, 303, "anonymous at {page}");
+        let reply = admin.get(page);
+        assert_eq!(reply.status, 200, "administrator at {page}");
+        let policy = reply.header("content-security-policy");
+        assert!(policy.starts_with("default-src 'none'"), "{page}: {policy}");
     }
-    assert!(
-        admin.get(PAGES[2]).text.contains("Bypass")
-            && !viewer.get(PAGES[2]).text.contains("Bypass")
-    );
-    assert_eq!(
-        submit(&viewer, PAGES[2], "action=bypass&criterion=1&reason=r").status,
-        403
-    );
-    assert_eq!(
-        admin
-            .raw(
-                "POST",
-                PAGES[2],
-                FORM,
-                "csrf=wrong&action=bypass&criterion=1&reason=r"
-            )
-            .status,
-        403
-    );
-    assert_eq!(
-        submit(&admin, PAGES[2], "action=bypass&criterion=1&reason=r").status,
-        303
-    );
-    assert_eq!(
-        (
-            submit(&admin, "/sign-out", "").status,
-            admin.get("/").status
-        ),
-        (303, 303)
-    );
+    for page in PAGES_FOR_EVERYONE {
+        assert_eq!(viewer.get(page).status, 200, "viewer at {page}");
+        assert_eq!(stranger.get(page).status, 200, "stranger at {page}");
+    }
+    for page in PAGES_FOR_VIEWERS {
+        assert_eq!(viewer.get(page).status, 200, "viewer at {page}");
+        assert_eq!(stranger.get(page).status, 403, "stranger at {page}");
+    }
+    for page in PAGES_CLOSED_TO_VIEWERS {
+        assert_eq!(viewer.get(page).status, 403, "viewer at {page}");
+        assert_eq!(stranger.get(page).status, 403, "stranger at {page}");
+    }
+}
+
+#[test]
+fn a_bypass_takes_the_permission_and_the_sessions_token() {
+    let stage = stage_with_a_failed_check();
+    let bypass = "action=bypass&criterion=1&reason=r";
+
+    let viewer = viewer_of(&stage, "acme");
+    assert_lacks(&viewer.get(RESULTS).text, "Bypass");
+    assert_eq!(submit(&viewer, RESULTS, bypass).status, 403);
+
+    let admin = stage.node.pages(ADMIN_KEY);
+    assert_shows(&admin.get(RESULTS).text, "Bypass");
+    let with_wrong_token = admin.raw("POST", RESULTS, FORM, &format!("csrf=wrong&{bypass}"));
+    assert_eq!(with_wrong_token.status, 403);
+    assert_eq!(submit(&admin, RESULTS, bypass).status, 303);
+}
+
+#[test]
+fn signing_out_ends_the_session() {
+    let (node, _api, _database) = empty_service();
+    let pages = node.pages(ADMIN_KEY);
+    assert_eq!(submit(&pages, "/sign-out", "").status, 303);
+    assert_eq!(pages.get("/").status, 303);
+}
+
+fn sign_in(site: &Http, next: &str) -> Reply {
+    let fields = format!("key={ADMIN_KEY}&next={next}");
+    site.raw("POST", "/sign-in", FORM, &fields)
 }
 
 #[test]
 fn signing_in_returns_to_our_own_pages_only() {
-    let node = Node::start(BINARY, None, "--base-url https://review.example.com");
+    let node = Node::start(BINARY, None, "");
     let site = Http::new(&node.url);
     assert_eq!(
-        site.get(PAGES[2]).header("location"),
+        site.get(RESULTS).header("location"),
         "/sign-in?next=/results/1%3Frepo_path%3Dacme/pay/api"
     );
-    let sign_in = |site: &Http, next: &str| {
-        site.raw(
-            "POST",
-            "/sign-in",
-            FORM,
-            &format!("key={ADMIN_KEY}&next={next}"),
-        )
-    };
+    assert_eq!(sign_in(&site, "/keys%3Fa").header("location"), "/keys?a");
+    for elsewhere in ["//example.com", "/%5Cexample.com", "https://example.com"] {
+        let reply = sign_in(&site, elsewhere);
+        assert_eq!(reply.header("location"), "/", "{elsewhere}");
+    }
+}
+
+#[test]
+fn a_session_takes_a_good_key_from_our_own_page_and_is_not_a_key_itself() {
+    let node = Node::start(BINARY, None, "--base-url https://review.example.com");
+    let site = Http::new(&node.url);
+    assert_eq!(site.raw("POST", "/sign-in", FORM, "key=x").status, 401);
+    let from_another_site = site.with("origin", "https://example.com");
+    assert_eq!(sign_in(&from_another_site, "/").status, 403);
+
+    let reply = sign_in(&site, "/");
+    let cookie = reply.header("set-cookie");
+    let session = between(cookie, "=", ";");
     assert_eq!(
-        [
-            "/keys%3Fa",
-            "//example.com",
-            "/%5Cexample.com",
-            "https://example.com"
-        ]
-        .map(|next| sign_in(&site, next).header("location").to_owned()),
-        ["/keys?a", "/", "/", "/"]
+        cookie,
+        format!("__Host-aicr_session={session}; Path=/; HttpOnly; SameSite=Lax; Secure")
     );
-    let cookie = sign_in(&site, "/").header("set-cookie").to_owned();
-    assert!(cookie.starts_with("__Host-") && cookie.ends_with("HttpOnly; SameSite=Lax; Secure"));
-    assert_eq!(
-        node.api(between(&cookie, "=", ";")).get("users").status,
-        401
-    );
-    assert_eq!(
-        [
-            sign_in(&site.with("origin", "https://example.com"), "/").status,
-            site.raw("POST", "/sign-in", FORM, "key=x").status
-        ],
-        [403, 401]
-    );
+    assert_eq!(node.api(session).get("users").status, 401);
 }
 
 #[test]
 fn other_peoples_text_stays_text() {
-    const HOSTILE: &str = "\"'></textarea><script>x</script><img src=x>";
+    const MARKUP: &str = "\"'></textarea><script>x</script><img src=x>";
     let stage = Stage::github();
-    let criterion =
-        json!({"title": HOSTILE, "description": HOSTILE, "enabled": true, "paths": ["*"]});
-    stage
-        .api
-        .send(
-            "PUT",
-            "settings?space_path=acme",
-            json!({"system_prompt": HOSTILE, "criteria": [criterion]}),
-        )
-        .ok();
-    let finding = json!({"criterion": 3, "path": "a.py", "quote": HOSTILE, "message": HOSTILE, "replacement": HOSTILE});
-    let answer = json!({"verdicts": {"3": "fail"}, "findings": [finding], "overview": HOSTILE, "risk": "low"});
-    *stage.override_answer.lock().unwrap() = Some(Answer::Text(format!("{answer}")));
-    stage
-        .scene
-        .local()
-        .commit(&[("a.py", HOSTILE), (HOSTILE.replace('/', "").as_str(), "x")]);
-    stage.scene.forge.sync(stage.scene.name, 1, "topic");
-    stage.scene.edit(1, |pull| {
-        (pull.title, pull.source) = (HOSTILE.into(), HOSTILE.into())
+    let setting = json!({
+        "system_prompt": MARKUP,
+        "criteria": [{"title": MARKUP, "description": MARKUP, "enabled": true, "paths": ["*"]}],
     });
-    stage.scene.forge.announce(stage.scene.name, 1, "opened");
+    let api = &stage.api;
+    api.send("PUT", "settings?space_path=acme", setting).ok();
+    let answer = json!({
+        "verdicts": {"3": "fail"},
+        "findings": [{
+            "criterion": 3,
+            "path": "a.py",
+            "quote": MARKUP,
+            "message": MARKUP,
+            "replacement": MARKUP,
+        }],
+        "overview": MARKUP,
+        "risk": "low",
+    });
+    *stage.override_answer.lock().unwrap() = Some(Answer::Text(answer.to_string()));
+
+    let scene = &stage.scene;
+    let file_name = MARKUP.replace('/', "");
+    scene.local().commit(&[("a.py", MARKUP), (&file_name, "x")]);
+    scene.forge.sync(scene.name, 1, "topic");
+    scene.edit(1, |pull| {
+        pull.title = MARKUP.into();
+        pull.source = MARKUP.into();
+    });
+    scene.forge.announce(scene.name, 1, "opened");
     stage.node.wait_until_idle();
+
     let pages = stage.node.pages(ADMIN_KEY);
-    assert!(pages.get(PAGES[2]).text.matches("&lt;script").count() >= 5);
-    assert!(
-        PAGES
-            .iter()
-            .map(|page| pages.get(page).text)
-            .all(|text| !text.contains("<script>") && !text.contains("<img src=x"))
-    );
+    let results = pages.get(RESULTS).text;
+    assert!(results.matches("&lt;script").count() >= 5, "{results}");
+    for page in all_pages() {
+        let text = pages.get(page).text;
+        assert_lacks(&text, "<script>");
+        assert_lacks(&text, "<img src=x");
+    }
+}
+
+/// The settings form of `acme`, with criterion 1 deleted and criterion 2 renamed to `Typed`.
+#[derive(Clone, Copy)]
+struct Edit<'a> {
+    /// The version that the form was opened at.
+    version: u32,
+    /// That of criterion 2.
+    description: &'a str,
+}
+
+impl Edit<'_> {
+    const VALID: Self = Self {
+        version: 1,
+        description: "d",
+    };
+
+    fn send(self, pages: &Http, action: &str) -> Reply {
+        let fields = format!(
+            "version={}&action={action}\
+             &criteria.0.id=1&criteria.0.title=Gone&criteria.0.delete=true\
+             &criteria.1.id=2&criteria.1.title=Typed&criteria.1.enabled=true\
+             &criteria.1.description={}",
+            self.version, self.description
+        );
+        submit(pages, SETTINGS, &fields)
+    }
+}
+
+/// What the "Save" button of a preview sends.
+fn save_action(preview: &Reply) -> String {
+    format!("save+{}", between(&preview.text, "value=\"save ", "\""))
 }
 
 #[test]
-fn a_setting_is_previewed_and_never_overwrites_unseen() {
+fn a_refused_setting_names_the_row_and_keeps_what_was_typed() {
     let stage = Stage::github();
-    let (pages, at) = (stage.node.pages(ADMIN_KEY), "/settings?space_path=acme");
-    let rows = "criteria.0.id=1&criteria.0.title=Gone&criteria.0.delete=true&criteria.1.id=2&criteria.1.title=Typed&criteria.1.enabled=true&criteria.1.description";
-    let refused = submit(&pages, at, &format!("version=1&{rows}=&action=preview"));
-    assert!(
-        refused.status == 400
-            && refused
-                .text
-                .contains("Criterion 2, description: must not be blank")
-            && refused.text.contains("value=\"Typed\"")
-    );
-
-    let preview = submit(&pages, at, &format!("version=1&{rows}=d&action=preview")).text;
-    assert!(
-        [
-            "1 repository",
-            "deletes <code>aicr_Pattern_1",
-            "to <code>aicr_Typed_2"
-        ]
-        .iter()
-        .all(|part| preview.contains(part))
-    );
-    let save = format!("action=save+{}", between(&preview, "value=\"save ", "\""));
-    assert!(
-        submit(&pages, at, &format!("version=1&{rows}=changed&{save}"))
-            .text
-            .contains("Not saved yet")
-    );
-
-    let mut theirs = stage.api.get("settings?space_path=acme").ok();
-    theirs["system_prompt"] = json!("From a colleague");
-    stage
-        .api
-        .send("PUT", "settings?space_path=acme", theirs)
-        .ok();
-    let conflict = submit(&pages, at, &format!("version=1&{rows}=d&{save}"));
-    assert!(
-        conflict.status == 412
-            && [
-                "From a colleague",
-                "value=\"Typed\"",
-                "name=\"version\" value=\"2\""
-            ]
-            .iter()
-            .all(|part| conflict.text.contains(part))
-    );
-    assert_eq!(
-        submit(&pages, at, &format!("version=2&{rows}=d&{save}")).status,
-        303
-    );
-    assert_eq!(
-        stage.api.get("settings?space_path=acme").ok()["criteria"][0]["title"],
-        "Typed"
-    );
-
-    let restore = |over: u32| {
-        submit(
-            &pages,
-            "/settings/history?space_path=acme",
-            &format!("version=1&over={over}"),
-        )
-        .status
+    let blank = Edit {
+        description: "",
+        ..Edit::VALID
     };
-    assert_eq!([restore(2), restore(3)], [412, 303]);
+    let refused = blank.send(&stage.node.pages(ADMIN_KEY), "preview");
+    assert_eq!(refused.status, 400);
+    assert_shows(&refused.text, "Criterion 2, description: must not be blank");
+    assert_shows(&refused.text, "value=\"Typed\"");
+}
+
+#[test]
+fn a_setting_is_saved_only_as_it_was_previewed() {
+    let stage = Stage::github();
+    let pages = stage.node.pages(ADMIN_KEY);
+    let preview = Edit::VALID.send(&pages, "preview");
+    assert_shows(&preview.text, "1 repository");
+    assert_shows(&preview.text, "deletes <code>aicr_Pattern_1");
+    assert_shows(&preview.text, "to <code>aicr_Typed_2");
+
+    let changed = Edit {
+        description: "changed",
+        ..Edit::VALID
+    };
+    let reply = changed.send(&pages, &save_action(&preview));
+    assert_shows(&reply.text, "Not saved yet");
+}
+
+#[test]
+fn a_setting_never_overwrites_a_version_unseen() {
+    let stage = Stage::github();
+    let api = &stage.api;
+    let pages = stage.node.pages(ADMIN_KEY);
+    let save = save_action(&Edit::VALID.send(&pages, "preview"));
+
+    let mut theirs = api.get("settings?space_path=acme").ok();
+    theirs["system_prompt"] = json!("From a colleague");
+    api.send("PUT", "settings?space_path=acme", theirs).ok();
+    let conflict = Edit::VALID.send(&pages, &save);
+    assert_eq!(conflict.status, 412);
+    assert_shows(&conflict.text, "From a colleague");
+    assert_shows(&conflict.text, "value=\"Typed\"");
+    assert_shows(&conflict.text, "name=\"version\" value=\"2\"");
+
+    let having_seen_theirs = Edit {
+        version: 2,
+        ..Edit::VALID
+    };
+    assert_eq!(having_seen_theirs.send(&pages, &save).status, 303);
+    let saved = api.get("settings?space_path=acme").ok();
+    assert_eq!(saved["criteria"][0]["title"], "Typed");
+
+    assert_eq!(submit(&pages, HISTORY, "version=1&over=2").status, 412);
+    assert_eq!(submit(&pages, HISTORY, "version=1&over=3").status, 303);
 }
 
 #[test]
 fn a_github_app_is_set_up_from_its_manifest() {
     let stage = Stage::not_onboarded(FakeScene::github(), "");
-    let (pages, github) = (stage.node.pages(ADMIN_KEY), stage.scene.identity().url);
-    let page = submit(
-        &pages,
-        "/connectors?space_path=acme",
-        &format!("action=app&name=app&organization=acme&url={github}&repositories=acme/*"),
-    );
-    assert!(page.header("content-security-policy").ends_with(&github));
-    let manifest: serde_json::Value = serde_json::from_str(
-        &between(&page.text, "name=\"manifest\" value=\"", "\"")
-            .replace("&quot;", "\"")
-            .replace("&amp;", "&"),
-    )
-    .unwrap();
-    let back = format!(
-        "/connectors/github-app?code=good-code&state={}",
-        between(
-            &page.text,
-            "/organizations/acme/settings/apps/new?state=",
-            "\""
-        )
-    );
-    assert_eq!(stage.node.pages(ADMIN_KEY).get(&back).status, 403);
-    assert!(
-        pages
-            .get(&back)
-            .header("location")
-            .ends_with("/installations/new")
-    );
+    let pages = stage.node.pages(ADMIN_KEY);
+    let github = stage.scene.identity().url;
+    let fields = format!("action=app&name=app&organization=acme&url={github}&repositories=acme/*");
+    let page = submit(&pages, CONNECTORS, &fields);
+    let policy = page.header("content-security-policy");
+    assert!(policy.ends_with(&github), "{policy}");
 
-    stage
-        .scene
-        .forge
-        .install_app_hook(manifest["hook_attributes"]["url"].as_str().unwrap());
-    assert_eq!(
-        submit(
-            &pages,
-            "/repos?space_path=acme",
-            "connector=app&repository=acme/*&below=pay"
-        )
-        .status,
-        303
-    );
+    let target = "/organizations/acme/settings/apps/new?state=";
+    let state = between(&page.text, target, "\"");
+    let back = format!("/connectors/github-app?code=good-code&state={state}");
+    let another_session = stage.node.pages(ADMIN_KEY);
+    assert_eq!(another_session.get(&back).status, 403);
+    let created = pages.get(&back);
+    let next = created.header("location");
+    assert!(next.ends_with("/installations/new"), "{next}");
+
+    let manifest = between(&page.text, "name=\"manifest\" value=\"", "\"")
+        .replace("&quot;", "\"")
+        .replace("&amp;", "&");
+    let manifest: Value = serde_json::from_str(&manifest).unwrap();
+    let webhook = manifest["hook_attributes"]["url"].as_str().unwrap();
+    stage.scene.forge.install_app_hook(webhook);
+    let fields = "connector=app&repository=acme/*&below=pay";
+    assert_eq!(submit(&pages, "/repos?space_path=acme", fields).status, 303);
     stage.expect_checks(&stage.open("WRONG\n"), ["failure", "success"]);
 }
 
@@ -290,11 +341,10 @@ fn a_github_app_is_set_up_from_its_manifest() {
 fn a_model_connector_takes_an_effort() {
     let node = Node::start(BINARY, None, "");
     let pages = node.pages(ADMIN_KEY);
-    let path = "/connectors?space_path=acme";
     let fields = "action=model&name=careful&model=openai/gpt-5.4&key=k&effort=xhigh";
-    submit(&pages, path, fields);
+    submit(&pages, CONNECTORS, fields);
 
     let listed = node.admin().get("connectors?space_path=acme").ok();
     assert_eq!(listed[0]["spec"]["effort"], "xhigh");
-    assert!(pages.get(path).text.contains("effort xhigh"));
+    assert_shows(&pages.get(CONNECTORS).text, "effort xhigh");
 }
