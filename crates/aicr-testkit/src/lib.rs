@@ -11,6 +11,7 @@ pub mod forge;
 mod http;
 pub mod mcp;
 pub mod model;
+pub mod oidc;
 mod process;
 mod repo;
 mod server;

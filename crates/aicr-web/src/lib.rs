@@ -2,9 +2,9 @@
 //! is not ours goes through the templates' escaping.
 
 mod code;
+mod cookies;
 mod form;
 mod layout;
-mod oidc;
 mod pages;
 mod visit;
 mod widgets;
@@ -17,7 +17,7 @@ use axum::http::HeaderValue;
 use axum::response::Response;
 use axum::routing::{get, post};
 
-pub use oidc::Oidc;
+pub use aicr_oidc::Oidc;
 
 use crate::pages::*;
 

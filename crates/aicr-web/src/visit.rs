@@ -6,14 +6,13 @@ use aicr_service::{Actor, Error, Permission, Service, encode, invalid};
 use aicr_settings::Scope;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::{HeaderMap, StatusCode, request::Parts};
+use axum::http::{StatusCode, request::Parts};
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::{Markup, html};
 use serde::de::DeserializeOwned;
 
+use crate::cookies::Cookie;
 use crate::{Site, form::Form, layout};
-
-pub(crate) const SESSION_COOKIE: &str = "aicr_session";
 
 pub(crate) type Outcome = Result<Response, Failure>;
 
@@ -97,7 +96,8 @@ impl FromRequestParts<Site> for Visit {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, site: &Site) -> Result<Self, Failure> {
-        let session = cookie(&parts.headers, &site.service, SESSION_COOKIE)
+        let session = Cookie::Session
+            .read(&site.service, &parts.headers)
             .unwrap_or_default()
             .to_owned();
         let actor = site
@@ -176,47 +176,4 @@ pub(crate) fn status_of(error: Option<&Error>) -> StatusCode {
     error
         .and_then(|error| StatusCode::from_u16(error.status()).ok())
         .unwrap_or(StatusCode::OK)
-}
-
-/// Over https the name has the prefix that keeps other hosts of the domain from setting it.
-fn cookie_name(service: &Service, name: &str) -> String {
-    format!(
-        "{}{name}",
-        if service.config.base_url.starts_with("https:") {
-            "__Host-"
-        } else {
-            ""
-        }
-    )
-}
-
-pub(crate) fn cookie<'a>(headers: &'a HeaderMap, service: &Service, name: &str) -> Option<&'a str> {
-    let (name, pairs) = (
-        cookie_name(service, name),
-        headers
-            .get_all("cookie")
-            .iter()
-            .flat_map(|line| line.to_str().unwrap_or_default().split(';')),
-    );
-    pairs
-        .filter_map(|pair| pair.trim().split_once('='))
-        .find(|(given, _)| *given == name)
-        .map(|(_, value)| value)
-}
-
-/// An empty value deletes it.
-pub(crate) fn set_cookie(service: &Service, name: &str, value: &str) -> (&'static str, String) {
-    let secure = if service.config.base_url.starts_with("https:") {
-        "; Secure"
-    } else {
-        ""
-    };
-    let end = if value.is_empty() { "; Max-Age=0" } else { "" };
-    (
-        "set-cookie",
-        format!(
-            "{}={value}; Path=/; HttpOnly; SameSite=Lax{secure}{end}",
-            cookie_name(service, name)
-        ),
-    )
 }

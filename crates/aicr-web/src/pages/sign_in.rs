@@ -1,41 +1,20 @@
 //! Signing in and out.
 
-use aicr_service::{Error, encode, random_token};
+use aicr_oidc::{Attempt, Oidc, OidcError};
+use aicr_service::{Error, OpenIdUser, Service, encode, random_token};
 use axum::body::Bytes;
 use axum::extract::{RawQuery, State};
 use axum::http::HeaderMap;
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use maud::html;
 
-use crate::oidc::Attempt;
-use crate::visit::{Outcome, SESSION_COOKIE, Submission, cookie, set_cookie, status_of};
-use crate::{Site, form::Form, layout, widgets};
-
-const ATTEMPT_COOKIE: &str = "aicr_sign_in";
+use crate::cookies::Cookie;
+use crate::form::Form;
+use crate::visit::{Outcome, Submission, status_of};
+use crate::{Site, layout, widgets};
 
 pub(crate) async fn show(State(site): State<Site>, RawQuery(query): RawQuery) -> Response {
-    draw(
-        &site,
-        Form::read(query.unwrap_or_default().as_bytes()).get("next"),
-        None,
-    )
-}
-
-fn draw(site: &Site, next: &str, error: Option<&Error>) -> Response {
-    let content = html! {
-        h1 { "Sign in" }
-        (widgets::refusal(error))
-        @if let Some(oidc) = &site.oidc {
-            p { a.button.primary.wide href={ "/sign-in/oidc?next=" (encode(next)) } { "Sign in with " (oidc.host()) } }
-        }
-        form.card.stack method="post" action="/sign-in" {
-            (Form::hidden("next", next))
-            label { "Key" input type="password" name="key" required autofocus[site.oidc.is_none()] autocomplete="current-password"; }
-            button.primary[site.oidc.is_none()] { "Sign in with a key" }
-        }
-        p.muted { "The first key is printed when the service first starts." }
-    };
-    (status_of(error), layout::bare("Sign in", content)).into_response()
+    draw(&site, read_query(query).get("next"), None)
 }
 
 pub(crate) async fn with_key(
@@ -44,39 +23,37 @@ pub(crate) async fn with_key(
     body: Bytes,
 ) -> Response {
     let form = Form::read(&body);
-    // There is no session yet to tie a token to, so the browser's word on where the form came from decides.
-    let header = |name| aicr_http::header(&headers, name);
-    let is_own_origin = |origin: &str| {
-        origin == site.service.config.base_url
-            || origin.split_once("://").map(|(_, host)| host) == header("host")
-    };
-    let session = match header("origin").is_none_or(is_own_origin) {
-        true => site.service.identity.open_session(form.get("key")).await,
-        false => Err(Error::Forbidden(
+    let session = if is_from_our_own_page(&site.service, &headers) {
+        site.service.identity.open_session(form.get("key")).await
+    } else {
+        Err(Error::Forbidden(
             "this form was sent from another site".into(),
-        )),
+        ))
     };
     finish(&site, form.get("next"), session)
 }
 
+/// There is no session yet to tie a token to, so the browser's word decides.
+fn is_from_our_own_page(service: &Service, headers: &HeaderMap) -> bool {
+    let Some(origin) = aicr_http::header(headers, "origin") else {
+        return true;
+    };
+    let origin_host = origin.split_once("://").map(|(_, host)| host);
+    origin == service.config.base_url || origin_host == aicr_http::header(headers, "host")
+}
+
 pub(crate) async fn to_provider(State(site): State<Site>, RawQuery(query): RawQuery) -> Outcome {
-    let (oidc, query) = (
-        site.oidc.as_ref().ok_or_else(no_provider)?,
-        Form::read(query.unwrap_or_default().as_bytes()),
-    );
-    let seed = format!(
-        "random={}&next={}",
-        random_token()?,
-        encode(query.get("next"))
-    );
-    Ok(match oidc.authorization_url(&attempt(&site, &seed)).await {
-        Ok(url) => (
-            [set_cookie(&site.service, ATTEMPT_COOKIE, &seed)],
-            Redirect::to(url.as_str()),
-        )
-            .into_response(),
-        Err(cause) => draw(&site, query.get("next"), Some(&Error::Forbidden(cause))),
-    })
+    let oidc = provider(&site)?;
+    let query = read_query(query);
+    let next = query.get("next");
+    let seed = format!("random={}&next={}", random_token()?, encode(next));
+    match oidc.start(&attempt(&site.service, &seed)).await {
+        Ok(url) => {
+            let cookie = Cookie::SignInAttempt.set(&site.service, &seed);
+            Ok(([cookie], Redirect::to(url.as_str())).into_response())
+        }
+        Err(error) => Ok(draw(&site, next, Some(&forbidden(error)))),
+    }
 }
 
 pub(crate) async fn from_provider(
@@ -84,64 +61,109 @@ pub(crate) async fn from_provider(
     headers: HeaderMap,
     RawQuery(query): RawQuery,
 ) -> Outcome {
-    let (oidc, query) = (
-        site.oidc.as_ref().ok_or_else(no_provider)?,
-        Form::read(query.unwrap_or_default().as_bytes()),
-    );
-    let seed = cookie(&headers, &site.service, ATTEMPT_COOKIE).unwrap_or_default();
-    let session = match oidc
-        .identity(&attempt(&site, seed), query.get("state"), query.get("code"))
-        .await
-    {
-        Ok(identity) => site.service.identity.open_session_for(&identity).await,
-        Err(cause) => Err(Error::Forbidden(cause)),
+    let oidc = provider(&site)?;
+    let seed = Cookie::SignInAttempt.read(&site.service, &headers);
+    let seed = seed.unwrap_or_default();
+    let session = open_session(&site.service, oidc, seed, &read_query(query)).await;
+    let started_with = Form::read(seed.as_bytes());
+    Ok(finish(&site, started_with.get("next"), session))
+}
+
+/// A session for whoever the provider sent back with `query`.
+async fn open_session(
+    service: &Service,
+    oidc: &Oidc,
+    seed: &str,
+    query: &Form,
+) -> Result<String, Error> {
+    if seed.is_empty() || !service.vault.is_derived("state", seed, query.get("state")) {
+        return Err(Error::Forbidden(
+            "this sign-in was not started in this browser".into(),
+        ));
+    }
+    let attempt = attempt(service, seed);
+    let person = oidc.finish(&attempt, query.get("code")).await;
+    let person = person.map_err(forbidden)?;
+    let user = OpenIdUser {
+        username: person.username().to_owned(),
+        issuer: person.issuer,
+        subject: person.subject,
+        verified_email: person.verified_email,
     };
-    Ok(finish(
-        &site,
-        Form::read(seed.as_bytes()).get("next"),
-        session,
-    ))
+    service.identity.open_session_for(&user).await
+}
+
+/// Its secrets all derive from `seed`, which only the visitor's browser holds. So nothing is
+/// stored, and any node can finish the attempt.
+fn attempt(service: &Service, seed: &str) -> Attempt {
+    Attempt {
+        state: service.vault.derive("state", seed),
+        nonce: service.vault.derive("nonce", seed),
+        verifier: service.vault.derive("verifier", seed),
+        redirect: format!("{}/sign-in/callback", service.config.base_url),
+    }
 }
 
 pub(crate) async fn out(Submission(visit, _): Submission) -> Outcome {
     visit.service.identity.close_session(&visit.actor).await?;
-    Ok((
-        [set_cookie(&visit.service, SESSION_COOKIE, "")],
-        Redirect::to("/sign-in"),
-    )
-        .into_response())
+    let cookie = Cookie::Session.delete(&visit.service);
+    Ok(([cookie], Redirect::to("/sign-in")).into_response())
 }
 
 fn finish(site: &Site, next: &str, session: Result<String, Error>) -> Response {
-    let is_ours = next.starts_with('/')
-        && !next.starts_with("//")
-        && next
-            .bytes()
-            .all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-    match session {
-        Ok(session) => {
-            let cookies = [
-                set_cookie(&site.service, SESSION_COOKIE, &session),
-                set_cookie(&site.service, ATTEMPT_COOKIE, ""),
-            ];
-            (
-                AppendHeaders(cookies),
-                Redirect::to(if is_ours { next } else { "/" }),
-            )
-                .into_response()
+    let session = match session {
+        Ok(session) => session,
+        Err(error) => return draw(site, next, Some(&error)),
+    };
+    let cookies = [
+        Cookie::Session.set(&site.service, &session),
+        Cookie::SignInAttempt.delete(&site.service),
+    ];
+    let target = if is_our_own_path(next) { next } else { "/" };
+    (AppendHeaders(cookies), Redirect::to(target)).into_response()
+}
+
+/// Browsers take `//host` and `/\host` for another site.
+fn is_our_own_path(path: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_graphic() && byte != b'\\';
+    path.starts_with('/') && !path.starts_with("//") && path.bytes().all(is_plain)
+}
+
+fn draw(site: &Site, next: &str, error: Option<&Error>) -> Response {
+    let is_key_only = site.oidc.is_none();
+    let content = html! {
+        h1 { "Sign in" }
+        (widgets::refusal(error))
+        @if let Some(oidc) = &site.oidc {
+            p {
+                a.button.primary.wide href={ "/sign-in/oidc?next=" (encode(next)) } {
+                    "Sign in with " (oidc.host())
+                }
+            }
         }
-        Err(error) => draw(site, next, Some(&error)),
-    }
+        form.card.stack method="post" action="/sign-in" {
+            (Form::hidden("next", next))
+            label {
+                "Key"
+                input type="password" name="key" required autofocus[is_key_only]
+                    autocomplete="current-password";
+            }
+            button.primary[is_key_only] { "Sign in with a key" }
+        }
+        p.muted { "The first key is printed when the service first starts." }
+    };
+    (status_of(error), layout::bare("Sign in", content)).into_response()
 }
 
-fn attempt<'a>(site: &'a Site, seed: &'a str) -> Attempt<'a> {
-    Attempt {
-        vault: &site.service.vault,
-        seed,
-        redirect: format!("{}/sign-in/callback", site.service.config.base_url),
-    }
+fn read_query(query: Option<String>) -> Form {
+    Form::read(query.unwrap_or_default().as_bytes())
 }
 
-fn no_provider() -> Error {
-    Error::NotFound("no OpenID Connect provider is configured".into())
+fn provider(site: &Site) -> Result<&Oidc, Error> {
+    let missing = || Error::NotFound("no OpenID Connect provider is configured".into());
+    site.oidc.as_deref().ok_or_else(missing)
+}
+
+fn forbidden(error: OidcError) -> Error {
+    Error::Forbidden(error.to_string())
 }

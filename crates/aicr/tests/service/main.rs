@@ -14,6 +14,7 @@ mod results;
 mod runs;
 mod secrets;
 mod settings;
+mod sign_in;
 mod stage;
 mod steps;
 #[expect(dead_code, reason = "shared with the other suite")]
