@@ -96,7 +96,10 @@ async fn repository_hook(
 ) -> Result<StatusCode, Failure> {
     let path = path.map_err(|error| Failure::invalid("hook", error))?;
     let body = input::bytes(body).await?;
-    service.reviews.receive(&path.hook, &headers, &body).await?;
+    service
+        .webhooks
+        .receive(&path.hook, &headers, &body)
+        .await?;
     Ok(StatusCode::ACCEPTED)
 }
 
@@ -109,7 +112,7 @@ async fn app_hook(
     let connector = input::parameters(&query.unwrap_or_default(), &[])?;
     let body = input::bytes(body).await?;
     service
-        .reviews
+        .webhooks
         .receive_for_app(&connector, &headers, &body)
         .await?;
     Ok(StatusCode::ACCEPTED)

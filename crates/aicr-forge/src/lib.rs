@@ -1,7 +1,8 @@
 //! Pull requests on GitHub, Harness Code and Gitea.
 //!
-//! One pure function compares what a pull request should show with what it shows, and a [`Forge`]
-//! only reads and writes. No method and no [`Write`] can merge, approve, request changes or push.
+//! [`aicr_render::plan`] compares what a pull request should show with what it shows, and a
+//! [`Forge`] only reads and writes.
+//! No method and no [`Write`] can merge, approve, request changes or push.
 //!
 //! All that is particular to a forge is in its module. To add one, write its module and give it a
 //! line in the list of [`Kind`]s.
@@ -15,24 +16,21 @@ mod github_like;
 mod harness;
 mod host;
 mod kind;
-mod plan;
 mod publisher;
 mod types;
 pub mod webhook;
-mod write;
 
 use aicr_results::{CommitSha, Reviewer};
 use async_trait::async_trait;
 
 pub use address::PullAddress;
+pub use aicr_render::plan::{CommentId, Label, LineComment, PostedCheck, PostedComment, Write};
 pub use error::ForgeError;
 pub use github::{App, AppCredentials};
 pub use host::{Credentials, Host};
 pub use kind::{Kind, UnknownKind};
-pub use plan::{Results, commentable};
-pub use publisher::{Published, Publisher};
-pub use types::{CommentId, Label, PostedCheck, PostedComment, PullRequest, Remote, State};
-pub use write::{LineComment, Write};
+pub use publisher::{Checks, Comments, Publisher};
+pub use types::{PullRequest, Remote, State};
 
 type Result<T> = std::result::Result<T, ForgeError>;
 

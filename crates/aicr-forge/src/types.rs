@@ -1,6 +1,6 @@
 //! What forges have in common.
 
-use aicr_results::{CommitSha, Status};
+use aicr_results::CommitSha;
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,9 +80,9 @@ impl PullRequest {
         }
     }
 
-    /// Whether a review of one is a review of the other.
-    pub fn is_same_change(&self, other: &Self) -> bool {
-        self.head == other.head && self.target_branch == other.target_branch
+    /// For when comments may have been made since it was read.
+    pub fn forget_comment_counts(&mut self) {
+        self.may_have_comments = MayHaveComments::default();
     }
 }
 
@@ -91,32 +91,3 @@ pub struct Remote {
     pub url: String,
     pub authorization: String,
 }
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Label {
-    pub id: u64,
-    pub name: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct PostedCheck {
-    pub name: String,
-    /// `None` while it is pending.
-    pub status: Option<Status>,
-    pub summary: String,
-    /// Set where the forge updates a check by its id.
-    pub id: Option<u64>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct PostedComment {
-    pub id: CommentId,
-    pub author: String,
-    pub body: String,
-    /// Whether it may hold up the merge, and we have the right to resolve it.
-    pub awaits_resolution: bool,
-}
-
-/// Only the module of the comment's forge builds one, or knows what it means.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct CommentId(pub String);

@@ -1,24 +1,76 @@
 //! Publishing converges, wherever it is cut short.
 #![cfg(test)]
 
-use aicr_forge::{Credentials, Host, Kind, Publisher, Results};
+use aicr_forge::{Checks, Comments, Credentials, Forge, ForgeError, Host, Kind, Publisher};
 use aicr_inherit::{Effective, Scope, Settings, resolve};
-use aicr_render::Style;
-use aicr_results::Review;
-use aicr_testkit::forge::{FakeScene, Fault, Scene, TOKEN, View};
+use aicr_render::plan::{Extras, OurComments, comment_writes};
+use aicr_render::{IN_PROGRESS, OpenPull, RunState, Style, commit_checks};
+use aicr_results::{Digest, Moves, Review, Reviewed, Subject, Trail, View};
+use aicr_testkit::forge::{self as fake, FakeScene, Fault, Scene, TOKEN};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::{Value, json};
+use serde_json::{Value, from_value, json};
 
 fn effective() -> Effective {
-    let criteria =
-        [1, 2].map(|id| json!({"id": id, "title": "Rule", "description": "d", "enabled": true}));
-    let setting =
-        serde_json::from_value(json!({"space_path": "acme", "criteria": criteria})).unwrap();
-    resolve(
-        &Settings::new([setting]).unwrap(),
-        &Scope::Space("acme".parse().unwrap()),
-    )
+    let criterion = |id| json!({"id": id, "title": "Rule", "description": "d", "enabled": true});
+    let setting = json!({"space_path": "acme", "criteria": [criterion(1), criterion(2)]});
+    let settings = Settings::new([from_value(setting).unwrap()]).unwrap();
+    resolve(&settings, &Scope::Space("acme".parse().unwrap()))
+}
+
+/// A review in which criterion 1 has a finding on each of `lines`, and criterion 2 passes.
+fn review(head: &str, lines: &[u32]) -> Review {
+    let finding = |line: &u32| {
+        json!({
+            "criterion_id": 1, "path": "a", "start_line": line, "end_line": line,
+            "severity": "low", "message": "No.", "code": line.to_string(),
+        })
+    };
+    let findings: Value = lines.iter().map(finding).collect();
+    let judgement = json!({
+        "commit_sha": head,
+        "verdicts": {"1": {"files_read": 1, "findings": findings}, "2": {"files_read": 1}},
+        "labels": ["bug"],
+        "existing_labels": ["bug"],
+        "reviewers": [{"name": "O", "email": "", "login": "owner", "reason": "r"}],
+    });
+    Review::conclude(&effective(), from_value(judgement).unwrap())
+}
+
+/// How the forge fails at one write, and after it.
+struct Mishap {
+    write_number: usize,
+    at_it: Fault,
+    after_it: Option<Fault>,
+}
+
+impl Mishap {
+    /// From that write on, nothing more gets through.
+    fn killed_at(write_number: usize) -> Self {
+        Self {
+            write_number,
+            at_it: Fault::LoseReply(401),
+            after_it: Some(Fault::Refuse(401, vec![])),
+        }
+    }
+
+    fn reply_lost_at(write_number: usize) -> Self {
+        Self {
+            write_number,
+            at_it: Fault::LoseReply(502),
+            after_it: None,
+        }
+    }
+
+    fn none() -> Self {
+        Self::reply_lost_at(usize::MAX)
+    }
+}
+
+struct Outcome {
+    shown: fake::View,
+    /// Whether there were enough writes for the mishap to strike.
+    was_struck: bool,
 }
 
 struct Stage {
@@ -29,10 +81,9 @@ struct Stage {
 
 impl Stage {
     fn new(kind: Kind) -> Self {
-        let scene = if kind == Kind::GitHub {
-            FakeScene::github()
-        } else {
-            FakeScene::harness(false)
+        let scene = match kind {
+            Kind::GitHub => FakeScene::github(),
+            _ => FakeScene::harness(false),
         };
         scene.local().commit(&[]);
         scene.local().git("checkout -q -b topic");
@@ -40,188 +91,205 @@ impl Stage {
         Self { scene, kind, head }
     }
 
-    /// What a fresh pull request shows after an `earlier` review, and then one with findings on `lines`
-    /// that is tried until it succeeds; and whether `fault` struck at that run's write number `at`.
-    async fn outcome(
-        &self,
-        earlier: &[u32],
-        lines: &[u32],
-        at: usize,
-        fault: fn(bool) -> Option<Fault>,
-    ) -> (View, bool) {
-        self.scene
-            .forge
-            .add_repository(self.scene.name, &self.scene.local().path());
+    /// Opens a fresh pull request and publishes findings on the `earlier` lines. Then it publishes
+    /// findings on `lines` through the mishap, and once more if that was a kill.
+    async fn outcome(&self, earlier: &[u32], lines: &[u32], mishap: Mishap) -> Outcome {
+        let forge = &self.scene.forge;
+        forge.add_repository(self.scene.name, &self.scene.local().path());
         self.scene.open();
-        assert!(earlier.is_empty() || self.publish(earlier).await);
-        self.scene.forge.take_requests();
+        if !earlier.is_empty() {
+            self.publish(earlier).await.unwrap();
+        }
+        forge.take_requests();
+
+        let Mishap {
+            write_number,
+            at_it,
+            after_it,
+        } = mishap;
+        let is_kill = after_it.is_some();
         let mut writes = 0;
-        self.scene.forge.set_faults(move |request| {
-            let is_after = writes >= at;
+        forge.set_faults(move |request| {
+            if writes >= write_number {
+                return after_it.clone();
+            }
             writes += usize::from(request.is_write());
-            if writes >= at { fault(is_after) } else { None }
+            (writes == write_number).then(|| at_it.clone())
         });
-        let succeeded = self.publish(lines).await;
-        let struck = self
-            .scene
-            .forge
-            .take_requests()
-            .iter()
-            .filter(|request| request.is_write())
-            .count()
-            >= at;
-        self.scene.forge.set_faults(|_| None);
-        assert!((succeeded && fault(true).is_none()) || self.publish(lines).await);
-        (self.scene.view(&self.head), struck)
+        let published = self.publish(lines).await;
+        let requests = forge.take_requests();
+        forge.set_faults(|_| None);
+        if is_kill {
+            self.publish(lines).await.unwrap();
+        } else {
+            published.unwrap();
+        }
+        Outcome {
+            shown: self.scene.view(&self.head),
+            was_struck: requests.iter().filter(|it| it.is_write()).count() >= write_number,
+        }
     }
 
-    async fn publish(&self, lines: &[u32]) -> bool {
-        let finding = |line: &u32| json!({"criterion_id": 1, "path": "a", "start_line": line, "end_line": line, "severity": "low", "message": "No.", "code": line.to_string()});
-        let judgement = json!({
-            "commit_sha": self.head, "verdicts": {"1": {"findings": lines.iter().map(finding).collect::<Value>()}, "2": {"files_read": 1}},
-            "labels": ["bug"], "existing_labels": ["bug"], "reviewers": [{"name": "O", "email": "", "login": "owner", "reason": "r"}],
-        });
-        let review = Review::conclude(&effective(), serde_json::from_value(judgement).unwrap());
-        let host = Host::new(
-            self.kind,
-            &self.scene.identity().url.parse().unwrap(),
-            Credentials::Token(TOKEN.into()),
-        )
-        .unwrap();
-        let forge = host.repository(self.scene.name).unwrap();
-        let run = async {
-            let pull = forge.pull(1).await?;
-            let (labels, link) = (
-                forge.labels(&pull).await?,
-                "https://review.example.com".parse().ok(),
-            );
-            let publisher = Publisher {
-                forge: &*forge,
-                pull: &pull,
-                style: Style {
-                    link,
-                    ..Style::new(self.kind.limits())
-                },
-            };
-            publisher.begin(&effective()).await?;
-            publisher
-                .finish(Results {
-                    review: &review,
-                    commentable: &vec![true; lines.len()],
-                    apply: Some(&labels),
-                    memo: None,
-                })
-                .await
+    /// Publishes as a run does: first that it has begun, and then its results.
+    async fn publish(&self, lines: &[u32]) -> Result<(), ForgeError> {
+        let forge = repository(self.kind, &self.scene);
+        let pull = forge.pull(1).await?;
+        let publisher = Publisher {
+            forge: &*forge,
+            pull: &pull,
         };
-        run.await.is_ok()
+        let style = Style {
+            link: "https://review.example.com".parse().ok(),
+            ..Style::new(self.kind.limits())
+        };
+        let subject = Subject::new(pull.head.clone(), Digest::UNKNOWN, Digest::UNKNOWN);
+        show_checks(publisher, &View::new(&subject, &[]), &style).await?;
+        publisher.show_status(RunState::InProgress, &style).await?;
+
+        let review = review(&self.head, lines);
+        let reviewed = Reviewed::new(subject.clone(), review, &Trail::default(), &Moves::Unknown);
+        let mut labels = forge.labels(&pull).await?;
+        labels.retain(|label| reviewed.review().suggested_labels.contains(&label.name));
+        let extras = Extras {
+            commentable: reviewed
+                .review()
+                .fingerprinted()
+                .map(|(_, id)| id)
+                .collect(),
+            labels,
+            reviewers: vec!["owner".into()],
+            ..Extras::default()
+        };
+        let view = View::new(&subject, &[reviewed.into()]);
+        show_checks(publisher, &view, &style).await?;
+        let pull = forge.pull(1).await?;
+        let publisher = Publisher {
+            forge: &*forge,
+            pull: &pull,
+        };
+        let plan = |ours: &OurComments| comment_writes(&view, &extras, ours, &style);
+        publisher.show_comments(Comments::OnLinesToo, plan).await
     }
 }
 
-/// From one write on, nothing more gets through.
-fn killed(is_after: bool) -> Option<Fault> {
-    Some(if is_after {
-        Fault::Refuse(401, vec![])
-    } else {
-        Fault::LoseReply(401)
-    })
+fn repository(kind: Kind, scene: &FakeScene) -> Box<dyn Forge> {
+    let url = scene.identity().url.parse().unwrap();
+    let host = Host::new(kind, &url, Credentials::Token(TOKEN.into())).unwrap();
+    host.repository(scene.name).unwrap()
+}
+
+async fn show_checks(
+    publisher: Publisher<'_>,
+    view: &View,
+    style: &Style,
+) -> Result<(), ForgeError> {
+    let effective = effective();
+    let criteria = effective.enabled_criteria();
+    let expected: Vec<_> = criteria.map(|it| it.check_identifier()).collect();
+    let pull = OpenPull {
+        number: Some(1),
+        view,
+        style: style.clone(),
+        is_public: false,
+        waiting_text: IN_PROGRESS,
+    };
+    let checks = Checks {
+        commit: &view.subject.head,
+        wanted: commit_checks(&[pull], &expected),
+        cause: None,
+    };
+    publisher.show_checks(&checks).await.map(drop)
 }
 
 fn lines() -> impl Strategy<Value = Vec<u32>> {
     prop::sample::subsequence(vec![1, 2, 3, 4], 0..=3)
 }
 
+async fn assert_that_kills_leave_no_trace(kind: Kind, earlier: &[u32], lines: &[u32]) {
+    let stage = Stage::new(kind);
+    let clean = stage.outcome(earlier, lines, Mishap::none()).await;
+    for number in 1.. {
+        let outcome = stage
+            .outcome(earlier, lines, Mishap::killed_at(number))
+            .await;
+        assert_eq!(outcome.shown, clean.shown, "killed after write {number}");
+        if !outcome.was_struck {
+            assert!(number > 6, "only {number} writes were made");
+            break;
+        }
+    }
+}
+
+fn seeded() -> ProptestConfig {
+    ProptestConfig {
+        cases: 6,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 10,
+        ..ProptestConfig::default()
+    }
+}
+
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 6, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 10, ..ProptestConfig::default() })]
+    #![proptest_config(seeded())]
 
     #[test]
-    fn killed_after_any_write_and_run_again_it_ends_as_one_clean_run(earlier in lines(), lines in lines()) {
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-            for stage in [Kind::GitHub, Kind::HarnessCode].map(Stage::new) {
-                let (clean, _) = stage.outcome(&earlier, &lines, usize::MAX, killed).await;
-                for at in 1.. {
-                    let (view, struck) = stage.outcome(&earlier, &lines, at, killed).await;
-                    assert_eq!(view, clean, "killed after write {at}");
-                    if !struck {
-                        assert!(at > 6);
-break;
-                    }
-                }
-            }
-        });
+    fn killed_after_any_write_and_run_again_it_ends_as_one_clean_run(
+        earlier in lines(),
+        lines in lines(),
+    ) {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        for kind in [Kind::GitHub, Kind::HarnessCode] {
+            runtime.block_on(assert_that_kills_leave_no_trace(kind, &earlier, &lines));
+        }
     }
 }
 
 #[tokio::test]
 async fn a_write_whose_reply_is_lost_is_not_made_twice() {
-    let outcomes = [Kind::GitHub, Kind::HarnessCode].map(async |kind| {
-        let (stage, lost) = (Stage::new(kind), |is_after: bool| {
-            (!is_after).then_some(Fault::LoseReply(502))
-        });
-        let (clean, _) = stage.outcome(&[], &[1, 2], usize::MAX, lost).await;
-        for at in 1..=13 {
-            assert_eq!(
-                stage.outcome(&[], &[1, 2], at, lost).await.0,
-                clean,
-                "write {at}"
-            );
+    let on = async |kind| {
+        let stage = Stage::new(kind);
+        let clean = stage.outcome(&[], &[1, 2], Mishap::none()).await;
+        for number in 1..=13 {
+            let outcome = stage
+                .outcome(&[], &[1, 2], Mishap::reply_lost_at(number))
+                .await;
+            assert_eq!(outcome.shown, clean.shown, "write {number}");
         }
-    });
-    let [github, harness] = outcomes;
-    tokio::join!(github, harness);
+    };
+    tokio::join!(on(Kind::GitHub), on(Kind::HarnessCode));
 }
 
 #[tokio::test]
 async fn on_harness_code_a_refused_comment_or_reviewer_holds_up_nothing_else() {
     let stage = Stage::new(Kind::HarnessCode);
     stage.scene.open();
-    let mut refusals = 0..2;
-    stage
-        .scene
-        .forge
-        .set_faults(move |request| match request.body["line_end"].as_u64() {
-            Some(1) => refusals.next().map(|_| Fault::Refuse(500, vec![])),
-            Some(2) => Some(Fault::Refuse(400, vec![])),
-            _ => request
-                .path
-                .ends_with("/reviewers")
-                .then_some(Fault::Refuse(400, vec![])),
-        });
-    assert!(stage.publish(&[1, 2, 3]).await);
+    let mut outages = 0..2;
+    stage.scene.forge.set_faults(move |request| {
+        let refusal = Fault::Refuse(400, vec![]);
+        match request.body["line_end"].as_u64() {
+            Some(1) => outages.next().map(|_| Fault::Refuse(500, vec![])),
+            Some(2) => Some(refusal),
+            _ => request.path.ends_with("/reviewers").then_some(refusal),
+        }
+    });
+    stage.publish(&[1, 2, 3]).await.unwrap();
+
     let view = stage.scene.view(&stage.head);
-    let order: Vec<_> = view
-        .comments
-        .iter()
-        .map(|comment| comment.place.as_deref().unwrap_or(""))
-        .collect();
-    assert_eq!(
-        (order, view.marked("summary").len(), &view.labels),
-        (vec!["", "a:3", "", "a:1"], 1, &vec!["bug".into()])
-    );
+    let places: Vec<_> = view.comments.iter().map(|it| it.place.as_deref()).collect();
+    assert_eq!(places, [None, None, Some("a:3"), Some("a:1")]);
+    assert_eq!(view.marked("summary").len(), 1);
+    assert_eq!(view.labels, ["bug"]);
 }
 
 #[tokio::test]
 async fn harness_codes_refusal_of_a_service_account_is_explained() {
     let scene = FakeScene::harness(false);
     scene.forge.set_faults(|request| {
-        request
-            .path
-            .ends_with("/user")
-            .then_some(Fault::Refuse(403, vec![]))
+        let is_for_user = request.path.ends_with("/user");
+        is_for_user.then_some(Fault::Refuse(403, vec![]))
     });
-    let host = Host::new(
-        Kind::HarnessCode,
-        &scene.identity().url.parse().unwrap(),
-        Credentials::Token(TOKEN.into()),
-    );
-    let error = host
-        .unwrap()
-        .repository(scene.name)
-        .unwrap()
-        .own_login()
-        .await
-        .unwrap_err();
-    assert!(
-        error.to_string().contains("not a service account's"),
-        "{error}"
-    );
+    let forge = repository(Kind::HarnessCode, &scene);
+    let message = forge.own_login().await.unwrap_err().to_string();
+    assert!(message.contains("not a service account's"), "{message}");
 }

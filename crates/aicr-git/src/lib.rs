@@ -5,6 +5,7 @@
 //! Nothing here writes to a user's repository.
 
 mod attributes;
+mod between;
 mod blame;
 mod change;
 mod command;

@@ -1,8 +1,10 @@
 //! Talks to a forge's git server.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::Path;
 
+use aicr_results::CommitSha;
 use tempfile::NamedTempFile;
 
 use crate::{GitError, command::Git, repo::Hash};
@@ -24,6 +26,22 @@ pub struct Source<'a> {
 }
 
 impl Source<'_> {
+    /// The newest commit of each of `branches` that the remote has.
+    pub async fn tips(
+        &self,
+        branches: &BTreeSet<&str>,
+    ) -> Result<BTreeMap<String, CommitSha>, GitError> {
+        let refs = branches.iter().map(|name| format!("refs/heads/{name}"));
+        let git = self.command(&std::env::temp_dir(), "ls-remote --heads");
+        let git = git.args(refs).in_our_repository(NO_REPOSITORY.as_ref());
+        let listing = self.trusting(git).await?;
+        let tips = listing.lines().filter_map(|line| {
+            let (commit, name) = line.split_once("\trefs/heads/")?;
+            Some((name.to_owned(), commit.parse().ok()?))
+        });
+        Ok(tips.collect())
+    }
+
     /// How the remote names its objects, by the id of `branch`.
     pub(crate) async fn hash(&self, folder: &Path, branch: &str) -> Result<Hash, GitError> {
         let git = self.command(folder, "ls-remote").args([branch]);

@@ -7,6 +7,9 @@ use aicr_results::{CheckIdentifier, Criterion, CriterionResult, Finding, Review,
 use crate::style::{Link, Style};
 use crate::text::{code, fit, one_line, prose};
 
+/// What a check says while its review runs.
+pub const IN_PROGRESS: &str = "Review in progress";
+
 /// A check as a forge shows it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -37,7 +40,7 @@ impl Check {
     }
 
     pub(crate) fn pending(identifier: CheckIdentifier) -> Self {
-        Self::plain(identifier, None, "Review in progress")
+        Self::plain(identifier, None, IN_PROGRESS)
     }
 }
 

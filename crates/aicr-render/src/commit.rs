@@ -20,6 +20,8 @@ pub struct OpenPull<'a> {
     pub style: Style,
     /// Whether anyone may read its checks.
     pub is_public: bool,
+    /// What its checks say while it has no results, such as [`IN_PROGRESS`](crate::IN_PROGRESS).
+    pub waiting_text: &'a str,
 }
 
 /// Each check as the worst of those that `pulls` have under its name. One that does not pass names
@@ -48,7 +50,8 @@ pub fn commit_checks(pulls: &[OpenPull<'_>], expected: &[CheckIdentifier]) -> Ve
 impl OpenPull<'_> {
     fn own_checks(&self, expected: &[CheckIdentifier]) -> Vec<Check> {
         let Some(results) = &self.view.results else {
-            return expected.iter().cloned().map(Check::pending).collect();
+            let waiting = |name| Check::plain(name, None, self.waiting_text);
+            return expected.iter().cloned().map(waiting).collect();
         };
         let mut own = checks(&results.for_readers(self.is_public), &self.style);
         for check in &mut own {

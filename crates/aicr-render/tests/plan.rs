@@ -7,7 +7,9 @@ use aicr_inherit::{Effective, Scope, Settings, resolve};
 use aicr_render::plan::{CommentId, Extras, Label, OurComments, PostedCheck, PostedComment, Write};
 use aicr_render::plan::{check_writes, comment_writes};
 use aicr_render::{Check, Forge, OpenPull, RunState, Style, commit_checks};
-use aicr_results::{CommitSha, Digest, Edit, Fact, FileEdits, Moves, Overview, Review, Risk};
+use aicr_results::{
+    CommitSha, Digest, Edit, Fact, FileEdits, Moves, Overview, Review, Reviewed, Risk,
+};
 use aicr_results::{Status, Subject, Trail, View};
 use insta::assert_snapshot;
 use serde_json::{Value, from_value, json};
@@ -54,7 +56,7 @@ fn reviewed(commit: &str, verdict: Value, earlier: &Trail, moves: &Moves) -> Fac
     let verdicts = json!({"1": verdict, "2": found(&[])});
     let judgement = json!({"commit_sha": sha(commit), "risk": "low", "verdicts": verdicts});
     let review = Review::conclude(&effective(), from_value(judgement).unwrap());
-    Fact::reviewed(subject(commit), review, earlier, moves)
+    Fact::from(Reviewed::new(subject(commit), review, earlier, moves))
 }
 
 fn first_review(verdict: Value) -> Fact {
@@ -79,6 +81,7 @@ fn checks_of(pulls: &[&[Fact]]) -> Vec<Check> {
         view,
         style: style(number),
         is_public: false,
+        waiting_text: aicr_render::IN_PROGRESS,
     });
     let expected = effective().criteria.into_iter();
     let expected: Vec<_> = expected.map(|it| it.check_identifier()).collect();
@@ -183,7 +186,11 @@ fn the_status_comment_follows_the_view() {
         },
     };
     let stopped = Review::unfinished(&effective(), Some(sha("a")), "stopped");
-    let stopped = Fact::unfinished(subject("a"), stopped, &Trail::default());
+    let stopped = Fact::from(Reviewed::unfinished(
+        subject("a"),
+        stopped,
+        &Trail::default(),
+    ));
     let passed = first_review(found(&[]));
     let table = [
         (vec![], RunState::InProgress),

@@ -1,7 +1,7 @@
 //! Who is asking, and whether they may.
 
 use aicr_access::{Grant, Permission};
-use aicr_settings::{RepoPath, Scope};
+use aicr_settings::Scope;
 use aicr_store::{KeyId, Principal, PrincipalId};
 
 use crate::error::{Error, Result};
@@ -80,16 +80,6 @@ impl Actor {
         Err(Error::Forbidden(format!(
             "only the installation's administrator may {deed}"
         )))
-    }
-
-    /// Whoever may write results is shown what they wrote.
-    pub(crate) fn who_may_view(&self, repo: &RepoPath) -> Self {
-        let mut actor = self.clone();
-        actor.grants.push(Grant {
-            space_path: repo.parent(),
-            permission: Permission::View,
-        });
-        actor
     }
 
     /// The key that they presented, now or to open their session.

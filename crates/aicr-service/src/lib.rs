@@ -14,11 +14,13 @@ mod error;
 mod forge_repo;
 mod health;
 mod identity;
+mod judgements;
 mod links;
 mod metrics;
 mod names;
 mod paging;
 mod queue;
+mod record;
 mod repositories;
 mod reviews;
 mod service;
@@ -27,11 +29,13 @@ mod slots;
 mod spending;
 mod upgrade;
 mod vault;
+mod webhooks;
 mod worker;
 
 pub use aicr_access::{Grant, Permission};
 pub use aicr_forge::Kind as ForgeKind;
 pub use aicr_model::Effort;
+pub use aicr_store::{PullState, RunState};
 
 pub use self::actor::Actor;
 pub use self::audit::{Audit, AuditEntry, AuditQuery};
@@ -49,14 +53,17 @@ pub use self::identity::{
 pub use self::links::{encode, results_path};
 pub use self::metrics::Metrics;
 pub use self::paging::{Page, RepoQuery, ScopeQuery, SpaceQuery};
+pub use self::record::tallies::INSIGHT_DAYS;
+pub use self::record::{Attachment, Excerpt, ExcerptLine};
 pub use self::repositories::{
     Candidate, Onboarding, RepoListQuery, RepoStatus, Repositories, Repository,
 };
 pub use self::reviews::{
-    BypassInput, Excerpt, ExcerptLine, HeadResult, HeadResults, INSIGHT_DAYS, Insight, Order, Pull,
-    PullDetails, PullQuery, PullRef, Record, Reviews, Run, Sort, StateFilter, StoredOverview,
+    BypassInput, HeadResult, HeadResults, Insight, Order, Pull, PullDetails, PullQuery, PullRef,
+    Reviews, Run, ShownRun, Sort, StateFilter, StoredOverview,
 };
 pub use self::service::Service;
 pub use self::settings::{Export, Preview, SettingView, Settings, Version, read_draft};
 pub use self::vault::{Vault, random_token};
+pub use self::webhooks::Webhooks;
 pub use self::worker::Worker;

@@ -14,6 +14,7 @@ use crate::health::Health;
 use crate::identity::Identity;
 use crate::metrics::Metrics;
 use crate::queue::Queue;
+use crate::record::Observer;
 use crate::repositories::Repositories;
 use crate::reviews::Reviews;
 use crate::settings::Settings;
@@ -21,6 +22,7 @@ use crate::slots::GitSlots;
 use crate::spending::Spending;
 use crate::upgrade;
 use crate::vault::Vault;
+use crate::webhooks::Webhooks;
 use crate::worker::Worker;
 
 pub struct Service {
@@ -29,6 +31,7 @@ pub struct Service {
     pub settings: Settings,
     pub repositories: Repositories,
     pub reviews: Reviews,
+    pub webhooks: Webhooks,
     pub backtests: Backtests,
     pub audit: Audit,
     pub health: Health,
@@ -57,15 +60,24 @@ impl Service {
             connectors: connectors.clone(),
             mirrors: config.mirrors.clone(),
         };
+        let observer = Observer {
+            store: store.clone(),
+            settings: settings.clone(),
+            queue: queue.clone(),
+            git_slots: git_slots.clone(),
+        };
         let reviews = Reviews {
             store: store.clone(),
-            config: config.clone(),
+            queue: queue.clone(),
+            settings: settings.clone(),
+            forge_repos: forge_repos.clone(),
+            observer: observer.clone(),
+        };
+        let webhooks = Webhooks {
+            store: store.clone(),
             vault: vault.clone(),
             queue: queue.clone(),
             connectors: connectors.clone(),
-            settings: settings.clone(),
-            forge_repos: forge_repos.clone(),
-            commit_slots: Arc::default(),
         };
         let repositories = Repositories {
             store: store.clone(),
@@ -94,7 +106,7 @@ impl Service {
             settings: settings.clone(),
             forge_repos,
             spending,
-            reviews: reviews.clone(),
+            observer,
             git_slots,
         };
         Ok(Arc::new(Self {
@@ -103,6 +115,7 @@ impl Service {
             settings,
             repositories,
             reviews,
+            webhooks,
             backtests,
             audit: Audit::new(store.clone()),
             health: Health::new(store.clone(), config.data_folder.clone()),

@@ -1,38 +1,54 @@
 //! The service's data, in SQLite or PostgreSQL, with each query written once. It knows paths as
-//! lower-case keys and documents as JSON text, and none of their rules.
+//! lower-case keys, the record's types as values, and none of their rules.
 
 mod audit;
+mod backtests;
 mod column;
+mod commands;
 mod connectors;
 mod counters;
 mod db;
 mod error;
+mod facts;
+mod format_2;
 mod jobs;
+mod judgements;
 mod keys;
+mod leases;
 mod migrations;
 mod principals;
+mod pull_list;
 mod pulls;
 mod repos;
+mod retention;
 mod runs;
 mod search;
 mod settings;
 mod spending;
 mod store;
 mod tallies;
+mod values;
 
 pub use audit::AuditRow;
+pub use backtests::BacktestRow;
+pub use commands::CommandRow;
 pub use connectors::{ConnectorId, ConnectorRow, NewConnector};
 pub use counters::Counter;
 pub use db::Db;
 use error::Result;
 pub use error::StoreError;
-pub use jobs::{CommandRow, Job, Lease};
+pub use facts::{FactId, FactRow, NewFact};
+pub use format_2::{OldPull, OldRun};
+pub use jobs::{Pulls, Task};
 pub use keys::{KeyId, KeyRow, NewKey, SignedIn};
+pub use leases::{Capacity, DueJob, Job, JobId, Lease, Sequel};
 pub use migrations::Migration;
 pub use principals::{GrantRow, NewPrincipal, Principal, PrincipalId};
-pub use pulls::{PullFacts, PullFilter, PullRow};
+pub use pull_list::{ListedPull, PullFilter, PullOrder};
+pub use pulls::{PullId, PullRow, PullState, SeenPull};
 pub use repos::{NewRepo, RepoId, RepoRow};
-pub use runs::RunRow;
+pub use retention::Horizon;
+pub use runs::{RunId, RunRow, RunState};
 pub use search::Window;
 pub use settings::{RepoWithSetting, ScopeKind, SettingId, SettingRow};
 pub use spending::{Payer, Reservation, ReservationId, Reserved, Spent};

@@ -35,7 +35,7 @@ pub(crate) fn finding(finding: &Finding, excerpt: Option<&Excerpt>) -> Markup {
             header { code { (finding.place().chars().map(visible).collect::<String>()) } span class={ "pill " (finding.severity) } { (finding.severity) } }
             @if !lines.is_empty() {
                 pre tabindex="0" {
-                    @for ExcerptLine(number, is_changed, text) in lines {
+                    @for ExcerptLine { number, is_changed, text } in lines {
                         @let is_meant = (finding.lines.start()..=finding.lines.end()).contains(number);
                         div class={ @if *is_changed { (change) } @if is_meant { " meant" } } { i { (number) " " (if *is_changed { sign } else { " " }) } (highlight(text)) }
                     }

@@ -4,20 +4,15 @@
 //! another throw of the dice, and a finding that was merely overlooked would count as fixed.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read, Write};
+use std::io;
 
 use aicr_results::{CriterionId, Text};
-use base64::{Engine, prelude::BASE64_STANDARD};
-use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
 use serde::{Deserialize, Serialize};
 
 use crate::claim::Claim;
 use crate::conversation::evidence::Evidence;
 use crate::digest::digest;
 use crate::stored::cache::Cache;
-
-/// Far more than a memo that we wrote can unpack to.
-const MAX_UNPACKED_BYTES: u64 = 16 << 20;
 
 /// In place of a confidential message. A later conversation is shown this.
 const WITHHELD: &str = "This code breaks the criterion. The reason came from an MCP tool and is \
@@ -53,42 +48,18 @@ impl Standing {
         }
     }
 
-    /// As base64 of at most `max_bytes`, to be kept on a pull request. If it does not fit whole,
-    /// the evidence goes first, and then findings, evenly from each criterion. `None` if nothing
-    /// stands.
-    pub fn to_memo(&self, max_bytes: usize, is_public: bool) -> Option<String> {
-        let mut standing = self.clone();
-        if is_public {
-            standing.withhold_confidential_text();
+    /// Makes it smaller, for when it does not fit where it is kept. The evidence goes first, and
+    /// then findings, evenly from each criterion. False once nothing is left to give up.
+    pub fn shrink(&mut self) -> bool {
+        let count: usize = self.groups.iter().map(|group| group.findings.len()).sum();
+        if !self.reduce_evidence() {
+            self.keep_findings(count * 3 / 4);
         }
-        let mut count: usize = self.groups.iter().map(|group| group.findings.len()).sum();
-        while count > 0 {
-            let memo = standing.packed()?;
-            if memo.len() <= max_bytes {
-                return Some(memo);
-            }
-            if !standing.reduce_evidence() {
-                count = count * 3 / 4;
-                standing.keep_findings(count);
-            }
-        }
-        None
+        count > 0
     }
 
-    /// `None` for text that is no memo.
-    pub fn from_memo(memo: &str) -> Option<Self> {
-        let packed = BASE64_STANDARD.decode(memo).ok()?;
-        let json = DeflateDecoder::new(packed.as_slice()).take(MAX_UNPACKED_BYTES);
-        serde_json::from_reader(std::io::BufReader::new(json)).ok()
-    }
-
-    fn packed(&self) -> Option<String> {
-        let mut encoder = DeflateEncoder::new(vec![], Compression::default());
-        encoder.write_all(&serde_json::to_vec(self).ok()?).ok()?;
-        Some(BASE64_STANDARD.encode(encoder.finish().ok()?))
-    }
-
-    fn withhold_confidential_text(&mut self) {
+    /// For when it is kept where anyone may read it.
+    pub fn withhold_confidential_text(&mut self) {
         let Some(message) = Text::new(WITHHELD) else {
             return;
         };

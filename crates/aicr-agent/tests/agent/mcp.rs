@@ -200,14 +200,14 @@ async fn what_an_mcp_tool_said_stays_confidential_through_notes() {
     let change = adding(&[("a.py", &filler(90)), ("b.rs", &filler(90))]).await;
     let effective = settings(json!({"criteria": [{"paths": ["*.py"]}, {"paths": ["*.rs"]}]}));
 
-    let (review, standing) =
+    let (review, mut standing) =
         aicr_agent::review_again(&change, &effective, &options, &Default::default()).await;
     assert_eq!(review.findings[0].message.as_str(), "INTERNAL");
     let public = json!(review.without_confidential_text()).to_string();
     assert!(!public.contains("INTERNAL"), "{public}");
 
-    let memo = standing.to_memo(10_000, true).unwrap();
-    let kept = json!(aicr_agent::Standing::from_memo(&memo)).to_string();
+    standing.withhold_confidential_text();
+    let kept = json!(standing).to_string();
     assert!(kept.contains("b.rs"), "{kept}");
     assert!(!kept.contains("INTERNAL"), "{kept}");
 }

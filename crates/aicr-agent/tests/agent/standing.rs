@@ -111,19 +111,17 @@ async fn it_ends_with_its_code_or_its_criterion() {
 }
 
 #[tokio::test]
-async fn a_memo_that_has_to_be_short_keeps_every_check_red() {
+async fn findings_that_have_to_shrink_keep_every_check_red() {
     let flood: String = (0..300)
         .map(|number| format!("BAD {}\n", aicr_agent::digest(&number.to_string())))
         .collect();
     let files = [("a.py", flood.as_str()), ("z.rs", "BAD")];
     let effective = settings(json!({"criteria": [{"paths": ["*.py"]}, {"paths": ["*.rs"]}]}));
-    let memo = confirmed(&files, &effective)
-        .await
-        .to_memo(2_000, false)
-        .unwrap();
-    assert!(memo.len() <= 2_000, "{} bytes", memo.len());
+    let mut earlier = confirmed(&files, &effective).await;
+    while json!(earlier).to_string().len() > 2_000 {
+        assert!(earlier.shrink(), "it stayed at {earlier:#?}");
+    }
 
-    let earlier = Standing::from_memo(&memo).unwrap();
     let silent = FakeModel::flagging("NOTHING");
     let (review, _) = again(&adding(&files).await, &effective, &silent, &earlier).await;
     assert_eq!(statuses(&review), [Failure, Failure]);

@@ -58,7 +58,7 @@ pub(super) fn register(table: &mut Table) {
 }
 
 async fn list(call: Call<PullQuery>) -> Result<Page<Pull>> {
-    call.service.reviews.pulls(&call.actor, call.query).await
+    call.service.reviews.list(&call.actor, call.query).await
 }
 
 async fn head_results(call: Call<PullRef>) -> Result<Json<HeadResults>> {
@@ -105,12 +105,12 @@ async fn runs(call: Call<RunsQuery>) -> Result<Json<Runs>> {
     let details = call
         .service
         .reviews
-        .pull_details(&call.actor, &pull, call.query.run_id)
+        .details(&call.actor, &pull, call.query.run_id)
         .await?;
     Ok(Json(Runs {
         runs: details.runs,
-        review: details.shown.map(|(_, record)| record.review),
-        is_current: details.is_current,
+        is_current: details.shown.as_ref().is_some_and(|run| run.is_current),
+        review: details.shown.map(|run| run.review),
     }))
 }
 

@@ -10,9 +10,11 @@ use super::subject::Subject;
 use crate::bypass::Bypassed;
 use crate::commit::CommitSha;
 use crate::fingerprint::Fingerprint;
+use crate::judgement::Coverage;
 use crate::report::{Overview, Report, unreported};
 use crate::review::Review;
 use crate::trail::{Moves, Trail};
+use crate::usage::Usage;
 
 /// One thing that happened. A fact is never rewritten; a later one may outweigh it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,19 +64,70 @@ pub struct Reported {
     pub(super) unreported: Review,
 }
 
-impl Fact {
-    /// The fact of `review`. `earlier` is the trail of the review before it, and `moves` lead from
-    /// that trail's head to this one.
-    pub fn reviewed(subject: Subject, mut review: Review, earlier: &Trail, moves: &Moves) -> Self {
+impl Reviewed {
+    /// Gives the findings of `review` their ids. `earlier` is the trail of the review before it,
+    /// and `moves` lead from that trail's head to this one.
+    pub fn new(subject: Subject, mut review: Review, earlier: &Trail, moves: &Moves) -> Self {
         let trail = earlier.follow(&mut review, moves);
-        Self::of_review(subject, review, trail)
+        Self::with_trail(subject, review, trail)
     }
 
-    /// The fact of a review that never saw the change. Earlier findings stay where they were.
+    /// For a review that never saw the change. Earlier findings stay where they were.
     pub fn unfinished(subject: Subject, review: Review, earlier: &Trail) -> Self {
-        Self::of_review(subject, review, earlier.clone())
+        Self::with_trail(subject, review, earlier.clone())
     }
 
+    /// What it is of.
+    pub fn subject(&self) -> &Subject {
+        &self.subject
+    }
+
+    /// The review as the reviewer gave it.
+    pub fn review(&self) -> &Review {
+        &self.review
+    }
+
+    /// Cut down to its verdicts and to the trail of the `commented` findings, which is small and
+    /// plain enough to keep in a public comment.
+    pub fn abridged(mut self, commented: &BTreeSet<Fingerprint>) -> Self {
+        self.trail.retain(commented);
+        self.review = self.review.without_confidential_text();
+        let fields = &mut self.review.0;
+        fields.overview.clear();
+        fields.disabled.clear();
+        fields.findings.clear();
+        fields.suggested_reviewers.clear();
+        fields.suggested_labels.clear();
+        fields.coverage = Coverage::default();
+        fields.notices.clear();
+        // The same verdicts at another cost should leave the same comment.
+        fields.usage = Usage::default();
+        for result in &mut fields.criteria {
+            result.usage = Usage::default();
+        }
+        self
+    }
+
+    /// A bypass is a fact of its own, so that no review can carry one past its rules.
+    fn with_trail(subject: Subject, mut review: Review, trail: Trail) -> Self {
+        for result in &mut review.0.criteria {
+            result.bypass = None;
+        }
+        Self {
+            subject,
+            review,
+            trail,
+        }
+    }
+}
+
+impl From<Reviewed> for Fact {
+    fn from(reviewed: Reviewed) -> Self {
+        Self::Reviewed(Box::new(reviewed))
+    }
+}
+
+impl Fact {
     /// The fact of `report`, unless that is for another commit or for other criteria.
     pub fn reported(
         subject: Subject,
@@ -110,24 +163,6 @@ impl Fact {
         }
     }
 
-    /// A review's fact cut down to its verdicts and to the trail of the `commented` findings, which
-    /// is small and plain enough to keep in a public comment. Other facts stay whole.
-    pub fn abridged(mut self, commented: &BTreeSet<Fingerprint>) -> Self {
-        if let Self::Reviewed(reviewed) = &mut self {
-            reviewed.trail.retain(commented);
-            reviewed.review = reviewed.review.clone().without_confidential_text();
-            let fields = &mut reviewed.review.0;
-            fields.overview.clear();
-            fields.disabled.clear();
-            fields.findings.clear();
-            fields.suggested_reviewers.clear();
-            fields.suggested_labels.clear();
-            fields.coverage = Default::default();
-            fields.notices.clear();
-        }
-        self
-    }
-
     /// What this fact about `pull` means for the merge-queue commit that merges it. Only bypasses
     /// carry over. It is the same change, so what was bypassed unread there is so here too.
     pub fn carried_to_queue(&self, pull: &Subject, queued: &Subject) -> Option<Self> {
@@ -140,17 +175,5 @@ impl Fact {
             bypassed.merge_base.clone_from(&queued.merge_base);
         }
         Some(Self::Bypassed(bypassed))
-    }
-
-    /// A bypass is a fact of its own, so that no review can carry one past its rules.
-    fn of_review(subject: Subject, mut review: Review, trail: Trail) -> Self {
-        for result in &mut review.0.criteria {
-            result.bypass = None;
-        }
-        Self::Reviewed(Box::new(Reviewed {
-            subject,
-            review,
-            trail,
-        }))
     }
 }

@@ -6,6 +6,7 @@ mod thread;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use aicr_settings::CriterionId;
 use serde::{Deserialize, Serialize};
 
 pub use self::moves::{Edit, FileEdits, Moves};
@@ -34,6 +35,12 @@ impl Trail {
     /// The files whose moves matter.
     pub fn paths(&self) -> BTreeSet<&str> {
         self.threads.iter().map(|it| it.path.as_str()).collect()
+    }
+
+    /// The criteria that have a finding which has not ended.
+    pub fn criteria_with_findings(&self) -> BTreeSet<CriterionId> {
+        let standing = self.threads.iter().filter(|it| it.ending.is_none());
+        standing.map(|it| it.id.criterion_id).collect()
     }
 
     /// Gives each finding of `review` its id, and returns the trail as of that review.

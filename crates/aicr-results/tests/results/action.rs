@@ -1,6 +1,6 @@
 //! What is done next, as a table.
 
-use aicr_results::{Action, Circumstances, Fact, Request, View, next_action};
+use aicr_results::{Action, Circumstances, Fact, Request, Reviewed, View, next_action};
 
 use crate::view::{began, reviewed};
 use crate::{clean, review_of, subject, unread};
@@ -33,7 +33,11 @@ fn reviewed_from(facts: &[Fact], circumstances: Circumstances) -> Option<(Reques
 fn what_it_takes_to_start_a_review() {
     let passed = |commit| reviewed(commit, clean());
     let outage = review_of("a", unread()).due_to_outage();
-    let outage = Fact::unfinished(subject("a"), outage, &Default::default());
+    let outage = Fact::from(Reviewed::unfinished(
+        subject("a"),
+        outage,
+        &Default::default(),
+    ));
     let new = (Request::Look, "nothing has judged it as it is now");
     let table = [
         (vec![], new),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use aicr_results::{Edit, Ending, Fact, FileEdits, Fingerprint, Moves, View};
+use aicr_results::{Edit, Ending, Fact, FileEdits, Fingerprint, Moves, Reviewed, View};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -35,7 +35,12 @@ impl History {
     fn push_verdict(&mut self, moves: Moves, verdict: Value) -> Vec<Fingerprint> {
         let commit = format!("{:x}", self.facts.len() + 1);
         let review = review_of(&commit, verdict);
-        let fact = Fact::reviewed(subject(&commit), review, &self.view.trail, &moves);
+        let fact = Fact::from(Reviewed::new(
+            subject(&commit),
+            review,
+            &self.view.trail,
+            &moves,
+        ));
         self.facts.push(fact);
         self.view = View::new(&subject(&commit), &self.facts);
         let results = self.view.results.as_ref().unwrap();
@@ -137,8 +142,11 @@ fn a_finding_is_fixed_only_if_its_code_changed_and_everything_was_read() {
         unread(),
     );
     assert_eq!(history.view.ending_of(ids[0]), None);
+    let with_findings = |view: &View| view.trail.criteria_with_findings();
+    assert_eq!(with_findings(&history.view), BTreeSet::from([id(1)]));
 
     history.push(Moves::none(), &[]);
+    assert_eq!(with_findings(&history.view), BTreeSet::new());
     assert_eq!(history.view.ending_of(ids[0]), Some(Ending::Fixed));
     assert_eq!(history.view.ending_of(ids[1]), Some(Ending::Withdrawn));
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use aicr_results::{BypassRefused, Digest, Ending, Fact, Moves, Overview, Review, Risk, Status};
+use aicr_results::{
+    BypassRefused, Digest, Ending, Fact, Moves, Overview, Review, Reviewed, Risk, Status,
+};
 use aicr_results::{Subject, Trail, View};
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -13,7 +15,12 @@ use crate::{subject, unread};
 
 pub fn reviewed(commit: &str, verdict: Value) -> Fact {
     let review = review_of(commit, verdict);
-    Fact::reviewed(subject(commit), review, &Trail::default(), &Moves::none())
+    Fact::from(Reviewed::new(
+        subject(commit),
+        review,
+        &Trail::default(),
+        &Moves::none(),
+    ))
 }
 
 pub fn began(commit: &str) -> Fact {
@@ -158,7 +165,12 @@ fn a_reported_failure_outlasts_an_edit_and_a_reported_pass_does_not() {
         reported("a", 1, "failure"),
         reported("a", 1, "success"),
         reported("a", 2, "failure"),
-        Fact::reviewed(edited.clone(), review, &Trail::default(), &Moves::none()),
+        Fact::from(Reviewed::new(
+            edited.clone(),
+            review,
+            &Trail::default(),
+            &Moves::none(),
+        )),
     ];
     let results = View::new(&edited, &facts).results.unwrap();
     assert_eq!(statuses(&results), [Status::Failure, Status::Failure]);
@@ -219,11 +231,11 @@ fn a_bypass_of_unread_source_is_for_one_merge_base() {
     let mut retargeted = subject("a");
     retargeted.merge_base = Some(sha("1"));
     let review = review_of("a", unread());
-    facts.push(Fact::unfinished(
+    facts.push(Fact::from(Reviewed::unfinished(
         retargeted.clone(),
         review,
         &Trail::default(),
-    ));
+    )));
     let results = View::new(&retargeted, &facts).results.unwrap();
     assert_eq!(results.outcome(), Some(Status::Error));
 }
@@ -258,10 +270,11 @@ fn a_vouch_is_for_one_head() {
 
 #[test]
 fn an_abridged_review_keeps_its_verdicts_and_the_trail_of_its_comments() {
-    let whole = reviewed("a", found(&[finding(1, "x"), finding(2, "y")]));
-    let before = results("a", std::slice::from_ref(&whole));
+    let review = review_of("a", found(&[finding(1, "x"), finding(2, "y")]));
+    let whole = Reviewed::new(subject("a"), review, &Trail::default(), &Moves::none());
+    let before = whole.review().clone();
     let ids: Vec<_> = before.fingerprinted().map(|(_, id)| id).collect();
-    let view = view("a", &[whole.abridged(&BTreeSet::from([ids[0]]))]);
+    let view = view("a", &[whole.abridged(&BTreeSet::from([ids[0]])).into()]);
     assert_eq!(view.ending_of(ids[0]), None);
     assert_eq!(view.ending_of(ids[1]), Some(Ending::Withdrawn));
 

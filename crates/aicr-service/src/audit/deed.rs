@@ -81,7 +81,7 @@ pub(crate) async fn audit_pull(
     actor: &str,
     action: Action,
     repo: &RepoPath,
-    number: i64,
+    number: u64,
     detail: &str,
 ) -> Result<()> {
     let deed = Deed {

@@ -16,7 +16,7 @@ use crate::clock::now;
 use crate::connectors::Connectors;
 use crate::error::{Error, Result};
 use crate::forge_repo::{ForgeRepo, ForgeRepos};
-use crate::reviews::judgements;
+use crate::judgements::judgements;
 use crate::settings::Settings;
 use crate::spending::Spending;
 
@@ -115,14 +115,14 @@ impl Backtests {
     pub async fn read(&self, actor: &Actor, path: &RepoPath, id: i64) -> Result<Backtest> {
         actor.require(Permission::View, path)?;
         let repo = self.forge_repos.row_at(path).await?;
-        let Some((body, updated)) = self.store.read().await?.backtest(repo.id, id).await? else {
+        let Some(row) = self.store.read().await?.backtest(repo.id, id).await? else {
             return Err(Error::NotFound(format!("there is no backtest {id}")));
         };
         let mut backtest = Backtest {
             id,
-            ..serde_json::from_str(&body)?
+            ..serde_json::from_str(&row.body)?
         };
-        if !backtest.is_finished && now() - updated > PATIENCE {
+        if !backtest.is_finished && now() - row.updated > PATIENCE {
             let cause = "it was interrupted; start it again, and it pays only for what is left";
             backtest.is_finished = true;
             backtest.error = Some(cause.to_owned());

@@ -14,7 +14,7 @@ use crate::clock::{millis, now};
 use crate::error::{Error, Result, invalid};
 use crate::identity::ensure_agent;
 use crate::names::key;
-use crate::reviews::adopt_open_pulls;
+use crate::record::adopt_open_pulls;
 use crate::settings::ensure_repo_setting;
 use crate::vault::random_token;
 
@@ -184,8 +184,6 @@ impl Repositories {
             .await?;
         }
         if was_active.is_none_or(|previous| previous.id != row.id) {
-            // What is open already is reviewed at its next push, and not all at once at the
-            // newcomer's cost.
             adopt_open_pulls(db, &row, open_pulls).await?;
         }
         let deed = Deed {

@@ -1,6 +1,7 @@
 //! Taking a repository out of review.
 
 use aicr_access::Permission;
+use aicr_results::Request;
 use aicr_settings::RepoPath;
 use aicr_store::{Db, RepoRow};
 
@@ -9,7 +10,7 @@ use crate::actor::Actor;
 use crate::audit::{self, Action, Deed};
 use crate::error::{Result, not_onboarded};
 use crate::names::key;
-use crate::queue::Request;
+use crate::queue;
 
 impl Repositories {
     /// Stops its reviews. Its setting and results stay.
@@ -36,7 +37,9 @@ pub(super) async fn note_offboarding(
 ) -> Result<()> {
     // So that a review that is running stops, and ends its checks.
     for pull in db.open_pulls(row.id).await? {
-        Request::Look.enqueue(db, row.id, pull.number).await?;
+        if !pull.is_untouched() {
+            queue::request(db, &pull, Request::Publish).await?;
+        }
     }
     let path: RepoPath = row.path.parse()?;
     let deed = Deed {

@@ -1,17 +1,19 @@
 //! Letting a check pass.
 
 use aicr_access::Permission;
-use aicr_results::{Bypass, BypassRefused, CriterionId, Text};
+use aicr_results::{Bypass, BypassRefused, CommitSha, CriterionId, Text};
 use aicr_settings::RepoPath;
-use aicr_store::{Db, PullRow, Tally};
+use aicr_store::Db;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{HeadResults, PullRef, Reviews, pulls, record};
+use super::Reviews;
+use super::shapes::{HeadResults, PullRef};
 use crate::actor::Actor;
 use crate::audit::{Action, audit_pull};
 use crate::clock::now;
 use crate::error::{Error, Result, invalid};
+use crate::record::{Record, tallies};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -20,7 +22,15 @@ pub struct BypassInput {
     #[schemars(with = "String", length(min = 1))]
     pub reason: Text,
     /// If given, the bypass is refused once the head is another commit.
-    pub commit_sha: Option<aicr_results::CommitSha>,
+    pub commit_sha: Option<CommitSha>,
+}
+
+/// Someone who lets a check pass.
+pub(crate) struct Giver<'a> {
+    /// The name under which it is shown and audited.
+    pub login: &'a str,
+    /// Their login on the forge, which must be known not to be the author's.
+    pub forge_login: &'a str,
 }
 
 impl Reviews {
@@ -30,91 +40,69 @@ impl Reviews {
         at: &PullRef,
         input: BypassInput,
     ) -> Result<HeadResults> {
-        let (reach, pull, row) = self.live_pull(actor, Permission::Edit, at).await?;
-        if input.commit_sha.is_some_and(|commit| commit != pull.head) {
-            return Err(Error::Conflict(
-                "the pull request has a newer commit; look at its results first".into(),
-            ));
-        } else if actor
-            .known_forge_login()
-            .is_some_and(|login| login.eq_ignore_ascii_case(&pull.author))
-        {
-            return Err(refusal(BypassRefused::ByAuthor));
-        }
-        let mut db = self.store.write().await?;
-        let row = db.lock_pull(row.id).await?;
-        self.apply_bypass(
-            &mut db,
-            &reach.path,
-            &row,
-            input.criterion_id,
-            &actor.login,
-            input.reason,
-        )
-        .await?;
-        self.queue.publish_soon(db, &row).await?;
-        self.head_results(&actor.who_may_view(&reach.path), at)
-            .await
-    }
+        let repo = self.repo_for(actor, Permission::Edit, at).await?;
+        let giver = Giver {
+            login: &actor.login,
+            forge_login: actor.known_forge_login().ok_or_else(|| unknown(actor))?,
+        };
+        let sighting = self.observer.look(&repo, at.number.into()).await?;
 
-    /// `row` must be locked.
-    pub(crate) async fn apply_bypass(
-        &self,
-        db: &mut Db,
-        repo: &RepoPath,
-        row: &PullRow,
-        id: CriterionId,
-        by: &str,
-        reason: Text,
-    ) -> Result<()> {
-        let (run, mut record) = pulls::current(db, row)
-            .await?
-            .ok_or(Error::Conflict("this commit has no results yet".into()))?;
-        let by = Text::new(by).ok_or_else(|| invalid("by", "is blank"))?;
-        record
-            .review
-            .bypass(
-                id,
-                Bypass {
-                    by: by.clone(),
-                    reason: reason.clone(),
-                    at: now(),
-                },
-                &pulls::facts(row)?.author,
-            )
-            .map_err(refusal)?;
-        record.save(db, &run).await?;
-        record::add_tallies(
-            db,
-            repo,
-            vec![Tally {
-                bypassed: 1,
-                ..record::today(id)
-            }],
-        )
-        .await?;
-        let check = record
-            .review
-            .result(id)
-            .map_or("", |result| result.check_identifier.as_str());
-        audit_pull(
-            db,
-            &by,
-            Action::ReviewBypass,
-            repo,
-            row.number,
-            &format!("{check}: {reason}"),
-        )
-        .await
+        let mut db = self.store.write().await?;
+        let mut record = Record::lock(&mut db, sighting.record.row.id).await?;
+        let head = &record.row.subject.head;
+        if input.commit_sha.is_some_and(|commit| commit != *head) {
+            let message = "the pull request has a newer commit; look at its results first";
+            return Err(Error::Conflict(message.into()));
+        }
+        let id = input.criterion_id;
+        add_bypass(&mut db, &repo.path, &mut record, id, giver, input.reason).await?;
+        self.queue.commit_and_publish(db, &record.row).await?;
+        self.results_of(&record).await
     }
 }
 
+/// `record` must be locked.
+pub(crate) async fn add_bypass(
+    db: &mut Db,
+    repo: &RepoPath,
+    record: &mut Record,
+    id: CriterionId,
+    giver: Giver<'_>,
+    reason: Text,
+) -> Result<()> {
+    let Some(results) = &record.view.results else {
+        return Err(Error::Conflict("this commit has no results yet".into()));
+    };
+    let check = results.result(id).map(|it| it.check_identifier.as_str());
+    let detail = format!("{}: {reason}", check.unwrap_or_default());
+    let bypass = Bypass {
+        by: Text::new(giver.login).ok_or_else(|| invalid("by", "is blank"))?,
+        reason,
+        at: now(),
+    };
+    let author = record.pull()?.author;
+    let fact = record.view.bypass(id, bypass, giver.forge_login, &author);
+    record.add(db, fact.map_err(refusal)?).await?;
+
+    tallies::count_bypass(db, repo, id).await?;
+    let number = record.row.number;
+    audit_pull(db, giver.login, Action::ReviewBypass, repo, number, &detail).await
+}
+
+fn unknown(actor: &Actor) -> Error {
+    Error::Forbidden(format!(
+        "a bypass needs someone who is known not to be the author, and no administrator has \
+         stated your login on the forge; have one run `aicr admin user {} --forge-login LOGIN`, \
+         or write `/aicr bypass` on the pull request",
+        actor.login
+    ))
+}
+
 fn refusal(refused: BypassRefused) -> Error {
+    let message = refused.to_string();
     match refused {
-        BypassRefused::ByAuthor => Error::Forbidden(refused.to_string()),
-        BypassRefused::NoSuchCheck(_) => Error::NotFound(refused.to_string()),
-        BypassRefused::NotBypassable | BypassRefused::AlreadyPasses => {
-            Error::Conflict(refused.to_string())
-        }
+        BypassRefused::ByAuthor => Error::Forbidden(message),
+        BypassRefused::NoSuchCheck(_) => Error::NotFound(message),
+        BypassRefused::NotBypassable | BypassRefused::AlreadyPasses => Error::Conflict(message),
     }
 }

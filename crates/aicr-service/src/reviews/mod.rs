@@ -1,44 +1,61 @@
-//! Pull requests and their results.
+//! What people and outside agents can read of a pull request's record, and add to it.
 
 mod bypass;
 mod insights;
-mod judgements;
-mod publisher;
-mod pull_list;
-pub(crate) mod pulls;
-pub(crate) mod record;
+mod list;
 mod reports;
 mod rerun;
-mod webhooks;
+mod results;
+mod shapes;
 
-use std::sync::Arc;
-
-use aicr_store::Store;
+use aicr_access::Permission;
+use aicr_store::{RepoRow, Store};
 
 pub use self::bypass::BypassInput;
-pub use self::insights::{INSIGHT_DAYS, Insight};
-pub(crate) use self::judgements::judgements;
-pub use self::pull_list::{Order, PullQuery, Sort, StateFilter};
-pub use self::pulls::{HeadResult, HeadResults, Pull, PullDetails, PullRef, Run, StoredOverview};
-pub(crate) use self::pulls::{adopt_open_pulls, basis};
-pub use self::record::{Excerpt, ExcerptLine, Record};
-use crate::config::Config;
-use crate::connectors::Connectors;
-use crate::forge_repo::ForgeRepos;
+pub(crate) use self::bypass::{Giver, add_bypass};
+pub use self::insights::Insight;
+pub use self::list::{Order, PullQuery, Sort, StateFilter};
+pub(crate) use self::rerun::{Rerun, request_rerun};
+pub use self::results::{PullDetails, ShownRun};
+pub use self::shapes::{HeadResult, HeadResults, Pull, PullRef, Run, StoredOverview};
+use crate::actor::Actor;
+use crate::error::{Error, Result};
+use crate::forge_repo::{ForgeRepo, ForgeRepos};
 use crate::queue::Queue;
+use crate::record::{Observer, Record};
 use crate::settings::Settings;
-use crate::slots::Slots;
-use crate::vault::Vault;
 
-#[derive(Clone)]
 pub struct Reviews {
     pub(crate) store: Store,
-    pub(crate) config: Arc<Config>,
-    pub(crate) vault: Vault,
     pub(crate) queue: Queue,
-    pub(crate) connectors: Connectors,
     pub(crate) settings: Settings,
     pub(crate) forge_repos: ForgeRepos,
-    /// Pull requests can share a commit, and forges have no atomic update of its checks.
-    pub(crate) commit_slots: Arc<Slots<1>>,
+    pub(crate) observer: Observer,
+}
+
+impl Reviews {
+    /// The record as it is stored, with no call to the forge.
+    async fn stored(&self, actor: &Actor, at: &PullRef) -> Result<(RepoRow, Record)> {
+        actor.require(Permission::View, &at.repo_path)?;
+        let repo = self.forge_repos.row_at(&at.repo_path).await?;
+        let mut db = self.store.read().await?;
+        let Some(row) = db.pull(repo.id, at.number.into()).await? else {
+            return Err(Error::NotFound(format!(
+                "pull request {} of `{}` has not been seen here",
+                at.number, at.repo_path
+            )));
+        };
+        Ok((repo, Record::load(&mut db, row).await?))
+    }
+
+    /// The repository of a pull request that is about to be written to.
+    async fn repo_for(
+        &self,
+        actor: &Actor,
+        permission: Permission,
+        at: &PullRef,
+    ) -> Result<ForgeRepo> {
+        actor.require(permission, &at.repo_path)?;
+        self.forge_repos.open_active(&at.repo_path).await
+    }
 }

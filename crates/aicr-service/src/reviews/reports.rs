@@ -1,81 +1,58 @@
 //! Results and overviews that an outside agent reports.
 
 use aicr_access::Permission;
-use aicr_render::RunState;
-use aicr_results::{Overview, Report, Risk};
-use aicr_store::RunRow;
+use aicr_inherit::Effective;
+use aicr_results::{Fact, Overview, Report};
+use aicr_store::{Db, NewFact, RunState};
 
-use super::{HeadResults, PullRef, Record, Reviews, StoredOverview, basis, pulls, record};
+use super::Reviews;
+use super::shapes::{HeadResults, PullRef, StoredOverview};
 use crate::actor::Actor;
 use crate::audit::{Action, audit_pull};
 use crate::clock::now;
 use crate::error::Result;
+use crate::forge_repo::ForgeRepo;
+use crate::record::Record;
+
+/// A record that is locked for a report, with the settings that its subject stands for.
+struct Locked {
+    db: Db,
+    record: Record,
+    effective: Effective,
+}
 
 impl Reviews {
     /// Stores an outside agent's results, and publishes the checks.
     pub async fn report(&self, actor: &Actor, at: &PullRef, report: Report) -> Result<HeadResults> {
-        let (reach, pull, row) = self.live_pull(actor, Permission::ReportCheck, at).await?;
-        let (effective, mut db) = (
-            self.settings.effective(&reach.path.clone().into()).await?,
-            self.store.write().await?,
-        );
-        let row = db.lock_pull(row.id).await?;
-        let (earlier, stored) = pulls::current(&mut db, &row).await?.unzip();
-        let review = report.apply(
-            &effective,
-            &pull.head,
-            stored.as_ref().map(|record| &record.review),
-        )?;
-        let mut record = stored.unwrap_or_else(|| Record::new(review.clone(), &[]));
-        (record.review, record.report) = (review, Some(report.clone()));
+        let repo = self.repo_for(actor, Permission::ReportCheck, at).await?;
+        let Locked {
+            mut db,
+            mut record,
+            effective,
+        } = self.lock_for_report(&repo, at).await?;
 
-        // A partial report neither stands in for the review nor renews the verdicts beside it.
-        let is_reported = |id| report.criteria_results.iter().any(|result| result.id == id);
-        let is_whole = effective
-            .enabled_criteria()
-            .all(|criterion| is_reported(criterion.id));
-        let basis = earlier
-            .filter(|_| !is_whole)
-            .map_or_else(|| basis(&effective, &row, &pull), |run| run.basis);
-        let (head, target_branch) = (pull.head.to_string(), pull.target_branch.clone());
-        let run = RunRow {
-            pull_id: row.id,
-            head,
-            target_branch,
-            basis,
-            agent_run_id: report.agent_run_id,
-            started: now(),
-            ..RunRow::default()
-        };
-        let run = db.start_run(&run).await?;
-        db.update_run(
-            run.id,
-            "complete",
-            &format!("Reported by {}", actor.login),
-            now(),
-        )
-        .await?;
-        record.save(&mut db, &run).await?;
-        if is_whole {
-            db.settle_pull(row.id, &pulls::change_key(&pull)).await?;
-        }
-        let results: Vec<String> = report
-            .criteria_results
-            .iter()
-            .map(|result| format!("{}: {}", result.id, result.status))
+        let results = report.criteria_results.iter();
+        let results: Vec<_> = results
+            .map(|it| format!("{}: {}", it.id, it.status))
             .collect();
-        audit_pull(
-            &mut db,
-            &actor.login,
-            Action::ReviewReport,
-            &reach.path,
-            row.number,
-            &results.join(", "),
-        )
-        .await?;
-        self.queue.publish_soon(db, &row).await?;
-        self.head_results(&actor.who_may_view(&reach.path), at)
-            .await
+        let run_id = db
+            .start_run(&record.row, &report.agent_run_id, now())
+            .await?;
+        let note = format!("Reported by {}", actor.login);
+        db.end_run(run_id, RunState::Complete, &note, now()).await?;
+        let fact = NewFact {
+            body: Fact::reported(record.row.subject.clone(), report, &effective)?,
+            run_id: Some(run_id),
+            attachment: None,
+        };
+        record.add(&mut db, fact).await?;
+
+        let action = Action::ReviewReport;
+        let number = record.row.number;
+        let detail = results.join(", ");
+        audit_pull(&mut db, &actor.login, action, &repo.path, number, &detail).await?;
+        self.queue.commit_and_publish(db, &record.row).await?;
+        self.results_of(&record).await
     }
 
     /// With no risk, it says that a review is in progress.
@@ -85,29 +62,44 @@ impl Reviews {
         at: &PullRef,
         overview: Overview,
     ) -> Result<StoredOverview> {
-        let (reach, pull, row) = self.live_pull(actor, Permission::Review, at).await?;
-        let mut db = self.store.write().await?;
-        let row = db.lock_pull(row.id).await?;
-        record::save_overview(&mut db, row.id, &overview).await?;
-        let is_stale = overview.is_stale(&pull.head);
-        if !is_stale && overview.risk.is_some() && pulls::current(&mut db, &row).await?.is_some() {
-            self.queue.publish_soon(db, &row).await?;
-        } else {
-            db.commit().await?;
-            let state = overview
-                .risk
-                .map_or(RunState::InProgress, |risk: Risk| RunState::Complete(risk));
-            if !is_stale
-                && let Err(error) = self.publisher(&reach, &pull).await.show_state(state).await
-            {
-                tracing::warn!(%error, "the status comment could not be set");
+        let repo = self.repo_for(actor, Permission::Review, at).await?;
+        let Locked {
+            mut db, mut record, ..
+        } = self.lock_for_report(&repo, at).await?;
+        let fact = Fact::Described {
+            subject: record.row.subject.clone(),
+            overview: overview.clone(),
+        };
+        record.add(&mut db, fact).await?;
+        self.queue.commit_and_publish(db, &record.row).await?;
+
+        // The view may have raised the risk to that of a finding.
+        let stale = overview.is_stale(&record.row.subject.head);
+        Ok(StoredOverview {
+            risk: if stale {
+                overview.risk
+            } else {
+                record.view.risk()
+            },
+            content: overview.content,
+            commit_sha: overview.commit_sha,
+            stale,
+        })
+    }
+
+    /// A report is about the whole subject, so that has to be known first.
+    async fn lock_for_report(&self, repo: &ForgeRepo, at: &PullRef) -> Result<Locked> {
+        loop {
+            let sighting = self.observer.look_with_base(repo, at.number.into()).await?;
+            let mut db = self.store.write().await?;
+            let record = Record::lock(&mut db, sighting.record.row.id).await?;
+            if sighting.agrees_with(&record.row) {
+                return Ok(Locked {
+                    db,
+                    record,
+                    effective: sighting.effective,
+                });
             }
         }
-        Ok(StoredOverview {
-            content: overview.content,
-            risk: overview.risk,
-            commit_sha: overview.commit_sha,
-            stale: is_stale,
-        })
     }
 }

@@ -1,46 +1,50 @@
 //! Asking for a review again.
 
 use aicr_access::Permission;
-use aicr_forge::State;
-use aicr_settings::SpacePath;
+use aicr_results::{Fact, Request, count};
+use aicr_settings::{RepoPath, SpacePath};
+use aicr_store::{Db, Pulls};
 
-use super::{PullRef, Reviews};
+use super::{Reviews, shapes::PullRef};
 use crate::actor::Actor;
-use crate::audit;
-use crate::audit::{Action, Deed, audit_pull};
+use crate::audit::{self, Action, Deed, audit_pull};
+use crate::clock::now;
 use crate::error::{Error, Result};
 use crate::names::key;
-use crate::queue::Request;
+use crate::queue;
+use crate::record::Record;
+
+/// Someone's wish to have one pull request reviewed again.
+pub(crate) struct Rerun<'a> {
+    pub by: &'a str,
+    pub request: Request,
+    /// Whether they have seen the head, and so allow MCP tools for it.
+    pub vouches: bool,
+    /// For the audit log.
+    pub detail: &'a str,
+}
 
 impl Reviews {
     /// Retries what has no verdict or was changed; `afresh` also forgets the stored judgements.
     pub async fn rerun(&self, actor: &Actor, at: &PullRef, afresh: bool) -> Result<()> {
-        let (reach, pull, row) = self.live_pull(actor, Permission::Edit, at).await?;
-        if pull.state != State::Open {
+        let repo = self.repo_for(actor, Permission::Edit, at).await?;
+        let sighting = self.observer.look(&repo, at.number.into()).await?;
+        if !sighting.record.is_open() {
             return Err(Error::Conflict("this pull request is closed".into()));
         }
         let mut db = self.store.write().await?;
-        db.vouch_for(row.id, pull.head.as_str()).await?;
-        (if afresh {
-            Request::Afresh
-        } else {
-            Request::Retry
-        })
-        .enqueue(&mut db, reach.row.id, row.number)
-        .await?;
-        audit_pull(
-            &mut db,
-            &actor.login,
-            Action::ReviewRerun,
-            &reach.path,
-            row.number,
-            if afresh { "afresh" } else { "" },
-        )
-        .await?;
+        let mut record = Record::lock(&mut db, sighting.record.row.id).await?;
+        let rerun = Rerun {
+            by: &actor.login,
+            request: request_for(afresh),
+            vouches: record.row.subject.head == sighting.pull.head,
+            detail: if afresh { "afresh" } else { "" },
+        };
+        request_rerun(&mut db, &repo.path, &mut record, rerun).await?;
         self.queue.commit_and_wake(db).await
     }
 
-    /// Runs every open pull request of a space again, as after a new criterion, and says how many.
+    /// Runs every open pull request of a space again, and says how many.
     pub async fn rerun_space(
         &self,
         actor: &Actor,
@@ -49,32 +53,53 @@ impl Reviews {
     ) -> Result<usize> {
         actor.require(Permission::Edit, space)?;
         let mut db = self.store.write().await?;
-        let pulls = db.open_pulls_within(&key(space)).await?;
-        for (repo_id, number) in &pulls {
-            (if afresh {
-                Request::Afresh
-            } else {
-                Request::Retry
-            })
-            .enqueue(&mut db, *repo_id, *number)
-            .await?;
+        let pulls = Pulls::Beneath(&key(space));
+        let requested = db.request_jobs(pulls, request_for(afresh), now()).await?;
+        let mut detail = count(requested, "pull request");
+        if afresh {
+            detail += ", afresh";
         }
-        let detail = format!(
-            "{}{}",
-            aicr_results::count(pulls.len(), "pull request"),
-            if afresh { ", afresh" } else { "" }
-        );
-        audit::record(
-            &mut db,
-            Deed {
-                actor: &actor.login,
-                action: Action::ReviewRerun,
-                space: Some(space),
-                subject: space.as_str(),
-                detail: &detail,
-            },
-        )
-        .await?;
-        self.queue.commit_and_wake(db).await.map(|()| pulls.len())
+        let deed = Deed {
+            actor: &actor.login,
+            action: Action::ReviewRerun,
+            space: Some(space),
+            subject: space.as_str(),
+            detail: &detail,
+        };
+        audit::record(&mut db, deed).await?;
+        self.queue.commit_and_wake(db).await?;
+        Ok(requested)
+    }
+}
+
+/// `record` must be locked.
+pub(crate) async fn request_rerun(
+    db: &mut Db,
+    repo: &RepoPath,
+    record: &mut Record,
+    rerun: Rerun<'_>,
+) -> Result<()> {
+    if rerun.vouches && !record.view.is_vouched {
+        let head = record.row.subject.head.clone();
+        record.add(db, Fact::Vouched { head }).await?;
+    }
+    queue::request(db, &record.row, rerun.request).await?;
+    let number = record.row.number;
+    audit_pull(
+        db,
+        rerun.by,
+        Action::ReviewRerun,
+        repo,
+        number,
+        rerun.detail,
+    )
+    .await
+}
+
+fn request_for(afresh: bool) -> Request {
+    if afresh {
+        Request::Afresh
+    } else {
+        Request::Retry
     }
 }

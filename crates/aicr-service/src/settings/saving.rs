@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use aicr_access::Permission;
 use aicr_inherit::resolve;
+use aicr_results::Request;
 use aicr_settings::{Changes, CriterionId, Draft, RepoPath, Saved, Scope, Stamp};
-use aicr_store::{Counter, Db, SettingId, SettingRow};
+use aicr_store::{Counter, Db, Pulls, SettingId, SettingRow};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -192,6 +193,7 @@ async fn finish(
         detail: &details.join("; "),
     };
     audit::record(&mut db, deed).await?;
+    look_at_open_pulls(&mut db, &scope).await?;
     db.commit().await?;
     Ok(SettingView {
         effective: resolve(&aicr_settings::Settings::new([saved.setting])?, &scope),
@@ -215,4 +217,15 @@ fn stamp(actor: &Actor) -> Stamp {
         by: actor.id.0,
         at: now(),
     }
+}
+
+/// A review is current only under the settings that it was made with.
+async fn look_at_open_pulls(db: &mut Db, scope: &Scope) -> Result<()> {
+    let path = key(scope.path());
+    let pulls = match scope {
+        Scope::Repo(_) => Pulls::OfRepo(&path),
+        Scope::Space(_) => Pulls::Beneath(&path),
+    };
+    db.request_jobs(pulls, Request::Look, now()).await?;
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod connectors;
 mod forge_logins;
+mod records;
 
 use aicr_store::{Db, Migration, Store};
 
@@ -15,6 +16,7 @@ pub(crate) async fn run(store: &Store, vault: &Vault) -> Result<()> {
     if old_format < 3 {
         connectors::reseal(&mut db, vault).await?;
         forge_logins::confirm_stated(&mut db).await?;
+        records::convert(&mut db).await?;
     }
     Ok(db.commit().await?)
 }

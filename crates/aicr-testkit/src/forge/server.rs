@@ -12,6 +12,7 @@ use super::git::{self, Git};
 use super::request::{Answer, Refusal, Request, require};
 use super::{Dialect, Hook, Logged, Repository, github, harness};
 
+#[derive(Clone)]
 pub enum Fault {
     /// The request is not carried out, and its reply has this status and these headers.
     Refuse(u16, Vec<(&'static str, &'static str)>),

@@ -129,7 +129,7 @@ async fn progress(visit: &Visit, space: &SpacePath) -> Result<[bool; 5], Error> 
         .is_some();
     let pulls = service
         .reviews
-        .pulls(
+        .list(
             actor,
             PullQuery {
                 state: Some(aicr_service::StateFilter::All),

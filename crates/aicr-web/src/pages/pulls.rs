@@ -11,7 +11,7 @@ use crate::{form::Form, widgets::*};
 pub(crate) async fn show(visit: Visit) -> Outcome {
     let query: PullQuery = visit.parameters()?;
     let (space, filters) = (Scope::Space(query.space_path.clone()), &visit.query);
-    let page = visit.service.reviews.pulls(&visit.actor, query).await?;
+    let page = visit.service.reviews.list(&visit.actor, query).await?;
     let content = html! {
         div.heading {
             h1 { "Pull requests" }
@@ -36,7 +36,7 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
                     li {
                         div.grow {
                             a href=[pull.repo_path.parse().ok().map(|repo| results_path(&repo, pull.number))] { strong { (prose(&pull.title)) } }
-                            div.muted { (pull.repo_path) " #" (pull.number) " · " (pull.author) " · " @if pull.state != "open" { (pull.state) " · " } (when(pull.updated)) }
+                            div.muted { (pull.repo_path) " #" (pull.number) " · " (pull.author) " · " @if pull.state.as_str() != "open" { (pull.state.as_str()) " · " } (when(pull.updated)) }
                         }
                         (risk(pull.risk))
                     }

@@ -4,8 +4,10 @@ use aicr_service::invalid;
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use aicr_results::{CriterionResult, Finding, Review, Status, count};
-use aicr_service::{BypassInput, Error, Pull, PullDetails, PullRef, Record, RepoQuery, Run};
+use aicr_results::{CommitSha, CriterionResult, Finding, Review, Status, count};
+use aicr_service::{
+    BypassInput, Error, Pull, PullDetails, PullRef, PullState, RepoQuery, Run, RunState, ShownRun,
+};
 use aicr_settings::Scope;
 use axum::extract::Path;
 use maud::{Markup, html};
@@ -64,7 +66,7 @@ async fn draw(visit: &Visit, number: u32, form: &Form, error: Option<&Error>) ->
         visit
             .service
             .reviews
-            .pull_details(&visit.actor, &at, visit.query.get("run").parse().ok())
+            .details(&visit.actor, &at, visit.query.get("run").parse().ok())
             .await?,
         Scope::Repo(at.repo_path),
     );
@@ -72,11 +74,10 @@ async fn draw(visit: &Visit, number: u32, form: &Form, error: Option<&Error>) ->
         pull,
         runs,
         shown,
-        is_current,
         is_busy,
     } = &details;
-    let running = runs.iter().find(|run| run.state == "running");
-    let may_act = visit.may_edit(&scope) && pull.state == "open";
+    let running = runs.iter().find(|run| run.state == RunState::Running);
+    let may_act = visit.may_edit(&scope) && pull.state == PullState::Open;
     let content = html! {
         div data-live[*is_busy || running.is_some()] {
             (heading(visit, pull, may_act))
@@ -85,19 +86,21 @@ async fn draw(visit: &Visit, number: u32, form: &Form, error: Option<&Error>) ->
             } @else if *is_busy {
                 p.note.busy role="status" { "Catching up with the forge…" }
             }
-            @if let Some((run, record)) = shown {
+            @if let Some(shown) = shown {
+                @let is_current = shown.is_current;
+                @let commit = runs.iter().find(|run| run.id == shown.run_id).map(|run| &run.commit_sha);
                 @if !is_current {
                     p.note.warn {
-                        @if run.commit_sha == pull.source_sha { "These are the results of an earlier run." }
-                        @else { "These results are for an older commit, " code { (short(&run.commit_sha)) } ". The head is now " code { (short(&pull.source_sha)) } "." }
+                        @if let Some(commit) = commit.filter(|it| **it != pull.source_sha) { "These results are for an older commit, " code { (short(commit)) } ". The head is now " code { (short(&pull.source_sha)) } "." }
+                        @else { "These are the results of an earlier run." }
                     }
                 }
                 div.columns {
                     div {
-                        (verdict(&record.review, running.is_none() || !is_current))
-                        (checks(visit, record, form, (may_act && *is_current).then_some(&pull.source_sha)))
+                        (verdict(&shown.review, running.is_none() || !is_current))
+                        (checks(visit, shown, form, (may_act && is_current).then_some(&pull.source_sha)))
                     }
-                    aside { (facts(&record.review)) (run_list(visit, runs, run.id)) }
+                    aside { (facts(&shown.review)) (run_list(visit, runs, shown.run_id)) }
                 }
             } @else if running.is_none() && !is_busy {
                 p.empty { "No results yet. A pull request is reviewed at its next push, by " a href=(link("/settings", &scope)) { "the enabled criteria" } "." }
@@ -113,7 +116,7 @@ fn heading(visit: &Visit, pull: &Pull, may_act: bool) -> Markup {
             div.grow {
                 h1 { (prose(&pull.title)) " " span.muted { "#" (pull.number) } }
                 p.muted {
-                    (pull.author) " · " code { (pull.source_branch) } " into " code { (pull.target_branch) } " · " (pull.state)
+                    (pull.author) " · " code { (pull.source_branch) } " into " code { (pull.target_branch) } " · " (pull.state.as_str())
                     @if pull.url.starts_with("https://") || pull.url.starts_with("http://") { " · " a href=(pull.url) { "Open on the forge" } }
                 }
             }
@@ -158,15 +161,20 @@ fn verdict(review: &Review, shows_risk: bool) -> Markup {
 }
 
 /// With `bypassable_at`, the visitor may bypass checks of that commit.
-fn checks(visit: &Visit, record: &Record, form: &Form, bypassable_at: Option<&String>) -> Markup {
+fn checks(
+    visit: &Visit,
+    shown: &ShownRun,
+    form: &Form,
+    bypassable_at: Option<&CommitSha>,
+) -> Markup {
     let mut findings: HashMap<_, Vec<&Finding>> = HashMap::new();
-    record.review.findings.iter().for_each(|finding| {
+    shown.review.findings.iter().for_each(|finding| {
         findings
             .entry(finding.criterion_id)
             .or_default()
             .push(finding)
     });
-    let mut results: Vec<&CriterionResult> = record.review.criteria.iter().collect();
+    let mut results: Vec<&CriterionResult> = shown.review.criteria.iter().collect();
     results.sort_by_key(|result| (result.passes(), Reverse(result.status)));
     html! {
         section.card.checks aria-label="Checks" {
@@ -182,10 +190,10 @@ fn checks(visit: &Visit, record: &Record, form: &Form, bypassable_at: Option<&St
                         span.pill title="The scope that supplied it" { (result.scope) }
                     }
                     @if let Some(bypass) = &result.bypass { p.note { "Bypassed by " strong { (bypass.by) } " " (when(bypass.at)) ": " (prose(&bypass.reason)) } }
-                    @for finding in found { (code::finding(finding, record.excerpt(finding))) }
+                    @for finding in found { (code::finding(finding, shown.attachment.excerpt(finding))) }
                     @if let Some(commit) = bypassable_at.filter(|_| result.bypassable && !result.passes()) {
                         form.filters method="post" {
-                            (visit.csrf()) (Form::hidden("action", "bypass")) (Form::hidden("criterion", result.id.get())) (Form::hidden("commit", commit))
+                            (visit.csrf()) (Form::hidden("action", "bypass")) (Form::hidden("criterion", result.id.get())) (Form::hidden("commit", commit.as_str()))
                             label.grow { "Reason to let it pass" input name="reason" required value=[(form.get("criterion") == result.id.to_string()).then(|| form.get("reason"))]; }
                             button { "Bypass" }
                         }
@@ -193,7 +201,7 @@ fn checks(visit: &Visit, record: &Record, form: &Form, bypassable_at: Option<&St
                     p.muted.small { code { (result.check_identifier) } " · " (amount(result.usage.total())) " tokens" }
                 }
             }
-            @for off in &record.review.disabled { p.muted.off { (off.title) " is switched off in " (off.scope) "." } }
+            @for off in &shown.review.disabled { p.muted.off { (off.title) " is switched off in " (off.scope) "." } }
         }
     }
 }
@@ -233,16 +241,17 @@ fn run_list(visit: &Visit, runs: &[Run], shown: i64) -> Markup {
         h3 { "Runs" }
         ul.runs {
             @for run in runs {
-                @let has_results = matches!(run.state.as_str(), "complete" | "failed") && run.id != shown;
+                @let has_results = matches!(run.state, RunState::Complete | RunState::Failed) && run.id != shown;
                 li title=[(!run.note.is_empty()).then_some(&run.note)] aria-current=[(run.id == shown).then_some("true")] {
                     a href=[has_results.then(|| visit.link_with("run", run.id))] { code { (short(&run.commit_sha)) } }
-                    " " (run.state) " " span.muted { (when(run.started)) }
+                    " " (run.state.as_str()) " " span.muted { (when(run.started)) }
                 }
             }
         }
     }
 }
 
-fn short(sha: &str) -> &str {
+fn short(sha: &CommitSha) -> &str {
+    let sha = sha.as_str();
     sha.get(..7).unwrap_or(sha)
 }

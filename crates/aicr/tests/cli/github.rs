@@ -29,7 +29,7 @@ fn in_actions(scene: &FakeScene, model: &FakeModel, event: &Value) -> Command {
 #[test]
 fn an_action_reviews_the_true_head_within_the_request_budget() {
     const CRITERIA: usize = 2;
-    const REQUEST_BUDGET: usize = 12 + 2 * CRITERIA;
+    const REQUEST_BUDGET: usize = 14 + 2 * CRITERIA;
     let scene = FakeScene::github();
     let model = FakeModel::flagging("BAD");
     open(&scene, &[("a.py", "BAD\n")]);
@@ -145,20 +145,25 @@ fn a_shared_commit_shows_the_worse_verdict() {
     scene.push();
     scene.forge.sync(scene.name, 2, "topic");
     scene.edit(2, |pull| pull.target = "stacked".into());
-    let review_the_second = || {
-        let event = json!({"pull_request": {"number": 2}});
+    let review = |number: u64| {
+        let event = json!({"pull_request": {"number": number}});
         succeeds(&mut in_actions(&scene, &model, &event));
     };
 
-    review_the_second();
-    assert_eq!(scene.view(&head).states(), ["success", "success"]);
+    review(2);
+    let waiting = &scene.view(&head).checks["aicr_Pattern_1"];
+    assert_eq!(waiting.state, "pending");
+    assert!(
+        waiting.summary.starts_with("PR 1: Not reviewed"),
+        "{waiting:?}"
+    );
 
-    succeeds(&mut publish(&scene, &model, ""));
-    review_the_second();
+    review(1);
+    review(2);
     assert_eq!(scene.view(&head).states(), ["success", "failure"]);
 
     scene.set_open(false);
-    review_the_second();
+    review(2);
     assert_eq!(scene.view(&head).states(), ["success", "success"]);
 }
 

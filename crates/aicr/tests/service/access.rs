@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use aicr_testkit::Http;
 use serde_json::{Value, json};
 
-use crate::stage::{REPO, Stage, empty_service, user};
+use crate::stage::{REPO, Stage, empty_service, state_forge_login, user};
 use crate::steps::assert_contains;
 
 const VIEW: &str = "code_repo_view";
@@ -162,8 +162,7 @@ fn callers(stage: &Stage) -> Vec<Caller> {
     let mut callers = vec![];
     for permission in PERMISSIONS {
         let key = user(&stage.api, permission, "acme/pay", &[permission]);
-        let on_the_forge = json!({"login": permission, "forge_login": permission});
-        stage.api.send("PUT", "users", on_the_forge).ok();
+        state_forge_login(&stage.api, permission, permission);
         callers.push(Caller {
             login: permission,
             api: stage.node.api(&key),

@@ -105,14 +105,8 @@ fn a_bypass_takes_a_second_person_and_a_bypassable_criterion() {
             .node
             .api(&user(&stage.api, login, "acme", &["code_repo_edit"]))
     });
-    stage
-        .api
-        .send(
-            "PUT",
-            "users",
-            json!({"login": "alias", "forge_login": "Author"}),
-        )
-        .ok();
+    state_forge_login(&stage.api, "alias", "Author");
+    state_forge_login(&stage.api, "lead", "lead");
     let bypass = |who: &aicr_testkit::Http, id: u64, reason: &str| {
         who.post(
             &format!("pullreqs/1/bypass?{REPO}"),

@@ -66,6 +66,7 @@ impl<S: Scene> Stage<S> {
         let database = Postgres::from_environment();
         let node = Node::start(BINARY, database.as_ref(), args);
         let api = node.admin();
+        state_forge_login(&api, "admin", "owner");
         let spec = json!({"type": "model", "model": "anthropic/test", "base_url": model.server.url(), "retry_seconds": 1});
         api.send(
             "PUT",
@@ -167,6 +168,12 @@ impl<S: Scene> Stage<S> {
             .map(|run| run["state"].as_str().unwrap().to_owned())
             .collect()
     }
+}
+
+/// Says who a user is on the forge, without which they cannot bypass.
+pub fn state_forge_login(admin: &Http, login: &str, forge_login: &str) {
+    let user = json!({"login": login, "forge_login": forge_login});
+    admin.send("PUT", "users", user).ok();
 }
 
 /// Makes a user with these permissions on a space, and gives their key.

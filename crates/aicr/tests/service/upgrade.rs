@@ -36,6 +36,7 @@ async fn every_released_database_gives_the_answers_that_it_gave() {
         .collect();
     assert!(!formats.is_empty());
 
+    let mut differences = vec![];
     for format in formats {
         let data = tempfile::tempdir().unwrap();
         restore(&format.join("database.sql"), data.path()).await;
@@ -48,8 +49,28 @@ async fn every_released_database_gives_the_answers_that_it_gave() {
         let answers: BTreeMap<String, Value> = serde_json::from_str(&answers).unwrap();
         for (path, expected) in answers {
             let answer = node.admin().get(&path).ok();
-            assert_eq!(answer, expected, "{}: {path}", format.display());
+            let place = format!("{}: {path}", format.display());
+            collect_differences(&place, &answer, &expected, &mut differences);
         }
+    }
+    assert!(differences.is_empty(), "{differences:#?}");
+}
+
+/// An answer may have gained fields, but has lost and changed none.
+fn collect_differences(place: &str, now: &Value, then: &Value, found: &mut Vec<String>) {
+    match (now, then) {
+        (Value::Object(_), Value::Object(fields)) => {
+            for (name, then) in fields {
+                collect_differences(&format!("{place} .{name}"), &now[name], then, found);
+            }
+        }
+        (Value::Array(items), Value::Array(old_items)) if items.len() == old_items.len() => {
+            for (index, then) in old_items.iter().enumerate() {
+                collect_differences(&format!("{place} [{index}]"), &now[index], then, found);
+            }
+        }
+        _ if now == then => {}
+        _ => found.push(format!("{place} was {then} and is {now}")),
     }
 }
 

@@ -1,0 +1,54 @@
+//! The record of a pull request where there is no service: packed into our summary comment.
+
+use std::io::{BufReader, Read, Write};
+
+use aicr_agent::Standing;
+use aicr_render::Memo;
+use aicr_results::Fact;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use flate2::{Compression, read::DeflateDecoder, write::DeflateEncoder};
+use serde::{Deserialize, Serialize};
+
+/// Far more than a memo that we wrote can unpack to.
+const MAX_UNPACKED_BYTES: u64 = 16 << 20;
+
+/// What one run leaves for the next. Its JSON is stored, so a later version must still read it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Remembered {
+    #[serde(default)]
+    pub facts: Vec<Fact>,
+    #[serde(default)]
+    pub standing: Standing,
+}
+
+impl Remembered {
+    /// A memo of at most `max_bytes`. The facts may take half of that, and the standing findings
+    /// shrink until they fit in the rest.
+    pub fn into_memo(mut self, max_bytes: usize) -> Option<Memo> {
+        if pack(&self.facts)?.len() > max_bytes / 2 {
+            self.facts.clear();
+        }
+        loop {
+            let packed = pack(&self)?;
+            if packed.len() <= max_bytes {
+                return Memo::new(&packed);
+            }
+            if !self.standing.shrink() {
+                return None;
+            }
+        }
+    }
+
+    /// `None` for a memo that is damaged.
+    pub fn from_memo(memo: &Memo) -> Option<Self> {
+        let packed = BASE64_STANDARD.decode(memo.as_str()).ok()?;
+        let json = DeflateDecoder::new(packed.as_slice()).take(MAX_UNPACKED_BYTES);
+        serde_json::from_reader(BufReader::new(json)).ok()
+    }
+}
+
+fn pack(value: &impl Serialize) -> Option<String> {
+    let mut encoder = DeflateEncoder::new(vec![], Compression::default());
+    encoder.write_all(&serde_json::to_vec(value).ok()?).ok()?;
+    Some(BASE64_STANDARD.encode(encoder.finish().ok()?))
+}

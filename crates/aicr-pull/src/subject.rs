@@ -1,0 +1,34 @@
+//! What a review of a pull request is of.
+
+use aicr_agent::digest;
+use aicr_forge::{Forge, ForgeError, PullRequest};
+use aicr_results::{Digest, Effective, Subject};
+
+/// As far as the forge's own description of `pull` tells: with no merge base, and taken on trust.
+pub fn subject(pull: &PullRequest, effective: &Effective) -> Subject {
+    Subject::new(
+        pull.head.clone(),
+        Digest::of_description(&pull.title, &pull.description, digest),
+        settings_digest(effective),
+    )
+}
+
+pub fn settings_digest(effective: &Effective) -> Digest {
+    Digest::of_settings(effective, digest)
+}
+
+/// Whether the author may have a review with MCP tools although nobody vouches for them. An
+/// outsider could steer look-ups in internal systems.
+pub async fn is_trusted(
+    forge: &dyn Forge,
+    pull: &PullRequest,
+    effective: &Effective,
+) -> Result<bool, ForgeError> {
+    if effective.mcp_servers.is_empty() || !pull.is_from_fork {
+        return Ok(true);
+    }
+    match forge.can_write(&pull.author).await {
+        Err(error @ ForgeError::Unavailable(_)) => Err(error),
+        answer => Ok(answer == Ok(true)),
+    }
+}

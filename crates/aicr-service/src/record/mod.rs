@@ -1,0 +1,11 @@
+//! The stored record of a pull request, and how it is kept up to date.
+
+mod attachment;
+mod news;
+mod observer;
+mod stored;
+pub(crate) mod tallies;
+
+pub use self::attachment::{Attachment, Excerpt, ExcerptLine};
+pub(crate) use self::observer::{Observer, Sighting, adopt_open_pulls, note_branch_moved};
+pub(crate) use self::stored::Record;

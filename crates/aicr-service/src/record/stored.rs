@@ -1,0 +1,177 @@
+//! One pull request's row and facts. Every change to them goes through [`Record`], which keeps the
+//! row in step with the view.
+
+use aicr_forge::PullRequest;
+use aicr_pull::Base;
+use aicr_render::RunState;
+use aicr_results::{Fact, Subject, View};
+use aicr_store::{Db, FactId, FactRow, NewFact, PullId, PullRow, PullState, RunId};
+
+use super::attachment::Attachment;
+use crate::clock::now;
+use crate::error::Result;
+
+pub(crate) struct Record {
+    pub row: PullRow,
+    pub view: View,
+    facts: Vec<Fact>,
+    /// Where each of the facts is stored.
+    places: Vec<Place>,
+}
+
+struct Place {
+    id: FactId,
+    run_id: Option<RunId>,
+}
+
+impl Record {
+    pub async fn load(db: &mut Db, row: PullRow) -> Result<Self> {
+        let facts = db.facts(row.id, &row.subject.head, None).await?;
+        Ok(Self::new(row, facts))
+    }
+
+    /// The record as it is now, held against other writers until the transaction ends.
+    pub async fn lock(db: &mut Db, id: PullId) -> Result<Self> {
+        let row = db.lock_pull(id).await?;
+        Self::load(db, row).await
+    }
+
+    /// The record as it stood from the end of a run until the next began. `None` for a run that
+    /// gave no results.
+    pub async fn after_run(db: &mut Db, mut row: PullRow, run: RunId) -> Result<Option<Self>> {
+        let Some(results) = db.results_of_run(row.id, run).await? else {
+            return Ok(None);
+        };
+        if let Some(subject) = results.body.subject() {
+            row.subject = subject.clone();
+        }
+        let next = db.next_fact_of_a_run(row.id, results.id).await?;
+        let facts = db.facts(row.id, &row.subject.head, next).await?;
+        Ok(Some(Self::new(row, facts)))
+    }
+
+    fn new(row: PullRow, rows: Vec<FactRow>) -> Self {
+        let mut facts = vec![];
+        let mut places = vec![];
+        for FactRow { id, run_id, body } in rows {
+            facts.push(body);
+            places.push(Place { id, run_id });
+        }
+        Self {
+            view: View::new(&row.subject, &facts),
+            row,
+            facts,
+            places,
+        }
+    }
+
+    /// The pull request as it was last seen, without its description.
+    pub fn pull(&self) -> Result<PullRequest> {
+        Ok(serde_json::from_str(&self.row.data)?)
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.row.state == PullState::Open
+    }
+
+    pub fn facts(&self) -> &[Fact] {
+        &self.facts
+    }
+
+    /// The newest run with results for the subject as it is now.
+    pub fn current_run(&self) -> Option<RunId> {
+        self.view.results.as_ref()?;
+        let is_current = |fact: &Fact| fact.subject() == Some(&self.row.subject);
+        self.newest(is_current)?.run_id
+    }
+
+    /// What is kept beside the newest review, whatever that was of.
+    pub async fn attachment(&self, db: &mut Db) -> Result<Attachment> {
+        let Some(place) = self.newest(|fact| matches!(fact, Fact::Reviewed(_))) else {
+            return Ok(Attachment::default());
+        };
+        match db.attachment(place.id).await? {
+            Some(json) => Ok(serde_json::from_str(&json)?),
+            None => Ok(Attachment::default()),
+        }
+    }
+
+    fn newest(&self, is_wanted: impl Fn(&Fact) -> bool) -> Option<&Place> {
+        self.places.get(self.facts.iter().rposition(is_wanted)?)
+    }
+}
+
+/// These need a record that was locked in the same transaction.
+impl Record {
+    pub async fn add(&mut self, db: &mut Db, fact: impl Into<NewFact>) -> Result<()> {
+        self.add_at(db, fact.into(), now()).await
+    }
+
+    pub async fn add_at(&mut self, db: &mut Db, fact: NewFact, time: i64) -> Result<()> {
+        let FactRow { id, run_id, body } = db.add_fact(self.row.id, fact, time).await?;
+        self.facts.push(body);
+        self.places.push(Place { id, run_id });
+        self.replace_row(db, self.row.clone()).await
+    }
+
+    pub async fn stop_leaving_alone(&mut self, db: &mut Db) -> Result<()> {
+        if !self.row.is_left_alone {
+            return Ok(());
+        }
+        let mut row = self.row.clone();
+        row.is_left_alone = false;
+        self.replace_row(db, row).await
+    }
+
+    /// `None` says that the change no longer has a base that we know of.
+    pub async fn set_base(&mut self, db: &mut Db, base: Option<Base>) -> Result<()> {
+        let mut row = self.row.clone();
+        row.subject.merge_base = base.as_ref().map(|base| base.merge_base.clone());
+        row.base_tip = base.map(|base| base.tip);
+        self.replace_row(db, row).await
+    }
+
+    /// Stores `row`, with all that follows from it: the view, its risk, and whether the forge has
+    /// something new to show.
+    pub async fn replace_row(&mut self, db: &mut Db, mut row: PullRow) -> Result<()> {
+        let old_head = &self.row.subject.head;
+        if *old_head != row.subject.head {
+            if !row.left_heads.contains(old_head) {
+                row.left_heads.push(old_head.clone());
+            }
+            let Self { facts, places, .. } = Self::load(db, row.clone()).await?;
+            self.facts = facts;
+            self.places = places;
+        }
+        let view = view_with_vouch(&mut row.subject, &self.facts);
+        if !looks_the_same(&self.row, &self.view, &row, &view) {
+            row.revision += 1;
+        }
+        row.risk = view.risk();
+        db.update_record(&row).await?;
+        self.row = row;
+        self.view = view;
+        Ok(())
+    }
+}
+
+/// A maintainer's vouch makes the author of that head a trusted one.
+fn view_with_vouch(subject: &mut Subject, facts: &[Fact]) -> View {
+    let view = View::new(subject, facts);
+    if subject.is_trusted || !view.is_vouched {
+        return view;
+    }
+    subject.is_trusted = true;
+    View::new(subject, facts)
+}
+
+/// Whether the checks and comments of one record are those of the other.
+fn looks_the_same(old_row: &PullRow, old: &View, new_row: &PullRow, new: &View) -> bool {
+    old_row.state == new_row.state
+        && old_row.is_left_alone == new_row.is_left_alone
+        && old.subject.head == new.subject.head
+        && old.subject.settings == new.subject.settings
+        && old.results == new.results
+        && RunState::of(old) == RunState::of(new)
+        && (new.results.is_none() || old.is_running == new.is_running)
+}

@@ -1,0 +1,116 @@
+//! Has the agent judge one change, with the repository's connectors and within its budgets.
+
+use aicr_access::Permission;
+use aicr_agent::{Options, Progress, Standing};
+use aicr_forge::{ForgeError, PullRequest, State};
+use aicr_inherit::Effective;
+use aicr_pull::{Fetched, PullChange};
+use aicr_results::{Moves, Review, Subject, Trail};
+use tokio::sync::watch;
+
+use super::{assignment::is_outage, context::Worker};
+use crate::error::{Error, Result};
+use crate::forge_repo::ForgeRepo;
+use crate::judgements::judgements;
+use crate::spending::Allowance;
+
+pub(super) struct Judging<'a> {
+    pub worker: &'a Worker,
+    pub repo: &'a ForgeRepo,
+    pub pull: &'a PullRequest,
+    pub effective: &'a Effective,
+    pub subject: &'a Subject,
+    pub is_afresh: bool,
+}
+
+pub(super) struct Judged {
+    pub review: Review,
+    /// The findings that stand, for the next review.
+    pub standing: Standing,
+    pub read: PullChange,
+}
+
+impl Judging<'_> {
+    pub async fn judge(
+        &self,
+        fetched: Fetched,
+        earlier: &Standing,
+        progress: &watch::Sender<Progress>,
+    ) -> Result<Judged> {
+        let Self {
+            worker,
+            repo,
+            pull,
+            effective,
+            subject,
+            ..
+        } = *self;
+        let forge = &*repo.forge;
+        let slot = worker.git_slots.acquire(&repo.row.key).await;
+        let read = aicr_pull::read(forge, pull, fetched).await?;
+        drop(slot);
+
+        let wiring = worker.connectors.wire(effective).await?;
+        let mut cache = judgements(&worker.store, &repo.path);
+        if self.is_afresh {
+            cache = cache.afresh();
+        }
+        let spender = match pull.state {
+            State::Queued => "(merge queue)",
+            _ => &pull.author,
+        };
+        let change = &read.change;
+        let judge = async |allowance: Allowance| {
+            let options = Options {
+                cache: Some(&cache),
+                suggest_reviewers: true,
+                on_progress: &|now| _ = progress.send(now),
+                ..allowance.options(wiring.connectors())
+            };
+            aicr_pull::review(forge, pull, subject, change, effective, options, earlier).await
+        };
+        let estimate = aicr_agent::estimate_tokens(change, effective).await;
+        let paid_for = worker
+            .spending
+            .within_budget(&repo.path, spender, estimate, judge);
+        let (review, standing) = paid_for.await?;
+        Ok(Judged {
+            review,
+            standing,
+            read,
+        })
+    }
+}
+
+impl Judged {
+    /// Where the findings of `trail` are in the head of `pull`.
+    pub async fn moves_from(&self, repo: &ForgeRepo, pull: &PullRequest, trail: &Trail) -> Moves {
+        let forge = &*repo.forge;
+        let objects = &self.read.repo;
+        aicr_pull::follow(forge, pull, &repo.mirror, objects, trail, &self.review).await
+    }
+}
+
+impl Worker {
+    /// The agent acts as the account's service account, which an administrator may have stopped.
+    pub(super) async fn require_agent(&self, repo: &ForgeRepo) -> Result<()> {
+        let account = repo.path.parent().account();
+        let agent = self.identity.agent_of(&account).await?;
+        for permission in Permission::OF_AGENT {
+            agent.require(permission, &repo.path)?;
+        }
+        Ok(())
+    }
+}
+
+/// Every check is `error`, with the cause.
+pub(super) fn unfinished(effective: &Effective, subject: &Subject, error: &Error) -> Review {
+    let head = Some(subject.head.clone());
+    let review = Review::unfinished(effective, head, &error.public_message());
+    // Once the token is mended, nobody should have to ask for each review again.
+    if is_outage(error) || matches!(error, Error::Forge(ForgeError::Denied(_))) {
+        review.due_to_outage()
+    } else {
+        review
+    }
+}

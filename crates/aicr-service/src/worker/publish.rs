@@ -1,0 +1,263 @@
+//! Makes the forge show a record: the checks of its commits, and its comments.
+
+use std::time::Duration;
+
+use aicr_forge::{Checks, Comments, ForgeError, Publisher, PullRequest};
+use aicr_inherit::Effective;
+use aicr_pull::Suggestions;
+use aicr_render::plan::{Extras, comment_writes};
+use aicr_render::{IN_PROGRESS, OpenPull, RunState, Style, commit_checks};
+use aicr_results::{CommitSha, Request, View};
+use aicr_store::Job;
+
+use super::context::Worker;
+use crate::clock::now;
+use crate::error::{Error, Result};
+use crate::forge_repo::ForgeRepo;
+use crate::links::results_path;
+use crate::queue;
+use crate::record::{Record, Sighting};
+
+const MOVED_ON: &str = "the pull request has moved on";
+const CLOSED: &str = "the pull request was closed, or its repository offboarded";
+pub(super) const REMOVED: &str = "this criterion was renamed or removed";
+
+pub(super) struct Publication<'a> {
+    worker: &'a Worker,
+    repo: &'a ForgeRepo,
+    job: &'a Job,
+}
+
+/// A commit whose checks are to be written.
+pub(super) struct Commit<'a> {
+    pub sha: &'a CommitSha,
+    /// A view that counts although it is not that of an open pull request.
+    pub also: Option<&'a View>,
+    /// Why a pending check that no view accounts for is ended.
+    pub cause: &'a str,
+}
+
+impl<'a> Publication<'a> {
+    pub fn new(worker: &'a Worker, repo: &'a ForgeRepo, job: &'a Job) -> Self {
+        Self { worker, repo, job }
+    }
+
+    pub async fn publish(&self, seen: &Sighting) -> Result<()> {
+        let shown = self.show(seen).await;
+        let published = &seen.record.row;
+        let mut db = self.worker.store.write().await?;
+        if shown.is_ok() {
+            let mut row = db.lock_pull(published.id).await?;
+            row.published_revision = published.revision;
+            // After a takeover they are written once more, since a late write may land on them.
+            if row.is_published() && !self.job.was_taken_over {
+                row.left_heads.clear();
+            }
+            db.update_record(&row).await?;
+        }
+        db.give_up_commit(self.job.lease).await?;
+        db.commit().await?;
+        shown
+    }
+
+    async fn show(&self, seen: &Sighting) -> Result<()> {
+        let Sighting {
+            pull,
+            effective,
+            record,
+        } = seen;
+        let is_open = self.repo.row.is_active && record.is_open();
+        let view = &record.view;
+        let has_ended = view.results.is_some() && !view.is_running;
+        let head = Commit {
+            sha: &pull.head,
+            also: (!is_open && has_ended).then_some(view),
+            cause: if is_open { REMOVED } else { CLOSED },
+        };
+        self.show_checks(pull, effective, head).await?;
+
+        for sha in record.row.left_heads.iter().filter(|it| **it != pull.head) {
+            let left = Commit {
+                sha,
+                also: None,
+                cause: MOVED_ON,
+            };
+            match self.show_checks(pull, effective, left).await {
+                // A commit that the forge no longer has must not hold up those after it.
+                Err(Error::Forge(ForgeError::NotFound(_) | ForgeError::Rejected(_))) => {}
+                shown => shown?,
+            }
+        }
+        if has_ended {
+            self.show_results(seen).await
+        } else {
+            // The status comment is best effort.
+            if let Err(error) = self.show_status(seen, is_open).await {
+                tracing::warn!(%error, "the status comment could not be set");
+            }
+            Ok(())
+        }
+    }
+
+    /// The job keeps the commit to itself until it takes another, or its lease ends.
+    pub async fn show_checks(
+        &self,
+        pull: &PullRequest,
+        effective: &Effective,
+        commit: Commit<'_>,
+    ) -> Result<()> {
+        self.take_commit(commit.sha).await?;
+        let views = self.open_views(pull, effective, commit.sha).await?;
+        let mut pulls = vec![];
+        for (number, view) in &views {
+            pulls.push(self.open_pull(*number, view, pull.is_public));
+        }
+        // Once its pull request is closed, a view gives way to those that can still be merged.
+        if let Some(view) = commit.also.filter(|_| pulls.is_empty()) {
+            pulls.push(self.open_pull(pull.number, view, pull.is_public));
+        }
+        let expected = effective.enabled_criteria().map(|it| it.check_identifier());
+        let checks = Checks {
+            commit: commit.sha,
+            wanted: commit_checks(&pulls, &expected.collect::<Vec<_>>()),
+            cause: Some(if views.is_empty() {
+                commit.cause
+            } else {
+                REMOVED
+            }),
+        };
+        self.publisher(pull).show_checks(&checks).await?;
+        Ok(())
+    }
+
+    /// Forges cannot update a check atomically, so the jobs of all nodes take turns on a commit.
+    async fn take_commit(&self, commit: &CommitSha) -> Result<()> {
+        let mut pause = Duration::from_millis(10);
+        loop {
+            let mut db = self.worker.store.write().await?;
+            if db.take_commit(self.job, commit, now()).await? {
+                return Ok(db.commit().await?);
+            }
+            drop(db);
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(Duration::from_secs(1));
+        }
+    }
+
+    /// The number and the view of each open pull request on `commit`, under today's settings.
+    async fn open_views(
+        &self,
+        own: &PullRequest,
+        effective: &Effective,
+        commit: &CommitSha,
+    ) -> Result<Vec<(u64, View)>> {
+        if !self.repo.row.is_active {
+            return Ok(vec![]);
+        }
+        let mut db = self.worker.store.read().await?;
+        let mut records = vec![];
+        for mut row in db.open_pulls_on(self.repo.row.id, commit).await? {
+            row.subject.settings = aicr_pull::settings_digest(effective);
+            records.push(Record::load(&mut db, row).await?);
+        }
+        drop(db);
+        let is_untouched = |it: &Record| it.row.is_left_alone && it.view.results.is_none();
+        if records.iter().all(is_untouched) {
+            return Ok(vec![]);
+        }
+        // The commit cannot pass until these are reviewed, so they must not be forgotten.
+        for record in &records {
+            let is_other = record.row.number != own.number && record.view.results.is_none();
+            if is_other {
+                self.ask_for_review(record).await?;
+            }
+        }
+        let views = records.into_iter().map(|it| (it.row.number, it.view));
+        Ok(views.collect())
+    }
+
+    async fn ask_for_review(&self, record: &Record) -> Result<()> {
+        let row = &record.row;
+        let mut db = self.worker.store.write().await?;
+        if row.is_left_alone {
+            let mut record = Record::lock(&mut db, row.id).await?;
+            record.stop_leaving_alone(&mut db).await?;
+            queue::request(&mut db, row, Request::Look).await?;
+        } else {
+            db.ensure_job(row.repo_id, row.number, now()).await?;
+        }
+        self.worker.queue.commit_and_wake(db).await
+    }
+
+    async fn show_results(&self, seen: &Sighting) -> Result<()> {
+        let Sighting { pull, record, .. } = seen;
+        let mut db = self.worker.store.read().await?;
+        let attachment = record.attachment(&mut db).await?;
+        drop(db);
+        let suggestions = match &record.view.results {
+            Some(review) if self.repo.client.spec.apply_suggestions => {
+                Suggestions::new(review, pull, self.repo.forge.labels(pull).await?)
+            }
+            _ => Suggestions::default(),
+        };
+        let extras = Extras {
+            is_public: pull.is_public,
+            commentable: attachment.commentable,
+            labels: suggestions.labels,
+            reviewers: suggestions.reviewers,
+            memo: None,
+        };
+        let style = self.style(pull.number);
+        let plan = |ours: &_| comment_writes(&record.view, &extras, ours, &style);
+        let publisher = self.publisher(pull);
+        Ok(publisher.show_comments(Comments::OnLinesToo, plan).await?)
+    }
+
+    async fn show_status(&self, seen: &Sighting, is_open: bool) -> Result<()> {
+        let Record { row, view, .. } = &seen.record;
+        let awaits_review = !row.is_left_alone && (seen.has_criteria() || view.has_history);
+        if !awaits_review && !view.is_overview_current {
+            return Ok(());
+        }
+        let state = match RunState::of(view) {
+            RunState::InProgress if !is_open => RunState::Failed,
+            state => state,
+        };
+        let style = self.style(row.number);
+        Ok(self
+            .publisher(&seen.pull)
+            .show_status(state, &style)
+            .await?)
+    }
+
+    fn open_pull<'v>(&self, number: u64, view: &'v View, is_public: bool) -> OpenPull<'v> {
+        OpenPull {
+            number: (number > 0).then_some(number),
+            view,
+            style: self.style(number),
+            is_public,
+            waiting_text: IN_PROGRESS,
+        }
+    }
+
+    fn publisher<'p>(&'p self, pull: &'p PullRequest) -> Publisher<'p> {
+        Publisher {
+            forge: &*self.repo.forge,
+            pull,
+        }
+    }
+
+    fn style(&self, number: u64) -> Style {
+        let config = &self.worker.config;
+        let link = format!(
+            "{}{}",
+            config.base_url,
+            results_path(&self.repo.path, number)
+        );
+        Style {
+            name: config.name.clone(),
+            link: link.parse().ok().filter(|_| number > 0),
+            forge: self.repo.client.kind.limits(),
+        }
+    }
+}

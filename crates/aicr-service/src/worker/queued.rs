@@ -1,0 +1,110 @@
+//! A merge-queue commit gets the checks, with its pull request's bypasses, and no record.
+
+use aicr_forge::PullRequest;
+use aicr_inherit::Effective;
+use aicr_results::{Fact, Reviewed, Subject, Trail, View};
+use tokio::sync::watch;
+
+use super::assignment::{Assignment, Outcome};
+use super::context::Worker;
+use super::judging::{Judging, unfinished};
+use super::publish::{Commit, Publication, REMOVED};
+use crate::error::{Error, Result};
+use crate::forge_repo::ForgeRepo;
+use crate::judgements::judgements;
+use crate::record::Record;
+
+impl Worker {
+    pub(super) async fn check_queued(
+        &self,
+        repo: &ForgeRepo,
+        assignment: &mut Assignment,
+        commit: &PullRequest,
+    ) -> Result<Outcome> {
+        let has_slot = assignment.take_slot();
+        let effective = self.settings.effective(&repo.path.clone().into()).await?;
+        let subject = aicr_pull::subject(commit, &effective);
+        let publication = Publication::new(self, repo, &assignment.job);
+        let show = async |facts: &[Fact]| {
+            let view = View::new(&subject, facts);
+            let target = Commit {
+                sha: &commit.head,
+                also: Some(&view),
+                cause: REMOVED,
+            };
+            publication.show_checks(commit, &effective, target).await?;
+            Result::Ok(view)
+        };
+
+        show(&[]).await?;
+        if !has_slot {
+            return Ok(Outcome::NeedsSlot);
+        }
+        let facts = match self.judge_queued(repo, commit, &effective, &subject).await {
+            Ok(facts) => facts,
+            Err(error) => {
+                let review = unfinished(&effective, &subject, &error);
+                vec![Reviewed::unfinished(subject.clone(), review, &Trail::default()).into()]
+            }
+        };
+        match show(&facts).await?.results {
+            Some(results) if results.outage => Ok(Outcome::Outage),
+            _ => Ok(Outcome::Done),
+        }
+    }
+
+    /// Its review, and the bypasses of the pull request that it merges.
+    async fn judge_queued(
+        &self,
+        repo: &ForgeRepo,
+        commit: &PullRequest,
+        effective: &Effective,
+        subject: &Subject,
+    ) -> Result<Vec<Fact>> {
+        self.require_agent(repo).await?;
+        let slot = self.git_slots.acquire(&repo.row.key).await;
+        let fetched = aicr_pull::fetch(&*repo.forge, commit, &repo.mirror).await?;
+        drop(slot);
+
+        // With no record, the findings that stand are kept among the judgements.
+        let cache = judgements(&self.store, &repo.path);
+        let name = format!("{} queued {}", repo.row.id, commit.head);
+        let earlier = cache.standing(&name).await;
+        let earlier = earlier.map_err(|error| Error::Internal(error.to_string()))?;
+        let judging = Judging {
+            worker: self,
+            repo,
+            pull: commit,
+            effective,
+            subject,
+            is_afresh: false,
+        };
+        let progress = watch::Sender::default();
+        let judged = judging.judge(fetched, &earlier, &progress).await?;
+        if let Err(error) = cache.keep_standing(&name, &judged.standing).await {
+            tracing::warn!(%error, "the findings of a review could not be kept for the next");
+        }
+
+        let mut facts = vec![];
+        let mut trail = Trail::default();
+        if let Some(record) = self.record_of(repo, judged.read.merges).await? {
+            let carry = |fact: &Fact| fact.carried_to_queue(&record.row.subject, subject);
+            facts.extend(record.facts().iter().filter_map(carry));
+            trail = record.view.trail;
+        }
+        let moves = judged.moves_from(repo, commit, &trail).await;
+        facts.push(Reviewed::new(subject.clone(), judged.review, &trail, &moves).into());
+        Ok(facts)
+    }
+
+    async fn record_of(&self, repo: &ForgeRepo, number: Option<u64>) -> Result<Option<Record>> {
+        let Some(number) = number else {
+            return Ok(None);
+        };
+        let mut db = self.store.read().await?;
+        match db.pull(repo.row.id, number).await? {
+            Some(row) => Record::load(&mut db, row).await.map(Some),
+            None => Ok(None),
+        }
+    }
+}

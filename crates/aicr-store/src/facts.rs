@@ -1,0 +1,139 @@
+//! The facts about a pull request. They are added, and never changed.
+
+use aicr_results::{CommitSha, Fact};
+
+use crate::column::{args, id, row, text_enum};
+use crate::db::Db;
+use crate::error::Result;
+use crate::{pulls::PullId, runs::RunId};
+
+id! {
+    /// Later facts have greater ids.
+    pub struct FactId;
+}
+
+text_enum! {
+    enum Kind {
+        Began = "began",
+        Reviewed = "reviewed",
+        Reported = "reported",
+        Described = "described",
+        Bypassed = "bypassed",
+        Vouched = "vouched",
+    }
+}
+
+row! {
+    #[derive(Debug, Clone)]
+    pub struct FactRow {
+        pub id: FactId,
+        pub run_id: Option<RunId>,
+        pub body: Fact,
+    }
+}
+
+pub struct NewFact {
+    pub body: Fact,
+    /// The run that made it, and with which it expires.
+    pub run_id: Option<RunId>,
+    /// For a review, JSON that is read only when it is asked for.
+    pub attachment: Option<String>,
+}
+
+impl From<Fact> for NewFact {
+    fn from(body: Fact) -> Self {
+        Self {
+            body,
+            run_id: None,
+            attachment: None,
+        }
+    }
+}
+
+impl Db {
+    pub async fn add_fact(&mut self, pull_id: PullId, new: NewFact, now: i64) -> Result<FactRow> {
+        let sql = "
+            INSERT INTO facts (pull_id, run_id, kind, head, at, body, attachment)
+            VALUES ($1, NULLIF($2, 0), $3, $4, $5, $6, $7) RETURNING id";
+        let args = args![
+            pull_id,
+            new.run_id,
+            kind_of(&new.body),
+            new.body.head(),
+            now,
+            &new.body,
+            new.attachment
+        ];
+        Ok(FactRow {
+            id: FactId(self.number(sql, args).await?),
+            run_id: new.run_id,
+            body: new.body,
+        })
+    }
+
+    /// What a view of `head` needs, from the oldest fact on: the bypasses, the facts about that
+    /// head, and the newest of each kind. With `before`, it is what was known then.
+    pub async fn facts(
+        &mut self,
+        pull_id: PullId,
+        head: &CommitSha,
+        before: Option<FactId>,
+    ) -> Result<Vec<FactRow>> {
+        let sql = "
+            SELECT id, run_id, body FROM facts WHERE pull_id = $1 AND id < $3 AND (
+                kind = 'bypassed' OR (kind <> 'reviewed' AND head = $2) OR id IN (
+                    SELECT MAX(id) FROM facts WHERE pull_id = $1 AND id < $3 GROUP BY kind))
+            ORDER BY id";
+        let before = before.unwrap_or(FactId(i64::MAX));
+        self.all(sql, args![pull_id, head, before]).await
+    }
+
+    /// The review or the report that a run ended with.
+    pub async fn results_of_run(
+        &mut self,
+        pull_id: PullId,
+        run_id: RunId,
+    ) -> Result<Option<FactRow>> {
+        let sql = "
+            SELECT id, run_id, body FROM facts
+            WHERE run_id = $2 AND pull_id = $1 AND kind IN ('reviewed', 'reported')
+            ORDER BY id DESC LIMIT 1";
+        self.first(sql, args![pull_id, run_id]).await
+    }
+
+    /// The first fact after `id` that some run made.
+    pub async fn next_fact_of_a_run(
+        &mut self,
+        pull_id: PullId,
+        id: FactId,
+    ) -> Result<Option<FactId>> {
+        let sql = "
+            SELECT id FROM facts WHERE pull_id = $1 AND id > $2 AND run_id IS NOT NULL
+            ORDER BY id LIMIT 1";
+        self.value(sql, args![pull_id, id]).await
+    }
+
+    /// The run of the newest review or report.
+    pub async fn newest_run_with_results(&mut self, pull_id: PullId) -> Result<Option<RunId>> {
+        let sql = "
+            SELECT run_id FROM facts WHERE pull_id = $1 AND kind IN ('reviewed', 'reported')
+            ORDER BY id DESC LIMIT 1";
+        self.value(sql, args![pull_id]).await
+    }
+
+    pub async fn attachment(&mut self, id: FactId) -> Result<Option<String>> {
+        let sql = "SELECT attachment FROM facts WHERE id = $1 AND attachment <> ''";
+        self.text(sql, args![id]).await
+    }
+}
+
+fn kind_of(fact: &Fact) -> Kind {
+    match fact {
+        Fact::Began { .. } => Kind::Began,
+        Fact::Reviewed(_) => Kind::Reviewed,
+        Fact::Reported(_) => Kind::Reported,
+        Fact::Described { .. } => Kind::Described,
+        Fact::Bypassed(_) => Kind::Bypassed,
+        Fact::Vouched { .. } => Kind::Vouched,
+    }
+}

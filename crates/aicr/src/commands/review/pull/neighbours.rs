@@ -1,0 +1,170 @@
+//! The repository's other open pull requests, which may share a commit with this one or be stacked
+//! on it. What holds for each is read from the memo that its own last run left.
+
+use aicr_forge::{Checks, Comments, Publisher, PullRequest};
+use aicr_git::GitError;
+use aicr_pull::{PullError, Remembered};
+use aicr_render::{Check, IN_PROGRESS, OpenPull, Style, commit_checks};
+use aicr_results::{CheckIdentifier, CommitSha, Fact, View};
+use anyhow::Result;
+
+use super::prepared::Prepared;
+
+/// We cannot tell whether a job is at work on another pull request.
+const WAITING: &str = "Not reviewed as it is now; run its review";
+
+/// Other runs that write on a commit at the same time stop soon, so this is plenty.
+const MAX_CORRECTIONS: usize = 4;
+
+pub struct Neighbours<'a> {
+    prepared: &'a Prepared<'a>,
+    open: Vec<PullRequest>,
+}
+
+struct Neighbour {
+    number: u64,
+    view: View,
+    /// The names of the checks of its last review.
+    check_names: Vec<CheckIdentifier>,
+    /// Whether its merge base, and nothing else, has changed since its last review.
+    has_new_base: bool,
+}
+
+impl<'a> Neighbours<'a> {
+    pub async fn list(prepared: &'a Prepared<'a>) -> Result<Self> {
+        let mut open = prepared.forge.open_pulls().await?;
+        open.retain(|other| other.number != prepared.pull.number);
+        Ok(Self { prepared, open })
+    }
+
+    pub fn none(prepared: &'a Prepared<'a>) -> Self {
+        Self {
+            prepared,
+            open: vec![],
+        }
+    }
+
+    pub fn are_on(&self, commit: &CommitSha) -> bool {
+        self.open.iter().any(|other| other.head == *commit)
+    }
+
+    /// The checks that `commit` should show. `own` is our view, if our head is that commit.
+    pub async fn checks(&self, commit: &CommitSha, own: Option<&View>) -> Result<Vec<Check>> {
+        let mut others = vec![];
+        for other in self.open.iter().filter(|other| other.head == *commit) {
+            others.push(self.read(other).await?);
+        }
+        let mut expected = own.map_or(vec![], |_| self.prepared.check_names());
+        let mut pulls = Vec::from_iter(own.map(|view| own_pull(self.prepared, view)));
+        for other in &others {
+            expected.extend(other.check_names.iter().cloned());
+            pulls.push(OpenPull {
+                number: Some(other.number),
+                view: &other.view,
+                // Its own link is not known here.
+                style: Style::new(self.prepared.style.forge),
+                is_public: self.prepared.pull.is_public,
+                waiting_text: WAITING,
+            });
+        }
+        Ok(commit_checks(&pulls, &expected))
+    }
+
+    /// Sets the checks of `commit`, and says whether that took any write.
+    pub async fn show(&self, commit: &CommitSha, own: Option<&View>, cause: &str) -> Result<bool> {
+        let checks = Checks {
+            commit,
+            wanted: self.checks(commit, own).await?,
+            cause: Some(cause),
+        };
+        Ok(self.prepared.publisher().show_checks(&checks).await? > 0)
+    }
+
+    /// Runs cannot take turns on a commit, and one may write what it read before another's results
+    /// came. So whoever has written looks again, until there is nothing to correct.
+    pub async fn settle(&self, commit: &CommitSha, own: Option<&View>, cause: &str) -> Result<()> {
+        for _ in 0..MAX_CORRECTIONS {
+            if !self.show(commit, own, cause).await? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sets the checks to pending on each pull request into our branch whose merge base has
+    /// moved, since no event tells its own job of that.
+    pub async fn hold_back_stacked(&self) -> Result<()> {
+        let own = &self.prepared.pull;
+        for other in &self.open {
+            let is_stacked = !own.is_from_fork && other.target_branch == own.source_branch;
+            // Those on our own commit are seen to with its checks.
+            if !is_stacked || other.head == own.head {
+                continue;
+            }
+            if self.read(other).await?.has_new_base {
+                let cause = "its base has moved; run the review again";
+                self.settle(&other.head, None, cause).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn read(&self, other: &PullRequest) -> Result<Neighbour> {
+        let publisher = Publisher {
+            forge: self.prepared.forge,
+            pull: other,
+        };
+        let memo = publisher
+            .our_comments(Comments::InConversation)
+            .await?
+            .memo();
+        let remembered = memo.as_ref().and_then(Remembered::from_memo);
+        let facts = remembered.unwrap_or_default().facts;
+
+        let mut subject = aicr_pull::subject(other, &self.prepared.effective);
+        let mut check_names = vec![];
+        let mut has_new_base = false;
+        if let Some(Fact::Reviewed(reviewed)) = facts.last() {
+            let results = reviewed.review().criteria.iter();
+            check_names.extend(results.map(|it| it.check_identifier.clone()));
+            // Its settings and its trust are its own job's affair.
+            let recorded = reviewed.subject();
+            subject.settings = recorded.settings.clone();
+            subject.is_trusted = recorded.is_trusted;
+            if subject.head == recorded.head && subject.description == recorded.description {
+                subject.merge_base = self.merge_base_of(other).await?;
+                has_new_base = subject.merge_base != recorded.merge_base;
+            }
+        }
+        Ok(Neighbour {
+            number: other.number,
+            view: View::new(&subject, &facts),
+            check_names,
+            has_new_base,
+        })
+    }
+
+    async fn merge_base_of(&self, other: &PullRequest) -> Result<Option<CommitSha>> {
+        match aicr_pull::fetch(self.prepared.forge, other, &self.prepared.mirror).await {
+            Ok(fetched) => Ok(Some(fetched.base.merge_base)),
+            Err(PullError::Git(GitError::Unrelated)) => Ok(None),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+/// The checks of our pull request, as if no other had its commit.
+pub fn own_checks(prepared: &Prepared<'_>, view: &View) -> Vec<Check> {
+    commit_checks(&[own_pull(prepared, view)], &prepared.check_names())
+}
+
+fn own_pull<'a>(prepared: &Prepared<'_>, view: &'a View) -> OpenPull<'a> {
+    let pull = &prepared.pull;
+    OpenPull {
+        number: (pull.number > 0).then_some(pull.number),
+        view,
+        style: prepared.style.clone(),
+        is_public: pull.is_public,
+        waiting_text: IN_PROGRESS,
+    }
+}
