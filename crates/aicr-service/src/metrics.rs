@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use aicr_store::Store;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge};
 use prometheus_client::registry::Registry;
@@ -21,44 +22,43 @@ pub struct Metrics {
 
 impl Default for Metrics {
     fn default() -> Self {
-        let requests = Family::<_, _, fn() -> Histogram>::new_with_constructor(|| {
-            Histogram::new(exponential_buckets(0.001, 4.0, 8))
-        });
-        let (runs, tokens, running, jobs) = Default::default();
-        let mut metrics = Self {
-            registry: Registry::with_prefix("aicr"),
+        let requests: Family<_, _, fn() -> Histogram> =
+            Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 4.0, 8)));
+        let runs = Family::default();
+        let tokens = Counter::default();
+        let running = Gauge::default();
+        let jobs = Gauge::default();
+
+        let mut registry = Registry::with_prefix("aicr");
+        registry.register(
+            "request_seconds",
+            "Requests by route and status",
+            requests.clone(),
+        );
+        registry.register(
+            "runs",
+            "Review runs on this node by how they ended",
+            runs.clone(),
+        );
+        registry.register("tokens", "Model tokens spent by this node", tokens.clone());
+        registry.register(
+            "jobs_running",
+            "Jobs that this node works on",
+            running.clone(),
+        );
+        registry.register(
+            "jobs",
+            "Jobs of all nodes, waiting or running",
+            jobs.clone(),
+        );
+        Self {
+            registry,
             requests,
             runs,
             tokens,
             running,
             jobs,
-        };
-        metrics.registry.register(
-            "request_seconds",
-            "Requests by route and status",
-            metrics.requests.clone(),
-        );
-        metrics.registry.register(
-            "runs",
-            "Review runs on this node by how they ended",
-            metrics.runs.clone(),
-        );
-        metrics.registry.register(
-            "tokens",
-            "Model tokens spent by this node",
-            metrics.tokens.clone(),
-        );
-        metrics.registry.register(
-            "jobs_running",
-            "Jobs that this node works on",
-            metrics.running.clone(),
-        );
-        metrics.registry.register(
-            "jobs",
-            "Jobs of all nodes, waiting or running",
-            metrics.jobs.clone(),
-        );
-        metrics
+        }
     }
 }
 
@@ -77,12 +77,11 @@ impl Metrics {
             .get_or_create(&vec![("state", state.to_owned())])
             .inc();
     }
-}
 
-impl Metrics {
-    pub(crate) async fn text(&self, store: &aicr_store::Store) -> Result<String> {
-        let (jobs, mut text) = (store.read().await?.count_jobs().await?, String::new());
-        self.jobs.set(jobs);
+    /// In the OpenMetrics format.
+    pub(crate) async fn text(&self, store: &Store) -> Result<String> {
+        self.jobs.set(store.read().await?.count_jobs().await?);
+        let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry)
             .map_err(|error| Error::Internal(error.to_string()))?;
         Ok(text)

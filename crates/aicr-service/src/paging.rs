@@ -7,6 +7,9 @@ use serde::Deserialize;
 
 use crate::error::{Result, invalid};
 
+const DEFAULT_PAGE_SIZE: u32 = 30;
+const MAX_PAGE_SIZE: u32 = 100;
+
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SpaceQuery {
@@ -54,16 +57,17 @@ pub(crate) struct Paging {
 }
 
 impl Paging {
-    /// 30 to a page, and at most 100.
     pub fn new(page: Option<u32>, limit: Option<u32>) -> Result<Self> {
-        match (page.unwrap_or(1), limit.unwrap_or(30)) {
-            (0, _) => Err(invalid("page", "starts at 1")),
-            (_, 0) => Err(invalid("limit", "must be at least 1")),
-            (number, size) => Ok(Self {
-                number,
-                size: size.min(100) as usize,
-            }),
+        if page == Some(0) {
+            return Err(invalid("page", "starts at 1"));
         }
+        if limit == Some(0) {
+            return Err(invalid("limit", "must be at least 1"));
+        }
+        Ok(Self {
+            number: page.unwrap_or(1),
+            size: limit.unwrap_or(DEFAULT_PAGE_SIZE).min(MAX_PAGE_SIZE) as usize,
+        })
     }
 
     /// One row more than is shown, which tells whether another page follows.

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use aws_lc_rs::aead::{AES_256_GCM, Aad, NONCE_LEN, Nonce, RandomizedNonceKey};
+use aws_lc_rs::constant_time::verify_slices_are_equal;
+use aws_lc_rs::error::Unspecified;
 use aws_lc_rs::hmac;
 
 use crate::error::{Error, Result};
@@ -17,20 +19,19 @@ impl Vault {
         Self(hmac::Key::new(hmac::HMAC_SHA256, secret_key.as_bytes()))
     }
 
-    /// A secret that only this installation can make, and that differs for each `purpose` and `subject`.
+    /// A secret that only this installation can make, and that differs for each `purpose` and
+    /// `subject`.
     pub fn derive(&self, purpose: &str, subject: &str) -> String {
         hex::encode(self.bytes(purpose, subject))
     }
 
     /// Compares in constant time.
     pub fn is_derived(&self, purpose: &str, subject: &str, given: &str) -> bool {
-        aws_lc_rs::constant_time::verify_slices_are_equal(
-            self.derive(purpose, subject).as_bytes(),
-            given.as_bytes(),
-        )
-        .is_ok()
+        let expected = self.derive(purpose, subject);
+        verify_slices_are_equal(expected.as_bytes(), given.as_bytes()).is_ok()
     }
 
+    /// Tells one secret key from another, and gives nothing of it away.
     pub(crate) fn fingerprint(&self) -> i64 {
         self.bytes("fingerprint", "")
             .as_ref()
@@ -41,40 +42,34 @@ impl Vault {
     /// They open only for the same `owner`, so a row's secrets are useless in another row.
     pub(crate) fn seal(&self, owner: &str, secrets: &Secrets) -> Result<String> {
         let mut bytes = serde_json::to_vec(secrets)?;
-        let nonce = self.cipher().and_then(|cipher| {
-            cipher
-                .seal_in_place_append_tag(Aad::from(owner), &mut bytes)
-                .ok()
-        });
-        Ok(hex::encode(
-            nonce
-                .ok_or(Error::Internal("could not seal a secret".into()))?
-                .as_ref(),
-        ) + &hex::encode(bytes))
+        let Ok(nonce) = self.encrypt(owner, &mut bytes) else {
+            return Err(Error::Internal("could not seal a secret".into()));
+        };
+        Ok(hex::encode(nonce.as_ref()) + &hex::encode(bytes))
     }
 
     pub(crate) fn open(&self, owner: &str, sealed: &str) -> Result<Secrets> {
-        let open = || {
-            let mut bytes = hex::decode(sealed).ok()?;
-            let (nonce, sealed) = bytes.split_first_chunk_mut::<NONCE_LEN>()?;
-            serde_json::from_slice(
-                self.cipher()?
-                    .open_in_place(
-                        Nonce::assume_unique_for_key(*nonce),
-                        Aad::from(owner),
-                        sealed,
-                    )
-                    .ok()?,
-            )
-            .ok()
-        };
-        open().ok_or(Error::Internal(
-            "a connector's secrets could not be opened; save it again".into(),
-        ))
+        self.decrypt(owner, sealed).ok_or_else(|| {
+            Error::Internal("a connector's secrets could not be opened; save it again".into())
+        })
     }
 
-    fn cipher(&self) -> Option<RandomizedNonceKey> {
-        RandomizedNonceKey::new(&AES_256_GCM, self.bytes("seal", "").as_ref()).ok()
+    fn encrypt(&self, owner: &str, bytes: &mut Vec<u8>) -> std::result::Result<Nonce, Unspecified> {
+        self.cipher()?
+            .seal_in_place_append_tag(Aad::from(owner), bytes)
+    }
+
+    fn decrypt(&self, owner: &str, sealed: &str) -> Option<Secrets> {
+        let mut bytes = hex::decode(sealed).ok()?;
+        let (nonce, encrypted) = bytes.split_first_chunk_mut::<NONCE_LEN>()?;
+        let nonce = Nonce::assume_unique_for_key(*nonce);
+        let cipher = self.cipher().ok()?;
+        let json = cipher.open_in_place(nonce, Aad::from(owner), encrypted);
+        serde_json::from_slice(json.ok()?).ok()
+    }
+
+    fn cipher(&self) -> std::result::Result<RandomizedNonceKey, Unspecified> {
+        RandomizedNonceKey::new(&AES_256_GCM, self.bytes("seal", "").as_ref())
     }
 
     fn bytes(&self, purpose: &str, subject: &str) -> hmac::Tag {
@@ -96,15 +91,13 @@ mod tests {
 
     #[test]
     fn secrets_open_only_with_their_key_and_owner() {
-        let (vault, secrets) = (
-            Vault::new("key"),
-            Secrets::from([("TOKEN".into(), "hunter2".into())]),
-        );
+        let vault = Vault::new("key");
+        let secrets = Secrets::from([("TOKEN".into(), "hunter2".into())]);
         let sealed = vault.seal("a", &secrets).unwrap();
         assert_eq!(vault.open("a", &sealed).unwrap(), secrets);
-        assert!(
-            vault.open("b", &sealed).is_err() && Vault::new("other").open("a", &sealed).is_err()
-        );
+        assert!(vault.open("b", &sealed).is_err(), "another owner opens it");
+        let stranger = Vault::new("other");
+        assert!(stranger.open("a", &sealed).is_err(), "another key opens it");
         assert_ne!(vault.seal("a", &secrets).unwrap(), sealed);
     }
 }

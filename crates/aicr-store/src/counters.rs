@@ -19,7 +19,8 @@ impl Db {
         Ok(last - count + 1)
     }
 
-    /// Keeps the secret key's fingerprint for good if it is the first, and gives the one that holds.
+    /// Keeps the secret key's fingerprint for good if it is the first, and gives the one that
+    /// holds.
     pub async fn fix_fingerprint(&mut self, fingerprint: i64) -> Result<i64> {
         let sql = "
             INSERT INTO counters VALUES ('secret key', $1)

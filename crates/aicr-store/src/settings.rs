@@ -95,7 +95,8 @@ impl Db {
         Ok(pairs.collect())
     }
 
-    /// Stores a first version, or one that follows the stored one. False if another got there first.
+    /// Stores a first version, or one that follows the stored one. False if another got there
+    /// first.
     pub async fn save_setting(
         &mut self,
         kind: ScopeKind,

@@ -36,7 +36,8 @@ use crate::vault::{Secrets, Vault};
 #[serde(deny_unknown_fields)]
 pub struct ConnectorInput {
     pub spec: Spec,
-    /// Never returned. They are replaced with the rest, so nobody can point a stored secret elsewhere.
+    /// Never returned. They are replaced with the rest, so nobody can point a stored secret
+    /// elsewhere.
     #[serde(default)]
     pub secrets: BTreeMap<String, String>,
 }

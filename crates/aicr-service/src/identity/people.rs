@@ -41,7 +41,8 @@ pub struct UserInput {
     pub login: String,
     /// Lets its verified owner sign in as this user through OpenID Connect.
     pub email: Option<String>,
-    /// Their login on the forge. Without it they cannot bypass a check, since it might be their own.
+    /// Their login on the forge. Without it they cannot bypass a check, since it might be their
+    /// own.
     pub forge_login: Option<String>,
     pub is_admin: Option<bool>,
     pub is_disabled: Option<bool>,

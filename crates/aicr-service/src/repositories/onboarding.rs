@@ -30,7 +30,8 @@ pub struct Onboarding {
     pub connector_ref: Option<String>,
     #[serde(default)]
     pub repositories: Vec<Candidate>,
-    /// Also onboards each repository of this organisation that the connector allows, directly under the space.
+    /// Also onboards each repository of this organisation that the connector allows, directly under
+    /// the space.
     pub organization: Option<String>,
 }
 
@@ -39,7 +40,8 @@ pub struct Onboarding {
 pub struct Candidate {
     #[schemars(example = "acme/api")]
     pub repo_path: String,
-    /// The forge's `owner/repo`. It is kept when omitted on a repeat; on Harness Code it defaults to the path.
+    /// The forge's `owner/repo`. It is kept when omitted on a repeat; on Harness Code it defaults
+    /// to the path.
     pub repo_identifier: Option<String>,
 }
 
@@ -79,10 +81,7 @@ impl Repositories {
             let identifier = filled(&candidate.repo_identifier);
             self.admit(actor, &connector, path, identifier).await
         };
-        let outcomes: Vec<_> = candidates
-            .iter()
-            .map(|candidate| onboard(candidate))
-            .collect();
+        let outcomes: Vec<_> = candidates.iter().map(&onboard).collect();
         let outcomes: Vec<_> = stream::iter(outcomes)
             .buffered(SIDE_BY_SIDE)
             .collect()

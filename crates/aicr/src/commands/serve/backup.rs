@@ -1,11 +1,13 @@
 //! `aicr backup`.
 
-use super::data::{DATABASE, Data, SECRET_KEY, create_private};
-use crate::{Exit, output};
-use aicr_store::Store;
-use anyhow::{Result, ensure};
 use std::fs;
 use std::path::PathBuf;
+
+use aicr_store::Store;
+use anyhow::{Result, ensure};
+
+use super::data::{DATABASE, Data, SECRET_KEY, create_private};
+use crate::{Exit, output};
 
 #[derive(clap::Args)]
 pub struct Backup {
@@ -15,6 +17,7 @@ pub struct Backup {
     data: Data,
 }
 
+/// The copy has the format of the original, so the version that wrote it can still restore it.
 pub async fn backup(Backup { destination, data }: Backup) -> Result<Exit> {
     let data = data.folder()?;
     ensure!(
@@ -28,16 +31,14 @@ pub async fn backup(Backup { destination, data }: Backup) -> Result<Exit> {
         destination.display()
     );
     create_private(&destination)?;
-    Store::sqlite(&data.join(DATABASE))
-        .await?
-        .copy_to(&destination.join(DATABASE))
-        .await?;
+    let store = Store::sqlite(&data.join(DATABASE)).await?;
+    store.copy_to(&destination.join(DATABASE)).await?;
     if data.join(SECRET_KEY).exists() {
         fs::copy(data.join(SECRET_KEY), destination.join(SECRET_KEY))?;
     }
     output::print(&format!(
         "Copied to {}. To restore, serve with that folder as `--data`.",
         destination.display()
-    ))
-    .map(|()| Exit::Passed)
+    ))?;
+    Ok(Exit::Passed)
 }

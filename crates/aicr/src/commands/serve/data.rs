@@ -1,11 +1,13 @@
 //! The service's data folder.
 
-use crate::config::{folder, variable};
-use aicr_service::random_token;
-use anyhow::{Context, Result};
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+
+use aicr_service::random_token;
+use anyhow::{Context, Result, ensure};
+
+use crate::config::{folder, variable};
 
 pub(super) const DATABASE: &str = "aicr.sqlite";
 
@@ -27,24 +29,31 @@ impl Data {
     }
 }
 
+/// From the environment, or else from the data folder, where the first start makes one.
 pub(super) fn secret_key(data: &Path) -> Result<String> {
-    let file = data.join(SECRET_KEY);
-    match (variable("AICR_SECRET_KEY"), fs::read_to_string(&file)) {
-        (Some(key), _) if key.len() < 32 => {
-            anyhow::bail!("AICR_SECRET_KEY needs at least 32 characters")
-        }
-        (Some(key), _) | (None, Ok(key)) => Ok(key.trim().to_owned()),
-        (None, Err(error)) if error.kind() == ErrorKind::NotFound => {
-            let (key, mut new) = (random_token()?, tempfile::NamedTempFile::new_in(data)?);
-            new.write_all(key.as_bytes())
-                .and_then(|()| new.as_file().sync_all())?;
-            new.persist_noclobber(&file)?;
-            Ok(key)
-        }
-        (None, Err(error)) => {
-            Err(error).with_context(|| format!("could not read {}", file.display()))
-        }
+    if let Some(key) = variable("AICR_SECRET_KEY") {
+        ensure!(
+            key.len() >= 32,
+            "AICR_SECRET_KEY needs at least 32 characters"
+        );
+        return Ok(key);
     }
+    let file = data.join(SECRET_KEY);
+    match fs::read_to_string(&file) {
+        Ok(key) => Ok(key.trim().to_owned()),
+        Err(error) if error.kind() == ErrorKind::NotFound => create_secret_key(data),
+        Err(error) => Err(error).with_context(|| format!("could not read {}", file.display())),
+    }
+}
+
+/// The file appears whole or not at all, and never replaces another.
+fn create_secret_key(data: &Path) -> Result<String> {
+    let key = random_token()?;
+    let mut file = tempfile::NamedTempFile::new_in(data)?;
+    file.write_all(key.as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist_noclobber(data.join(SECRET_KEY))?;
+    Ok(key)
 }
 
 pub(super) fn create_private(folder: &Path) -> Result<()> {
