@@ -9,6 +9,7 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use crate::failure::Failure;
+use crate::input::is_unset_when_empty;
 
 const SCHEMAS: &str = "/components/schemas";
 /// Where the schemas of requests are until they have their final names.
@@ -146,11 +147,19 @@ impl Operation<'_> {
         let mut list = vec![];
         for (name, schema) in properties {
             let is_in_path = self.path.contains(&format!("{{{name}}}"));
+            let is_required = required.is_some_and(|names| names.contains(&json!(name)));
+            let mut schema = never_null(schema.clone());
+            if !is_required
+                && is_unset_when_empty(name)
+                && let Some(keywords) = schema.as_object_mut()
+            {
+                keywords.remove("minLength");
+            }
             list.push(json!({
                 "name": name,
                 "in": if is_in_path { "path" } else { "query" },
-                "required": required.is_some_and(|names| names.contains(&json!(name))),
-                "schema": never_null(schema.clone()),
+                "required": is_required,
+                "schema": schema,
             }));
         }
         list

@@ -45,8 +45,8 @@ pub(crate) fn parameters<T: DeserializeOwned>(
 ) -> Result<T, Failure> {
     let mut all = form_urlencoded::Serializer::new(String::new());
     for (name, value) in form_urlencoded::parse(query.as_bytes()) {
-        let is_unset_path = name.ends_with("_path") && value.is_empty();
-        if !is_unset_path && !IGNORED.contains(&&*name) {
+        let is_unset = value.is_empty() && is_unset_when_empty(&name);
+        if !is_unset && !IGNORED.contains(&&*name) {
             all.append_pair(&name, &value);
         }
     }
@@ -54,6 +54,11 @@ pub(crate) fn parameters<T: DeserializeOwned>(
     read(serde_urlencoded::Deserializer::new(form_urlencoded::parse(
         all.as_bytes(),
     )))
+}
+
+/// A scope is named by one of two paths, and a client may send the other one empty.
+pub(crate) fn is_unset_when_empty(parameter: &str) -> bool {
+    parameter.ends_with("_path")
 }
 
 pub(crate) async fn bytes(body: Body) -> Result<Bytes, Failure> {

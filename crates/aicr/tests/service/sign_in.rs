@@ -95,6 +95,19 @@ fn someone_is_known_by_issuer_and_subject_whatever_their_name() {
 }
 
 #[test]
+fn a_username_gives_no_forge_login_and_however_long_leaves_room_to_state_one() {
+    let site = Site::start();
+    site.provider.edit().claims = json!({"preferred_username": "a".repeat(70)});
+    let login = site.sign_in();
+    let admin = site.node.admin();
+    let save = |user| admin.send("PUT", "users", user).ok();
+
+    assert_eq!(save(json!({"login": login}))["forge_login"], "");
+    let stated = save(json!({"login": login, "forge_login": "ada"}));
+    assert_eq!(stated["forge_login"], "ada");
+}
+
+#[test]
 fn an_issuer_is_stored_with_the_final_slash_that_the_provider_gives_it() {
     let site = Site::start();
     site.provider.edit().issuer.push('/');
