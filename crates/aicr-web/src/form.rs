@@ -1,19 +1,24 @@
 //! What was typed. A page draws its fields from it, so a refused form keeps everything.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::str::FromStr;
 
-use maud::{Markup, html};
+use aicr_service::{Error, invalid};
+use maud::{Markup, Render, html};
+use url::form_urlencoded;
 
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Form(HashMap<String, String>);
+pub(crate) struct Form(BTreeMap<String, String>);
 
+/// Reading and changing the values.
 impl Form {
     pub fn read(encoded: &[u8]) -> Self {
-        Self(
-            url::form_urlencoded::parse(encoded)
-                .map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n")))
-                .collect(),
-        )
+        let mut form = Self::default();
+        for (name, value) in form_urlencoded::parse(encoded) {
+            form.set(name, value.replace("\r\n", "\n"));
+        }
+        form
     }
 
     pub fn without_blanks(mut self) -> Self {
@@ -21,27 +26,40 @@ impl Form {
         self
     }
 
-    pub fn encoded_without(&self, names: &[&str]) -> String {
-        let sorted: BTreeMap<_, _> = self
-            .0
-            .iter()
-            .filter(|(name, _)| !names.contains(&name.as_str()))
-            .collect();
-        url::form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(sorted)
-            .finish()
+    pub fn encoded_without(&self, left_out: &[&str]) -> String {
+        let mut encoded = form_urlencoded::Serializer::new(String::new());
+        for (name, value) in &self.0 {
+            if !left_out.contains(&name.as_str()) {
+                encoded.append_pair(name, value);
+            }
+        }
+        encoded.finish()
     }
 
     pub fn set(&mut self, name: impl Into<String>, value: impl ToString) {
         self.0.insert(name.into(), value.to_string());
     }
 
+    /// A missing field reads as an empty one.
     pub fn get(&self, name: &str) -> &str {
         self.0.get(name).map_or("", String::as_str)
     }
 
+    /// The refusal names the field.
+    pub fn parse<T: FromStr<Err: Display>>(&self, name: &str) -> Result<T, Error> {
+        self.get(name).parse().map_err(|error| invalid(name, error))
+    }
+
+    /// Its trimmed value, unless that is empty.
     pub fn filled(&self, name: &str) -> Option<String> {
-        Some(self.get(name).trim().to_owned()).filter(|value| !value.is_empty())
+        match self.get(name).trim() {
+            "" => None,
+            value => Some(value.to_owned()),
+        }
+    }
+
+    pub fn is_filled(&self, name: &str) -> bool {
+        !self.get(name).trim().is_empty()
     }
 
     pub fn is_on(&self, name: &str) -> bool {
@@ -64,23 +82,48 @@ impl Form {
             .take_while(|row| self.0.contains_key(&format!("{list}.{row}.{field}")))
             .count()
     }
+}
 
+/// Drawing the fields.
+impl Form {
     pub fn text(&self, name: &str, label: &str, example: &str) -> Markup {
-        html! { label { (label) input name=(name) value=(self.get(name)) placeholder=(example) autocomplete="off"; } }
+        html! {
+            label {
+                (label)
+                input name=(name) value=(self.get(name)) placeholder=(example) autocomplete="off";
+            }
+        }
     }
 
     pub fn area(&self, name: &str, label: &str, example: &str, rows: usize) -> Markup {
-        // A browser drops the first line break of a text area.
-        html! { label { (label) textarea name=(name) rows=(rows) placeholder=(example) { "\n" (self.get(name)) } } }
+        html! {
+            label {
+                (label)
+                textarea name=(name) rows=(rows) placeholder=(example) {
+                    // A browser drops the first line break of a text area.
+                    "\n" (self.get(name))
+                }
+            }
+        }
     }
 
     /// Never sent back, not even to a form that was refused.
     pub fn secret(name: &str, label: &str) -> Markup {
-        html! { label { (label) input type="password" name=(name) autocomplete="off"; } }
+        html! {
+            label {
+                (label)
+                input type="password" name=(name) autocomplete="off";
+            }
+        }
     }
 
-    pub fn check(&self, name: &str, label: &str) -> Markup {
-        html! { label.check { input type="checkbox" name=(name) value="true" checked[self.is_on(name)]; (label) } }
+    pub fn checkbox(&self, name: &str, label: &str) -> Markup {
+        html! {
+            label.check {
+                input type="checkbox" name=(name) value="true" checked[self.is_on(name)];
+                (label)
+            }
+        }
     }
 
     /// Each choice is a value and its text.
@@ -90,10 +133,27 @@ impl Form {
         label: &str,
         choices: impl IntoIterator<Item = (&'a str, &'a str)>,
     ) -> Markup {
-        html! { label { (label) select name=(name) { @for (value, text) in choices { option value=(value) selected[self.get(name) == value] { (text) } } } } }
+        html! {
+            label {
+                (label)
+                select name=(name) {
+                    @for (value, text) in choices {
+                        option value=(value) selected[self.get(name) == value] { (text) }
+                    }
+                }
+            }
+        }
     }
 
-    pub fn hidden(name: &str, value: impl maud::Render) -> Markup {
-        html! { input type="hidden" name=(name) value=(value); }
+    /// A choice among values that are their own text.
+    pub fn choice_among(&self, name: &str, label: &str, values: &[String]) -> Markup {
+        let choices = values.iter().map(|value| (value.as_str(), value.as_str()));
+        self.choice(name, label, choices)
+    }
+
+    pub fn hidden(name: &str, value: impl Render) -> Markup {
+        html! {
+            input type="hidden" name=(name) value=(value);
+        }
     }
 }

@@ -1,52 +1,69 @@
 //! What surrounds every page.
 
-use aicr_service::{Error, encode};
+use aicr_service::{Error, Permission, encode};
 use aicr_settings::Scope;
-use axum::response::{Html, IntoResponse};
+use axum::http::StatusCode;
+use axum::response::{Html, IntoResponse, Response};
 use maud::{DOCTYPE, Markup, html};
 
-use crate::visit::{Outcome, Visit, status_of};
+use crate::done::Done;
+use crate::visit::Visit;
 use crate::widgets::refusal;
+
+/// The version makes a browser fetch them again after an upgrade.
+const STYLES: &str = concat!("/assets/app.css?", env!("CARGO_PKG_VERSION"));
+const SCRIPT: &str = concat!("/assets/app.js?", env!("CARGO_PKG_VERSION"));
+
+/// On these pages a breadcrumb leads to the same page of the space above.
+const PAGES_OF_ANY_SPACE: &[&str] = &["/settings", "/insights", "/repos", "/connectors", "/audit"];
+
+/// A page for someone who is signed in.
+pub(crate) struct Frame<'a> {
+    pub title: &'a str,
+    /// With one, the page has breadcrumbs and tabs.
+    pub scope: Option<&'a Scope>,
+    /// Why its form was refused.
+    pub error: Option<&'a Error>,
+}
+
+impl Frame<'_> {
+    pub fn around(self, visit: &Visit, content: Markup) -> Response {
+        let body = html! {
+            a.skip href="#main" { "Skip to content" }
+            (header(visit, self.scope))
+            main #main {
+                @if self.error.is_some() {
+                    (refusal(self.error))
+                } @else if let Some(done) = Done::from_name(visit.query.get("done")) {
+                    p.note.good role="status" { (done.message()) }
+                }
+                (content)
+            }
+        };
+        (status_of(self.error), document(self.title, body)).into_response()
+    }
+}
+
+/// A page for someone who is not signed in.
+pub(crate) fn bare(title: &str, content: Markup) -> Html<String> {
+    let body = html! {
+        main.narrow {
+            (brand())
+            (content)
+        }
+    };
+    document(title, body)
+}
 
 /// The address of a page about `scope`.
 pub(crate) fn link(page: &str, scope: &Scope) -> String {
     format!("{page}?{}={}", scope.key(), encode(scope.path()))
 }
 
-/// A page for someone who is not signed in.
-pub(crate) fn bare(title: &str, content: Markup) -> Html<String> {
-    document(title, html! { main.narrow { (brand()) (content) } })
-}
-
-/// A page, with the tabs of its `scope` if it has one, and with why its form was refused.
-pub(crate) fn page(
-    visit: &Visit,
-    scope: Option<&Scope>,
-    title: &str,
-    error: Option<&Error>,
-    content: Markup,
-) -> Outcome {
-    let body = html! {
-        a.skip href="#main" { "Skip to content" }
-        header {
-            div.bar {
-                (brand())
-                @if let Some(scope) = scope { (breadcrumbs(visit, scope)) }
-                nav.account aria-label="Account" {
-                    @if visit.actor.is_admin { a href="/people" { "People" } }
-                    a href="/keys" title="Your keys" { (visit.actor.login) }
-                    form method="post" action="/sign-out" { (visit.csrf()) button.plain { "Sign out" } }
-                }
-            }
-            @if let Some(scope) = scope { (tabs(visit, scope)) }
-        }
-        main #main {
-            @if let Some(message) = confirmation(visit.query.get("done")).filter(|_| error.is_none()) { p.note.good role="status" { (message) } }
-            (refusal(error))
-            (content)
-        }
-    };
-    Ok((status_of(error), document(title, body)).into_response())
+pub(crate) fn status_of(error: Option<&Error>) -> StatusCode {
+    error
+        .and_then(|error| StatusCode::from_u16(error.status()).ok())
+        .unwrap_or(StatusCode::OK)
 }
 
 fn document(title: &str, body: Markup) -> Html<String> {
@@ -58,8 +75,8 @@ fn document(title: &str, body: Markup) -> Html<String> {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) " · aicr" }
                 link rel="icon" href="/assets/icon.svg";
-                link rel="stylesheet" href=(concat!("/assets/app.css?", env!("CARGO_PKG_VERSION")));
-                script defer src=(concat!("/assets/app.js?", env!("CARGO_PKG_VERSION"))) {}
+                link rel="stylesheet" href=(STYLES);
+                script defer src=(SCRIPT) {}
             }
             body { (body) }
         }
@@ -67,71 +84,94 @@ fn document(title: &str, body: Markup) -> Html<String> {
     Html(page.into_string())
 }
 
+fn header(visit: &Visit, scope: Option<&Scope>) -> Markup {
+    html! {
+        header {
+            div.bar {
+                (brand())
+                @if let Some(scope) = scope {
+                    (breadcrumbs(visit, scope))
+                }
+                (account_menu(visit))
+            }
+            @if let Some(scope) = scope {
+                (tabs(visit, scope))
+            }
+        }
+    }
+}
+
 fn brand() -> Markup {
-    html! { a.brand href="/" { img src="/assets/icon.svg" alt="" width="22" height="22"; "aicr" } }
+    html! {
+        a.brand href="/" {
+            img src="/assets/icon.svg" alt="" width="22" height="22";
+            "aicr"
+        }
+    }
+}
+
+fn account_menu(visit: &Visit) -> Markup {
+    html! {
+        nav.account aria-label="Account" {
+            @if visit.actor.is_admin {
+                a href="/people" { "People" }
+            }
+            a href="/keys" title="Your keys" { (visit.actor.login) }
+            form method="post" action="/sign-out" {
+                (visit.csrf())
+                button.plain { "Sign out" }
+            }
+        }
+    }
 }
 
 fn breadcrumbs(visit: &Visit, scope: &Scope) -> Markup {
-    let same_page = if ["/settings", "/insights", "/repos", "/connectors", "/audit"]
-        .contains(&visit.path.as_str())
-    {
+    let page = if PAGES_OF_ANY_SPACE.contains(&visit.path.as_str()) {
         &visit.path
     } else {
         "/pulls"
     };
-    let name = |scope: &Scope| {
-        scope
-            .path()
-            .rsplit('/')
-            .next()
-            .unwrap_or_default()
-            .to_owned()
-    };
     html! {
         nav.crumbs aria-label="Scope" {
             @for space in scope.ancestors().map(Scope::Space) {
-                @if visit.actor.may(aicr_service::Permission::View, &space) { a href=(link(same_page, &space)) { (name(&space)) } } @else { span { (name(&space)) } }
+                @if visit.actor.may(Permission::View, &space) {
+                    a href=(link(page, &space)) { (last_segment(&space)) }
+                } @else {
+                    span { (last_segment(&space)) }
+                }
             }
-            strong { (name(scope)) }
+            strong { (last_segment(scope)) }
         }
     }
 }
 
+fn last_segment(scope: &Scope) -> &str {
+    scope.path().rsplit('/').next().unwrap_or_default()
+}
+
 fn tabs(visit: &Visit, scope: &Scope) -> Markup {
-    let (space, may_edit) = (Scope::Space(scope.space()), visit.may_edit(scope));
-    let tabs = [
-        ("/pulls", "Pull requests", &space, true),
-        ("/repos", "Repositories", &space, true),
-        ("/settings", "Settings", scope, true),
-        ("/insights", "Insights", scope, true),
-        ("/connectors", "Connectors", &space, may_edit),
-        ("/audit", "Audit log", &space, may_edit),
-    ];
+    let space = Scope::Space(scope.space());
+    // These two pages have no tab of their own.
     let here = visit
         .path
         .replace("/results", "/pulls")
         .replace("/backtests", "/settings");
+    let tab = |page: &str, name: &str, scope: &Scope| {
+        let current = here.starts_with(page).then_some("page");
+        html! {
+            a href=(link(page, scope)) aria-current=[current] { (name) }
+        }
+    };
     html! {
         nav.tabs aria-label="Sections" {
-            @for (page, name, scope, _) in tabs.into_iter().filter(|(.., is_shown)| *is_shown) {
-                a href=(link(page, scope)) aria-current=[here.starts_with(page).then_some("page")] { (name) }
+            (tab("/pulls", "Pull requests", &space))
+            (tab("/repos", "Repositories", &space))
+            (tab("/settings", "Settings", scope))
+            (tab("/insights", "Insights", scope))
+            @if visit.may_edit(scope) {
+                (tab("/connectors", "Connectors", &space))
+                (tab("/audit", "Audit log", &space))
             }
         }
     }
-}
-
-/// Fixed texts, so that a link cannot put words in our mouth.
-fn confirmation(done: &str) -> Option<&'static str> {
-    Some(match done {
-        "saved" => "Saved.",
-        "settings" => "Saved. Each pull request gets these settings at its next push or re-run.",
-        "restored" => "Restored, as a new version.",
-        "rerun" => "A new run is on its way.",
-        "bypassed" => "The check is bypassed.",
-        "onboarded" => "Onboarded. From now on, each new pull request and push is reviewed.",
-        "offboarded" => "Offboarded. Its settings and results stay.",
-        "deleted" => "Deleted.",
-        "revoked" => "The key is revoked.",
-        _ => return None,
-    })
 }

@@ -3,7 +3,11 @@
 
 mod code;
 mod cookies;
+mod done;
+mod failure;
 mod form;
+mod headers;
+mod highlight;
 mod layout;
 mod pages;
 mod visit;
@@ -11,18 +15,24 @@ mod widgets;
 
 use std::sync::Arc;
 
-use aicr_service::Service;
-use axum::Router;
-use axum::http::HeaderValue;
-use axum::response::Response;
-use axum::routing::{get, post};
-
 pub use aicr_oidc::Oidc;
+use aicr_service::{Error, Service};
+use axum::Router;
+use axum::extract::DefaultBodyLimit;
+use axum::middleware::map_response;
+use axum::routing::{MethodRouter, get, post};
 
-use crate::pages::*;
+use crate::failure::Failure;
+use crate::pages::{
+    audit, backtest, connectors, github_app, guide, history, home, insights, keys, people, pulls,
+    repos, results, settings, sign_in,
+};
 
-const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
-                      base-uri 'none'; frame-ancestors 'none'; form-action 'self'";
+const MAX_FORM_BYTES: usize = 8 << 20;
+
+const STYLES: &str = include_str!("../assets/app.css");
+const SCRIPT: &str = include_str!("../assets/app.js");
+const ICON: &str = include_str!("../assets/icon.svg");
 
 #[derive(Clone)]
 struct Site {
@@ -31,15 +41,9 @@ struct Site {
 }
 
 pub fn router(service: Arc<Service>, oidc: Option<Oidc>) -> Router {
-    let asset = |kind: &'static str, text: &'static str| {
-        get((
-            [("content-type", kind), ("cache-control", "max-age=3600")],
-            text,
-        ))
-    };
     Router::new()
         .route("/", get(home::show))
-        .route("/start", get(home::guide))
+        .route("/start", get(guide::show))
         .route("/sign-in", get(sign_in::show).post(sign_in::with_key))
         .route("/sign-in/oidc", get(sign_in::to_provider))
         .route("/sign-in/callback", get(sign_in::from_provider))
@@ -60,43 +64,26 @@ pub fn router(service: Arc<Service>, oidc: Option<Oidc>) -> Router {
         .route("/people", get(people::show).post(people::act))
         .route("/keys", get(keys::show).post(keys::act))
         .route("/audit", get(audit::show))
-        .route(
-            "/assets/app.css",
-            asset("text/css", include_str!("../assets/app.css")),
-        )
-        .route(
-            "/assets/app.js",
-            asset("text/javascript", include_str!("../assets/app.js")),
-        )
-        .route(
-            "/assets/icon.svg",
-            asset("image/svg+xml", include_str!("../assets/icon.svg")),
-        )
-        .fallback(async || {
-            visit::Failure::from(aicr_service::Error::NotFound(
-                "there is no such page".into(),
-            ))
-        })
-        .layer(axum::extract::DefaultBodyLimit::max(8 << 20))
-        .layer(axum::middleware::map_response(harden))
+        .route("/assets/app.css", asset("text/css", STYLES))
+        .route("/assets/app.js", asset("text/javascript", SCRIPT))
+        .route("/assets/icon.svg", asset("image/svg+xml", ICON))
+        .fallback(no_such_page)
+        .layer(DefaultBodyLimit::max(MAX_FORM_BYTES))
+        .layer(map_response(headers::harden))
         .with_state(Site {
             service,
             oidc: oidc.map(Arc::new),
         })
 }
 
-async fn harden(mut response: Response) -> Response {
+fn asset(content_type: &'static str, text: &'static str) -> MethodRouter<Site> {
     let headers = [
-        ("content-security-policy", POLICY),
-        ("cache-control", "no-store"),
-        ("referrer-policy", "same-origin"),
-        ("x-content-type-options", "nosniff"),
+        ("content-type", content_type),
+        ("cache-control", "max-age=3600"),
     ];
-    for (name, value) in headers {
-        response
-            .headers_mut()
-            .entry(name)
-            .or_insert(HeaderValue::from_static(value));
-    }
-    response
+    get((headers, text))
+}
+
+async fn no_such_page() -> Failure {
+    Error::NotFound("there is no such page".into()).into()
 }

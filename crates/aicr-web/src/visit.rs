@@ -1,20 +1,25 @@
 //! A signed-in request for a page, and a form that such a page sent.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use aicr_service::{Actor, Error, Permission, Service, encode, invalid};
 use aicr_settings::Scope;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::{StatusCode, request::Parts};
+use axum::http::request::Parts;
 use axum::response::{IntoResponse, Redirect, Response};
-use maud::{Markup, html};
+use maud::Markup;
 use serde::de::DeserializeOwned;
 
+use crate::Site;
 use crate::cookies::Cookie;
-use crate::{Site, form::Form, layout};
+use crate::done::Done;
+use crate::failure::Failure;
+use crate::form::Form;
 
-pub(crate) type Outcome = Result<Response, Failure>;
+/// The parameters that only pages have, and that a use case would refuse.
+const PAGE_PARAMETERS: &[&str] = &["done", "run", "kind"];
 
 pub(crate) struct Visit {
     pub service: Arc<Service>,
@@ -25,32 +30,24 @@ pub(crate) struct Visit {
     session: String,
 }
 
-pub(crate) struct Submission(pub Visit, pub Form);
-
-pub(crate) enum Failure {
-    SignIn { then: String },
-    Refused(Error),
+/// A form that carries its session's token.
+pub(crate) struct Submission {
+    pub visit: Visit,
+    pub form: Form,
 }
 
 impl Visit {
-    /// The query as a use case takes it, apart from the parameters that only pages have.
+    /// The query as a use case takes it.
     pub fn parameters<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        serde_urlencoded::from_str(&self.query.encoded_without(&["done", "run", "kind"]))
-            .map_err(|error| invalid("", error))
+        let query = self.query.encoded_without(PAGE_PARAMETERS);
+        serde_urlencoded::from_str(&query).map_err(|error| invalid("", error))
     }
 
     pub fn scope(&self) -> Result<Scope, Error> {
-        let path = |name| Some(self.query.get(name)).filter(|path| !path.is_empty());
-        match (path("repo_path"), path("space_path")) {
-            (Some(repo), _) => repo
-                .parse()
-                .map(Scope::Repo)
-                .map_err(|error| invalid("repo_path", error)),
-            (None, space) => space
-                .unwrap_or_default()
-                .parse()
-                .map(Scope::Space)
-                .map_err(|error| invalid("space_path", error)),
+        if self.query.is_filled("repo_path") {
+            self.query.parse("repo_path").map(Scope::Repo)
+        } else {
+            self.query.parse("space_path").map(Scope::Space)
         }
     }
 
@@ -58,37 +55,35 @@ impl Visit {
         self.actor.may(Permission::Edit, scope)
     }
 
-    /// This page again with `page` or another parameter changed.
-    pub fn link_with(&self, name: &str, value: impl std::fmt::Display) -> String {
-        format!(
-            "{}?{}&{name}={}",
-            self.path,
-            self.query.encoded_without(&["done", name]),
-            encode(&value.to_string())
-        )
+    /// This page again, with one parameter changed.
+    pub fn link_with(&self, name: &str, value: impl Display) -> String {
+        let others = self.query.encoded_without(&["done", name]);
+        let value = encode(&value.to_string());
+        format!("{}?{others}&{name}={value}", self.path)
     }
 
-    /// Back to this page, which then says what was `done`.
-    pub fn redirect(&self, done: &str) -> Outcome {
-        Ok(Redirect::to(&self.link_with("done", done)).into_response())
+    /// Back to this page, which then says what was done.
+    pub fn redirect(&self, done: Done) -> Response {
+        Redirect::to(&self.link_with("done", done.name())).into_response()
     }
 
-    /// Every form carries it.
+    /// The session's token, which every form carries.
     pub fn csrf(&self) -> Markup {
-        html! { input type="hidden" name="csrf" value=(self.sign("csrf", "")); }
+        Form::hidden("csrf", self.sign("csrf", ""))
     }
 
     /// A mark on `text` that holds for this session alone.
     pub fn sign(&self, purpose: &str, text: &str) -> String {
-        self.service
-            .vault
-            .derive(purpose, &format!("{} {text}", self.session))
+        self.service.vault.derive(purpose, &self.in_session(text))
     }
 
     pub fn has_signed(&self, purpose: &str, text: &str, signature: &str) -> bool {
-        self.service
-            .vault
-            .is_derived(purpose, &format!("{} {text}", self.session), signature)
+        let vault = &self.service.vault;
+        vault.is_derived(purpose, &self.in_session(text), signature)
+    }
+
+    fn in_session(&self, text: &str) -> String {
+        format!("{} {text}", self.session)
     }
 }
 
@@ -96,31 +91,23 @@ impl FromRequestParts<Site> for Visit {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, site: &Site) -> Result<Self, Failure> {
-        let session = Cookie::Session
-            .read(&site.service, &parts.headers)
-            .unwrap_or_default()
-            .to_owned();
-        let actor = site
-            .service
-            .identity
-            .resume_session(&session)
-            .await
-            .map_err(|error| match error {
-                Error::Unauthenticated => Failure::SignIn {
-                    then: parts
-                        .uri
-                        .path_and_query()
-                        .map_or("/", |target| target.as_str())
-                        .to_owned(),
-                },
-                error => error.into(),
-            })?;
-        let query = Form::read(parts.uri.query().unwrap_or_default().as_bytes()).without_blanks();
+        let session = Cookie::Session.read(&site.service, &parts.headers);
+        let session = session.unwrap_or_default().to_owned();
+        let actor = match site.service.identity.resume_session(&session).await {
+            Ok(actor) => actor,
+            Err(Error::Unauthenticated) => {
+                let target = parts.uri.path_and_query();
+                let next = target.map_or("/", |target| target.as_str()).to_owned();
+                return Err(Failure::SignIn { next });
+            }
+            Err(error) => return Err(error.into()),
+        };
+        let query = parts.uri.query().unwrap_or_default();
         Ok(Self {
             service: site.service.clone(),
             actor,
             path: parts.uri.path().to_owned(),
-            query,
+            query: Form::read(query.as_bytes()).without_blanks(),
             session,
         })
     }
@@ -132,48 +119,14 @@ impl FromRequest<Site> for Submission {
     async fn from_request(request: Request, site: &Site) -> Result<Self, Failure> {
         let (mut parts, body) = request.into_parts();
         let visit = Visit::from_request_parts(&mut parts, site).await?;
-        let form = Form::read(
-            &Bytes::from_request(Request::from_parts(parts, body), site)
-                .await
-                .map_err(|error| invalid("", error))?,
-        );
+        let body = Bytes::from_request(Request::from_parts(parts, body), site).await;
+        let form = Form::read(&body.map_err(|error| invalid("", error))?);
         if !visit.has_signed("csrf", "", form.get("csrf")) {
-            return Err(Error::Forbidden(
-                "this form is from another session or site; go back, reload, and send it again"
-                    .into(),
-            )
-            .into());
+            let reason =
+                "this form is from another session or site; go back, reload, and send it again";
+            return Err(Error::Forbidden(reason.into()).into());
         }
         visit.service.identity.admit_write(&visit.actor)?;
-        Ok(Self(visit, form))
+        Ok(Self { visit, form })
     }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Refused(error)
-    }
-}
-
-impl IntoResponse for Failure {
-    fn into_response(self) -> Response {
-        match self {
-            Self::SignIn { then } => {
-                Redirect::to(&format!("/sign-in?next={}", encode(&then))).into_response()
-            }
-            Self::Refused(error) => {
-                let title = status_of(Some(&error))
-                    .canonical_reason()
-                    .unwrap_or("Error");
-                let content = html! { h1 { (title) } (crate::widgets::refusal(Some(&error))) p { a href="/" { "Go to the start page" } } };
-                (status_of(Some(&error)), layout::bare(title, content)).into_response()
-            }
-        }
-    }
-}
-
-pub(crate) fn status_of(error: Option<&Error>) -> StatusCode {
-    error
-        .and_then(|error| StatusCode::from_u16(error.status()).ok())
-        .unwrap_or(StatusCode::OK)
 }

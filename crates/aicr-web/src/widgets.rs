@@ -1,11 +1,20 @@
 //! Small parts that several pages show.
 
 use aicr_render::text::visible;
-use aicr_results::{Risk, Status};
+use aicr_results::{Risk, Status, count};
 use aicr_service::{Error, Page, now};
 use maud::{Markup, html};
 
+use crate::form::Form;
 use crate::visit::Visit;
+
+/// Each unit of time with its seconds, the longest first.
+const TIME_UNITS: [(&str, usize); 4] = [
+    ("year", 365 * 86_400),
+    ("day", 86_400),
+    ("hour", 3_600),
+    ("minute", 60),
+];
 
 /// Someone's text, in which only `code spans` mean anything.
 pub(crate) fn prose(text: &str) -> Markup {
@@ -14,70 +23,103 @@ pub(crate) fn prose(text: &str) -> Markup {
         .chars()
         .map(|c| if c == '\n' { c } else { visible(c) })
         .collect();
-    let parts: Vec<&str> = text.split('`').collect();
+    let are_backticks_paired = text.matches('`').count().is_multiple_of(2);
     html! {
-        @if parts.len().is_multiple_of(2) { (text) }
-        @else { @for (index, part) in parts.iter().enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
+        @if are_backticks_paired {
+            @for (index, part) in text.split('`').enumerate() {
+                @if index.is_multiple_of(2) {
+                    (part)
+                } @else {
+                    code { (part) }
+                }
+            }
+        } @else {
+            (text)
+        }
     }
 }
 
 pub(crate) fn refusal(error: Option<&Error>) -> Markup {
-    let lines = |error: &Error| {
-        error
-            .public_message()
-            .lines()
-            .map(|line| sentence(line, !matches!(error, Error::Invalid(_))))
-            .collect::<Vec<_>>()
-    };
-    html! { @if let Some(error) = error { div.note.bad role="alert" { @for line in lines(error) { p { (prose(&line)) } } } } }
+    html! {
+        @if let Some(error) = error {
+            div.note.bad role="alert" {
+                @for line in error.public_message().lines() {
+                    p { (prose(&sentence(line, error))) }
+                }
+            }
+        }
+    }
 }
 
-fn sentence(message: &str, capitalise: bool) -> String {
-    let (first, rest) = message
-        .split_at_checked(usize::from(capitalise))
-        .unwrap_or(("", message));
-    format!(
-        "{}{rest}{}",
-        first.to_uppercase(),
-        if rest.ends_with(['.', '?']) { "" } else { "." }
-    )
+fn sentence(line: &str, error: &Error) -> String {
+    let mut sentence = match error {
+        // It starts with the name of a field.
+        Error::Invalid(_) => line.to_owned(),
+        _ => capitalised(line),
+    };
+    if !sentence.ends_with(['.', '?']) {
+        sentence.push('.');
+    }
+    sentence
+}
+
+pub(crate) fn capitalised(text: &str) -> String {
+    let mut text = text.to_owned();
+    if let Some(first) = text.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
+    text
 }
 
 pub(crate) fn risk(risk: Option<Risk>) -> Markup {
-    html! { @if let Some(risk) = risk { span class={ "pill " (risk) } { (risk) " risk" } } @else { span.muted { "No results" } } }
+    html! {
+        @if let Some(risk) = risk {
+            span class={ "pill " (risk) } { (risk) " risk" }
+        } @else {
+            span.muted { "No results" }
+        }
+    }
 }
 
-pub(crate) fn mark(status: Status, is_bypassed: bool) -> Markup {
-    let (class, sign, word) = match status {
-        _ if is_bypassed => ("bypassed", "»", "Bypassed"),
-        Status::Success => ("success", "✓", "Passed"),
-        Status::Failure => ("failure", "✕", "Failed"),
-        Status::Error => ("error", "?", "No verdict"),
-    };
-    html! { span class={ "mark " (class) } role="img" aria-label=(word) title=(word) { (sign) } }
+pub(crate) fn status_mark(status: Status) -> Markup {
+    match status {
+        Status::Success => mark("success", "✓", "Passed"),
+        Status::Failure => mark("failure", "✕", "Failed"),
+        Status::Error => mark("error", "?", "No verdict"),
+    }
+}
+
+pub(crate) fn bypass_mark() -> Markup {
+    mark("bypassed", "»", "Bypassed")
+}
+
+fn mark(class: &str, sign: &str, meaning: &str) -> Markup {
+    html! {
+        span class={ "mark " (class) } role="img" aria-label=(meaning) title=(meaning) { (sign) }
+    }
 }
 
 /// How long ago, or from now. The page's script adds the exact time.
 pub(crate) fn when(at: i64) -> Markup {
-    let seconds = (now() - at).unsigned_abs() as usize / 1_000;
-    let units = [
-        (365 * 86_400, "year"),
-        (86_400, "day"),
-        (3_600, "hour"),
-        (60, "minute"),
-    ];
-    let span = units
-        .into_iter()
-        .find(|(length, _)| seconds >= *length)
-        .map(|(length, unit)| aicr_results::count((seconds + length / 2) / length, unit));
-    let text = span.map_or("just now".to_owned(), |span| {
-        if at > now() {
-            format!("in {span}")
-        } else {
-            format!("{span} ago")
+    let millis_ago = now() - at;
+    let text = match rounded_duration(millis_ago.unsigned_abs() as usize / 1_000) {
+        None => "just now".to_owned(),
+        Some(duration) if millis_ago < 0 => format!("in {duration}"),
+        Some(duration) => format!("{duration} ago"),
+    };
+    html! {
+        time data-at=(at) { (text) }
+    }
+}
+
+/// Such as `3 hours`. `None` under a minute.
+fn rounded_duration(seconds: usize) -> Option<String> {
+    for (unit, length) in TIME_UNITS {
+        if seconds >= length {
+            return Some(count((seconds + length / 2) / length, unit));
         }
-    });
-    html! { time data-at=(at) { (text) } }
+    }
+    None
 }
 
 /// Such as `950`, `12.4k` or `3.1M`.
@@ -90,29 +132,59 @@ pub(crate) fn amount(number: u64) -> String {
 }
 
 pub(crate) fn pager<T>(visit: &Visit, page: &Page<T>) -> Markup {
+    let number = u64::from(page.number);
     html! {
-        @if page.number > 1 || page.has_more {
+        @if number > 1 || page.has_more {
             nav.pager aria-label="Pages" {
-                @if page.number > 1 { a.button rel="prev" href=(visit.link_with("page", page.number - 1)) { "Previous" } }
-                span.muted { "Page " (page.number) }
-                @if page.has_more { a.button rel="next" href=(visit.link_with("page", u64::from(page.number) + 1)) { "Next" } }
+                @if number > 1 {
+                    a.button rel="prev" href=(visit.link_with("page", number - 1)) { "Previous" }
+                }
+                span.muted { "Page " (number) }
+                @if page.has_more {
+                    a.button rel="next" href=(visit.link_with("page", number + 1)) { "Next" }
+                }
             }
         }
     }
 }
 
-/// A form of one button, which may ask first.
-pub(crate) fn action(
-    visit: &Visit,
-    text: &str,
-    fields: &[(&str, &str)],
-    question: Option<&str>,
-) -> Markup {
-    html! {
-        form.inline method="post" data-confirm=[question] {
-            (visit.csrf())
-            @for (name, value) in fields { input type="hidden" name=(name) value=(value); }
-            button { (text) }
+/// A form of one button, which is sent to the page that it is on.
+pub(crate) struct Button<'a> {
+    text: &'a str,
+    hidden_fields: Vec<Markup>,
+    question: Option<&'a str>,
+}
+
+impl<'a> Button<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self {
+            text,
+            hidden_fields: vec![],
+            question: None,
+        }
+    }
+
+    pub fn field(mut self, name: &str, value: impl ToString) -> Self {
+        let field = Form::hidden(name, value.to_string());
+        self.hidden_fields.push(field);
+        self
+    }
+
+    /// The page's script asks this before it sends the form.
+    pub fn confirm(mut self, question: &'a str) -> Self {
+        self.question = Some(question);
+        self
+    }
+
+    pub fn draw(self, visit: &Visit) -> Markup {
+        html! {
+            form.inline method="post" data-confirm=[self.question] {
+                (visit.csrf())
+                @for field in self.hidden_fields {
+                    (field)
+                }
+                button { (self.text) }
+            }
         }
     }
 }

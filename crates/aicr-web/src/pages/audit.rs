@@ -1,37 +1,66 @@
 //! The audit log of a space, or of the installation.
 
-use maud::html;
+use aicr_service::AuditEntry;
+use maud::{Markup, html};
 
-use crate::visit::{Outcome, Visit};
-use crate::{layout, widgets::*};
+use crate::failure::Outcome;
+use crate::layout::Frame;
+use crate::visit::Visit;
+use crate::widgets::{pager, prose, when};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
-    let page = visit
-        .service
-        .audit
-        .list(&visit.actor, visit.parameters()?)
-        .await?;
+    let query = visit.parameters()?;
+    let page = visit.service.audit.list(&visit.actor, query).await?;
     let content = html! {
         h1 { "Audit log" }
-        @if page.items.is_empty() { p.empty { "Nothing has happened here yet." } } @else {
-            div.card.scroll tabindex="0" {
-                table {
-                    thead { tr { @for name in ["When", "Who", "Did", "To"] { th { (name) } } } }
-                    tbody {
-                        @for entry in &page.items {
-                            tr { td.muted { (when(entry.at)) } td { (entry.actor) } td { code { (entry.action) } } td { (entry.subject) div.muted.small { (prose(&entry.detail)) } } }
-                        }
-                    }
-                }
-            }
+        @if page.items.is_empty() {
+            p.empty { "Nothing has happened here yet." }
+        } @else {
+            div.card.scroll tabindex="0" { (table(&page.items)) }
         }
         (pager(&visit, &page))
     };
-    layout::page(
-        &visit,
-        visit.scope().ok().as_ref(),
-        "Audit log",
-        None,
-        content,
-    )
+    let scope = visit.scope().ok();
+    let frame = Frame {
+        title: "Audit log",
+        scope: scope.as_ref(),
+        error: None,
+    };
+    Ok(frame.around(&visit, content))
+}
+
+fn table(entries: &[AuditEntry]) -> Markup {
+    html! {
+        table {
+            thead {
+                tr {
+                    th { "When" }
+                    th { "Who" }
+                    th { "Did" }
+                    th { "To" }
+                }
+            }
+            tbody {
+                @for entry in entries {
+                    (row(entry))
+                }
+            }
+        }
+    }
+}
+
+fn row(entry: &AuditEntry) -> Markup {
+    html! {
+        tr {
+            td.muted { (when(entry.at)) }
+            td { (entry.actor) }
+            td {
+                code { (entry.action) }
+            }
+            td {
+                (entry.subject)
+                div.muted.small { (prose(&entry.detail)) }
+            }
+        }
+    }
 }

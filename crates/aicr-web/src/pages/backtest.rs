@@ -1,48 +1,92 @@
 //! What a draft criterion would have said about recent commits.
 
 use aicr_results::Status;
-use aicr_service::RepoQuery;
+use aicr_service::{Excerpt, RepoQuery, TriedCommit};
+use aicr_settings::Scope;
 use axum::extract::Path;
-use maud::html;
+use maud::{Markup, html};
 
-use crate::visit::{Outcome, Visit};
-use crate::{code, layout, widgets::*};
+use crate::code;
+use crate::failure::Outcome;
+use crate::layout::Frame;
+use crate::visit::Visit;
+use crate::widgets::{amount, prose, status_mark};
 
 pub(crate) async fn show(Path(id): Path<i64>, visit: Visit) -> Outcome {
+    let Visit { service, actor, .. } = &visit;
     let repo = visit.parameters::<RepoQuery>()?.repo_path;
-    let backtest = visit
-        .service
-        .backtests
-        .read(&visit.actor, &repo, id)
-        .await?;
-    let (done, reviews) = (backtest.commits.len(), || {
-        backtest.commits.iter().map(|commit| &commit.review)
-    });
-    let failed = reviews()
-        .filter(|review| review.outcome() == Some(Status::Failure))
-        .count();
-    let tokens = reviews().map(|review| review.usage.total()).sum::<u64>() / done.max(1) as u64;
+    let backtest = service.backtests.read(actor, &repo, id).await?;
+    let commits = &backtest.commits;
     let content = html! {
         div data-live[!backtest.is_finished] {
             h1 { "Backtest: " (backtest.title) }
-            @if let Some(error) = &backtest.error { p.note.bad { (prose(error)) } }
-            @if !backtest.is_finished { p.note.busy role="status" { (done) " of " (backtest.total) " commits done…" } }
-            p { "It would have failed " strong { (failed) " of " (done) } " recent commits, for " (amount(tokens)) " tokens each. Nothing was published or saved." }
-            @if done > 0 {
+            @if let Some(error) = &backtest.error {
+                p.note.bad { (prose(error)) }
+            }
+            @if !backtest.is_finished {
+                p.note.busy role="status" {
+                    (commits.len()) " of " (backtest.total) " commits done…"
+                }
+            }
+            (totals(commits))
+            @if !commits.is_empty() {
                 section.card.checks {
-                    @for (commit, result) in backtest.commits.iter().filter_map(|commit| Some((commit, commit.review.criteria.first()?))) {
-                        details open[result.status == Status::Failure] {
-                            summary {
-                                (mark(result.status, false))
-                                span.grow { strong { (prose(&commit.subject)) } @if result.status != Status::Failure { span.muted.line { (prose(&result.summary)) } } }
-                                code { (commit.review.commit_sha.as_ref().map_or("", |sha| sha.short())) }
-                            }
-                            @for finding in &commit.review.findings { (code::finding(finding, Some(&aicr_service::Excerpt::of_own_code(finding)))) }
-                        }
+                    @for commit in commits {
+                        (verdict(commit))
                     }
                 }
             }
         }
     };
-    layout::page(&visit, Some(&repo.into()), "Backtest", None, content)
+    let frame = Frame {
+        title: "Backtest",
+        scope: Some(&Scope::Repo(repo)),
+        error: None,
+    };
+    Ok(frame.around(&visit, content))
+}
+
+fn totals(commits: &[TriedCommit]) -> Markup {
+    let mut failed = 0;
+    let mut tokens = 0;
+    for commit in commits {
+        if commit.review.outcome() == Some(Status::Failure) {
+            failed += 1;
+        }
+        tokens += commit.review.usage.total();
+    }
+    let tokens_each = tokens / commits.len().max(1) as u64;
+    html! {
+        p {
+            "It would have failed "
+            strong { (failed) " of " (commits.len()) }
+            " recent commits, for " (amount(tokens_each)) " tokens each. "
+            "Nothing was published or saved."
+        }
+    }
+}
+
+fn verdict(commit: &TriedCommit) -> Markup {
+    let review = &commit.review;
+    let Some(result) = review.criteria.first() else {
+        return Markup::default();
+    };
+    let has_failed = result.status == Status::Failure;
+    html! {
+        details open[has_failed] {
+            summary {
+                (status_mark(result.status))
+                span.grow {
+                    strong { (prose(&commit.subject)) }
+                    @if !has_failed {
+                        span.muted.line { (prose(&result.summary)) }
+                    }
+                }
+                code { (review.commit_sha.as_ref().map_or("", |sha| sha.short())) }
+            }
+            @for finding in &review.findings {
+                (code::finding(finding, Some(&Excerpt::of_own_code(finding))))
+            }
+        }
+    }
 }

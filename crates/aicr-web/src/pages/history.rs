@@ -1,128 +1,90 @@
 //! Every version of a setting, any of which can be restored.
 
-use aicr_inherit::{Criterion, Effective, McpServer, Text};
 use aicr_service::Version;
-use aicr_service::invalid;
-use aicr_settings::Changes;
+use aicr_settings::{Changes, Saved, Scope};
 use maud::{Markup, html};
 
-use crate::visit::{Outcome, Submission, Visit};
-use crate::{layout, widgets::*};
+use super::setting_summary::Summary;
+use crate::done::Done;
+use crate::failure::Outcome;
+use crate::layout::Frame;
+use crate::visit::{Submission, Visit};
+use crate::widgets::{Button, pager, when};
+
+const VERSIONS_PER_PAGE: u32 = 10;
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
-    let (
-        Visit {
-            service,
-            actor,
-            query,
-            ..
-        },
-        scope,
-    ) = (&visit, visit.scope()?);
+    let Visit { service, actor, .. } = &visit;
+    let scope = visit.scope()?;
+    let number = visit.query.get("page").parse().ok();
     let page = service
         .settings
-        .versions(actor, &scope, query.get("page").parse().ok(), Some(10))
+        .versions(actor, &scope, number, Some(VERSIONS_PER_PAGE))
         .await?;
     let newest = service
         .settings
         .versions(actor, &scope, None, Some(1))
-        .await?
-        .items
-        .pop()
-        .map(|version| version.setting);
+        .await?;
     let content = html! {
         h1 { "History" }
-        @if page.items.is_empty() { p.empty { "Nothing was saved here yet." } }
-        @for (Version { setting: saved, saved_by }, newest) in page.items.iter().zip(newest.iter().cycle()) {
-            @let (setting, number) = (&saved.setting, saved.revision.version);
-            @let effects: String = Changes::between(&newest.setting, setting).describe().map(|effect| format!("\nIt {effect}.")).collect();
-            section.card.stack {
-                div.heading {
-                    div.grow { strong { "Version " (number) } " " span.muted { "by " (saved_by) ", " (when(saved.revision.updated)) } }
-                    @if number == newest.revision.version { span.pill.low { "current" } } @else if visit.may_edit(&scope) {
-                        @let fields = [("version", &*number.to_string()), ("over", &*newest.revision.version.to_string())];
-                        (action(&visit, "Restore", &fields, Some(&format!("Restore version {number}?{effects}"))))
-                    }
-                }
-                (contents(setting.criteria.iter(), values(setting.connector_path.as_ref(), setting.system_prompt.as_ref(), setting.mcp_servers.iter())))
+        @if page.items.is_empty() {
+            p.empty { "Nothing was saved here yet." }
+        }
+        @if let Some(current) = newest.items.first() {
+            @for version in &page.items {
+                (card(&visit, &scope, version, &current.setting))
             }
         }
         (pager(&visit, &page))
     };
-    layout::page(&visit, Some(&scope), "History", None, content)
+    let frame = Frame {
+        title: "History",
+        scope: Some(&scope),
+        error: None,
+    };
+    Ok(frame.around(&visit, content))
 }
 
-pub(crate) async fn restore(Submission(visit, form): Submission) -> Outcome {
-    let number = |name| form.get(name).parse().map_err(|error| invalid(name, error));
+pub(crate) async fn restore(Submission { visit, form }: Submission) -> Outcome {
+    let scope = visit.scope()?;
+    let version = form.parse("version")?;
+    let replaced_version = form.parse("over")?;
     visit
         .service
         .settings
-        .restore(
-            &visit.actor,
-            &visit.scope()?,
-            number("version")?,
-            Some(number("over")?),
-        )
+        .restore(&visit.actor, &scope, version, Some(replaced_version))
         .await?;
-    visit.redirect("restored")
+    Ok(visit.redirect(Done::Restored))
 }
 
-/// All that a setting holds, to read.
-pub(super) fn contents<'a>(
-    criteria: impl Iterator<Item = &'a Criterion>,
-    values: Vec<(String, String)>,
-) -> Markup {
+fn card(visit: &Visit, scope: &Scope, version: &Version, current: &Saved) -> Markup {
+    let saved = &version.setting;
     html! {
-        @for criterion in criteria {
-            div {
-                strong { (criterion.title) }
-                @if !criterion.enabled { " " span.pill { "off" } } @if criterion.bypassable { " " span.pill { "bypassable" } }
-                div.muted.text { (prose(&criterion.description)) }
-                div.small { @for part in criterion.paths.iter().map(Text::as_str).chain(criterion.pattern.iter().map(|p| p.as_str())) { code { (part) } " " } }
+        section.card.stack {
+            div.heading {
+                div.grow {
+                    strong { "Version " (saved.revision.version) } " "
+                    span.muted { "by " (version.saved_by) ", " (when(saved.revision.updated)) }
+                }
+                @if saved.revision.version == current.revision.version {
+                    span.pill.low { "current" }
+                } @else if visit.may_edit(scope) {
+                    (restore_button(visit, saved, current))
+                }
             }
+            (Summary::of(&saved.setting))
         }
-        @for (name, value) in values { div { strong { (name) } div.muted.text { (value) } } }
     }
 }
 
-pub(super) fn own_values(effective: &Effective) -> Vec<(String, String)> {
-    let [connector, prompt] = [&effective.connector_path, &effective.system_prompt]
-        .map(|text| text.as_ref().filter(|text| text.scope == effective.scope));
-    let servers = effective
-        .mcp_servers
-        .iter()
-        .filter(|(_, server)| server.scope == effective.scope);
-    values(
-        connector.map(|text| &text.value),
-        prompt.map(|text| &text.value),
-        servers.map(|(name, server)| (name, &server.value)),
-    )
-}
-
-fn values<'a>(
-    connector: Option<&Text>,
-    prompt: Option<&Text>,
-    servers: impl Iterator<Item = (&'a Text, &'a McpServer)>,
-) -> Vec<(String, String)> {
-    let texts = [
-        ("Model connector", connector),
-        ("Added to every review", prompt),
-    ]
-    .into_iter()
-    .filter_map(|(name, text)| Some((name.into(), text?.to_string())));
-    let tools = |server: &McpServer| {
-        server
-            .tools
-            .iter()
-            .map(|tool| format!(" {tool}"))
-            .collect::<String>()
-    };
-    texts
-        .chain(servers.map(|(name, server)| {
-            (
-                format!("MCP server {name}"),
-                format!("{}{}", server.connector_path, tools(server)),
-            )
-        }))
-        .collect()
+fn restore_button(visit: &Visit, saved: &Saved, current: &Saved) -> Markup {
+    let mut question = format!("Restore version {}?", saved.revision.version);
+    for effect in Changes::between(&current.setting, &saved.setting).describe() {
+        question += &format!("\nIt {effect}.");
+    }
+    Button::new("Restore")
+        .field("version", saved.revision.version)
+        .field("over", current.revision.version)
+        .confirm(&question)
+        .draw(visit)
 }

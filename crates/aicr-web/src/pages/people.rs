@@ -1,115 +1,187 @@
 //! Users, service accounts and their grants, for the administrator.
 
-use aicr_service::invalid;
 use std::collections::BTreeMap;
 
 use aicr_service::{Error, GrantInput, Permission, User, UserInput, encode};
+use aicr_settings::SpacePath;
 use maud::{Markup, html};
 
-use crate::visit::{Outcome, Submission, Visit};
-use crate::{form::Form, layout, widgets::*};
-
-const MEANINGS: [&str; 5] = ["View", "Review", "Report checks", "Look up users", "Edit"];
+use crate::done::Done;
+use crate::failure::Outcome;
+use crate::form::Form;
+use crate::layout::Frame;
+use crate::visit::{Submission, Visit};
+use crate::widgets::{Button, pager};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
     draw(&visit, &Form::default(), None).await
 }
 
-pub(crate) async fn act(Submission(visit, form): Submission) -> Outcome {
-    let Visit { service, actor, .. } = &visit;
-    let outcome = async {
-        if form.get("action") == "grant" {
-            let permissions = Permission::ALL
-                .into_iter()
-                .filter(|permission| form.is_on(permission.name()))
-                .collect();
-            let space_path = form
-                .get("space")
-                .parse()
-                .map_err(|error| invalid("space", error))?;
-            return service
-                .identity
-                .set_grants(
-                    actor,
-                    GrantInput {
-                        login: form.get("grantee").to_owned(),
-                        space_path,
-                        permissions,
-                    },
-                )
-                .await;
-        }
-        let [is_admin, is_disabled] = ["admin", "disabled"].map(|flag| form.get(flag).parse().ok());
-        let input = UserInput {
-            login: form.get("login").to_owned(),
-            email: form.filled("email"),
-            forge_login: form.filled("forge_login"),
-            is_admin,
-            is_disabled,
-        };
-        service.identity.save_user(actor, input).await
+pub(crate) async fn act(Submission { visit, form }: Submission) -> Outcome {
+    let saved = match form.get("action") {
+        "grant" => save_grant(&visit, &form).await,
+        _ => save_user(&visit, &form).await,
     };
-    match outcome.await {
-        Ok(_) => visit.redirect("saved"),
+    match saved {
+        Ok(_) => Ok(visit.redirect(Done::Saved)),
         Err(error) => draw(&visit, &form, Some(&error)).await,
     }
 }
 
+async fn save_grant(visit: &Visit, form: &Form) -> Result<User, Error> {
+    let input = GrantInput {
+        login: form.get("grantee").to_owned(),
+        space_path: form.parse("space")?,
+        permissions: Permission::ALL
+            .into_iter()
+            .filter(|permission| form.is_on(permission.name()))
+            .collect(),
+    };
+    visit.service.identity.set_grants(&visit.actor, input).await
+}
+
+async fn save_user(visit: &Visit, form: &Form) -> Result<User, Error> {
+    let input = UserInput {
+        login: form.get("login").to_owned(),
+        email: form.filled("email"),
+        forge_login: form.filled("forge_login"),
+        is_admin: form.get("admin").parse().ok(),
+        is_disabled: form.get("disabled").parse().ok(),
+    };
+    visit.service.identity.save_user(&visit.actor, input).await
+}
+
 async fn draw(visit: &Visit, form: &Form, error: Option<&Error>) -> Outcome {
-    let page = visit
-        .service
-        .identity
-        .users(&visit.actor, visit.parameters()?)
-        .await?;
+    let query = visit.parameters()?;
+    let page = visit.service.identity.users(&visit.actor, query).await?;
     let content = html! {
-        div.heading { h1 { "People" } a.button href="/audit" { "Audit log" } }
-        ul.card.rows { @for user in &page.items { (row(visit, user)) } }
+        div.heading {
+            h1 { "People" }
+            a.button href="/audit" { "Audit log" }
+        }
+        ul.card.rows {
+            @for user in &page.items {
+                (row(visit, user))
+            }
+        }
         (pager(visit, &page))
         @if visit.actor.is_admin {
             div.pair {
-                form.card.stack #user method="post" {
-                    (visit.csrf())
-                    h2 { "Add or change a user" }
-                    (form.text("login", "Login", "Or account/name, for a service account"))
-                    (form.text("email", "E-mail address", "For OpenID Connect"))
-                    (form.text("forge_login", "Login on the forge", "If it differs"))
-                    (form.choice("admin", "Administrator", [("", "As before, or no"), ("true", "Yes"), ("false", "No")]))
-                    p { button.primary { "Save user" } }
-                }
-                form.card.stack #grant method="post" {
-                    (visit.csrf()) (Form::hidden("action", "grant"))
-                    h2 { "Set a grant" }
-                    (form.text("grantee", "Login", "")) (form.text("space", "Space", "acme/payments"))
-                    div.filters { @for (permission, meaning) in Permission::ALL.iter().zip(MEANINGS) { (form.check(permission.name(), meaning)) } }
-                    p.muted.small { "This replaces their grant on that space. With nothing ticked, it removes it." }
-                    p { button.primary { "Save grant" } }
-                }
+                (user_form(visit, form))
+                (grant_form(visit, form))
             }
         }
     };
-    layout::page(visit, None, "People", error, content)
+    let frame = Frame {
+        title: "People",
+        scope: None,
+        error,
+    };
+    Ok(frame.around(visit, content))
 }
 
 fn row(visit: &Visit, user: &User) -> Markup {
-    let mut by_space: BTreeMap<_, Vec<&str>> = BTreeMap::new();
-    for (permission, meaning) in Permission::ALL.iter().zip(MEANINGS) {
-        user.grants
-            .iter()
-            .filter(|grant| grant.permission == *permission)
-            .for_each(|grant| by_space.entry(&grant.space_path).or_default().push(meaning));
-    }
+    let switch = Button::new(if user.is_disabled {
+        "Enable"
+    } else {
+        "Disable"
+    })
+    .field("login", &user.login)
+    .field("disabled", !user.is_disabled);
     html! {
         li {
             div.grow {
-                strong { (user.login) } " " span.muted { (user.email) } " "
-                @for (_, text) in [(user.is_admin, "administrator"), (user.is_service_account, "service account"), (user.is_disabled, "disabled")].iter().filter(|(is, _)| *is) { span.pill { (text) } }
-                @for (space, meanings) in by_space { div.muted { code { (space) } " " (meanings.join(", ")) } }
+                strong { (user.login) } " "
+                span.muted { (user.email) } " "
+                (badges(user))
+                @for (space, meanings) in grants_by_space(user) {
+                    div.muted {
+                        code { (space) } " " (meanings.join(", "))
+                    }
+                }
             }
             @if visit.actor.is_admin {
                 a.button href={ "/keys?login=" (encode(&user.login)) } { "Keys" }
                 @if user.id != visit.actor.id {
-                    (action(visit, if user.is_disabled { "Enable" } else { "Disable" }, &[("login", &user.login), ("disabled", &(!user.is_disabled).to_string())], None))
+                    (switch.draw(visit))
                 }
+            }
+        }
+    }
+}
+
+fn badges(user: &User) -> Markup {
+    html! {
+        @if user.is_admin {
+            span.pill { "administrator" }
+        }
+        @if user.is_service_account {
+            span.pill { "service account" }
+        }
+        @if user.is_disabled {
+            span.pill { "disabled" }
+        }
+    }
+}
+
+fn grants_by_space(user: &User) -> BTreeMap<&SpacePath, Vec<&'static str>> {
+    let mut by_space: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for permission in Permission::ALL {
+        for grant in &user.grants {
+            if grant.permission == permission {
+                let meanings = by_space.entry(&grant.space_path).or_default();
+                meanings.push(meaning(permission));
+            }
+        }
+    }
+    by_space
+}
+
+fn meaning(permission: Permission) -> &'static str {
+    match permission {
+        Permission::View => "View",
+        Permission::Review => "Review",
+        Permission::ReportCheck => "Report checks",
+        Permission::ViewUsers => "Look up users",
+        Permission::Edit => "Edit",
+    }
+}
+
+fn user_form(visit: &Visit, form: &Form) -> Markup {
+    let admin_choices = [("", "As before, or no"), ("true", "Yes"), ("false", "No")];
+    html! {
+        form.card.stack #user method="post" {
+            (visit.csrf())
+            h2 { "Add or change a user" }
+            (form.text("login", "Login", "Or account/name, for a service account"))
+            (form.text("email", "E-mail address", "For OpenID Connect"))
+            (form.text("forge_login", "Login on the forge", "If it differs"))
+            (form.choice("admin", "Administrator", admin_choices))
+            p {
+                button.primary { "Save user" }
+            }
+        }
+    }
+}
+
+fn grant_form(visit: &Visit, form: &Form) -> Markup {
+    html! {
+        form.card.stack #grant method="post" {
+            (visit.csrf())
+            (Form::hidden("action", "grant"))
+            h2 { "Set a grant" }
+            (form.text("grantee", "Login", ""))
+            (form.text("space", "Space", "acme/payments"))
+            div.filters {
+                @for permission in Permission::ALL {
+                    (form.checkbox(permission.name(), meaning(permission)))
+                }
+            }
+            p.muted.small {
+                "This replaces their grant on that space. With nothing ticked, it removes it."
+            }
+            p {
+                button.primary { "Save grant" }
             }
         }
     }

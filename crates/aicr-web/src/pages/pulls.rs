@@ -1,58 +1,125 @@
 //! The pull requests of a space.
 
-use aicr_service::{PullQuery, results_path};
+use aicr_service::{Page, Pull, PullQuery, PullState, now, results_path};
 use aicr_settings::Scope;
-use maud::html;
+use maud::{Markup, html};
 
-use crate::layout::{self, link};
-use crate::visit::{Outcome, Submission, Visit};
-use crate::{form::Form, widgets::*};
+use crate::done::Done;
+use crate::failure::Outcome;
+use crate::form::Form;
+use crate::layout::{Frame, link};
+use crate::visit::{Submission, Visit};
+use crate::widgets::{Button, pager, prose, risk, when};
+
+/// For this long after a change, a pull request without results is expected to get some.
+const REVIEW_EXPECTED_MILLIS: i64 = 10 * 60_000;
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
     let query: PullQuery = visit.parameters()?;
-    let (space, filters) = (Scope::Space(query.space_path.clone()), &visit.query);
+    let space = Scope::Space(query.space_path.clone());
     let page = visit.service.reviews.list(&visit.actor, query).await?;
+    let may_edit = visit.may_edit(&space);
+    let review_all = Button::new("Review all open ones")
+        .confirm("Review every open pull request of this space under its current settings?");
     let content = html! {
         div.heading {
             h1 { "Pull requests" }
-            @if visit.may_edit(&space) && !page.items.is_empty() {
-                (action(&visit, "Review all open ones", &[], Some("Review every open pull request of this space under its current settings?")))
+            @if may_edit && !page.items.is_empty() {
+                (review_all.draw(&visit))
             }
         }
-        form.filters {
-            (Form::hidden("space_path", space.path()))
-            div.grow { (filters.text("query", "Title", "Search")) }
-            (filters.text("target_branch", "Into branch", "Any"))
-            (filters.choice("state", "State", [("open", "Open"), ("merged", "Merged"), ("closed", "Closed"), ("all", "All")]))
-            (filters.choice("risk", "Risk", [("", "Any"), ("high", "High"), ("medium", "Medium"), ("low", "Low")]))
-            (filters.choice("sort", "Newest by", [("updated", "Update"), ("created", "Creation"), ("number", "Number")]))
-            button { "Filter" }
-        }
+        (filters(&visit.query, &space))
         @if page.items.is_empty() {
-            p.empty { "No pull request here. " @if visit.may_edit(&space) { a href=(link("/start", &space)) { "Is everything set up?" } } }
-        } @else {
-            ul.card.rows data-live[page.number == 1 && page.items.iter().any(|pull| pull.risk.is_none() && aicr_service::now() - pull.updated < 600_000)] {
-                @for pull in &page.items {
-                    li {
-                        div.grow {
-                            a href=[pull.repo_path.parse().ok().map(|repo| results_path(&repo, pull.number))] { strong { (prose(&pull.title)) } }
-                            div.muted { (pull.repo_path) " #" (pull.number) " · " (pull.author) " · " @if pull.state.as_str() != "open" { (pull.state.as_str()) " · " } (when(pull.updated)) }
-                        }
-                        (risk(pull.risk))
-                    }
+            p.empty {
+                "No pull request here. "
+                @if may_edit {
+                    a href=(link("/start", &space)) { "Is everything set up?" }
                 }
             }
+        } @else {
+            (list(&page))
         }
         (pager(&visit, &page))
     };
-    layout::page(&visit, Some(&space), "Pull requests", None, content)
+    let frame = Frame {
+        title: "Pull requests",
+        scope: Some(&space),
+        error: None,
+    };
+    Ok(frame.around(&visit, content))
 }
 
-pub(crate) async fn rerun(Submission(visit, _): Submission) -> Outcome {
-    visit
-        .service
-        .reviews
-        .rerun_space(&visit.actor, &visit.scope()?.space(), false)
-        .await?;
-    visit.redirect("rerun")
+pub(crate) async fn rerun(Submission { visit, .. }: Submission) -> Outcome {
+    let Visit { service, actor, .. } = &visit;
+    let space = visit.scope()?.space();
+    let afresh = false;
+    service.reviews.rerun_space(actor, &space, afresh).await?;
+    Ok(visit.redirect(Done::Rerun))
+}
+
+fn filters(query: &Form, space: &Scope) -> Markup {
+    let states = [
+        ("open", "Open"),
+        ("merged", "Merged"),
+        ("closed", "Closed"),
+        ("all", "All"),
+    ];
+    let risks = [
+        ("", "Any"),
+        ("high", "High"),
+        ("medium", "Medium"),
+        ("low", "Low"),
+    ];
+    let orders = [
+        ("updated", "Update"),
+        ("created", "Creation"),
+        ("number", "Number"),
+    ];
+    html! {
+        form.filters {
+            (Form::hidden("space_path", space.path()))
+            div.grow { (query.text("query", "Title", "Search")) }
+            (query.text("target_branch", "Into branch", "Any"))
+            (query.choice("state", "State", states))
+            (query.choice("risk", "Risk", risks))
+            (query.choice("sort", "Newest by", orders))
+            button { "Filter" }
+        }
+    }
+}
+
+fn list(page: &Page<Pull>) -> Markup {
+    let is_live = page.number == 1 && page.items.iter().any(awaits_results);
+    html! {
+        ul.card.rows data-live[is_live] {
+            @for pull in &page.items {
+                (row(pull))
+            }
+        }
+    }
+}
+
+fn awaits_results(pull: &Pull) -> bool {
+    pull.risk.is_none() && now() - pull.updated < REVIEW_EXPECTED_MILLIS
+}
+
+fn row(pull: &Pull) -> Markup {
+    let repo = pull.repo_path.parse().ok();
+    html! {
+        li {
+            div.grow {
+                a href=[repo.map(|repo| results_path(&repo, pull.number))] {
+                    strong { (prose(&pull.title)) }
+                }
+                div.muted {
+                    (pull.repo_path) " #" (pull.number) " · " (pull.author) " · "
+                    @if pull.state != PullState::Open {
+                        (pull.state.as_str()) " · "
+                    }
+                    (when(pull.updated))
+                }
+            }
+            (risk(pull.risk))
+        }
+    }
 }

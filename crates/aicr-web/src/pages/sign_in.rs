@@ -9,8 +9,10 @@ use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use maud::html;
 
 use crate::cookies::Cookie;
+use crate::failure::Outcome;
 use crate::form::Form;
-use crate::visit::{Outcome, Submission, status_of};
+use crate::layout::status_of;
+use crate::visit::Submission;
 use crate::{Site, layout, widgets};
 
 pub(crate) async fn show(State(site): State<Site>, RawQuery(query): RawQuery) -> Response {
@@ -104,7 +106,7 @@ fn attempt(service: &Service, seed: &str) -> Attempt {
     }
 }
 
-pub(crate) async fn out(Submission(visit, _): Submission) -> Outcome {
+pub(crate) async fn out(Submission { visit, .. }: Submission) -> Outcome {
     visit.service.identity.close_session(&visit.actor).await?;
     let cookie = Cookie::Session.delete(&visit.service);
     Ok(([cookie], Redirect::to("/sign-in")).into_response())

@@ -1,0 +1,195 @@
+//! The fields of each kind of connector, and what the service takes from them.
+
+use aicr_service::{ConnectorInput, Effort, Error, Spec, invalid};
+use aicr_settings::SpacePath;
+use maud::{Markup, html};
+use serde_json::{Value, json};
+
+use crate::form::Form;
+
+/// The secret that a forge's or an MCP server's key is stored as.
+const TOKEN: &str = "token";
+
+/// Which of the four forms it is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Model,
+    Forge,
+    GithubApp,
+    Mcp,
+}
+
+impl Kind {
+    pub const ALL: [Self; 4] = [Self::Model, Self::Forge, Self::GithubApp, Self::Mcp];
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+
+    /// As addresses and forms spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Model => "model",
+            Self::Forge => "forge",
+            Self::GithubApp => "app",
+            Self::Mcp => "mcp",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Model => "Model",
+            Self::Forge => "Forge",
+            Self::GithubApp => "GitHub App",
+            Self::Mcp => "MCP server",
+        }
+    }
+}
+
+pub(super) fn fields(kind: Kind, form: &Form) -> Markup {
+    match kind {
+        Kind::Model => model_fields(form),
+        Kind::Mcp => mcp_fields(form),
+        Kind::Forge => html! {
+            (forge_choice(form))
+            (Form::secret("key", "Token"))
+            (forge_fields(form))
+        },
+        Kind::GithubApp => html! {
+            (form.text("organization", "GitHub organisation", "Empty for your own account"))
+            (forge_fields(form))
+        },
+    }
+}
+
+fn model_fields(form: &Form) -> Markup {
+    let mut efforts = vec![("", "Default")];
+    efforts.extend(Effort::ALL.map(|effort| (effort.name(), effort.name())));
+    html! {
+        (form.text("model", "Provider and model", "anthropic/claude-sonnet-5-6"))
+        (Form::secret("key", "API key"))
+        (form.choice("effort", "Reasoning effort", efforts))
+        (form.text("url", "Base URL", "Empty for the provider's own"))
+        (variables_field("Other variables, such as AWS_REGION for Bedrock"))
+    }
+}
+
+fn mcp_fields(form: &Form) -> Markup {
+    let default_tools = "Empty for those that declare themselves read-only";
+    html! {
+        div.pair {
+            (form.text("url", "Address, for HTTP", "https://"))
+            (Form::secret("key", "Its bearer token"))
+        }
+        div.pair {
+            (form.area("command", "Or a command, one argument a line", "", 2))
+            (variables_field("Its variables"))
+        }
+        (form.area("tools", "Allowed tools, one a line", default_tools, 2))
+    }
+}
+
+fn forge_choice(form: &Form) -> Markup {
+    let forges = [
+        ("github", "GitHub"),
+        ("harness_code", "Harness Code"),
+        ("gitea", "Gitea or Forgejo"),
+    ];
+    form.choice("type", "Kind", forges)
+}
+
+fn forge_fields(form: &Form) -> Markup {
+    let repositories_label = "Repositories that may be onboarded, one pattern a line, \
+        each optionally followed by the space it may go into";
+    html! {
+        (form.text("url", "Address", "Empty for github.com or app.harness.io"))
+        (form.area("repositories", repositories_label, "owner/*", 2))
+        (form.checkbox("apply", "Apply suggested labels and reviewers"))
+    }
+}
+
+/// They are secrets, so what was typed is not sent back.
+fn variables_field(label: &str) -> Markup {
+    html! {
+        label {
+            (label)
+            textarea name="secrets" rows="2" placeholder="NAME=value" autocomplete="off" {}
+        }
+    }
+}
+
+/// The connector that the form describes.
+pub(super) fn input(form: &Form, space: &SpacePath) -> Result<ConnectorInput, Error> {
+    let mut secrets = variables(form)?;
+    let spec = match Kind::from_name(form.get("action")) {
+        Some(Kind::Model) => model_spec(form)?,
+        Some(Kind::Mcp) => mcp_spec(form, &secrets)?,
+        _ => forge_spec(form.get("type"), form, space)?,
+    };
+    let key_name = match &spec {
+        Spec::Model(model) => {
+            let parsed = model.provider_and_model();
+            let (provider, _) = parsed.map_err(|error| invalid("model", error))?;
+            provider.key_variable()
+        }
+        _ => TOKEN,
+    };
+    secrets.push((key_name.to_owned(), form.get("key").to_owned()));
+    Ok(ConnectorInput {
+        spec,
+        secrets: secrets.into_iter().collect(),
+    })
+}
+
+/// Each name with its value.
+fn variables(form: &Form) -> Result<Vec<(String, String)>, Error> {
+    let mut variables = vec![];
+    for line in form.lines("secrets") {
+        let Some((name, value)) = line.split_once('=') else {
+            return Err(invalid("secrets", "takes one NAME=value to a line"));
+        };
+        variables.push((name.trim().to_owned(), value.to_owned()));
+    }
+    Ok(variables)
+}
+
+fn model_spec(form: &Form) -> Result<Spec, Error> {
+    read_spec(json!({
+        "type": "model",
+        "model": form.get("model").trim(),
+        "base_url": form.filled("url"),
+        "effort": form.filled("effort"),
+    }))
+}
+
+fn mcp_spec(form: &Form, variables: &[(String, String)]) -> Result<Spec, Error> {
+    let names: Vec<&String> = variables.iter().map(|(name, _)| name).collect();
+    read_spec(json!({
+        "type": "mcp",
+        "command": form.lines("command"),
+        "env": names,
+        "url": form.filled("url"),
+        "token_env": form.is_filled("key").then_some(TOKEN),
+        "tools": form.is_filled("tools").then(|| form.lines("tools")),
+    }))
+}
+
+pub(super) fn forge_spec(forge: &str, form: &Form, space: &SpacePath) -> Result<Spec, Error> {
+    let mut repositories = vec![];
+    for line in form.lines("repositories") {
+        // After the pattern comes the space that it may go into, if that is not this one.
+        let (pattern, within) = line.split_once(' ').unwrap_or((&line, space.as_str()));
+        repositories.push(json!({"pattern": pattern, "space_path": within}));
+    }
+    read_spec(json!({
+        "type": forge,
+        "url": form.filled("url"),
+        "repositories": repositories,
+        "apply_suggestions": form.is_on("apply"),
+    }))
+}
+
+/// By way of JSON, so that a form is checked just as the API's body is.
+fn read_spec(spec: Value) -> Result<Spec, Error> {
+    serde_json::from_value(spec).map_err(|error| invalid("", error))
+}

@@ -1,0 +1,213 @@
+//! A pull request's results: the page behind "View results".
+
+mod checks;
+mod sidebar;
+
+use aicr_render::Headline;
+use aicr_results::Review;
+use aicr_service::{
+    BypassInput, Error, Pull, PullDetails, PullRef, PullState, RepoQuery, Run, RunState, ShownRun,
+    invalid,
+};
+use aicr_settings::Scope;
+use axum::extract::Path;
+use maud::{Markup, html};
+
+use self::checks::Checks;
+use crate::done::Done;
+use crate::failure::Outcome;
+use crate::form::Form;
+use crate::layout::{Frame, link};
+use crate::visit::{Submission, Visit};
+use crate::widgets::{Button, capitalised, prose, risk};
+
+pub(crate) async fn show(Path(number): Path<u32>, visit: Visit) -> Outcome {
+    draw(&visit, &pull_ref(&visit, number)?, &Form::default(), None).await
+}
+
+pub(crate) async fn act(Path(number): Path<u32>, submission: Submission) -> Outcome {
+    let Submission { visit, form } = submission;
+    let pull = pull_ref(&visit, number)?;
+    match carry_out(&visit, &pull, &form).await {
+        Ok(done) => Ok(visit.redirect(done)),
+        Err(error) => draw(&visit, &pull, &form, Some(&error)).await,
+    }
+}
+
+fn pull_ref(visit: &Visit, number: u32) -> Result<PullRef, Error> {
+    let RepoQuery { repo_path } = visit.parameters()?;
+    Ok(PullRef { repo_path, number })
+}
+
+async fn carry_out(visit: &Visit, pull: &PullRef, form: &Form) -> Result<Done, Error> {
+    let Visit { service, actor, .. } = visit;
+    if form.get("action") == "bypass" {
+        let criterion_id = serde_json::from_str(form.get("criterion"));
+        let input = BypassInput {
+            criterion_id: criterion_id.map_err(|error| invalid("criterion", error))?,
+            reason: form.parse("reason")?,
+            commit_sha: form.get("commit").parse().ok(),
+        };
+        service.reviews.bypass(actor, pull, input).await?;
+        Ok(Done::Bypassed)
+    } else {
+        let afresh = form.get("action") == "afresh";
+        service.reviews.rerun(actor, pull, afresh).await?;
+        Ok(Done::Rerun)
+    }
+}
+
+async fn draw(visit: &Visit, pull: &PullRef, form: &Form, error: Option<&Error>) -> Outcome {
+    let Visit { service, actor, .. } = visit;
+    let run_id = visit.query.get("run").parse().ok();
+    let details = service.reviews.details(actor, pull, run_id).await?;
+    let scope = Scope::Repo(pull.repo_path.clone());
+    let mut runs = details.runs.iter();
+    let page = ResultsPage {
+        visit,
+        form,
+        scope: &scope,
+        details: &details,
+        running: runs.find(|run| run.state == RunState::Running),
+        may_act: visit.may_edit(&scope) && details.pull.state == PullState::Open,
+    };
+    let frame = Frame {
+        title: &details.pull.title,
+        scope: Some(&scope),
+        error,
+    };
+    Ok(frame.around(visit, page.content()))
+}
+
+struct ResultsPage<'a> {
+    visit: &'a Visit,
+    form: &'a Form,
+    scope: &'a Scope,
+    details: &'a PullDetails,
+    running: Option<&'a Run>,
+    /// Whether the visitor may re-run and bypass.
+    may_act: bool,
+}
+
+impl ResultsPage<'_> {
+    fn content(&self) -> Markup {
+        let is_live = self.details.is_busy || self.running.is_some();
+        html! {
+            div data-live[is_live] {
+                (self.heading())
+                @if let Some(run) = self.running {
+                    p.note.busy role="status" {
+                        "Reviewing " code { (run.commit_sha.short()) } "… " (run.note)
+                    }
+                } @else if self.details.is_busy {
+                    p.note.busy role="status" { "Catching up with the forge…" }
+                }
+                @if let Some(shown) = &self.details.shown {
+                    (self.results(shown))
+                } @else if !is_live {
+                    p.empty {
+                        "No results yet. A pull request is reviewed at its next push, by "
+                        a href=(link("/settings", self.scope)) { "the enabled criteria" }
+                        "."
+                    }
+                }
+            }
+        }
+    }
+
+    fn heading(&self) -> Markup {
+        let pull = &self.details.pull;
+        let rerun = Button::new("Re-run").field("action", "rerun");
+        let afresh = Button::new("Judge afresh")
+            .field("action", "afresh")
+            .confirm("Forget the stored judgements and pay for a whole new review?");
+        html! {
+            div.heading {
+                div.grow {
+                    h1 {
+                        (prose(&pull.title)) " " span.muted { "#" (pull.number) }
+                    }
+                    (byline(pull))
+                }
+                @if self.may_act {
+                    (rerun.draw(self.visit))
+                    (afresh.draw(self.visit))
+                }
+            }
+        }
+    }
+
+    fn results(&self, shown: &ShownRun) -> Markup {
+        let may_bypass = self.may_act && shown.is_current;
+        let checks = Checks {
+            visit: self.visit,
+            form: self.form,
+            shown,
+            bypassable_commit: may_bypass.then_some(&self.details.pull.source_sha),
+        };
+        // A risk that a running review is about to replace is not shown.
+        let shows_risk = self.running.is_none() || !shown.is_current;
+        html! {
+            @if !shown.is_current {
+                (self.outdated_note(shown))
+            }
+            div.columns {
+                div {
+                    (verdict(&shown.review, shows_risk))
+                    (checks.draw())
+                }
+                aside { (sidebar::draw(self.visit, shown, &self.details.runs)) }
+            }
+        }
+    }
+
+    fn outdated_note(&self, shown: &ShownRun) -> Markup {
+        let head = &self.details.pull.source_sha;
+        let run = self.details.runs.iter().find(|run| run.id == shown.run_id);
+        html! {
+            p.note.warn {
+                @if let Some(run) = run.filter(|run| run.commit_sha != *head) {
+                    "These results are for an older commit, " code { (run.commit_sha.short()) } ". "
+                    "The head is now " code { (head.short()) } "."
+                } @else {
+                    "These are the results of an earlier run."
+                }
+            }
+        }
+    }
+}
+
+fn byline(pull: &Pull) -> Markup {
+    // The address comes from the forge, and any other scheme could run a script.
+    let is_web_address = pull.url.starts_with("https://") || pull.url.starts_with("http://");
+    html! {
+        p.muted {
+            (pull.author)
+            " · " code { (pull.source_branch) }
+            " into " code { (pull.target_branch) }
+            " · " (pull.state.as_str())
+            @if is_web_address {
+                " · " a href=(pull.url) { "Open on the forge" }
+            }
+        }
+    }
+}
+
+fn verdict(review: &Review, shows_risk: bool) -> Markup {
+    html! {
+        section.card.verdict {
+            div.heading {
+                h2 { (capitalised(&Headline::of(review).to_string())) }
+                @if shows_risk {
+                    (risk(Some(review.risk)))
+                }
+            }
+            @if !review.overview.is_empty() {
+                p.text { (prose(&review.overview)) }
+            }
+            @for notice in &review.notices {
+                p.note.warn { (prose(notice)) }
+            }
+        }
+    }
+}

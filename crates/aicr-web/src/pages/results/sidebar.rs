@@ -1,0 +1,101 @@
+//! Beside the checks: suggestions, what was read, the cost and the other runs.
+
+use aicr_results::{Coverage, Review, Skipped, Usage, count};
+use aicr_service::{Run, RunState, ShownRun};
+use maud::{Markup, html};
+
+use crate::visit::Visit;
+use crate::widgets::{amount, prose, when};
+
+pub(super) fn draw(visit: &Visit, shown: &ShownRun, runs: &[Run]) -> Markup {
+    html! {
+        (suggestions(&shown.review))
+        (what_was_read(&shown.review.coverage))
+        (cost(shown.review.usage))
+        h3 { "Runs" }
+        ul.runs {
+            @for run in runs {
+                (run_row(visit, run, shown))
+            }
+        }
+    }
+}
+
+fn suggestions(review: &Review) -> Markup {
+    html! {
+        @if !review.suggested_reviewers.is_empty() {
+            h3 { "Suggested reviewers" }
+            @for reviewer in &review.suggested_reviewers {
+                p {
+                    strong { (reviewer.login.as_ref().unwrap_or(&reviewer.name)) } " "
+                    span.muted { (prose(&reviewer.reason)) }
+                }
+            }
+        }
+        @if !review.suggested_labels.is_empty() {
+            h3 { "Suggested labels" }
+            p {
+                @for label in &review.suggested_labels {
+                    span.pill { (label) } " "
+                }
+            }
+        }
+    }
+}
+
+fn what_was_read(coverage: &Coverage) -> Markup {
+    let as_code = |text: &String| html! { code { (text) } };
+    let with_reason = |file: &Skipped| html! { code { (file.path) } ": " (prose(&file.reason)) };
+    html! {
+        h3 { "What was read" }
+        (folded_list("file", "in full", &coverage.reviewed, as_code))
+        (folded_list("file", "not read", &coverage.skipped, with_reason))
+        (folded_list("look-up", "beyond the diff", &coverage.lookups, as_code))
+    }
+}
+
+/// A line such as "3 files in full", which unfolds to the items.
+fn folded_list<T>(noun: &str, remark: &str, items: &[T], draw: impl Fn(&T) -> Markup) -> Markup {
+    html! {
+        @if !items.is_empty() {
+            details {
+                summary { (count(items.len(), noun)) " " (remark) }
+                ul.small {
+                    @for item in items {
+                        li { (draw(item)) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn cost(usage: Usage) -> Markup {
+    html! {
+        h3 { "Cost in tokens" }
+        dl {
+            dt { "Input" }
+            dd { (amount(usage.input_tokens + usage.cache_write_tokens)) }
+            dt { "From the provider's cache" }
+            dd { (amount(usage.cache_read_tokens)) }
+            dt { "Output" }
+            dd { (amount(usage.output_tokens)) }
+        }
+    }
+}
+
+fn run_row(visit: &Visit, run: &Run, shown: &ShownRun) -> Markup {
+    let is_shown = run.id == shown.run_id;
+    let has_results = matches!(run.state, RunState::Complete | RunState::Failed);
+    let link = (has_results && !is_shown).then(|| visit.link_with("run", run.id));
+    let note = (!run.note.is_empty()).then_some(&run.note);
+    html! {
+        li title=[note] aria-current=[is_shown.then_some("true")] {
+            a href=[link] {
+                code { (run.commit_sha.short()) }
+            }
+            " " (run.state.as_str()) " "
+            span.muted { (when(run.started)) }
+        }
+    }
+}
