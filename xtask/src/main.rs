@@ -5,6 +5,7 @@ mod fuzz;
 mod golden;
 mod model;
 mod real;
+mod simulate;
 mod tools;
 
 use std::path::Path;
@@ -24,6 +25,8 @@ enum Task {
     Model(model::Args),
     /// Install and start real servers, and run the tests against them
     Real { suites: Vec<real::Suite> },
+    /// Play random histories of pull requests, and check what the forge shows
+    Simulate(simulate::Args),
     /// Fuzz the parsers, guided by coverage
     Fuzz(fuzz::Args),
     /// Measure cost and speed, beside the peers
@@ -35,6 +38,7 @@ fn main() -> anyhow::Result<()> {
         Task::Golden { bless } => golden::run(&root().join("fixtures/golden"), bless),
         Task::Model(args) => model::serve(args),
         Task::Real { suites } => real::test(&suites),
+        Task::Simulate(args) => simulate::play(args),
         Task::Fuzz(args) => fuzz::fuzz(&args),
         Task::Bench(args) => bench::bench(&args),
     }

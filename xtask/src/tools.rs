@@ -95,3 +95,11 @@ pub fn output(command: &mut Command) -> Result<String> {
     );
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
+
+/// The path of a binary of the release build.
+pub fn release(binary: &str) -> PathBuf {
+    std::env::var_os("CARGO_TARGET_DIR")
+        .map_or(crate::root().join("target"), PathBuf::from)
+        .join("release")
+        .join(binary)
+}

@@ -16,6 +16,7 @@ mod process;
 mod repo;
 mod server;
 pub mod service;
+pub mod simulation;
 
 pub use http::{Http, Reply};
 pub use process::{Daemon, eventually, free_port, unprivileged};

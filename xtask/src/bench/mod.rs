@@ -19,7 +19,7 @@ use std::process::Command;
 use anyhow::Result;
 use clap::ValueEnum;
 
-use crate::tools::{cargo, run};
+use crate::tools::{cargo, release, run};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -84,12 +84,4 @@ fn run_again_offline() -> Result<()> {
         .args(std::env::args_os().skip(1))
         .arg("--offline");
     run(&mut isolated)
-}
-
-/// The path of a binary of the release build.
-fn release(binary: &str) -> PathBuf {
-    std::env::var_os("CARGO_TARGET_DIR")
-        .map_or(crate::root().join("target"), PathBuf::from)
-        .join("release")
-        .join(binary)
 }

@@ -15,6 +15,7 @@ mod runs;
 mod secrets;
 mod settings;
 mod sign_in;
+mod simulation;
 mod stage;
 mod steps;
 #[expect(dead_code, reason = "shared with the other suite")]
