@@ -82,13 +82,13 @@ impl Db {
         let sql = "
             INSERT INTO pulls (repo_id, account, repo_key, number, state, words, author_id,
                 source_branch, target_branch, data, head, subject, created, updated, risk, revision)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, '', 1)
+            SELECT id, $2, key, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $12, '', 1
+            FROM repos WHERE id = $1
             ON CONFLICT (repo_id, number) DO NOTHING RETURNING *";
         let account = repo.key.split('/').next().unwrap_or_default();
         let args = args![
             repo.id,
             account,
-            &repo.key,
             seen.number,
             seen.state,
             seen.title.to_lowercase(),
