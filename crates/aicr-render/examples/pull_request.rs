@@ -9,22 +9,27 @@ use serde_json::{from_value, json};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let settings: Vec<Setting> = from_value(json!([
-        {"space_path": "acme", "criteria": [
-            {"id": 7, "title": "Do not leak PII", "description": "No personal data in logs.", "enabled": true}]},
-        {"repo_path": "acme/pay/api", "criteria": [
-            {"id": 8, "title": "Calls time out", "description": "Every HTTP call has a timeout.", "enabled": true}]},
+        {"space_path": "acme", "criteria": [{
+            "id": 7, "title": "Do not leak PII", "enabled": true,
+            "description": "No personal data in logs.",
+        }]},
+        {"repo_path": "acme/pay/api", "criteria": [{
+            "id": 8, "title": "Calls time out", "enabled": true,
+            "description": "Every HTTP call has a timeout.",
+        }]},
     ]))?;
-    let effective = resolve(
-        &Settings::new(settings)?,
-        &Scope::Repo("acme/pay/api".parse()?),
-    );
+    let scope = Scope::Repo("acme/pay/api".parse()?);
+    let effective = resolve(&Settings::new(settings)?, &scope);
 
+    let finding = json!({
+        "criterion_id": 7, "path": "refunds.py", "start_line": 12, "end_line": 12,
+        "severity": "high", "message": "Logs `customer.email`.",
+    });
     let judgement: Judgement = from_value(json!({
-        "overview": "Adds refunds.", "risk": "low", "coverage": {"reviewed": ["refunds.py"]},
-        "verdicts": {
-            "7": {"files_read": 1, "findings": [{"criterion_id": 7, "path": "refunds.py", "start_line": 12,
-                  "end_line": 12, "severity": "high", "message": "Logs `customer.email`."}]},
-            "8": {"files_read": 1}},
+        "overview": "Adds refunds.",
+        "risk": "low",
+        "coverage": {"reviewed": ["refunds.py"]},
+        "verdicts": {"7": {"files_read": 1, "findings": [finding]}, "8": {"files_read": 1}},
     }))?;
     let review = Review::conclude(&effective, judgement);
 
@@ -36,25 +41,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         println!("{} {:?}: {}", check.identifier, check.status, check.summary);
     }
     for (finding, fingerprint) in review.fingerprinted() {
-        let title = &review
-            .result(finding.criterion_id)
-            .ok_or("no such check")?
-            .title;
-        println!(
-            "\n{}\n{}",
-            finding.place(),
-            line_comment(finding, fingerprint, title, &style).body()
-        );
+        let result = review.result(finding.criterion_id).ok_or("no such check")?;
+        let comment = line_comment(finding, fingerprint, &result.title, &style);
+        println!("\n{}\n{}", finding.place(), comment.body());
     }
-    println!(
-        "\n{}",
-        summary_comment(&review, &BTreeSet::new(), &style).body()
-    );
-    println!(
-        "\n{}",
-        status_comment(RunState::Complete(review.risk), &style)
-            .ok_or("no link")?
-            .body()
-    );
+    let summary = summary_comment(&review, &BTreeSet::new(), &style);
+    println!("\n{}", summary.body());
+    let status = status_comment(RunState::Complete(review.risk), &style).ok_or("no link")?;
+    println!("\n{}", status.body());
     Ok(())
 }

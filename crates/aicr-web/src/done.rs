@@ -49,7 +49,7 @@ impl Done {
         match self {
             Self::Saved => "Saved.",
             Self::SettingsSaved => {
-                "Saved. Each pull request gets these settings at its next push or re-run."
+                "Saved. Open pull requests whose settings have changed are reviewed again."
             }
             Self::Restored => "Restored, as a new version.",
             Self::Rerun => "A new run is on its way.",

@@ -155,7 +155,7 @@ fn user_form(visit: &Visit, form: &Form) -> Markup {
             h2 { "Add or change a user" }
             (form.text("login", "Login", "Or account/name, for a service account"))
             (form.text("email", "E-mail address", "For OpenID Connect"))
-            (form.text("forge_login", "Login on the forge", "If it differs"))
+            (form.text("forge_login", "Login on the forge", "Needed to bypass a check"))
             (form.choice("admin", "Administrator", admin_choices))
             p {
                 button.primary { "Save user" }
