@@ -14,6 +14,7 @@ use aicr_render::{Forge, summary_comment};
 use aicr_results::{Review, Status};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
+use clap::ValueEnum;
 use unicode_width::UnicodeWidthStr;
 
 pub use progress::Bar;
@@ -26,6 +27,13 @@ const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 const GREEN: Style = AnsiColor::Green.on_default().bold();
 const WIDTH: usize = 100;
 const MAX_LINE_LENGTH: usize = 2_000;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
 
 /// Prints a line. A reader that has gone away, as `head` does, is no error.
 pub fn print(text: &str) -> Result<()> {

@@ -11,10 +11,10 @@ use clap::value_parser;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
+use crate::Exit;
 use crate::config::{Spending, wire};
-use crate::output::{self, Bar, thousands};
+use crate::output::{self, Bar, Format, thousands};
 use crate::settings::{self, Place};
-use crate::{Exit, args::Format};
 
 const ESTIMATES_AT_ONCE: usize = 4;
 

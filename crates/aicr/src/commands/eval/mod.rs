@@ -16,10 +16,10 @@ use serde_json::{Value, json};
 
 use self::example::Case;
 use self::score::Score;
+use crate::Exit;
 use crate::config::{Spending, wire};
-use crate::output::{self, Bar, Table, clean, thousands, wrap};
+use crate::output::{self, Bar, Format, Table, clean, thousands, wrap};
 use crate::settings::{self, Loaded, Place};
-use crate::{Exit, args::Format};
 
 #[derive(clap::Args)]
 pub struct Args {

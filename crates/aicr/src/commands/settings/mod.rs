@@ -6,9 +6,9 @@ use aicr_inherit::{Criterion, Effective, McpServer, Scope, Sourced, Text, read_p
 use aicr_settings::SpacePath;
 use anyhow::{Result, anyhow};
 
-use crate::output::{self, BOLD, DIM, clean, wrap};
+use crate::Exit;
+use crate::output::{self, BOLD, DIM, Format, clean, wrap};
 use crate::settings::{self, Place};
-use crate::{Exit, args::Format};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
