@@ -1,16 +1,11 @@
 //! One installation of Gitea, and who we are on it.
 
-use std::sync::Arc;
-
-use async_trait::async_trait;
 use tokio::sync::OnceCell;
 use url::Url;
 
-use super::repository::Repository;
+use crate::Result;
 use crate::api::{Api, Client, PageSize, without_last_slash};
 use crate::github_like::wire;
-use crate::host::Connection;
-use crate::{Forge, Result};
 
 const PAGE_SIZE: PageSize = PageSize {
     parameter: "limit",
@@ -46,17 +41,5 @@ impl Host {
             Ok(user.login)
         };
         self.own_login.get_or_try_init(ask).await.cloned()
-    }
-}
-
-#[async_trait]
-impl Connection for Host {
-    fn repository(self: Arc<Self>, name: &str) -> Option<Box<dyn Forge>> {
-        Some(Box::new(Repository::new(self, name)?))
-    }
-
-    async fn repositories_of(&self, owner: &str) -> Result<Vec<String>> {
-        let repositories = self.client().list(&format!("orgs/{owner}/repos")).await?;
-        Ok(wire::unarchived_names(repositories))
     }
 }

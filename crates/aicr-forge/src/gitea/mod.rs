@@ -6,9 +6,14 @@ mod webhook;
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
+
 use self::host::Host;
+use self::repository::Repository;
+use crate::github_like::{self, wire};
+use crate::host::Connection;
 use crate::kind::Descriptor;
-use crate::{Kind, github_like};
+use crate::{Forge, Kind, Result};
 
 pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     name: "gitea",
@@ -24,3 +29,15 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     read_event: github_like::webhook::read_event,
     connect: |url, credentials| Ok(Arc::new(Host::new(url, credentials.into_token()?)?)),
 };
+
+#[async_trait]
+impl Connection for Host {
+    fn repository(self: Arc<Self>, name: &str) -> Option<Box<dyn Forge>> {
+        Some(Box::new(Repository::new(self, name)?))
+    }
+
+    async fn repositories_of(&self, owner: &str) -> Result<Vec<String>> {
+        let repositories = self.client().list(&format!("orgs/{owner}/repos")).await?;
+        Ok(wire::unarchived_names(repositories))
+    }
+}

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use super::host::GitHubApi;
+use super::api::GitHubApi;
 use super::webhook::{APP_ONLY_EVENTS, EVENTS};
 use crate::api::url_encoded;
 use crate::kind::Variables;

@@ -1,23 +1,14 @@
 //! One installation of GitHub, and who we are on it.
 
-use std::sync::Arc;
-
-use async_trait::async_trait;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::OnceCell;
 use url::Url;
 
-use super::repository::Repository;
+use super::api::GitHubApi;
 use super::signer::{Scope, Signer};
-use crate::api::{Api, Client, PageSize, without_last_slash};
+use crate::api::without_last_slash;
 use crate::github_like::wire;
-use crate::host::Connection;
-use crate::{Credentials, Forge, ForgeError, Result};
-
-const PAGE_SIZE: PageSize = PageSize {
-    parameter: "per_page",
-    items: 100,
-};
+use crate::{Credentials, ForgeError, Result};
 
 pub(super) struct Host {
     /// The address of its web pages.
@@ -76,63 +67,5 @@ impl Host {
                 Ok(user.login)
             }
         }
-    }
-}
-
-#[async_trait]
-impl Connection for Host {
-    fn repository(self: Arc<Self>, name: &str) -> Option<Box<dyn Forge>> {
-        Some(Box::new(Repository::new(self, name)?))
-    }
-
-    async fn repositories_of(&self, owner: &str) -> Result<Vec<String>> {
-        let token = self.token(Scope::Organisation(owner)).await?;
-        let client = self.api.client(&token);
-        let repositories = match self.auth {
-            Auth::Token(_) => client.list(&format!("orgs/{owner}/repos")).await?,
-            Auth::App(_) => {
-                let path = "installation/repositories";
-                client.list_field(path, "repositories").await?
-            }
-        };
-        Ok(wire::unarchived_names(repositories))
-    }
-}
-
-/// GitHub's REST API, and the GraphQL API beside it.
-pub(super) struct GitHubApi {
-    pub rest: Api,
-    /// Relative to the REST API's root.
-    graphql_path: &'static str,
-}
-
-impl GitHubApi {
-    pub fn new(web: &Url) -> Result<Self> {
-        Ok(match web.host_str() {
-            Some(host) if host == "github.com" || host.ends_with(".ghe.com") => Self {
-                rest: Api::new(&format!("https://api.{host}"), PAGE_SIZE)?,
-                graphql_path: "graphql",
-            },
-            // Enterprise Server has its APIs on the host of its pages.
-            _ => Self {
-                rest: Api::new(&format!("{}/api/v3", without_last_slash(web)), PAGE_SIZE)?,
-                graphql_path: "../graphql",
-            },
-        })
-    }
-
-    pub fn anonymous(&self) -> Client<'_> {
-        Client::new(&self.rest)
-            .with_header("accept", "application/vnd.github+json")
-            .with_header("x-github-api-version", "2022-11-28")
-    }
-
-    pub fn client(&self, token: &str) -> Client<'_> {
-        self.anonymous().with_bearer(token)
-    }
-
-    pub async fn graphql(&self, token: &str, query: &str) -> Result<Value> {
-        let body = json!({"query": query});
-        self.client(token).ask(self.graphql_path, &body).await
     }
 }

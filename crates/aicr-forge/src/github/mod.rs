@@ -1,5 +1,6 @@
 //! GitHub cloud and Enterprise Server: commit statuses with a token, check runs with an App.
 
+mod api;
 mod app;
 mod check_runs;
 mod host;
@@ -9,11 +10,17 @@ mod webhook;
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
+
 pub use self::app::{App, AppCredentials};
-use self::host::Host;
+use self::host::{Auth, Host};
+use self::repository::Repository;
+use self::signer::Scope;
 pub use self::webhook::repository_of_delivery;
+use crate::github_like::{self, wire};
+use crate::host::Connection;
 use crate::kind::Descriptor;
-use crate::{Kind, github_like};
+use crate::{Forge, Kind, Result};
 
 pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     name: "github",
@@ -29,3 +36,23 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     read_event: webhook::read_event,
     connect: |url, credentials| Ok(Arc::new(Host::new(url, credentials)?)),
 };
+
+#[async_trait]
+impl Connection for Host {
+    fn repository(self: Arc<Self>, name: &str) -> Option<Box<dyn Forge>> {
+        Some(Box::new(Repository::new(self, name)?))
+    }
+
+    async fn repositories_of(&self, owner: &str) -> Result<Vec<String>> {
+        let token = self.token(Scope::Organisation(owner)).await?;
+        let client = self.api.client(&token);
+        let repositories = match self.auth {
+            Auth::Token(_) => client.list(&format!("orgs/{owner}/repos")).await?,
+            Auth::App(_) => {
+                let path = "installation/repositories";
+                client.list_field(path, "repositories").await?
+            }
+        };
+        Ok(wire::unarchived_names(repositories))
+    }
+}

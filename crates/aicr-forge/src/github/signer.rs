@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::AppCredentials;
-use super::host::GitHubApi;
+use super::api::GitHubApi;
 use crate::{ForgeError, Result};
 
 /// A token lasts an hour, and must outlast the fetch that it is handed to.

@@ -1,21 +1,19 @@
 //! One installation of Harness Code. The two editions differ in their addresses and signing in.
 
-use std::sync::Arc;
-
-use async_trait::async_trait;
 use tokio::sync::OnceCell;
 use url::Url;
 
-use super::repository::Repository;
-use super::{HOSTED_ROOTS, wire};
+use super::wire;
 use crate::api::{Api, Client, PageSize, url_encoded, without_last_slash};
-use crate::host::Connection;
-use crate::{Forge, ForgeError, Result};
+use crate::{ForgeError, Result};
 
 const PAGE_SIZE: PageSize = PageSize {
     parameter: "limit",
     items: 100,
 };
+
+/// The first segment of each path of the hosted product.
+pub(super) const HOSTED_ROOTS: [&str; 2] = ["ng", "gateway"];
 
 pub(super) struct Host {
     pub url: Url,
@@ -111,27 +109,6 @@ impl Host {
     pub async fn search_users(&self, space: &str, text: &str) -> Result<Vec<wire::Principal>> {
         let path = format!("principals?type=user&query={}", url_encoded(text));
         self.client(space).list(&path).await
-    }
-}
-
-#[async_trait]
-impl Connection for Host {
-    fn repository(self: Arc<Self>, path: &str) -> Option<Box<dyn Forge>> {
-        let (space, name) = path.rsplit_once('/')?;
-        Some(Box::new(Repository::new(self, space, name)))
-    }
-
-    async fn repositories_of(&self, space: &str) -> Result<Vec<String>> {
-        let path = match self.edition {
-            Edition::Hosted => "repos".to_owned(),
-            Edition::OpenSource => format!("spaces/{space}/+/repos"),
-        };
-        let repositories: Vec<wire::Repository> = self.client(space).list(&path).await?;
-        Ok(repositories
-            .into_iter()
-            .filter(|repository| !repository.archived)
-            .map(|repository| repository.path)
-            .collect())
     }
 }
 

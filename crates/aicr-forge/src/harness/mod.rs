@@ -8,12 +8,15 @@ mod writer;
 
 use std::sync::Arc;
 
+use async_trait::async_trait;
 use url::Url;
 
-use self::host::Host;
-use crate::Kind;
+use self::host::{Edition, HOSTED_ROOTS, Host};
+use self::repository::Repository;
 use crate::address::{PullPath, Reading};
+use crate::host::Connection;
 use crate::kind::Descriptor;
+use crate::{Forge, Kind, Result};
 
 pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     name: "harness_code",
@@ -30,8 +33,26 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     connect: |url, credentials| Ok(Arc::new(Host::new(url, credentials.into_token()?)?)),
 };
 
-/// The first segment of each path of the hosted product.
-const HOSTED_ROOTS: [&str; 2] = ["ng", "gateway"];
+#[async_trait]
+impl Connection for Host {
+    fn repository(self: Arc<Self>, path: &str) -> Option<Box<dyn Forge>> {
+        let (space, name) = path.rsplit_once('/')?;
+        Some(Box::new(Repository::new(self, space, name)))
+    }
+
+    async fn repositories_of(&self, space: &str) -> Result<Vec<String>> {
+        let path = match self.edition {
+            Edition::Hosted => "repos".to_owned(),
+            Edition::OpenSource => format!("spaces/{space}/+/repos"),
+        };
+        let repositories: Vec<wire::Repository> = self.client(space).list(&path).await?;
+        Ok(repositories
+            .into_iter()
+            .filter(|repository| !repository.archived)
+            .map(|repository| repository.path)
+            .collect())
+    }
+}
 
 /// The open-source server has `SPACE/…/REPO/pulls/7`. The hosted product has
 /// `ng/account/A/…/orgs/O/projects/P/repos/R/pulls/7`, where `O` and `P` may be missing.

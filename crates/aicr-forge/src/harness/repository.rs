@@ -35,12 +35,8 @@ impl Repository {
         }
     }
 
-    pub fn client(&self) -> Client<'_> {
+    fn client(&self) -> Client<'_> {
         self.host.client(&self.space).under(&self.route)
-    }
-
-    pub async fn search_users(&self, text: &str) -> Result<Vec<wire::Principal>> {
-        self.host.search_users(&self.space, text).await
     }
 
     async fn details(&self) -> Result<&wire::Repository> {
@@ -141,8 +137,10 @@ impl Forge for Repository {
     async fn logins(&self, people: &[Reviewer]) -> Result<Vec<Option<String>>> {
         let mut logins = vec![];
         for person in people {
-            let mut users = self.search_users(&person.email).await?.into_iter();
-            let user = users.find(|user| user.email.eq_ignore_ascii_case(&person.email));
+            let users = self.host.search_users(&self.space, &person.email).await?;
+            let user = users
+                .into_iter()
+                .find(|user| user.email.eq_ignore_ascii_case(&person.email));
             logins.push(user.map(|user| user.uid));
         }
         Ok(logins)
@@ -165,7 +163,12 @@ impl Forge for Repository {
     }
 
     async fn write(&self, pull: &PullRequest, write: &Write, link: Option<&str>) -> Result<()> {
-        let writer = Writer::new(self, pull);
+        let writer = Writer {
+            host: &self.host,
+            space: &self.space,
+            client: self.client(),
+            pull,
+        };
         match write {
             Write::Check { check, .. } => writer.set_check(check, link).await,
             Write::Comment(text) => writer.post_comment(text).await,

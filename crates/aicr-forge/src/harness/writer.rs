@@ -3,26 +3,21 @@
 use aicr_render::Check;
 use serde_json::json;
 
-use super::repository::Repository;
+use super::host::Host;
 use super::wire;
 use crate::api::{Client, url_encoded, without_nulls};
 use crate::{CommentId, ForgeError, Label, LineComment, PullRequest, Result};
 
 pub(super) struct Writer<'a> {
-    repository: &'a Repository,
-    client: Client<'a>,
-    pull: &'a PullRequest,
+    pub host: &'a Host,
+    /// The space that the repository is in.
+    pub space: &'a str,
+    /// Under the repository's route.
+    pub client: Client<'a>,
+    pub pull: &'a PullRequest,
 }
 
-impl<'a> Writer<'a> {
-    pub fn new(repository: &'a Repository, pull: &'a PullRequest) -> Self {
-        Self {
-            repository,
-            client: repository.client(),
-            pull,
-        }
-    }
-
+impl Writer<'_> {
     pub async fn set_check(&self, check: &Check, link: Option<&str>) -> Result<()> {
         let status = match check.status {
             Some(status) => status.to_string(),
@@ -93,7 +88,7 @@ impl<'a> Writer<'a> {
 
     pub async fn add_reviewers(&self, logins: &[String]) -> Result<()> {
         for login in logins {
-            let users = self.repository.search_users(login).await?;
+            let users = self.host.search_users(self.space, login).await?;
             let Some(user) = users.iter().find(|user| user.uid == *login) else {
                 continue;
             };
