@@ -4,14 +4,8 @@ use aws_lc_rs::hmac;
 use serde_json::{Value, json};
 
 use super::request::{items, text};
-use super::{Dialect, FakeForge, Shown, github};
+use super::{Dialect, FakeForge, Hook, Shown, github};
 use crate::Http;
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Hook {
-    pub url: String,
-    pub secret: String,
-}
 
 impl FakeForge {
     pub fn install_app_hook(&self, url: &str) {

@@ -5,16 +5,9 @@ use std::net::TcpListener;
 use std::path::Path;
 use std::sync::{Arc, MutexGuard};
 
-use super::server::{self, State};
-use super::{Fault, Logged, Pull, Repository, ShownCheck, View};
+use super::state::State;
+use super::{Dialect, Fault, Logged, Pull, Repository, ShownCheck, View, server};
 use crate::Server;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dialect {
-    GitHub,
-    Harness,
-    HostedHarness,
-}
 
 pub struct FakeForge {
     pub server: Server,

@@ -1,7 +1,9 @@
 //! Forges to publish on: strict fakes of GitHub and Harness Code, and a driver for a real Gitea.
 
+mod app_key;
 mod deliveries;
 mod fake;
+mod fetch;
 mod git;
 mod gitea;
 mod github;
@@ -9,15 +11,15 @@ mod harness;
 mod request;
 mod scene;
 mod server;
+mod state;
 mod view;
 mod world;
 
-pub use deliveries::Hook;
-pub use fake::{Dialect, FakeForge};
+pub use fake::FakeForge;
 pub use gitea::{GITEA_PASSWORD, GITEA_USERS, GiteaScene};
 pub use request::Logged;
 pub use scene::FakeScene;
-pub use server::Fault;
+pub use state::{Dialect, Fault, Hook};
 pub use view::{Shown, ShownCheck, View};
 pub use world::{ACTIONS_TOKEN, Pull, READ_TOKEN, Repository, TOKEN};
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::reply::{Ending, Events, Said, pieces, written};
 use super::request::{Checked, items, reject, require, require_known_keys, text};
+use super::said::{Ending, Events, Said, pieces, written};
 use super::{Request, Turn};
 
 const KEYS: &str = "model messages tools tool_choice max_tokens max_completion_tokens \

@@ -3,10 +3,13 @@
 mod anthropic;
 mod billing;
 mod chat;
+mod prompt_cache;
+mod reading;
 mod relay;
 mod reply;
 mod request;
 mod responses;
+mod said;
 mod scripted;
 mod undeclared;
 
@@ -27,7 +30,7 @@ pub use scripted::{AddedLine, Claim, Prompt, scripted};
 pub use undeclared::undeclared;
 
 use crate::Server;
-use billing::PromptCache;
+use prompt_cache::PromptCache;
 use reply::BilledResponse;
 use request::Rejection;
 
@@ -161,7 +164,7 @@ async fn handle(
     body: axum::body::Bytes,
 ) -> Response {
     let started = Instant::now();
-    let request = match Request::read(uri.path(), headers, &body) {
+    let request = match reading::read(uri.path(), headers, &body) {
         Ok(request) => request,
         Err(Rejection { status, message }) => return reply::error(status, &message, &[]),
     };

@@ -10,10 +10,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::billing::{Billed, tokens};
+use super::said::{Ending, Said, written};
 use super::{Request, Wire, anthropic, chat, responses};
-
-/// How many characters of a text one event carries.
-const PIECE_CHARS: usize = 16;
 
 #[derive(Debug, Clone)]
 pub enum Answer {
@@ -81,38 +79,6 @@ impl Answer {
             body: events.iter().map(server_sent_event).collect(),
         }
     }
-}
-
-/// What the model said, for a wire format to write.
-#[derive(Default)]
-pub(super) struct Said<'a> {
-    pub text: &'a str,
-    pub calls: Vec<Call<'a>>,
-    pub ending: Ending<'a>,
-    pub billed: Billed,
-}
-
-pub(super) struct Call<'a> {
-    pub id: String,
-    pub name: &'a str,
-    pub arguments: &'a Value,
-}
-
-#[derive(Default, Clone, Copy)]
-pub(super) enum Ending<'a> {
-    #[default]
-    Finished,
-    CutOff,
-    Refused {
-        category: Option<&'a str>,
-    },
-}
-
-pub(super) struct Events {
-    pub content: Vec<Value>,
-    pub closing: Vec<Value>,
-    /// What the provider sends when it is overloaded halfway.
-    pub overloaded: Value,
 }
 
 /// A response, and what the provider would charge for it.
@@ -203,20 +169,6 @@ fn without_the_model(request: &Request, answer: &Answer) -> Option<Response> {
     }
 }
 
-impl<'a> Said<'a> {
-    fn add_calls(&mut self, request: &Request, calls: &'a [(String, Value)]) {
-        for (index, (name, arguments)) in calls.iter().enumerate() {
-            let id = format!("call_{}_{index}", request.turns.len());
-            self.billed.output += tokens(&arguments.to_string());
-            self.calls.push(Call {
-                id,
-                name,
-                arguments,
-            });
-        }
-    }
-}
-
 fn whole(request: &Request, answer: &Answer, said: &Said) -> Response {
     if matches!(answer, Answer::Unclosed(_) | Answer::Overloaded(_)) {
         return error(529, "Overloaded", &[]);
@@ -276,22 +228,6 @@ fn aws_frame(event: &Value) -> Vec<u8> {
     let message = message.add_header(header(":content-type", "application/json"));
     write_message_to(&message, &mut frame).unwrap();
     frame
-}
-
-/// A string as it is, and any other value as JSON.
-pub(super) fn written(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), str::to_owned)
-}
-
-/// A text as a stream carries it.
-pub(super) fn pieces(text: &str) -> Vec<String> {
-    let characters: Vec<char> = text.chars().collect();
-    characters
-        .chunks(PIECE_CHARS)
-        .map(String::from_iter)
-        .collect()
 }
 
 pub(super) fn error(status: u16, message: &str, headers: &[(&'static str, String)]) -> Response {

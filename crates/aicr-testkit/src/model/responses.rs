@@ -5,8 +5,8 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::reply::{Ending, Events, Said, pieces, written};
 use super::request::{Checked, items, reject, require, require_known_keys, text};
+use super::said::{Ending, Events, Said, pieces, written};
 use super::{Request, Turn};
 
 const ENCRYPTED: &str = "encrypted-reasoning";

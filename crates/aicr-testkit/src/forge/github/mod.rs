@@ -7,10 +7,10 @@ mod write;
 
 use serde_json::{Map, Value, json};
 
-pub(super) use self::app::{APP_HOOK_SECRET, AppKey};
+pub(super) use self::app::APP_HOOK_SECRET;
 use super::Repository;
 use super::request::{Answer, Refusal, Request, Success, require, text};
-use super::server::State;
+use super::state::State;
 use super::world::{ACTIONS_TOKEN, APP_TOKEN, READ_TOKEN, TOKEN, USERS, email, user_id};
 
 const NO_RIGHT: &str = "Resource not accessible by integration";

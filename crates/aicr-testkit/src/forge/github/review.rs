@@ -6,7 +6,7 @@ use super::comment_body;
 use crate::forge::Shown;
 use crate::forge::git::Hunk;
 use crate::forge::request::{Answer, Refusal, Success, require, text};
-use crate::forge::server::State;
+use crate::forge::state::State;
 use crate::forge::view::Line;
 
 /// One bad comment sinks the whole review.

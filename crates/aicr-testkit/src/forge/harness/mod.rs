@@ -6,7 +6,7 @@ mod write;
 use serde_json::{Value, json};
 
 use super::request::{Answer, Refusal, Request, Success, require};
-use super::server::State;
+use super::state::State;
 use super::world::{READ_TOKEN, TOKEN, USERS, email, user_id};
 use super::{Dialect, Repository};
 

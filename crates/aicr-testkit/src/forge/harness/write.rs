@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::forge::git::Git;
 use crate::forge::request::{Answer, Refusal, Request, Success, require, text};
-use crate::forge::server::State;
+use crate::forge::state::State;
 use crate::forge::view::Line;
 use crate::forge::world::{Check, LABELS, USERS, add_once, id_in_path, user_id};
 use crate::forge::{Pull, Repository, Shown};
