@@ -4,7 +4,7 @@ use aicr_service::{Error, encode};
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::html;
 
-use crate::layout::{self, status_of};
+use crate::document::{self, status_of};
 use crate::widgets::refusal;
 
 pub(crate) type Outcome = Result<Response, Failure>;
@@ -44,5 +44,5 @@ fn error_page(error: &Error) -> Response {
             a href="/" { "Go to the start page" }
         }
     };
-    (status, layout::bare(title, content)).into_response()
+    (status, document::bare(title, content)).into_response()
 }

@@ -1,18 +1,14 @@
-//! What surrounds every page.
+//! What surrounds the pages of someone who is signed in.
 
 use aicr_service::{Error, Permission, encode};
 use aicr_settings::Scope;
-use axum::http::StatusCode;
-use axum::response::{Html, IntoResponse, Response};
-use maud::{DOCTYPE, Markup, html};
+use axum::response::{IntoResponse, Response};
+use maud::{Markup, html};
 
+use crate::document::{brand, document, status_of};
 use crate::done::Done;
 use crate::visit::Visit;
 use crate::widgets::refusal;
-
-/// The version makes a browser fetch them again after an upgrade.
-const STYLES: &str = concat!("/assets/app.css?", env!("CARGO_PKG_VERSION"));
-const SCRIPT: &str = concat!("/assets/app.js?", env!("CARGO_PKG_VERSION"));
 
 /// On these pages a breadcrumb leads to the same page of the space above.
 const PAGES_OF_ANY_SPACE: &[&str] = &["/settings", "/insights", "/repos", "/connectors", "/audit"];
@@ -44,44 +40,9 @@ impl Frame<'_> {
     }
 }
 
-/// A page for someone who is not signed in.
-pub(crate) fn bare(title: &str, content: Markup) -> Html<String> {
-    let body = html! {
-        main.narrow {
-            (brand())
-            (content)
-        }
-    };
-    document(title, body)
-}
-
 /// The address of a page about `scope`.
 pub(crate) fn link(page: &str, scope: &Scope) -> String {
     format!("{page}?{}={}", scope.key(), encode(scope.path()))
-}
-
-pub(crate) fn status_of(error: Option<&Error>) -> StatusCode {
-    error
-        .and_then(|error| StatusCode::from_u16(error.status()).ok())
-        .unwrap_or(StatusCode::OK)
-}
-
-fn document(title: &str, body: Markup) -> Html<String> {
-    let page = html! {
-        (DOCTYPE)
-        html lang="en" {
-            head {
-                meta charset="utf-8";
-                meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (title) " · aicr" }
-                link rel="icon" href="/assets/icon.svg";
-                link rel="stylesheet" href=(STYLES);
-                script defer src=(SCRIPT) {}
-            }
-            body { (body) }
-        }
-    };
-    Html(page.into_string())
 }
 
 fn header(visit: &Visit, scope: Option<&Scope>) -> Markup {
@@ -97,15 +58,6 @@ fn header(visit: &Visit, scope: Option<&Scope>) -> Markup {
             @if let Some(scope) = scope {
                 (tabs(visit, scope))
             }
-        }
-    }
-}
-
-fn brand() -> Markup {
-    html! {
-        a.brand href="/" {
-            img src="/assets/icon.svg" alt="" width="22" height="22";
-            "aicr"
         }
     }
 }

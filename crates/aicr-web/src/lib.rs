@@ -2,7 +2,9 @@
 //! is not ours goes through the templates' escaping.
 
 mod code;
+mod controls;
 mod cookies;
+mod document;
 mod done;
 mod failure;
 mod form;

@@ -2,11 +2,8 @@
 
 use aicr_render::text::visible;
 use aicr_results::{Risk, Status, count};
-use aicr_service::{Error, Page, now};
+use aicr_service::{Error, now};
 use maud::{Markup, html};
-
-use crate::form::Form;
-use crate::visit::Visit;
 
 /// Each unit of time with its seconds, the longest first.
 const TIME_UNITS: [(&str, usize); 4] = [
@@ -128,63 +125,5 @@ pub(crate) fn amount(number: u64) -> String {
         ..1_000 => number.to_string(),
         1_000..1_000_000 => format!("{:.1}k", number as f64 / 1e3),
         _ => format!("{:.1}M", number as f64 / 1e6),
-    }
-}
-
-pub(crate) fn pager<T>(visit: &Visit, page: &Page<T>) -> Markup {
-    let number = u64::from(page.number);
-    html! {
-        @if number > 1 || page.has_more {
-            nav.pager aria-label="Pages" {
-                @if number > 1 {
-                    a.button rel="prev" href=(visit.link_with("page", number - 1)) { "Previous" }
-                }
-                span.muted { "Page " (number) }
-                @if page.has_more {
-                    a.button rel="next" href=(visit.link_with("page", number + 1)) { "Next" }
-                }
-            }
-        }
-    }
-}
-
-/// A form of one button, which is sent to the page that it is on.
-pub(crate) struct Button<'a> {
-    text: &'a str,
-    hidden_fields: Vec<Markup>,
-    question: Option<&'a str>,
-}
-
-impl<'a> Button<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self {
-            text,
-            hidden_fields: vec![],
-            question: None,
-        }
-    }
-
-    pub fn field(mut self, name: &str, value: impl ToString) -> Self {
-        let field = Form::hidden(name, value.to_string());
-        self.hidden_fields.push(field);
-        self
-    }
-
-    /// The page's script asks this before it sends the form.
-    pub fn confirm(mut self, question: &'a str) -> Self {
-        self.question = Some(question);
-        self
-    }
-
-    pub fn draw(self, visit: &Visit) -> Markup {
-        html! {
-            form.inline method="post" data-confirm=[self.question] {
-                (visit.csrf())
-                @for field in self.hidden_fields {
-                    (field)
-                }
-                button { (self.text) }
-            }
-        }
     }
 }

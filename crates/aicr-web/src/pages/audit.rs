@@ -3,10 +3,11 @@
 use aicr_service::AuditEntry;
 use maud::{Markup, html};
 
+use crate::controls::pager;
 use crate::failure::Outcome;
 use crate::layout::Frame;
 use crate::visit::Visit;
-use crate::widgets::{pager, prose, when};
+use crate::widgets::{prose, when};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
     let query = visit.parameters()?;

@@ -7,12 +7,13 @@ use maud::{Markup, html};
 
 use super::connector_form::{self, Kind};
 use super::{github_app, guide};
+use crate::controls::Button;
 use crate::done::Done;
 use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::Frame;
 use crate::visit::{Submission, Visit};
-use crate::widgets::{Button, prose};
+use crate::widgets::prose;
 
 /// What stands above the list.
 enum Notice {

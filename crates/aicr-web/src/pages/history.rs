@@ -5,11 +5,12 @@ use aicr_settings::{Changes, Saved, Scope};
 use maud::{Markup, html};
 
 use super::setting_summary::Summary;
+use crate::controls::{Button, pager};
 use crate::done::Done;
 use crate::failure::Outcome;
 use crate::layout::Frame;
 use crate::visit::{Submission, Visit};
-use crate::widgets::{Button, pager, when};
+use crate::widgets::when;
 
 const VERSIONS_PER_PAGE: u32 = 10;
 

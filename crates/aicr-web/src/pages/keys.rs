@@ -3,12 +3,13 @@
 use aicr_service::{Error, Key, KeyInput, now};
 use maud::{Markup, html};
 
+use crate::controls::Button;
 use crate::done::Done;
 use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::Frame;
 use crate::visit::{Submission, Visit};
-use crate::widgets::{Button, when};
+use crate::widgets::when;
 
 /// A key that lasts longer than these 4,000 days is shown as having no end.
 const LONGEST_SHOWN_MILLIS: i64 = 4_000 * 86_400_000;

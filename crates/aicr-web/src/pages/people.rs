@@ -6,12 +6,12 @@ use aicr_service::{Error, GrantInput, Permission, User, UserInput, encode};
 use aicr_settings::SpacePath;
 use maud::{Markup, html};
 
+use crate::controls::{Button, pager};
 use crate::done::Done;
 use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::Frame;
 use crate::visit::{Submission, Visit};
-use crate::widgets::{Button, pager};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
     draw(&visit, &Form::default(), None).await

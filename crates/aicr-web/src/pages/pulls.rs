@@ -4,12 +4,13 @@ use aicr_service::{Page, Pull, PullQuery, PullState, now, results_path};
 use aicr_settings::Scope;
 use maud::{Markup, html};
 
+use crate::controls::{Button, pager};
 use crate::done::Done;
 use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::{Frame, link};
 use crate::visit::{Submission, Visit};
-use crate::widgets::{Button, pager, prose, risk, when};
+use crate::widgets::{prose, risk, when};
 
 /// For this long after a change, a pull request without results is expected to get some.
 const REVIEW_EXPECTED_MILLIS: i64 = 10 * 60_000;

@@ -5,12 +5,12 @@ use aicr_settings::{Scope, SpacePath};
 use maud::{Markup, html};
 
 use super::guide;
+use crate::controls::{Button, pager};
 use crate::done::Done;
 use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::{Frame, link};
 use crate::visit::{Submission, Visit};
-use crate::widgets::{Button, pager};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
     draw(&visit, &Form::default(), None).await

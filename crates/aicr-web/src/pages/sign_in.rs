@@ -9,11 +9,11 @@ use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use maud::html;
 
 use crate::cookies::Cookie;
+use crate::document::{self, status_of};
 use crate::failure::Outcome;
 use crate::form::Form;
-use crate::layout::status_of;
 use crate::visit::Submission;
-use crate::{Site, layout, widgets};
+use crate::{Site, widgets};
 
 pub(crate) async fn show(State(site): State<Site>, RawQuery(query): RawQuery) -> Response {
     draw(&site, read_query(query).get("next"), None)
@@ -154,7 +154,7 @@ fn draw(site: &Site, next: &str, error: Option<&Error>) -> Response {
         }
         p.muted { "The first key is printed when the service first starts." }
     };
-    (status_of(error), layout::bare("Sign in", content)).into_response()
+    (status_of(error), document::bare("Sign in", content)).into_response()
 }
 
 fn read_query(query: Option<String>) -> Form {

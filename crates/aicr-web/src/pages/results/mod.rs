@@ -14,12 +14,13 @@ use axum::extract::Path;
 use maud::{Markup, html};
 
 use self::checks::Checks;
+use crate::controls::Button;
 use crate::done::Done;
 use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::{Frame, link};
 use crate::visit::{Submission, Visit};
-use crate::widgets::{Button, capitalised, prose, risk};
+use crate::widgets::{capitalised, prose, risk};
 
 pub(crate) async fn show(Path(number): Path<u32>, visit: Visit) -> Outcome {
     draw(&visit, &pull_ref(&visit, number)?, &Form::default(), None).await
