@@ -26,36 +26,21 @@ struct Case {
 }
 
 pub fn run(folder: &Path, bless: bool) -> Result<()> {
-    let paths: BTreeSet<_> = fs::read_dir(folder)?
-        .map(|entry| Ok(entry?.path().with_extension("toml")))
-        .collect::<Result<_>>()?;
-    ensure!(!paths.is_empty(), "{} holds no case", folder.display());
+    let mut cases = BTreeSet::new();
+    for entry in fs::read_dir(folder)? {
+        cases.insert(entry?.path().with_extension("toml"));
+    }
+    ensure!(!cases.is_empty(), "{} holds no case", folder.display());
+
     let mut stale = vec![];
-    for path in &paths {
-        let outcome = || {
-            outcome(serde_json::from_value(toml::from_str(
-                &fs::read_to_string(path)?,
-            )?)?)
-        };
-        let (actual, golden) = (
-            outcome().with_context(|| format!("in {}", path.display()))?,
-            path.with_extension("md"),
-        );
+    for case in &cases {
+        let actual = outcome_of(case).with_context(|| format!("in {}", case.display()))?;
+        let golden = case.with_extension("md");
         let expected = fs::read_to_string(&golden).unwrap_or_default();
         if actual != expected && bless {
             fs::write(&golden, actual)?;
         } else if actual != expected {
-            let same = actual
-                .lines()
-                .zip(expected.lines())
-                .take_while(|(a, b)| a == b)
-                .count();
-            stale.push(format!(
-                "{}:{} is now: {}",
-                golden.display(),
-                same + 1,
-                actual.lines().nth(same).unwrap_or("(the end)")
-            ));
+            stale.push(first_difference(&golden, &actual, &expected));
         }
     }
     ensure!(
@@ -63,37 +48,52 @@ pub fn run(folder: &Path, bless: bool) -> Result<()> {
         "stale golden files; if the change is meant, run `cargo xtask golden --bless`\n{}",
         stale.join("\n")
     );
-    println!("{} golden cases are up to date", paths.len());
+    println!("{} golden cases are up to date", cases.len());
     Ok(())
 }
 
-fn outcome(case: Case) -> Result<String> {
+fn first_difference(golden: &Path, actual: &str, expected: &str) -> String {
+    let pairs = actual.lines().zip(expected.lines());
+    let same = pairs
+        .take_while(|(actual, expected)| actual == expected)
+        .count();
+    let line = actual.lines().nth(same).unwrap_or("(the end)");
+    format!("{}:{} is now: {line}", golden.display(), same + 1)
+}
+
+fn outcome_of(file: &Path) -> Result<String> {
+    let as_json: Value = toml::from_str(&fs::read_to_string(file)?)?;
+    let case: Case = serde_json::from_value(as_json)?;
+    let any_glob = |_: &str| Ok(());
+    let drafts = drafts_in_file(&json!({"settings": case.settings}), &any_glob);
+
     let mut sections = vec![case.about.trim().to_owned()];
-    match drafts_in_file(&json!({"settings": case.settings}), &|_| Ok(())).and_then(assign_ids) {
+    match drafts.and_then(assign_ids) {
         Err(refusal) => sections.push(section("Refusal", "text", &refusal.to_string())),
         Ok(settings) => {
             let effective = resolve(&settings, &case.scope);
-            sections.push(section(
-                "Effective setting",
-                "json",
-                &serde_json::to_string_pretty(&effective)?,
-            ));
-            let names = effective
-                .criteria
-                .iter()
-                .map(|c| aicr_check_id::check_identifier(&c.title, c.id.get()).to_string());
-            sections.push(section(
-                "Check identifiers",
-                "text",
-                &names.collect::<Vec<_>>().join("\n"),
-            ));
+            sections.extend(resolved(&effective)?);
             sections.extend(reviewed(&effective, case)?);
         }
     }
     Ok(sections.join("\n\n") + "\n")
 }
 
+fn resolved(effective: &Effective) -> Result<[String; 2]> {
+    let mut names = vec![];
+    for criterion in &effective.criteria {
+        let name = aicr_check_id::check_identifier(&criterion.title, criterion.id.get());
+        names.push(name.to_string());
+    }
+    let json = serde_json::to_string_pretty(effective)?;
+    Ok([
+        section("Effective setting", "json", &json),
+        section("Check identifiers", "text", &names.join("\n")),
+    ])
+}
+
 fn reviewed(effective: &Effective, case: Case) -> Result<Vec<String>> {
+    let style = style_of(&case)?;
     let Some(judgement) = case.judgement else {
         return Ok(vec![]);
     };
@@ -101,63 +101,54 @@ fn reviewed(effective: &Effective, case: Case) -> Result<Vec<String>> {
     for (id, bypass) in case.bypasses {
         review.bypass(id, bypass, "author")?;
     }
+
+    let mut sections = vec![section("Results", "text", &results(&review, &style))];
+    for (finding, fingerprint) in review.fingerprinted() {
+        let result = review
+            .result(finding.criterion_id)
+            .context("a finding without a check")?;
+        let comment = line_comment(finding, fingerprint, &result.title, &style);
+        let title = format!("Line comment at {}", finding.place());
+        sections.push(section(&title, "markdown", &comment.body()));
+    }
+    let summary = summary_comment(&review, &BTreeSet::new(), &style);
+    sections.push(section("Summary comment", "markdown", &summary.body()));
+
+    let mut statuses = vec![];
+    for state in [RunState::InProgress, RunState::Complete(review.risk)] {
+        statuses.extend(status_comment(state, &style).map(|comment| comment.text));
+    }
+    let title = "Status comment, before and after";
+    sections.push(section(title, "markdown", &statuses.join("\n")));
+    Ok(sections)
+}
+
+fn style_of(case: &Case) -> Result<Style> {
     let mut style = Style::new(match case.forge.as_deref() {
         None | Some("github") => Forge::GitHub,
         Some("harness_code") => Forge::HarnessCode,
         Some("gitea") => Forge::Gitea,
         Some(other) => bail!("`{other}` is not a forge"),
     });
-    (style.name, style.link) = (
-        case.name.unwrap_or(style.name),
-        Some("https://review.example.com/results".parse()?),
-    );
-
-    let results = review
-        .criteria
-        .iter()
-        .zip(checks(&review, &style))
-        .map(|(result, check)| {
-            format!(
-                "{}: {}, shown as {}\n    {}",
-                check.identifier,
-                result.status,
-                json!(check.status),
-                check.summary
-            )
-        });
-    let results = results
-        .chain([format!("risk: {}", review.risk)])
-        .collect::<Vec<_>>()
-        .join("\n");
-    let mut sections = vec![section("Results", "text", &results)];
-    for (finding, fingerprint) in review.fingerprinted() {
-        let title = &review
-            .result(finding.criterion_id)
-            .context("a finding without a check")?
-            .title;
-        let comment = line_comment(finding, fingerprint, title, &style);
-        sections.push(section(
-            &format!("Line comment at {}", finding.place()),
-            "markdown",
-            &comment.body(),
-        ));
+    style.link = Some("https://review.example.com/results".parse()?);
+    if let Some(name) = &case.name {
+        style.name.clone_from(name);
     }
-    sections.push(section(
-        "Summary comment",
-        "markdown",
-        &summary_comment(&review, &BTreeSet::new(), &style).body(),
-    ));
-    let states = [RunState::InProgress, RunState::Complete(review.risk)];
-    let texts: Vec<String> = states
-        .into_iter()
-        .filter_map(|state| Some(status_comment(state, &style)?.text))
-        .collect();
-    sections.push(section(
-        "Status comment, before and after",
-        "markdown",
-        &texts.join("\n"),
-    ));
-    Ok(sections)
+    Ok(style)
+}
+
+fn results(review: &Review, style: &Style) -> String {
+    let mut lines = vec![];
+    for (result, check) in review.criteria.iter().zip(checks(review, style)) {
+        let shown = json!(check.status);
+        lines.push(format!(
+            "{}: {}, shown as {shown}",
+            check.identifier, result.status
+        ));
+        lines.push(format!("    {}", check.summary));
+    }
+    lines.push(format!("risk: {}", review.risk));
+    lines.join("\n")
 }
 
 fn section(title: &str, language: &str, body: &str) -> String {
@@ -181,10 +172,11 @@ mod tests {
             folder.path().join("case.toml"),
         )?;
         fs::write(folder.path().join("case.md"), "old")?;
-        assert!(
-            run(folder.path(), false)
-                .is_err_and(|error| error.to_string().contains("case.md:1 is now"))
-        );
+        let message = run(folder.path(), false)
+            .err()
+            .context("it passed")?
+            .to_string();
+        assert!(message.contains("case.md:1 is now"), "{message}");
         run(folder.path(), true)?;
         run(folder.path(), false)
     }

@@ -52,3 +52,43 @@ fn pack(value: &impl Serialize) -> Option<String> {
     encoder.write_all(&serde_json::to_vec(value).ok()?).ok()?;
     Some(BASE64_STANDARD.encode(encoder.finish().ok()?))
 }
+
+#[cfg(test)]
+mod tests {
+    use aicr_results::CommitSha;
+
+    use super::*;
+
+    fn with_facts(count: u64) -> Remembered {
+        let fact = |number: u64| {
+            let head: CommitSha = aicr_agent::digest(&number.to_string()).parse().unwrap();
+            Fact::Vouched { head }
+        };
+        Remembered {
+            facts: (0..count).map(fact).collect(),
+            standing: Standing::default(),
+        }
+    }
+
+    #[test]
+    fn facts_are_read_back() {
+        let memo = with_facts(3).into_memo(1_000).unwrap();
+        assert_eq!(
+            Remembered::from_memo(&memo).unwrap().facts,
+            with_facts(3).facts
+        );
+    }
+
+    #[test]
+    fn facts_that_would_crowd_out_the_findings_are_left_out() {
+        let memo = with_facts(15).into_memo(1_000).unwrap();
+        assert_eq!(Remembered::from_memo(&memo).unwrap().facts, []);
+    }
+
+    #[test]
+    fn a_damaged_memo_is_not_read_in_part() {
+        let memo = with_facts(3).into_memo(1_000).unwrap();
+        let cut = Memo::new(memo.as_str().get(..100).unwrap()).unwrap();
+        assert!(Remembered::from_memo(&cut).is_none());
+    }
+}

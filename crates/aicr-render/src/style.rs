@@ -89,7 +89,8 @@ pub struct Link(String);
 /// The text is not such an address.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "{0:?} is not an http or https address of at most 2,048 bytes with its special characters percent-encoded"
+    "{0:?} is not an http or https address of at most 2,048 bytes with its special \
+     characters percent-encoded"
 )]
 pub struct InvalidLink(String);
 

@@ -1,3 +1,4 @@
+//! The text of checks and comments: snapshots, and each forge's limits.
 #![cfg(test)]
 
 use std::collections::BTreeSet;
@@ -8,7 +9,8 @@ use aicr_results::Bypass;
 use insta::assert_snapshot;
 use serde_json::{Value, from_value, json};
 
-const HOSTILE: &str = "# <b>hi</b> @all @[7] #1 ![x](http://e.test/x) www.e.test | `a|b` ```\n/close\n\u{1b}[2J\u{202e}😀\n<!-- aicr:status -->";
+const HOSTILE: &str = "# <b>hi</b> @all @[7] #1 ![x](http://e.test/x) www.e.test | `a|b` ```\n\
+                       /close\n\u{1b}[2J\u{202e}😀\n<!-- aicr:status -->";
 const FORGES: [Forge; 3] = [Forge::GitHub, Forge::HarnessCode, Forge::Gitea];
 
 fn effective(titles: &[&str]) -> Effective {
@@ -27,7 +29,10 @@ fn review(titles: &[&str], mut judgement: Value) -> Review {
 }
 
 fn finding(path: &str, line: u32, message: &str) -> Value {
-    json!({"criterion_id": 1, "path": path, "start_line": line, "end_line": line, "severity": "high", "message": message})
+    json!({
+        "criterion_id": 1, "path": path, "start_line": line, "end_line": line,
+        "severity": "high", "message": message,
+    })
 }
 
 fn style(forge: Forge) -> Style {
@@ -45,33 +50,37 @@ fn line_comments(review: &Review, style: &Style) -> Vec<Comment> {
         .collect()
 }
 
+/// All comments, each of which must read back as it was written, and then all checks.
 fn everything(review: &Review, forge: Forge) -> String {
     let style = style(forge);
-    let checks = checks(review, &style).into_iter();
-    let checks = checks.map(|c| {
-        format!(
-            "{} {:?}\n{}\n\n{}",
-            c.identifier, c.status, c.summary, c.details
-        )
-    });
-    let comments = [summary_comment(review, &BTreeSet::new(), &style)]
-        .into_iter()
-        .chain(line_comments(review, &style));
-    let bodies = comments
-        .inspect(|c| assert_eq!(Comment::parse(&c.body()).as_ref(), Some(c)))
-        .map(|c| c.body());
-    bodies
-        .chain(checks)
-        .collect::<Vec<_>>()
-        .join("\n\n════════\n")
+    let mut comments = vec![summary_comment(review, &BTreeSet::new(), &style)];
+    comments.extend(line_comments(review, &style));
+
+    let mut texts = vec![];
+    for comment in comments {
+        texts.push(comment.body());
+        assert_eq!(Comment::parse(&comment.body()), Some(comment));
+    }
+    for check in checks(review, &style) {
+        let Check {
+            identifier,
+            status,
+            summary,
+            details,
+            ..
+        } = check;
+        texts.push(format!("{identifier} {status:?}\n{summary}\n\n{details}"));
+    }
+    texts.join("\n\n════════\n")
 }
 
 fn mixed() -> Review {
     let mut fixable = finding("api/refunds.py", 12, "Logs `customer.email`.");
     fixable["replacement"] = json!("    log.info(\"refund %s\", customer.id)");
     let mut removed = finding("api/mask.py", 3, "Removes the masking of card numbers.");
-    (removed["side"], removed["end_line"], removed["severity"]) =
-        (json!("old"), json!(5), json!("medium"));
+    removed["side"] = json!("old");
+    removed["end_line"] = json!(5);
+    removed["severity"] = json!("medium");
     let findings = [
         fixable,
         finding("api/refunds.py", 40, "Logs `customer.email`."),
@@ -80,12 +89,25 @@ fn mixed() -> Review {
     review(
         &["Do not leak PII", "Calls time out", "Safe migrations"],
         json!({
-            "overview": "Adds partial refunds.\n\nThe ledger gains a column.", "risk": "medium",
-            "verdicts": {"1": {"findings": findings}, "2": {"files_read": 2, "files_left_out": 1},
-                         "3": {"gaps": [{"cause": "over the token budget", "paths": ["db/007.sql"]}]}},
-            "reviewers": [{"name": "Ledger Owner", "email": "ledger@example.com", "reason": "wrote 31 of the changed lines"}],
-            "labels": ["payments"], "existing_labels": ["payments"], "notices": ["This change edits `aicr.toml`."],
-            "coverage": {"reviewed": ["api/refunds.py", "api/mask.py"], "skipped": [{"path": "uv.lock", "reason": "lock file"}]},
+            "overview": "Adds partial refunds.\n\nThe ledger gains a column.",
+            "risk": "medium",
+            "verdicts": {
+                "1": {"findings": findings},
+                "2": {"files_read": 2, "files_left_out": 1},
+                "3": {"gaps": [{"cause": "over the token budget", "paths": ["db/007.sql"]}]},
+            },
+            "reviewers": [{
+                "name": "Ledger Owner",
+                "email": "ledger@example.com",
+                "reason": "wrote 31 of the changed lines",
+            }],
+            "labels": ["payments"],
+            "existing_labels": ["payments"],
+            "notices": ["This change edits `aicr.toml`."],
+            "coverage": {
+                "reviewed": ["api/refunds.py", "api/mask.py"],
+                "skipped": [{"path": "uv.lock", "reason": "lock file"}],
+            },
         }),
     )
 }
@@ -129,7 +151,8 @@ fn bypassed_review() {
 #[test]
 fn hostile_text() {
     let judgement = json!({
-        "overview": HOSTILE, "notices": [HOSTILE], "labels": [HOSTILE], "existing_labels": [HOSTILE],
+        "overview": HOSTILE, "notices": [HOSTILE],
+        "labels": [HOSTILE], "existing_labels": [HOSTILE],
         "reviewers": [{"name": HOSTILE, "email": "", "reason": "1. first"}],
         "verdicts": {"1": {"findings": [finding(HOSTILE, 1, HOSTILE)]}},
     });
@@ -259,71 +282,61 @@ fn size_limits() {
 fn nothing_exceeds_a_limit_however_long_its_parts() {
     for filler in ["&", "#", "😀", "`|` "] {
         let long = filler.repeat(3_000);
-        let findings: Vec<Value> = (1..30).map(|line| finding(&long, line, &long)).collect();
-        let gaps = json!({"gaps": [{"cause": long}]});
-        let verdicts: serde_json::Map<_, _> = (1..=20)
-            .map(|id| {
-                (
-                    id.to_string(),
-                    if id % 2 == 0 {
-                        gaps.clone()
-                    } else {
-                        json!({"findings": findings})
-                    },
-                )
-            })
-            .collect();
-        let judgement = json!({
-            "verdicts": verdicts, "overview": format!("{long}\n").repeat(9), "notices": vec![&long; 9],
-            "reviewers": vec![json!({"name": long, "email": "", "reason": long}); 9],
-            "labels": [long], "existing_labels": vec![&long; 20],
-            "coverage": {"skipped": vec![json!({"path": long, "reason": long}); 50]},
-        });
-        let mut review = review(&[long.as_str(); 20], judgement);
-        for id in review
-            .criteria
-            .iter()
-            .take(6)
-            .map(|result| result.id)
-            .collect::<Vec<_>>()
-        {
-            review
-                .bypass(
-                    id,
-                    Bypass {
-                        by: long.parse().unwrap(),
-                        reason: long.parse().unwrap(),
-                        at: 1,
-                    },
-                    "a",
-                )
-                .unwrap();
-        }
+        let review = review_made_of(&long);
+        let (finding, id) = review.fingerprinted().next().unwrap();
         for forge in FORGES {
+            let assert_fits = |text: &str, limit: usize| {
+                assert!(text.len() <= limit, "{filler} on {forge:?}: {text}");
+            };
             let link = format!("https://{}", "a".repeat(2_000)).parse().ok();
             let style = Style {
                 name: long.clone(),
                 link,
                 forge,
             };
-            let first = review.fingerprinted().next().unwrap();
-            let comments = [
-                summary_comment(&review, &BTreeSet::new(), &style),
-                line_comment(first.0, first.1, &long, &style),
-            ];
-            assert!(
-                comments
-                    .iter()
-                    .all(|comment| comment.body().len() <= forge.comment_limit())
-            );
+            let summary = summary_comment(&review, &BTreeSet::new(), &style);
+            assert_fits(&summary.body(), forge.comment_limit());
+            let on_line = line_comment(finding, id, &long, &style);
+            assert_fits(&on_line.body(), forge.comment_limit());
             for check in checks(&review, &style) {
-                assert!(
-                    check.summary.len() <= forge.check_summary_limit()
-                        && check.details.len() <= forge.comment_limit()
-                );
+                assert_fits(&check.summary, forge.check_summary_limit());
+                assert_fits(&check.details, forge.comment_limit());
             }
         }
     }
+}
+
+/// Each of its texts is `text`. Its checks are failed, errored and bypassed ones.
+fn review_made_of(text: &str) -> Review {
+    let findings: Vec<Value> = (1..30).map(|line| finding(text, line, text)).collect();
+    let mut verdicts = json!({});
+    for id in 1..=20 {
+        verdicts[id.to_string()] = match id % 2 {
+            0 => json!({"gaps": [{"cause": text}]}),
+            _ => json!({"findings": findings}),
+        };
+    }
+    let judgement = json!({
+        "verdicts": verdicts,
+        "overview": format!("{text}\n").repeat(9),
+        "notices": vec![text; 9],
+        "reviewers": vec![json!({"name": text, "email": "", "reason": text}); 9],
+        "labels": [text],
+        "existing_labels": vec![text; 20],
+        "coverage": {"skipped": vec![json!({"path": text, "reason": text}); 50]},
+    });
+    let mut review = review(&[text; 20], judgement);
+    for index in 0..6 {
+        let bypass = Bypass {
+            by: text.parse().unwrap(),
+            reason: text.parse().unwrap(),
+            at: 1,
+        };
+        review
+            .bypass(review.criteria[index].id, bypass, "author")
+            .unwrap();
+    }
+    review
 }
 
 #[test]

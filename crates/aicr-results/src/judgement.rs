@@ -1,4 +1,5 @@
-//! What a reviewer hands in. [`Review::conclude`](crate::Review::conclude) draws the results from it.
+//! What a reviewer hands in. [`Review::conclude`](crate::Review::conclude) draws the results from
+//! it.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,5 @@
-//! Deliveries from forges: verified, committed, and only then acknowledged. No forge is called here.
+//! Deliveries from forges: verified, committed, and only then acknowledged. No forge is called
+//! here.
 
 use aicr_forge::Kind;
 use aicr_forge::webhook::{self, Event, HeaderMap};
@@ -36,7 +37,7 @@ impl Webhooks {
         self.take(&repo, webhook::event(kind, &payload)).await
     }
 
-    /// A delivery to the one webhook of a GitHub App, which may speak only for its own repositories.
+    /// A delivery to the one webhook of a GitHub App, which speaks only for its own repositories.
     pub async fn receive_for_app(
         &self,
         at: &ConnectorName,

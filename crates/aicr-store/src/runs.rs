@@ -44,7 +44,8 @@ impl Db {
         now: i64,
     ) -> Result<RunId> {
         let sql = "
-            INSERT INTO runs (pull_id, head, target_branch, agent_run_id, started, state, ended, note)
+            INSERT INTO runs (pull_id, head, target_branch, agent_run_id, started, state, ended,
+                note)
             VALUES ($1, $2, $3, $4, $5, 'running', 0, '') RETURNING id";
         let head = &pull.subject.head;
         let args = args![pull.id, head, &pull.target_branch, agent_run_id, now];

@@ -167,7 +167,8 @@ fn copy_reviews(count: u64, repos: u64) -> String {
                 author_id, source_branch, target_branch, head, created - n, updated - n, risk, data,
                 subject, base_tip
             FROM numbers, pulls p, repos r WHERE r.id = {FIRST_COPY} + n % {repos} AND p.id = 1;
-        INSERT INTO runs (id, pull_id, head, target_branch, state, agent_run_id, started, ended, note)
+        INSERT INTO runs (id, pull_id, head, target_branch, state, agent_run_id, started, ended,
+                note)
             SELECT p.id, p.id, r.head, r.target_branch, r.state, agent_run_id, started, ended, note
             FROM pulls p, runs r WHERE r.id = 1 AND p.id >= {FIRST_COPY};
         INSERT INTO facts (pull_id, run_id, kind, head, at, body, attachment)

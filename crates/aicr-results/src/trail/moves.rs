@@ -23,7 +23,8 @@ pub struct FileEdits {
     pub edits: Vec<Edit>,
 }
 
-/// Lines that were replaced by others. Lines count from 1, and an empty range lies before its start.
+/// Lines that were replaced by others. Lines count from 1, and an empty range lies before its
+/// start.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Edit {
     /// In the earlier head.

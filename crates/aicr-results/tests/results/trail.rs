@@ -219,7 +219,8 @@ proptest! {
             }
             new += u32::from(*change == Change::PrecededByNew);
             if !matches!(change, Change::Mended | Change::Deleted) {
-                after.push((new, if *change == Change::Commented { "bad() # why" } else { "bad()" }));
+                let code = if *change == Change::Commented { "bad() # why" } else { "bad()" };
+                after.push((new, code));
                 standing.push(*id);
             }
             new += u32::from(*change != Change::Deleted);

@@ -65,7 +65,7 @@ fn sequel(job: &Job, outcome: &Result<Outcome>, lease: Duration) -> Sequel {
     match outcome {
         Ok(Outcome::NeedsSlot) => Sequel::NeedsSlot,
         Ok(Outcome::Outage) if may_retry => Sequel::Again(Request::Review, later),
-        // A forge cannot fence the last worker's late write, so look again once it must have landed.
+        // A forge cannot fence the last worker's late write, so look again once it has landed.
         Ok(_) if job.was_taken_over => Sequel::Again(Request::Publish, now() + millis(lease)),
         Ok(_) => Sequel::Done,
         // Checks may be pending, and nothing can end them until these are back.

@@ -133,7 +133,7 @@ impl Run<'_> {
         self.seen.record.attachment(&mut db).await
     }
 
-    /// Attends to each request that comes while `work` runs. `None` if the pull request has moved on.
+    /// Attends to each request that comes while `work` runs. `None` if the pull request moves on.
     async fn unless_it_moves<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let mut work = pin!(work);
         let mut requests = self.requests.clone();

@@ -143,7 +143,7 @@ pub fn verdict(world: &World, pull: &Pull, criterion: Criterion) -> Verdict {
     best
 }
 
-/// The newest report on the head counts. A pass holds for its subject, and a failure for its commit.
+/// The newest report on the head counts. A pass holds for its subject, a failure for its commit.
 fn reported_pass(pull: &Pull, criterion: Criterion) -> Option<bool> {
     let now = pull.subject();
     let mut reports = pull.reports.iter();

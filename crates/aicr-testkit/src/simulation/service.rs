@@ -79,7 +79,9 @@ impl Service {
 
     fn connect(&self, surroundings: &Surroundings) {
         let url = surroundings.model.server.url();
-        let spec = json!({"type": "model", "model": "anthropic/test", "base_url": url, "retry_seconds": 1});
+        let spec = json!({
+            "type": "model", "model": "anthropic/test", "base_url": url, "retry_seconds": 1,
+        });
         let model = json!({"spec": spec, "secrets": {"ANTHROPIC_API_KEY": KEY}});
         self.call("PUT", "connectors/default?space_path=acme", model)
             .ok();

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::process::Command;
+use std::sync::Arc;
 
 use aicr_testkit::forge::{ACTIONS_TOKEN, FakeScene, Fault, READ_TOKEN, Scene, TOKEN};
 use aicr_testkit::mcp::{self, FakeMcp, Protocol};
@@ -302,4 +303,46 @@ fn outsiders_get_no_mcp_tools_and_the_public_no_text_from_them() {
     let view = scene.view(&head);
     assert!(!format!("{view:?}").contains("INTERNAL"), "{view:#?}");
     assert_eq!(view.states(), ["failure", "success"]);
+}
+
+#[test]
+fn a_force_push_holds_back_the_pull_request_that_is_stacked_on_it() {
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
+    let review = |number: u64| {
+        let event = json!({"pull_request": {"number": number}});
+        succeeds(&mut in_actions(&scene, &model, &event));
+    };
+    open(&scene, &[("a.py", "BAD\n")]);
+    scene.local().git("checkout -q -b upper");
+    let upper = scene.local().commit(&[("b.py", "fine\n")]);
+    scene.forge.sync(scene.name, 2, "upper");
+    scene.edit(2, |pull| pull.target = "topic".into());
+    review(1);
+    review(2);
+    assert_eq!(scene.view(&upper).states(), ["success", "success"]);
+
+    scene.local().git("checkout -q -B topic main");
+    scene.local().commit(&[("c.py", "fine\n")]);
+    scene.push();
+    review(1);
+    assert_eq!(scene.view(&upper).states(), ["pending", "pending"]);
+    review(2);
+    assert_eq!(scene.view(&upper).states(), ["success", "failure"]);
+}
+
+#[test]
+fn a_description_that_is_edited_during_the_review_is_judged_too() {
+    let scene = Arc::new(FakeScene::github());
+    let head = open(&*scene, &[("a.py", "fine\n")]);
+    let edited = scene.clone();
+    let model = FakeModel::start(move |request| {
+        edited.edit(1, |pull| pull.description = "Not fine at all.".into());
+        let has_seen_it = request.question().contains("Not fine at all.");
+        scripted(request, has_seen_it.then_some("fine"))
+    });
+
+    succeeds(&mut publish(&*scene, &model, ""));
+
+    assert_eq!(scene.view(&head).states(), ["failure", "success"]);
 }

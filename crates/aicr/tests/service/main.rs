@@ -18,6 +18,7 @@ mod sign_in;
 mod simulation;
 mod stage;
 mod steps;
+mod subjects;
 #[expect(dead_code, reason = "shared with the other suite")]
 #[path = "../cli/support.rs"]
 mod support;

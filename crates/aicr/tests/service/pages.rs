@@ -194,7 +194,7 @@ fn other_peoples_text_stays_text() {
         "overview": MARKUP,
         "risk": "low",
     });
-    *stage.override_answer.lock().unwrap() = Some(Answer::Text(answer.to_string()));
+    stage.set_answer(Some(Answer::Text(answer.to_string())));
 
     let scene = &stage.scene;
     let file_name = MARKUP.replace('/', "");

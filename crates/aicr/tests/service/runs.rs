@@ -6,6 +6,7 @@ use aicr_testkit::{Http, eventually};
 use serde_json::{Value, json};
 
 use crate::stage::*;
+use crate::steps::{assert_contains, each};
 
 #[test]
 fn on_github() {
@@ -26,36 +27,36 @@ fn on_github_as_an_app() {
     ));
     the_whole_story(&stage);
 
-    *stage.override_answer.lock().unwrap() = Some(Answer::Refusal);
+    stage.set_answer(Some(Answer::Refusal));
     let head = stage.push("new\n");
     stage.expect_checks(&head, ["error", "success"]);
-    *stage.override_answer.lock().unwrap() = None;
-    stage.scene.forge.deliver(
-        stage.scene.name,
-        json!({"action": "rerequested", "check_run": {"head_sha": head}, "sender": {"login": "owner"}}),
-    );
+    stage.set_answer(None);
+    let button = json!({
+        "action": "rerequested",
+        "check_run": {"head_sha": head},
+        "sender": {"login": "owner"},
+    });
+    stage.scene.forge.deliver(stage.scene.name, button);
     stage.expect_checks(&head, ["success", "success"]);
 }
 
 #[test]
-fn deliveries_are_verified_and_repeats_do_no_harm() {
+fn a_delivery_with_a_wrong_signature_is_refused() {
     let stage = Stage::github();
-    let (forge, name) = (&stage.scene.forge, stage.scene.name);
-    let forged = Http::new(&forge.hooks(name)[0].url)
-        .with("x-hub-signature-256", &format!("sha256={}", "0".repeat(64)));
-    assert_eq!(
-        forged
-            .post(
-                "",
-                json!({"action": "opened", "pull_request": {"number": 1}})
-            )
-            .status,
-        403
-    );
+    let hook = &stage.scene.forge.hooks(stage.scene.name)[0];
+    let signature = format!("sha256={}", "0".repeat(64));
+    let sender = Http::new(&hook.url).with("x-hub-signature-256", &signature);
+    let event = json!({"action": "opened", "pull_request": {"number": 1}});
+    assert_eq!(sender.post("", event).status, 403);
+}
 
+#[test]
+fn repeated_deliveries_do_no_harm() {
+    let stage = Stage::github();
     let head = stage.open("WRONG\n");
-    let view = stage.expect_checks(&head, ["failure", "success"]);
+    let before = stage.expect_checks(&head, ["failure", "success"]);
     stage.model.take();
+
     stage.scene.comment_as("owner", "An ordinary comment.");
     for action in [
         "closed",
@@ -65,15 +66,14 @@ fn deliveries_are_verified_and_repeats_do_no_harm() {
         "labeled",
         "edited",
     ] {
-        assert_eq!(forge.announce(name, 1, action), [202]);
+        let statuses = stage.scene.forge.announce(stage.scene.name, 1, action);
+        assert_eq!(statuses, [202], "{action}");
     }
-    assert_eq!(
-        stage
-            .expect_checks(&head, ["failure", "success"])
-            .marked(""),
-        view.marked("")
-    );
-    assert!(stage.runs() == ["complete"] && stage.model.take().is_empty());
+
+    let after = stage.expect_checks(&head, ["failure", "success"]);
+    assert_eq!(after.marked(""), before.marked(""));
+    assert_eq!(stage.runs(), ["complete"]);
+    assert_eq!(stage.model.take().len(), 0, "calls to the model");
 }
 
 #[test]
@@ -104,18 +104,14 @@ fn a_retargeted_pull_request_is_reviewed_again_and_a_queued_commit_keeps_its_byp
     stage.scene.forge.announce(stage.scene.name, 1, "edited");
     stage.expect_checks(&head, ["success", "failure"]);
 
-    stage
-        .api
-        .post(
-            &format!("pullreqs/1/bypass?{REPO}"),
-            json!({"criterion_id": 1, "reason": "known"}),
-        )
-        .ok();
-    let (base, queued) = (
-        stage.scene.local().git("rev-parse stacked"),
-        stage.scene.local().commit(&[]),
-    );
-    let group = json!({"head_sha": queued, "head_ref": "refs/heads/gh-readonly-queue/stacked/pr-1-a", "base_sha": base, "base_ref": "refs/heads/stacked"});
+    stage.bypass_the_pattern();
+    let queued = stage.scene.local().commit(&[]);
+    let group = json!({
+        "head_sha": queued,
+        "head_ref": "refs/heads/gh-readonly-queue/stacked/pr-1-a",
+        "base_sha": stage.scene.local().git("rev-parse stacked"),
+        "base_ref": "refs/heads/stacked",
+    });
     stage.scene.forge.deliver(
         stage.scene.name,
         json!({"action": "checks_requested", "merge_group": group}),
@@ -145,7 +141,7 @@ fn a_commit_in_harness_codes_queue_is_judged_with_its_pull_requests_title() {
         || stage.model.take().pop().map(|it| it.request),
         Option::is_some,
     );
-    assert!(asked.unwrap().question().contains("| A change"));
+    assert_contains(asked.unwrap().question(), "| A change");
 }
 
 #[test]
@@ -156,26 +152,22 @@ fn a_finding_that_the_model_overlooks_stands_until_it_is_judged_afresh() {
 
     // Every judging conversation now passes, and the verifier refutes nothing.
     let pass = json!({"verdicts": {"2": "pass"}, "risk": "low"});
-    *stage.override_answer.lock().unwrap() = Some(Answer::json(pass));
+    stage.set_answer(Some(Answer::json(pass)));
     let head = stage.scene.local().commit(&[("README", "Words.\n")]);
     stage.scene.push();
     stage.expect_checks(&head, ["failure", "success"]);
 
-    let afresh = format!("pullreqs/1/rerun?{REPO}&afresh=true");
-    stage.api.post(&afresh, Value::Null).ok();
+    stage.judge_afresh();
     stage.expect_checks(&head, ["success", "success"]);
 }
 
 #[test]
 fn an_outage_gives_errors_and_is_retried_by_itself() {
     let stage = Stage::on(FakeScene::github(), "--lease-seconds 3");
-    *stage.override_answer.lock().unwrap() = Some(Answer::error(529, "overloaded"));
+    stage.set_answer(Some(Answer::error(529, "overloaded")));
     let head = stage.open("fine\n");
-    eventually(
-        || stage.scene.view(&head),
-        |view| view.states() == ["error", "success"],
-    );
-    *stage.override_answer.lock().unwrap() = None;
+    stage.wait_for_checks(&head, ["error", "success"]);
+    stage.set_answer(None);
     stage.expect_checks(&head, ["success", "success"]);
 
     stage.scene.forge.set_faults(|request| {
@@ -185,10 +177,7 @@ fn an_outage_gives_errors_and_is_retried_by_itself() {
             .then(|| Fault::Refuse(503, vec![]))
     });
     let head = stage.push("BAD\n");
-    eventually(
-        || stage.scene.view(&head),
-        |view| view.states() == ["error", "error"],
-    );
+    stage.wait_for_checks(&head, ["error", "error"]);
     stage.scene.forge.set_faults(|_| None);
     stage.expect_checks(&head, ["success", "failure"]);
 }
@@ -198,28 +187,20 @@ fn a_rerun_on_the_pull_request_rolls_no_dice() {
     let stage = Stage::github();
     let head = stage.open("WRONG\n");
     stage.expect_checks(&head, ["failure", "success"]);
-    *stage.override_answer.lock().unwrap() = Some(Answer::json(
+    stage.set_answer(Some(Answer::json(
         json!({"verdicts": {"2": "pass"}, "risk": "low"}),
-    ));
+    )));
     stage.scene.comment_as("author", "/aicr rerun");
     stage.expect_checks(&head, ["failure", "success"]);
     let head = stage.push("WRONG\n");
     stage.expect_checks(&head, ["failure", "success"]);
-    stage
-        .api
-        .post(&format!("pullreqs/1/rerun?{REPO}&afresh=true"), Value::Null)
-        .ok();
+    stage.judge_afresh();
     stage.expect_checks(&head, ["success", "success"]);
+
     let log = stage.api.get("audit?space_path=acme/pay").ok();
-    assert_eq!(
-        [
-            &log[0]["actor"],
-            &log[0]["detail"],
-            &log[1]["actor"],
-            &log[1]["action"]
-        ],
-        ["admin", "afresh", "author", "review.rerun"]
-    );
+    assert_eq!(each(&log, "action")[..2], ["review.rerun"; 2]);
+    assert_eq!(each(&log, "actor")[..2], ["admin", "author"]);
+    assert_eq!(log[0]["detail"], "afresh");
 }
 
 #[test]
@@ -239,8 +220,9 @@ fn daily_budgets_hold() {
             .find(|check| check.state != "success")
             .unwrap();
         assert_eq!(check.state, "error");
-        assert!(check.summary.contains("budget"), "{check:?}");
-        assert!((6_000..=12_000).contains(&stage.node.metric("aicr_tokens_total")));
+        assert_contains(&check.summary, "budget");
+        let spent = stage.node.metric("aicr_tokens_total");
+        assert!((6_000..=12_000).contains(&spent), "{option}: {spent}");
 
         stage.scene.edit(1, |pull| pull.author = "owner".into());
         assert_eq!(review(stage.push("by another\n")).state, for_another);
@@ -252,45 +234,35 @@ fn a_review_outlives_its_node_however_that_ends() {
     for signal in ["SIGKILL", "SIGTERM"] {
         let mut stage = Stage::on(FakeScene::github(), "--lease-seconds 2");
         let head = stage.mid_review(|| stage.open("WRONG\n"));
-        assert_eq!(
-            stage.node.daemon.stop(signal).success(),
-            signal == "SIGTERM"
-        );
+        let exit = stage.node.daemon.stop(signal);
+        assert_eq!(exit.success(), signal == "SIGTERM", "{signal}: {exit}");
+
         stage.node.restart();
-        assert_eq!(
-            stage
-                .expect_checks(&head, ["failure", "success"])
-                .comments
-                .len(),
-            3
-        );
+        let view = stage.expect_checks(&head, ["failure", "success"]);
+        assert_eq!(view.comments.len(), 3, "{signal}: {:#?}", view.comments);
         assert_eq!(stage.runs(), ["complete", "failed"]);
     }
 }
 
 #[test]
-fn the_service_takes_no_settings_from_the_repository_and_stops_without_its_agent() {
+fn the_service_takes_no_settings_from_the_repository() {
     let stage = Stage::github();
     stage
         .scene
         .local()
         .write("aicr.toml", "repo_path = 'acme/pay/api'");
     stage.expect_checks(&stage.open("WRONG\n"), ["failure", "success"]);
-    stage
-        .api
-        .send(
-            "PUT",
-            "grants",
-            json!({"login": "acme/aicr_service_account", "space_path": "acme", "permissions": []}),
-        )
-        .ok();
-    assert!(
-        stage
-            .expect_checks(&stage.push("fine\n"), ["error", "error"])
-            .checks["aicr_Judged_2"]
-            .summary
-            .contains("code_repo_view")
-    );
+}
+
+#[test]
+fn nothing_is_reviewed_without_the_agents_permissions() {
+    let stage = Stage::github();
+    let login = "acme/aicr_service_account";
+    let none = json!({"login": login, "space_path": "acme", "permissions": []});
+    stage.api.send("PUT", "grants", none).ok();
+
+    let view = stage.expect_checks(&stage.open("fine\n"), ["error", "error"]);
+    assert_contains(&view.checks["aicr_Judged_2"].summary, "code_repo_view");
 }
 
 #[test]
@@ -314,7 +286,7 @@ fn the_sweep_publishes_what_the_forge_refused_for_a_while() {
     let mut refusals = 0..6;
     stage.scene.forge.set_faults(move |request| {
         let is_refused = request.body["state"] == "success" && refusals.next().is_some();
-        is_refused.then(|| aicr_testkit::forge::Fault::Refuse(401, vec![]))
+        is_refused.then(|| Fault::Refuse(401, vec![]))
     });
     stage.expect_checks(&stage.open("fine\n"), ["success", "success"]);
 }
@@ -322,7 +294,7 @@ fn the_sweep_publishes_what_the_forge_refused_for_a_while() {
 #[test]
 fn a_pass_that_is_held_up_does_not_overwrite_a_failure_on_the_same_commit() {
     let stage = Stage::github();
-    let (forge, name) = (&stage.scene.forge, stage.scene.name);
+    let FakeScene { forge, name, .. } = &stage.scene;
     stage.scene.local().commit(&[("first.py", "BAD\n")]);
     stage.scene.local().git("branch stacked");
     let head = stage.scene.local().commit(&[("a.py", "fine\n")]);

@@ -1,14 +1,15 @@
 //! A service with a model and a forge, and verbs to tell their story.
 
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 use aicr_testkit::forge::{FakeScene, Identity, Scene, View};
-use aicr_testkit::model::{Answer, FakeModel, KEY, scripted};
+use aicr_testkit::model::{Answer, FakeModel, KEY, Request, scripted};
 use aicr_testkit::service::{Node, Postgres};
-use aicr_testkit::{Http, eventually};
+use aicr_testkit::{Http, Reply, eventually};
 use serde_json::{Value, json};
+
+use crate::steps::{assert_contains, each, save_connector};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_aicr");
 pub const REPO: &str = "repo_path=acme/pay/api";
@@ -19,10 +20,26 @@ pub struct Stage<S = FakeScene> {
     pub scene: S,
     pub model: FakeModel,
     pub database: Option<Postgres>,
+    script: Arc<Script>,
+}
+
+/// What the model does in place of finding `WRONG`.
+#[derive(Default)]
+struct Script {
     /// While it is set, the model gives this answer.
-    pub override_answer: Arc<Mutex<Option<Answer>>>,
-    hangs: Arc<AtomicBool>,
-    hanging: Mutex<mpsc::Receiver<()>>,
+    answer: Mutex<Option<Answer>>,
+    /// While it is set, the next call hangs and this is told.
+    hang: Mutex<Option<mpsc::Sender<()>>>,
+}
+
+impl Script {
+    fn answer(&self, request: &Request) -> Answer {
+        if let Some(hanging) = self.hang.lock().unwrap().take() {
+            return hanging.send(()).map_or(Answer::Dropped, |()| Answer::Hang);
+        }
+        let answer = self.answer.lock().unwrap().clone();
+        answer.unwrap_or_else(|| scripted(request, Some("WRONG")))
+    }
 }
 
 pub fn empty_service() -> (Node, Http, Option<Postgres>) {
@@ -39,8 +56,8 @@ impl Stage {
 }
 
 impl<S: Scene> Stage<S> {
-    /// `acme/pay/api` is onboarded. From `acme` it inherits criterion 1, a bypassable pattern for `BAD`,
-    /// and criterion 2, under which the model finds `WRONG`.
+    /// `acme/pay/api` is onboarded. From `acme` it inherits criterion 1, a bypassable pattern for
+    /// `BAD`, and criterion 2, under which the model finds `WRONG`.
     pub fn on(scene: S, args: &str) -> Self {
         let stage = Self::not_onboarded(scene, args);
         let outcome = stage.onboard();
@@ -49,79 +66,117 @@ impl<S: Scene> Stage<S> {
     }
 
     pub fn not_onboarded(scene: S, args: &str) -> Self {
-        let (override_answer, hangs, (hung, hanging)) = (
-            Arc::new(Mutex::new(None)),
-            Arc::new(AtomicBool::new(false)),
-            mpsc::channel(),
-        );
-        let (answer, should_hang) = (override_answer.clone(), hangs.clone());
-        let model = FakeModel::start(move |request| match should_hang.swap(false, SeqCst) {
-            true => hung.send(()).map_or(Answer::Dropped, |()| Answer::Hang),
-            false => answer
-                .lock()
-                .unwrap()
-                .clone()
-                .unwrap_or_else(|| scripted(request, Some("WRONG"))),
-        });
+        let script = Arc::new(Script::default());
+        let models_script = script.clone();
+        let model = FakeModel::start(move |request| models_script.answer(request));
         let database = Postgres::from_environment();
         let node = Node::start(BINARY, database.as_ref(), args);
         let api = node.admin();
-        state_forge_login(&api, "admin", "owner");
-        let spec = json!({"type": "model", "model": "anthropic/test", "base_url": model.server.url(), "retry_seconds": 1});
-        api.send(
-            "PUT",
-            "connectors/default?space_path=acme",
-            json!({"spec": spec, "secrets": {"ANTHROPIC_API_KEY": KEY}}),
-        )
-        .ok();
-        let Identity { kind, url, .. } = scene.identity();
-        let variables = scene.variables();
-        let secrets = match variables.as_slice() {
-            [(_, id), (_, key)] => {
-                json!({"app_id": id, "private_key": key, "webhook_secret": "app-hook-secret"})
-            }
-            token => json!({"token": token[0].1}),
-        };
-        let spec = json!({"type": kind, "url": url, "repositories": [{"pattern": "*", "space_path": "acme"}]});
-        api.send(
-            "PUT",
-            "connectors/forge?space_path=acme",
-            json!({"spec": spec, "secrets": secrets}),
-        )
-        .ok();
-        let criteria = json!([
-            {"title": "Pattern", "description": "No BAD.", "pattern": "BAD", "enabled": true, "bypassable": true},
-            {"title": "Judged", "description": "Be good.", "enabled": true},
-        ]);
-        api.post(
-            "settings",
-            json!({"space_path": "acme", "criteria": criteria}),
-        )
-        .ok();
-        scene
-            .local()
-            .commit_as("Owner <owner@example.com>", &[("old.txt", "one\ntwo\n")]);
-        scene.local().git("checkout -q -b topic");
-        Self {
+        let stage = Self {
             node,
             api,
             scene,
             model,
             database,
-            override_answer,
-            hangs,
-            hanging: hanging.into(),
-        }
+            script,
+        };
+
+        state_forge_login(&stage.api, "admin", "owner");
+        stage.connect_model();
+        stage.connect_forge();
+        let criteria = json!([
+            {
+                "title": "Pattern", "description": "No BAD.", "enabled": true,
+                "pattern": "BAD", "bypassable": true,
+            },
+            {"title": "Judged", "description": "Be good.", "enabled": true},
+        ]);
+        let setting = json!({"space_path": "acme", "criteria": criteria});
+        stage.api.post("settings", setting).ok();
+
+        let local = stage.scene.local();
+        local.commit_as("Owner <owner@example.com>", &[("old.txt", "one\ntwo\n")]);
+        local.git("checkout -q -b topic");
+        stage
+    }
+
+    fn connect_model(&self) {
+        let spec = json!({
+            "type": "model",
+            "model": "anthropic/test",
+            "base_url": self.model.server.url(),
+            "retry_seconds": 1,
+        });
+        save_connector(
+            &self.api,
+            "acme/default",
+            spec,
+            json!({"ANTHROPIC_API_KEY": KEY}),
+        );
+    }
+
+    fn connect_forge(&self) {
+        let Identity { kind, url, .. } = self.scene.identity();
+        let secrets = match self.scene.variables().as_slice() {
+            [(_, id), (_, key)] => {
+                json!({"app_id": id, "private_key": key, "webhook_secret": "app-hook-secret"})
+            }
+            token => json!({"token": token[0].1}),
+        };
+        let allowed = json!([{"pattern": "*", "space_path": "acme"}]);
+        let spec = json!({"type": kind, "url": url, "repositories": allowed});
+        save_connector(&self.api, "acme/forge", spec, secrets);
     }
 
     pub fn onboard(&self) -> Value {
         let Identity {
-            kind,
-            repository: name,
-            ..
+            kind, repository, ..
         } = self.scene.identity();
-        let body = json!({"type": kind, "connector_ref": "forge", "repositories": [{"repo_path": "acme/pay/api", "repo_identifier": name}]});
+        let body = json!({
+            "type": kind,
+            "connector_ref": "forge",
+            "repositories": [{"repo_path": "acme/pay/api", "repo_identifier": repository}],
+        });
         self.api.post("onboard?space_path=acme/pay", body).ok()["repositories"][0].clone()
+    }
+
+    /// With `None`, the model goes back to finding `WRONG`.
+    pub fn set_answer(&self, answer: Option<Answer>) {
+        *self.script.answer.lock().unwrap() = answer;
+    }
+
+    /// Does `work` while the model cannot answer.
+    pub fn before_the_model_answers<T>(&self, work: impl FnOnce() -> T) -> T {
+        let _gate = self.script.answer.lock().unwrap();
+        work()
+    }
+
+    /// `route` is the part after `pullreqs/1/`.
+    #[track_caller]
+    pub fn get(&self, route: &str) -> Value {
+        self.api.get(&format!("pullreqs/1/{route}?{REPO}")).ok()
+    }
+
+    pub fn post(&self, route: &str, body: Value) -> Reply {
+        self.api.post(&format!("pullreqs/1/{route}?{REPO}"), body)
+    }
+
+    pub fn report(&self, commit: &str, results: Value) -> Reply {
+        let report =
+            json!({"commit_sha": commit, "agent_run_id": "r1", "criteria_results": results});
+        self.post("review", report)
+    }
+
+    #[track_caller]
+    pub fn bypass_the_pattern(&self) {
+        self.post("bypass", json!({"criterion_id": 1, "reason": "known"}))
+            .ok();
+    }
+
+    #[track_caller]
+    pub fn judge_afresh(&self) {
+        let route = format!("pullreqs/1/rerun?{REPO}&afresh=true");
+        self.api.post(&route, Value::Null).ok();
     }
 
     /// Opens pull request 1 with this as its file, and gives its head.
@@ -139,20 +194,23 @@ impl<S: Scene> Stage<S> {
 
     /// Does `start`, and returns once its review waits for an answer that never comes.
     pub fn mid_review<T>(&self, start: impl FnOnce() -> T) -> T {
-        self.hangs.store(true, SeqCst);
+        let (hanging, hangs) = mpsc::channel();
+        *self.script.hang.lock().unwrap() = Some(hanging);
         let started = start();
-        self.hanging
-            .lock()
-            .unwrap()
-            .recv_timeout(Duration::from_secs(60))
-            .unwrap();
+        hangs.recv_timeout(Duration::from_secs(60)).unwrap();
         started
+    }
+
+    /// Like [`Stage::expect_checks`], for when the work does not end.
+    #[track_caller]
+    pub fn wait_for_checks(&self, head: &str, states: [&str; 2]) -> View {
+        eventually(|| self.scene.view(head), |view| view.states() == states)
     }
 
     /// Waits for the states of `Judged` and `Pattern`, in that order, and for the work to end.
     #[track_caller]
     pub fn expect_checks(&self, head: &str, states: [&str; 2]) -> View {
-        eventually(|| self.scene.view(head), |view| view.states() == states);
+        self.wait_for_checks(head, states);
         self.node.wait_until_idle();
         let view = self.scene.view(head);
         assert_eq!(view.states(), states);
@@ -160,13 +218,8 @@ impl<S: Scene> Stage<S> {
     }
 
     /// The state of each run, the newest first.
-    pub fn runs(&self) -> Vec<String> {
-        let runs = self.api.get(&format!("pullreqs/1/runs?{REPO}")).ok()["runs"].clone();
-        runs.as_array()
-            .unwrap()
-            .iter()
-            .map(|run| run["state"].as_str().unwrap().to_owned())
-            .collect()
+    pub fn runs(&self) -> Vec<Value> {
+        each(&self.get("runs")["runs"], "state")
     }
 }
 
@@ -179,60 +232,48 @@ pub fn state_forge_login(admin: &Http, login: &str, forge_login: &str) {
 /// Makes a user with these permissions on a space, and gives their key.
 pub fn user(admin: &Http, login: &str, space: &str, permissions: &[&str]) -> String {
     admin.send("PUT", "users", json!({"login": login})).ok();
-    admin
-        .send(
-            "PUT",
-            "grants",
-            json!({"login": login, "space_path": space, "permissions": permissions}),
-        )
-        .ok();
-    admin
+    let grant = json!({"login": login, "space_path": space, "permissions": permissions});
+    admin.send("PUT", "grants", grant).ok();
+    let key = admin
         .post("keys", json!({"login": login, "name": "test"}))
-        .ok()["token"]
-        .as_str()
-        .unwrap()
-        .to_owned()
+        .ok();
+    key["token"].as_str().unwrap().to_owned()
 }
 
-/// Onboard, open a pull request, see the checks; push mid-review, see one abort; then the commands.
+/// What the service must do on every forge.
 pub fn the_whole_story(stage: &Stage<impl Scene>) {
     let first = stage.open("BAD\n");
     let view = stage.expect_checks(&first, ["success", "failure"]);
-    assert!(view.marked("status")[0].body.contains(&format!(
-        "complete · Risk: MEDIUM · [View results →]({}/results/1?{REPO})",
-        stage.node.url
-    )));
+    let link = format!("[View results →]({}/results/1?{REPO})", stage.node.url);
+    let status = &view.marked("status")[0].body;
+    assert_contains(status, &format!("complete · Risk: MEDIUM · {link}"));
 
+    // A push aborts the running review.
     let second = stage.mid_review(|| stage.push("BAD\nslow\n"));
     assert_eq!(stage.scene.view(&second).states(), ["pending", "pending"]);
     let third = stage.push("BAD\nWRONG\n");
     let view = stage.expect_checks(&third, ["failure", "failure"]);
     assert_eq!(stage.scene.view(&second).states(), ["error", "error"]);
     assert_eq!(stage.runs(), ["complete", "superseded", "complete"]);
-    assert_eq!(
-        (view.places("finding"), view.comments.len()),
-        (vec!["a.py:1", "a.py:2"], 4)
-    );
+    assert_eq!(view.places("finding"), ["a.py:1", "a.py:2"]);
+    assert_eq!(view.comments.len(), 4, "{:#?}", view.comments);
 
+    // Only the owner may bypass, and only the author is told why not.
     for login in ["visitor", "author", "owner"] {
-        stage
-            .scene
-            .comment_as(login, &format!("/aicr bypass aicr_Pattern_1 says {login}"));
+        let command = format!("/aicr bypass aicr_Pattern_1 says {login}");
+        stage.scene.comment_as(login, &command);
     }
-    let view = stage.expect_checks(&third, ["failure", "success"]);
+    let mut view = stage.expect_checks(&third, ["failure", "success"]);
+    let summary = &view.checks["aicr_Pattern_1"].summary;
     assert!(
-        view.checks["aicr_Pattern_1"]
-            .summary
-            .starts_with("Bypassed by owner: says owner")
+        summary.starts_with("Bypassed by owner: says owner"),
+        "{summary}"
     );
-    assert_eq!(
-        view.comments
-            .iter()
-            .filter(|comment| comment.body.contains("did nothing: the author of"))
-            .count(),
-        1
-    );
+    view.comments.retain(|it| it.body.contains("did nothing"));
+    assert_eq!(view.comments.len(), 1, "{:#?}", view.comments);
+    assert_contains(&view.comments[0].body, "did nothing: the author of");
 
+    // The bypass outlives a closing and a push, but not a new finding.
     stage.scene.set_open(false);
     eventually(
         || stage.api.get("prs?space_path=acme&state=closed").ok(),

@@ -1,4 +1,4 @@
-//! What `aicr review --pr` writes on the forge: before its review, after it, and when it is stopped.
+//! What `aicr review --pr` writes on the forge: before its review, after it, and when stopped.
 
 use std::collections::BTreeSet;
 

@@ -98,7 +98,8 @@ impl Round<'_> {
             *leftovers = None;
             if variable("GITHUB_STEP_SUMMARY").is_some() {
                 output::note(
-                    "This token cannot write, so the results go to the job summary and annotations.",
+                    "This token cannot write, so the results go to the job summary and \
+                     annotations.",
                 );
                 return Ok(false);
             }
