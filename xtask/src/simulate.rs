@@ -10,14 +10,8 @@ use anyhow::{Result, ensure};
 
 use crate::tools::{cargo, release, run};
 
-/// Seeds come in blocks of this many. Each block gets a new forge, and the next of the set-ups.
+/// Seeds come in blocks of this many. Each block gets a new forge, and the next set-up.
 const BLOCK: u64 = 250;
-const SET_UPS: [(Mode, Dialect); 4] = [
-    (Mode::Service, Dialect::GitHub),
-    (Mode::Jobs, Dialect::GitHub),
-    (Mode::Service, Dialect::Harness),
-    (Mode::Jobs, Dialect::Harness),
-];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,7 +36,17 @@ pub fn play(args: Args) -> Result<()> {
     };
     let mut failed = 0;
     for seeds in blocks(args.seed..args.seed + args.histories) {
-        let (mode, dialect) = SET_UPS[(seeds.start / BLOCK) as usize % SET_UPS.len()];
+        let block = seeds.start / BLOCK;
+        let mode = if block.is_multiple_of(2) {
+            Mode::Service
+        } else {
+            Mode::Jobs
+        };
+        let dialect = if block % 4 < 2 {
+            Dialect::GitHub
+        } else {
+            Dialect::Harness
+        };
         let started = Instant::now();
         let failures = simulate(&binary, mode, dialect, seeds.clone());
         for failure in &failures {

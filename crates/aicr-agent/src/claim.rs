@@ -36,6 +36,21 @@ pub(crate) struct SortKey {
 }
 
 impl Claim {
+    /// Its lines are a guess, from which its code is still to be found in the diff.
+    pub fn near(finding: &Finding) -> Self {
+        let start = finding.lines.start() as usize - 1;
+        Self {
+            criterion: finding.criterion_id,
+            path: finding.path.clone(),
+            lines: (finding.side != Side::File).then_some(start..start + 1),
+            code: finding.code.clone(),
+            severity: finding.severity,
+            message: finding.message.clone(),
+            replacement: finding.replacement.clone(),
+            is_cross_file: false,
+        }
+    }
+
     pub fn sort_key(&self) -> SortKey {
         SortKey {
             path: self.path.clone(),

@@ -39,6 +39,8 @@ pub(crate) struct Ledger {
 pub(crate) struct Confirmed {
     pub findings: Vec<Claim>,
     pub evidence: Evidence,
+    /// Set for earlier findings that stand only because this review could not check them.
+    pub is_unchecked: bool,
 }
 
 impl Ledger {
@@ -54,13 +56,32 @@ impl Ledger {
         self.gaps.of(criterion).is_some()
     }
 
+    pub fn enter_findings(&mut self, findings: Vec<Claim>, evidence: Evidence) {
+        self.enter(Confirmed {
+            findings,
+            evidence,
+            is_unchecked: false,
+        });
+    }
+
+    /// For earlier findings that the next review should check in this one's place.
+    pub fn enter_unchecked(&mut self, findings: Vec<Claim>, evidence: Evidence) {
+        self.enter(Confirmed {
+            findings,
+            evidence,
+            is_unchecked: true,
+        });
+    }
+
     /// A place that another conversation has already reported is not entered again.
-    pub fn enter_findings(&mut self, mut findings: Vec<Claim>, evidence: Evidence) {
-        self.enter_evidence(&criteria_of(&findings), &evidence);
-        findings.retain(|finding| !self.has_finding_at(finding));
-        self.flagged.add(&findings);
-        if !findings.is_empty() {
-            self.confirmed.push(Confirmed { findings, evidence });
+    fn enter(&mut self, mut group: Confirmed) {
+        self.enter_evidence(&criteria_of(&group.findings), &group.evidence);
+        group
+            .findings
+            .retain(|finding| !self.has_finding_at(finding));
+        self.flagged.add(&group.findings);
+        if !group.findings.is_empty() {
+            self.confirmed.push(group);
         }
     }
 

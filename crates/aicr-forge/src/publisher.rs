@@ -72,11 +72,33 @@ impl Publisher<'_> {
         needed: Comments,
         plan: impl Fn(&OurComments) -> Vec<Write>,
     ) -> Result<()> {
+        self.write_comments(needed, None, plan).await
+    }
+
+    /// The same, for a caller that has just read `ours`, those on lines too.
+    pub async fn show_comments_after(
+        &self,
+        ours: OurComments,
+        plan: impl Fn(&OurComments) -> Vec<Write>,
+    ) -> Result<()> {
+        self.write_comments(Comments::OnLinesToo, Some(ours), plan)
+            .await
+    }
+
+    async fn write_comments(
+        &self,
+        needed: Comments,
+        mut known: Option<OurComments>,
+        plan: impl Fn(&OurComments) -> Vec<Write>,
+    ) -> Result<()> {
         let mut pull = self.pull.clone();
         let mut patience = Patience::default();
         loop {
             let attempt = async {
-                let ours = our_comments(self.forge, &pull, needed).await?;
+                let ours = match known.take() {
+                    Some(ours) => ours,
+                    None => our_comments(self.forge, &pull, needed).await?,
+                };
                 apply(self.forge, &pull, plan(&ours), &mut patience).await
             };
             match attempt.await {

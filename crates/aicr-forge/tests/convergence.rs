@@ -183,9 +183,6 @@ async fn show_checks(
     view: &View,
     style: &Style,
 ) -> Result<(), ForgeError> {
-    let effective = effective();
-    let criteria = effective.enabled_criteria();
-    let expected: Vec<_> = criteria.map(|it| it.check_identifier()).collect();
     let pull = OpenPull {
         number: Some(1),
         view,
@@ -195,7 +192,7 @@ async fn show_checks(
     };
     let checks = Checks {
         commit: &view.subject.head,
-        wanted: commit_checks(&[pull], &expected),
+        wanted: commit_checks(&[pull], &effective().check_identifiers()),
         cause: None,
     };
     publisher.show_checks(&checks).await.map(drop)

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Deref};
 
-use aicr_settings::{Criterion, McpServer, Scope, Text};
+use aicr_settings::{CheckIdentifier, Criterion, McpServer, Scope, Text};
 use serde::{Serialize, Serializer};
 
 /// The settings that hold for one scope. Its JSON is that of the API, and can be read back.
@@ -48,6 +48,12 @@ impl Effective {
     /// The criteria that get a check.
     pub fn enabled_criteria(&self) -> impl Iterator<Item = &Sourced<Criterion>> {
         self.criteria.iter().filter(|criterion| criterion.enabled)
+    }
+
+    /// The names of the checks that a review has.
+    pub fn check_identifiers(&self) -> Vec<CheckIdentifier> {
+        let criteria = self.enabled_criteria();
+        criteria.map(|it| it.check_identifier()).collect()
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Base {
 pub struct Fetched {
     pub repo: Repo,
     pub base: Base,
-    pub(crate) snapshot: Snapshot,
+    pub snapshot: Snapshot,
 }
 
 pub async fn fetch(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use aicr_diff::{FileChange, Line, LineKind};
+use aicr_diff::{FileChange, Kind, Line, LineKind};
 use aicr_forge::{Forge, PullRequest};
 use aicr_git::{Mirror, Repo};
 use aicr_results::{CommitSha, Edit, FileEdits, Moves, Review, Trail};
@@ -24,12 +24,17 @@ pub async fn follow(
     let Some(earlier) = trail.head().filter(|earlier| **earlier != pull.head) else {
         return Moves::none();
     };
-    // A renamed file matters only if it has a finding under its new name too.
-    let mut paths: BTreeSet<&str> = trail.paths();
-    paths.extend(review.findings.iter().map(|it| it.path.as_str()));
     let diff = async {
         ensure_fetched(forge, pull, mirror, repo, earlier).await?;
-        Ok::<_, PullError>(repo.diff_between(earlier, &pull.head, &paths).await?)
+        let mut paths: BTreeSet<&str> = trail.paths();
+        let files = repo.diff_between(earlier, &pull.head, &paths).await?;
+        if files.iter().all(|file| file.kind != Kind::Deleted) {
+            return Ok::<_, PullError>(files);
+        }
+        // A file that is gone may have been renamed to any that the pull request changes.
+        paths.extend(review.coverage.reviewed.iter().map(String::as_str));
+        paths.extend(review.findings.iter().map(|it| it.path.as_str()));
+        Ok(repo.diff_between(earlier, &pull.head, &paths).await?)
     };
     match diff.await {
         Ok(files) => Moves::Known(files.iter().filter_map(edits_of).collect()),

@@ -17,4 +17,4 @@ pub use follow::follow;
 pub use memo::Remembered;
 pub use places::commentable;
 pub use review::{Suggestions, review};
-pub use subject::{is_trusted, settings_digest, subject};
+pub use subject::{description_digest, is_trusted, settings_digest, subject};

@@ -26,7 +26,13 @@ impl Remembered {
     /// shrink until they fit in the rest.
     pub fn into_memo(mut self, max_bytes: usize) -> Option<Memo> {
         if pack(&self.facts)?.len() > max_bytes / 2 {
-            self.facts.clear();
+            // Others can then still tell whether the pull request has moved, but not its results.
+            let subject = self.facts.iter().rev().find_map(Fact::subject).cloned();
+            let began = subject.map(|subject| Fact::Began {
+                subject,
+                is_afresh: false,
+            });
+            self.facts = Vec::from_iter(began);
         }
         loop {
             let packed = pack(&self)?;
@@ -55,24 +61,34 @@ fn pack(value: &impl Serialize) -> Option<String> {
 
 #[cfg(test)]
 mod tests {
-    use aicr_results::CommitSha;
+    use aicr_results::{Digest, Effective, Review, Reviewed, Subject, Trail};
 
     use super::*;
 
+    fn subject(number: u64) -> Subject {
+        let head = aicr_agent::digest(&number.to_string())
+            .repeat(2)
+            .parse()
+            .unwrap();
+        Subject::new(head, Digest::UNKNOWN, Digest::UNKNOWN)
+    }
+
     fn with_facts(count: u64) -> Remembered {
-        let fact = |number: u64| {
-            let head: CommitSha = aicr_agent::digest(&number.to_string()).parse().unwrap();
-            Fact::Vouched { head }
+        let effective =
+            Effective::empty("acme".parse::<aicr_settings::SpacePath>().unwrap().into());
+        let fact = |number| {
+            let review = Review::unfinished(&effective, None, "no reason");
+            Reviewed::unfinished(subject(number), review, &Trail::default()).into()
         };
         Remembered {
-            facts: (0..count).map(fact).collect(),
+            facts: (1..=count).map(fact).collect(),
             standing: Standing::default(),
         }
     }
 
     #[test]
     fn facts_are_read_back() {
-        let memo = with_facts(3).into_memo(1_000).unwrap();
+        let memo = with_facts(3).into_memo(2_000).unwrap();
         assert_eq!(
             Remembered::from_memo(&memo).unwrap().facts,
             with_facts(3).facts
@@ -80,14 +96,18 @@ mod tests {
     }
 
     #[test]
-    fn facts_that_would_crowd_out_the_findings_are_left_out() {
+    fn of_facts_that_would_crowd_out_the_findings_only_the_subject_is_kept() {
         let memo = with_facts(15).into_memo(1_000).unwrap();
-        assert_eq!(Remembered::from_memo(&memo).unwrap().facts, []);
+        let began = Fact::Began {
+            subject: subject(15),
+            is_afresh: false,
+        };
+        assert_eq!(Remembered::from_memo(&memo).unwrap().facts, [began]);
     }
 
     #[test]
     fn a_damaged_memo_is_not_read_in_part() {
-        let memo = with_facts(3).into_memo(1_000).unwrap();
+        let memo = with_facts(3).into_memo(2_000).unwrap();
         let cut = Memo::new(memo.as_str().get(..100).unwrap()).unwrap();
         assert!(Remembered::from_memo(&cut).is_none());
     }

@@ -8,9 +8,13 @@ use aicr_results::{Digest, Effective, Subject};
 pub fn subject(pull: &PullRequest, effective: &Effective) -> Subject {
     Subject::new(
         pull.head.clone(),
-        Digest::of_description(&pull.title, &pull.description, digest),
+        description_digest(pull),
         settings_digest(effective),
     )
+}
+
+pub fn description_digest(pull: &PullRequest) -> Digest {
+    Digest::of_description(&pull.title, &pull.description, digest)
 }
 
 pub fn settings_digest(effective: &Effective) -> Digest {

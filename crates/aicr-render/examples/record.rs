@@ -86,11 +86,7 @@ fn show(event: &str, effective: &Effective, view: &View) {
         is_public: false,
         waiting_text: IN_PROGRESS,
     };
-    let names: Vec<_> = effective
-        .enabled_criteria()
-        .map(|it| it.check_identifier())
-        .collect();
-    let wanted = commit_checks(&[pull], &names);
+    let wanted = commit_checks(&[pull], &effective.check_identifiers());
     // A service reads these from the forge.
     let posted = [];
     for write in check_writes(wanted, &posted, None, None) {

@@ -9,6 +9,10 @@ use crate::text::{code, fit, one_line, prose};
 
 /// What a check says while its review runs.
 pub const IN_PROGRESS: &str = "Review in progress";
+/// Why a pending check is ended when its commit is no longer the head.
+pub const MOVED_ON: &str = "the pull request has moved on";
+/// Why a pending check is ended when no criterion has its name.
+pub const REMOVED: &str = "this criterion was renamed or removed";
 
 /// A check as a forge shows it.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -34,7 +34,7 @@ pub use aicr_results::{
     CheckIdentifier, CommitSha, Criterion, CriterionResult, Finding, Fingerprint, Lines, Review,
     Risk, Status, View,
 };
-pub use check::{Check, IN_PROGRESS, checks, pending_check, stopped_check};
+pub use check::{Check, IN_PROGRESS, MOVED_ON, REMOVED, checks, pending_check, stopped_check};
 pub use comment::{Comment, Marker};
 pub use commit::{OpenPull, commit_checks};
 pub use headline::Headline;

@@ -65,6 +65,15 @@ pub fn withdrawn_comment(posted: &Comment, commit: &CommitSha) -> Option<Comment
     ended_comment(posted, &lead, Marker::Withdrawn)
 }
 
+/// What a finding's comment becomes once `commit` has its code in another place.
+pub(crate) fn moved_comment(posted: &Comment, commit: &CommitSha) -> Option<Comment> {
+    let lead = format!(
+        "↪️ Moved: reported in another place at `{}`.",
+        commit.short()
+    );
+    ended_comment(posted, &lead, Marker::Withdrawn)
+}
+
 fn ended_comment(
     posted: &Comment,
     lead: &str,

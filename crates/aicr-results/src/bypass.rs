@@ -6,6 +6,7 @@ use aicr_settings::CriterionId;
 use serde::{Deserialize, Serialize};
 
 use crate::commit::CommitSha;
+use crate::finding::Finding;
 use crate::fingerprint::Fingerprint;
 use crate::result::{Bypass, CriterionResult, Status};
 use crate::review::Review;
@@ -37,7 +38,8 @@ pub struct Bypassed {
     pub(crate) merge_base: Option<CommitSha>,
     /// Whether some of the criterion's source had not been read.
     covers_unread: bool,
-    /// The code of each finding. It is kept whole, since an author could make two hashes collide.
+    /// The substance of each finding. It is kept whole, since an author could make two hashes
+    /// collide.
     findings: BTreeMap<Fingerprint, String>,
 }
 
@@ -73,7 +75,7 @@ impl Review {
 
     /// The bypasses that this review shows.
     pub fn bypasses(&self) -> Vec<Bypassed> {
-        let mut findings = self.code_of_findings();
+        let mut findings = self.substance_of_findings();
         let mut bypasses = vec![];
         for result in &self.criteria {
             if let Some(bypass) = &result.bypass {
@@ -100,7 +102,7 @@ impl Review {
         if bypasses.is_empty() {
             return;
         }
-        let mut findings = self.code_of_findings();
+        let mut findings = self.substance_of_findings();
         for result in &mut self.0.criteria {
             if !result.bypassable || result.status == Status::Success {
                 continue;
@@ -118,13 +120,22 @@ impl Review {
         }
     }
 
-    fn code_of_findings(&self) -> BTreeMap<CriterionId, BTreeMap<Fingerprint, String>> {
+    fn substance_of_findings(&self) -> BTreeMap<CriterionId, BTreeMap<Fingerprint, String>> {
         let mut by_criterion: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
         for (finding, id) in self.fingerprinted() {
             let findings = by_criterion.entry(finding.criterion_id).or_default();
-            findings.insert(id, finding.bare_code());
+            findings.insert(id, substance(finding));
         }
         by_criterion
+    }
+}
+
+/// What a bypass lets through: a finding's code, or its message if it is on a file as a whole.
+fn substance(finding: &Finding) -> String {
+    if finding.code.is_empty() {
+        finding.message.to_string()
+    } else {
+        finding.bare_code()
     }
 }
 

@@ -185,6 +185,14 @@ impl Db {
         Ok(id.is_some())
     }
 
+    /// For an open pull request whose job gave up. It counts as unpublished, so each sweep tries again.
+    pub async fn leave_to_the_sweep(&mut self, repo_id: RepoId, number: u64) -> Result<()> {
+        let sql = "
+            UPDATE pulls SET revision = revision + 1
+            WHERE repo_id = $1 AND number = $2 AND state = 'open'";
+        self.run(sql, args![repo_id, number]).await.map(drop)
+    }
+
     /// The numbers of those, open or not, for which the forge has something new to show.
     pub async fn unpublished_pulls(&mut self, repo_id: RepoId) -> Result<Vec<u64>> {
         let sql = "SELECT number FROM pulls WHERE repo_id = $1 AND revision <> published_revision";

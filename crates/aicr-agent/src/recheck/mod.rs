@@ -52,7 +52,7 @@ pub(crate) async fn recheck(
         let evidence = group.evidence.clone();
         let is_untouched = group.confirmed_under == circumstances(plan, setup);
         match evidence.compare(plan, shared.tools).await {
-            Comparison::Unknown => ledger.enter_findings(findings, evidence),
+            Comparison::Unknown => ledger.enter_unchecked(findings, evidence),
             Comparison::Same if is_untouched => ledger.enter_findings(findings, evidence),
             Comparison::Same => keep_unless_refuted(shared, findings, evidence, ledger).await,
             Comparison::Changed => in_doubt.push(StandingGroup {
@@ -75,11 +75,16 @@ pub(crate) fn standing(
 ) -> Standing {
     let mut groups = vec![];
     for confirmed in &ledger.confirmed {
+        let confirmed_under = if confirmed.is_unchecked {
+            String::new()
+        } else {
+            circumstances(plan, setup)
+        };
         groups.push(StandingGroup {
             findings: confirmed.findings.clone(),
             evidence: confirmed.evidence.clone(),
             criteria: wordings(plan, &confirmed.findings),
-            confirmed_under: circumstances(plan, setup),
+            confirmed_under,
             revision: revision(plan),
         });
     }
@@ -107,7 +112,7 @@ fn under_other_settings(plan: &Plan<'_>, group: &StandingGroup) -> StandingGroup
     let wordings = wordings(plan, &group.findings);
     let mut others = group.clone();
     others.findings.retain(|finding| {
-        let is_other = wordings.get(&finding.criterion) != group.criteria.get(&finding.criterion);
+        let is_other = !group.was_worded(finding.criterion, &wordings);
         is_other && plan.documents.of_path(&finding.path).next().is_some()
     });
     others
@@ -124,7 +129,8 @@ fn overlooked(
     let wordings = wordings(plan, &group.findings);
     let is_still_asked = |id: &CriterionId| {
         let covers_a_file = judged.contains(id) || ledger.has_gap(*id);
-        covers_a_file && wordings.get(id) == group.criteria.get(id)
+        let needs_model = plan.criteria.get(id).is_some_and(|it| it.pattern.is_none());
+        covers_a_file && needs_model && group.was_worded(*id, &wordings)
     };
     let mut findings: Vec<Claim> = vec![];
     for finding in &group.findings {
@@ -140,7 +146,7 @@ fn overlooked(
 }
 
 /// They were confirmed on evidence that holds, so a verifier that cannot be reached takes none
-/// away.
+/// away. It leaves a gap, so that the review is retried.
 async fn keep_unless_refuted(
     shared: &Shared<'_>,
     findings: Vec<Claim>,
@@ -149,14 +155,22 @@ async fn keep_unless_refuted(
 ) {
     let verified = verify(shared, &findings, FileList::Shown).await;
     ledger.charge(&criteria_of(&findings), verified.usage);
-    evidence.join(verified.evidence);
-    let mut kept = vec![];
+    let mut confirmed = vec![];
+    let mut unchecked = vec![];
     for (finding, ruling) in findings.into_iter().zip(verified.rulings) {
-        if ruling != Ruling::Refuted {
-            kept.push(finding);
+        match ruling {
+            Ruling::Confirmed => confirmed.push(finding),
+            Ruling::Refuted => {}
+            Ruling::Unchecked { cause } => {
+                let cause = format!("an earlier finding could not be checked again: {cause}");
+                ledger.gaps.add(finding.criterion, &cause, None);
+                unchecked.push(finding);
+            }
         }
     }
-    ledger.enter_findings(kept, evidence);
+    evidence.join(verified.evidence);
+    ledger.enter_unchecked(unchecked, evidence.clone());
+    ledger.enter_findings(confirmed, evidence);
 }
 
 fn wordings(plan: &Plan<'_>, findings: &[Claim]) -> BTreeMap<CriterionId, String> {

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use aicr_results::{CriterionId, Text};
+use aicr_results::{CriterionId, Review, Text};
 use serde::{Deserialize, Serialize};
 
 use crate::claim::Claim;
@@ -26,11 +26,11 @@ pub struct Standing {
 }
 
 /// The findings of one conversation.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct StandingGroup {
     pub findings: Vec<Claim>,
     pub evidence: Evidence,
-    /// The digest of each criterion as it was worded then.
+    /// The digest of each criterion as it was worded then. Empty if that is not known.
     pub criteria: BTreeMap<CriterionId, String>,
     /// The digest of the whole change, the model and the prompts, when they were last confirmed.
     pub confirmed_under: String,
@@ -38,7 +38,29 @@ pub(crate) struct StandingGroup {
     pub revision: String,
 }
 
+impl StandingGroup {
+    /// Whether a criterion read then as it does in `wordings`.
+    pub fn was_worded(&self, id: CriterionId, wordings: &BTreeMap<CriterionId, String>) -> bool {
+        self.criteria.is_empty() || wordings.get(&id) == self.criteria.get(&id)
+    }
+}
+
 impl Standing {
+    /// For a review that was kept without what its findings rest on. Each stands unless the
+    /// verifier refutes it.
+    pub fn of_bare_review(review: &Review) -> Self {
+        let mut groups: BTreeMap<CriterionId, StandingGroup> = BTreeMap::new();
+        for finding in &review.findings {
+            let group = groups.entry(finding.criterion_id).or_default();
+            let result = review.result(finding.criterion_id);
+            group.evidence.is_confidential = result.is_some_and(|it| it.confidential);
+            group.findings.push(Claim::near(finding));
+        }
+        Self {
+            groups: groups.into_values().collect(),
+        }
+    }
+
     /// Adds the findings of another record of the same change.
     pub fn extend(&mut self, other: Self) {
         for group in other.groups {

@@ -198,3 +198,37 @@ async fn it_stands_while_its_look_ups_cannot_be_replayed() {
     let (review, _) = again(&change, &criteria(1), &lenient(), &earlier).await;
     assert_eq!(places(&review), ["a.py:1"]);
 }
+
+#[tokio::test]
+async fn one_that_the_verifier_could_not_check_is_checked_by_the_next_review() {
+    let earlier = confirmed(&FIRST, &criteria(1)).await;
+    let mut change = adding(&FIRST).await;
+    change.description = "Edited.".to_owned();
+    let down = FakeModel::start(|_| Answer::error(401, "no"));
+    let verifier_is_down = FakeModel::start(|request| match Prompt::read(request) {
+        prompt if prompt.is_verifying => Answer::error(401, "no"),
+        prompt => Answer::json(prompt.answer(vec![])),
+    });
+
+    for server in [down, verifier_is_down] {
+        let (review, standing) = again(&change, &criteria(1), &server, &earlier).await;
+        assert_eq!(statuses(&review), [Failure]);
+        assert!(!review.is_complete(), "nothing would retry it");
+        let (review, _) = again(&change, &criteria(1), &lenient(), &standing).await;
+        assert_eq!(statuses(&review), [Success]);
+    }
+}
+
+#[tokio::test]
+async fn the_findings_of_a_bare_review_stand_until_they_are_refuted() {
+    let change = adding(&[("a.py", "one\nBAD\ntwo\nBAD")]).await;
+    let flagging = FakeModel::flagging("BAD");
+    let (bare, _) = again(&change, &criteria(1), &flagging, &Standing::default()).await;
+    let earlier = Standing::of_bare_review(&bare);
+
+    let (kept, _) = again(&change, &criteria(1), &forgetful(), &earlier).await;
+    assert_eq!(places(&kept), ["a.py:2", "a.py:4"]);
+    let (_, after_refuting) = again(&change, &criteria(1), &lenient(), &earlier).await;
+    let (review, _) = again(&change, &criteria(1), &forgetful(), &after_refuting).await;
+    assert_eq!(statuses(&review), [Success]);
+}

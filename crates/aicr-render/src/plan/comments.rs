@@ -8,7 +8,7 @@ use aicr_results::{Ending, Finding, Fingerprint, Review, Side, View};
 use super::posted::{OurComment, OurComments};
 use super::write::{Label, LineComment, Write};
 use crate::comment::{Comment, Marker};
-use crate::line::{fixed_comment, line_comment, withdrawn_comment};
+use crate::line::{fixed_comment, line_comment, moved_comment, withdrawn_comment};
 use crate::status::{RunState, status_comment};
 use crate::{memo::Memo, style::Style, summary::summary_comment_with_memo};
 
@@ -142,6 +142,7 @@ fn line_writes(
         let ended = match view.ending_of(id) {
             Some(Ending::Fixed) => fixed_comment(&ours.comment, &view.subject.head),
             Some(Ending::Withdrawn) => withdrawn_comment(&ours.comment, &view.subject.head),
+            Some(Ending::Moved) => moved_comment(&ours.comment, &view.subject.head),
             None => continue,
         };
         writes.extend(ours.settled_as(ended.as_ref()));

@@ -56,43 +56,46 @@ pub struct NextAction {
 
 /// Publishing comes first, so that an outdated pass is gone before anything is waited for.
 pub fn next_action(view: &View, request: Request, circumstances: Circumstances) -> NextAction {
-    let next = |action, reason| NextAction { action, reason };
     if !circumstances.is_published {
-        return next(Action::Publish, "the forge does not show what holds now");
+        return Action::Publish.because("the forge does not show what holds now");
     }
-    match reason_to_review(view, request, circumstances) {
-        Ok(reason) if circumstances.has_slot => next(Action::Review, reason),
-        Ok(_) => next(Action::Wait, "other reviews take up every slot"),
-        Err(reason) => next(Action::Nothing, reason),
+    let next = review_or_nothing(view, request, circumstances);
+    if next.action == Action::Review && !circumstances.has_slot {
+        return Action::Wait.because("other reviews take up every slot");
+    }
+    next
+}
+
+impl Action {
+    fn because(self, reason: &'static str) -> NextAction {
+        NextAction {
+            action: self,
+            reason,
+        }
     }
 }
 
-/// Or else the reason not to.
-fn reason_to_review(
-    view: &View,
-    request: Request,
-    circumstances: Circumstances,
-) -> Result<&'static str, &'static str> {
+fn review_or_nothing(view: &View, request: Request, circumstances: Circumstances) -> NextAction {
     let results = view.results.as_ref();
     let lacks_a_verdict = results.is_some_and(|results| !results.is_complete());
     let met_an_outage = results.is_some_and(|results| results.outage);
     if !circumstances.is_open {
-        Err("it is closed, or its repository was offboarded")
+        Action::Nothing.because("it is closed, or its repository was offboarded")
     } else if !circumstances.has_criteria && !view.has_history {
-        Err("no criterion is enabled")
+        Action::Nothing.because("no criterion is enabled")
     } else if request == Request::Afresh {
-        Ok("someone asked for it to be judged afresh")
+        Action::Review.because("someone asked for it to be judged afresh")
     } else if view.is_running {
-        Ok("its review was interrupted")
+        Action::Review.because("its review was interrupted")
     } else if circumstances.is_left_alone && request < Request::Review {
-        Err("it was open before its repository was onboarded")
+        Action::Nothing.because("it was open before its repository was onboarded")
     } else if !view.is_judged {
-        Ok("nothing has judged it as it is now")
+        Action::Review.because("nothing has judged it as it is now")
     } else if met_an_outage && request >= Request::Review {
-        Ok("its review met an outage")
+        Action::Review.because("its review met an outage")
     } else if lacks_a_verdict && request >= Request::Retry {
-        Ok("someone asked to retry what has no verdict")
+        Action::Review.because("someone asked to retry what has no verdict")
     } else {
-        Err("its verdicts stand")
+        Action::Nothing.because("its verdicts stand")
     }
 }

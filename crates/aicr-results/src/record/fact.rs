@@ -154,7 +154,7 @@ impl Fact {
         }
     }
 
-    /// What a review or a report is of.
+    /// What a review or a report with results is of.
     pub fn subject(&self) -> Option<&Subject> {
         match self {
             Self::Reviewed(reviewed) => Some(&reviewed.subject),

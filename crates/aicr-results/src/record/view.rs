@@ -120,7 +120,7 @@ impl View {
         if !self.judged_in_full.contains(&id.criterion_id) {
             return None;
         }
-        self.trail.ending(id).unwrap_or(Some(Ending::Withdrawn))
+        self.trail.ending(id)
     }
 
     /// Whether a finding is now on other code than when it was first seen.

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::moves::{Edit, FileEdits, Moves};
 pub use self::thread::Ending;
-use self::thread::{Moved, Thread};
+use self::thread::{Moved, Newcomers, Thread};
 use crate::commit::CommitSha;
 use crate::fingerprint::{Fingerprint, Namer};
 use crate::review::Review;
@@ -52,9 +52,13 @@ impl Trail {
         let mut namer = Namer::avoiding(self.threads.iter().map(|it| it.id).collect());
         let mut unfound: BTreeMap<usize, Moved> = earlier.into_iter().enumerate().collect();
         let mut threads = vec![];
+        let mut newcomers = Newcomers::default();
         for (finding, pair) in review.0.findings.iter_mut().zip(pairs) {
             let continued = pair.and_then(|index| unfound.remove(&index));
             let continued = continued.map(|moved| moved.thread);
+            if continued.is_none() {
+                newcomers.add(finding);
+            }
             finding.id = continued.as_ref().map(|thread| thread.id);
             let id = finding.fingerprint(&mut namer);
             finding.id = Some(id);
@@ -70,7 +74,7 @@ impl Trail {
                 continue;
             }
             if complete.contains(&thread.id.criterion_id) {
-                thread.end();
+                thread.end(&newcomers);
             }
             threads.push(thread);
         }
@@ -81,9 +85,12 @@ impl Trail {
         }
     }
 
-    /// `None` for a finding that it does not know, and else how that ended, if it has.
-    pub(crate) fn ending(&self, id: Fingerprint) -> Option<Option<Ending>> {
-        self.thread(id).map(|thread| thread.ending)
+    /// `None` while it stands. Of one that it has forgotten, no change of code is known.
+    pub(crate) fn ending(&self, id: Fingerprint) -> Option<Ending> {
+        match self.thread(id) {
+            Some(thread) => thread.ending,
+            None => Some(Ending::Withdrawn),
+        }
     }
 
     pub(crate) fn is_edited(&self, id: Fingerprint) -> bool {

@@ -1,5 +1,8 @@
 //! One finding over the life of a pull request.
 
+use std::collections::BTreeSet;
+
+use aicr_settings::CriterionId;
 use serde::{Deserialize, Serialize};
 
 use super::moves::{Fate, Moves};
@@ -17,6 +20,8 @@ pub enum Ending {
     Fixed,
     /// A complete review no longer finds it, although its code is not known to have changed.
     Withdrawn,
+    /// Its code has gone from its place, and is a new finding in another.
+    Moved,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -39,6 +44,33 @@ pub(super) struct Thread {
 pub(super) struct Moved {
     pub thread: Thread,
     pub fate: Fate,
+}
+
+/// The code of the findings that continue no thread.
+#[derive(Default)]
+pub(super) struct Newcomers(BTreeSet<(CriterionId, String)>);
+
+impl Newcomers {
+    pub fn add(&mut self, finding: &Finding) {
+        self.0.insert((finding.criterion_id, code_of(finding)));
+    }
+
+    /// Whether one has the thread's code, perhaps with more or less at its end.
+    fn has_code_of(&self, thread: &Thread) -> bool {
+        let own = (thread.id.criterion_id, thread.code.clone());
+        let neighbours = [
+            self.0.range(&own..).next(),
+            self.0.range(..&own).next_back(),
+        ];
+        neighbours
+            .into_iter()
+            .flatten()
+            .any(|(criterion_id, code)| {
+                let has_code = !code.is_empty() && !thread.code.is_empty();
+                let is_alike = code.starts_with(&thread.code) || thread.code.starts_with(code);
+                *criterion_id == thread.id.criterion_id && has_code && is_alike
+            })
+    }
 }
 
 impl Thread {
@@ -73,11 +105,13 @@ impl Thread {
     }
 
     /// For a thread that a complete review did not find.
-    pub fn end(&mut self) {
-        self.ending = Some(if self.has_changed {
-            Ending::Fixed
-        } else {
+    pub fn end(&mut self, newcomers: &Newcomers) {
+        self.ending = Some(if !self.has_changed {
             Ending::Withdrawn
+        } else if newcomers.has_code_of(self) {
+            Ending::Moved
+        } else {
+            Ending::Fixed
         });
     }
 }

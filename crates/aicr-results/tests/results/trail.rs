@@ -62,6 +62,24 @@ fn edit(old: Range<u32>, new: Range<u32>) -> Moves {
 }
 
 #[test]
+fn code_that_is_moved_and_edited_at_once_is_not_fixed() {
+    for (before, after, ending) in [
+        ("bad()", "bad() # why", Ending::Moved),
+        ("bad() # why", "bad()", Ending::Moved),
+        ("bad()", "worse()", Ending::Fixed),
+    ] {
+        let (mut history, ids) = History::starting_with(&[(21, before)]);
+        let to_the_top = edits_to("a.py", &[(1..1, 1..2), (21..22, 22..22)]);
+        history.push(to_the_top, &[(1, after)]);
+        assert_eq!(
+            history.view.ending_of(ids[0]),
+            Some(ending),
+            "{before} to {after}"
+        );
+    }
+}
+
+#[test]
 fn equal_lines_stay_apart() {
     let (mut history, ids) = History::starting_with(&[(10, "bad()"), (50, "bad()")]);
     assert_eq!(

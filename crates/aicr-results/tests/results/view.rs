@@ -225,6 +225,21 @@ fn a_bypass_outlives_a_review_that_gave_no_verdict() {
 }
 
 #[test]
+fn a_bypass_of_a_finding_on_a_whole_file_covers_no_other_on_it() {
+    let on_the_file = |message: &str| {
+        let mut finding = finding(1, "");
+        finding["side"] = json!("file");
+        finding["message"] = json!(message);
+        found(&[finding])
+    };
+    let mut facts = bypassed(on_the_file("It has no tests."));
+    facts.push(reviewed("b", on_the_file("It has no tests.")));
+    assert!(is_bypassed("b", &facts));
+    facts.push(reviewed("c", on_the_file("It opens a back door.")));
+    assert!(!is_bypassed("c", &facts));
+}
+
+#[test]
 fn a_bypass_of_unread_source_is_for_one_merge_base() {
     let mut facts = bypassed(unread());
     assert!(is_bypassed("a", &facts));

@@ -74,6 +74,11 @@ impl Record {
         self.row.state == PullState::Open
     }
 
+    /// Whether it has results that no running review is about to replace.
+    pub fn has_ended(&self) -> bool {
+        self.view.results.is_some() && !self.view.is_running
+    }
+
     pub fn facts(&self) -> &[Fact] {
         &self.facts
     }

@@ -3,7 +3,7 @@
 use aicr_access::Permission;
 use aicr_results::{Bypass, BypassRefused, CommitSha, CriterionId, Text};
 use aicr_settings::RepoPath;
-use aicr_store::Db;
+use aicr_store::{Db, RunId};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -15,6 +15,9 @@ use crate::clock::now;
 use crate::error::{Error, Result, invalid};
 use crate::record::{Record, tallies};
 
+pub(crate) const RESULTS_CHANGED: &str =
+    "the results have changed since; look at them and ask again";
+
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BypassInput {
@@ -23,6 +26,8 @@ pub struct BypassInput {
     pub reason: Text,
     /// If given, the bypass is refused once the head is another commit.
     pub commit_sha: Option<CommitSha>,
+    /// If given, the bypass is refused once the results are those of another run.
+    pub run_id: Option<i64>,
 }
 
 /// Someone who lets a check pass.
@@ -53,6 +58,12 @@ impl Reviews {
         if input.commit_sha.is_some_and(|commit| commit != *head) {
             let message = "the pull request has a newer commit; look at its results first";
             return Err(Error::Conflict(message.into()));
+        }
+        if input
+            .run_id
+            .is_some_and(|id| record.current_run() != Some(RunId(id)))
+        {
+            return Err(Error::Conflict(RESULTS_CHANGED.into()));
         }
         let id = input.criterion_id;
         add_bypass(&mut db, &repo.path, &mut record, id, giver, input.reason).await?;

@@ -12,7 +12,7 @@ use aicr_access::Permission;
 use aicr_store::{RepoRow, Store};
 
 pub use self::bypass::BypassInput;
-pub(crate) use self::bypass::{Giver, add_bypass};
+pub(crate) use self::bypass::{Giver, RESULTS_CHANGED, add_bypass};
 pub use self::insights::Insight;
 pub use self::list::{Order, PullQuery, Sort, StateFilter};
 pub(crate) use self::rerun::{Rerun, request_rerun};

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use aicr_agent::digest;
+use aicr_agent::{Standing, digest};
 use aicr_results::{CommitSha, Digest, Fact, Moves, Overview, Report, Review, Reviewed, Subject};
 use aicr_store::{Db, NewFact, OldPull, OldRun};
 use serde::Deserialize;
@@ -127,7 +127,10 @@ async fn convert_run(
 }
 
 fn attachment(old: &OldResults) -> Attachment {
-    let mut attachment = Attachment::default();
+    let mut attachment = Attachment {
+        standing: Standing::of_bare_review(&old.review),
+        ..Attachment::default()
+    };
     for (finding, id) in old.review.fingerprinted() {
         let Some(excerpt) = old.excerpts.get(&finding.place()) else {
             continue;

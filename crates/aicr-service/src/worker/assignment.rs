@@ -2,6 +2,7 @@
 
 use aicr_forge::ForgeError;
 use aicr_git::GitError;
+use aicr_results::Request;
 use aicr_store::Job;
 use tokio::sync::watch;
 
@@ -22,8 +23,10 @@ pub(super) enum Outcome {
     Done,
     /// A review is due, and there is no slot for it.
     NeedsSlot,
-    /// A review met an outage, and should be tried again later.
-    Outage,
+    /// A review met an outage, and `retry` should be asked for later.
+    Outage {
+        retry: Request,
+    },
 }
 
 impl Assignment {

@@ -9,7 +9,7 @@ use super::context::Worker;
 use crate::error::{Error, Result};
 use crate::forge_repo::ForgeRepo;
 use crate::record::{Record, Sighting};
-use crate::reviews::{Giver, Rerun, add_bypass, request_rerun};
+use crate::reviews::{Giver, RESULTS_CHANGED, Rerun, add_bypass, request_rerun};
 
 const USAGE: &str = "write `/aicr rerun`, or `/aicr bypass CHECK reason` with the check's name or \
                      its criterion's id";
@@ -80,9 +80,7 @@ async fn obey(
             };
             request_rerun(db, &repo.path, record, rerun).await
         }
-        ["bypass", _, _, ..] if !is_same_run => Err(refuse(
-            "the results have changed since; look at them and ask again",
-        )),
+        ["bypass", _, _, ..] if !is_same_run => Err(refuse(RESULTS_CHANGED)),
         ["bypass", check, reason @ ..] => {
             let results = record.view.results.as_ref();
             let id = results.and_then(|results| criterion_named(results, check));

@@ -28,6 +28,10 @@ pub(super) async fn serve(worker: Arc<Worker>, mut assignment: Assignment) {
     let end = async {
         let mut db = worker.store.write().await?;
         let sequel = sequel(job, &outcome, worker.config.lease);
+        if sequel == Sequel::Done && outcome.is_err() {
+            db.leave_to_the_sweep(job.repo_id, job.task.number())
+                .await?;
+        }
         db.end_lease(job, sequel).await?;
         db.commit().await
     };
@@ -64,7 +68,7 @@ fn sequel(job: &Job, outcome: &Result<Outcome>, lease: Duration) -> Sequel {
     let may_retry = job.attempts < ATTEMPTS_IN_AN_OUTAGE;
     match outcome {
         Ok(Outcome::NeedsSlot) => Sequel::NeedsSlot,
-        Ok(Outcome::Outage) if may_retry => Sequel::Again(Request::Review, later),
+        Ok(Outcome::Outage { retry }) if may_retry => Sequel::Again(*retry, later),
         // A forge cannot fence the last worker's late write, so look again once it has landed.
         Ok(_) if job.was_taken_over => Sequel::Again(Request::Publish, now() + millis(lease)),
         Ok(_) => Sequel::Done,

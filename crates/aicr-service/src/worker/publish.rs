@@ -6,7 +6,7 @@ use aicr_forge::{Checks, Comments, ForgeError, Publisher, PullRequest};
 use aicr_inherit::Effective;
 use aicr_pull::Suggestions;
 use aicr_render::plan::{Extras, comment_writes};
-use aicr_render::{IN_PROGRESS, OpenPull, RunState, Style, commit_checks};
+use aicr_render::{IN_PROGRESS, MOVED_ON, OpenPull, REMOVED, RunState, Style, commit_checks};
 use aicr_results::{CommitSha, Request, View};
 use aicr_store::Job;
 
@@ -18,9 +18,7 @@ use crate::links::results_path;
 use crate::queue;
 use crate::record::{Record, Sighting};
 
-const MOVED_ON: &str = "the pull request has moved on";
 const CLOSED: &str = "the pull request was closed, or its repository offboarded";
-pub(super) const REMOVED: &str = "this criterion was renamed or removed";
 
 pub(super) struct Publication<'a> {
     worker: &'a Worker,
@@ -31,8 +29,8 @@ pub(super) struct Publication<'a> {
 /// A commit whose checks are to be written.
 pub(super) struct Commit<'a> {
     pub sha: &'a CommitSha,
-    /// A view that counts although it is not that of an open pull request.
-    pub also: Option<&'a View>,
+    /// What to show if no open pull request has this commit.
+    pub fallback: Option<&'a View>,
     /// Why a pending check that no view accounts for is ended.
     pub cause: &'a str,
 }
@@ -68,10 +66,10 @@ impl<'a> Publication<'a> {
         } = seen;
         let is_open = self.repo.row.is_active && record.is_open();
         let view = &record.view;
-        let has_ended = view.results.is_some() && !view.is_running;
+        let has_ended = record.has_ended();
         let head = Commit {
             sha: &pull.head,
-            also: (!is_open && has_ended).then_some(view),
+            fallback: (!record.is_open() && has_ended).then_some(view),
             cause: if is_open { REMOVED } else { CLOSED },
         };
         self.show_checks(pull, effective, head).await?;
@@ -79,7 +77,7 @@ impl<'a> Publication<'a> {
         for sha in record.row.left_heads.iter().filter(|it| **it != pull.head) {
             let left = Commit {
                 sha,
-                also: None,
+                fallback: None,
                 cause: MOVED_ON,
             };
             match self.show_checks(pull, effective, left).await {
@@ -112,14 +110,12 @@ impl<'a> Publication<'a> {
         for (number, view) in &views {
             pulls.push(self.open_pull(*number, view, pull.is_public));
         }
-        // Once its pull request is closed, a view gives way to those that can still be merged.
-        if let Some(view) = commit.also.filter(|_| pulls.is_empty()) {
+        if let Some(view) = commit.fallback.filter(|_| pulls.is_empty()) {
             pulls.push(self.open_pull(pull.number, view, pull.is_public));
         }
-        let expected = effective.enabled_criteria().map(|it| it.check_identifier());
         let checks = Checks {
             commit: commit.sha,
-            wanted: commit_checks(&pulls, &expected.collect::<Vec<_>>()),
+            wanted: commit_checks(&pulls, &effective.check_identifiers()),
             cause: Some(if views.is_empty() {
                 commit.cause
             } else {
@@ -139,6 +135,10 @@ impl<'a> Publication<'a> {
                 return Ok(db.commit().await?);
             }
             drop(db);
+            // The job that we wait for may be waiting for the commit that we have.
+            let mut db = self.worker.store.write().await?;
+            db.give_up_commit(self.job.lease).await?;
+            db.commit().await?;
             tokio::time::sleep(pause).await;
             pause = (pause * 2).min(Duration::from_secs(1));
         }
@@ -151,18 +151,20 @@ impl<'a> Publication<'a> {
         effective: &Effective,
         commit: &CommitSha,
     ) -> Result<Vec<(u64, View)>> {
-        if !self.repo.row.is_active {
-            return Ok(vec![]);
-        }
+        let is_active = self.repo.row.is_active;
         let mut db = self.worker.store.read().await?;
         let mut records = vec![];
         for mut row in db.open_pulls_on(self.repo.row.id, commit).await? {
-            row.subject.settings = aicr_pull::settings_digest(effective);
+            if is_active {
+                row.subject.settings = aicr_pull::settings_digest(effective);
+            }
             records.push(Record::load(&mut db, row).await?);
         }
         drop(db);
-        let is_untouched = |it: &Record| it.row.is_left_alone && it.view.results.is_none();
-        if records.iter().all(is_untouched) {
+        let wants_no_checks = |it: &Record| it.row.is_left_alone && it.view.results.is_none();
+        // After offboarding no review follows, so a check that would wait for one is ended instead.
+        let waits_in_vain = |it: &Record| !is_active && !it.has_ended();
+        if records.iter().all(wants_no_checks) || records.iter().any(waits_in_vain) {
             return Ok(vec![]);
         }
         // The commit cannot pass until these are reviewed, so they must not be forgotten.

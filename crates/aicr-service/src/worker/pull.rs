@@ -23,6 +23,8 @@ pub(super) struct PullJob<'a> {
     seen: Sighting,
     /// What is left of the job's request.
     request: Request,
+    /// What to ask for again if the review met an outage.
+    retry: Request,
     /// Whether the forge is to be compared with the view even if nothing has changed.
     must_publish: bool,
     /// The commits of `seen`, once they are fetched.
@@ -43,6 +45,7 @@ impl<'a> PullJob<'a> {
             repo,
             assignment,
             request,
+            retry: Request::Review,
             must_publish: request >= Request::Publish,
             fetched: None,
         })
@@ -88,7 +91,7 @@ impl<'a> PullJob<'a> {
     fn outcome(&self) -> Outcome {
         let results = self.seen.record.view.results.as_ref();
         if self.is_open() && results.is_some_and(|results| results.outage) {
-            Outcome::Outage
+            Outcome::Outage { retry: self.retry }
         } else {
             Outcome::Done
         }
@@ -121,6 +124,11 @@ impl<'a> PullJob<'a> {
             },
         };
         if ended == Ended::Stored {
+            self.retry = if self.is_afresh() {
+                Request::Afresh
+            } else {
+                Request::Review
+            };
             self.request = Request::Look;
         }
         if ended != Ended::Aborted {
@@ -134,6 +142,10 @@ impl<'a> PullJob<'a> {
         view.is_judged && !view.is_running && self.request < Request::Afresh
     }
 
+    fn is_afresh(&self) -> bool {
+        self.request == Request::Afresh || self.seen.record.view.is_afresh
+    }
+
     fn run(&self) -> Run<'_> {
         Run {
             worker: self.worker,
@@ -141,7 +153,7 @@ impl<'a> PullJob<'a> {
             job: &self.assignment.job,
             requests: self.assignment.requests.clone(),
             seen: &self.seen,
-            is_afresh: self.request == Request::Afresh || self.seen.record.view.is_afresh,
+            is_afresh: self.is_afresh(),
         }
     }
 

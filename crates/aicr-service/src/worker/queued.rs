@@ -2,13 +2,14 @@
 
 use aicr_forge::PullRequest;
 use aicr_inherit::Effective;
-use aicr_results::{Fact, Reviewed, Subject, Trail, View};
+use aicr_render::REMOVED;
+use aicr_results::{Fact, Request, Reviewed, Subject, Trail, View};
 use tokio::sync::watch;
 
 use super::assignment::{Assignment, Outcome};
 use super::context::Worker;
 use super::judging::{Judging, unfinished};
-use super::publish::{Commit, Publication, REMOVED};
+use super::publish::{Commit, Publication};
 use crate::error::{Error, Result};
 use crate::forge_repo::ForgeRepo;
 use crate::judgements::judgements;
@@ -29,7 +30,7 @@ impl Worker {
             let view = View::new(&subject, facts);
             let target = Commit {
                 sha: &commit.head,
-                also: Some(&view),
+                fallback: Some(&view),
                 cause: REMOVED,
             };
             publication.show_checks(commit, &effective, target).await?;
@@ -48,7 +49,9 @@ impl Worker {
             }
         };
         match show(&facts).await?.results {
-            Some(results) if results.outage => Ok(Outcome::Outage),
+            Some(results) if results.outage => Ok(Outcome::Outage {
+                retry: Request::Review,
+            }),
             _ => Ok(Outcome::Done),
         }
     }

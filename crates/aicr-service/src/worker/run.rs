@@ -93,7 +93,7 @@ impl Run<'_> {
 
     /// From here on the record itself says that a review is due, whatever becomes of this node.
     async fn begin(&self) -> Result<Option<(RunId, Record)>> {
-        let (mut db, mut record) = self.lock().await?;
+        let (mut db, mut record) = self.take_up_request().await?;
         if !self.seen.agrees_with(&record.row) {
             return Ok(None);
         }
@@ -114,8 +114,9 @@ impl Run<'_> {
         Ok(Some((run_id, record)))
     }
 
-    /// A worker that has lost its lease gets no further than this.
-    async fn lock(&self) -> Result<(Db, Record)> {
+    /// Locks the record, and notes that the job's request is served, since the record says from now
+    /// on what is left to do. A worker that has lost its lease gets no further than this.
+    async fn take_up_request(&self) -> Result<(Db, Record)> {
         let mut db = self.worker.store.write().await?;
         let record = Record::lock(&mut db, self.seen.record.row.id).await?;
         if !db.advance_job(self.job.lease, Request::Look).await? {
@@ -234,7 +235,7 @@ impl Run<'_> {
         let tokens = review.usage.total();
         let state = failure.map_or(RunState::Complete, |_| RunState::Failed);
 
-        let (mut db, mut record) = self.lock().await?;
+        let (mut db, mut record) = self.take_up_request().await?;
         tallies::count_review(&mut db, &self.repo.path, review, &self.view().trail).await?;
         let note = failure.unwrap_or_default();
         db.end_run(run_id, state, note, now()).await?;

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::source::{Line, Slot};
+use super::source::{Line, Spot};
 use super::world::{Bypass, CommitId, Criterion, Pull, Subject, World};
 
 /// From the best to the worst.
@@ -105,15 +105,15 @@ fn faults_of_comments(
 }
 
 fn has_stood_ever_since(world: &World, pull: &Pull, comment: &LineComment) -> bool {
-    let slot = world.commits[comment.commit]
+    let spot = world.commits[comment.commit]
         .source
-        .slot_at(&comment.place)
+        .spot_at(&comment.place)
         .unwrap();
     let mut since = pull
         .subjects
         .iter()
         .skip_while(|it| it.head != comment.commit);
-    since.all(|subject| findings(world, *subject, comment.criterion).contains_key(&slot))
+    since.all(|subject| findings(world, *subject, comment.criterion).contains_key(&spot))
 }
 
 /// Checks belong to a commit, so the worst of its open pull requests counts.
@@ -160,13 +160,13 @@ fn verdict_under(world: &World, pull: &Pull, bypass: &Bypass) -> Verdict {
     let seen = since.first().unwrap();
     let now = since.last().unwrap();
 
-    let has_stood = |(slot, line)| {
+    let has_stood = |(spot, line)| {
         since
             .iter()
-            .all(|findings| findings.get(slot) == Some(line))
+            .all(|findings| findings.get(spot) == Some(line))
     };
     let count =
-        |line, findings: &BTreeMap<Slot, Line>| findings.values().filter(|it| *it == line).count();
+        |line, findings: &BTreeMap<Spot, Line>| findings.values().filter(|it| *it == line).count();
     if now.iter().all(has_stood) {
         Verdict::Passes
     } else if now
@@ -180,7 +180,7 @@ fn verdict_under(world: &World, pull: &Pull, bypass: &Bypass) -> Verdict {
 }
 
 /// What a review from scratch finds.
-fn findings(world: &World, subject: Subject, criterion: Criterion) -> BTreeMap<Slot, Line> {
+fn findings(world: &World, subject: Subject, criterion: Criterion) -> BTreeMap<Spot, Line> {
     let base = &world.commits[subject.merge_base].source;
     let mut added = world.commits[subject.head].source.added_since(base);
     added.retain(|_, line| match criterion {

@@ -1,16 +1,16 @@
-//! The source code of a simulated repository. Only a few lines ever change, and each has a slot.
+//! The source code of a simulated repository. Only a few lines ever change, and each has a spot.
 
 use std::collections::BTreeMap;
 
-/// The file of each slot.
+/// The file of each spot.
 const FILES: [&str; 6] = ["a.py", "a.py", "a.py", "a.py", "b.py", "serial.py"];
 /// Each commit puts its own number here, so that no two are alike.
-const SERIAL: Slot = Slot(5);
-/// So many fixed lines stand before each slot that git can only match a slot with itself.
-const LINES_BEFORE_A_SLOT: usize = 3;
+const SERIAL: Spot = Spot(5);
+/// So many fixed lines stand before each spot that git can only match a spot with itself.
+const LINES_BEFORE_A_SPOT: usize = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Slot(usize);
+pub struct Spot(usize);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Line {
@@ -27,7 +27,7 @@ pub enum Line {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Source([Line; FILES.len()]);
 
-impl Slot {
+impl Spot {
     pub fn draw(random: &mut fastrand::Rng) -> Self {
         Self(random.usize(..SERIAL.0))
     }
@@ -69,18 +69,18 @@ impl Line {
 impl Source {
     pub const FIRST: Self = Self([Line::Fine; FILES.len()]);
 
-    pub fn edited(mut self, edits: &[(Slot, Line)], serial: usize) -> Self {
-        for (slot, line) in edits {
-            self.0[slot.0] = *line;
+    pub fn edited(mut self, edits: &[(Spot, Line)], serial: usize) -> Self {
+        for (spot, line) in edits {
+            self.0[spot.0] = *line;
         }
         self.0[SERIAL.0] = Line::Serial(serial);
         self
     }
 
     /// The lines that it has and `base` has not.
-    pub fn added_since(&self, base: &Self) -> BTreeMap<Slot, Line> {
+    pub fn added_since(&self, base: &Self) -> BTreeMap<Spot, Line> {
         let changed = (0..FILES.len()).filter(|&index| self.0[index] != base.0[index]);
-        changed.map(|index| (Slot(index), self.0[index])).collect()
+        changed.map(|index| (Spot(index), self.0[index])).collect()
     }
 
     /// The text of each file, by its name.
@@ -88,7 +88,7 @@ impl Source {
         let mut files: BTreeMap<_, String> = BTreeMap::new();
         for (index, file) in FILES.into_iter().enumerate() {
             let text = files.entry(file).or_default();
-            for line in 0..LINES_BEFORE_A_SLOT {
+            for line in 0..LINES_BEFORE_A_SPOT {
                 *text += &format!("before_{index}_{line}()\n");
             }
             *text += &self.0[index].text();
@@ -96,16 +96,16 @@ impl Source {
         files
     }
 
-    /// The slot at a place such as `a.py:4`.
-    pub fn slot_at(&self, place: &str) -> Option<Slot> {
+    /// The spot at a place such as `a.py:4`.
+    pub fn spot_at(&self, place: &str) -> Option<Spot> {
         let mut lengths: BTreeMap<&str, usize> = BTreeMap::new();
         for (index, file) in FILES.into_iter().enumerate() {
             let length = lengths.entry(file).or_default();
-            *length += LINES_BEFORE_A_SLOT;
+            *length += LINES_BEFORE_A_SPOT;
             if self.0[index] != Line::Absent {
                 *length += 1;
                 if place == format!("{file}:{length}") {
-                    return Some(Slot(index));
+                    return Some(Spot(index));
                 }
             }
         }

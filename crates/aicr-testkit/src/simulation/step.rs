@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::oracle::{self, Verdict};
-use super::source::{Line, Slot};
+use super::source::{Line, Spot};
 use super::world::{Branch, Bypass, CommitId, Criterion, Pull, Report, Settings, World};
 
 #[derive(Debug, Clone)]
@@ -47,7 +47,7 @@ pub enum Tip {
     Existing(CommitId),
     New {
         parent: CommitId,
-        edits: Vec<(Slot, Line)>,
+        edits: Vec<(Spot, Line)>,
     },
 }
 
@@ -195,7 +195,7 @@ impl Dice<'_> {
 
     fn commit_on(&mut self, parent: CommitId) -> Tip {
         let count = self.random.usize(1..=3);
-        let edit = |_| (Slot::draw(self.random), Line::draw(self.random));
+        let edit = |_| (Spot::draw(self.random), Line::draw(self.random));
         Tip::New {
             parent,
             edits: (0..count).map(edit).collect(),

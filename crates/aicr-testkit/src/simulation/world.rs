@@ -5,7 +5,7 @@ use std::iter::successors;
 
 use serde_json::{Value, json};
 
-use super::source::{Line, Slot, Source};
+use super::source::{Line, Source, Spot};
 
 /// What the description of a pull request must mention.
 pub const TICKET: &str = "PAY-123";
@@ -151,7 +151,7 @@ impl World {
         }
     }
 
-    pub fn commit(&mut self, parent: CommitId, edits: &[(Slot, Line)]) -> CommitId {
+    pub fn commit(&mut self, parent: CommitId, edits: &[(Spot, Line)]) -> CommitId {
         let id = self.commits.len();
         self.commits.push(Commit {
             parent: Some(parent),

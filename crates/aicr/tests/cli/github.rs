@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use aicr_testkit::forge::{ACTIONS_TOKEN, FakeScene, Fault, READ_TOKEN, Scene, TOKEN};
 use aicr_testkit::mcp::{self, FakeMcp, Protocol};
@@ -345,4 +345,103 @@ fn a_description_that_is_edited_during_the_review_is_judged_too() {
     succeeds(&mut publish(&*scene, &model, ""));
 
     assert_eq!(scene.view(&head).states(), ["failure", "success"]);
+}
+
+#[test]
+fn a_run_that_cannot_begin_leaves_no_outdated_pass() {
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
+    let head = open(&scene, &[("a.py", "fine\n")]);
+    succeeds(&mut publish(&scene, &model, ""));
+    scene.local().write("../broken.toml", "criteria = [");
+    let fail = || run(&mut publish(&scene, &model, "--settings ../broken.toml"));
+
+    fail().refuses("broken.toml");
+    assert_eq!(scene.view(&head).states(), ["success", "success"]);
+
+    scene.edit(1, |pull| pull.description = "Edited.".into());
+    fail().refuses("broken.toml");
+    assert_eq!(scene.view(&head).states(), ["error", "error"]);
+}
+
+#[test]
+fn a_shared_commit_waits_for_a_pull_request_whose_settings_have_changed() {
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
+    let review = |number: u64| {
+        let event = json!({"pull_request": {"number": number}});
+        succeeds(&mut in_actions(&scene, &model, &event));
+    };
+    let head = open(&scene, &[("a.py", "ODD\n")]);
+    scene.local().git("branch twin");
+    scene.forge.sync(scene.name, 2, "twin");
+    review(1);
+    review(2);
+    assert_eq!(scene.view(&head).states(), ["success", "success"]);
+
+    forbid_odd_on_main(&scene);
+    scene.local().commit(&[("a.py", "fine\n")]);
+    scene.push();
+    review(1);
+    assert_eq!(scene.view(&head).states(), ["pending", "pending"]);
+    review(2);
+    assert_eq!(scene.view(&head).states(), ["success", "failure"]);
+}
+
+fn forbid_odd_on_main(scene: &FakeScene) {
+    scene.local().git("checkout -q main");
+    scene
+        .local()
+        .commit(&[("aicr.toml", &SETTINGS.replace("BAD", "ODD"))]);
+    scene.local().git("checkout -q topic");
+}
+
+/// Overlooks everything, and does `meanwhile` before its first answer.
+fn slow_model(meanwhile: impl Fn() + Send + Sync + 'static) -> FakeModel {
+    let first_call = Once::new();
+    FakeModel::start(move |request| {
+        first_call.call_once(&meanwhile);
+        scripted(request, None)
+    })
+}
+
+#[test]
+fn settings_that_change_during_the_review_are_used() {
+    let scene = Arc::new(FakeScene::github());
+    let head = open(&*scene, &[("a.py", "ODD\n")]);
+    let same_scene = scene.clone();
+    let model = slow_model(move || forbid_odd_on_main(&same_scene));
+
+    succeeds(&mut publish(&*scene, &model, ""));
+
+    assert_eq!(scene.view(&head).states(), ["success", "failure"]);
+}
+
+#[test]
+fn a_slow_run_does_not_overwrite_what_a_quicker_one_found() {
+    let scene = Arc::new(FakeScene::github());
+    let head = open(&*scene, &[("a.py", "WRONG\n")]);
+    let same_scene = scene.clone();
+    let model = slow_model(move || {
+        let keener = FakeModel::flagging("WRONG");
+        succeeds(&mut publish(&*same_scene, &keener, "--no-cache"));
+    });
+
+    succeeds(&mut publish(&*scene, &model, "--no-cache"));
+
+    assert_eq!(scene.view(&head).states(), ["failure", "success"]);
+}
+
+#[test]
+fn a_renamed_file_is_not_taken_for_a_mended_one() {
+    let scene = FakeScene::github();
+    open(&scene, &[("a.py", "WRONG\n")]);
+    succeeds(&mut publish(&scene, &FakeModel::flagging("WRONG"), ""));
+    scene.local().git("mv a.py b.py");
+    let head = scene.local().commit(&[]);
+    scene.push();
+
+    succeeds(&mut publish(&scene, &FakeModel::flagging("NOTHING"), ""));
+
+    assert_eq!(scene.view(&head).places("withdrawn"), ["a.py:1"]);
 }

@@ -17,6 +17,9 @@ mod schemathesis;
 #[path = "../service/stage.rs"]
 mod stage;
 #[expect(dead_code, reason = "shared with the other suite")]
+#[path = "../service/steps.rs"]
+mod steps;
+#[expect(dead_code, reason = "shared with the other suite")]
 #[path = "../cli/support.rs"]
 mod support;
 mod webdriver;

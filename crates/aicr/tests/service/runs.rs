@@ -329,3 +329,31 @@ fn on_harness_code_a_retargeted_pull_request_is_reviewed_again() {
         .announce(stage.scene.name, 1, "target_branch_changed");
     stage.expect_checks(&head, ["success", "success"]);
 }
+
+#[test]
+fn judging_afresh_outlasts_an_outage() {
+    let stage = Stage::on(FakeScene::github(), "--lease-seconds 3");
+    let head = stage.open("WRONG\n");
+    stage.expect_checks(&head, ["failure", "success"]);
+    stage.set_answer(Some(Answer::error(529, "overloaded")));
+    stage.judge_afresh();
+    stage.wait_for_checks(&head, ["error", "success"]);
+
+    let pass = json!({"verdicts": {"2": "pass"}, "risk": "low"});
+    stage.set_answer(Some(Answer::json(pass)));
+    stage.expect_checks(&head, ["success", "success"]);
+}
+
+#[test]
+fn the_sweep_takes_up_a_review_whose_job_gave_up() {
+    let mut stage = Stage::on(FakeScene::github(), "--lease-seconds 1 --sweep-seconds 1");
+    let head = stage.mid_review(|| stage.open("fine\n"));
+    let mut refusals = 0..6;
+    stage.scene.forge.set_faults(move |request| {
+        let is_refused = request.path.ends_with("/pulls/1") && refusals.next().is_some();
+        is_refused.then(|| Fault::Refuse(401, vec![]))
+    });
+
+    stage.node.restart();
+    stage.expect_checks(&head, ["success", "success"]);
+}

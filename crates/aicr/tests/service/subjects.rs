@@ -2,7 +2,7 @@
 
 use aicr_testkit::forge::{FakeScene, Scene};
 use aicr_testkit::model::Answer;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::stage::*;
 
@@ -162,4 +162,68 @@ fn a_force_push_back_to_a_reviewed_commit_has_its_overview_again() {
     stage.scene.push();
     stage.expect_checks(&first, ["failure", "success"]);
     assert_eq!(stage.get("overview"), overview);
+}
+
+#[test]
+fn offboarding_leaves_a_shared_commit_with_its_worst_result() {
+    let stage = Stage::github();
+    stage.scene.local().commit(&[("bad.py", "BAD\n")]);
+    stage.scene.local().git("branch with-the-bad-file");
+    let head = stage.open("fine\n");
+    open_second(&stage, "topic", "with-the-bad-file");
+    stage.expect_checks(&head, ["success", "failure"]);
+    stage.scene.forge.take_requests();
+
+    stage
+        .api
+        .post(&format!("offboard?{REPO}"), Value::Null)
+        .ok();
+    stage.expect_checks(&head, ["success", "failure"]);
+    let mut passes = stage.scene.forge.take_requests();
+    passes.retain(|request| request.body["state"] == "success");
+    assert!(passes.is_empty(), "{passes:#?}");
+}
+
+#[test]
+fn two_pull_requests_can_swap_their_heads() {
+    let stage = Stage::github();
+    let FakeScene { forge, name, .. } = &stage.scene;
+    let local = stage.scene.local();
+    let mut heads = [stage.open("BAD\n"), String::new()];
+    local.git("checkout -q -b other main");
+    heads[1] = local.commit(&[("a.py", "fine\n")]);
+    open_second(&stage, "other", "main");
+    local.git("checkout -q main");
+
+    for _ in 0..3 {
+        stage.node.wait_until_idle();
+        heads.reverse();
+        local.git(&format!("branch -f topic {}", heads[0]));
+        local.git(&format!("branch -f other {}", heads[1]));
+        forge.sync(name, 1, "topic");
+        forge.sync(name, 2, "other");
+        // This asks for both jobs at the same instant.
+        stage.api.post("rerun?space_path=acme", Value::Null).ok();
+    }
+    stage.expect_checks(&heads[0], ["success", "success"]);
+    stage.expect_checks(&heads[1], ["success", "failure"]);
+}
+
+#[test]
+fn a_bypass_of_results_that_have_been_replaced_is_refused() {
+    let stage = Stage::github();
+    let head = stage.open("BAD\n");
+    stage.expect_checks(&head, ["success", "failure"]);
+    let seen = stage.get("runs")["runs"][0]["id"].clone();
+    stage.judge_afresh();
+    stage.node.wait_until_idle();
+
+    let bypass = |run: &Value| {
+        stage.post(
+            "bypass",
+            json!({"criterion_id": 1, "reason": "known", "run_id": run}),
+        )
+    };
+    assert_eq!(bypass(&seen).status, 409);
+    bypass(&stage.get("runs")["runs"][0]["id"]).ok();
 }

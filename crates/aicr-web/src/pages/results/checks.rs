@@ -76,6 +76,7 @@ impl Checks<'_> {
                 (Form::hidden("action", "bypass"))
                 (Form::hidden("criterion", criterion.get()))
                 (Form::hidden("commit", commit.as_str()))
+                (Form::hidden("run", self.shown.run_id))
                 label.grow {
                     "Reason to let it pass"
                     input name="reason" required value=[typed_reason];

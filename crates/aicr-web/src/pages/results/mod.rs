@@ -48,6 +48,7 @@ async fn carry_out(visit: &Visit, pull: &PullRef, form: &Form) -> Result<Done, E
             criterion_id: criterion_id.map_err(|error| invalid("criterion", error))?,
             reason: form.parse("reason")?,
             commit_sha: form.get("commit").parse().ok(),
+            run_id: form.get("run").parse().ok(),
         };
         service.reviews.bypass(actor, pull, input).await?;
         Ok(Done::Bypassed)

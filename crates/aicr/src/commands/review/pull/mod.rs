@@ -4,8 +4,10 @@
 
 mod args;
 mod neighbours;
+mod outdated;
 mod prepared;
 mod publish;
+mod reader;
 mod round;
 mod target;
 
@@ -17,11 +19,12 @@ use anyhow::Result;
 pub use self::args::Args;
 use self::prepared::Prepared;
 use self::publish::Leftovers;
+use self::reader::Reader;
 use self::round::{Ended, Round};
 use self::target::Target;
 use crate::{Exit, output, stop_signal};
 
-/// Some CI systems start no job when a description or a base changes. So a pull request that
+/// Some CI systems start no job when a description, a base or its settings change. So a pull request that
 /// changes so during its review is reviewed again at once, up to this many times in all.
 const MAX_ROUNDS: usize = 3;
 
@@ -57,9 +60,10 @@ async fn review(
     scratch: &Path,
     leftovers: &mut Option<Leftovers>,
 ) -> Result<Exit> {
+    let reader = Reader::new(args, target, scratch).await;
     let mut rounds = 1;
     loop {
-        let prepared = Prepared::new(args, target, scratch).await?;
+        let prepared = Prepared::new(args, target.pull().await?, &reader).await?;
         let round = Round {
             args,
             prepared: &prepared,

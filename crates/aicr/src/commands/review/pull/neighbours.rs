@@ -1,13 +1,12 @@
 //! The repository's other open pull requests, which may share a commit with this one or be stacked
 //! on it. What holds for each is read from the memo that its own last run left.
 
-use aicr_forge::{Checks, Comments, Publisher, PullRequest};
-use aicr_git::GitError;
-use aicr_pull::{PullError, Remembered};
+use aicr_forge::{Checks, PullRequest};
 use aicr_render::{Check, IN_PROGRESS, OpenPull, Style, commit_checks};
-use aicr_results::{CheckIdentifier, CommitSha, Fact, View};
+use aicr_results::{CheckIdentifier, CommitSha, View};
 use anyhow::Result;
 
+use super::outdated::{is_as_reviewed, is_stacked_on, last_subject, remembered_facts};
 use super::prepared::Prepared;
 
 /// We cannot tell whether a job is at work on another pull request.
@@ -24,10 +23,8 @@ pub struct Neighbours<'a> {
 struct Neighbour {
     number: u64,
     view: View,
-    /// The names of the checks of its last review.
+    /// The checks that it holds back while it has no current review.
     check_names: Vec<CheckIdentifier>,
-    /// Whether its merge base, and nothing else, has changed since its last review.
-    has_new_base: bool,
 }
 
 impl<'a> Neighbours<'a> {
@@ -91,17 +88,13 @@ impl<'a> Neighbours<'a> {
         Ok(())
     }
 
-    /// Sets the checks to pending on each pull request into our branch whose merge base has
-    /// moved, since no event tells its own job of that.
+    /// Sets the checks to pending on each pull request into our branch whose review may no longer
+    /// hold, since no event tells its own job that its merge base has moved.
     pub async fn hold_back_stacked(&self) -> Result<()> {
         let own = &self.prepared.pull;
-        for other in &self.open {
-            let is_stacked = !own.is_from_fork && other.target_branch == own.source_branch;
+        for other in self.open.iter().filter(|other| is_stacked_on(other, own)) {
             // Those on our own commit are seen to with its checks.
-            if !is_stacked || other.head == own.head {
-                continue;
-            }
-            if self.read(other).await?.has_new_base {
+            if other.head != own.head && !is_as_reviewed(self.prepared.reader, other).await? {
                 let cause = "its base has moved; run the review again";
                 self.settle(&other.head, None, cause).await?;
             }
@@ -110,46 +103,26 @@ impl<'a> Neighbours<'a> {
     }
 
     async fn read(&self, other: &PullRequest) -> Result<Neighbour> {
-        let publisher = Publisher {
-            forge: self.prepared.forge,
-            pull: other,
-        };
-        let memo = publisher
-            .our_comments(Comments::InConversation)
-            .await?
-            .memo();
-        let remembered = memo.as_ref().and_then(Remembered::from_memo);
-        let facts = remembered.unwrap_or_default().facts;
-
+        let reader = self.prepared.reader;
+        let facts = remembered_facts(reader.forge, other).await?;
+        // Where it cannot be reviewed, its subject lacks a merge base and so matches no review.
         let mut subject = aicr_pull::subject(other, &self.prepared.effective);
-        let mut check_names = vec![];
-        let mut has_new_base = false;
-        if let Some(Fact::Reviewed(reviewed)) = facts.last() {
-            let results = reviewed.review().criteria.iter();
-            check_names.extend(results.map(|it| it.check_identifier.clone()));
-            // Its settings and its trust are its own job's affair.
-            let recorded = reviewed.subject();
-            subject.settings = recorded.settings.clone();
-            subject.is_trusted = recorded.is_trusted;
-            if subject.head == recorded.head && subject.description == recorded.description {
-                subject.merge_base = self.merge_base_of(other).await?;
-                has_new_base = subject.merge_base != recorded.merge_base;
+        let mut check_names = self.prepared.check_names();
+        if let Some(fetched) = reader.fetch_if_related(other).await? {
+            let merge_base = fetched.base.merge_base.clone();
+            if let Ok(effective) = reader.effective(fetched).await {
+                subject.merge_base = Some(merge_base);
+                subject.settings = aicr_pull::settings_digest(&effective);
+                check_names = effective.check_identifiers();
             }
         }
+        // Whether to trust its author is its own job's affair.
+        subject.is_trusted = last_subject(&facts).is_none_or(|it| it.is_trusted);
         Ok(Neighbour {
             number: other.number,
             view: View::new(&subject, &facts),
             check_names,
-            has_new_base,
         })
-    }
-
-    async fn merge_base_of(&self, other: &PullRequest) -> Result<Option<CommitSha>> {
-        match aicr_pull::fetch(self.prepared.forge, other, &self.prepared.mirror).await {
-            Ok(fetched) => Ok(Some(fetched.base.merge_base)),
-            Err(PullError::Git(GitError::Unrelated)) => Ok(None),
-            Err(error) => Err(error.into()),
-        }
     }
 }
 

@@ -1,24 +1,22 @@
 //! All that a review of a pull request needs, gathered before anything is written or spent.
 
-use std::path::Path;
-
 use aicr_agent::Wiring;
 use aicr_forge::{Forge, Publisher, PullRequest, State};
-use aicr_git::Mirror;
 use aicr_inherit::Effective;
 use aicr_pull::PullChange;
 use aicr_render::Style;
 use aicr_results::{CheckIdentifier, CommitSha, Subject};
 use anyhow::{Result, ensure};
 
-use super::target::Target;
-use crate::commands::{current_repo, review};
+use super::outdated::end_outdated_passes;
+use super::reader::Reader;
+use crate::commands::review;
 use crate::config::{variable, wire};
-use crate::settings::{Base, Place};
+use crate::output;
 
 pub struct Prepared<'a> {
     pub forge: &'a dyn Forge,
-    pub mirror: Mirror,
+    pub reader: &'a Reader<'a>,
     pub pull: PullRequest,
     pub read: PullChange,
     /// The tip of the target branch when it was fetched.
@@ -30,30 +28,39 @@ pub struct Prepared<'a> {
 }
 
 impl<'a> Prepared<'a> {
-    pub async fn new(args: &review::Args, target: &'a Target, scratch: &Path) -> Result<Self> {
-        let options = &args.publishing;
-        let forge = &*target.forge;
-        let pull = target.pull().await?;
+    /// If it fails, it leaves no pass that the pull request has outgrown.
+    pub async fn new(
+        args: &review::Args,
+        pull: PullRequest,
+        reader: &'a Reader<'a>,
+    ) -> Result<Self> {
+        let is_dry_run = args.publishing.dry_run;
         ensure!(
-            matches!(pull.state, State::Open | State::Queued) || options.dry_run,
+            matches!(pull.state, State::Open | State::Queued) || is_dry_run,
             "this pull request is closed; `--dry-run` reviews it without publishing"
         );
-        let checkout = current_repo().await.ok();
-        let may_keep = args.spending.cache().is_some();
-        let mirror = target.mirror(checkout.as_ref(), scratch, may_keep).await;
-        let fetched = aicr_pull::fetch(forge, &pull, &mirror).await?;
+        let prepared = Self::gather(args, pull.clone(), reader).await;
+        if prepared.is_err()
+            && !is_dry_run
+            && pull.state == State::Open
+            && let Err(error) = end_outdated_passes(reader, &pull).await
+        {
+            output::note(&format!("Its checks may be outdated: {error}"));
+        }
+        prepared
+    }
+
+    async fn gather(
+        args: &review::Args,
+        pull: PullRequest,
+        reader: &'a Reader<'a>,
+    ) -> Result<Self> {
+        let options = &args.publishing;
+        let forge = reader.forge;
+        let fetched = reader.fetch(&pull).await?;
         let base = fetched.base.clone();
         let mut read = aicr_pull::read(forge, &pull, fetched).await?;
-
-        let place = Place {
-            repo: checkout.as_ref(),
-            name: Some(target.address.repository.clone()),
-            base: Some(Base {
-                change: &read.change,
-                branch_tip: Some(base.tip.as_str()),
-            }),
-        };
-        let loaded = args.settings.load(&place).await?;
+        let loaded = reader.settings(&read.change, &base.tip).await?;
         let effective = loaded.effective()?;
         read.change.notices.extend(loaded.notices);
 
@@ -68,7 +75,7 @@ impl<'a> Prepared<'a> {
             wiring: wire(&effective)?,
             style: options.style(forge.kind()),
             forge,
-            mirror,
+            reader,
             pull,
             read,
             base_tip: base.tip,
@@ -90,7 +97,6 @@ impl<'a> Prepared<'a> {
     }
 
     pub fn check_names(&self) -> Vec<CheckIdentifier> {
-        let criteria = self.effective.enabled_criteria();
-        criteria.map(|it| it.check_identifier()).collect()
+        self.effective.check_identifiers()
     }
 }

@@ -6,15 +6,12 @@ use aicr_agent::Standing;
 use aicr_forge::{Checks, Comments, Forge, ForgeError, Publisher, PullRequest, Write};
 use aicr_pull::Remembered;
 use aicr_render::plan::{Extras, OurComments, comment_writes, commented_findings};
-use aicr_render::{Memo, RunState, Style};
-use aicr_results::{CommitSha, Reviewed, View};
+use aicr_render::{MOVED_ON, Memo, REMOVED, RunState, Style};
+use aicr_results::{CheckIdentifier, CommitSha, Fact, Review, Reviewed, Status, View};
 use anyhow::Result;
 
 use super::neighbours::{Neighbours, own_checks};
 use super::prepared::Prepared;
-
-const MOVED_ON: &str = "the pull request has moved on";
-const REMOVED: &str = "this criterion was renamed or removed";
 
 /// A review, ready to publish.
 pub struct Results {
@@ -24,13 +21,15 @@ pub struct Results {
     pub extras: Extras,
     /// The head that was reviewed before this one.
     pub left_head: Option<CommitSha>,
+    /// The memo that was there when this review began.
+    pub earlier_memo: Option<Memo>,
 }
 
 /// How a pull request has changed since its review began.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Movement {
     None,
-    /// It has another title, description or merge base.
+    /// It has another title, description, merge base or settings, or another run has failed it.
     SameHead,
     NewHead,
 }
@@ -118,7 +117,11 @@ pub async fn finish(
         forge: prepared.forge,
         pull: &now,
     };
-    let movement = movement(prepared, &now).await?;
+    let ours = publisher.our_comments(Comments::OnLinesToo).await?;
+    let movement = match movement(prepared, &now).await? {
+        Movement::None if is_outrun(results, &ours) => Movement::SameHead,
+        movement => movement,
+    };
     if movement == Movement::SameHead && may_start_over {
         return Ok(movement);
     }
@@ -144,7 +147,7 @@ pub async fn finish(
         neighbours.settle(left, None, MOVED_ON).await?;
     }
     let plan = |ours: &OurComments| plan_comments(prepared, results, ours);
-    publisher.show_comments(Comments::OnLinesToo, plan).await?;
+    publisher.show_comments_after(ours, plan).await?;
 
     // Our memo is now there for others to read, and theirs may have come meanwhile.
     let neighbours = Neighbours::list(prepared).await?;
@@ -185,12 +188,40 @@ async fn movement(prepared: &Prepared<'_>, now: &PullRequest) -> Result<Movement
     if tips.get(target).is_none_or(|tip| *tip == prepared.base_tip) {
         return Ok(Movement::None);
     }
-    let base = aicr_pull::fetch(*forge, now, &prepared.mirror).await?.base;
-    if subject.merge_base == Some(base.merge_base) {
+    let fetched = prepared.reader.fetch(now).await?;
+    if subject.merge_base.as_ref() != Some(&fetched.base.merge_base) {
+        return Ok(Movement::SameHead);
+    }
+    let effective = prepared.reader.effective(fetched).await?;
+    if subject.settings == aicr_pull::settings_digest(&effective) {
         Ok(Movement::None)
     } else {
         Ok(Movement::SameHead)
     }
+}
+
+/// Whether a run that ended during ours has failed a check that ours would not. Its findings stand,
+/// and ours has not heard of them.
+fn is_outrun(results: &Results, ours: &OurComments) -> bool {
+    let memo = ours
+        .memo()
+        .filter(|memo| Some(memo) != results.earlier_memo.as_ref());
+    let facts = memo
+        .as_ref()
+        .and_then(Remembered::from_memo)
+        .unwrap_or_default()
+        .facts;
+    let Some(Fact::Reviewed(theirs)) = facts.last() else {
+        return false;
+    };
+    let fails = |review: &Review, name: &CheckIdentifier| {
+        let mut results = review.criteria.iter();
+        results.any(|it| it.check_identifier == *name && it.status == Status::Failure)
+    };
+    let own = results.reviewed.review();
+    let mut names = own.criteria.iter().map(|it| &it.check_identifier);
+    theirs.subject().head == results.view.subject.head
+        && names.any(|name| fails(theirs.review(), name) && !fails(own, name))
 }
 
 /// The memo keeps the trail of just those findings that have a comment.

@@ -3,7 +3,7 @@
 use aicr_agent::Standing;
 use aicr_forge::{Comments, ForgeError};
 use aicr_pull::{Remembered, Suggestions};
-use aicr_render::plan::Extras;
+use aicr_render::{Memo, plan::Extras};
 use aicr_results::{CommitSha, Fact, Reviewed, View};
 use anyhow::{Context, Result};
 
@@ -21,14 +21,15 @@ pub struct Round<'a> {
 
 pub enum Ended {
     Finished(Exit),
-    /// The description or the base changed meanwhile, and the checks are still pending.
+    /// The pull request has changed, but not its head, and the checks are still pending.
     StartOver,
 }
 
 impl Round<'_> {
     pub async fn run(&self, leftovers: &mut Option<Leftovers>) -> Result<Ended> {
         let prepared = self.prepared;
-        let earlier = self.earlier().await?;
+        let memo = self.memo().await?;
+        let earlier = self.earlier(memo.as_ref()).await?;
         let earlier_head = earlier.facts.iter().find_map(Fact::head).cloned();
         let mut facts = earlier.facts;
         facts.push(Fact::Began {
@@ -38,7 +39,9 @@ impl Round<'_> {
         let view = View::new(&prepared.subject, &facts);
 
         let may_write = self.begin(&view, earlier_head.as_ref(), leftovers).await?;
-        let results = self.review(&view, &earlier.standing, earlier_head).await;
+        let results = self
+            .review(&view, &earlier.standing, earlier_head, memo)
+            .await;
         if may_write {
             return self.finish(&results).await;
         }
@@ -53,21 +56,27 @@ impl Round<'_> {
         Ok(Ended::Finished(self.args.exit(review)))
     }
 
+    async fn memo(&self) -> Result<Option<Memo>, ForgeError> {
+        if self.prepared.is_queued() {
+            return Ok(None);
+        }
+        let publisher = self.prepared.publisher();
+        Ok(publisher
+            .our_comments(Comments::InConversation)
+            .await?
+            .memo())
+    }
+
     /// A job may have no cache, and a run that could not publish leaves no memo, so both are read.
-    async fn earlier(&self) -> Result<Remembered> {
+    async fn earlier(&self, memo: Option<&Memo>) -> Result<Remembered> {
         let mut standing = self.args.spending.standing(&self.name()).await?;
         let mut facts = vec![];
-        if !self.prepared.is_queued() {
-            let publisher = self.prepared.publisher();
-            let ours = publisher.our_comments(Comments::InConversation).await?;
-            if let Some(memo) = ours.memo() {
-                let remembered = Remembered::from_memo(&memo).context(
-                    "the findings kept in the summary comment cannot be read; delete it to start \
-                     afresh",
-                )?;
-                standing.extend(remembered.standing);
-                facts = remembered.facts;
-            }
+        if let Some(memo) = memo {
+            let remembered = Remembered::from_memo(memo).context(
+                "the findings kept in the summary comment cannot be read; delete it to start afresh",
+            )?;
+            standing.extend(remembered.standing);
+            facts = remembered.facts;
         }
         Ok(Remembered { facts, standing })
     }
@@ -111,14 +120,20 @@ impl Round<'_> {
         Ok(true)
     }
 
-    async fn review(&self, view: &View, earlier: &Standing, left: Option<CommitSha>) -> Results {
+    async fn review(
+        &self,
+        view: &View,
+        earlier: &Standing,
+        left: Option<CommitSha>,
+        earlier_memo: Option<Memo>,
+    ) -> Results {
         let Prepared {
             forge,
             pull,
             read,
             effective,
             subject,
-            mirror,
+            reader,
             wiring,
             ..
         } = self.prepared;
@@ -134,7 +149,8 @@ impl Round<'_> {
         }
 
         let trail = &view.trail;
-        let moves = aicr_pull::follow(*forge, pull, mirror, &read.repo, trail, &review).await;
+        let moves =
+            aicr_pull::follow(*forge, pull, &reader.mirror, &read.repo, trail, &review).await;
         let reviewed = Reviewed::new(subject.clone(), review, trail, &moves);
         let mut suggestions = Suggestions::default();
         if self.args.publishing.apply_suggestions {
@@ -153,6 +169,7 @@ impl Round<'_> {
             standing,
             extras,
             left_head: left.filter(|head| *head != pull.head),
+            earlier_memo,
         }
     }
 
@@ -161,7 +178,9 @@ impl Round<'_> {
         if let Ok(Movement::SameHead) = published
             && self.may_start_over
         {
-            output::note("The description or the base changed meanwhile, so it is reviewed again.");
+            output::note(
+                "The pull request or its results changed meanwhile, so it is reviewed again.",
+            );
             return Ok(Ended::StartOver);
         }
         self.print(results)?;
