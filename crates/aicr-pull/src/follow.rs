@@ -33,7 +33,7 @@ pub async fn follow(
         }
         // A file that is gone may have been renamed to any that the pull request changes.
         paths.extend(review.coverage.reviewed.iter().map(String::as_str));
-        paths.extend(review.findings.iter().map(|it| it.path.as_str()));
+        paths.extend(review.coverage.skipped.iter().map(|it| it.path.as_str()));
         Ok(repo.diff_between(earlier, &pull.head, &paths).await?)
     };
     match diff.await {

@@ -1,6 +1,6 @@
 //! Brings a database up to this version's schema.
 
-use sqlx::AssertSqlSafe;
+use sqlx::{AssertSqlSafe, Connection};
 
 use crate::column::args;
 use crate::db::LOCK_SPACE;
@@ -19,6 +19,14 @@ pub struct Migration {
     pub db: Db,
     /// The format that the database had; 0 if it is new.
     pub old_format: usize,
+}
+
+impl Migration {
+    pub async fn commit(mut self) -> Result<()> {
+        // A statement that was prepared on the way would expect the columns that `*` had then.
+        self.db.connection().clear_cached_statements().await?;
+        self.db.commit().await
+    }
 }
 
 impl Store {

@@ -19,9 +19,9 @@ async fn open() -> Database {
     let file = format!("sqlite://{}", folder.path().join("a b.sqlite").display());
     let url = postgres.as_ref().map_or(file, Postgres::url);
     let store = Store::connect(&url).await.unwrap();
-    let mut db = store.begin_migration().await.unwrap().db;
-    db.drop_old_state().await.unwrap();
-    db.commit().await.unwrap();
+    let mut migration = store.begin_migration().await.unwrap();
+    migration.db.drop_old_state().await.unwrap();
+    migration.commit().await.unwrap();
     Database {
         store,
         url,

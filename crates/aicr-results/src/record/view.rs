@@ -26,7 +26,7 @@ pub struct View {
     pub overview: Option<Overview>,
     /// Whether the overview is for this subject.
     pub is_overview_current: bool,
-    /// Whether we have reviewed this subject, or reports cover every check.
+    /// Whether we have reviewed this subject, or reports covered every check before we began to.
     pub is_judged: bool,
     /// Whether a review of this subject has begun and not ended.
     pub is_running: bool,
@@ -50,9 +50,7 @@ impl View {
         let valid = since_afresh(subject, facts);
         let ours = newest_review(valid).filter(|reviewed| reviewed.subject == *subject);
         let our_results = ours.iter().flat_map(|reviewed| &reviewed.review.criteria);
-        let said = newest_overview(subject, facts);
-        let has_begun =
-            |fact: &Fact| matches!(fact, Fact::Began { subject: of, .. } if of == subject);
+        let said = overview_to_show(subject, facts);
         let vouch = Fact::Vouched {
             head: subject.head.clone(),
         };
@@ -62,7 +60,7 @@ impl View {
             is_overview_current: said.as_ref().is_some_and(|it| it.is_current),
             overview: said.map(|it| it.overview),
             is_judged: ours.is_some(),
-            is_running: since_newest_review(facts).iter().any(has_begun),
+            is_running: has_begun(subject, since_newest_review(facts)),
             is_afresh: since_newest_review(facts)
                 .iter()
                 .any(|it| is_afresh(it, subject)),
@@ -90,7 +88,9 @@ impl View {
         let unreported = current.map(|it| it.unreported.clone());
         if let Some(results) = self.results.take().or(unreported) {
             let mut criteria = results.criteria.iter();
-            self.is_judged |= criteria.all(|result| reported.contains_key(&result.id));
+            let is_covered = criteria.all(|result| reported.contains_key(&result.id));
+            // Otherwise our findings would be lost when a force push comes back to this subject.
+            self.is_judged |= is_covered && !has_begun(&self.subject, facts);
             self.results = Some(overruled(results, &reported));
         }
         reported.into_keys().collect()
@@ -158,6 +158,12 @@ fn since_afresh<'a>(subject: &Subject, facts: &'a [Fact]) -> &'a [Fact] {
     facts.split_at(start.unwrap_or(0)).1
 }
 
+fn has_begun(subject: &Subject, facts: &[Fact]) -> bool {
+    let is_its_start =
+        |fact: &Fact| matches!(fact, Fact::Began { subject: of, .. } if of == subject);
+    facts.iter().any(is_its_start)
+}
+
 fn is_afresh(fact: &Fact, subject: &Subject) -> bool {
     matches!(
         fact,
@@ -223,14 +229,25 @@ struct Said {
     is_current: bool,
 }
 
-/// The newest overview, from us or from outside. A finished one of this subject comes before one
-/// of any other, however new that is.
-fn newest_overview(subject: &Subject, facts: &[Fact]) -> Option<Said> {
-    let facts = since_newest_review(facts).iter();
-    let said: Vec<Said> = facts.filter_map(|it| said_in(it, subject)).collect();
-    let current = said.iter().rfind(|it| it.is_current);
-    let finished = current.filter(|it| it.overview.risk.is_some());
-    finished.or(said.last()).cloned()
+/// A finished overview of this subject comes before any other, however new that is. As with
+/// results, one from outside comes before ours until someone has the head judged afresh.
+fn overview_to_show(subject: &Subject, facts: &[Fact]) -> Option<Said> {
+    let said = |facts: &[Fact], is_wanted: fn(&Fact) -> bool| -> Vec<Said> {
+        let wanted = facts.iter().filter(|fact| is_wanted(fact));
+        wanted.filter_map(|fact| said_in(fact, subject)).collect()
+    };
+    let finished = |said: &[Said]| {
+        let current = said.iter().rfind(|it| it.is_current);
+        current.filter(|it| it.overview.risk.is_some()).cloned()
+    };
+    let recent = said(since_newest_review(facts), |_| true);
+    let Some(newest) = finished(&recent) else {
+        return recent.last().cloned();
+    };
+    let from_outside = said(since_afresh(subject, facts), |it| {
+        matches!(it, Fact::Described { .. })
+    });
+    finished(&from_outside).or(Some(newest))
 }
 
 fn said_in(fact: &Fact, now: &Subject) -> Option<Said> {

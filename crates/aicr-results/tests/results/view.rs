@@ -158,6 +158,25 @@ fn reports_stand_in_for_a_review_once_they_cover_every_check() {
 }
 
 #[test]
+fn after_a_force_push_back_reports_do_not_stand_in_for_the_review_that_it_had() {
+    let mut facts = vec![
+        began("a"),
+        reviewed("a", failing()),
+        reported("a", 1, "success"),
+        reported("a", 2, "success"),
+        described("a", Some(Risk::High)),
+        began("b"),
+        reviewed("b", clean()),
+    ];
+    assert!(!view("a", &facts).is_judged);
+
+    facts.extend([began("a"), reviewed("a", failing())]);
+    assert_eq!(results("a", &facts).findings.len(), 1);
+    assert_eq!(results("a", &facts).outcome(), Some(Status::Success));
+    assert_eq!(view("a", &facts).risk(), Some(Risk::High));
+}
+
+#[test]
 fn a_reported_failure_outlasts_an_edit_and_a_reported_pass_does_not() {
     let edited = with_other_description(subject("a"));
     let review = review_of("a", failing());

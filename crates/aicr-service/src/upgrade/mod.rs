@@ -4,21 +4,22 @@ mod connectors;
 mod forge_logins;
 mod records;
 
-use aicr_store::{Db, Migration, Store};
+use aicr_store::{Db, Store};
 
 use crate::error::{Error, Result};
 use crate::vault::Vault;
 
 /// Changes nothing unless `vault` has the key that the database's secrets were sealed with.
 pub(crate) async fn run(store: &Store, vault: &Vault) -> Result<()> {
-    let Migration { mut db, old_format } = store.begin_migration().await?;
-    check_secret_key(&mut db, vault).await?;
-    if old_format < 3 {
-        connectors::reseal(&mut db, vault).await?;
-        forge_logins::confirm_stated(&mut db).await?;
-        records::convert(&mut db).await?;
+    let mut migration = store.begin_migration().await?;
+    let db = &mut migration.db;
+    check_secret_key(db, vault).await?;
+    if migration.old_format < 3 {
+        connectors::reseal(db, vault).await?;
+        forge_logins::confirm_stated(db).await?;
+        records::convert(db).await?;
     }
-    Ok(db.commit().await?)
+    Ok(migration.commit().await?)
 }
 
 async fn check_secret_key(db: &mut Db, vault: &Vault) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Turns the pull requests of formats 1 and 2 into subjects and facts.
 //!
 //! Those formats kept neither a merge base nor a description. So an old subject equals no new one,
-//! and each open pull request with results is reviewed once more when the forge is next asked.
+//! and each open pull request with results is reviewed once more.
 
 use std::collections::BTreeMap;
 
@@ -11,6 +11,7 @@ use aicr_store::{Db, NewFact, OldPull, OldRun};
 use serde::Deserialize;
 use serde_json::json;
 
+use crate::clock::now;
 use crate::error::Result;
 use crate::record::{Attachment, Excerpt, ExcerptLine, Record};
 
@@ -69,6 +70,11 @@ async fn convert_pull(db: &mut Db, pull: OldPull) -> Result<()> {
                 .add(db, Fact::Described { subject, overview })
                 .await?;
         }
+    }
+
+    if record.is_open() && record.view.has_history {
+        db.ensure_job(record.row.repo_id, record.row.number, now())
+            .await?;
     }
 
     let mut row = record.row;

@@ -12,6 +12,11 @@ use crate::support::root;
 /// The key that the databases in `fixtures/stored` were sealed with.
 pub const STORED_SECRET_KEY: &str = "the-key-of-the-stored-test-databases";
 
+/// The forge of a stored database is gone, so no job may run.
+const PUT_OFF_NEW_JOBS: &str = "
+    CREATE TRIGGER put_off AFTER INSERT ON jobs
+    BEGIN UPDATE jobs SET not_before = 253402300799999 WHERE id = NEW.id; END";
+
 pub struct Database {
     url: String,
 }
@@ -40,6 +45,7 @@ impl Database {
             .join("database.sql");
         let database = Self::in_folder(data);
         database.run(&fs::read_to_string(dump).unwrap());
+        database.run(PUT_OFF_NEW_JOBS);
         database
     }
 

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use aicr_testkit::TestRepo;
+use aicr_testkit::forge::{FakeScene, Scene, TOKEN, View};
+use aicr_testkit::model::{FakeModel, KEY};
 use aicr_testkit::service::Node;
+use aicr_testkit::{TestRepo, eventually};
 use serde_json::{Value, json};
 
 use crate::database::{Database, STORED_SECRET_KEY};
 use crate::stage::BINARY;
-use crate::steps::{assert_contains, assert_lacks};
+use crate::steps::{assert_contains, assert_lacks, save_connector};
 use crate::support::{aicr, run};
 
 const FORMAT: &str = "SELECT MAX(version) FROM migrations";
@@ -80,4 +82,37 @@ fn a_forge_login_that_was_chosen_at_sign_in_counts_once_it_is_saved() {
     save(json!({"login": "chosen-ba7816", "forge_login": "Chosen"}));
     node.restart();
     assert_lacks(&node.admin().get("users").text, "unconfirmed");
+}
+
+#[test]
+fn the_start_that_upgrades_goes_on_to_review_the_open_pull_requests_again() {
+    let data = tempfile::tempdir().unwrap();
+    let database = Database::restore("format-2", data.path());
+    let scene = FakeScene::github();
+    scene.local().commit(&[("README", "Words.\n")]);
+    scene.local().git("checkout -q -b topic");
+    let head = scene.local().commit(&[("a.py", "BAD\n")]);
+    scene.open();
+    let model = FakeModel::flagging("WRONG");
+
+    let node = serve(data.path(), STORED_SECRET_KEY);
+    let spec = json!({"type": "model", "model": "anthropic/test", "base_url": model.server.url()});
+    save_connector(
+        &node.admin(),
+        "acme/default",
+        spec,
+        json!({"ANTHROPIC_API_KEY": KEY}),
+    );
+    let allowed = json!([{"pattern": "*", "space_path": "acme"}]);
+    let spec = json!({"type": "github", "url": scene.identity().url, "repositories": allowed});
+    save_connector(&node.admin(), "acme/forge", spec, json!({"token": TOKEN}));
+    let moved = format!("{}/{}", scene.identity().url, scene.name);
+    database.run(&format!(
+        "UPDATE repos SET forge_key = '{moved}' WHERE id = 1"
+    ));
+    database.run("UPDATE jobs SET not_before = 0 WHERE number = 1");
+
+    let has_summary = |view: &View| !view.marked("summary").is_empty();
+    let view = eventually(|| scene.view(&head), has_summary);
+    assert_eq!(view.places("finding"), ["a.py:1"]);
 }

@@ -18,18 +18,15 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::Path;
 
 use aicr_testkit::service::Node;
 use serde_json::Value;
-use sqlx::{Connection, SqliteConnection};
 
+use crate::database::{Database, STORED_SECRET_KEY};
 use crate::{stage::BINARY, support::root};
 
-const SECRET_KEY: &str = "the-key-of-the-stored-test-databases";
-
-#[tokio::test]
-async fn every_released_database_gives_the_answers_that_it_gave() {
+#[test]
+fn every_released_database_gives_the_answers_that_it_gave() {
     let formats: Vec<_> = fs::read_dir(root().join("fixtures/stored"))
         .unwrap()
         .map(|entry| entry.unwrap().path())
@@ -39,10 +36,10 @@ async fn every_released_database_gives_the_answers_that_it_gave() {
     let mut differences = vec![];
     for format in formats {
         let data = tempfile::tempdir().unwrap();
-        restore(&format.join("database.sql"), data.path()).await;
+        Database::restore(format.file_name().unwrap().to_str().unwrap(), data.path());
         let args = format!("--data {} --retention-days 100000", data.path().display());
         let node = Node::start_with(BINARY, &args, |command| {
-            command.env("AICR_SECRET_KEY", SECRET_KEY);
+            command.env("AICR_SECRET_KEY", STORED_SECRET_KEY);
         });
 
         let answers = fs::read_to_string(format.join("answers.json")).unwrap();
@@ -72,14 +69,4 @@ fn collect_differences(place: &str, now: &Value, then: &Value, found: &mut Vec<S
         _ if now == then => {}
         _ => found.push(format!("{place} was {then} and is {now}")),
     }
-}
-
-async fn restore(dump: &Path, data_folder: &Path) {
-    let url = format!("sqlite://{}/aicr.sqlite?mode=rwc", data_folder.display());
-    let mut database = SqliteConnection::connect(&url).await.unwrap();
-    sqlx::raw_sql(sqlx::AssertSqlSafe(fs::read_to_string(dump).unwrap()))
-        .execute(&mut database)
-        .await
-        .unwrap();
-    database.close().await.unwrap();
 }
