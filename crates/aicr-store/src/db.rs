@@ -15,24 +15,24 @@ pub(crate) const LOCK_SPACE: i32 = 0x6169_6372;
 pub struct Db(Link);
 
 enum Link {
-    Reading(PoolConnection<Any>),
-    Writing(Transaction<'static, Any>),
+    Bare(PoolConnection<Any>),
+    InTransaction(Transaction<'static, Any>),
 }
 
 /// Every `sql` is made of this crate's own constants, and values are always bound.
 impl Db {
-    pub(crate) fn reading(connection: PoolConnection<Any>) -> Self {
-        Self(Link::Reading(connection))
+    pub(crate) fn bare(connection: PoolConnection<Any>) -> Self {
+        Self(Link::Bare(connection))
     }
 
-    pub(crate) fn writing(transaction: Transaction<'static, Any>) -> Self {
-        Self(Link::Writing(transaction))
+    pub(crate) fn in_transaction(transaction: Transaction<'static, Any>) -> Self {
+        Self(Link::InTransaction(transaction))
     }
 
     pub async fn commit(self) -> Result<()> {
         match self.0 {
-            Link::Writing(transaction) => Ok(transaction.commit().await?),
-            Link::Reading(_) => Ok(()),
+            Link::InTransaction(transaction) => Ok(transaction.commit().await?),
+            Link::Bare(_) => Ok(()),
         }
     }
 
@@ -48,8 +48,8 @@ impl Db {
 
     pub(crate) fn connection(&mut self) -> &mut AnyConnection {
         match &mut self.0 {
-            Link::Reading(connection) => connection,
-            Link::Writing(transaction) => transaction,
+            Link::Bare(connection) => connection,
+            Link::InTransaction(transaction) => transaction,
         }
     }
 

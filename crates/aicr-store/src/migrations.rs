@@ -1,6 +1,6 @@
 //! Brings a database up to this version's schema.
 
-use sqlx::{AssertSqlSafe, Connection};
+use sqlx::AssertSqlSafe;
 
 use crate::column::args;
 use crate::db::LOCK_SPACE;
@@ -23,15 +23,17 @@ pub struct Migration {
 
 impl Migration {
     pub async fn commit(mut self) -> Result<()> {
-        // A statement that was prepared on the way would expect the columns that `*` had then.
-        self.db.connection().clear_cached_statements().await?;
-        self.db.commit().await
+        sqlx::raw_sql("COMMIT")
+            .execute(self.db.connection())
+            .await?;
+        Ok(())
     }
 }
 
 impl Store {
     pub async fn begin_migration(&self) -> Result<Migration> {
-        let mut db = self.write().await?;
+        // A statement that is prepared on the way would go on expecting the old columns of `*`.
+        let mut db = self.write_and_close().await?;
         if !self.is_sqlite {
             let lock = format!("SELECT 1 FROM pg_advisory_xact_lock({LOCK_SPACE})");
             db.run(&lock, args![]).await?;

@@ -82,7 +82,7 @@ impl Store {
     }
 
     pub fn read(&self) -> BoxFuture<'_, Result<Db>> {
-        Box::pin(async { Ok(Db::reading(self.readers.acquire().await?)) })
+        Box::pin(async { Ok(Db::bare(self.readers.acquire().await?)) })
     }
 
     pub async fn write(&self) -> Result<Db> {
@@ -96,12 +96,28 @@ impl Store {
 
     /// For a caller that is timed, such as a forge with a webhook.
     pub fn write_urgently(&self) -> BoxFuture<'_, Result<Db>> {
-        let begin = if self.is_sqlite {
+        Box::pin(async {
+            let transaction = self.writers.begin_with(self.begin()).await?;
+            Ok(Db::in_transaction(transaction))
+        })
+    }
+
+    /// A connection that is closed after its use, and on which a transaction has begun.
+    pub(crate) async fn write_and_close(&self) -> Result<Db> {
+        let mut connection = self.writers.acquire().await?;
+        connection.close_on_drop();
+        sqlx::raw_sql(self.begin())
+            .execute(&mut *connection)
+            .await?;
+        Ok(Db::bare(connection))
+    }
+
+    fn begin(&self) -> &'static str {
+        if self.is_sqlite {
             "BEGIN IMMEDIATE"
         } else {
             "BEGIN"
-        };
-        Box::pin(async move { Ok(Db::writing(self.writers.begin_with(begin).await?)) })
+        }
     }
 
     /// Writes a consistent copy of an SQLite database, even while it is in use.
