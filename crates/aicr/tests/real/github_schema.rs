@@ -101,7 +101,8 @@ fn its_example_webhooks_are_read() {
 async fn requests_of_every_kind() -> Vec<Logged> {
     let mut requests = vec![];
     for story in [
-        conformance::through_its_life,
+        conformance::at_its_first_review,
+        conformance::through_later_pushes,
         conformance::with_findings_in_awkward_places,
     ] {
         for scene in [FakeScene::github(), FakeScene::github_app()] {
