@@ -36,6 +36,7 @@ impl Installation {
             scene: FakeScene::github(),
             database,
         };
+        this.put("users", json!({"login": "admin", "forge_login": "owner"}));
         this.use_model(model);
         this.set_up_spaces();
         this.onboard_live_repos();

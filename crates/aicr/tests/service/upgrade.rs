@@ -19,7 +19,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use aicr_testkit::service::Node;
+use aicr_testkit::service::{Node, Postgres};
 use serde_json::Value;
 
 use crate::database::{Database, STORED_SECRET_KEY};
@@ -36,10 +36,16 @@ fn every_released_database_gives_the_answers_that_it_gave() {
     let mut differences = vec![];
     for format in formats {
         let data = tempfile::tempdir().unwrap();
-        Database::restore(format.file_name().unwrap().to_str().unwrap(), data.path());
+        let name = format.file_name().unwrap().to_str().unwrap();
+        let postgres = Postgres::from_environment();
+        match &postgres {
+            Some(postgres) => Database::restore_into(name, postgres),
+            None => drop(Database::restore(name, data.path())),
+        }
         let args = format!("--data {} --retention-days 100000", data.path().display());
         let node = Node::start_with(BINARY, &args, |command| {
             command.env("AICR_SECRET_KEY", STORED_SECRET_KEY);
+            command.envs(postgres.iter().map(|it| ("AICR_DATABASE_URL", it.url())));
         });
 
         let answers = fs::read_to_string(format.join("answers.json")).unwrap();
