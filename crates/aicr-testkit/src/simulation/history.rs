@@ -29,6 +29,8 @@ pub fn play<R: Reviewer>(
 ) -> Result<(), Failure> {
     let mut world = World::new();
     let mut random = Rng::with_seed(seed);
+    // In a hurry a later change often hides what an earlier one left wrong, so some go slowly.
+    let is_calm = random.u32(..3) == 0;
     let mut steps = vec![];
     let mut play_all = || {
         for _ in 0..STEPS {
@@ -40,7 +42,12 @@ pub fn play<R: Reviewer>(
             let step = dice.step();
             steps.push(step.clone());
             play_step(&step, &mut world, repository, &mut reviewer)?;
-            thread::sleep(Duration::from_millis(random.choice(PAUSES_IN_MS).unwrap()));
+            if is_calm && matches!(step, Step::OnForge { .. }) {
+                steps.push(Step::Settle);
+                reviewer.settle(&world)?;
+            } else {
+                thread::sleep(Duration::from_millis(random.choice(PAUSES_IN_MS).unwrap()));
+            }
         }
         reviewer.settle(&world)
     };

@@ -85,7 +85,12 @@ impl Dice<'_> {
 
     /// `None` if the kind that was drawn cannot happen now.
     fn try_step(&mut self) -> Option<Step> {
-        let roll = if self.world.pulls.is_empty() {
+        let is_starting = match self.world.pulls.len() {
+            0 => true,
+            1 => self.random.bool(),
+            _ => false,
+        };
+        let roll = if is_starting {
             0
         } else {
             self.random.u32(..100)
@@ -112,7 +117,11 @@ impl Dice<'_> {
     fn open(&mut self) -> Option<Change> {
         let tips = &self.world.tips;
         let source = Branch::ALL.into_iter().find(|it| !tips.contains_key(it))?;
-        let target = self.branch();
+        let target = if self.random.bool() {
+            self.open_pull()?
+        } else {
+            self.branch()
+        };
         let tip = match self.open_pull() {
             Some(other) if other != target && self.random.bool() => Tip::Existing(tips[&other]),
             _ => self.commit_on(tips[&target]),
@@ -134,7 +143,10 @@ impl Dice<'_> {
 
     /// Drops a commit, amends one, rebases, or goes to any commit that there ever was.
     fn force_push(&mut self) -> Option<Change> {
-        let branch = self.branch();
+        let branch = match self.stacked_on() {
+            Some(lower) if self.random.bool() => lower,
+            _ => self.branch(),
+        };
         let other = self.branch();
         let commits = &self.world.commits;
         let parent = commits[self.world.tips[&branch]].parent;
@@ -204,6 +216,13 @@ impl Dice<'_> {
 
     fn branch(&mut self) -> Branch {
         *self.random.choice(self.world.tips.keys()).unwrap()
+    }
+
+    /// A branch other than `main` that an open pull request targets.
+    fn stacked_on(&mut self) -> Option<Branch> {
+        let targets = self.world.open_pulls().map(|(_, pull)| pull.target);
+        let targets: Vec<_> = targets.filter(|target| *target != Branch::Main).collect();
+        self.random.choice(targets)
     }
 
     fn open_pull(&mut self) -> Option<Branch> {
