@@ -58,7 +58,7 @@ pub trait Forge: Send + Sync {
     fn writes_left(&self) -> Option<usize> {
         None
     }
-    async fn write(&self, pull: &PullRequest, write: &Write, link: Option<&str>) -> Result<()>;
+    async fn write(&self, pull: &PullRequest, write: &Write) -> Result<()>;
     /// Makes the one webhook that calls `url`, signed with `secret`; with no secret, removes it.
     async fn set_webhook(&self, url: &str, secret: Option<&str>) -> Result<()>;
 }

@@ -157,8 +157,7 @@ async fn apply(
     let mut outcome = Ok(());
     let mut writes = VecDeque::from(writes);
     while let Some(write) = writes.pop_front() {
-        let link = link_of(&write);
-        match (forge.write(pull, &write, link.as_deref()).await, write) {
+        match (forge.write(pull, &write).await, write) {
             (Ok(()), _) => {
                 patience.written += 1;
                 patience.failures = 0;
@@ -180,13 +179,6 @@ async fn apply(
         }
     }
     outcome
-}
-
-fn link_of(write: &Write) -> Option<String> {
-    match write {
-        Write::Check { check, .. } => check.link.as_ref().map(ToString::to_string),
-        _ => None,
-    }
 }
 
 /// Sorted first, since a forge that refuses one comment usually refuses all on that file.

@@ -175,12 +175,10 @@ impl Forge for Repository {
         }
     }
 
-    async fn write(&self, pull: &PullRequest, write: &Write, link: Option<&str>) -> Result<()> {
+    async fn write(&self, pull: &PullRequest, write: &Write) -> Result<()> {
         let client = &self.client();
         match write {
-            Write::Check { check, .. } => {
-                github_like::set_status(client, &pull.head, check, link).await
-            }
+            Write::Check { check, .. } => github_like::set_status(client, &pull.head, check).await,
             Write::Comment(body) => github_like::post_comment(client, pull.number, body).await,
             Write::LineComments(comments) => {
                 self.delete_own_drafts(pull.number).await?;

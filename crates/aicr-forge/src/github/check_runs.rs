@@ -60,7 +60,6 @@ pub(super) async fn write(
     commit: &CommitSha,
     check: &Check,
     replaces: Option<&PostedCheck>,
-    link: Option<&str>,
 ) -> Result<()> {
     let conclusion = check.status.map(|status| match status {
         Status::Success => "success",
@@ -74,7 +73,7 @@ pub(super) async fn write(
     let run = without_nulls(json!({
         "name": check.identifier,
         "head_sha": if run_to_update.is_none() { Some(commit) } else { None },
-        "details_url": link,
+        "details_url": check.link.as_ref().map(ToString::to_string),
         "external_id": check.status,
         "status": if conclusion.is_some() { "completed" } else { "in_progress" },
         "conclusion": conclusion,

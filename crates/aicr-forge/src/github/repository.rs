@@ -141,13 +141,13 @@ impl Forge for Repository {
         Some(self.host.api.rest.requests_left().min(WRITES_A_MINUTE))
     }
 
-    async fn write(&self, pull: &PullRequest, write: &Write, link: Option<&str>) -> Result<()> {
+    async fn write(&self, pull: &PullRequest, write: &Write) -> Result<()> {
         let client = &self.client().await?;
         match write {
             Write::Check { check, replaces } => match self.host.auth {
-                Auth::Token(_) => github_like::set_status(client, &pull.head, check, link).await,
+                Auth::Token(_) => github_like::set_status(client, &pull.head, check).await,
                 Auth::App(_) => {
-                    check_runs::write(client, &pull.head, check, replaces.as_ref(), link).await
+                    check_runs::write(client, &pull.head, check, replaces.as_ref()).await
                 }
             },
             Write::Comment(body) => github_like::post_comment(client, pull.number, body).await,

@@ -63,7 +63,6 @@ pub(crate) async fn set_status(
     client: &Client<'_>,
     commit: &CommitSha,
     check: &Check,
-    link: Option<&str>,
 ) -> Result<()> {
     let state = match check.status {
         Some(status) => status.to_string(),
@@ -73,7 +72,7 @@ pub(crate) async fn set_status(
         "context": check.identifier,
         "state": state,
         "description": check.summary,
-        "target_url": link,
+        "target_url": check.link.as_ref().map(ToString::to_string),
     }));
     client.post(&format!("statuses/{commit}"), &status).await
 }

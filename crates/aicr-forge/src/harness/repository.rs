@@ -162,7 +162,7 @@ impl Forge for Repository {
         Ok(false)
     }
 
-    async fn write(&self, pull: &PullRequest, write: &Write, link: Option<&str>) -> Result<()> {
+    async fn write(&self, pull: &PullRequest, write: &Write) -> Result<()> {
         let writer = Writer {
             host: &self.host,
             space: &self.space,
@@ -170,7 +170,7 @@ impl Forge for Repository {
             pull,
         };
         match write {
-            Write::Check { check, .. } => writer.set_check(check, link).await,
+            Write::Check { check, .. } => writer.set_check(check).await,
             Write::Comment(text) => writer.post_comment(text).await,
             Write::LineComments(comments) => writer.post_line_comments(comments).await,
             Write::Edit(id, text) => writer.edit(id, text).await,

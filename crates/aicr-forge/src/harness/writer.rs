@@ -18,7 +18,7 @@ pub(super) struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    pub async fn set_check(&self, check: &Check, link: Option<&str>) -> Result<()> {
+    pub async fn set_check(&self, check: &Check) -> Result<()> {
         let status = match check.status {
             Some(status) => status.to_string(),
             None => "running".to_owned(),
@@ -27,7 +27,7 @@ impl Writer<'_> {
             "identifier": check.identifier,
             "status": status,
             "summary": check.summary,
-            "link": link,
+            "link": check.link.as_ref().map(ToString::to_string),
             "payload": {"kind": "markdown", "data": {"details": check.details}},
         }));
         let path = format!("checks/commits/{}", self.pull.head);

@@ -27,7 +27,7 @@ impl Worker {
             let name = prose(&self.config.name, 100);
             let cause = prose(&refusal.to_string(), 500);
             let reply = Write::Comment(format!("{name} did nothing: {cause}."));
-            if let Err(error) = repo.forge.write(&seen.pull, &reply, None).await {
+            if let Err(error) = repo.forge.write(&seen.pull, &reply).await {
                 tracing::warn!(%error, "a command could not be answered");
             }
         }

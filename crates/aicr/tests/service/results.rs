@@ -101,12 +101,7 @@ fn a_partial_report_does_not_renew_the_verdicts_beside_it() {
     let stage = Stage::github();
     let head = stage.open("fine\n");
     stage.expect_checks(&head, ["success", "success"]);
-    let mut setting = stage.api.get("settings?space_path=acme").ok();
-    setting["criteria"][0]["pattern"] = json!("fine");
-    stage
-        .api
-        .send("PUT", "settings?space_path=acme", setting)
-        .ok();
+    stage.edit_criterion(1, "pattern", json!("fine"));
 
     stage
         .report(&head, json!([{"id": 2, "status": "success"}]))
@@ -165,12 +160,7 @@ fn a_bypass_takes_someone_who_is_known_not_to_be_the_author() {
 #[test]
 fn a_bypass_outlives_a_review_that_met_a_refused_key() {
     let stage = Stage::github();
-    let mut setting = stage.api.get("settings?space_path=acme").ok();
-    setting["criteria"][1]["bypassable"] = json!(true);
-    stage
-        .api
-        .send("PUT", "settings?space_path=acme", setting)
-        .ok();
+    stage.edit_criterion(2, "bypassable", json!(true));
     stage.expect_checks(&stage.open("WRONG\n"), ["failure", "success"]);
     stage
         .post("bypass", json!({"criterion_id": 2, "reason": "known"}))

@@ -140,6 +140,15 @@ impl<S: Scene> Stage<S> {
         self.api.post("onboard?space_path=acme/pay", body).ok()["repositories"][0].clone()
     }
 
+    /// Sets one field of the criterion with this id.
+    #[track_caller]
+    pub fn edit_criterion(&self, id: usize, field: &str, value: Value) {
+        let route = "settings?space_path=acme";
+        let mut setting = self.api.get(route).ok();
+        setting["criteria"][id - 1][field] = value;
+        self.api.send("PUT", route, setting).ok();
+    }
+
     /// With `None`, the model goes back to finding `WRONG`.
     pub fn set_answer(&self, answer: Option<Answer>) {
         *self.script.answer.lock().unwrap() = answer;

@@ -119,12 +119,7 @@ fn a_change_of_settings_takes_a_new_review() {
     let head = stage.open("fine\n");
     stage.expect_checks(&head, ["success", "success"]);
 
-    let mut setting = stage.api.get("settings?space_path=acme").ok();
-    setting["criteria"][0]["pattern"] = json!("fine");
-    stage
-        .api
-        .send("PUT", "settings?space_path=acme", setting)
-        .ok();
+    stage.edit_criterion(1, "pattern", json!("fine"));
     stage.expect_checks(&head, ["success", "failure"]);
 }
 

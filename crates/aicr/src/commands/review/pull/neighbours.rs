@@ -6,7 +6,7 @@ use aicr_render::{Check, IN_PROGRESS, OpenPull, Style, commit_checks};
 use aicr_results::{CheckIdentifier, CommitSha, View};
 use anyhow::Result;
 
-use super::outdated::{is_as_reviewed, is_stacked_on, last_subject, remembered_facts};
+use super::outdated::{facts_in, is_as_reviewed, is_stacked_on, last_subject, memo_of};
 use super::prepared::Prepared;
 
 /// We cannot tell whether a job is at work on another pull request.
@@ -104,7 +104,7 @@ impl<'a> Neighbours<'a> {
 
     async fn read(&self, other: &PullRequest) -> Result<Neighbour> {
         let reader = self.prepared.reader;
-        let facts = remembered_facts(reader.forge, other).await?;
+        let facts = facts_in(memo_of(reader.forge, other).await?);
         // Where it cannot be reviewed, its subject lacks a merge base and so matches no review.
         let mut subject = aicr_pull::subject(other, &self.prepared.effective);
         let mut check_names = self.prepared.check_names();

@@ -11,6 +11,7 @@ use aicr_results::{CheckIdentifier, CommitSha, Fact, Review, Reviewed, Status, V
 use anyhow::Result;
 
 use super::neighbours::{Neighbours, own_checks};
+use super::outdated::facts_in;
 use super::prepared::Prepared;
 
 /// A review, ready to publish.
@@ -180,7 +181,7 @@ async fn movement(prepared: &Prepared<'_>, now: &PullRequest) -> Result<Movement
     if now.head != subject.head {
         return Ok(Movement::NewHead);
     }
-    if aicr_pull::subject(now, &prepared.effective).description != subject.description {
+    if aicr_pull::description_digest(now) != subject.description {
         return Ok(Movement::SameHead);
     }
     let target = now.target_branch.as_str();
@@ -203,14 +204,11 @@ async fn movement(prepared: &Prepared<'_>, now: &PullRequest) -> Result<Movement
 /// Whether a run that ended during ours has failed a check that ours would not. Its findings stand,
 /// and ours has not heard of them.
 fn is_outrun(results: &Results, ours: &OurComments) -> bool {
-    let memo = ours
-        .memo()
-        .filter(|memo| Some(memo) != results.earlier_memo.as_ref());
-    let facts = memo
-        .as_ref()
-        .and_then(Remembered::from_memo)
-        .unwrap_or_default()
-        .facts;
+    let memo = ours.memo();
+    if memo == results.earlier_memo {
+        return false;
+    }
+    let facts = facts_in(memo);
     let Some(Fact::Reviewed(theirs)) = facts.last() else {
         return false;
     };

@@ -1,12 +1,13 @@
 //! One review of a pull request, from its earlier record to its published results.
 
 use aicr_agent::Standing;
-use aicr_forge::{Comments, ForgeError};
+use aicr_forge::ForgeError;
 use aicr_pull::{Remembered, Suggestions};
 use aicr_render::{Memo, plan::Extras};
 use aicr_results::{CommitSha, Fact, Reviewed, View};
 use anyhow::{Context, Result};
 
+use super::outdated::memo_of;
 use super::prepared::Prepared;
 use super::publish::{self, Leftovers, Movement, Results};
 use crate::commands::review;
@@ -60,11 +61,7 @@ impl Round<'_> {
         if self.prepared.is_queued() {
             return Ok(None);
         }
-        let publisher = self.prepared.publisher();
-        Ok(publisher
-            .our_comments(Comments::InConversation)
-            .await?
-            .memo())
+        memo_of(self.prepared.forge, &self.prepared.pull).await
     }
 
     /// A job may have no cache, and a run that could not publish leaves no memo, so both are read.
