@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 use std::sync::{Arc, Once};
 
-use aicr_testkit::forge::{ACTIONS_TOKEN, FakeScene, Fault, READ_TOKEN, Scene, TOKEN};
+use aicr_testkit::forge::{ACTIONS_TOKEN, FakeScene, Fault, Logged, READ_TOKEN, Scene, TOKEN};
 use aicr_testkit::mcp::{self, FakeMcp, Protocol};
 use aicr_testkit::model::{Answer, FakeModel, scripted};
 use serde_json::{Value, json};
@@ -444,4 +444,25 @@ fn a_renamed_file_is_not_taken_for_a_mended_one() {
     succeeds(&mut publish(&scene, &FakeModel::flagging("NOTHING"), ""));
 
     assert_eq!(scene.view(&head).places("withdrawn"), ["a.py:1"]);
+}
+
+#[test]
+fn the_memo_is_written_before_the_verdicts_and_its_failure_holds_none_back() {
+    let scene = FakeScene::github();
+    let head = open(&scene, &[("a.py", "fine\n")]);
+    let is_summary = |request: &Logged| request.body["body"].to_string().contains("aicr:summary");
+    scene
+        .forge
+        .set_faults(move |request| is_summary(request).then(|| Fault::Refuse(422, vec![])));
+
+    run(&mut publish(&scene, &FakeModel::flagging("WRONG"), "")).refuses("could not publish");
+
+    assert_eq!(scene.view(&head).states(), ["success", "success"]);
+    let requests = scene.forge.take_requests();
+    let summary = requests.iter().position(is_summary).unwrap();
+    let verdict = requests
+        .iter()
+        .position(|it| it.body["state"] == "success")
+        .unwrap();
+    assert!(summary < verdict, "{requests:#?}");
 }

@@ -138,6 +138,10 @@ pub async fn finish(
         return Ok(movement);
     }
 
+    // The memo goes before the checks. A run that writes on our commit from the old memo then
+    // either is overwritten, or reads the new one when it looks again.
+    let plan = |ours: &OurComments| plan_comments(prepared, results, ours);
+    let commented = publisher.show_comments_after(ours, plan).await;
     neighbours.show(head, own, REMOVED).await?;
     neighbours.hold_back_stacked().await?;
     if let Some(left) = results
@@ -147,10 +151,9 @@ pub async fn finish(
     {
         neighbours.settle(left, None, MOVED_ON).await?;
     }
-    let plan = |ours: &OurComments| plan_comments(prepared, results, ours);
-    publisher.show_comments_after(ours, plan).await?;
+    commented?;
 
-    // Our memo is now there for others to read, and theirs may have come meanwhile.
+    // Another pull request may have come to our commit meanwhile, or its memo may have.
     let neighbours = Neighbours::list(prepared).await?;
     if neighbours.are_on(head) {
         neighbours.settle(head, own, REMOVED).await?;
