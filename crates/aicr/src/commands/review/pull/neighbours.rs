@@ -31,6 +31,8 @@ impl<'a> Neighbours<'a> {
     pub async fn list(prepared: &'a Prepared<'a>) -> Result<Self> {
         let mut open = prepared.forge.open_pulls().await?;
         open.retain(|other| other.number != prepared.pull.number);
+        // Their own jobs may be writing their first memos just now.
+        open.iter_mut().for_each(PullRequest::forget_comment_counts);
         Ok(Self { prepared, open })
     }
 
