@@ -27,16 +27,17 @@ enum Code {
     Any,
 }
 
-const RULES: [Rule; 7] = [
+const RULES: [Rule; 8] = [
     Rule::in_place(is_untouched, Code::Same),
     // A model may quote more or fewer lines than it did before.
     Rule::in_place(is_untouched, Code::Any),
-    Rule::in_place(|_| true, Code::Same),
+    Rule::in_place(|moved| !has_ended(moved), Code::Same),
     Rule::in_place(is_rewritten, Code::Extended),
     Rule::anywhere_in_its_file(may_have_moved),
     Rule::in_place(is_rewritten, Code::Any),
     // Code that was mended has come back.
-    Rule::anywhere_in_its_file(|moved| moved.thread.ending.is_some()),
+    Rule::in_place(has_ended, Code::Same),
+    Rule::anywhere_in_its_file(has_ended),
 ];
 
 /// What a finding and a thread must share before they are compared at all.
@@ -137,16 +138,20 @@ impl Rule {
     }
 }
 
+fn has_ended(moved: &Moved) -> bool {
+    moved.thread.ending.is_some()
+}
+
 fn is_untouched(moved: &Moved) -> bool {
-    moved.thread.ending.is_none() && !moved.thread.has_changed && moved.fate == Fate::Untouched
+    !has_ended(moved) && !moved.thread.has_changed && moved.fate == Fate::Untouched
 }
 
 /// Other lines stand where it was.
 fn is_rewritten(moved: &Moved) -> bool {
-    moved.thread.ending.is_none() && moved.thread.has_changed && moved.fate != Fate::Deleted
+    !has_ended(moved) && moved.thread.has_changed && moved.fate != Fate::Deleted
 }
 
 /// Removed lines are counted in the merge base, which may have moved under them.
 fn may_have_moved(moved: &Moved) -> bool {
-    moved.thread.ending.is_none() && (!is_untouched(moved) || moved.thread.side == Side::Old)
+    !has_ended(moved) && (!is_untouched(moved) || moved.thread.side == Side::Old)
 }

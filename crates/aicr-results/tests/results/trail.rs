@@ -99,6 +99,15 @@ fn an_equal_line_that_is_added_above_is_a_new_finding() {
 }
 
 #[test]
+fn a_line_that_is_still_wrong_keeps_its_thread_although_an_ended_one_had_that_code() {
+    let (mut history, _) = History::starting_with(&[(10, "bad()")]);
+    history.push(edit(10..11, 10..11), &[]);
+    let ids = history.push(edit(10..11, 10..11), &[(10, "bad() # for now")]);
+
+    assert_eq!(history.push(edit(10..11, 10..11), &[(10, "bad()")]), ids);
+}
+
+#[test]
 fn an_edited_line_that_is_still_wrong_keeps_its_thread_but_not_its_bypass() {
     let (mut history, ids) = History::starting_with(&[(10, "bad()")]);
     let bypass = history.view.bypass(id(1), by("lead"), "lead", "author");
