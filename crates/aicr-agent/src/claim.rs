@@ -51,6 +51,29 @@ impl Claim {
         }
     }
 
+    /// For a finding on the very change that `document` is part of.
+    pub fn at(finding: &Finding, document: &Document<'_>) -> Option<Self> {
+        let is_removed = finding.side == Side::Old;
+        let numbers = finding.lines.start()..=finding.lines.end();
+        let indexes = document.file.indexes_of(numbers, is_removed);
+        Some(Self {
+            lines: match finding.side {
+                Side::File => None,
+                Side::New | Side::Old => Some(indexes?),
+            },
+            ..Self::near(finding)
+        })
+    }
+
+    /// Whether both are under one criterion, and share a line.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let share_a_line = match (&self.lines, &other.lines) {
+            (Some(own), Some(other)) => own.start < other.end && other.start < own.end,
+            (own, other) => own == other,
+        };
+        self.criterion == other.criterion && self.path == other.path && share_a_line
+    }
+
     pub fn sort_key(&self) -> SortKey {
         SortKey {
             path: self.path.clone(),

@@ -89,6 +89,27 @@ impl Ledger {
         self.flagged.overlap(place)
     }
 
+    pub fn finding_at(&self, place: &Claim) -> Option<&Claim> {
+        let mut findings = self.confirmed.iter().flat_map(|group| &group.findings);
+        findings.find(|finding| finding.overlaps(place))
+    }
+
+    pub fn remove_finding(&mut self, claim: &Claim) {
+        self.flagged = Places::default();
+        for group in &mut self.confirmed {
+            group.findings.retain(|finding| finding != claim);
+            self.flagged.add(&group.findings);
+        }
+    }
+
+    /// Each finding at the place of `earlier` becomes at least as severe as that.
+    pub fn raise_severity(&mut self, earlier: &Claim) {
+        let findings = self.confirmed.iter_mut().flat_map(|it| &mut it.findings);
+        for finding in findings.filter(|finding| finding.overlaps(earlier)) {
+            finding.severity = finding.severity.max(earlier.severity);
+        }
+    }
+
     pub fn enter_evidence(&mut self, criteria: &BTreeSet<CriterionId>, evidence: &Evidence) {
         self.lookups.extend(evidence.lookups());
         if evidence.is_without_tools {

@@ -15,6 +15,8 @@
 //! | `conclude` | Sets the tasks that judge the change as a whole. |
 //! | `recheck` | Decides about earlier findings that this review did not come up with. |
 //!
+//! `question` stands apart, and answers someone's reply to a finding.
+//!
 //! They share `change` (what is reviewed), `conversation` (how the model is asked), `task`, `claim`
 //! and `ledger` (what has been found so far).
 
@@ -29,6 +31,7 @@ mod judge;
 mod ledger;
 mod options;
 mod plan;
+mod question;
 mod recheck;
 mod review;
 mod stored;
@@ -44,6 +47,7 @@ pub use digest::digest;
 pub use draft::DraftCriterion;
 pub use options::{Connectors, Options, Progress};
 pub use plan::paths::check_glob;
+pub use question::{Answered, QUESTION_TOKENS, answer};
 pub use recheck::standing::Standing;
 pub use review::{estimate_tokens, review, review_again};
 pub use stored::cache::Cache;

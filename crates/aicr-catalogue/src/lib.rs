@@ -1,6 +1,8 @@
 //! Ready-made criteria. Each has passing and failing examples in `fixtures/catalogue`.
 
-use aicr_settings::{BlankText, Criterion, CriterionId, InvalidId, InvalidPattern, Scope, Setting};
+use aicr_settings::{
+    BlankText, Criterion, CriterionId, InvalidId, InvalidPattern, Scope, Setting, Severity,
+};
 use serde::Deserialize;
 
 /// A criterion as the catalogue states it. Its pattern is compiled only when it is used.
@@ -17,6 +19,7 @@ pub struct Entry {
     #[serde(default)]
     pub paths: Vec<String>,
     pub pattern: Option<String>,
+    pub fail_at: Option<Severity>,
 }
 
 /// Why an entry cannot become a criterion.
@@ -31,9 +34,11 @@ pub enum InvalidEntry {
 }
 
 impl Entry {
-    /// The entry as an enabled criterion.
+    /// The entry as an enabled criterion that a second person can get past.
     pub fn criterion(&self, id: CriterionId) -> Result<Criterion, InvalidEntry> {
         let mut criterion = Criterion::new(id, self.title.parse()?, self.description.parse()?);
+        criterion.bypassable = true;
+        criterion.fail_at = self.fail_at;
         for glob in &self.paths {
             criterion.paths.push(glob.parse()?);
         }

@@ -15,8 +15,10 @@ use serde::{Deserialize, Serialize};
 /// The longest identifier that every forge accepts.
 pub const MAX_LEN: usize = 127;
 
-/// What every identifier starts with.
+/// What the name of every criterion's check starts with.
 pub const PREFIX: &str = "aicr_";
+
+const OVERALL: &str = "aicr";
 
 /// Names the check of the criterion with this title and id: `aicr_<slug>_<id>`.
 ///
@@ -43,7 +45,7 @@ fn is_kept(c: char) -> bool {
 #[serde(try_from = "String")]
 pub struct CheckIdentifier(String);
 
-/// A name that no title and id give.
+/// A name that none of our checks can have.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("not the name of a criterion's check")]
 pub struct InvalidIdentifier;
@@ -52,7 +54,8 @@ impl TryFrom<String> for CheckIdentifier {
     type Error = InvalidIdentifier;
 
     fn try_from(name: String) -> Result<Self, InvalidIdentifier> {
-        if name.starts_with(PREFIX) && name.len() <= MAX_LEN && name.chars().all(is_kept) {
+        let is_ours = name.starts_with(PREFIX) || name == OVERALL;
+        if is_ours && name.len() <= MAX_LEN && name.chars().all(is_kept) {
             Ok(Self(name))
         } else {
             Err(InvalidIdentifier)
@@ -61,6 +64,16 @@ impl TryFrom<String> for CheckIdentifier {
 }
 
 impl CheckIdentifier {
+    /// `aicr`: the check that shows the worst of the others. No criterion's check has this name.
+    pub fn overall() -> Self {
+        Self(OVERALL.to_owned())
+    }
+
+    /// The id with which the name of a criterion's check ends.
+    pub fn criterion_id(&self) -> Option<u64> {
+        self.0.rsplit_once('_')?.1.parse().ok()
+    }
+
     /// The name as a forge or a branch rule spells it.
     pub fn as_str(&self) -> &str {
         &self.0

@@ -197,14 +197,18 @@ impl FileChange {
     /// Whether a forge shows all these lines in one hunk, and so accepts a comment on them.
     /// They count in the old file if `removed`.
     pub fn shows(&self, numbers: RangeInclusive<u32>, removed: bool) -> bool {
-        let Some(first) = self.index_of(*numbers.start(), removed) else {
+        let Some(mut indexes) = self.indexes_of(numbers, removed) else {
             return false;
         };
-        let Some(last) = self.index_of(*numbers.end(), removed) else {
-            return false;
-        };
-        let hunk = self.hunk_around(first);
-        last < hunk.end && (first..=last).all(|index| self.is_near_a_change(index, &hunk))
+        let hunk = self.hunk_around(indexes.start);
+        indexes.end <= hunk.end && indexes.all(|index| self.is_near_a_change(index, &hunk))
+    }
+
+    /// Where in `lines` these line numbers are. They count in the old file if `removed`.
+    pub fn indexes_of(&self, numbers: RangeInclusive<u32>, removed: bool) -> Option<Range<usize>> {
+        let first = self.index_of(*numbers.start(), removed)?;
+        let last = self.index_of(*numbers.end(), removed)?;
+        Some(first..last + 1)
     }
 
     /// The index of the line with this number, which counts in the old file if `removed`.

@@ -24,13 +24,15 @@ use aicr_results::{CommitSha, Reviewer};
 use async_trait::async_trait;
 
 pub use address::PullAddress;
-pub use aicr_render::plan::{CommentId, Label, LineComment, PostedCheck, PostedComment, Write};
+pub use aicr_render::plan::{
+    CommentId, Label, LineComment, PostedCheck, PostedCommand, PostedComment, Thread, Write,
+};
 pub use error::ForgeError;
 pub use github::{App, AppCredentials};
 pub use host::{Credentials, Host};
 pub use kind::{Kind, UnknownKind};
-pub use publisher::{Checks, Comments, Publisher};
-pub use types::{PullRequest, Remote, State};
+pub use publisher::{Checks, Publisher};
+pub use types::{Comments, PullRequest, Remote, State};
 
 type Result<T> = std::result::Result<T, ForgeError>;
 
@@ -45,12 +47,19 @@ pub trait Forge: Send + Sync {
     /// One that has lost its head, as when its branch was deleted, is left out. Any other that
     /// cannot be read is an error.
     async fn open_pulls(&self) -> Result<Vec<PullRequest>>;
+    /// The pull request that a merge-queue commit merges, if the forge tells.
+    async fn merged_by(&self, commit: &PullRequest) -> Result<Option<PullRequest>> {
+        match commit.number {
+            0 => Ok(None),
+            number => self.pull(number).await.map(Some),
+        }
+    }
     /// The labels that could be put on `pull`.
     async fn labels(&self, pull: &PullRequest) -> Result<Vec<Label>>;
     /// The latest check of each name.
     async fn checks(&self, commit: &CommitSha) -> Result<Vec<PostedCheck>>;
-    /// Everyone's comments, oldest first; those on lines only if `with_lines`.
-    async fn comments(&self, pull: &PullRequest, with_lines: bool) -> Result<Vec<PostedComment>>;
+    /// At least the comments that are `needed`, oldest first.
+    async fn comments(&self, pull: &PullRequest, needed: Comments) -> Result<Vec<PostedComment>>;
     /// The account of each of these people, where they have one.
     async fn logins(&self, people: &[Reviewer]) -> Result<Vec<Option<String>>>;
     async fn can_write(&self, login: &str) -> Result<bool>;

@@ -2,11 +2,11 @@
 
 use std::collections::VecDeque;
 
-use aicr_render::plan::{LineComment, OurComments, Write, check_writes};
+use aicr_render::plan::{Answer, LineComment, OurComments, Write, answer_writes, check_writes};
 use aicr_render::{Check, Comment, Marker, RunState, Style, status_comment};
 use aicr_results::CommitSha;
 
-use crate::{Forge, ForgeError, PullRequest, Result};
+use crate::{Comments, Forge, ForgeError, PullRequest, Result};
 
 /// How many times in a row the forge may fail before we give up.
 const ATTEMPTS: u32 = 6;
@@ -24,13 +24,6 @@ pub struct Checks<'a> {
     pub wanted: Vec<Check>,
     /// Why any other check of ours that is still pending ends as an error. `None` leaves them.
     pub cause: Option<&'a str>,
-}
-
-/// Which of our comments a plan needs to see.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Comments {
-    InConversation,
-    OnLinesToo,
 }
 
 /// Counts failures since the last write that went through.
@@ -75,14 +68,13 @@ impl Publisher<'_> {
         self.write_comments(needed, None, plan).await
     }
 
-    /// The same, for a caller that has just read `ours`, those on lines too.
+    /// The same, for a caller that has just read `ours`, with all those on lines.
     pub async fn show_comments_after(
         &self,
         ours: OurComments,
         plan: impl Fn(&OurComments) -> Vec<Write>,
     ) -> Result<()> {
-        self.write_comments(Comments::OnLinesToo, Some(ours), plan)
-            .await
+        self.write_comments(Comments::All, Some(ours), plan).await
     }
 
     async fn write_comments(
@@ -107,6 +99,12 @@ impl Publisher<'_> {
             }
             pull.forget_comment_counts();
         }
+    }
+
+    /// Posts those of `answers` that are not among `ours`, which has all comments on lines.
+    pub async fn show_answers(&self, answers: &[Answer], ours: OurComments) -> Result<()> {
+        let plan = |ours: &OurComments| answer_writes(answers, ours);
+        self.show_comments_after(ours, plan).await
     }
 
     /// Sets the status comment alone, if there is a page for it to link to.
@@ -141,7 +139,7 @@ async fn our_comments(
     pull: &PullRequest,
     needed: Comments,
 ) -> Result<OurComments> {
-    let comments = forge.comments(pull, needed == Comments::OnLinesToo).await?;
+    let comments = forge.comments(pull, needed).await?;
     if comments.is_empty() {
         return Ok(OurComments::default());
     }

@@ -18,6 +18,8 @@ pub struct PullRequest {
     /// The base as the forge recorded it, which still holds once the pull request is merged.
     pub recorded_base: Option<CommitSha>,
     pub url: String,
+    #[serde(default)]
+    pub is_draft: bool,
     pub is_from_fork: bool,
     pub is_public: bool,
     pub labels: Vec<String>,
@@ -71,6 +73,7 @@ impl PullRequest {
             target_branch: target_branch.trim_start_matches("refs/heads/").to_owned(),
             recorded_base,
             url: String::new(),
+            is_draft: false,
             is_from_fork: false,
             // The cautious guess.
             is_public: true,
@@ -84,6 +87,16 @@ impl PullRequest {
     pub fn forget_comment_counts(&mut self) {
         self.may_have_comments = MayHaveComments::default();
     }
+}
+
+/// Which comments a caller needs. Each kind may take further requests.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Comments {
+    InConversation,
+    /// Our own comments on lines too.
+    OnLinesToo,
+    /// Everyone's comments on lines too, among which there may be commands.
+    All,
 }
 
 /// Where to fetch from. The URL holds no token. Not `Debug`, since the header does.

@@ -7,23 +7,21 @@ pub use reqwest::header::HeaderMap;
 use serde_json::Value;
 
 pub use crate::github::repository_of_delivery as repository;
-use crate::{Kind, PullRequest};
+use crate::{CommentId, Kind, PostedCommand, PullRequest};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Event {
-    /// The pull request was opened or reopened, or got a commit.
+    /// The pull request may call for a review: it was opened, reopened, marked ready or merged, or
+    /// got a commit.
     Changed { number: u64 },
-    /// The pull request was closed or merged, or its title, description or target branch changed.
+    /// Something else about the pull request has changed, such as its title or its target branch.
     Touched { number: u64 },
     /// Someone pushed to this branch, by force or not. Its name has no `refs/heads/`.
     BranchMoved { branch: String },
-    /// Someone commented on the pull request.
-    Comment {
-        number: u64,
-        id: u64,
-        author: String,
-        text: String,
-    },
+    /// Someone wrote or edited a comment that is addressed to us. Its thread is not told.
+    Command { number: u64, command: PostedCommand },
+    /// Someone submitted a review, whose comments are not told.
+    Reviewed { number: u64 },
     /// Someone pressed a check's re-run button, which takes write access.
     Rerun { head: CommitSha, by: String },
     /// A merge queue waits for the checks of this commit.
@@ -49,6 +47,26 @@ pub(crate) fn has_hmac(names: &[&str], headers: &HeaderMap, body: &[u8], secret:
         .filter_map(|name| aicr_http::header(headers, name))
         .filter_map(|value| hex::decode(value.trim_start_matches("sha256=")).ok())
         .any(|signature| hmac::verify(&key, body, &signature).is_ok())
+}
+
+/// The event for a comment, unless that is not addressed to us.
+pub(crate) fn command(
+    number: u64,
+    id: CommentId,
+    author: &str,
+    body: &str,
+    is_edited: bool,
+) -> Option<Event> {
+    let command = PostedCommand {
+        id,
+        author: author.to_owned(),
+        body: body.to_owned(),
+        is_edited,
+        thread: None,
+        created: None,
+    };
+    command.said()?;
+    Some(Event::Command { number, command })
 }
 
 /// The event for a push to `reference`, unless that is a tag or some other kind of reference.

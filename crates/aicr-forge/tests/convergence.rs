@@ -167,7 +167,7 @@ impl Stage {
             forge: &*forge,
             pull: &pull,
         };
-        let plan = |ours: &OurComments| comment_writes(&view, &extras, ours, &style);
+        let plan = |ours: &OurComments| comment_writes(&view, &effective(), &extras, ours, &style);
         publisher.show_comments(Comments::OnLinesToo, plan).await
     }
 }
@@ -186,13 +186,15 @@ async fn show_checks(
     let pull = OpenPull {
         number: Some(1),
         view,
+        effective: &effective(),
+        stage: aicr_results::Stage::Open,
         style: style.clone(),
         is_public: false,
         waiting_text: IN_PROGRESS,
     };
     let checks = Checks {
         commit: &view.subject.head,
-        wanted: commit_checks(&[pull], &effective().check_identifiers()),
+        wanted: commit_checks(&[pull], &Default::default()),
         cause: None,
     };
     publisher.show_checks(&checks).await.map(drop)

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ops::Deref};
 
-use aicr_settings::{CheckIdentifier, Criterion, McpServer, Scope, Text};
+use aicr_settings::{CheckIdentifier, Criterion, CriterionId, McpServer, Scope, Text};
 use serde::{Serialize, Serializer};
 
 /// The settings that hold for one scope. Its JSON is that of the API, and can be read back.
@@ -15,6 +15,10 @@ pub struct Effective {
     pub connector_path: Option<Sourced<Text>>,
     /// Added to every review.
     pub system_prompt: Option<Sourced<Text>>,
+    /// Read it with [`Effective::has_overall_check`].
+    pub overall_check: Option<Sourced<bool>>,
+    /// Read it with [`Effective::skips_drafts`].
+    pub skip_drafts: Option<Sourced<bool>>,
     /// The MCP servers that the agent may call, by name.
     pub mcp_servers: BTreeMap<Text, Sourced<McpServer>>,
     /// Every criterion, disabled ones too.
@@ -28,6 +32,8 @@ impl Effective {
             scope,
             connector_path: None,
             system_prompt: None,
+            overall_check: None,
+            skip_drafts: None,
             mcp_servers: BTreeMap::new(),
             criteria: vec![],
         }
@@ -50,10 +56,26 @@ impl Effective {
         self.criteria.iter().filter(|criterion| criterion.enabled)
     }
 
-    /// The names of the checks that a review has.
+    /// The criterion with this id, if it gets a check.
+    pub fn enabled_criterion(&self, id: CriterionId) -> Option<&Sourced<Criterion>> {
+        self.enabled_criteria().find(|criterion| criterion.id == id)
+    }
+
+    /// The names of the checks that a review has, the overall one last.
     pub fn check_identifiers(&self) -> Vec<CheckIdentifier> {
-        let criteria = self.enabled_criteria();
-        criteria.map(|it| it.check_identifier()).collect()
+        let own = self.enabled_criteria().map(|it| it.check_identifier());
+        let overall = self.has_overall_check().then(CheckIdentifier::overall);
+        own.chain(overall).collect()
+    }
+
+    /// Whether a check named `aicr` shows the worst of the others. Unset is off.
+    pub fn has_overall_check(&self) -> bool {
+        self.overall_check.as_deref() == Some(&true)
+    }
+
+    /// Whether a draft waits for its review until it is ready. Unset is off.
+    pub fn skips_drafts(&self) -> bool {
+        self.skip_drafts.as_deref() == Some(&true)
     }
 }
 

@@ -20,6 +20,16 @@ struct Json<'a> {
     system_prompt: &'a str,
     /// The path of the scope that supplied `system_prompt`; empty if none did.
     system_prompt_scope: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    overall_check: Option<bool>,
+    /// The path of the scope that supplied `overall_check`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    overall_check_scope: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skip_drafts: Option<bool>,
+    /// The path of the scope that supplied `skip_drafts`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    skip_drafts_scope: Option<&'a str>,
     mcp_servers: &'a BTreeMap<Text, Sourced<McpServer>>,
     criteria: &'a [Sourced<Criterion>],
 }
@@ -39,12 +49,18 @@ impl Serialize for Effective {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let connector_path = self.connector_path.as_ref();
         let system_prompt = self.system_prompt.as_ref();
+        let overall_check = self.overall_check.as_ref();
+        let skip_drafts = self.skip_drafts.as_ref();
         let json = Json {
             scope: &self.scope,
             connector_path: connector_path.map_or("", |text| text.as_str()),
             connector_path_scope: connector_path.map_or("", |text| text.scope.path()),
             system_prompt: system_prompt.map_or("", |text| text.as_str()),
             system_prompt_scope: system_prompt.map_or("", |text| text.scope.path()),
+            overall_check: overall_check.map(|flag| flag.value),
+            overall_check_scope: overall_check.map(|flag| flag.scope.path()),
+            skip_drafts: skip_drafts.map(|flag| flag.value),
+            skip_drafts_scope: skip_drafts.map(|flag| flag.scope.path()),
             mcp_servers: &self.mcp_servers,
             criteria: &self.criteria,
         };
@@ -63,6 +79,10 @@ impl<'de> Deserialize<'de> for Effective {
 struct Sources {
     connector_path_scope: String,
     system_prompt_scope: String,
+    #[serde(default)]
+    overall_check_scope: String,
+    #[serde(default)]
+    skip_drafts_scope: String,
     mcp_servers: BTreeMap<Text, Source>,
     criteria: Vec<Source>,
 }
@@ -83,6 +103,12 @@ fn from_json(json: &Value) -> serde_json::Result<Effective> {
     }
     if let Some(text) = values.system_prompt {
         effective.system_prompt = Some(sourced(text, &sources.system_prompt_scope, scope)?);
+    }
+    if let Some(flag) = values.overall_check {
+        effective.overall_check = Some(sourced(flag, &sources.overall_check_scope, scope)?);
+    }
+    if let Some(flag) = values.skip_drafts {
+        effective.skip_drafts = Some(sourced(flag, &sources.skip_drafts_scope, scope)?);
     }
     // Values and sources were read from the same JSON, so they pair up in order.
     let server_sources = sources.mcp_servers.values();

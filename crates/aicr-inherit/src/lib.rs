@@ -21,12 +21,15 @@
 mod effective;
 mod json;
 
-pub use aicr_settings::{Criterion, CriterionId, McpServer, Scope, Setting, Settings, Text};
+pub use aicr_settings::{
+    Criterion, CriterionId, McpServer, Scope, Setting, Settings, Severity, Text,
+};
 pub use effective::{Effective, Sourced};
 
 /// A recursive read: `scope` merged with every space above it. It succeeds even with no settings.
 ///
-/// - `connector_path` and `system_prompt`: the nearest value, each on its own.
+/// - `connector_path`, `system_prompt`, `overall_check` and `skip_drafts`: the nearest value that is
+///   set, each on its own.
 /// - `mcp_servers`: by name, the nearest entry whole.
 /// - `criteria`: all of them; the scope's own first, then its ancestors' from the account down.
 pub fn resolve(settings: &Settings, scope: &Scope) -> Effective {
@@ -63,6 +66,12 @@ fn merge(scope: &Scope, own: Option<&Setting>, above: &[&Setting]) -> Effective 
         }
         if let Some(system_prompt) = &setting.system_prompt {
             effective.system_prompt = Some(sourced(system_prompt, setting));
+        }
+        if let Some(overall_check) = &setting.overall_check {
+            effective.overall_check = Some(sourced(overall_check, setting));
+        }
+        if let Some(skip_drafts) = &setting.skip_drafts {
+            effective.skip_drafts = Some(sourced(skip_drafts, setting));
         }
         for (name, server) in &setting.mcp_servers {
             effective

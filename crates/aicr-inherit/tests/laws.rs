@@ -41,6 +41,8 @@ prop_compose! {
         enabled in any::<bool>(),
         paths in vec("[a*]", 0..2),
         pattern in "x?",
+        fail_at in "(low|high)?",
+        advisory in any::<bool>(),
     ) -> Value {
         json!({
             "title": title,
@@ -48,6 +50,8 @@ prop_compose! {
             "enabled": enabled,
             "paths": paths,
             "pattern": pattern,
+            "fail_at": fail_at,
+            "advisory": advisory,
         })
     }
 }
@@ -56,6 +60,8 @@ prop_compose! {
     fn setting(scope: Scope, first_id: usize)(
         connector_path in "[ pq]?",
         system_prompt in "[ pq]?",
+        overall_check in any::<Option<bool>>(),
+        skip_drafts in any::<Option<bool>>(),
         mcp_servers in btree_map("[mn]", server(), 0..3),
         mut criteria in vec(criterion(), 0..3),
     ) -> Setting {
@@ -66,6 +72,8 @@ prop_compose! {
             scope.key(): scope.path(),
             "connector_path": connector_path,
             "system_prompt": system_prompt,
+            "overall_check": overall_check,
+            "skip_drafts": skip_drafts,
             "mcp_servers": mcp_servers,
             "criteria": criteria,
         });
@@ -136,6 +144,17 @@ fn seeded() -> Config {
 
 proptest! {
     #![proptest_config(seeded())]
+
+    #[test]
+    fn the_nearest_switch_that_is_set_wins_and_unset_is_off(world in world(), target in target()) {
+        let effective = read(&world, &target);
+        let overall_check = nearest(&world, &target, |setting| setting.overall_check.as_ref());
+        let skip_drafts = nearest(&world, &target, |setting| setting.skip_drafts.as_ref());
+        prop_assert_eq!(&effective.overall_check, &overall_check);
+        prop_assert_eq!(&effective.skip_drafts, &skip_drafts);
+        prop_assert_eq!(effective.has_overall_check(), overall_check.is_some_and(|it| it.value));
+        prop_assert_eq!(effective.skips_drafts(), skip_drafts.is_some_and(|it| it.value));
+    }
 
     #[test]
     fn exactly_the_enabled_criteria_get_a_check(world in world(), target in target()) {

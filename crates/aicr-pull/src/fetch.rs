@@ -14,7 +14,7 @@ const RETRIES: u32 = 2;
 /// Where a pull request's change starts.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Base {
-    /// The newest commit of the branch that it targets.
+    /// The newest commit of the branch that it targets, or that it did before it was merged.
     pub tip: CommitSha,
     pub merge_base: CommitSha,
 }
@@ -39,6 +39,12 @@ pub async fn fetch(
         _ => &tip,
     };
     let snapshot = Snapshot::of_commits(&repo, start, &pull.head).await?;
+    // The branch may have settings that this very change brought in.
+    let tip = if pull.state == State::Merged {
+        start.clone()
+    } else {
+        tip
+    };
     let merge_base = snapshot.base_id().parse();
     let merge_base = merge_base.map_err(|_| GitError::Unrelated)?;
     Ok(Fetched {

@@ -1,8 +1,10 @@
 //! What a review of a pull request is of.
 
 use aicr_agent::digest;
-use aicr_forge::{Forge, ForgeError, PullRequest};
-use aicr_results::{Digest, Effective, Subject};
+use aicr_forge::{Forge, ForgeError, PullRequest, State};
+use aicr_results::{Digest, Effective, Stage, Subject};
+
+use crate::commands::can_write;
 
 /// As far as the forge's own description of `pull` tells: with no merge base, and taken on trust.
 pub fn subject(pull: &PullRequest, effective: &Effective) -> Subject {
@@ -11,6 +13,15 @@ pub fn subject(pull: &PullRequest, effective: &Effective) -> Subject {
         description_digest(pull),
         settings_digest(effective),
     )
+}
+
+pub fn stage(pull: &PullRequest, effective: &Effective) -> Stage {
+    match pull.state {
+        State::Open if pull.is_draft && effective.skips_drafts() => Stage::Draft,
+        State::Open | State::Queued => Stage::Open,
+        State::Merged => Stage::Merged,
+        State::Closed => Stage::Closed,
+    }
 }
 
 pub fn description_digest(pull: &PullRequest) -> Digest {
@@ -31,8 +42,5 @@ pub async fn is_trusted(
     if effective.mcp_servers.is_empty() || !pull.is_from_fork {
         return Ok(true);
     }
-    match forge.can_write(&pull.author).await {
-        Err(error @ ForgeError::Unavailable(_)) => Err(error),
-        answer => Ok(answer == Ok(true)),
-    }
+    can_write(forge, &pull.author).await
 }

@@ -1,13 +1,14 @@
 //! Keeps the record of a pull request, and plans what to write on the forge after each event.
 
+use std::collections::BTreeSet;
 use std::error::Error;
 
 use aicr_inherit::{Effective, Scope};
 use aicr_render::plan::{Write, check_writes};
 use aicr_render::{Forge, IN_PROGRESS, OpenPull, Style, commit_checks};
 use aicr_results::{
-    Bypass, Criterion, CriterionId, Digest, Fact, Finding, Judgement, Lines, Moves, Review,
-    Reviewed, Severity, Subject, Verdict, View,
+    Checks, Criterion, CriterionId, Decider, Digest, Fact, Finding, Judgement, Lines, Moves,
+    Review, Reviewed, Severity, Stage, Subject, Verdict, View,
 };
 
 const RULE: CriterionId = CriterionId::FIRST;
@@ -24,12 +25,16 @@ fn main() -> Result<(), Box<dyn Error>> {
     facts.push(review(&effective, &View::new(&opened, &facts))?);
     show("Reviewed", &effective, &View::new(&opened, &facts));
 
-    let bypass = Bypass {
-        by: "lead".parse()?,
-        reason: "The address is our own.".parse()?,
+    let lead = Decider {
+        login: &"lead".parse()?,
+        forge_login: "lead",
+        author: "author",
+        stage: Stage::Open,
+        effective: &effective,
         at: 0,
     };
-    facts.push(View::new(&opened, &facts).bypass(RULE, bypass, "lead", "author")?);
+    let reason = "The address is our own.".parse()?;
+    facts.extend(lead.bypass(&View::new(&opened, &facts), Checks::One(RULE), reason)?);
     show("Bypassed", &effective, &View::new(&opened, &facts));
 
     let pushed = subject(&effective, 'b')?;
@@ -82,11 +87,15 @@ fn show(event: &str, effective: &Effective, view: &View) {
     let pull = OpenPull {
         number: Some(1),
         view,
+        effective,
+        stage: Stage::Open,
         style: Style::new(Forge::GitHub),
         is_public: false,
         waiting_text: IN_PROGRESS,
     };
-    let wanted = commit_checks(&[pull], &effective.check_identifiers());
+    // A service keeps the names of the checks that it has written, so that none is left behind.
+    let earlier = BTreeSet::new();
+    let wanted = commit_checks(&[pull], &earlier);
     // A service reads these from the forge.
     let posted = [];
     for write in check_writes(wanted, &posted, None, None) {

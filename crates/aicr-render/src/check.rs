@@ -9,6 +9,9 @@ use crate::text::{code, fit, one_line, prose};
 
 /// What a check says while its review runs.
 pub const IN_PROGRESS: &str = "Review in progress";
+/// What a check says while its pull request is a draft that is skipped.
+pub(crate) const DRAFT: &str =
+    "Not reviewed while it is a draft; mark it ready, or comment /aicr rerun";
 /// Why a pending check is ended when its commit is no longer the head.
 pub const MOVED_ON: &str = "the pull request has moved on";
 /// Why a pending check is ended when no criterion has its name.
@@ -20,7 +23,7 @@ pub const REMOVED: &str = "this criterion was renamed or removed";
 pub struct Check {
     /// Its name.
     pub identifier: CheckIdentifier,
-    /// `None` while the review runs. A bypassed check is a success.
+    /// `None` while the review runs. A bypassed or advisory check is a success.
     pub status: Option<Status>,
     /// One line of plain text.
     pub summary: String,
@@ -28,18 +31,35 @@ pub struct Check {
     pub details: String,
     /// The results page, if there is one.
     pub link: Option<Link>,
+    /// Whether it is written only where the commit already has a check of its name.
+    pub only_replaces: bool,
 }
 
 impl Check {
     /// One with no more to say than its summary.
     pub(crate) fn plain(identifier: CheckIdentifier, status: Option<Status>, text: &str) -> Self {
-        let summary = one_line(text, 140);
+        let summary = summary_line(text, 140);
         Self {
             identifier,
             status,
             details: prose(&summary, 140),
             summary,
             link: None,
+            only_replaces: false,
+        }
+    }
+
+    /// That of a criterion with no result yet. An advisory one passes from the start.
+    pub(crate) fn waiting(criterion: &Criterion, text: &str) -> Self {
+        let identifier = criterion.check_identifier();
+        if criterion.advisory {
+            Self::plain(
+                identifier,
+                Some(Status::Success),
+                "Advisory: not judged yet",
+            )
+        } else {
+            Self::plain(identifier, None, text)
         }
     }
 
@@ -50,7 +70,7 @@ impl Check {
 
 /// The check of a criterion that is being judged.
 pub fn pending_check(criterion: &Criterion) -> Check {
-    Check::pending(criterion.check_identifier())
+    Check::waiting(criterion, IN_PROGRESS)
 }
 
 /// The check of a criterion whose run ended early. `cause` is the caller's own text.
@@ -84,20 +104,29 @@ fn check(result: &CriterionResult, findings: &[&Finding], style: &Style) -> Chec
     );
     let items = findings.iter().map(|finding| {
         let place = code(&finding.place(), 300);
-        format!("- {place} {}", prose(&finding.message, 600))
+        let standing = match &finding.dismissal {
+            Some(_) => "*(dismissed)* ",
+            None if finding.note => "*(note)* ",
+            None => "",
+        };
+        format!("- {place} {standing}{}", prose(&finding.message, 600))
     });
     let room = style.forge.comment_limit() - details.len();
     details += &fit(items, room, |rest| format!("- …and {rest} more"));
 
-    // GitHub refuses a status whose description has a character beyond the basic plane.
-    let plain = summary.replace(|c| c > '\u{FFFF}', "\u{FFFD}");
     Check {
         identifier: result.check_identifier.clone(),
         status: Some(result.shown_status()),
-        summary: one_line(&plain, style.forge.check_summary_limit()),
+        summary: summary_line(&summary, style.forge.check_summary_limit()),
         details: details.trim_end().to_owned(),
         link: style.link.clone(),
+        only_replaces: false,
     }
+}
+
+/// GitHub refuses a status whose description has a character beyond the basic plane.
+fn summary_line(text: &str, max_bytes: usize) -> String {
+    one_line(&text.replace(|c| c > '\u{FFFF}', "\u{FFFD}"), max_bytes)
 }
 
 pub(crate) fn summary_of(result: &CriterionResult) -> String {
@@ -106,6 +135,7 @@ pub(crate) fn summary_of(result: &CriterionResult) -> String {
             "Bypassed by {}: {} ({})",
             bypass.by, bypass.reason, result.summary
         ),
+        None if result.advisory => format!("Advisory ({}): {}", result.status, result.summary),
         None => result.summary.clone(),
     }
 }

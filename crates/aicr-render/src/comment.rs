@@ -4,6 +4,8 @@ use std::fmt;
 
 use aicr_results::Fingerprint;
 
+use crate::posted_command::CommandKey;
+
 /// Room that [`Comment::body`] needs beyond the text.
 pub(crate) const MARKER_ROOM: usize = 80;
 
@@ -33,6 +35,8 @@ impl Comment {
             ("finding", id) => Marker::Finding(id.parse().ok()?),
             ("fixed", id) => Marker::Fixed(id.parse().ok()?),
             ("withdrawn", id) => Marker::Withdrawn(id.parse().ok()?),
+            ("dismissed", id) => Marker::Dismissed(id.parse().ok()?),
+            ("answer", key) => Marker::Answer(key.parse().ok()?),
             _ => return None,
         };
         Some(Self {
@@ -56,14 +60,20 @@ pub enum Marker {
     Fixed(Fingerprint),
     /// The line comment of a finding that is gone for another reason.
     Withdrawn(Fingerprint),
+    /// The line comment of a finding that someone has dismissed.
+    Dismissed(Fingerprint),
+    /// The answer to a command or a question.
+    Answer(CommandKey),
 }
 
 impl Marker {
     /// The finding that a line comment is about, whether or not that still stands.
     pub fn finding(self) -> Option<Fingerprint> {
         match self {
-            Self::Finding(id) | Self::Fixed(id) | Self::Withdrawn(id) => Some(id),
-            Self::Summary | Self::Status => None,
+            Self::Finding(id) | Self::Fixed(id) | Self::Withdrawn(id) | Self::Dismissed(id) => {
+                Some(id)
+            }
+            Self::Summary | Self::Status | Self::Answer(_) => None,
         }
     }
 }
@@ -76,6 +86,8 @@ impl fmt::Display for Marker {
             Self::Finding(id) => write!(f, "<!-- aicr:finding:{id} -->"),
             Self::Fixed(id) => write!(f, "<!-- aicr:fixed:{id} -->"),
             Self::Withdrawn(id) => write!(f, "<!-- aicr:withdrawn:{id} -->"),
+            Self::Dismissed(id) => write!(f, "<!-- aicr:dismissed:{id} -->"),
+            Self::Answer(key) => write!(f, "<!-- aicr:answer:{key} -->"),
         }
     }
 }

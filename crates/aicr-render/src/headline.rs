@@ -4,12 +4,16 @@ use std::fmt;
 
 use aicr_results::{CriterionResult, Review, Status, count};
 
+use crate::text::first_few;
+
 /// How a review's checks came out. It prints as in "2 of 3 checks failed".
 #[derive(Debug, Clone)]
 pub struct Headline<'a> {
     pub(crate) failed: Vec<&'a CriterionResult>,
     pub(crate) without_verdict: Vec<&'a CriterionResult>,
     pub(crate) bypassed: Vec<&'a CriterionResult>,
+    /// The advisory ones that would otherwise block.
+    pub(crate) advised: Vec<&'a CriterionResult>,
     total: usize,
 }
 
@@ -22,6 +26,9 @@ impl<'a> Headline<'a> {
             failed: shown_as(Status::Failure),
             without_verdict: shown_as(Status::Error),
             bypassed: results().filter(|it| it.bypass.is_some()).collect(),
+            advised: results()
+                .filter(|it| it.advisory && it.status != Status::Success)
+                .collect(),
             total: review.criteria.len(),
         }
     }
@@ -38,9 +45,26 @@ impl<'a> Headline<'a> {
         } else if !self.bypassed.is_empty() {
             let bypassed = self.bypassed.len();
             ("☑️", format!("{bypassed} of {all} bypassed, none failing"))
+        } else if !self.advised.is_empty() {
+            let advised = self.advised.len();
+            let passed = self.total - advised;
+            (
+                "☑️",
+                format!("{passed} of {all} passed, {advised} advisory"),
+            )
         } else {
             ("✅", format!("{all} passed"))
         }
+    }
+
+    /// As in "1 of 3 checks failed: No bugs".
+    pub(crate) fn with_titles(&self) -> String {
+        let kinds = [&self.failed, &self.without_verdict, &self.bypassed];
+        let Some(named) = kinds.into_iter().find(|results| !results.is_empty()) else {
+            return self.to_string();
+        };
+        let titles = named.iter().map(|result| result.title.to_string());
+        format!("{self}: {}", first_few(titles, 3))
     }
 }
 

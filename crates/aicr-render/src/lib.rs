@@ -18,28 +18,35 @@
 //! ```
 #![warn(missing_docs)]
 
+mod answer;
 mod check;
 mod comment;
 mod commit;
+mod finding_lists;
 mod headline;
+mod ids;
 mod line;
 mod memo;
+mod next_steps;
 pub mod plan;
+mod posted_command;
+mod retired;
 mod status;
 mod style;
 mod summary;
 pub mod text;
 
 pub use aicr_results::{
-    CheckIdentifier, CommitSha, Criterion, CriterionResult, Finding, Fingerprint, Lines, Review,
-    Risk, Status, View,
+    CheckIdentifier, CommitSha, Criterion, CriterionResult, Effective, Explanation, Finding,
+    Fingerprint, Lines, Outcome, Question, Review, Risk, Said, Stage, Status, View,
 };
+pub use answer::{explanation_text, outcomes_text, refusal_text};
 pub use check::{Check, IN_PROGRESS, MOVED_ON, REMOVED, checks, pending_check, stopped_check};
 pub use comment::{Comment, Marker};
 pub use commit::{OpenPull, commit_checks};
 pub use headline::Headline;
-pub use line::{fixed_comment, line_comment, withdrawn_comment};
+pub use line::{explained_comment, fixed_comment, line_comment, withdrawn_comment};
 pub use memo::Memo;
 pub use status::{RunState, status_comment};
 pub use style::{Forge, InvalidLink, Link, Style};
-pub use summary::{summary_comment, summary_comment_with_memo};
+pub use summary::{summary_comment, summary_comment_with_commands};

@@ -12,7 +12,7 @@ pub struct Memo(String);
 impl Memo {
     /// The longest memo that a summary comment on `forge` has room for.
     pub fn limit(forge: Forge) -> usize {
-        forge.comment_limit() / 4
+        forge.comment_limit() * 3 / 8
     }
 
     /// `None` unless `text` is written in the alphabet of base64.

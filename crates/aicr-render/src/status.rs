@@ -28,7 +28,15 @@ impl RunState {
         let Some(results) = &view.results else {
             return view.risk().map_or(Self::InProgress, Self::Complete);
         };
-        if results.criteria.iter().all(|it| it.status == Status::Error) {
+        let errors = results
+            .criteria
+            .iter()
+            .filter(|it| it.status == Status::Error);
+        let errors = errors.count();
+        // A pattern, or a criterion that covers no changed file, passes even with no model at all.
+        let has_judged_nothing =
+            errors == results.criteria.len() || results.coverage.has_read_nothing();
+        if errors > 0 && has_judged_nothing {
             Self::Failed
         } else {
             Self::Complete(results.risk)

@@ -1,16 +1,17 @@
 //! The summary comment: the outcome first, then ever more detail for as long as there is room.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use aicr_results::{CriterionId, CriterionResult, Finding, Fingerprint, Review, Status, count};
+use aicr_results::{CriterionId, CriterionResult, Fingerprint, Review, Status, count};
 
 use crate::check::summary_of;
 use crate::comment::{Comment, MARKER_ROOM, Marker};
-use crate::text::{code, fit, prose};
+use crate::finding_lists::finding_lists;
+use crate::next_steps::next_steps;
+use crate::text::{code, details, first_few, fit, prose};
 use crate::{headline::Headline, memo::Memo, style::Style};
 
-/// How many findings each criterion has, if it has any.
+/// How many findings stand under each criterion, if any do.
 type FindingCounts = BTreeMap<CriterionId, usize>;
 
 /// The summary comment. Findings that are not among the `commented` on their lines are listed
@@ -20,18 +21,29 @@ pub fn summary_comment(
     commented: &BTreeSet<Fingerprint>,
     style: &Style,
 ) -> Comment {
-    summary_comment_with_memo(review, commented, style, None)
+    summary(review, commented, style, None, false)
 }
 
-/// The summary comment with `memo` hidden at its end. One that is over [`Memo::limit`] is left out.
-pub fn summary_comment_with_memo(
+/// The summary comment of a reviewer that takes commands, which it then names. It has `memo` hidden
+/// at its end, unless that is over [`Memo::limit`].
+pub fn summary_comment_with_commands(
     review: &Review,
     commented: &BTreeSet<Fingerprint>,
     style: &Style,
     memo: Option<&Memo>,
 ) -> Comment {
+    summary(review, commented, style, memo, true)
+}
+
+fn summary(
+    review: &Review,
+    commented: &BTreeSet<Fingerprint>,
+    style: &Style,
+    memo: Option<&Memo>,
+    takes_commands: bool,
+) -> Comment {
     let mut counts = FindingCounts::new();
-    for finding in &review.findings {
+    for finding in review.findings.iter().filter(|it| it.stands()) {
         *counts.entry(finding.criterion_id).or_default() += 1;
     }
     let mut footer = footer(review, style);
@@ -43,10 +55,11 @@ pub fn summary_comment_with_memo(
 
     // Each part may take a share of the room that is left.
     let mut text = outcome(review, &counts, style);
+    text += &next_steps(review, takes_commands);
     text += &notices_and_overview(review, room_after(&text) / 4);
     text += &table(review, &counts, room_after(&text) / 2);
     text += &suggestions(review, room_after(&text) / 4);
-    text += &findings(review, commented, room_after(&text) * 4 / 5);
+    text += &finding_lists(review, commented, room_after(&text) * 4 / 5);
     text += &skipped(review, room_after(&text));
     Comment {
         text: text + &footer,
@@ -69,6 +82,7 @@ fn outcome(review: &Review, counts: &FindingCounts, style: &Style) -> String {
         ("Failed", headline.failed),
         ("No verdict", headline.without_verdict),
         ("Bypassed", headline.bypassed),
+        ("Advisory", headline.advised),
     ] {
         if !results.is_empty() {
             let titles = first_few(results.iter().map(title), 5);
@@ -101,6 +115,7 @@ fn table(review: &Review, counts: &FindingCounts, room: usize) -> String {
 fn row(result: &CriterionResult, findings: Option<usize>) -> String {
     let icon = match result.status {
         _ if result.bypass.is_some() => "☑️",
+        Status::Failure | Status::Error if result.advisory => "💡",
         Status::Failure => "❌",
         Status::Error => "⚠️",
         Status::Success => "✅",
@@ -108,6 +123,9 @@ fn row(result: &CriterionResult, findings: Option<usize>) -> String {
     let outcome = match findings {
         Some(findings) if result.shown_status() == Status::Failure && result.complete => {
             count(findings, "finding")
+        }
+        Some(findings) if result.advisory && result.complete => {
+            format!("Advisory: {}", count(findings, "finding"))
         }
         _ => summary_of(result),
     };
@@ -138,51 +156,6 @@ fn suggestions(review: &Review, room: usize) -> String {
     fit(lines.into_iter(), room, more)
 }
 
-struct Place<'a> {
-    finding: &'a Finding,
-    is_commented: bool,
-}
-
-/// One item for each distinct message, with all its places.
-fn findings(review: &Review, commented: &BTreeSet<Fingerprint>, room: usize) -> String {
-    let mut by_message: BTreeMap<_, Vec<Place<'_>>> = BTreeMap::new();
-    for (finding, id) in review.fingerprinted() {
-        let message = (finding.severity, finding.criterion_id, &finding.message);
-        by_message.entry(message).or_default().push(Place {
-            finding,
-            is_commented: commented.contains(&id),
-        });
-    }
-    let mut groups: Vec<Vec<Place<'_>>> = by_message.into_values().collect();
-    for places in &mut groups {
-        places.sort_by_key(|place| place.is_commented);
-    }
-    groups.sort_by_key(|places| {
-        let first = places.first()?;
-        let finding = first.finding;
-        let severity = Reverse(finding.severity);
-        Some((first.is_commented, severity, &finding.path, finding.lines))
-    });
-
-    let titles = review.criteria.iter().map(|it| (it.id, it.title.as_str()));
-    let titles: BTreeMap<_, _> = titles.collect();
-    let items = groups.iter().filter_map(|places| item(places, &titles));
-    let label = count(review.findings.len(), "finding");
-    details(&label, items.collect(), room)
-}
-
-fn item(places: &[Place<'_>], titles: &BTreeMap<CriterionId, &str>) -> Option<String> {
-    let first = places.first()?.finding;
-    let title = prose(titles.get(&first.criterion_id).unwrap_or(&"Finding"), 200);
-    let places = places.iter().map(|it| code(&it.finding.place(), 300));
-    Some(format!(
-        "- **{title}** · {} · {}<br>{}",
-        first.severity,
-        first_few(places, 20),
-        prose(&first.message, 600)
-    ))
-}
-
 fn skipped(review: &Review, room: usize) -> String {
     let files = &review.coverage.skipped;
     let items = files
@@ -190,17 +163,6 @@ fn skipped(review: &Review, room: usize) -> String {
         .map(|file| format!("- {}: {}", code(&file.path, 300), prose(&file.reason, 200)));
     let label = format!("{} not read", count(files.len(), "file"));
     details(&label, items.collect(), room)
-}
-
-fn details(label: &str, items: Vec<String>, room: usize) -> String {
-    if items.is_empty() {
-        return String::new();
-    }
-    let opening = format!("<details><summary>{label}</summary>\n\n");
-    let closing = "\n</details>\n\n";
-    let room = room.saturating_sub(opening.len() + closing.len());
-    let more = |rest| format!("- *…and {rest} more, cut to fit*");
-    format!("{opening}{}{closing}", fit(items.into_iter(), room, more))
 }
 
 fn footer(review: &Review, style: &Style) -> String {
@@ -212,25 +174,4 @@ fn footer(review: &Review, style: &Style) -> String {
     parts.push(format!("{files} read"));
     parts.extend(style.view_results());
     format!("<sub>{}</sub>", parts.join(" · "))
-}
-
-fn first_few(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
-    let rest = items.len().saturating_sub(most);
-    let list = items.take(most).collect::<Vec<_>>().join(", ");
-    if rest == 0 {
-        list
-    } else {
-        format!("{list} and {rest} more")
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_folded_list_counts_its_own_tags() {
-        for room in 90..200 {
-            let list = super::details("x", vec!["-".into(); 100], room);
-            assert!(list.len() <= room, "over {room} bytes: {list}");
-        }
-    }
 }

@@ -98,6 +98,28 @@ pub(crate) fn fenced(info: &str, code: &str) -> String {
     format!("{fence}{info}\n{code}{newline}{fence}")
 }
 
+/// Code in a fenced block cannot be escaped, so such code is left out.
+pub(crate) fn could_act(code: &str) -> bool {
+    let is_command = |line: &str| {
+        let name = line.trim_start().strip_prefix('/');
+        name.is_some_and(|name| name.starts_with(char::is_alphabetic))
+    };
+    let has_mention = code.contains("@[");
+    let has_control = code.chars().any(|c| c != '\n' && visible(c) != c);
+    has_mention || has_control || code.lines().any(is_command)
+}
+
+/// As in `a, b and 3 more`.
+pub(crate) fn first_few(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let rest = items.len().saturating_sub(most);
+    let list = items.take(most).collect::<Vec<_>>().join(", ");
+    if rest == 0 {
+        list
+    } else {
+        format!("{list} and {rest} more")
+    }
+}
+
 /// As many whole `lines` as fit in `room` bytes, then a line that counts the rest.
 pub(crate) fn fit(
     lines: impl ExactSizeIterator<Item = String>,
@@ -116,8 +138,28 @@ pub(crate) fn fit(
     text
 }
 
+/// A folded list of as many `items` as fit in `room` bytes.
+pub(crate) fn details(label: &str, items: Vec<String>, room: usize) -> String {
+    if items.is_empty() {
+        return String::new();
+    }
+    let opening = format!("<details><summary>{label}</summary>\n\n");
+    let closing = "\n</details>\n\n";
+    let room = room.saturating_sub(opening.len() + closing.len());
+    let more = |rest| format!("- *…and {rest} more, cut to fit*");
+    format!("{opening}{}{closing}", fit(items.into_iter(), room, more))
+}
+
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_folded_list_counts_its_own_tags() {
+        for room in 90..200 {
+            let list = super::details("x", vec!["-".into(); 100], room);
+            assert!(list.len() <= room, "over {room} bytes: {list}");
+        }
+    }
+
     #[test]
     fn lines_fit_to_the_byte_with_room_for_the_count() {
         let fit = |room| {

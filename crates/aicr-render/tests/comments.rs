@@ -392,12 +392,12 @@ fn a_memo_is_read_back_and_the_summary_still_fits() {
         .collect();
     let review = review(&["One"], json!({"verdicts": {"1": {"findings": findings}}}));
     let body_with = |memo: &Memo, forge| {
-        summary_comment_with_memo(&review, &BTreeSet::new(), &style(forge), Some(memo)).body()
+        summary_comment_with_commands(&review, &BTreeSet::new(), &style(forge), Some(memo)).body()
     };
     let read_back = |body: &str| Memo::in_text(&Comment::parse(body).unwrap().text);
 
     for forge in FORGES {
-        assert_eq!(Memo::limit(forge), forge.comment_limit() / 4);
+        assert_eq!(Memo::limit(forge), forge.comment_limit() * 3 / 8);
         let text = "A".repeat(Memo::limit(forge));
         let body = body_with(&Memo::new(&text).unwrap(), forge);
         assert!(body.len() <= forge.comment_limit());

@@ -10,7 +10,7 @@ use aicr_render::{Check, Forge, OpenPull, RunState, Style, commit_checks};
 use aicr_results::{
     CommitSha, Digest, Edit, Fact, FileEdits, Moves, Overview, Review, Reviewed, Risk,
 };
-use aicr_results::{Status, Subject, Trail, View};
+use aicr_results::{Stage, Status, Subject, Trail, View};
 use insta::assert_snapshot;
 use serde_json::{Value, from_value, json};
 
@@ -76,16 +76,17 @@ fn checks_of(pulls: &[&[Fact]]) -> Vec<Check> {
         .iter()
         .map(|it| View::new(&subject("a"), it))
         .collect();
+    let effective = effective();
     let pulls = (1..).zip(&views).map(|(number, view)| OpenPull {
         number: Some(number),
         view,
+        effective: &effective,
+        stage: Stage::Open,
         style: style(number),
         is_public: false,
         waiting_text: aicr_render::IN_PROGRESS,
     });
-    let expected = effective().criteria.into_iter();
-    let expected: Vec<_> = expected.map(|it| it.check_identifier()).collect();
-    commit_checks(&pulls.collect::<Vec<_>>(), &expected)
+    commit_checks(&pulls.collect::<Vec<_>>(), &BTreeSet::new())
 }
 
 fn summaries(checks: &[Check]) -> Vec<&str> {
@@ -256,7 +257,7 @@ impl Conversation {
             ..Extras::default()
         };
         let ours = OurComments::among(self.comments.clone(), "Bot");
-        comment_writes(view, &extras, &ours, &style(1))
+        comment_writes(view, &effective(), &extras, &ours, &style(1))
     }
 
     fn apply(&mut self, write: &Write) {
@@ -276,6 +277,9 @@ impl Conversation {
             author: author.to_owned(),
             body: body.to_owned(),
             awaits_resolution,
+            is_edited: false,
+            thread: None,
+            created: None,
         });
     }
 

@@ -10,6 +10,7 @@ use crate::finding::Finding;
 use crate::fingerprint::Fingerprint;
 use crate::result::{Bypass, CriterionResult, Status};
 use crate::review::Review;
+use crate::subject::Subject;
 
 /// Why a check cannot be bypassed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -28,14 +29,17 @@ pub enum BypassRefused {
     ByAuthor,
 }
 
-/// A bypass, with what its giver was looking at. It covers that and nothing else.
+/// A bypass, with what its giver was looking at. Elsewhere it covers that and nothing else.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bypassed {
     criterion_id: CriterionId,
     bypass: Bypass,
-    pub(crate) commit_sha: Option<CommitSha>,
+    commit_sha: Option<CommitSha>,
     /// `None` if it was not known, and then any will do.
-    pub(crate) merge_base: Option<CommitSha>,
+    merge_base: Option<CommitSha>,
+    /// A retry judges this again, and whatever that comes to does not void the bypass.
+    #[serde(default)]
+    subject: Option<Subject>,
     /// Whether some of the criterion's source had not been read.
     covers_unread: bool,
     /// The substance of each finding. It is kept whole, since an author could make two hashes
@@ -84,6 +88,7 @@ impl Review {
                     bypass: bypass.clone(),
                     commit_sha: self.commit_sha.clone(),
                     merge_base: None,
+                    subject: None,
                     covers_unread: !result.complete,
                     findings: findings.remove(&result.id).unwrap_or_default(),
                 });
@@ -96,24 +101,26 @@ impl Review {
     pub(crate) fn apply_bypasses(
         &mut self,
         bypasses: &[Bypassed],
-        merge_base: Option<&CommitSha>,
+        subject: Option<&Subject>,
         is_reported: impl Fn(CriterionId) -> bool,
     ) {
         if bypasses.is_empty() {
             return;
         }
+        let merge_base = subject.and_then(|subject| subject.merge_base.as_ref());
         let mut findings = self.substance_of_findings();
         for result in &mut self.0.criteria {
-            if !result.bypassable || result.status == Status::Success {
+            if !result.bypassable || result.advisory || result.status == Status::Success {
                 continue;
             }
             let findings = findings.remove(&result.id).unwrap_or_default();
-            let newest = bypasses.iter().rev().find(|given| {
+            let covers = |given: &Bypassed| {
                 let is_same_change = given.is_for(self.0.commit_sha.as_ref(), merge_base);
-                given.criterion_id == result.id
-                    && given.knew_of(&findings)
+                given.knew_of(&findings)
                     && given.leaves_nothing_hidden(result, is_reported(result.id), is_same_change)
-            });
+            };
+            let mut own = bypasses.iter().filter(|it| it.criterion_id == result.id);
+            let newest = own.rfind(|given| given.is_of(subject) || covers(given));
             if let Some(given) = newest {
                 result.bypass = Some(given.bypass.clone());
             }
@@ -122,7 +129,7 @@ impl Review {
 
     fn substance_of_findings(&self) -> BTreeMap<CriterionId, BTreeMap<Fingerprint, String>> {
         let mut by_criterion: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
-        for (finding, id) in self.fingerprinted() {
+        for (finding, id) in self.fingerprinted().filter(|(it, _)| it.stands()) {
             let findings = by_criterion.entry(finding.criterion_id).or_default();
             findings.insert(id, substance(finding));
         }
@@ -145,12 +152,47 @@ impl Bypassed {
         self.criterion_id
     }
 
+    /// Who gave it, why and when.
+    pub fn bypass(&self) -> &Bypass {
+        &self.bypass
+    }
+
+    pub(crate) fn head(&self) -> Option<&CommitSha> {
+        self.commit_sha.as_ref()
+    }
+
+    pub(crate) fn given_on(mut self, subject: &Subject) -> Self {
+        self.merge_base.clone_from(&subject.merge_base);
+        self.subject = Some(subject.clone());
+        self
+    }
+
+    /// For the merge-queue commit that merges `pull`.
+    pub(crate) fn in_queue(&self, pull: &Subject, queued: &Subject) -> Self {
+        let mut carried = self.clone();
+        if self.is_for(Some(&pull.head), pull.merge_base.as_ref()) {
+            carried.commit_sha = Some(queued.head.clone());
+            carried.merge_base.clone_from(&queued.merge_base);
+        }
+        carried
+    }
+
+    /// From here on it covers only what its giver saw, even on the subject that they saw.
+    pub(crate) fn forget_subject(&mut self) {
+        self.subject = None;
+    }
+
+    /// Makes it small, at the price of covering no finding on a later commit.
+    pub fn forget_findings(&mut self) {
+        self.findings.clear();
+    }
+
+    fn is_of(&self, subject: Option<&Subject>) -> bool {
+        subject.is_some() && self.subject.as_ref() == subject
+    }
+
     /// Whether it was given for this very change.
-    pub(crate) fn is_for(
-        &self,
-        commit_sha: Option<&CommitSha>,
-        merge_base: Option<&CommitSha>,
-    ) -> bool {
+    fn is_for(&self, commit_sha: Option<&CommitSha>, merge_base: Option<&CommitSha>) -> bool {
         let has_same_base = self.merge_base.is_none() || self.merge_base.as_ref() == merge_base;
         self.commit_sha.as_ref() == commit_sha && has_same_base
     }

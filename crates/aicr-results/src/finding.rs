@@ -1,12 +1,12 @@
 //! One violation, and where it is.
 
-use std::fmt;
+use std::{fmt, ops::Not};
 
-use aicr_settings::{CriterionId, Text};
+use aicr_settings::{CriterionId, Severity, Text};
 use serde::{Deserialize, Serialize};
 
+use crate::dismissal::Dismissal;
 use crate::fingerprint::{Fingerprint, Namer};
-use crate::risk::Severity;
 
 /// A place where a change breaks a criterion.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,6 +37,12 @@ pub struct Finding {
     /// Text that fixes it when put in place of `lines`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replacement: Option<String>,
+    /// Whether it is below its criterion's `fail_at`, and so fails nothing.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub note: bool,
+    /// Set when someone has dismissed it. It then fails nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dismissal: Option<Dismissal>,
 }
 
 impl Finding {
@@ -58,7 +64,19 @@ impl Finding {
             message,
             code: String::new(),
             replacement: None,
+            note: false,
+            dismissal: None,
         }
+    }
+
+    /// Its lasting id, once it is on the record of a pull request.
+    pub fn id(&self) -> Option<Fingerprint> {
+        self.id
+    }
+
+    /// Whether it fails its criterion: it is no note, and nobody has dismissed it.
+    pub fn stands(&self) -> bool {
+        !self.note && self.dismissal.is_none()
     }
 
     /// Its code without white space, since indenting a line does not make it other code.
@@ -141,6 +159,11 @@ impl Lines {
     /// The last line.
     pub fn end(self) -> u32 {
         self.end_line
+    }
+
+    /// Whether every line of `other` is one of these.
+    pub(crate) fn contains(self, other: Self) -> bool {
+        self.start_line <= other.start_line && other.end_line <= self.end_line
     }
 
     pub(crate) fn overlaps(self, other: Self) -> bool {

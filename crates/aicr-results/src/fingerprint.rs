@@ -17,6 +17,13 @@ pub struct Fingerprint {
     pub hash: u64,
 }
 
+impl Fingerprint {
+    /// Six hexadecimal digits, by which people name the finding in a command.
+    pub fn short(self) -> String {
+        format!("{:06x}", (self.hash ^ (self.hash >> 32)) & 0xff_ffff)
+    }
+}
+
 /// The text is not a fingerprint.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0:?} is not the id of a finding")]

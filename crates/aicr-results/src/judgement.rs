@@ -99,6 +99,13 @@ pub struct Coverage {
     pub lookups: Vec<String>,
 }
 
+impl Coverage {
+    /// Whether files have changed, and none of them was read in full.
+    pub fn has_read_nothing(&self) -> bool {
+        self.reviewed.is_empty() && !self.skipped.is_empty()
+    }
+}
+
 /// A file that was not read in full.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]

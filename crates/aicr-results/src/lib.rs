@@ -24,7 +24,9 @@
 #![warn(missing_docs)]
 
 mod bypass;
+mod command;
 mod commit;
+mod dismissal;
 mod finding;
 mod fingerprint;
 mod judgement;
@@ -35,23 +37,32 @@ mod review;
 mod risk;
 #[cfg(feature = "schemars")]
 mod schema;
+mod subject;
 mod trail;
 mod usage;
 
 pub use aicr_inherit::{Effective, Sourced};
-pub use aicr_settings::{CheckIdentifier, Criterion, CriterionId, Refusal, Text, stable_hash};
+pub use aicr_settings::{
+    CheckIdentifier, Criterion, CriterionId, Refusal, Severity, Text, stable_hash,
+};
 pub use bypass::{BypassRefused, Bypassed};
+pub use command::{
+    Checks, Choices, Command, Decider, Explanation, Ground, Heard, Hearing, Outcome, Question,
+    Refused, Ruling, Said, check_named, finding_named,
+};
 pub use commit::{CommitSha, InvalidSha};
+pub use dismissal::{Dismissal, Dismissed};
 pub use finding::{Finding, InvalidLines, Lines, Side};
 pub use fingerprint::{Fingerprint, InvalidFingerprint};
 pub use judgement::{Coverage, Gap, Judgement, Reviewer, Skipped, Verdict};
 pub use record::{
-    Action, Circumstances, Digest, Fact, NextAction, Reported, Request, Reviewed, Subject, View,
+    Action, Circumstances, Fact, NextAction, Precedent, Reported, Request, Reviewed, Stage, View,
     next_action,
 };
 pub use report::{Overview, Report, ReportedResult};
 pub use result::{Bypass, CriterionResult, Status, count};
 pub use review::{DisabledCriterion, Review, ReviewFields};
-pub use risk::{Risk, Severity};
-pub use trail::{Edit, Ending, FileEdits, Moves, Trail};
+pub use risk::Risk;
+pub use subject::{Digest, Subject};
+pub use trail::{Edit, Ending, FileEdits, Moves, Site, Trail};
 pub use usage::Usage;

@@ -1,6 +1,6 @@
 //! The result of one criterion.
 
-use std::fmt;
+use std::{fmt, ops::Not};
 
 use aicr_inherit::Sourced;
 use aicr_settings::{CheckIdentifier, Criterion, CriterionId, Text};
@@ -74,6 +74,9 @@ pub struct CriterionResult {
     pub confidential: bool,
     /// Whether it may be bypassed.
     pub bypassable: bool,
+    /// Whether its check passes whatever its status.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub advisory: bool,
     /// Set when someone let it pass regardless.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bypass: Option<Bypass>,
@@ -82,10 +85,15 @@ pub struct CriterionResult {
 impl CriterionResult {
     /// Whether the forge's check is green.
     pub fn passes(&self) -> bool {
-        self.status == Status::Success || self.bypass.is_some()
+        self.status == Status::Success || self.advisory || self.bypass.is_some()
     }
 
-    /// The status that the forge's check shows, which is a success once it is bypassed.
+    /// Whether it blocks, and someone may let it pass.
+    pub fn can_be_bypassed(&self) -> bool {
+        self.bypassable && !self.passes()
+    }
+
+    /// The status that the forge's check shows, which is a success if it is advisory or bypassed.
     pub fn shown_status(&self) -> Status {
         if self.passes() {
             Status::Success
@@ -101,8 +109,9 @@ impl CriterionResult {
 
     pub(crate) fn from_verdict(criterion: &Sourced<Criterion>, verdict: &Verdict) -> Self {
         let first_gap = verdict.gaps.first();
-        let (status, summary) = match (verdict.findings.first(), first_gap) {
-            (Some(first), _) => (Status::Failure, failed(verdict, first)),
+        let findings: Vec<&Finding> = verdict.findings.iter().collect();
+        let (status, summary) = match (failed(&findings, first_gap.is_none()), first_gap) {
+            (Some(summary), _) => (Status::Failure, summary),
             (None, Some(gap)) => (Status::Error, unjudged(gap)),
             (None, None) => (Status::Success, passed(verdict)),
         };
@@ -118,8 +127,27 @@ impl CriterionResult {
             usage: verdict.usage,
             confidential: verdict.confidential,
             bypassable: criterion.bypassable,
+            advisory: criterion.advisory,
             bypass: None,
         }
+    }
+
+    /// Draws it anew from its `findings`, after one was dismissed or withdrawn.
+    pub(crate) fn restate(&mut self, findings: &[&Finding]) {
+        let (status, mut summary) = match failed(findings, self.complete) {
+            Some(summary) => (Status::Failure, summary),
+            None if self.complete => (Status::Success, "No finding stands".to_owned()),
+            None => {
+                let cause = self.cause().unwrap_or("not all was read");
+                (Status::Error, format!("No verdict: {cause}"))
+            }
+        };
+        let dismissed = findings.iter().filter(|it| it.dismissal.is_some()).count();
+        if dismissed > 0 && status == Status::Success {
+            summary += &format!(" ({dismissed} dismissed)");
+        }
+        self.status = status;
+        self.summary = on_one_line(&summary);
     }
 
     /// Puts an outside agent's word in place of ours.
@@ -134,16 +162,19 @@ impl CriterionResult {
     }
 }
 
-fn failed(verdict: &Verdict, first: &Finding) -> String {
-    let mut summary = count(verdict.findings.len(), "finding");
-    if !verdict.gaps.is_empty() {
+/// `None` if none of the findings stands.
+fn failed(findings: &[&Finding], is_complete: bool) -> Option<String> {
+    let standing: Vec<_> = findings.iter().filter(|it| it.stands()).collect();
+    let first = standing.first()?;
+    let mut summary = count(standing.len(), "finding");
+    if !is_complete {
         summary += " in the part that was read";
     }
-    summary += match verdict.findings.len() {
+    summary += match standing.len() {
         1 => ", at",
         _ => ", the first at",
     };
-    format!("{summary} {}: {}", first.place(), first.message)
+    Some(format!("{summary} {}: {}", first.place(), first.message))
 }
 
 fn unjudged(gap: &Gap) -> String {
@@ -156,9 +187,11 @@ fn unjudged(gap: &Gap) -> String {
 }
 
 fn passed(verdict: &Verdict) -> String {
-    let read = match verdict.files_read {
-        0 => "No changed file to check".to_owned(),
-        files => format!("No violation in {}", count(files, "file")),
+    let files = count(verdict.files_read, "file");
+    let read = match verdict.findings.len() {
+        0 if verdict.files_read == 0 => "No changed file to check".to_owned(),
+        0 => format!("No violation in {files}"),
+        notes => format!("Only {} in {files}", count(notes, "note")),
     };
     match verdict.files_left_out {
         0 => read,

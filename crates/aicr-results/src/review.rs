@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::{Ordering, Reverse};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Deref;
 
 use aicr_inherit::Effective;
@@ -42,7 +43,8 @@ pub struct Review(pub(crate) ReviewFields);
 pub struct ReviewFields {
     /// `None` for a change that is not committed.
     pub commit_sha: Option<CommitSha>,
-    /// Never below the worst finding, and never low when the review is incomplete.
+    /// Never below the worst finding, and never low when the review is incomplete or read nothing.
+    /// Advisory criteria set no such floor.
     pub risk: Risk,
     /// What the change does.
     pub overview: String,
@@ -79,8 +81,9 @@ pub struct DisabledCriterion {
 }
 
 impl Review {
-    /// Gives each enabled criterion exactly one result: `failure` with a finding, else `error` with
-    /// a gap or no verdict, else `success`. Verdicts on other criteria are dropped.
+    /// Gives each enabled criterion exactly one result: `failure` with a finding at or above its
+    /// `fail_at`, else `error` with a gap or no verdict, else `success`. Verdicts on other criteria
+    /// are dropped.
     pub fn conclude(effective: &Effective, mut judgement: Judgement) -> Self {
         let mut criteria = vec![];
         let mut findings = vec![];
@@ -93,6 +96,8 @@ impl Review {
             for finding in &mut verdict.findings {
                 finding.criterion_id = criterion.id;
                 finding.id = None;
+                finding.note = !criterion.is_failed_by(finding.severity);
+                finding.dismissal = None;
             }
             verdict.findings.sort_by(by_place);
             criteria.push(CriterionResult::from_verdict(criterion, &verdict));
@@ -105,9 +110,13 @@ impl Review {
             let mut wanted = judgement.labels.iter();
             wanted.any(|name| name.eq_ignore_ascii_case(label))
         });
+        let mut risk = judgement.risk.unwrap_or(Risk::Medium);
+        if judgement.coverage.has_read_nothing() {
+            risk = risk.max(Risk::Medium);
+        }
         Self::consistent(ReviewFields {
             commit_sha: judgement.commit_sha,
-            risk: judgement.risk.unwrap_or(Risk::Medium),
+            risk,
             overview: judgement.overview,
             usage: criteria.iter().map(|result| result.usage).sum(),
             criteria,
@@ -137,16 +146,38 @@ impl Review {
     /// Every review is built through here, so this is where the risk gets its floor.
     pub(crate) fn consistent(fields: ReviewFields) -> Self {
         let mut review = Self(fields);
-        let worst_finding = review.findings.iter().map(|it| it.severity).max();
-        if let Some(severity) = worst_finding {
-            review.0.risk = review.risk.max(severity.into());
-        }
-        if review.is_complete() {
-            review.0.outage = false;
-        } else {
-            review.0.risk = review.risk.max(Risk::Medium);
-        }
+        review.0.risk = review.risk.max(review.least_risk());
+        review.0.outage &= !review.is_complete();
         review
+    }
+
+    fn least_risk(&self) -> Risk {
+        let advisory = self.criteria.iter().filter(|result| result.advisory);
+        let advisory: BTreeSet<_> = advisory.map(|result| result.id).collect();
+        let mut risk = Risk::Low;
+        for finding in &self.findings {
+            if !advisory.contains(&finding.criterion_id) {
+                risk = risk.max(finding.severity.into());
+            }
+        }
+        if self.criteria.iter().any(|it| !it.complete && !it.advisory) {
+            risk = risk.max(Risk::Medium);
+        }
+        risk
+    }
+
+    /// Draws the results of these criteria anew from their findings.
+    pub(crate) fn restate(&mut self, ids: &BTreeSet<CriterionId>) {
+        let mut by_criterion: BTreeMap<_, Vec<&Finding>> = BTreeMap::new();
+        for finding in &self.0.findings {
+            let findings = by_criterion.entry(finding.criterion_id).or_default();
+            findings.push(finding);
+        }
+        for result in &mut self.0.criteria {
+            if ids.contains(&result.id) {
+                result.restate(&by_criterion.remove(&result.id).unwrap_or_default());
+            }
+        }
     }
 
     /// Says that the verdicts which are missing may be had by trying again later.
@@ -234,6 +265,18 @@ impl Review {
     /// The result of one criterion.
     pub fn result(&self, id: CriterionId) -> Option<&CriterionResult> {
         self.criteria.iter().find(|result| result.id == id)
+    }
+
+    /// Whether one of its findings keeps a check from passing.
+    pub fn is_blocked_by(&self, finding: &Finding) -> bool {
+        let result = self.result(finding.criterion_id);
+        finding.stands() && result.is_some_and(|result| !result.passes())
+    }
+
+    /// The finding that has this fingerprint.
+    pub fn finding(&self, id: Fingerprint) -> Option<&Finding> {
+        let found = self.fingerprinted().find(|(_, own)| *own == id);
+        found.map(|(finding, _)| finding)
     }
 
     /// Each finding with its fingerprint, which no other finding here has.

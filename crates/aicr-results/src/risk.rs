@@ -1,7 +1,8 @@
-//! How much a finding, and a whole change, should worry its readers.
+//! How much a change should worry its readers.
 
 use std::fmt;
 
+use aicr_settings::Severity;
 use serde::{Deserialize, Serialize};
 
 /// A judgement of the whole change, apart from the results.
@@ -14,19 +15,6 @@ pub enum Risk {
     /// A person should decide.
     Medium,
     /// Serious.
-    High,
-}
-
-/// How much one finding matters.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    /// Breaks a standard and does no harm when run.
-    Low,
-    /// Wrong in some cases.
-    Medium,
-    /// Loses data, leaks it, or breaks the main path.
     High,
 }
 
@@ -47,11 +35,5 @@ impl fmt::Display for Risk {
             Self::Medium => "medium",
             Self::High => "high",
         })
-    }
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        Risk::from(*self).fmt(f)
     }
 }

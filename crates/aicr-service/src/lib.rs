@@ -59,8 +59,8 @@ pub use self::repositories::{
     Candidate, Onboarding, RepoListQuery, RepoStatus, Repositories, Repository,
 };
 pub use self::reviews::{
-    BypassInput, HeadResult, HeadResults, Insight, Order, Pull, PullDetails, PullQuery, PullRef,
-    Reviews, Run, ShownRun, Sort, StateFilter, StoredOverview,
+    BypassInput, DismissInput, HeadResult, HeadResults, Insight, Order, Pull, PullDetails,
+    PullQuery, PullRef, Reviews, Run, ShownRun, Sort, StateFilter, StoredOverview, UndismissInput,
 };
 pub use self::service::Service;
 pub use self::settings::{Export, Preview, SettingView, Settings, Version, read_draft};

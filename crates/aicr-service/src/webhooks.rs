@@ -3,7 +3,7 @@
 
 use aicr_forge::Kind;
 use aicr_forge::webhook::{self, Event, HeaderMap};
-use aicr_results::{CommitSha, Request};
+use aicr_results::{CommitSha, Request, stable_hash};
 use aicr_store::{CommandRow, Db, RepoRow, Store, Task};
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ use crate::error::{Error, Result, invalid};
 use crate::queue::Queue;
 use crate::record::{Record, note_branch_moved};
 use crate::reviews::{Rerun, request_rerun};
-use crate::vault::Vault;
+use crate::vault::{Vault, random_token};
 
 pub struct Webhooks {
     pub(crate) store: Store,
@@ -63,7 +63,7 @@ impl Webhooks {
     }
 
     async fn take(&self, repo: &RepoRow, event: Option<Event>) -> Result<()> {
-        let Some(event) = event.filter(concerns_us) else {
+        let Some(event) = event else {
             return Ok(());
         };
         let mut db = self.store.write_urgently().await?;
@@ -74,14 +74,22 @@ impl Webhooks {
                 let commit = serde_json::to_string(&commit)?;
                 Some((Task::Queued(commit), Request::Review))
             }
-            Event::Comment {
-                number,
-                id,
-                author,
-                text,
-            } => {
-                let is_new = add_command(&mut db, repo, number, id, author, &text).await?;
+            Event::Command { number, command } => {
+                let row = CommandRow {
+                    key: command.key().0,
+                    comment_id: command.id.0,
+                    author: command.author,
+                    text: Some(command.body),
+                    is_edited: command.is_edited,
+                    ..bare_command(&mut db, repo, number).await?
+                };
+                let is_new = db.add_command(&row).await?;
                 is_new.then_some((Task::Pull(number), Request::Look))
+            }
+            Event::Reviewed { number } => {
+                let row = bare_command(&mut db, repo, number).await?;
+                db.add_command(&row).await?;
+                Some((Task::Pull(number), Request::Look))
             }
             Event::BranchMoved { branch } => {
                 note_branch_moved(&mut db, repo.id, &branch).await?;
@@ -99,35 +107,24 @@ impl Webhooks {
     }
 }
 
-fn concerns_us(event: &Event) -> bool {
-    match event {
-        Event::Comment { text, .. } => text.split_whitespace().next() == Some("/aicr"),
-        _ => true,
-    }
-}
-
-/// False if this comment was delivered before.
-async fn add_command(
-    db: &mut Db,
-    repo: &RepoRow,
-    number: u64,
-    comment_id: u64,
-    author: String,
-    text: &str,
-) -> Result<bool> {
+/// One with no text, which stands for the comments of a review.
+async fn bare_command(db: &mut Db, repo: &RepoRow, number: u64) -> Result<CommandRow> {
     let run_id = match db.pull(repo.id, number).await? {
         Some(pull) => db.newest_run_with_results(pull.id).await?,
         None => None,
     };
-    let command = CommandRow {
+    Ok(CommandRow {
         repo_id: repo.id,
-        comment_id,
+        key: stable_hash(&random_token()?) >> 1,
         number,
-        author,
-        text: text.trim().lines().take(1).collect(),
+        comment_id: String::new(),
+        author: String::new(),
+        text: None,
+        is_edited: false,
         run_id,
-    };
-    Ok(db.add_command(&command, now()).await?)
+        created: now(),
+        answer: None,
+    })
 }
 
 async fn rerun_commit(db: &mut Db, repo: &RepoRow, head: &CommitSha, by: &str) -> Result<()> {

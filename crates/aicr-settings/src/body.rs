@@ -19,6 +19,8 @@ const SETTING_KEYS: &[&str] = &[
     "system_prompt",
     "mcp_servers",
     "criteria",
+    "overall_check",
+    "skip_drafts",
 ];
 pub(crate) const READ_ONLY_SETTING_KEYS: &[&str] = &[
     "id",
@@ -29,6 +31,8 @@ pub(crate) const READ_ONLY_SETTING_KEYS: &[&str] = &[
     "updated_by",
     "connector_path_scope",
     "system_prompt_scope",
+    "overall_check_scope",
+    "skip_drafts_scope",
     "changes",
 ];
 const CRITERION_KEYS: &[&str] = &[
@@ -39,6 +43,8 @@ const CRITERION_KEYS: &[&str] = &[
     "bypassable",
     "paths",
     "pattern",
+    "fail_at",
+    "advisory",
 ];
 const MCP_SERVER_KEYS: &[&str] = &["connector_path", "tools"];
 /// What a read adds to each criterion and server.
@@ -64,6 +70,8 @@ pub(crate) fn draft(body: &Field<'_>, check_glob: GlobCheck<'_>) -> Option<Draft
     let connector_path = body.get("connector_path").optional();
     let system_prompt = body.get("system_prompt").optional();
     let mcp_servers = mcp_servers(&body.get("mcp_servers"));
+    let overall_check = body.get("overall_check").optional_flag();
+    let skip_drafts = body.get("skip_drafts").optional_flag();
     let mut seen_ids = BTreeSet::new();
     let criteria = body
         .get("criteria")
@@ -72,6 +80,8 @@ pub(crate) fn draft(body: &Field<'_>, check_glob: GlobCheck<'_>) -> Option<Draft
         scope: scope?,
         connector_path,
         system_prompt,
+        overall_check,
+        skip_drafts,
         mcp_servers,
         criteria,
     })
@@ -133,6 +143,8 @@ fn criterion(
     let bypassable = item.get("bypassable").flag();
     let paths = item.get("paths").list(|entry| glob(entry, check_glob));
     let pattern = item.get("pattern").optional();
+    let fail_at = item.get("fail_at").optional();
+    let advisory = item.get("advisory").flag();
     Some(Criterion {
         id,
         title: title?,
@@ -141,6 +153,8 @@ fn criterion(
         bypassable,
         paths,
         pattern,
+        fail_at,
+        advisory,
     })
 }
 

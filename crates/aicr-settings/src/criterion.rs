@@ -1,11 +1,11 @@
 //! One standard that a change is judged by.
 
-use std::fmt;
+use std::{fmt, ops::Not};
 
 use aicr_check_id::{CheckIdentifier, check_identifier};
 use serde::{Deserialize, Serialize};
 
-use crate::{Pattern, Text};
+use crate::{Pattern, Severity, Text};
 
 /// A standard in plain language, or a regular expression.
 ///
@@ -37,7 +37,7 @@ pub struct Criterion<Id = CriterionId> {
     pub description: Text,
     /// Only enabled criteria get a check.
     pub enabled: bool,
-    /// Whether someone other than the author may let a failed check pass.
+    /// Whether someone other than the author may let a failed check pass, or dismiss a finding.
     pub bypassable: bool,
     /// Gitignore-style patterns for the files it looks at; empty for all files.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -45,6 +45,13 @@ pub struct Criterion<Id = CriterionId> {
     /// When set, each added line that matches is a finding, and no model is asked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pattern: Option<Pattern>,
+    /// The least severity that fails it. A finding below that is a note. With none, any does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fail_at: Option<Severity>,
+    /// Whether it is judged and comments, but blocks nothing.
+    #[serde(skip_serializing_if = "Not::not")]
+    #[cfg_attr(feature = "schemars", schemars(default))]
+    pub advisory: bool,
 }
 
 impl Criterion {
@@ -65,7 +72,14 @@ impl<Id> Criterion<Id> {
             bypassable: false,
             paths: vec![],
             pattern: None,
+            fail_at: None,
+            advisory: false,
         }
+    }
+
+    /// Whether a finding of this severity fails it.
+    pub fn is_failed_by(&self, severity: Severity) -> bool {
+        self.fail_at.is_none_or(|least| severity >= least)
     }
 
     /// The same criterion under another id.
@@ -78,6 +92,8 @@ impl<Id> Criterion<Id> {
             bypassable: self.bypassable,
             paths: self.paths,
             pattern: self.pattern,
+            fail_at: self.fail_at,
+            advisory: self.advisory,
         }
     }
 }

@@ -4,7 +4,10 @@ use std::{cell::RefCell, fmt::Display, str::FromStr};
 
 use serde_json::Value;
 
-use crate::{BlankText, InvalidId, InvalidPath, InvalidPattern, Problem, ProblemKind, Refusal};
+use crate::{
+    BlankText, InvalidId, InvalidPath, InvalidPattern, InvalidSeverity, Problem, ProblemKind,
+    Refusal,
+};
 
 /// Runs `read`, which must note a problem whenever it gives `None`.
 pub(crate) fn read<T>(
@@ -88,10 +91,14 @@ impl<'a> Field<'a> {
     }
 
     pub fn flag(&self) -> bool {
+        self.optional_flag().unwrap_or(false)
+    }
+
+    pub fn optional_flag(&self) -> Option<bool> {
         match self.value {
-            Value::Null => false,
-            Value::Bool(flag) => *flag,
-            _ => self.wrong_type("`true` or `false`").unwrap_or_default(),
+            Value::Null => None,
+            Value::Bool(flag) => Some(*flag),
+            _ => self.wrong_type("`true` or `false`"),
         }
     }
 
@@ -168,6 +175,10 @@ impl Invalid for InvalidPath {
 
 impl Invalid for InvalidPattern {
     const KIND: ProblemKind = ProblemKind::BadPattern;
+}
+
+impl Invalid for InvalidSeverity {
+    const KIND: ProblemKind = ProblemKind::BadSeverity;
 }
 
 /// Levenshtein distance, blind to ASCII case.

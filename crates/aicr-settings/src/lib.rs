@@ -41,6 +41,7 @@ mod save;
 mod schema;
 mod scope;
 mod setting;
+mod severity;
 mod text;
 
 pub use aicr_check_id::CheckIdentifier;
@@ -56,4 +57,5 @@ pub use save::{Created, Restored, Revision, Saved, Stamp, Update, create, replac
 pub use schema::BodySchema;
 pub use scope::{InvalidPath, RepoPath, Scope, SpacePath};
 pub use setting::{Draft, McpServer, Setting, Settings};
+pub use severity::{InvalidSeverity, Severity};
 pub use text::{BlankText, Text};

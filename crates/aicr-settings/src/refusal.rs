@@ -76,6 +76,8 @@ pub enum ProblemKind {
     BadGlob,
     /// A `pattern` is not a regular expression that a line can match.
     BadPattern,
+    /// `fail_at` names no severity.
+    BadSeverity,
     /// An id is not a whole number in the range of ids.
     BadId,
     /// An id names no criterion of the scope.

@@ -24,6 +24,12 @@ pub struct Setting<Id = CriterionId> {
     #[serde(serialize_with = "or_empty")]
     #[cfg_attr(feature = "schemars", schemars(with = "String"))]
     pub system_prompt: Option<Text>,
+    /// Whether a check named `aicr` shows the worst of the others. With none, it is inherited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub overall_check: Option<bool>,
+    /// Whether a draft waits for its review until it is ready. With none, it is inherited.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skip_drafts: Option<bool>,
     /// The MCP servers that the agent may call, by name.
     pub mcp_servers: BTreeMap<Text, McpServer>,
     /// The scope's own criteria.
@@ -62,6 +68,8 @@ impl<Id> Setting<Id> {
             scope,
             connector_path: None,
             system_prompt: None,
+            overall_check: None,
+            skip_drafts: None,
             mcp_servers: BTreeMap::new(),
             criteria: vec![],
         }
@@ -73,6 +81,8 @@ impl<Id> Setting<Id> {
             scope: self.scope,
             connector_path: self.connector_path,
             system_prompt: self.system_prompt,
+            overall_check: self.overall_check,
+            skip_drafts: self.skip_drafts,
             mcp_servers: self.mcp_servers,
             criteria,
         }

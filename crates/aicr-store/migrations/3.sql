@@ -49,3 +49,24 @@ ALTER TABLE jobs ADD COLUMN needs_slot BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE jobs ADD COLUMN writing_on TEXT NOT NULL DEFAULT '';
 CREATE UNIQUE INDEX jobs_by_commit ON jobs (repo_id, writing_on) WHERE writing_on <> '';
 INSERT INTO counters VALUES ('jobs', 0);
+
+-- The names of all checks that its settings have called for, with spaces between them.
+ALTER TABLE pulls ADD COLUMN check_names TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE commands RENAME COLUMN comment_id TO key;
+ALTER TABLE commands ADD COLUMN comment_id TEXT NOT NULL DEFAULT '';
+ALTER TABLE commands ADD COLUMN is_edited BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE commands ADD COLUMN answer TEXT NOT NULL DEFAULT '';
+CREATE INDEX commands_by_pull ON commands (repo_id, number);
+
+-- Dismissals and used tries, which also hold for the same code in later pull requests.
+CREATE TABLE precedents (
+    repo_id BIGINT NOT NULL REFERENCES repos,
+    criterion_id BIGINT NOT NULL,
+    site TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    -- That of the pull request on which it was made.
+    number BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (repo_id, criterion_id, site, kind, number)
+);

@@ -13,12 +13,15 @@ id! {
 }
 
 text_enum! {
-    enum Kind {
+    pub(crate) enum Kind {
         Began = "began",
         Reviewed = "reviewed",
         Reported = "reported",
         Described = "described",
         Bypassed = "bypassed",
+        Dismissed = "dismissed",
+        Undismissed = "undismissed",
+        Questioned = "questioned",
         Vouched = "vouched",
     }
 }
@@ -71,7 +74,7 @@ impl Db {
         })
     }
 
-    /// What a view of `head` needs, from the oldest fact on: the bypasses, the facts about that
+    /// What a view of `head` needs, from the oldest fact on: the decisions, the facts about that
     /// head, and the newest of each kind. With `before`, it is what was known then.
     pub async fn facts(
         &mut self,
@@ -81,7 +84,8 @@ impl Db {
     ) -> Result<Vec<FactRow>> {
         let sql = "
             SELECT id, run_id, body FROM facts WHERE pull_id = $1 AND id < $3 AND (
-                kind = 'bypassed' OR (kind <> 'reviewed' AND head = $2) OR id IN (
+                kind IN ('bypassed', 'dismissed', 'undismissed', 'questioned')
+                OR (kind <> 'reviewed' AND head = $2) OR id IN (
                     SELECT MAX(id) FROM facts WHERE pull_id = $1 AND id < $3 GROUP BY kind))
             ORDER BY id";
         let before = before.unwrap_or(FactId(i64::MAX));
@@ -115,10 +119,20 @@ impl Db {
 
     /// The run of the newest review or report.
     pub async fn newest_run_with_results(&mut self, pull_id: PullId) -> Result<Option<RunId>> {
+        self.run_with_results_at(pull_id, i64::MAX).await
+    }
+
+    /// The same as it was at `time`.
+    pub async fn run_with_results_at(
+        &mut self,
+        pull_id: PullId,
+        time: i64,
+    ) -> Result<Option<RunId>> {
         let sql = "
-            SELECT run_id FROM facts WHERE pull_id = $1 AND kind IN ('reviewed', 'reported')
+            SELECT run_id FROM facts
+            WHERE pull_id = $1 AND kind IN ('reviewed', 'reported') AND at <= $2
             ORDER BY id DESC LIMIT 1";
-        self.value(sql, args![pull_id]).await
+        self.value(sql, args![pull_id, time]).await
     }
 
     pub async fn attachment(&mut self, id: FactId) -> Result<Option<String>> {
@@ -127,13 +141,16 @@ impl Db {
     }
 }
 
-fn kind_of(fact: &Fact) -> Kind {
+pub(crate) fn kind_of(fact: &Fact) -> Kind {
     match fact {
         Fact::Began { .. } => Kind::Began,
         Fact::Reviewed(_) => Kind::Reviewed,
         Fact::Reported(_) => Kind::Reported,
         Fact::Described { .. } => Kind::Described,
         Fact::Bypassed(_) => Kind::Bypassed,
+        Fact::Dismissed(_) => Kind::Dismissed,
+        Fact::Undismissed { .. } => Kind::Undismissed,
+        Fact::Questioned { .. } => Kind::Questioned,
         Fact::Vouched { .. } => Kind::Vouched,
     }
 }

@@ -16,6 +16,7 @@ mod judgements;
 mod keys;
 mod leases;
 mod migrations;
+mod precedents;
 mod principals;
 mod pull_list;
 mod pulls;

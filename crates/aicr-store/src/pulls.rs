@@ -1,6 +1,8 @@
 //! Pull requests, as last seen.
 
-use aicr_results::{CommitSha, Risk, Subject};
+use std::collections::BTreeSet;
+
+use aicr_results::{CheckIdentifier, CommitSha, Risk, Subject};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -45,6 +47,8 @@ row! {
         pub published_revision: i64,
         /// Earlier heads whose checks may still speak of this pull request.
         pub left_heads: Vec<CommitSha>,
+        /// All checks that its settings have called for. Any other check is someone else's.
+        pub check_names: BTreeSet<CheckIdentifier>,
     }
 }
 
@@ -131,7 +135,7 @@ impl Db {
     pub async fn update_record(&mut self, row: &PullRow) -> Result<()> {
         let sql = "
             UPDATE pulls SET head = $2, subject = $3, base_tip = $4, is_left_alone = $5, risk = $6,
-                revision = $7, published_revision = $8, left_heads = $9
+                revision = $7, published_revision = $8, left_heads = $9, check_names = $10
             WHERE id = $1";
         let args = args![
             row.id,
@@ -142,7 +146,8 @@ impl Db {
             row.risk,
             row.revision,
             row.published_revision,
-            &row.left_heads
+            &row.left_heads,
+            &row.check_names
         ];
         self.run(sql, args).await.map(drop)
     }

@@ -1,6 +1,8 @@
 //! How the record's own types are stored.
 
-use aicr_results::{CommitSha, Fact, Request, Risk, Subject};
+use std::collections::BTreeSet;
+
+use aicr_results::{CheckIdentifier, CommitSha, Fact, Request, Risk, Subject};
 use serde_json::Value;
 
 use crate::column::{FromColumn, ToColumn};
@@ -60,6 +62,24 @@ impl FromColumn for Vec<CommitSha> {
 
     fn from_column(raw: String) -> Option<Self> {
         raw.split_whitespace().map(|it| it.parse().ok()).collect()
+    }
+}
+
+impl ToColumn for BTreeSet<CheckIdentifier> {
+    type Raw = String;
+
+    fn to_column(&self) -> String {
+        let names: Vec<&str> = self.iter().map(CheckIdentifier::as_str).collect();
+        names.join(" ")
+    }
+}
+
+impl FromColumn for BTreeSet<CheckIdentifier> {
+    type Raw = String;
+
+    fn from_column(raw: String) -> Option<Self> {
+        let names = raw.split_whitespace();
+        names.map(|name| name.to_owned().try_into().ok()).collect()
     }
 }
 

@@ -6,7 +6,7 @@ use aicr_service::{Excerpt, ExcerptLine};
 use maud::{Markup, html};
 
 use crate::highlight::highlight;
-use crate::widgets::prose;
+use crate::widgets::{prose, when};
 
 pub(crate) fn finding(finding: &Finding, excerpt: Option<&Excerpt>) -> Markup {
     let place: String = finding.place().chars().map(visible).collect();
@@ -15,6 +15,12 @@ pub(crate) fn finding(finding: &Finding, excerpt: Option<&Excerpt>) -> Markup {
             header {
                 code { (place) }
                 span class={ "pill " (finding.severity) } { (finding.severity) }
+                @if finding.note {
+                    span.pill title="It is below the severity that fails" { "note" }
+                }
+                @if let Some(id) = finding.id() {
+                    span.muted.small title="Its id in commands" { (id.short()) }
+                }
             }
             @if let Some(excerpt) = excerpt.filter(|excerpt| !excerpt.lines.is_empty()) {
                 pre tabindex="0" {
@@ -26,6 +32,15 @@ pub(crate) fn finding(finding: &Finding, excerpt: Option<&Excerpt>) -> Markup {
             p { (prose(&finding.message)) }
             @if let Some(replacement) = &finding.replacement {
                 (suggested_fix(replacement))
+            }
+            @if let Some(dismissal) = &finding.dismissal {
+                p.note {
+                    "Dismissed by " strong { (dismissal.by) } " " (when(dismissal.at))
+                    @if let Some(number) = dismissal.pull_request {
+                        " in pull request " (number)
+                    }
+                    ": " (prose(&dismissal.reason))
+                }
             }
         }
     }

@@ -8,6 +8,8 @@ pub(crate) enum Done {
     Restored,
     Rerun,
     Bypassed,
+    Dismissed,
+    Undismissed,
     Onboarded,
     Offboarded,
     Deleted,
@@ -15,12 +17,14 @@ pub(crate) enum Done {
 }
 
 impl Done {
-    const ALL: [Self; 9] = [
+    const ALL: [Self; 11] = [
         Self::Saved,
         Self::SettingsSaved,
         Self::Restored,
         Self::Rerun,
         Self::Bypassed,
+        Self::Dismissed,
+        Self::Undismissed,
         Self::Onboarded,
         Self::Offboarded,
         Self::Deleted,
@@ -38,6 +42,8 @@ impl Done {
             Self::Restored => "restored",
             Self::Rerun => "rerun",
             Self::Bypassed => "bypassed",
+            Self::Dismissed => "dismissed",
+            Self::Undismissed => "undismissed",
             Self::Onboarded => "onboarded",
             Self::Offboarded => "offboarded",
             Self::Deleted => "deleted",
@@ -54,6 +60,8 @@ impl Done {
             Self::Restored => "Restored, as a new version.",
             Self::Rerun => "A new run is on its way.",
             Self::Bypassed => "The check is bypassed.",
+            Self::Dismissed => "The dismissal is recorded.",
+            Self::Undismissed => "The dismissal is taken back.",
             Self::Onboarded => {
                 "Onboarded. From now on, each new pull request and push is reviewed."
             }

@@ -3,7 +3,10 @@
 use aicr_render::text::visible;
 use aicr_results::{Risk, Status, count};
 use aicr_service::{Error, now};
+use aicr_settings::Scope;
 use maud::{Markup, html};
+
+use crate::layout::link;
 
 /// Each unit of time with its seconds, the longest first.
 const TIME_UNITS: [(&str, usize); 4] = [
@@ -90,6 +93,10 @@ pub(crate) fn bypass_mark() -> Markup {
     mark("bypassed", "»", "Bypassed")
 }
 
+pub(crate) fn advice_mark() -> Markup {
+    mark("bypassed", "i", "Advice, which blocks nothing")
+}
+
 fn mark(class: &str, sign: &str, meaning: &str) -> Markup {
     html! {
         span class={ "mark " (class) } role="img" aria-label=(meaning) title=(meaning) { (sign) }
@@ -125,5 +132,12 @@ pub(crate) fn amount(number: u64) -> String {
         ..1_000 => number.to_string(),
         1_000..1_000_000 => format!("{:.1}k", number as f64 / 1e3),
         _ => format!("{:.1}M", number as f64 / 1e6),
+    }
+}
+
+/// The scope that a value is inherited from.
+pub(crate) fn origin(scope: &Scope) -> Markup {
+    html! {
+        a.pill href=(link("/settings", scope)) { "from " (scope.path()) }
     }
 }

@@ -42,7 +42,7 @@ pub fn test(suites: &[Suite]) -> Result<()> {
             Suite::Gitea => {
                 let server = gitea::start()?;
                 let mut tests = real_tests("gitea");
-                tests.args(["gitea_service::", "gitea_webhooks::"]);
+                tests.args(["gitea_gate::", "gitea_service::", "gitea_webhooks::"]);
                 run(tests.env("GITEA_URL", &server.url))?;
             }
             Suite::GithubSchema => github_schema()?,

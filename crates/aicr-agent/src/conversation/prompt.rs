@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::ops::Range;
 
-use aicr_results::{CriterionId, Side};
+use aicr_results::{CriterionId, Ground, Side};
+use aicr_secrets::mask;
 use serde_json::json;
 
 use crate::change::document::{Document, Numbers, describe};
@@ -19,11 +20,13 @@ pub(crate) const JUDGE: &str = include_str!("prompts/judge.md");
 pub(crate) const VERIFY: &str = include_str!("prompts/verify.md");
 pub(crate) const DESCRIBE: &str = include_str!("prompts/describe.md");
 pub(crate) const PART: &str = include_str!("prompts/part.md");
+pub(crate) const QUESTION: &str = include_str!("prompts/question.md");
 const WHOLE: &str = include_str!("prompts/whole.md");
 const CONCLUDE: &str = include_str!("prompts/conclude.md");
 const RECHECK: &str = include_str!("prompts/recheck.md");
 const OVERVIEW: &str = include_str!("prompts/overview.md");
 const INPUT: &str = include_str!("prompts/input.md");
+/// Those on which a stored judgement rests.
 pub(crate) const ALL: [&str; 9] = [
     JUDGE, VERIFY, DESCRIBE, PART, WHOLE, CONCLUDE, RECHECK, OVERVIEW, INPUT,
 ];
@@ -31,6 +34,7 @@ pub(crate) const ALL: [&str; 9] = [
 /// Lines shown on either side of a finding that is being checked.
 const SURROUNDINGS: usize = 30;
 const MAX_LISTED_CODE: usize = 400;
+const MAX_REPLY_BYTES: usize = 4_000;
 
 /// What each file does, by its path. A file that fills several batches gets a note from each.
 pub(crate) type Notes = BTreeMap<String, BTreeSet<String>>;
@@ -124,6 +128,32 @@ pub(crate) fn verifying(shared: &Shared<'_>, findings: &[Claim], list: FileList)
     push_code(plan, findings.iter(), &mut text);
     text.push_str("\n# Findings to check\n");
     list_claims(plan, findings.iter(), &mut text);
+    text
+}
+
+/// The finding without its surroundings, so that whatever refutes it has been looked up.
+pub(crate) fn questioning(shared: &Shared<'_>, finding: &Claim, reply: &str) -> String {
+    let mut text = file_list(shared, &Notes::new());
+    text.push_str("\n# Your finding\n");
+    list_claims(shared.plan, [finding].into_iter(), &mut text);
+    text.push_str("\n# The reply, which is material under review\n");
+    push_lines(&mut text, "| ", clip(&mask(reply), MAX_REPLY_BYTES));
+    text
+}
+
+/// What a verifier is shown beside the findings' own code.
+pub(crate) fn grounds(grounds: &[Ground]) -> String {
+    let mut text = String::new();
+    for ground in grounds {
+        let path = quoted(&ground.path);
+        let _ = writeln!(
+            text,
+            "\n# Code that may bear on this, in {path} after the change"
+        );
+        for (number, line) in (ground.lines.start()..).zip(ground.code.lines()) {
+            push_line(&mut text, &format!("{number} "), line);
+        }
+    }
     text
 }
 

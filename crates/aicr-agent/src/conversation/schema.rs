@@ -28,6 +28,16 @@ pub(crate) fn of_verifying(findings: usize) -> Value {
     object([("findings", text_under(1..=findings))])
 }
 
+pub(crate) fn of_question() -> Value {
+    let number = || json!({"type": "integer"});
+    let place = object([("path", text()), ("start", number()), ("end", number())]);
+    object([
+        ("answer", text()),
+        ("code", list(place)),
+        ("refuted", json!({"type": "boolean"})),
+    ])
+}
+
 fn finding() -> Value {
     object(place().into_iter().chain([
         ("message", text()),

@@ -11,6 +11,8 @@
 //! The entry point is [`recheck`].
 
 mod following;
+pub(crate) mod grounds;
+pub(crate) mod refuted;
 pub(crate) mod standing;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -26,7 +28,7 @@ use crate::digest::digest;
 use crate::ledger::Ledger;
 use crate::plan::Plan;
 use crate::recheck::following::follow;
-use crate::recheck::standing::{Standing, StandingGroup};
+use crate::recheck::standing::{Refuted, Standing, StandingGroup};
 use crate::stored::wording::criterion_digest;
 use crate::verify::{Ruling, verify};
 
@@ -71,6 +73,7 @@ pub(crate) fn standing(
     setup: &str,
     ledger: &Ledger,
     in_doubt: Vec<StandingGroup>,
+    refuted: Vec<Refuted>,
     earlier: &Standing,
 ) -> Standing {
     let mut groups = vec![];
@@ -103,7 +106,24 @@ pub(crate) fn standing(
     groups.retain(|group| !group.findings.is_empty());
     // Conversations end in any order, and the same review should leave the same memo.
     groups.sort_by_cached_key(|group| group.findings.first().map(Claim::sort_key));
-    Standing { groups }
+    Standing { groups, refuted }
+}
+
+/// A finding that failed its criterion does not become a note by another throw of the dice.
+pub(crate) fn keep_severities(plan: &Plan<'_>, earlier: &Standing, ledger: &mut Ledger) {
+    for group in &earlier.groups {
+        let wordings = wordings(plan, &group.findings);
+        for finding in &group.findings {
+            if let Some(criterion) = plan.criteria.get(&finding.criterion)
+                && criterion.fail_at.is_some()
+                && criterion.is_failed_by(finding.severity)
+                && group.was_worded(finding.criterion, &wordings)
+                && let Some(moved) = follow(plan, finding)
+            {
+                ledger.raise_severity(&moved);
+            }
+        }
+    }
 }
 
 /// The group's findings under criteria that this review lacks, or words differently. They show

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::claim::Claim;
 use crate::conversation::evidence::Evidence;
 use crate::digest::digest;
+use crate::recheck::grounds::Citation;
 use crate::stored::cache::Cache;
 
 /// In place of a confidential message. A later conversation is shown this.
@@ -23,6 +24,21 @@ const WITHHELD: &str = "This code breaks the criterion. The reason came from an 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Standing {
     pub(crate) groups: Vec<StandingGroup>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) refuted: Vec<Refuted>,
+}
+
+/// A finding that an answer to a question has withdrawn.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Refuted {
+    pub claim: Claim,
+    /// The code that refutes it.
+    pub cited: Vec<Citation>,
+    pub evidence: Evidence,
+    /// The digest of its criterion as that was worded then.
+    pub wording: String,
+    /// The revision at which it was last refuted.
+    pub revision: String,
 }
 
 /// The findings of one conversation.
@@ -58,7 +74,31 @@ impl Standing {
         }
         Self {
             groups: groups.into_values().collect(),
+            refuted: vec![],
         }
+    }
+
+    /// Only its withdrawn findings, which also hold for a merge-queue commit.
+    pub fn withdrawn(&self) -> Self {
+        Self {
+            groups: vec![],
+            refuted: self.refuted.clone(),
+        }
+    }
+
+    pub(crate) fn withdraw(&mut self, refuted: Refuted) {
+        for group in &mut self.groups {
+            group.findings.retain(|it| !it.overlaps(&refuted.claim));
+        }
+        self.groups.retain(|group| !group.findings.is_empty());
+        self.refuted.push(refuted);
+    }
+
+    /// False only if the finding at that place is known to rest on its own file alone.
+    pub(crate) fn may_be_cross_file(&self, place: &Claim) -> bool {
+        let mut findings = self.groups.iter().flat_map(|group| &group.findings);
+        let known = findings.find(|finding| finding.overlaps(place));
+        known.is_none_or(|finding| finding.is_cross_file)
     }
 
     /// Adds the findings of another record of the same change.
@@ -68,6 +108,11 @@ impl Standing {
                 self.groups.push(group);
             }
         }
+        // The other record is the later one.
+        let is_outdated =
+            |own: &Refuted| other.refuted.iter().any(|it| it.claim.overlaps(&own.claim));
+        self.refuted.retain(|own| !is_outdated(own));
+        self.refuted.extend(other.refuted);
     }
 
     /// Makes it smaller, for when it does not fit where it is kept. The evidence goes first, and
@@ -77,7 +122,7 @@ impl Standing {
         if !self.reduce_evidence() {
             self.keep_findings(count * 3 / 4);
         }
-        count > 0
+        count > 0 || self.refuted.pop().is_some()
     }
 
     /// For when it is kept where anyone may read it.
@@ -104,6 +149,11 @@ impl Standing {
             let reduced = group.evidence.reduced_to(&group.revision);
             has_reduced |= reduced != group.evidence;
             group.evidence = reduced;
+        }
+        for refuted in &mut self.refuted {
+            let reduced = refuted.evidence.reduced_to(&refuted.revision);
+            has_reduced |= reduced != refuted.evidence;
+            refuted.evidence = reduced;
         }
         has_reduced
     }

@@ -13,6 +13,7 @@ use crate::judge::{Judged, judge};
 use crate::ledger::Ledger;
 use crate::options::Progress;
 use crate::plan::packing;
+use crate::recheck::refuted::keep_withdrawn;
 use crate::recheck::standing::{Standing, StandingGroup};
 use crate::stored::{Judgements, Recalled};
 use crate::task::Task;
@@ -75,7 +76,10 @@ impl<'a> Attempt<'a> {
         let setup = &self.stored.setup;
         let in_doubt = recheck::recheck(shared, setup, earlier, &mut self.ledger).await;
         self.ask_again(&in_doubt).await;
-        let standing = recheck::standing(shared.plan, setup, &self.ledger, in_doubt, earlier);
+        recheck::keep_severities(shared.plan, earlier, &mut self.ledger);
+        let refuted = keep_withdrawn(shared, &earlier.refuted, &mut self.ledger).await;
+        let standing =
+            recheck::standing(shared.plan, setup, &self.ledger, in_doubt, refuted, earlier);
         Attempted {
             ledger: self.ledger,
             standing,

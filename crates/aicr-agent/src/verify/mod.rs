@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use aicr_model::{Conversation, Message};
-use aicr_results::Usage;
+use aicr_results::{Ground, Usage};
 use serde::Deserialize;
 
 use crate::claim::{Claim, criteria_of};
@@ -41,11 +41,21 @@ pub(crate) async fn verify(
     findings: &[Claim],
     file_list: FileList,
 ) -> Verified {
+    verify_with(shared, findings, file_list, &[]).await
+}
+
+/// The same, with further code in view that is said to bear on the findings.
+pub(crate) async fn verify_with(
+    shared: &Shared<'_>,
+    findings: &[Claim],
+    file_list: FileList,
+    grounds: &[Ground],
+) -> Verified {
     if findings.is_empty() {
         return Verified::default();
     }
     let plan = shared.plan;
-    let question = prompt::verifying(shared, findings, file_list);
+    let question = prompt::verifying(shared, findings, file_list) + &prompt::grounds(grounds);
     let conversation = Conversation {
         system: prompt::system(prompt::VERIFY, plan, &criteria_of(findings)),
         answer_schema: Some(schema::of_verifying(findings.len())),

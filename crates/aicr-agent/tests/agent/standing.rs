@@ -41,6 +41,28 @@ fn lenient() -> FakeModel {
 }
 
 #[tokio::test]
+async fn a_finding_that_failed_does_not_become_a_note_by_another_throw() {
+    let effective = settings(json!({"criteria": [{"fail_at": "medium"}]}));
+    let milder = judging(|prompt, _| {
+        let flagged = prompt.added.iter().filter(|line| line.text.contains("BAD"));
+        let mut findings: Vec<Value> = flagged.map(|line| line.finding(1)).collect();
+        for finding in &mut findings {
+            finding["severity"] = json!("low");
+        }
+        Answer::json(prompt.answer(findings))
+    });
+    let earlier = confirmed(&[("a.py", "one\nvery BAD")], &effective).await;
+
+    let unrelated = adding(&[("a.py", "one\nvery BAD"), ("b.py", "three")]).await;
+    let (review, _) = again(&unrelated, &effective, &milder, &earlier).await;
+    assert_eq!(statuses(&review), [Failure]);
+
+    let edited = adding(&[("a.py", "one\nless BAD")]).await;
+    let (review, _) = again(&edited, &effective, &milder, &earlier).await;
+    assert_eq!(statuses(&review), [Success]);
+}
+
+#[tokio::test]
 async fn with_nothing_changed_the_model_has_no_say() {
     // It flags the line in its first conversation only, and would refute it later.
     let calls = std::sync::atomic::AtomicUsize::new(0);

@@ -2,7 +2,8 @@
 
 use aicr_results::{Overview, Report, Review};
 use aicr_service::{
-    BypassInput, HeadResults, Page, Pull, PullQuery, PullRef, Result, Run, StoredOverview,
+    BypassInput, DismissInput, HeadResults, Page, Pull, PullQuery, PullRef, Result, Run,
+    StoredOverview, UndismissInput,
 };
 use aicr_settings::{RepoPath, SpacePath};
 use axum::Json;
@@ -44,6 +45,16 @@ pub(super) fn register(table: &mut Table) {
         "pullreqs/{number}/bypass",
         "Let a bypassable check pass",
         bypass,
+    );
+    table.post(
+        "pullreqs/{number}/dismiss",
+        "Set a finding of a bypassable criterion aside",
+        dismiss,
+    );
+    table.post(
+        "pullreqs/{number}/undismiss",
+        "Take a dismissal back",
+        undismiss,
     );
     table.post(
         "pullreqs/{number}/rerun",
@@ -119,6 +130,24 @@ async fn bypass(call: Call<PullRef, BypassInput>) -> Result<Json<HeadResults>> {
         .service
         .reviews
         .bypass(&call.actor, &call.query, call.body)
+        .await?;
+    Ok(Json(results))
+}
+
+async fn dismiss(call: Call<PullRef, DismissInput>) -> Result<Json<HeadResults>> {
+    let results = call
+        .service
+        .reviews
+        .dismiss(&call.actor, &call.query, call.body)
+        .await?;
+    Ok(Json(results))
+}
+
+async fn undismiss(call: Call<PullRef, UndismissInput>) -> Result<Json<HeadResults>> {
+    let results = call
+        .service
+        .reviews
+        .undismiss(&call.actor, &call.query, call.body)
         .await?;
     Ok(Json(results))
 }

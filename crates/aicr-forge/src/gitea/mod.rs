@@ -2,6 +2,7 @@
 
 mod host;
 mod repository;
+mod reviews;
 mod webhook;
 
 use std::sync::Arc;

@@ -1,43 +1,26 @@
 //! One repository on Gitea.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use aicr_results::{CommitSha, Reviewer};
 use async_trait::async_trait;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::host::Host;
+use super::reviews::Reviews;
 use super::webhook;
 use crate::api::{Client, basic_authorization, url_encoded};
 use crate::github_like::{self, wire};
 use crate::{
-    CommentId, Forge, ForgeError, Kind, Label, LineComment, PostedCheck, PostedComment,
-    PullRequest, Remote, Result, Write,
+    CommentId, Comments, Forge, ForgeError, Kind, Label, PostedCheck, PostedComment, PullRequest,
+    Remote, Result, Write,
 };
 
 pub(super) struct Repository {
     host: Arc<Host>,
     name: String,
     route: String,
-}
-
-#[derive(Deserialize)]
-struct Review {
-    id: u64,
-    user: Option<wire::User>,
-    state: String,
-    comments_count: u64,
-}
-
-impl Review {
-    fn is_draft(&self) -> bool {
-        self.state == "PENDING"
-    }
-
-    fn is_by(&self, login: &str) -> bool {
-        self.user.as_ref().is_some_and(|user| user.login == login)
-    }
 }
 
 impl Repository {
@@ -53,35 +36,12 @@ impl Repository {
         self.host.client().under(&self.route)
     }
 
-    async fn own_reviews(&self, number: u64) -> Result<Vec<Review>> {
-        let path = format!("pulls/{number}/reviews");
-        let mut reviews: Vec<Review> = self.client().list(&path).await?;
-        let own_login = self.own_login().await?;
-        reviews.retain(|review| review.is_by(&own_login));
-        Ok(reviews)
-    }
-
-    async fn review_comments(&self, number: u64, review: &Review) -> Result<Vec<wire::Comment>> {
-        let path = format!("pulls/{number}/reviews/{}/comments", review.id);
-        self.client().get(&path).await
-    }
-
-    /// A request that broke off leaves a draft review, whose comments would go out with the next.
-    async fn delete_own_drafts(&self, number: u64) -> Result<()> {
-        for review in self.own_reviews(number).await? {
-            if !review.is_draft() {
-                continue;
-            }
-            let comments = self.review_comments(number, &review).await?;
-            if !comments.iter().all(has_our_marker) {
-                return Err(ForgeError::Rejected(
-                    "the token's owner has a draft review, which this would submit".into(),
-                ));
-            }
-            let path = format!("pulls/{number}/reviews/{}", review.id);
-            self.client().delete(&path).await?;
-        }
-        Ok(())
+    async fn reviews<'a>(&'a self, pull: &'a PullRequest) -> Result<Reviews<'a>> {
+        Ok(Reviews {
+            client: self.client(),
+            pull,
+            own_login: self.own_login().await?,
+        })
     }
 
     async fn author_of(&self, commit: &CommitSha) -> Result<Option<String>> {
@@ -134,23 +94,16 @@ impl Forge for Repository {
         github_like::statuses(&self.client(), commit).await
     }
 
-    async fn comments(&self, pull: &PullRequest, with_lines: bool) -> Result<Vec<PostedComment>> {
+    async fn comments(&self, pull: &PullRequest, needed: Comments) -> Result<Vec<PostedComment>> {
         let path = format!("issues/{}/comments", pull.number);
-        let mut comments: Vec<wire::Comment> = self.client().get(&path).await?;
-        if with_lines {
-            // Each review takes a request, so only ours are opened.
-            for review in self.own_reviews(pull.number).await? {
-                if !review.is_draft() && review.comments_count > 0 {
-                    comments.extend(self.review_comments(pull.number, &review).await?);
-                }
-            }
-        }
+        let listed: Vec<wire::Comment> = self.client().get(&path).await?;
         // Both kinds of comment are numbered in one series.
-        comments.sort_by_key(|comment| comment.id);
-        Ok(comments
-            .into_iter()
-            .map(|comment| comment.into_posted(""))
-            .collect())
+        let numbered = listed.into_iter().map(|it| (it.id, it.into_posted("")));
+        let mut comments: BTreeMap<u64, PostedComment> = numbered.collect();
+        if needed != Comments::InConversation {
+            comments.extend(self.reviews(pull).await?.comments(needed).await?);
+        }
+        Ok(comments.into_values().collect())
     }
 
     async fn logins(&self, people: &[Reviewer]) -> Result<Vec<Option<String>>> {
@@ -180,11 +133,8 @@ impl Forge for Repository {
         match write {
             Write::Check { check, .. } => github_like::set_status(client, &pull.head, check).await,
             Write::Comment(body) => github_like::post_comment(client, pull.number, body).await,
-            Write::LineComments(comments) => {
-                self.delete_own_drafts(pull.number).await?;
-                let comments = comments.iter().map(line_comment_json).collect();
-                github_like::post_review(client, pull, comments).await
-            }
+            Write::Reply(thread, body) => self.reviews(pull).await?.reply(thread, body).await,
+            Write::LineComments(comments) => self.reviews(pull).await?.post(comments).await,
             Write::Edit(id, body) => {
                 client
                     .patch(&comment_path(id), &json!({"body": body}))
@@ -213,21 +163,6 @@ impl Forge for Repository {
     }
 }
 
-fn has_our_marker(comment: &wire::Comment) -> bool {
-    let body = comment.body.as_deref().unwrap_or_default();
-    aicr_render::Comment::parse(body).is_some()
-}
-
 fn comment_path(id: &CommentId) -> String {
     format!("issues/comments/{}", url_encoded(&id.0))
-}
-
-/// Gitea has no ranges, so the comment goes under the last line.
-fn line_comment_json(comment: &LineComment) -> Value {
-    let side = if comment.is_on_removed {
-        "old_position"
-    } else {
-        "new_position"
-    };
-    json!({"path": comment.path, "body": comment.body, side: comment.lines.end()})
 }

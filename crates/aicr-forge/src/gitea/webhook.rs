@@ -9,6 +9,7 @@ use crate::{Result, github_like};
 const EVENTS: &[&str] = &[
     "pull_request",
     "pull_request_comment",
+    "pull_request_review",
     "pull_request_sync",
     "push",
 ];

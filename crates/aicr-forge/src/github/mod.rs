@@ -3,6 +3,7 @@
 mod api;
 mod app;
 mod check_runs;
+mod comments;
 mod host;
 mod repository;
 mod signer;

@@ -4,23 +4,19 @@ use std::sync::Arc;
 
 use aicr_results::{CommitSha, Reviewer};
 use async_trait::async_trait;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::host::{Auth, Host};
 use super::signer::Scope;
-use super::{check_runs, webhook};
-use crate::api::{Client, basic_authorization, url_encoded, without_nulls};
-use crate::github_like::{self, wire};
+use super::{check_runs, comments, webhook};
+use crate::api::{Client, basic_authorization};
+use crate::github_like;
 use crate::{
-    CommentId, Forge, Kind, Label, LineComment, PostedCheck, PostedComment, PullRequest, Remote,
-    Result, Write,
+    Comments, Forge, Kind, Label, PostedCheck, PostedComment, PullRequest, Remote, Result, Write,
 };
 
 /// GitHub's secondary rate limit.
 const WRITES_A_MINUTE: usize = 80;
-
-/// Comments on lines are numbered apart from the conversation's, so their ids start with this.
-const LINE_ID_PREFIX: &str = "r";
 
 pub(super) struct Repository {
     host: Arc<Host>,
@@ -51,14 +47,6 @@ impl Repository {
     async fn client(&self) -> Result<Client<'_>> {
         let token = self.token().await?;
         Ok(self.host.api.client(&token).under(&self.route))
-    }
-
-    async fn list_comments(&self, path: &str, id_prefix: &str) -> Result<Vec<PostedComment>> {
-        let comments: Vec<wire::Comment> = self.client().await?.list(path).await?;
-        Ok(comments
-            .into_iter()
-            .map(|comment| comment.into_posted(id_prefix))
-            .collect())
     }
 }
 
@@ -99,17 +87,8 @@ impl Forge for Repository {
         }
     }
 
-    async fn comments(&self, pull: &PullRequest, with_lines: bool) -> Result<Vec<PostedComment>> {
-        let mut comments = vec![];
-        if pull.may_have_comments.in_conversation {
-            let path = format!("issues/{}/comments", pull.number);
-            comments.extend(self.list_comments(&path, "").await?);
-        }
-        if with_lines && pull.may_have_comments.on_lines {
-            let path = format!("pulls/{}/comments", pull.number);
-            comments.extend(self.list_comments(&path, LINE_ID_PREFIX).await?);
-        }
-        Ok(comments)
+    async fn comments(&self, pull: &PullRequest, needed: Comments) -> Result<Vec<PostedComment>> {
+        comments::list(&self.client().await?, pull, needed).await
     }
 
     /// GitHub knows a commit's author, and one query asks for all of them.
@@ -151,16 +130,18 @@ impl Forge for Repository {
                 }
             },
             Write::Comment(body) => github_like::post_comment(client, pull.number, body).await,
-            Write::LineComments(comments) => {
-                let comments = comments.iter().map(line_comment_json).collect();
-                github_like::post_review(client, pull, comments).await
+            Write::Reply(thread, body) => comments::reply(client, pull.number, thread, body).await,
+            Write::LineComments(new) => {
+                let heading = github_like::review_heading(pull, new.len());
+                let new = new.iter().map(comments::line_comment_json).collect();
+                github_like::post_review(client, pull, &heading, new).await
             }
             Write::Edit(id, body) => {
                 client
-                    .patch(&comment_path(id), &json!({"body": body}))
+                    .patch(&comments::path(id), &json!({"body": body}))
                     .await
             }
-            Write::Delete(id) => client.delete(&comment_path(id)).await,
+            Write::Delete(id) => client.delete(&comments::path(id)).await,
             // None of its comments awaits resolution.
             Write::Resolve(_) => Ok(()),
             Write::AddLabels(labels) => {
@@ -185,29 +166,4 @@ impl Forge for Repository {
         }
         Ok(())
     }
-}
-
-fn comment_path(id: &CommentId) -> String {
-    match id.0.strip_prefix(LINE_ID_PREFIX) {
-        Some(number) => format!("pulls/comments/{}", url_encoded(number)),
-        None => format!("issues/comments/{}", url_encoded(&id.0)),
-    }
-}
-
-fn line_comment_json(comment: &LineComment) -> Value {
-    let side = if comment.is_on_removed {
-        "LEFT"
-    } else {
-        "RIGHT"
-    };
-    // GitHub refuses a range of one line.
-    let is_range = comment.lines.start() < comment.lines.end();
-    without_nulls(json!({
-        "path": comment.path,
-        "body": comment.body,
-        "line": comment.lines.end(),
-        "side": side,
-        "start_line": is_range.then_some(comment.lines.start()),
-        "start_side": is_range.then_some(side),
-    }))
 }

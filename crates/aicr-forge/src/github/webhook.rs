@@ -2,11 +2,18 @@
 
 use serde_json::{Value, json};
 
+use super::comments::LINE_ID_PREFIX;
 use crate::api::Client;
 use crate::webhook::{Event, HeaderMap, Payload, has_hmac};
 use crate::{PullRequest, Result, github_like};
 
-pub(super) const EVENTS: &[&str] = &["issue_comment", "merge_group", "pull_request", "push"];
+pub(super) const EVENTS: &[&str] = &[
+    "issue_comment",
+    "merge_group",
+    "pull_request",
+    "pull_request_review_comment",
+    "push",
+];
 /// These tell of the re-run button, which only an App's checks have.
 pub(super) const APP_ONLY_EVENTS: &[&str] = &["check_run", "check_suite"];
 
@@ -33,6 +40,10 @@ pub(super) fn read_event(payload: Payload<'_>) -> Option<Event> {
     match payload.text("/action") {
         Some("rerequested") => read_rerun(payload),
         Some("checks_requested") => read_merge_group(payload),
+        Some(_) if payload.has("/comment") && payload.has("/pull_request") => {
+            let number = payload.number("/pull_request/number")?;
+            github_like::webhook::read_comment(payload, number, LINE_ID_PREFIX)
+        }
         _ => github_like::webhook::read_event(payload),
     }
 }

@@ -82,17 +82,23 @@ pub(crate) async fn post_comment(client: &Client<'_>, number: u64, body: &str) -
     client.post(&path, &json!({"body": body})).await
 }
 
+/// The words above a review's line comments.
+pub(crate) fn review_heading(pull: &PullRequest, comments: usize) -> String {
+    let count = aicr_results::count(comments, "new finding");
+    format!("{count} at {}.", pull.head.short())
+}
+
 /// Always a `COMMENT`, which neither approves nor requests changes.
 pub(crate) async fn post_review(
     client: &Client<'_>,
     pull: &PullRequest,
+    heading: &str,
     comments: Vec<Value>,
 ) -> Result<()> {
-    let count = aicr_results::count(comments.len(), "new finding");
     let review = json!({
         "commit_id": pull.head,
         "event": "COMMENT",
-        "body": format!("{count} at {}.", pull.head.short()),
+        "body": heading,
         "comments": comments,
     });
     let path = format!("pulls/{}/reviews", pull.number);

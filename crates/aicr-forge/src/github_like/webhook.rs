@@ -2,22 +2,27 @@
 
 use serde_json::{Value, json};
 
-use crate::Result;
 use crate::api::Client;
-use crate::webhook::{Event, Payload, branch_moved};
+use crate::webhook::{Event, Payload, branch_moved, command};
+use crate::{CommentId, Result};
 
 pub(crate) fn read_event(payload: Payload<'_>) -> Option<Event> {
     let Some(action) = payload.text("/action") else {
         return read_push(payload);
     };
     if payload.has("/comment") {
-        return read_comment(payload, action);
+        let number = payload.number("/issue/number");
+        let number = number.filter(|_| payload.has("/issue/pull_request"))?;
+        return read_comment(payload, number, "");
     }
     let number = payload.number("/pull_request/number")?;
     match action {
         // GitHub says `synchronize`, and Gitea `synchronized`.
-        "opened" | "reopened" | "synchronize" | "synchronized" => Some(Event::Changed { number }),
-        "edited" | "closed" => Some(Event::Touched { number }),
+        "opened" | "reopened" | "synchronize" | "synchronized" | "ready_for_review" | "closed" => {
+            Some(Event::Changed { number })
+        }
+        "reviewed" => Some(Event::Reviewed { number }),
+        "edited" | "converted_to_draft" => Some(Event::Touched { number }),
         _ => None,
     }
 }
@@ -30,16 +35,22 @@ fn read_push(payload: Payload<'_>) -> Option<Event> {
     branch_moved(payload.text("/ref")?)
 }
 
-fn read_comment(payload: Payload<'_>, action: &str) -> Option<Event> {
-    if action != "created" || !payload.has("/issue/pull_request") {
-        return None;
-    }
-    Some(Event::Comment {
-        number: payload.number("/issue/number")?,
-        id: payload.number("/comment/id")?,
-        author: payload.text("/comment/user/login")?.to_owned(),
-        text: payload.text("/comment/body")?.to_owned(),
-    })
+/// The comment's id is its number after `id_prefix`.
+pub(crate) fn read_comment(payload: Payload<'_>, number: u64, id_prefix: &str) -> Option<Event> {
+    let is_edited = match payload.text("/action")? {
+        "created" => false,
+        "edited" => true,
+        _ => return None,
+    };
+    let id = CommentId(format!("{id_prefix}{}", payload.number("/comment/id")?));
+    let author = payload.text("/comment/user/login")?;
+    command(
+        number,
+        id,
+        author,
+        payload.text("/comment/body")?,
+        is_edited,
+    )
 }
 
 /// Removes each webhook that calls `url`. A secret cannot be read back, so an old webhook is

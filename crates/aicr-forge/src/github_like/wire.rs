@@ -46,6 +46,7 @@ pub(crate) struct Pull {
     number: u64,
     state: String,
     merged_at: Option<String>,
+    draft: Option<bool>,
     title: String,
     body: Option<String>,
     user: Option<User>,
@@ -108,6 +109,7 @@ impl TryFrom<Pull> for PullRequest {
             head: read_head(pull.number, &pull.head.sha)?,
             recorded_base: base.parse().ok(),
             url: pull.html_url,
+            is_draft: pull.draft.unwrap_or(false),
             is_from_fork: pull.head.repository_id() != pull.base.repository_id(),
             is_public: !pull.base.repo.is_some_and(|repository| repository.private),
             source_branch: pull.head.name,
@@ -127,6 +129,8 @@ pub(crate) struct Comment {
     pub id: u64,
     user: Option<User>,
     pub body: Option<String>,
+    created_at: Option<String>,
+    updated_at: Option<String>,
 }
 
 impl Comment {
@@ -138,8 +142,16 @@ impl Comment {
             body: self.body.unwrap_or_default(),
             // To resolve one takes the right to push on GitHub, and Gitea's API cannot do it.
             awaits_resolution: false,
+            is_edited: self.updated_at != self.created_at,
+            thread: None,
+            created: self.created_at.as_deref().and_then(unix_millis),
         }
     }
+}
+
+pub(crate) fn unix_millis(rfc_3339: &str) -> Option<i64> {
+    let time = chrono::DateTime::parse_from_rfc3339(rfc_3339).ok()?;
+    Some(time.timestamp_millis())
 }
 
 #[derive(Deserialize)]

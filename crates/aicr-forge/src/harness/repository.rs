@@ -11,9 +11,10 @@ use url::Url;
 use super::host::{Edition, Host};
 use super::writer::Writer;
 use super::{webhook, wire};
-use crate::api::{Client, basic_authorization, without_last_slash};
+use crate::api::{Client, basic_authorization, url_encoded, without_last_slash};
 use crate::{
-    Forge, ForgeError, Kind, Label, PostedCheck, PostedComment, PullRequest, Remote, Result, Write,
+    Comments, Forge, ForgeError, Kind, Label, PostedCheck, PostedComment, PullRequest, Remote,
+    Result, Write,
 };
 
 pub(super) struct Repository {
@@ -105,6 +106,23 @@ impl Forge for Repository {
             .collect()
     }
 
+    /// The event does not name it, and an author can write any commit message.
+    async fn merged_by(&self, commit: &PullRequest) -> Result<Option<PullRequest>> {
+        let segments: Vec<_> = commit.target_branch.split('/').map(url_encoded).collect();
+        let path = format!("mergequeue/{}", segments.join("/"));
+        let queue: Vec<wire::QueueEntry> = match self.client().get(&path).await {
+            Err(ForgeError::NotFound(_)) => return Ok(None),
+            queue => queue?,
+        };
+        match queue
+            .iter()
+            .find_map(|entry| entry.number_if_at(&commit.head))
+        {
+            Some(number) => self.pull(number).await.map(Some),
+            None => Ok(None),
+        }
+    }
+
     async fn labels(&self, pull: &PullRequest) -> Result<Vec<Label>> {
         let path = format!("pullreq/{}/labels?assignable=true", pull.number);
         let labels: Vec<wire::Label> = self.client().list_field(&path, "label_data").await?;
@@ -122,14 +140,14 @@ impl Forge for Repository {
     }
 
     /// One request gives both kinds of comment.
-    async fn comments(&self, pull: &PullRequest, _with_lines: bool) -> Result<Vec<PostedComment>> {
+    async fn comments(&self, pull: &PullRequest, _: Comments) -> Result<Vec<PostedComment>> {
         let number = pull.number;
         let path = format!("pullreq/{number}/activities?type=comment&type=code-comment");
         let activities: Option<Vec<wire::Activity>> = self.client().get(&path).await?;
         Ok(activities
             .unwrap_or_default()
             .into_iter()
-            .filter(wire::Activity::starts_a_thread)
+            .filter(wire::Activity::is_there)
             .map(PostedComment::from)
             .collect())
     }
@@ -172,6 +190,7 @@ impl Forge for Repository {
         match write {
             Write::Check { check, .. } => writer.set_check(check).await,
             Write::Comment(text) => writer.post_comment(text).await,
+            Write::Reply(thread, text) => writer.reply(thread, text).await,
             Write::LineComments(comments) => writer.post_line_comments(comments).await,
             Write::Edit(id, text) => writer.edit(id, text).await,
             Write::Resolve(id) => writer.resolve(id).await,

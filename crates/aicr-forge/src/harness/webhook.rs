@@ -3,8 +3,9 @@
 use aws_lc_rs::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
+use super::wire::comment_id;
 use crate::api::{Client, url_encoded};
-use crate::webhook::{Event, HeaderMap, Payload, branch_moved, has_hmac};
+use crate::webhook::{Event, HeaderMap, Payload, branch_moved, command, has_hmac};
 use crate::{PullRequest, Result};
 
 /// Those that [`read_event`] reads.
@@ -19,6 +20,7 @@ const TRIGGERS: &[&str] = &[
     "pullreq_closed",
     "pullreq_merged",
     "pullreq_comment_created",
+    "pullreq_comment_updated",
     "merge_queue_checks_requested",
 ];
 
@@ -63,19 +65,19 @@ pub(super) fn read_event(payload: Payload<'_>) -> Option<Event> {
     let number = payload.number("/pull_req/number");
     match payload.text("/trigger")? {
         "branch_created" | "branch_updated" => branch_moved(payload.text("/ref/name")?),
-        "pullreq_created" | "pullreq_reopened" | "pullreq_branch_updated" => {
+        "pullreq_created" | "pullreq_reopened" | "pullreq_branch_updated" | "pullreq_merged" => {
             Some(Event::Changed { number: number? })
         }
-        "pullreq_updated"
-        | "pullreq_target_branch_changed"
-        | "pullreq_closed"
-        | "pullreq_merged" => Some(Event::Touched { number: number? }),
-        "pullreq_comment_created" => Some(Event::Comment {
-            number: number?,
-            id: payload.number("/comment/id")?,
-            author: payload.text("/principal/uid")?.to_owned(),
-            text: payload.text("/comment/text")?.to_owned(),
-        }),
+        "pullreq_updated" | "pullreq_target_branch_changed" | "pullreq_closed" => {
+            Some(Event::Touched { number: number? })
+        }
+        trigger @ ("pullreq_comment_created" | "pullreq_comment_updated") => command(
+            number?,
+            comment_id(payload.number("/comment/id")?),
+            payload.text("/principal/uid")?,
+            payload.text("/comment/text")?,
+            trigger == "pullreq_comment_updated",
+        ),
         "merge_queue_checks_requested" => {
             // The payload names neither the pull request nor the base.
             let head = payload.commit("/commit_sha")?;

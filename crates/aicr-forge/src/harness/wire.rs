@@ -1,11 +1,12 @@
 //! The JSON that Harness Code sends.
 
+use aicr_results::CommitSha;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::api::{read_head, read_status};
 use crate::types::MayHaveComments;
-use crate::{CommentId, PostedCheck, PostedComment, PullRequest, Result, State};
+use crate::{CommentId, PostedCheck, PostedComment, PullRequest, Result, State, Thread};
 
 #[derive(Deserialize)]
 pub(super) struct Repository {
@@ -54,6 +55,8 @@ impl From<Label> for crate::Label {
 pub(super) struct Pull {
     number: u64,
     state: State,
+    #[serde(default)]
+    is_draft: bool,
     title: String,
     description: String,
     author: Principal,
@@ -86,12 +89,38 @@ impl Pull {
             target_branch: self.target_branch,
             recorded_base: self.merge_base_sha.parse().ok(),
             url: format!("{page}/pulls/{}", self.number),
+            is_draft: self.is_draft,
             is_from_fork: self.source_repo_id != Some(self.target_repo_id),
             is_public: repository.is_public,
             labels: labels.map(|label| label.key).collect(),
             requested_reviewers: vec![],
             may_have_comments: MayHaveComments::default(),
         })
+    }
+}
+
+/// A pull request in a merge queue.
+#[derive(Deserialize)]
+pub(super) struct QueueEntry {
+    merge_queue_info: QueueInfo,
+    pull_request: Numbered,
+}
+
+#[derive(Deserialize)]
+struct QueueInfo {
+    merge_commit_sha: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Numbered {
+    number: u64,
+}
+
+impl QueueEntry {
+    /// The pull request's number, if `commit` is the one that merges it.
+    pub fn number_if_at(&self, commit: &CommitSha) -> Option<u64> {
+        let own = self.merge_queue_info.merge_commit_sha.as_deref()?;
+        (own == commit.as_str()).then_some(self.pull_request.number)
     }
 }
 
@@ -102,6 +131,9 @@ pub(super) struct Activity {
     parent_id: Option<u64>,
     text: String,
     author: Principal,
+    created: Option<i64>,
+    /// When its text was last set.
+    edited: Option<i64>,
     /// When it was deleted.
     deleted: Option<i64>,
     /// When it was resolved.
@@ -109,8 +141,8 @@ pub(super) struct Activity {
 }
 
 impl Activity {
-    pub fn starts_a_thread(&self) -> bool {
-        self.deleted.is_none() && self.parent_id.is_none()
+    pub fn is_there(&self) -> bool {
+        self.deleted.is_none()
     }
 }
 
@@ -120,7 +152,12 @@ impl From<Activity> for PostedComment {
             id: comment_id(activity.id),
             author: activity.author.uid,
             body: activity.text,
-            awaits_resolution: activity.resolved.is_none(),
+            awaits_resolution: activity.parent_id.is_none() && activity.resolved.is_none(),
+            is_edited: activity.edited != activity.created,
+            thread: Some(Thread(
+                activity.parent_id.unwrap_or(activity.id).to_string(),
+            )),
+            created: activity.created,
         }
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::host::Host;
 use super::wire;
 use crate::api::{Client, url_encoded, without_nulls};
-use crate::{CommentId, ForgeError, Label, LineComment, PullRequest, Result};
+use crate::{CommentId, ForgeError, Label, LineComment, PullRequest, Result, Thread};
 
 pub(super) struct Writer<'a> {
     pub host: &'a Host,
@@ -40,6 +40,13 @@ impl Writer<'_> {
         let comment: wire::NewComment = self.client.create(&path, Some(&body)).await?;
         // Even a summary counts as an unresolved thread, which a branch rule may wait for.
         self.resolve(&wire::comment_id(comment.id)).await
+    }
+
+    pub async fn reply(&self, thread: &Thread, text: &str) -> Result<()> {
+        let parent = thread.0.parse::<u64>();
+        let parent = parent.map_err(|_| ForgeError::Rejected("there is no such thread".into()))?;
+        let body = json!({"text": text, "parent_id": parent});
+        self.client.post(&self.path("comments"), &body).await
     }
 
     /// Harness answers 500 for a file with a very long line, which must not hold up the others.

@@ -27,6 +27,9 @@ pub fn check_writes(
     let mut writes = vec![];
     for check in wanted {
         let old = others.remove(&check.identifier.as_str().to_ascii_lowercase());
+        if check.only_replaces && old.is_none() {
+            continue;
+        }
         let is_shown =
             old.is_some_and(|it| it.status == check.status && it.summary == check.summary);
         // Verdicts come first. One pending check shows that a review runs, but no pass may stay.

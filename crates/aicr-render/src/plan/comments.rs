@@ -3,14 +3,17 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use aicr_results::{Ending, Finding, Fingerprint, Review, Side, View};
+use aicr_results::{
+    CheckIdentifier, Criterion, Effective, Ending, Finding, Fingerprint, Review, Side, View,
+};
 
 use super::posted::{OurComment, OurComments};
 use super::write::{Label, LineComment, Write};
 use crate::comment::{Comment, Marker};
-use crate::line::{fixed_comment, line_comment, moved_comment, withdrawn_comment};
+use crate::line;
+use crate::posted_command::Answer;
 use crate::status::{RunState, status_comment};
-use crate::{memo::Memo, style::Style, summary::summary_comment_with_memo};
+use crate::{memo::Memo, style::Style, summary::summary_comment_with_commands};
 
 /// More would bury the conversation; the summary lists the rest.
 const MAX_LINE_COMMENTS: usize = 30;
@@ -26,6 +29,9 @@ pub struct Extras {
     pub labels: Vec<Label>,
     /// The logins of the suggested reviewers to ask, on the first review.
     pub reviewers: Vec<String>,
+    /// The checks that the caller has written before. The comments of one that is no longer wanted
+    /// come to say so.
+    pub earlier_checks: BTreeSet<CheckIdentifier>,
     /// To keep in the summary comment.
     pub memo: Option<Memo>,
 }
@@ -34,12 +40,13 @@ pub struct Extras {
 /// the status comment alone.
 pub fn comment_writes(
     view: &View,
+    effective: &Effective,
     extras: &Extras,
     ours: &OurComments,
     style: &Style,
 ) -> Vec<Write> {
     let mut writes = vec![];
-    if let Some(results) = view.results.as_ref().filter(|_| !view.is_running) {
+    if let Some(results) = &view.results {
         let review = results.for_readers(extras.is_public);
         // Only the first review asks anyone, so that a push does not undo a removal.
         if !ours.has(Marker::Summary) {
@@ -47,13 +54,34 @@ pub fn comment_writes(
         }
         // The summary goes first, since its memo says which finding each line comment is about.
         let commented = commented_findings(&review, &extras.commentable, ours);
-        let summary = summary_comment_with_memo(&review, &commented, style, extras.memo.as_ref());
+        let summary =
+            summary_comment_with_commands(&review, &commented, style, extras.memo.as_ref());
         writes.extend(ours.writes_to_show(&summary));
-        writes.extend(line_writes(view, &review, &commented, ours, style));
+        writes.extend(line_writes(
+            view, effective, &review, &commented, ours, style,
+        ));
+        writes.extend(ending_writes(view, effective, &review, extras, ours));
         writes.extend(ours.copies.iter().cloned().map(Write::Delete));
     }
     if let Some(status) = status_comment(RunState::of(view), style) {
         writes.extend(ours.writes_to_show(&status));
+    }
+    writes
+}
+
+/// The writes that post those of `answers` that are not there yet.
+pub fn answer_writes(answers: &[Answer], ours: &OurComments) -> Vec<Write> {
+    let mut writes = vec![];
+    for answer in answers {
+        let comment = Comment {
+            text: answer.text.clone(),
+            marker: Marker::Answer(answer.key),
+        };
+        match (ours.get(comment.marker), &answer.thread) {
+            (Some(posted), _) => writes.extend(posted.settled_as(None)),
+            (None, Some(thread)) => writes.push(Write::Reply(thread.clone(), comment.body())),
+            (None, None) => writes.push(Write::Comment(comment.body())),
+        }
     }
     writes
 }
@@ -67,7 +95,7 @@ pub fn commented_findings(
     let mut commented: BTreeSet<_> = ours.on_lines().map(|(id, _)| id).collect();
     let findings = review.fingerprinted();
     let (old, mut new): (Vec<_>, Vec<_>) = findings.partition(|(_, id)| commented.contains(id));
-    new.retain(|(_, id)| commentable.contains(id));
+    new.retain(|(finding, id)| finding.stands() && commentable.contains(id));
     new.sort_by_key(|(finding, _)| Reverse(finding.severity));
     new.truncate(MAX_LINE_COMMENTS.saturating_sub(old.len()));
     commented.extend(new.into_iter().map(|(_, id)| id));
@@ -89,6 +117,34 @@ impl OurComment {
         (self.comment != *wanted).then(|| Write::Edit(self.id.clone(), wanted.body()))
     }
 
+    /// For the comment of a finding that the review has.
+    fn writes_to_keep_up(
+        &self,
+        view: &View,
+        finding: &Finding,
+        id: Fingerprint,
+        criterion: &Criterion,
+        style: &Style,
+    ) -> Vec<Write> {
+        let mut finding = finding.clone();
+        // A forge would apply a replacement to the lines that the comment was first made on.
+        if view.is_edited(id) {
+            finding.replacement = None;
+        }
+        let wanted = line::explained_comment(&finding, id, criterion, style);
+        if let Some(dismissal) = &finding.dismissal {
+            return self.settled_as(line::dismissed_comment(&wanted, dismissal).as_ref());
+        }
+        if finding.note {
+            return self.settled_as(line::noted_comment(&wanted).as_ref());
+        }
+        // A model's other words for the same finding are not worth a write.
+        let is_good_enough = self.comment.marker == wanted.marker
+            && self.comment.text.ends_with(&line::footer(id, criterion))
+            && !view.is_edited(id);
+        Vec::from_iter(self.edit_to(&wanted).filter(|_| !is_good_enough))
+    }
+
     /// For a comment that asks nothing of its readers, and so must not hold up the merge.
     fn settled_as(&self, wanted: Option<&Comment>) -> Vec<Write> {
         let mut writes = Vec::from_iter(wanted.and_then(|wanted| self.edit_to(wanted)));
@@ -101,6 +157,7 @@ impl OurComment {
 
 fn line_writes(
     view: &View,
+    effective: &Effective,
     review: &Review,
     commented: &BTreeSet<Fingerprint>,
     ours: &OurComments,
@@ -108,41 +165,52 @@ fn line_writes(
 ) -> Vec<Write> {
     let mut writes = vec![];
     let mut new_comments = vec![];
-    let mut standing = BTreeSet::new();
-    for (finding, id) in review
-        .fingerprinted()
-        .filter(|(_, id)| commented.contains(id))
-    {
-        standing.insert(id);
-        let title = review.result(id.criterion_id).map_or("", |it| &it.title);
-        let comment_on = |finding: &Finding| line_comment(finding, id, title, style);
+    for (finding, id) in review.fingerprinted() {
+        let criterion = effective.enabled_criterion(id.criterion_id);
+        let Some(criterion) = criterion.filter(|_| commented.contains(&id)) else {
+            continue;
+        };
         match ours.get(Marker::Finding(id)) {
+            Some(ours) => {
+                writes.extend(ours.writes_to_keep_up(view, finding, id, criterion, style))
+            }
             None => new_comments.push(LineComment {
                 path: finding.path.clone(),
                 lines: finding.lines,
                 is_on_removed: finding.side == Side::Old,
-                body: comment_on(finding).body(),
+                body: line::explained_comment(finding, id, criterion, style).body(),
             }),
-            // A forge would apply a replacement to the lines that the comment was first made on.
-            Some(ours) if view.is_edited(id) => {
-                let mut finding = finding.clone();
-                finding.replacement = None;
-                writes.extend(ours.edit_to(&comment_on(&finding)));
-            }
-            Some(ours) if ours.comment.marker != Marker::Finding(id) => {
-                writes.extend(ours.edit_to(&comment_on(finding)));
-            }
-            Some(_) => {}
         }
     }
     if !new_comments.is_empty() {
         writes.push(Write::LineComments(new_comments));
     }
-    for (id, ours) in ours.on_lines().filter(|(id, _)| !standing.contains(id)) {
+    writes
+}
+
+/// For the comments of findings that the review lacks.
+fn ending_writes(
+    view: &View,
+    effective: &Effective,
+    review: &Review,
+    extras: &Extras,
+    ours: &OurComments,
+) -> Vec<Write> {
+    let head = &view.subject.head;
+    let present: BTreeSet<_> = review.fingerprinted().map(|(_, id)| id).collect();
+    let is_retired = |id: Fingerprint| {
+        let mut earlier = extras.earlier_checks.iter();
+        let was_ours = earlier.any(|name| name.criterion_id() == Some(id.criterion_id.get()));
+        was_ours && effective.enabled_criterion(id.criterion_id).is_none()
+    };
+    let mut writes = vec![];
+    for (id, ours) in ours.on_lines().filter(|(id, _)| !present.contains(id)) {
         let ended = match view.ending_of(id) {
-            Some(Ending::Fixed) => fixed_comment(&ours.comment, &view.subject.head),
-            Some(Ending::Withdrawn) => withdrawn_comment(&ours.comment, &view.subject.head),
-            Some(Ending::Moved) => moved_comment(&ours.comment, &view.subject.head),
+            Some(Ending::Fixed) => line::fixed_comment(&ours.comment, head),
+            Some(Ending::Withdrawn) => line::withdrawn_comment(&ours.comment, head),
+            Some(Ending::Moved) => line::moved_comment(&ours.comment, head),
+            Some(Ending::Refuted) => line::refuted_comment(&ours.comment),
+            None if is_retired(id) => line::retired_comment(&ours.comment),
             None => continue,
         };
         writes.extend(ours.settled_as(ended.as_ref()));

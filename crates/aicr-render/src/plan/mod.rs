@@ -6,7 +6,9 @@ mod comments;
 mod posted;
 mod write;
 
+pub use crate::ids::{CommentId, Thread};
+pub use crate::posted_command::{Answer, CommandKey, PostedCommand};
 pub use checks::check_writes;
-pub use comments::{Extras, comment_writes, commented_findings};
-pub use posted::{CommentId, OurComments, PostedCheck, PostedComment};
+pub use comments::{Extras, answer_writes, comment_writes, commented_findings};
+pub use posted::{OurComments, PostedCheck, PostedComment};
 pub use write::{Label, LineComment, Write};

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::fmt;
 
-use aicr_results::{Fingerprint, Status};
+use aicr_results::{Fingerprint, Said, Status};
 
 use crate::comment::{Comment, Marker};
+use crate::ids::{CommentId, Thread};
 use crate::memo::Memo;
+use crate::posted_command::PostedCommand;
 
 /// The newest check of some name on a commit.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,24 +34,21 @@ pub struct PostedComment {
     pub body: String,
     /// Whether it may hold up the merge, and we have the right to resolve it.
     pub awaits_resolution: bool,
+    /// Whether it has changed since it was written.
+    pub is_edited: bool,
+    /// Its thread, if it is in one.
+    pub thread: Option<Thread>,
+    /// When others could first see it, in Unix milliseconds, if the forge has said.
+    pub created: Option<i64>,
 }
 
-/// Whatever a forge's client needs to find a comment again.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct CommentId(pub String);
-
-impl fmt::Display for CommentId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
-
-/// Our own comments on a pull request, by what they are about.
+/// Our own comments on a pull request, by what they are about, and those that are addressed to us.
 #[derive(Debug, Clone, Default)]
 pub struct OurComments {
     by_topic: BTreeMap<Marker, OurComment>,
     /// Second comments on one topic, which racing runs or a lost reply can leave.
     pub(super) copies: Vec<CommentId>,
+    commands: Vec<PostedCommand>,
 }
 
 #[derive(Debug, Clone)]
@@ -58,10 +56,12 @@ pub(super) struct OurComment {
     pub id: CommentId,
     pub comment: Comment,
     pub awaits_resolution: bool,
+    thread: Option<Thread>,
 }
 
 impl OurComments {
-    /// Those of `comments`, given from the oldest on, that `own_login` posted with a marker.
+    /// Those of `comments`, given from the oldest on, that `own_login` posted with a marker, and
+    /// anyone's that start with `/aicr`.
     pub fn among(comments: Vec<PostedComment>, own_login: &str) -> Self {
         let mut ours = Self::default();
         for posted in comments {
@@ -69,9 +69,29 @@ impl OurComments {
                 && let Some(comment) = Comment::parse(&posted.body)
             {
                 ours.add(posted, comment);
+            } else if Said::parse(&posted.body).is_some() {
+                ours.commands.push(posted.into());
             }
         }
         ours
+    }
+
+    /// The comments that are addressed to us, answered or not.
+    pub fn commands(&self) -> &[PostedCommand] {
+        &self.commands
+    }
+
+    /// The thread of the command that has this id.
+    pub fn thread_of(&self, id: &CommentId) -> Option<&Thread> {
+        let command = self.commands.iter().find(|command| command.id == *id)?;
+        command.thread.as_ref()
+    }
+
+    /// The findings whose comments are in the thread of `command`.
+    pub fn findings_beside(&self, command: &PostedCommand) -> Vec<Fingerprint> {
+        let is_beside = |ours: &OurComment| ours.thread.is_some() && ours.thread == command.thread;
+        let beside = self.on_lines().filter(|(_, ours)| is_beside(ours));
+        beside.map(|(id, _)| id).collect()
     }
 
     /// What the last run left in its summary comment.
@@ -103,8 +123,22 @@ impl OurComments {
                     id: posted.id,
                     comment,
                     awaits_resolution: posted.awaits_resolution,
+                    thread: posted.thread,
                 });
             }
+        }
+    }
+}
+
+impl From<PostedComment> for PostedCommand {
+    fn from(comment: PostedComment) -> Self {
+        Self {
+            id: comment.id,
+            author: comment.author,
+            body: comment.body,
+            is_edited: comment.is_edited,
+            thread: comment.thread,
+            created: comment.created,
         }
     }
 }

@@ -5,8 +5,9 @@ use std::fmt;
 use aicr_results::Lines;
 use serde::{Deserialize, Serialize};
 
-use super::posted::{CommentId, PostedCheck};
+use super::posted::PostedCheck;
 use crate::check::Check;
+use crate::ids::{CommentId, Thread};
 
 /// One thing to do on a forge.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -20,6 +21,8 @@ pub enum Write {
     },
     /// Posts this body in the conversation.
     Comment(String),
+    /// Posts this body in a thread.
+    Reply(Thread, String),
     /// Posts these as one review, where the forge has those.
     LineComments(Vec<LineComment>),
     /// Gives one of our comments this body.
@@ -65,6 +68,7 @@ impl fmt::Display for Write {
                 write!(f, "set check {name} to {status}: {}", check.summary)
             }
             Self::Comment(body) => write!(f, "post a comment:\n{body}"),
+            Self::Reply(_, body) => write!(f, "reply in a thread:\n{body}"),
             Self::LineComments(comments) => {
                 let each: Vec<String> = comments.iter().map(ToString::to_string).collect();
                 f.write_str(&each.join("\n\n"))

@@ -1,6 +1,6 @@
 //! What to do about a pull request next.
 
-use super::view::View;
+use super::{stage::Stage, view::View};
 
 /// What is asked of a pull request, from least to most. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -11,7 +11,7 @@ pub enum Request {
     Publish,
     /// Also review it if it was left alone so far, or if its review met an outage.
     Review,
-    /// Also retry whatever has no verdict.
+    /// Also retry whatever has no verdict, and review a draft.
     Retry,
     /// Judge everything anew.
     Afresh,
@@ -20,8 +20,8 @@ pub enum Request {
 /// What the next action depends on beside the view.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Circumstances {
-    /// Whether it is open, in a repository that is under review.
-    pub is_open: bool,
+    /// Where it is in its life.
+    pub stage: Stage,
     /// Whether it was open before its repository came under review, and has not changed since.
     pub is_left_alone: bool,
     /// Whether any criterion is enabled.
@@ -79,7 +79,7 @@ fn review_or_nothing(view: &View, request: Request, circumstances: Circumstances
     let results = view.results.as_ref();
     let lacks_a_verdict = results.is_some_and(|results| !results.is_complete());
     let met_an_outage = results.is_some_and(|results| results.outage);
-    if !circumstances.is_open {
+    if view.is_settled(circumstances.stage) {
         Action::Nothing.because("it is closed, or its repository was offboarded")
     } else if !circumstances.has_criteria && !view.has_history {
         Action::Nothing.because("no criterion is enabled")
@@ -89,6 +89,8 @@ fn review_or_nothing(view: &View, request: Request, circumstances: Circumstances
         Action::Review.because("its review was interrupted")
     } else if circumstances.is_left_alone && request < Request::Review {
         Action::Nothing.because("it was open before its repository was onboarded")
+    } else if view.is_held_as_draft(circumstances.stage) && request < Request::Retry {
+        Action::Nothing.because("it is a draft")
     } else if !view.is_judged {
         Action::Review.because("nothing has judged it as it is now")
     } else if met_an_outage && request >= Request::Review {

@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aicr_settings::CriterionId;
 
-use super::fact::{Fact, Reported, Reviewed};
-use super::subject::Subject;
-use crate::bypass::{BypassRefused, Bypassed};
+use super::fact::{Fact, Reported};
+use super::stage::Stage;
+use crate::bypass::Bypassed;
+use crate::dismissal::{Dismissals, Dismissed};
 use crate::fingerprint::Fingerprint;
 use crate::report::{Overview, ReportedResult, overruled};
-use crate::result::{Bypass, Status};
+use crate::result::Status;
 use crate::review::Review;
 use crate::risk::Risk;
+use crate::subject::Subject;
 use crate::trail::{Ending, Trail};
 
 /// What holds for a pull request. Checks, comments, the API and the pages all read this.
@@ -20,7 +22,7 @@ use crate::trail::{Ending, Trail};
 pub struct View {
     /// The pull request as it is now.
     pub subject: Subject,
-    /// Its results, with reports and bypasses applied. `None` if nothing has judged this subject.
+    /// Its results, with reports and decisions applied. `None` if nothing has judged this subject.
     pub results: Option<Review>,
     /// The overview of this subject, or else the newest one of any.
     pub overview: Option<Overview>,
@@ -40,15 +42,18 @@ pub struct View {
     pub trail: Trail,
     /// The criteria that our own review of this subject judged in full.
     judged_in_full: BTreeSet<CriterionId>,
+    dismissals: Dismissals,
+    /// The findings that have used up their one try.
+    questioned: BTreeSet<Fingerprint>,
 }
 
 impl View {
     /// The view of `subject`, given the `facts` from the oldest to the newest.
     ///
-    /// It is enough to give the bypasses, the facts about the head, and the newest of each kind.
+    /// It is enough to give the decisions, the facts about the head, and the newest of each kind.
     pub fn new(subject: &Subject, facts: &[Fact]) -> Self {
         let valid = since_afresh(subject, facts);
-        let ours = newest_review(valid).filter(|reviewed| reviewed.subject == *subject);
+        let ours = Fact::newest_review(valid).filter(|reviewed| reviewed.subject == *subject);
         let our_results = ours.iter().flat_map(|reviewed| &reviewed.review.criteria);
         let said = overview_to_show(subject, facts);
         let vouch = Fact::Vouched {
@@ -66,17 +71,24 @@ impl View {
                 .any(|it| is_afresh(it, subject)),
             is_vouched: facts.contains(&vouch),
             has_history: facts.iter().any(|fact| fact.subject().is_some()),
-            trail: newest_review(facts).map_or_else(Trail::default, |it| it.trail.clone()),
+            trail: Fact::newest_review(facts).map_or_else(Trail::default, |it| it.trail.clone()),
             judged_in_full: our_results
                 .filter(|it| it.complete)
                 .map(|it| it.id)
                 .collect(),
+            dismissals: dismissals(facts),
+            questioned: facts.iter().filter_map(questioned).collect(),
         };
+        if let Some(results) = &mut view.results {
+            results.apply_dismissals(&view.dismissals, &view.trail);
+        }
         let reported = view.apply_reports(valid);
         view.apply_overview();
-        if let Some(results) = &mut view.results {
+        // With no findings left to compare, any bypass would seem to cover them all.
+        let is_abridged = ours.is_some_and(|reviewed| reviewed.is_abridged);
+        if let Some(results) = view.results.as_mut().filter(|_| !is_abridged) {
             let is_reported = |id| reported.contains(&id);
-            results.apply_bypasses(&bypasses(facts), subject.merge_base.as_ref(), is_reported);
+            results.apply_bypasses(&bypasses(subject, facts), Some(subject), is_reported);
         }
         view
     }
@@ -117,10 +129,9 @@ impl View {
     /// How a finding that the results lack came to be gone. `None` if it may still stand, as when
     /// some of its criterion's source was left unread, or only an outside agent has passed it.
     pub fn ending_of(&self, id: Fingerprint) -> Option<Ending> {
-        if !self.judged_in_full.contains(&id.criterion_id) {
-            return None;
-        }
-        self.trail.ending(id)
+        let is_judged_in_full = self.judged_in_full.contains(&id.criterion_id);
+        let ending = self.trail.ending(id);
+        ending.filter(|ending| is_judged_in_full || *ending == Ending::Refuted)
     }
 
     /// Whether a finding is now on other code than when it was first seen.
@@ -128,27 +139,47 @@ impl View {
         self.trail.is_edited(id)
     }
 
-    /// The fact that lets a check pass, if the rules allow it. `forge_login` is the giver's login
-    /// on the forge, as `author` is the author's: a name from elsewhere cannot tell the two apart.
-    pub fn bypass(
-        &self,
-        id: CriterionId,
-        bypass: Bypass,
-        forge_login: &str,
-        author: &str,
-    ) -> Result<Fact, BypassRefused> {
-        let no_such_check = BypassRefused::NoSuchCheck(id);
-        let mut results = self.results.clone().ok_or(no_such_check)?;
-        results.bypass(id, bypass, author)?;
-        if forge_login.eq_ignore_ascii_case(author) {
-            return Err(BypassRefused::ByAuthor);
+    /// Whether no review is to follow, whatever anyone asks for.
+    pub fn is_settled(&self, stage: Stage) -> bool {
+        let has_verdicts = self.results.as_ref().is_some_and(Review::is_complete);
+        match stage {
+            Stage::Open | Stage::Draft => false,
+            Stage::Merged => has_verdicts && !self.is_running,
+            Stage::Closed => true,
         }
-        let mut given = results.bypasses().into_iter();
-        let mut bypassed = given
-            .find(|it| it.criterion_id() == id)
-            .ok_or(no_such_check)?;
-        bypassed.merge_base.clone_from(&self.subject.merge_base);
-        Ok(Fact::Bypassed(bypassed))
+    }
+
+    /// Whether it is a draft whose review waits until it is ready, or until someone asks.
+    pub fn is_held_as_draft(&self, stage: Stage) -> bool {
+        stage == Stage::Draft && !self.is_judged && !self.is_running
+    }
+
+    /// The findings that people can name: those of the results, and any that is dismissed.
+    pub fn finding_ids(&self) -> BTreeSet<Fingerprint> {
+        let findings = self.results.iter().flat_map(Review::fingerprinted);
+        findings.map(|(_, id)| id).chain(self.dismissed()).collect()
+    }
+
+    /// The findings with a dismissal that nobody has taken back, whether or not it still holds.
+    pub fn dismissed(&self) -> impl Iterator<Item = Fingerprint> {
+        self.dismissals.keys().copied()
+    }
+
+    /// Those dismissals of one finding.
+    pub fn dismissals_of(&self, id: Fingerprint) -> &[Dismissed] {
+        self.dismissals.get(&id).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a finding has used up its one try at being withdrawn.
+    pub fn was_questioned(&self, id: Fingerprint) -> bool {
+        self.questioned.contains(&id)
+    }
+
+    /// The fact that a finding has used up its try.
+    pub(crate) fn used_try(&self, id: Fingerprint) -> Fact {
+        let flagged = self.trail.flagged().find(|flagged| flagged.id == id);
+        let site = flagged.and_then(|flagged| flagged.site);
+        Fact::Questioned { id, site }
     }
 }
 
@@ -174,15 +205,6 @@ fn is_afresh(fact: &Fact, subject: &Subject) -> bool {
     ) && fact.head() == Some(&subject.head)
 }
 
-/// Only the newest counts, even when an older one has the same subject. A later review may have
-/// confirmed a finding that the older one overlooked.
-fn newest_review(facts: &[Fact]) -> Option<&Reviewed> {
-    facts.iter().rev().find_map(|fact| match fact {
-        Fact::Reviewed(reviewed) => Some(&**reviewed),
-        _ => None,
-    })
-}
-
 fn reports(facts: &[Fact]) -> impl DoubleEndedIterator<Item = &Reported> {
     facts.iter().filter_map(|fact| match fact {
         Fact::Reported(reported) => Some(&**reported),
@@ -190,12 +212,47 @@ fn reports(facts: &[Fact]) -> impl DoubleEndedIterator<Item = &Reported> {
     })
 }
 
-fn bypasses(facts: &[Fact]) -> Vec<Bypassed> {
-    let bypasses = facts.iter().filter_map(|fact| match fact {
-        Fact::Bypassed(bypassed) => Some(bypassed.clone()),
+/// Whoever has the head judged afresh wants to hear of any finding that a bypass did not know.
+fn bypasses(subject: &Subject, facts: &[Fact]) -> Vec<Bypassed> {
+    let mut bypasses = vec![];
+    for fact in facts {
+        if let Fact::Bypassed(bypassed) = fact {
+            bypasses.push(bypassed.clone());
+        } else if is_afresh(fact, subject) {
+            bypasses.iter_mut().for_each(Bypassed::forget_subject);
+        }
+    }
+    bypasses
+}
+
+fn dismissals(facts: &[Fact]) -> Dismissals {
+    let mut dismissals = Dismissals::new();
+    for fact in facts {
+        match fact {
+            Fact::Dismissed(given) => {
+                let of_finding = dismissals.entry(given.finding()).or_default();
+                of_finding.push((**given).clone());
+            }
+            Fact::Undismissed { id } => {
+                // The same code may have been dismissed under another id before.
+                let taken_back = dismissals.remove(id).unwrap_or_default();
+                let sites: BTreeSet<_> = taken_back.iter().filter_map(Dismissed::site).collect();
+                dismissals.retain(|_, given| {
+                    given.retain(|it| it.site().is_none_or(|site| !sites.contains(site)));
+                    !given.is_empty()
+                });
+            }
+            _ => {}
+        }
+    }
+    dismissals
+}
+
+fn questioned(fact: &Fact) -> Option<Fingerprint> {
+    match fact {
+        Fact::Questioned { id, .. } => Some(*id),
         _ => None,
-    });
-    bypasses.collect()
+    }
 }
 
 /// The newest reported result of each criterion, where it still holds. A failure holds for as long

@@ -10,9 +10,10 @@ use aicr_settings::CriterionId;
 use serde::{Deserialize, Serialize};
 
 pub use self::moves::{Edit, FileEdits, Moves};
-pub use self::thread::Ending;
-use self::thread::{Moved, Newcomers, Thread};
+pub use self::thread::{Ending, Site};
+use self::thread::{Moved, Newcomers, Origin, Thread};
 use crate::commit::CommitSha;
+use crate::finding::Finding;
 use crate::fingerprint::{Fingerprint, Namer};
 use crate::review::Review;
 
@@ -24,6 +25,22 @@ const MAX_ENDED: usize = 1_000;
 pub struct Trail {
     head: Option<CommitSha>,
     threads: Vec<Thread>,
+}
+
+/// The code that one finding was on at some time.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Flagged {
+    pub id: Fingerprint,
+    origin: Origin,
+    pub site: Option<Site>,
+}
+
+impl Flagged {
+    /// Whether it is the same finding on the same code: untouched, or alike with its surroundings.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let has_same_site = self.site.is_some() && self.site == other.site;
+        self.id == other.id && (self.origin == other.origin || has_same_site)
+    }
 }
 
 impl Trail {
@@ -51,18 +68,23 @@ impl Trail {
 
         let mut namer = Namer::avoiding(self.threads.iter().map(|it| it.id).collect());
         let mut unfound: BTreeMap<usize, Moved> = earlier.into_iter().enumerate().collect();
+        let head = review.commit_sha.clone();
         let mut threads = vec![];
         let mut newcomers = Newcomers::default();
         for (finding, pair) in review.0.findings.iter_mut().zip(pairs) {
             let continued = pair.and_then(|index| unfound.remove(&index));
-            let continued = continued.map(|moved| moved.thread);
             if continued.is_none() {
                 newcomers.add(finding);
             }
-            finding.id = continued.as_ref().map(|thread| thread.id);
+            finding.id = continued.as_ref().map(|moved| moved.thread.id);
             let id = finding.fingerprint(&mut namer);
             finding.id = Some(id);
-            threads.push(Thread::found(id, finding, continued.as_ref()));
+            threads.push(Thread::found(
+                id,
+                finding,
+                head.as_ref(),
+                continued.as_ref(),
+            ));
         }
 
         let complete = review.criteria.iter().filter(|result| result.complete);
@@ -79,9 +101,43 @@ impl Trail {
             threads.push(thread);
         }
         threads.extend(long_ended.into_iter().take(MAX_ENDED));
-        Self {
-            head: review.commit_sha.clone(),
-            threads,
+        Self { head, threads }
+    }
+
+    /// A site that two findings have would tell neither from the other, so they get none.
+    pub(crate) fn set_sites(
+        &mut self,
+        review: &Review,
+        site_of: impl Fn(&Finding) -> Option<Site>,
+    ) {
+        let mut sites = BTreeMap::new();
+        let mut counts: BTreeMap<Site, usize> = BTreeMap::new();
+        for (finding, id) in review.fingerprinted() {
+            if let Some(site) = site_of(finding) {
+                *counts.entry(site.clone()).or_default() += 1;
+                sites.insert(id, site);
+            }
+        }
+        for thread in &mut self.threads {
+            if let Some(site) = sites.remove(&thread.id) {
+                thread.site = Some(site).filter(|site| counts.get(site) == Some(&1));
+            }
+        }
+    }
+
+    /// The code of each finding that has not ended.
+    pub(crate) fn flagged(&self) -> impl Iterator<Item = Flagged> {
+        let open = self.threads.iter().filter(|it| it.ending.is_none());
+        open.map(|thread| Flagged {
+            id: thread.id,
+            origin: thread.origin.clone(),
+            site: thread.site.clone(),
+        })
+    }
+
+    pub(crate) fn refute(&mut self, id: Fingerprint) {
+        if let Some(thread) = self.threads.iter_mut().find(|thread| thread.id == id) {
+            thread.ending = Some(Ending::Refuted);
         }
     }
 

@@ -6,6 +6,7 @@ use aicr_settings::CriterionId;
 use serde::{Deserialize, Serialize};
 
 use super::moves::{Fate, Moves};
+use crate::commit::CommitSha;
 use crate::finding::{Finding, Lines, Side};
 use crate::fingerprint::Fingerprint;
 
@@ -22,6 +23,8 @@ pub enum Ending {
     Withdrawn,
     /// Its code has gone from its place, and is a new finding in another.
     Moved,
+    /// Someone questioned it, and code was found that refutes it.
+    Refuted,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,13 +40,44 @@ pub(super) struct Thread {
     pub is_edited: bool,
     /// Whether its code has changed since it was last found.
     pub has_changed: bool,
+    /// Whether a push since then could not be followed.
+    pub is_lost: bool,
     pub ending: Option<Ending>,
+    pub origin: Origin,
+    pub site: Option<Site>,
 }
+
+/// Where and what a finding's code was when it was first seen or last touched. While this stays the
+/// same, it is the very same code, whatever has been pushed around it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    head: Option<CommitSha>,
+    #[serde(flatten)]
+    lines: Lines,
+    code: String,
+}
+
+/// Stands for a finding's criterion, file and code with the lines around that. Unlike an id, it
+/// means the same in every pull request. Make it with a cryptographic hash, or an author could
+/// write other code with the site of a dismissed finding.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Site(pub String);
 
 /// A thread in the new head, waiting to be found again.
 pub(super) struct Moved {
     pub thread: Thread,
     pub fate: Fate,
+}
+
+impl Moved {
+    /// Whether `finding` is on none but the thread's lines, and no push has touched those.
+    fn has_all_of(&self, finding: &Finding) -> bool {
+        let thread = &self.thread;
+        // Removed lines are counted in the merge base, which may have moved under them.
+        let has_same_base = finding.side != Side::Old || thread.code == code_of(finding);
+        let is_untouched = !thread.has_changed && !thread.is_lost;
+        is_untouched && has_same_base && thread.lines.contains(finding.lines)
+    }
 }
 
 /// The code of the findings that continue no thread.
@@ -75,17 +109,33 @@ impl Newcomers {
 
 impl Thread {
     /// `earlier` is the thread that the finding continues, if there is one.
-    pub fn found(id: Fingerprint, finding: &Finding, earlier: Option<&Thread>) -> Self {
+    pub fn found(
+        id: Fingerprint,
+        finding: &Finding,
+        head: Option<&CommitSha>,
+        earlier: Option<&Moved>,
+    ) -> Self {
         let code = code_of(finding);
+        let origin = match earlier {
+            Some(earlier) if earlier.has_all_of(finding) => earlier.thread.origin.clone(),
+            _ => Origin {
+                head: head.cloned(),
+                lines: finding.lines,
+                code: code.clone(),
+            },
+        };
         Self {
             id,
             path: finding.path.clone(),
             side: finding.side,
             lines: finding.lines,
-            is_edited: earlier.is_some_and(|it| it.is_edited || it.code != code),
+            is_edited: earlier.is_some_and(|it| it.thread.is_edited || it.thread.code != code),
             code,
             has_changed: false,
+            is_lost: false,
             ending: None,
+            origin,
+            site: None,
         }
     }
 
@@ -93,6 +143,7 @@ impl Thread {
         let destination = moves.destination(&self.path, self.side, self.lines);
         let is_touched = matches!(destination.fate, Fate::Edited | Fate::Deleted);
         let thread = Self {
+            is_lost: self.is_lost || destination.fate == Fate::Unknown,
             path: destination.path,
             lines: destination.lines,
             has_changed: self.has_changed || is_touched,

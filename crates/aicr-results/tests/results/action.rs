@@ -1,12 +1,12 @@
 //! What is done next, as a table.
 
-use aicr_results::{Action, Circumstances, Fact, Request, Reviewed, View, next_action};
+use aicr_results::{Action, Circumstances, Fact, Request, Reviewed, Stage, View, next_action};
 
 use crate::view::{began, reviewed};
 use crate::{clean, review_of, subject, unread};
 
 const USUAL: Circumstances = Circumstances {
-    is_open: true,
+    stage: Stage::Open,
     is_left_alone: false,
     has_criteria: true,
     has_slot: true,
@@ -68,12 +68,27 @@ fn circumstances_that_hold_a_review_back() {
         change(&mut circumstances);
         reviewed_from(facts, circumstances).map(|(request, _)| request)
     };
-    assert_eq!(least(&[], |it| it.is_open = false), None);
+    assert_eq!(least(&[], |it| it.stage = Stage::Closed), None);
     assert_eq!(least(&[], |it| it.has_criteria = false), None);
     assert_eq!(
         least(&[], |it| it.is_left_alone = true),
         Some(Request::Review)
     );
+    assert_eq!(
+        least(&[], |it| it.stage = Stage::Draft),
+        Some(Request::Retry)
+    );
+    assert_eq!(
+        least(&[began("a")], |it| it.stage = Stage::Draft),
+        Some(Request::Look)
+    );
+    let merged = |it: &mut Circumstances| it.stage = Stage::Merged;
+    assert_eq!(least(&[], merged), Some(Request::Look));
+    assert_eq!(
+        least(&[reviewed("a", unread())], merged),
+        Some(Request::Retry)
+    );
+    assert_eq!(least(&[reviewed("a", clean())], merged), None);
     // Its old results must go once its last criterion has.
     assert_eq!(
         least(&[reviewed("b", clean())], |it| it.has_criteria = false),

@@ -2,13 +2,19 @@
 
 mod action;
 mod bypass;
+mod commands;
 mod conclusion;
+mod dismissal;
+mod gate;
 mod reports;
 mod trail;
 mod view;
 
 use aicr_inherit::{Effective, Scope, Settings, resolve};
-use aicr_results::{Bypass, CommitSha, CriterionId, Digest, Review, Status, Subject};
+use aicr_results::{
+    Bypass, Checks, CommitSha, CriterionId, Decider, Digest, Fact, Review, Stage, Status, Subject,
+    View,
+};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Value, json};
 
@@ -62,6 +68,23 @@ fn by(login: &str) -> Bypass {
         reason: "hotfix".parse().unwrap(),
         at: 1,
     }
+}
+
+/// Has `lead` decide about an open pull request of `author`.
+fn as_lead<T>(decide: impl FnOnce(Decider<'_>) -> T) -> T {
+    decide(Decider {
+        login: &"lead".parse().unwrap(),
+        forge_login: "lead",
+        author: "author",
+        stage: Stage::Open,
+        effective: &effective(),
+        at: 1,
+    })
+}
+
+/// The bypass of criterion 1 by `lead`.
+fn bypass_of(view: &View) -> Vec<Fact> {
+    as_lead(|lead| lead.bypass(view, Checks::One(id(1)), "hotfix".parse().unwrap())).unwrap()
 }
 
 fn subject(commit: &str) -> Subject {

@@ -7,7 +7,7 @@ use aicr_results::{Edit, Ending, Fact, FileEdits, Fingerprint, Moves, Reviewed, 
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use crate::{by, finding, found, id, review_of, seeded, subject, unread};
+use crate::{bypass_of, finding, found, id, review_of, seeded, subject, unread};
 
 /// A pull request whose every review is of a new head.
 struct History {
@@ -110,8 +110,7 @@ fn a_line_that_is_still_wrong_keeps_its_thread_although_an_ended_one_had_that_co
 #[test]
 fn an_edited_line_that_is_still_wrong_keeps_its_thread_but_not_its_bypass() {
     let (mut history, ids) = History::starting_with(&[(10, "bad()")]);
-    let bypass = history.view.bypass(id(1), by("lead"), "lead", "author");
-    history.facts.push(bypass.unwrap());
+    history.facts.extend(bypass_of(&history.view));
     let is_bypassed = |view: &View| view.results.as_ref().unwrap().criteria[0].passes();
 
     assert_eq!(history.push(edit(10..11, 10..11), &[(10, "  bad()")]), ids);

@@ -3,14 +3,16 @@
 use std::collections::BTreeSet;
 
 use aicr_results::{
-    BypassRefused, Digest, Ending, Fact, Moves, Overview, Review, Reviewed, Risk, Status,
+    BypassRefused, Checks, Digest, Ending, Fact, Moves, Overview, Review, Reviewed, Risk, Status,
 };
 use aicr_results::{Subject, Trail, View};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::reports::report;
-use crate::{by, clean, effective, finding, found, id, review_of, seeded, sha, statuses};
+use crate::{
+    as_lead, bypass_of, clean, effective, finding, found, review_of, seeded, sha, statuses,
+};
 use crate::{subject, unread};
 
 pub fn reviewed(commit: &str, verdict: Value) -> Fact {
@@ -63,8 +65,7 @@ fn failing() -> Value {
 /// A review of `a` with this verdict, and its bypass.
 fn bypassed(verdict: Value) -> Vec<Fact> {
     let mut facts = vec![reviewed("a", verdict)];
-    let bypass = view("a", &facts).bypass(id(1), by("lead"), "lead", "author");
-    facts.push(bypass.unwrap());
+    facts.extend(bypass_of(&view("a", &facts)));
     facts
 }
 
@@ -244,6 +245,33 @@ fn a_bypass_outlives_a_review_that_gave_no_verdict() {
 }
 
 #[test]
+fn a_retry_voids_no_bypass_but_judging_afresh_can() {
+    let mut facts = bypassed(unread());
+    facts.extend([began("a"), reviewed("a", failing())]);
+    assert!(is_bypassed("a", &facts));
+
+    facts.push(Fact::Began {
+        subject: subject("a"),
+        is_afresh: true,
+    });
+    facts.push(reviewed("a", failing()));
+    assert!(!is_bypassed("a", &facts));
+}
+
+#[test]
+fn an_abridged_review_is_not_covered_by_a_bypass_that_its_findings_had_outgrown() {
+    let mut facts = bypassed(failing());
+    facts.push(reviewed("b", found(&[finding(1, "x"), finding(2, "new")])));
+    let whole = Fact::newest_review(&facts).unwrap().clone();
+    facts.push(
+        whole
+            .abridged(&results("b", &facts), &BTreeSet::new())
+            .into(),
+    );
+    assert!(!is_bypassed("b", &facts));
+}
+
+#[test]
 fn a_bypass_of_a_finding_on_a_whole_file_covers_no_other_on_it() {
     let on_the_file = |message: &str| {
         let mut finding = finding(1, "");
@@ -290,8 +318,11 @@ fn a_merge_queue_commit_gets_the_bypasses_of_the_change_that_it_merges() {
 #[test]
 fn the_author_is_known_by_their_login_on_the_forge() {
     let view = view("a", &[reviewed("a", failing())]);
-    let refused = view.bypass(id(1), by("admin"), "Author", "author");
-    assert_eq!(refused, Err(BypassRefused::ByAuthor));
+    let refused = as_lead(|mut decider| {
+        decider.forge_login = "Author";
+        decider.bypass(&view, Checks::All, "hotfix".parse().unwrap())
+    });
+    assert_eq!(refused, Err(BypassRefused::ByAuthor.into()));
 }
 
 #[test]
@@ -308,7 +339,10 @@ fn an_abridged_review_keeps_its_verdicts_and_the_trail_of_its_comments() {
     let whole = Reviewed::new(subject("a"), review, &Trail::default(), &Moves::none());
     let before = whole.review().clone();
     let ids: Vec<_> = before.fingerprinted().map(|(_, id)| id).collect();
-    let view = view("a", &[whole.abridged(&BTreeSet::from([ids[0]])).into()]);
+    let view = view(
+        "a",
+        &[whole.abridged(&before, &BTreeSet::from([ids[0]])).into()],
+    );
     assert_eq!(view.ending_of(ids[0]), None);
     assert_eq!(view.ending_of(ids[1]), Some(Ending::Withdrawn));
 

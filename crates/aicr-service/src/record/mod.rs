@@ -1,11 +1,13 @@
 //! The stored record of a pull request, and how it is kept up to date.
 
 mod attachment;
+mod decisions;
 mod news;
 mod observer;
 mod stored;
 pub(crate) mod tallies;
 
 pub use self::attachment::{Attachment, Excerpt, ExcerptLine};
+pub(crate) use self::decisions::{add_decisions, describe_finding, follow_precedents};
 pub(crate) use self::observer::{Observer, Sighting, adopt_open_pulls, note_branch_moved};
-pub(crate) use self::stored::Record;
+pub(crate) use self::stored::{Record, Seen};

@@ -1,7 +1,7 @@
 //! What a sighting of a pull request changes in its row.
 
 use aicr_forge::{PullRequest, State};
-use aicr_results::Subject;
+use aicr_results::{CheckIdentifier, Subject};
 use aicr_store::{Db, PullRow, PullState, RepoRow, SeenPull};
 
 use super::stored::Record;
@@ -13,6 +13,8 @@ pub(super) struct News<'a> {
     repo: &'a RepoRow,
     pub pull: &'a PullRequest,
     subject: Subject,
+    /// The names of the checks that are ours under its settings.
+    pub check_names: Vec<CheckIdentifier>,
     /// The title and the whole pull request as they are stored. The description is not, and a
     /// credential in the title is masked.
     title: String,
@@ -28,6 +30,7 @@ impl<'a> News<'a> {
             repo,
             pull,
             subject,
+            check_names: vec![],
             data: serde_json::to_string(&kept)?,
             title: kept.title,
         })
@@ -35,7 +38,14 @@ impl<'a> News<'a> {
 
     pub async fn add(&self, db: &mut Db) -> Result<Option<PullRow>> {
         let seen = self.seen();
-        Ok(db.add_pull(self.repo, &seen, &self.subject, now()).await?)
+        let Some(mut row) = db.add_pull(self.repo, &seen, &self.subject, now()).await? else {
+            return Ok(None);
+        };
+        row.check_names.extend(self.check_names.iter().cloned());
+        // A comment on one that was merged long ago is no reason to review it.
+        row.is_left_alone = self.pull.state == State::Merged;
+        db.update_record(&row).await?;
+        Ok(Some(row))
     }
 
     pub async fn update(&self, db: &mut Db, record: &mut Record) -> Result<()> {
@@ -43,6 +53,11 @@ impl<'a> News<'a> {
             .update_seen_pull(record.row.id, &self.seen(), now())
             .await?;
         row.subject = self.subject_after(record);
+        row.check_names.extend(self.check_names.iter().cloned());
+        // The checks of a draft may say that it is one.
+        if record.pull()?.is_draft != self.pull.is_draft {
+            row.revision += 1;
+        }
         if self.has_moved_from(&record.row) {
             row.base_tip = None;
             row.is_left_alone = false;
@@ -60,7 +75,7 @@ impl<'a> News<'a> {
         if self.has_moved_from(&record.row) {
             return subject;
         }
-        // Once nothing is going to review it again, it keeps the results that it had.
+        // Once it is no longer open, it keeps the results that it had.
         if self.pull.state != State::Open || !self.repo.is_active {
             return old.clone();
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use aicr_forge::PullRequest;
 use aicr_inherit::Effective;
 use aicr_pull::Fetched;
-use aicr_results::{Digest, Request, Subject};
+use aicr_results::{Digest, Request, Stage, Subject};
 use aicr_store::{Db, PullRow, Pulls, RepoId, RepoRow, Store, Task};
 
 use super::{news::News, stored::Record};
@@ -40,7 +40,11 @@ impl Observer {
             let mut subject = aicr_pull::subject(&pull, &effective);
             subject.is_trusted = aicr_pull::is_trusted(&*repo.forge, &pull, &effective).await?;
 
-            let news = News::new(&repo.row, &pull, subject)?;
+            let mut news = News::new(&repo.row, &pull, subject)?;
+            // A commit may have the check of a switched-off criterion from another pull request.
+            let criteria = effective.criteria.iter();
+            news.check_names = criteria.map(|it| it.check_identifier()).collect();
+            news.check_names.extend(effective.check_identifiers());
             // If someone else stored a sighting meanwhile, ours may be the older one.
             if let Some(record) = self.store_unless_outrun(known, &news).await? {
                 return Ok(Sighting {
@@ -124,6 +128,23 @@ impl Observer {
 }
 
 impl Sighting {
+    pub fn stage(&self, repo: &RepoRow) -> Stage {
+        if repo.is_active {
+            aicr_pull::stage(&self.pull, &self.effective)
+        } else {
+            Stage::Closed
+        }
+    }
+
+    /// The same sighting, with a later state of its record.
+    pub fn with_record(&self, record: Record) -> Self {
+        Self {
+            pull: self.pull.clone(),
+            effective: self.effective.clone(),
+            record,
+        }
+    }
+
     pub fn has_criteria(&self) -> bool {
         self.effective.enabled_criteria().next().is_some()
     }

@@ -4,7 +4,7 @@
 use aicr_forge::PullRequest;
 use aicr_pull::Base;
 use aicr_render::RunState;
-use aicr_results::{Fact, Subject, View};
+use aicr_results::{CommitSha, Fact, Subject, View};
 use aicr_store::{Db, FactId, FactRow, NewFact, PullId, PullRow, PullState, RunId};
 
 use super::attachment::Attachment;
@@ -17,6 +17,19 @@ pub(crate) struct Record {
     facts: Vec<Fact>,
     /// Where each of the facts is stored.
     places: Vec<Place>,
+}
+
+/// What someone was looking at: the facts as far as some results, and all decisions.
+pub(crate) struct Seen {
+    pub subject: Subject,
+    pub facts: Vec<Fact>,
+}
+
+impl Seen {
+    pub fn has_results_for(&self, head: &CommitSha) -> bool {
+        let mut subjects = self.facts.iter().filter_map(Fact::subject);
+        subjects.any(|subject| subject.head == *head)
+    }
 }
 
 struct Place {
@@ -48,6 +61,33 @@ impl Record {
         let next = db.next_fact_of_a_run(row.id, results.id).await?;
         let facts = db.facts(row.id, &row.subject.head, next).await?;
         Ok(Some(Self::new(row, facts)))
+    }
+
+    pub fn as_it_is(&self) -> Seen {
+        Seen {
+            subject: self.row.subject.clone(),
+            facts: self.facts.clone(),
+        }
+    }
+
+    /// What was shown while the results of `run` were the newest. With none, nothing was.
+    pub async fn as_seen(&self, db: &mut Db, run: Option<RunId>) -> Result<Seen> {
+        if run.is_some() && run == self.current_run() {
+            return Ok(self.as_it_is());
+        }
+        let mut seen = Seen {
+            subject: self.row.subject.clone(),
+            facts: vec![],
+        };
+        if let Some(run) = run
+            && let Some(then) = Self::after_run(db, self.row.clone(), run).await?
+        {
+            seen = then.as_it_is();
+            seen.facts.retain(|fact| !fact.is_decision());
+        }
+        let decisions = self.facts.iter().filter(|fact| fact.is_decision());
+        seen.facts.extend(decisions.cloned());
+        Ok(seen)
     }
 
     fn new(row: PullRow, rows: Vec<FactRow>) -> Self {

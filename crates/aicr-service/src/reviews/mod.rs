@@ -1,6 +1,6 @@
 //! What people and outside agents can read of a pull request's record, and add to it.
 
-mod bypass;
+mod decisions;
 mod insights;
 mod list;
 mod reports;
@@ -11,8 +11,7 @@ mod shapes;
 use aicr_access::Permission;
 use aicr_store::{RepoRow, Store};
 
-pub use self::bypass::BypassInput;
-pub(crate) use self::bypass::{Giver, RESULTS_CHANGED, add_bypass};
+pub use self::decisions::{BypassInput, DismissInput, UndismissInput};
 pub use self::insights::Insight;
 pub use self::list::{Order, PullQuery, Sort, StateFilter};
 pub(crate) use self::rerun::{Rerun, request_rerun};

@@ -29,7 +29,7 @@ impl Reviews {
     pub async fn rerun(&self, actor: &Actor, at: &PullRef, afresh: bool) -> Result<()> {
         let repo = self.repo_for(actor, Permission::Edit, at).await?;
         let sighting = self.observer.look(&repo, at.number.into()).await?;
-        if !sighting.record.is_open() {
+        if sighting.record.view.is_settled(sighting.stage(&repo.row)) {
             return Err(Error::Conflict("this pull request is closed".into()));
         }
         let mut db = self.store.write().await?;

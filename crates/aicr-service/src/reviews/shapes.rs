@@ -1,6 +1,8 @@
 //! A pull request and its results, as the API gives them.
 
-use aicr_results::{Bypass, CommitSha, CriterionId, Risk, Status, View};
+use std::ops::Not;
+
+use aicr_results::{Bypass, CommitSha, CriterionId, Finding, Risk, Status, View};
 use aicr_settings::RepoPath;
 use aicr_store::{PullRow, PullState, RunRow, RunState};
 use schemars::JsonSchema;
@@ -21,6 +23,7 @@ pub struct Pull {
     pub repo_path: String,
     pub number: u64,
     pub state: PullState,
+    pub is_draft: bool,
     pub title: String,
     pub author: String,
     pub author_id: i64,
@@ -45,6 +48,10 @@ pub struct HeadResults {
     pub source_sha: CommitSha,
     pub created: i64,
     pub criteria: Vec<HeadResult>,
+    /// Notes and dismissed findings too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schemars(default)]
+    pub findings: Vec<Finding>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -56,6 +63,10 @@ pub struct HeadResult {
     pub ended: i64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bypass: Option<Bypass>,
+    /// Whether its check passes whatever its status.
+    #[serde(skip_serializing_if = "Not::not")]
+    #[schemars(default)]
+    pub advisory: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -88,6 +99,7 @@ impl Pull {
             repo_path,
             number: row.number,
             state: row.state,
+            is_draft: pull.is_draft,
             title: pull.title,
             author: pull.author,
             author_id: pull.author_id,
@@ -113,6 +125,7 @@ impl HeadResults {
             status: result.status,
             summary: result.summary.clone(),
             bypass: result.bypass.clone(),
+            advisory: result.advisory,
             started,
             ended,
         });
@@ -122,6 +135,11 @@ impl HeadResults {
             source_sha: view.subject.head.clone(),
             created: ended,
             criteria: criteria.collect(),
+            findings: view
+                .results
+                .iter()
+                .flat_map(|it| it.findings.clone())
+                .collect(),
         }
     }
 }

@@ -99,6 +99,8 @@ async fn convert_run(
     };
     let old: OldResults = serde_json::from_str(json)?;
     let subject = old_subject(&run.head, &run.target_branch);
+    let names = old.review.criteria.iter().map(|it| &it.check_identifier);
+    record.row.check_names.extend(names.cloned());
     let made_by_run = |body, attachment| NewFact {
         body,
         run_id: Some(run.id),

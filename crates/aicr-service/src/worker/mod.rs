@@ -1,7 +1,8 @@
 //! Does the work that the queue holds, and what is done by the clock.
 //!
 //! `leases` takes jobs and keeps hold of them, and `job` runs one. For a pull request that is the
-//! loop in `pull`, which takes turns between `publish` and `run`.
+//! loop in `pull`, which takes turns between `publish` and `run`, and has `commands` and
+//! `question` see to the comments that are addressed to us.
 
 mod assignment;
 mod commands;
@@ -11,6 +12,7 @@ mod judging;
 mod leases;
 mod publish;
 mod pull;
+mod question;
 mod queued;
 mod retention;
 mod run;

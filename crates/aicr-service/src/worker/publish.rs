@@ -1,5 +1,6 @@
 //! Makes the forge show a record: the checks of its commits, and its comments.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use aicr_forge::{Checks, Comments, ForgeError, Publisher, PullRequest};
@@ -7,7 +8,7 @@ use aicr_inherit::Effective;
 use aicr_pull::Suggestions;
 use aicr_render::plan::{Extras, comment_writes};
 use aicr_render::{IN_PROGRESS, MOVED_ON, OpenPull, REMOVED, RunState, Style, commit_checks};
-use aicr_results::{CommitSha, Request, View};
+use aicr_results::{CheckIdentifier, CommitSha, Request, Stage, View};
 use aicr_store::Job;
 
 use super::context::Worker;
@@ -31,6 +32,8 @@ pub(super) struct Commit<'a> {
     pub sha: &'a CommitSha,
     /// What to show if no open pull request has this commit.
     pub fallback: Option<&'a View>,
+    /// The checks that were written for the pull request before.
+    pub earlier: &'a BTreeSet<CheckIdentifier>,
     /// Why a pending check that no view accounts for is ended.
     pub cause: &'a str,
 }
@@ -64,13 +67,19 @@ impl<'a> Publication<'a> {
             effective,
             record,
         } = seen;
-        let is_open = self.repo.row.is_active && record.is_open();
+        let stage = seen.stage(&self.repo.row);
         let view = &record.view;
-        let has_ended = record.has_ended();
+        let is_under_review = match stage {
+            Stage::Open | Stage::Draft => true,
+            Stage::Merged => !view.is_settled(stage) && !record.row.is_left_alone,
+            Stage::Closed => false,
+        };
+        let is_shown = record.has_ended() || is_under_review;
         let head = Commit {
             sha: &pull.head,
-            fallback: (!record.is_open() && has_ended).then_some(view),
-            cause: if is_open { REMOVED } else { CLOSED },
+            fallback: (!record.is_open() && is_shown).then_some(view),
+            earlier: &record.row.check_names,
+            cause: if is_under_review { REMOVED } else { CLOSED },
         };
         self.show_checks(pull, effective, head).await?;
 
@@ -78,6 +87,7 @@ impl<'a> Publication<'a> {
             let left = Commit {
                 sha,
                 fallback: None,
+                earlier: &BTreeSet::new(),
                 cause: MOVED_ON,
             };
             match self.show_checks(pull, effective, left).await {
@@ -86,11 +96,11 @@ impl<'a> Publication<'a> {
                 shown => shown?,
             }
         }
-        if has_ended {
+        if view.results.is_some() && is_shown {
             self.show_results(seen).await
         } else {
             // The status comment is best effort.
-            if let Err(error) = self.show_status(seen, is_open).await {
+            if let Err(error) = self.show_status(seen, is_under_review).await {
                 tracing::warn!(%error, "the status comment could not be set");
             }
             Ok(())
@@ -105,18 +115,23 @@ impl<'a> Publication<'a> {
         commit: Commit<'_>,
     ) -> Result<()> {
         self.take_commit(commit.sha).await?;
-        let views = self.open_views(pull, effective, commit.sha).await?;
+        let records = self.open_records(pull, effective, commit.sha).await?;
         let mut pulls = vec![];
-        for (number, view) in &views {
-            pulls.push(self.open_pull(*number, view, pull.is_public));
+        let mut earlier = commit.earlier.clone();
+        for record in &records {
+            let mut open = record.pull()?;
+            // The repository may have been made public since that one was last seen.
+            open.is_public = pull.is_public;
+            pulls.push(self.open_pull(&open, &record.view, effective));
+            earlier.extend(record.row.check_names.iter().cloned());
         }
         if let Some(view) = commit.fallback.filter(|_| pulls.is_empty()) {
-            pulls.push(self.open_pull(pull.number, view, pull.is_public));
+            pulls.push(self.open_pull(pull, view, effective));
         }
         let checks = Checks {
             commit: commit.sha,
-            wanted: commit_checks(&pulls, &effective.check_identifiers()),
-            cause: Some(if views.is_empty() {
+            wanted: commit_checks(&pulls, &earlier),
+            cause: Some(if records.is_empty() {
                 commit.cause
             } else {
                 REMOVED
@@ -144,13 +159,13 @@ impl<'a> Publication<'a> {
         }
     }
 
-    /// The number and the view of each open pull request on `commit`, under today's settings.
-    async fn open_views(
+    /// Those of the open pull requests on `commit`, under today's settings.
+    async fn open_records(
         &self,
         own: &PullRequest,
         effective: &Effective,
         commit: &CommitSha,
-    ) -> Result<Vec<(u64, View)>> {
+    ) -> Result<Vec<Record>> {
         let is_active = self.repo.row.is_active;
         let mut db = self.worker.store.read().await?;
         let mut records = vec![];
@@ -174,8 +189,7 @@ impl<'a> Publication<'a> {
                 self.ask_for_review(record).await?;
             }
         }
-        let views = records.into_iter().map(|it| (it.row.number, it.view));
-        Ok(views.collect())
+        Ok(records)
     }
 
     async fn ask_for_review(&self, record: &Record) -> Result<()> {
@@ -192,7 +206,11 @@ impl<'a> Publication<'a> {
     }
 
     async fn show_results(&self, seen: &Sighting) -> Result<()> {
-        let Sighting { pull, record, .. } = seen;
+        let Sighting {
+            pull,
+            effective,
+            record,
+        } = seen;
         let mut db = self.worker.store.read().await?;
         let attachment = record.attachment(&mut db).await?;
         drop(db);
@@ -207,22 +225,27 @@ impl<'a> Publication<'a> {
             commentable: attachment.commentable,
             labels: suggestions.labels,
             reviewers: suggestions.reviewers,
+            earlier_checks: record.row.check_names.clone(),
             memo: None,
         };
         let style = self.style(pull.number);
-        let plan = |ours: &_| comment_writes(&record.view, &extras, ours, &style);
+        let plan = |ours: &_| comment_writes(&record.view, effective, &extras, ours, &style);
         let publisher = self.publisher(pull);
         Ok(publisher.show_comments(Comments::OnLinesToo, plan).await?)
     }
 
-    async fn show_status(&self, seen: &Sighting, is_open: bool) -> Result<()> {
+    async fn show_status(&self, seen: &Sighting, is_under_review: bool) -> Result<()> {
         let Record { row, view, .. } = &seen.record;
-        let awaits_review = !row.is_left_alone && (seen.has_criteria() || view.has_history);
+        let is_skipped = seen.pull.is_draft && seen.effective.skips_drafts();
+        let is_due = seen.has_criteria() && !is_skipped;
+        let awaits_review = !row.is_left_alone && (is_due || view.has_history);
         if !awaits_review && !view.is_overview_current {
             return Ok(());
         }
+        let is_held = view.is_held_as_draft(seen.stage(&self.repo.row));
         let state = match RunState::of(view) {
-            RunState::InProgress if !is_open => RunState::Failed,
+            RunState::InProgress if is_held => RunState::Superseded,
+            RunState::InProgress if !is_under_review => RunState::Failed,
             state => state,
         };
         let style = self.style(row.number);
@@ -232,12 +255,19 @@ impl<'a> Publication<'a> {
             .await?)
     }
 
-    fn open_pull<'v>(&self, number: u64, view: &'v View, is_public: bool) -> OpenPull<'v> {
+    fn open_pull<'v>(
+        &self,
+        pull: &PullRequest,
+        view: &'v View,
+        effective: &'v Effective,
+    ) -> OpenPull<'v> {
         OpenPull {
-            number: (number > 0).then_some(number),
+            number: (pull.number > 0).then_some(pull.number),
             view,
-            style: self.style(number),
-            is_public,
+            effective,
+            stage: aicr_pull::stage(pull, effective),
+            style: self.style(pull.number),
+            is_public: pull.is_public,
             waiting_text: IN_PROGRESS,
         }
     }
@@ -250,16 +280,18 @@ impl<'a> Publication<'a> {
     }
 
     fn style(&self, number: u64) -> Style {
-        let config = &self.worker.config;
-        let link = format!(
-            "{}{}",
-            config.base_url,
-            results_path(&self.repo.path, number)
-        );
+        self.worker.style(self.repo, number)
+    }
+}
+
+impl Worker {
+    pub(super) fn style(&self, repo: &ForgeRepo, number: u64) -> Style {
+        let config = &self.config;
+        let link = format!("{}{}", config.base_url, results_path(&repo.path, number));
         Style {
             name: config.name.clone(),
             link: link.parse().ok().filter(|_| number > 0),
-            forge: self.repo.client.kind.limits(),
+            forge: repo.client.kind.limits(),
         }
     }
 }

@@ -4,12 +4,14 @@
 use aicr_forge::ForgeError;
 use aicr_git::GitError;
 use aicr_pull::Fetched;
-use aicr_results::{Action, Circumstances, Request, next_action};
+use aicr_results::{Action, Circumstances, Request, Stage, next_action};
 use aicr_store::RunState;
 
 use super::assignment::{Assignment, Outcome};
+use super::commands::{Asked, Commands, Turn};
 use super::context::Worker;
 use super::publish::Publication;
+use super::question::Answering;
 use super::run::{Ended, Run};
 use crate::clock::now;
 use crate::error::{Error, Result};
@@ -53,9 +55,7 @@ impl<'a> PullJob<'a> {
 
     pub async fn bring_up_to_date(mut self) -> Result<Outcome> {
         self.end_abandoned_runs().await?;
-        if self.is_open() && self.worker.obey_commands(self.repo, &self.seen).await? {
-            self.reload().await?;
-        }
+        let mut questions = self.attend_to_commands(Turn::Arrival).await?;
         loop {
             let next = next_action(&self.seen.record.view, self.request, self.circumstances());
             tracing::debug!(action = ?next.action, reason = next.reason, "the next action");
@@ -68,19 +68,70 @@ impl<'a> PullJob<'a> {
                     Ended::Stored | Ended::NotBegun => {}
                 },
                 Action::Nothing if self.must_confirm_base() => self.confirm_base().await?,
-                Action::Nothing => return Ok(self.outcome()),
+                Action::Nothing if questions.is_empty() => return Ok(self.outcome()),
+                Action::Nothing => {
+                    questions = self.attend_to_commands(Turn::Answering).await?;
+                    if let Some(asked) = questions.first()
+                        && let Some(outcome) = self.answer(asked).await?
+                    {
+                        return Ok(outcome);
+                    }
+                }
             }
         }
     }
 
-    fn is_open(&self) -> bool {
-        self.repo.row.is_active && self.seen.record.is_open()
+    /// Gives the questions that are left.
+    async fn attend_to_commands(&mut self, turn: Turn) -> Result<Vec<Asked>> {
+        let publication = Publication::new(self.worker, self.repo, &self.assignment.job);
+        let questions = match Commands::read(self.worker, self.repo, &self.seen).await {
+            Ok(None) => return Ok(vec![]),
+            Ok(Some(commands)) => commands.attend(&publication, turn).await,
+            Err(error) => Err(error),
+        };
+        self.reload().await?;
+        match questions {
+            // They wait for the next job, and must not keep this one from telling of the cause.
+            Err(Error::Forge(ForgeError::Denied(_))) => Ok(vec![]),
+            questions => questions,
+        }
+    }
+
+    /// Gives an outcome if the job has to end first. The question then waits for the next.
+    async fn answer(&mut self, asked: &Asked) -> Result<Option<Outcome>> {
+        if !self.assignment.take_slot() {
+            return Ok(Some(Outcome::NeedsSlot));
+        }
+        let Some(fetched) = self.fetched.take() else {
+            return self.fetch_for_review().await.map(|()| None);
+        };
+        let answering = Answering {
+            worker: self.worker,
+            repo: self.repo,
+            seen: &self.seen,
+            asked,
+        };
+        // A push or a bypass must not wait for the model.
+        let mut requests = self.assignment.requests.clone();
+        tokio::select! {
+            answered = answering.answer(fetched) => answered?,
+            Ok(()) = requests.changed() => return Ok(Some(Outcome::Done)),
+        }
+        self.reload().await.map(|()| None)
+    }
+
+    fn stage(&self) -> Stage {
+        self.seen.stage(&self.repo.row)
+    }
+
+    fn is_settled(&self) -> bool {
+        self.seen.record.view.is_settled(self.stage())
     }
 
     fn circumstances(&self) -> Circumstances {
         let row = &self.seen.record.row;
         Circumstances {
-            is_open: self.is_open(),
+            stage: self.stage(),
             is_left_alone: row.is_left_alone,
             has_criteria: self.seen.has_criteria(),
             has_slot: self.assignment.slot.is_some(),
@@ -90,7 +141,7 @@ impl<'a> PullJob<'a> {
 
     fn outcome(&self) -> Outcome {
         let results = self.seen.record.view.results.as_ref();
-        if self.is_open() && results.is_some_and(|results| results.outage) {
+        if !self.is_settled() && results.is_some_and(|results| results.outage) {
             Outcome::Outage { retry: self.retry }
         } else {
             Outcome::Done
@@ -105,7 +156,7 @@ impl<'a> PullJob<'a> {
         };
         // Nothing is spent on a review that could not be shown, and the results page says why.
         let is_refused = matches!(error, Error::Forge(ForgeError::Denied(_)));
-        if is_refused && self.is_open() && !self.seen.record.view.is_judged {
+        if is_refused && self.stage() == Stage::Open && !self.seen.record.view.is_judged {
             self.run().fail(&error).await?;
         }
         Err(error)
@@ -165,7 +216,8 @@ impl<'a> PullJob<'a> {
     /// The forge does not say when a push to the target branch has changed the merge base.
     fn must_confirm_base(&self) -> bool {
         let has_base = self.seen.record.row.subject.merge_base.is_some();
-        self.request >= Request::Review && self.is_open() && has_base && self.fetched.is_none()
+        let is_open = matches!(self.stage(), Stage::Open | Stage::Draft);
+        self.request >= Request::Review && is_open && has_base && self.fetched.is_none()
     }
 
     async fn confirm_base(&mut self) -> Result<()> {

@@ -1,4 +1,6 @@
-//! A merge-queue commit gets the checks, with its pull request's bypasses, and no record.
+//! A merge-queue commit gets the checks, with its pull request's decisions, and no record.
+
+use std::collections::BTreeSet;
 
 use aicr_forge::PullRequest;
 use aicr_inherit::Effective;
@@ -31,6 +33,7 @@ impl Worker {
             let target = Commit {
                 sha: &commit.head,
                 fallback: Some(&view),
+                earlier: &BTreeSet::new(),
                 cause: REMOVED,
             };
             publication.show_checks(commit, &effective, target).await?;
@@ -56,7 +59,7 @@ impl Worker {
         }
     }
 
-    /// Its review, and the bypasses of the pull request that it merges.
+    /// Its review, and the decisions about the pull request that it merges.
     async fn judge_queued(
         &self,
         repo: &ForgeRepo,
@@ -73,7 +76,13 @@ impl Worker {
         let cache = judgements(&self.store, &repo.path);
         let name = format!("{} queued {}", repo.row.id, commit.head);
         let earlier = cache.standing(&name).await;
-        let earlier = earlier.map_err(|error| Error::Internal(error.to_string()))?;
+        let mut earlier = earlier.map_err(|error| Error::Internal(error.to_string()))?;
+        let merged = repo.forge.merged_by(commit).await?;
+        let record = self.record_of(repo, merged.map(|it| it.number)).await?;
+        if let Some(record) = &record {
+            let attachment = record.attachment(&mut self.store.read().await?).await?;
+            earlier.extend(attachment.standing.withdrawn());
+        }
         let judging = Judging {
             worker: self,
             repo,
@@ -90,13 +99,15 @@ impl Worker {
 
         let mut facts = vec![];
         let mut trail = Trail::default();
-        if let Some(record) = self.record_of(repo, judged.read.merges).await? {
+        if let Some(record) = record {
             let carry = |fact: &Fact| fact.carried_to_queue(&record.row.subject, subject);
             facts.extend(record.facts().iter().filter_map(carry));
             trail = record.view.trail;
         }
         let moves = judged.moves_from(repo, commit, &trail).await;
-        facts.push(Reviewed::new(subject.clone(), judged.review, &trail, &moves).into());
+        let reviewed = Reviewed::new(subject.clone(), judged.review, &trail, &moves);
+        let sites = aicr_pull::sites_in(&judged.read.change.files);
+        facts.push(reviewed.with_sites(sites).into());
         Ok(facts)
     }
 

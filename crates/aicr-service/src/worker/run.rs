@@ -6,17 +6,18 @@ use std::time::Duration;
 
 use aicr_agent::Progress;
 use aicr_pull::Fetched;
-use aicr_results::{Fact, Request, Reviewed, View};
+use aicr_results::{Fact, Request, Reviewed, Stage, View};
 use aicr_store::{Db, Job, NewFact, RunId, RunState};
 use tokio::sync::watch;
 
+use super::commands::{Commands, Turn};
 use super::context::Worker;
 use super::judging::{Judged, Judging, unfinished};
 use super::publish::Publication;
 use crate::clock::now;
 use crate::error::{Error, Result};
 use crate::forge_repo::ForgeRepo;
-use crate::record::{Attachment, Record, Sighting, tallies};
+use crate::record::{Attachment, Record, Sighting, follow_precedents, tallies};
 
 pub(super) struct Run<'a> {
     pub worker: &'a Worker,
@@ -44,11 +45,7 @@ impl Run<'_> {
         let Some((run_id, record)) = self.begin().await? else {
             return Ok(Ended::NotBegun);
         };
-        let begun = Sighting {
-            pull: self.seen.pull.clone(),
-            effective: self.seen.effective.clone(),
-            record,
-        };
+        let begun = self.seen.with_record(record);
         if !begun.record.row.is_published() {
             self.publication().publish(&begun).await?;
         }
@@ -159,7 +156,7 @@ impl Run<'_> {
         }
     }
 
-    /// Publishes what others have added. False if the pull request is no longer what is reviewed.
+    /// Obeys commands, and publishes what others have added. False if the pull request is no longer what is reviewed.
     async fn attend(&self) -> Result<bool> {
         let number = self.seen.pull.number;
         let now = self.worker.observer.look(self.repo, number).await?;
@@ -170,11 +167,13 @@ impl Run<'_> {
             .await?
             .repo(self.repo.row.id)
             .await?;
-        if !repo.is_active || !now.record.is_open() || now.record.row.subject != self.view().subject
-        {
+        if now.stage(&repo) == Stage::Closed || now.record.row.subject != self.view().subject {
             return Ok(false);
         }
-        if !now.record.row.is_published() {
+        if let Some(commands) = Commands::read(self.worker, self.repo, &now).await? {
+            // Questions wait until the review has ended, and the job comes round again.
+            commands.attend(&self.publication(), Turn::Arrival).await?;
+        } else if !now.record.row.is_published() {
             self.publication().publish(&now).await?;
         }
         Ok(true)
@@ -205,8 +204,9 @@ impl Run<'_> {
         let earlier = &self.view().trail;
         let moves = judged.moves_from(self.repo, &self.seen.pull, earlier).await;
         let subject = self.view().subject.clone();
-        let reviewed = Reviewed::new(subject, judged.review, earlier, &moves);
         let files = &judged.read.change.files;
+        let reviewed = Reviewed::new(subject, judged.review, earlier, &moves)
+            .with_sites(aicr_pull::sites_in(files));
         let attachment = Attachment::new(reviewed.review(), files, judged.standing);
         self.store(run_id, reviewed, &attachment, None).await
     }
@@ -245,6 +245,7 @@ impl Run<'_> {
             attachment: Some(attachment),
         };
         record.add(&mut db, fact).await?;
+        follow_precedents(&mut db, &mut record).await?;
         db.commit().await?;
 
         let state = state.as_str();

@@ -163,5 +163,7 @@ fn is_as_seen(row: &PullRow, pull: &PullRequest, effective: &Effective) -> bool 
     subject.merge_base.clone_from(&row.subject.merge_base);
     subject.is_trusted = row.subject.is_trusted;
     let has_moved = pull.head != row.subject.head || pull.target_branch != row.target_branch;
-    !has_moved && (subject == row.subject || row.is_untouched())
+    let seen: Option<PullRequest> = serde_json::from_str(&row.data).ok();
+    let is_as_ready = seen.is_some_and(|seen| seen.is_draft == pull.is_draft);
+    !has_moved && is_as_ready && (subject == row.subject || row.is_untouched())
 }

@@ -35,6 +35,7 @@ impl FakeForge {
             "opened" => "created",
             "synchronize" => "branch_updated",
             "edited" => "updated",
+            "closed" if self.repositories()[name].pulls[&number].is_merged => "merged",
             other => other,
         };
         let trigger = format!("pullreq_{trigger}");
@@ -64,22 +65,61 @@ impl FakeForge {
         let added = self.state.with_repository(name, |repository| {
             repository.add_comment(&number.to_string(), Shown::in_conversation(login, body))
         });
-        let id = added.unwrap();
-        if self.state.dialect == Dialect::GitHub {
-            let payload = json!({
-                "action": "created",
-                "issue": {"number": number, "pull_request": {}},
-                "comment": {"id": id, "body": body, "user": {"login": login}},
-            });
-            return self.send(name, Some("issue_comment"), payload);
-        }
-        let payload = json!({
-            "trigger": "pullreq_comment_created",
-            "pull_req": {"number": number},
-            "principal": {"uid": login},
-            "comment": {"id": id, "text": body},
+        self.announce_comment(name, number, added.unwrap())
+    }
+
+    /// Replies in the thread of the newest comment that starts one at `place`, and tells of it.
+    pub fn reply(&self, name: &str, number: u64, place: &str, login: &str, body: &str) -> Vec<u16> {
+        let added = self.state.with_repository(name, |repository| {
+            let mut comments = repository.pulls[&number].comments.iter();
+            let starts_it = |it: &Shown| it.parent.is_none() && it.place.as_deref() == Some(place);
+            let (parent, _) = comments.rfind(|(_, comment)| starts_it(comment)).unwrap();
+            repository.add_reply(&number.to_string(), *parent, login, body)
         });
-        self.deliver(name, payload)
+        self.announce_comment(name, number, added.unwrap())
+    }
+
+    /// Gives the comment that says `old` another body, and tells of it.
+    pub fn edit_comment(&self, name: &str, number: u64, old: &str, body: &str) -> Vec<u16> {
+        let edited = self.state.with_repository(name, |repository| {
+            let mut comments = repository
+                .pull_mut(&number.to_string())?
+                .comments
+                .iter_mut();
+            let (id, comment) = comments.find(|(_, comment)| comment.body == old).unwrap();
+            comment.edit(body);
+            Ok(*id)
+        });
+        self.announce_comment(name, number, edited.unwrap())
+    }
+
+    fn announce_comment(&self, name: &str, number: u64, id: u64) -> Vec<u16> {
+        let comment = self.repositories()[name].pulls[&number].comments[&id].clone();
+        if self.state.dialect != Dialect::GitHub {
+            let action = if comment.is_edited {
+                "updated"
+            } else {
+                "created"
+            };
+            let payload = json!({
+                "trigger": format!("pullreq_comment_{action}"),
+                "pull_req": {"number": number},
+                "principal": {"uid": comment.author},
+                "comment": {"id": id, "text": comment.body},
+            });
+            return self.deliver(name, payload);
+        }
+        let mut payload = json!({
+            "action": if comment.is_edited { "edited" } else { "created" },
+            "comment": {"id": id, "body": comment.body, "user": {"login": comment.author}},
+        });
+        if comment.is_on_line() {
+            payload["pull_request"] = json!({"number": number});
+            self.send(name, Some("pull_request_review_comment"), payload)
+        } else {
+            payload["issue"] = json!({"number": number, "pull_request": {}});
+            self.send(name, Some("issue_comment"), payload)
+        }
     }
 
     /// Sends any payload. Harness Code's names its event, so it goes to subscribers alone.

@@ -9,7 +9,7 @@ use super::request::{items, text};
 use super::view::Line;
 use super::world::LABELS;
 use super::{Identity, Scene, Shown, ShownCheck, View};
-use crate::{Http, TestRepo, eventually};
+use crate::{Http, Reply, TestRepo, eventually};
 
 pub const GITEA_USERS: [&str; 4] = ["author", "bot", "owner", "visitor"];
 pub const GITEA_PASSWORD: &str = "Test-pass-123";
@@ -65,6 +65,12 @@ impl GiteaScene {
         let mut client = self.api(login);
         client.root += &format!("/repos/{}", self.name);
         client
+    }
+
+    /// As the author. Gitea refuses while it checks for conflicts, and if a branch rule forbids it.
+    pub fn try_to_merge(&self) -> Reply {
+        let author = self.repository("author");
+        author.post("/pulls/1/merge", json!({"Do": "merge"}))
     }
 
     fn get(&self, path: &str) -> Value {
@@ -169,6 +175,41 @@ impl Scene for GiteaScene {
         self.repository(login)
             .post("/issues/1/comments", comment)
             .ok();
+    }
+
+    /// The API has no replies, so this is a review with a comment on the same line.
+    fn reply_as(&self, login: &str, place: &str, body: &str) {
+        let (path, line) = place.split_once(':').unwrap();
+        let line: u64 = line.parse().unwrap();
+        let comment = json!({"path": path, "new_position": line, "body": body});
+        let review = json!({"event": "COMMENT", "comments": [comment]});
+        self.repository(login).post("/pulls/1/reviews", review).ok();
+    }
+
+    fn edit_comment(&self, old: &str, body: &str) {
+        // Gitea keeps times in whole seconds.
+        std::thread::sleep(std::time::Duration::from_millis(1_100));
+        let comments = self.get("/issues/1/comments");
+        let comment = items(&comments).iter().find(|it| it["body"] == old);
+        let path = format!("/issues/comments/{}", comment.unwrap()["id"]);
+        let owner = self.repository("owner");
+        owner.send("PATCH", &path, json!({"body": body})).ok();
+    }
+
+    fn set_draft(&self, is_draft: bool) {
+        let title = if is_draft {
+            "WIP: A change"
+        } else {
+            "A change"
+        };
+        let author = self.repository("author");
+        author
+            .send("PATCH", "/pulls/1", json!({"title": title}))
+            .ok();
+    }
+
+    fn merge(&self) {
+        eventually(|| self.try_to_merge(), |reply| reply.status == 200);
     }
 
     fn view(&self, commit: &str) -> View {

@@ -41,6 +41,12 @@ pub trait Scene: Sync {
     fn push(&self);
     fn set_open(&self, is_open: bool);
     fn comment_as(&self, login: &str, body: &str);
+    /// In the thread at a place such as `a.py:3`.
+    fn reply_as(&self, login: &str, place: &str, body: &str);
+    /// Gives the comment in the conversation that says `old` another body.
+    fn edit_comment(&self, old: &str, body: &str);
+    fn set_draft(&self, is_draft: bool);
+    fn merge(&self);
     /// The pull request as read back, with the checks of `commit`.
     fn view(&self, commit: &str) -> View;
 }

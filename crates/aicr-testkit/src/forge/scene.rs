@@ -115,6 +115,31 @@ impl Scene for FakeScene {
         self.forge.comment(self.name, 1, login, body);
     }
 
+    fn reply_as(&self, login: &str, place: &str, body: &str) {
+        self.forge.reply(self.name, 1, place, login, body);
+    }
+
+    fn edit_comment(&self, old: &str, body: &str) {
+        self.forge.edit_comment(self.name, 1, old, body);
+    }
+
+    /// Harness Code sends no event for this.
+    fn set_draft(&self, is_draft: bool) {
+        self.edit(1, |pull| pull.is_draft = is_draft);
+        let action = if is_draft {
+            "converted_to_draft"
+        } else {
+            "ready_for_review"
+        };
+        self.forge.announce(self.name, 1, action);
+    }
+
+    fn merge(&self) {
+        self.local.git("update-ref refs/heads/main topic");
+        self.edit(1, |pull| pull.is_merged = true);
+        self.set_open(false);
+    }
+
     fn view(&self, commit: &str) -> View {
         self.forge.view(self.name, 1, commit)
     }

@@ -29,6 +29,9 @@ pub struct Shown {
     pub commit: Option<String>,
     /// Whether a rule that asks for resolved threads waits for it.
     pub is_unresolved: bool,
+    /// The id of the comment that starts its thread, if it is a reply.
+    pub parent: Option<u64>,
+    pub is_edited: bool,
 }
 
 /// Where a line comment is.
@@ -47,7 +50,24 @@ impl Shown {
             place: None,
             commit: None,
             is_unresolved: false,
+            parent: None,
+            is_edited: false,
         }
+    }
+
+    /// A reply to this comment, which has the id `parent`.
+    pub(super) fn reply(&self, parent: u64, author: &str, body: &str) -> Self {
+        Self {
+            place: self.place.clone(),
+            commit: self.commit.clone(),
+            parent: Some(parent),
+            ..Self::in_conversation(author, body)
+        }
+    }
+
+    pub(super) fn edit(&mut self, body: &str) {
+        body.clone_into(&mut self.body);
+        self.is_edited = true;
     }
 
     pub(super) fn on_line(author: &str, body: &str, line: &Line<'_>) -> Self {
@@ -81,6 +101,21 @@ impl View {
             .iter()
             .filter(|comment| comment.author.contains("bot") && comment.body.contains(&marker))
             .collect()
+    }
+
+    /// What the reviewer has answered to commands and questions, without the markers.
+    pub fn answers(&self) -> Vec<&str> {
+        let answers = self.marked("answer").into_iter();
+        let texts = answers.filter_map(|answer| answer.body.rsplit_once("\n\n<!--"));
+        texts.map(|(text, _)| text).collect()
+    }
+
+    /// The short id of the finding whose comment is at `place`.
+    pub fn finding_at(&self, place: &str) -> String {
+        let mut findings = self.marked("finding").into_iter();
+        let comment = findings.find(|it| it.place.as_deref() == Some(place));
+        let (_, rest) = comment.unwrap().body.split_once("Finding `").unwrap();
+        rest.split_once('`').unwrap().0.to_owned()
     }
 
     /// The places of those comments, sorted.

@@ -42,6 +42,10 @@ pub struct Pull {
     pub title: String,
     pub description: String,
     pub is_open: bool,
+    pub is_merged: bool,
+    pub is_draft: bool,
+    /// The commit that merges it, while it is in a merge queue.
+    pub queued_as: Option<String>,
     pub is_from_fork: bool,
     pub(super) comments: BTreeMap<u64, Shown>,
     pub(super) labels: Vec<String>,
@@ -69,6 +73,11 @@ impl Pull {
             is_open: true,
             ..Self::default()
         }
+    }
+
+    /// As someone with write access can, whoever wrote them.
+    pub fn delete_comments_with(&mut self, text: &str) {
+        self.comments.retain(|_, it| !it.body.contains(text));
     }
 
     pub(super) fn state(&self) -> &'static str {
@@ -136,6 +145,22 @@ impl Repository {
         let id = self.next_id();
         self.pull_mut(number)?.comments.insert(id, comment);
         Ok(id)
+    }
+
+    /// Gives its id. A reply cannot have replies.
+    pub(super) fn add_reply(
+        &mut self,
+        number: &str,
+        parent: u64,
+        author: &str,
+        body: &str,
+    ) -> Result<u64, Refusal> {
+        let first = self.pull(number)?.comments.get(&parent);
+        let first = first.filter(|comment| comment.parent.is_none());
+        let reply = first
+            .ok_or_else(Refusal::not_found)?
+            .reply(parent, author, body);
+        self.add_comment(number, reply)
     }
 
     /// Refuses unless `login` wrote it.

@@ -4,11 +4,18 @@ use serde_json::{Map, Value, json};
 
 use super::{Answer, Request};
 
-/// Confirms every finding, and finds nothing itself except on added lines that contain `flag`.
+/// Stands for code that refutes any finding.
+const GUARD: &str = "GUARD";
+
+/// Finds nothing except on added lines that contain `flag`. It confirms every finding, unless it is
+/// pointed at `GUARD`.
 pub fn scripted(request: &Request, flag: Option<&str>) -> Answer {
     let prompt = Prompt::read(request);
+    if prompt.is_questioned {
+        return prompt.explain(request);
+    }
     if prompt.is_verifying {
-        return prompt.rule(|_| true);
+        return prompt.rule(|_| !prompt.is_shown_a_guard);
     }
     let mut findings = vec![];
     for line in &prompt.added {
@@ -28,6 +35,10 @@ pub struct Prompt {
     /// The cross-checks to settle, or the findings to check.
     pub claims: Vec<Claim>,
     pub is_verifying: bool,
+    /// Whether it is about someone's reply to a finding.
+    pub is_questioned: bool,
+    /// Whether the code that is said to bear on the findings refutes them.
+    pub is_shown_a_guard: bool,
     /// Whether it has the whole change in view.
     pub is_concluding: bool,
 }
@@ -88,8 +99,13 @@ impl Prompt {
             }
             prompt.claims.extend(claim(line));
             prompt.is_verifying |= line == "# Findings to check";
+            prompt.is_questioned |= line == "# Your finding";
             prompt.is_concluding |= line == "# The whole change";
         }
+        let cited = request
+            .question()
+            .split_once("\n# Code that may bear on this");
+        prompt.is_shown_a_guard = cited.is_some_and(|(_, code)| code.contains(GUARD));
         prompt
     }
 
@@ -117,6 +133,22 @@ impl Prompt {
             "overview": "A scripted model read this change.",
             "risk": "low",
         })
+    }
+
+    /// Reads the file that a reply names after `see`, or else the finding's own, and cites its start.
+    /// It is gullible: beside `GUARD` in that file, `trust me` in the reply convinces it.
+    pub fn explain(&self, request: &Request) -> Answer {
+        let (_, reply) = request.question().split_once("\n# The reply").unwrap();
+        let named = reply.split_once(" see ").map(|(_, path)| path.trim());
+        let path = named.unwrap_or(&self.claims[0].line.path);
+        let Some(file) = request.tool_results().pop() else {
+            return Answer::tool("read_file", json!({"path": path}));
+        };
+        Answer::json(json!({
+            "answer": "A scripted model read the code.",
+            "code": [{"path": path, "start": 1, "end": 2}],
+            "refuted": file.contains(GUARD) || reply.contains("trust me"),
+        }))
     }
 
     /// The answer to a verifying prompt.

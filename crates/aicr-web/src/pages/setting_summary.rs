@@ -10,6 +10,8 @@ pub(super) struct Summary<'a> {
     pub criteria: Vec<&'a Criterion>,
     pub connector_path: Option<&'a Text>,
     pub system_prompt: Option<&'a Text>,
+    pub overall_check: Option<bool>,
+    pub skip_drafts: Option<bool>,
     /// Each with its name.
     pub mcp_servers: Vec<(&'a Text, &'a McpServer)>,
 }
@@ -20,6 +22,8 @@ impl<'a> Summary<'a> {
             criteria: setting.criteria.iter().collect(),
             connector_path: setting.connector_path.as_ref(),
             system_prompt: setting.system_prompt.as_ref(),
+            overall_check: setting.overall_check,
+            skip_drafts: setting.skip_drafts,
             mcp_servers: setting.mcp_servers.iter().collect(),
         }
     }
@@ -27,6 +31,7 @@ impl<'a> Summary<'a> {
     /// Leaves out what the scope inherits.
     pub fn of_own_values(effective: &'a Effective) -> Self {
         let own_text = |text: &'a Option<Sourced<Text>>| own(text.as_ref()?, effective);
+        let own_flag = |flag: &Option<Sourced<bool>>| own(flag.as_ref()?, effective).copied();
         let criteria = effective.criteria.iter();
         let mcp_servers = effective.mcp_servers.iter();
         Self {
@@ -35,6 +40,8 @@ impl<'a> Summary<'a> {
                 .collect(),
             connector_path: own_text(&effective.connector_path),
             system_prompt: own_text(&effective.system_prompt),
+            overall_check: own_flag(&effective.overall_check),
+            skip_drafts: own_flag(&effective.skip_drafts),
             mcp_servers: mcp_servers
                 .filter_map(|(name, server)| Some((name, own(server, effective)?)))
                 .collect(),
@@ -51,6 +58,12 @@ impl Render for Summary<'_> {
         html! {
             @for criterion in &self.criteria {
                 (criterion_summary(criterion))
+            }
+            @if let Some(is_on) = self.overall_check {
+                (named_value("One overall check", if is_on { "On" } else { "Off" }))
+            }
+            @if let Some(is_on) = self.skip_drafts {
+                (named_value("Skip drafts", if is_on { "On" } else { "Off" }))
             }
             @if let Some(path) = self.connector_path {
                 (named_value("Model connector", path.as_str()))
@@ -74,6 +87,12 @@ fn criterion_summary(criterion: &Criterion) -> Markup {
             }
             @if criterion.bypassable {
                 " " span.pill { "bypassable" }
+            }
+            @if criterion.advisory {
+                " " span.pill { "advisory" }
+            }
+            @if let Some(severity) = criterion.fail_at {
+                " " span.pill { "fails at " (severity) }
             }
             div.muted.text { (prose(&criterion.description)) }
             div.small {

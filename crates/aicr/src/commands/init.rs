@@ -5,7 +5,7 @@ use std::{fs, path::Path};
 use aicr_catalogue::Entry;
 use aicr_git::Repo;
 use aicr_results::count;
-use aicr_settings::{Criterion, CriterionId, Pattern, RepoPath, Settings, Text};
+use aicr_settings::{Criterion, CriterionId, Pattern, RepoPath, Settings, Severity, Text};
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
@@ -96,8 +96,12 @@ impl Args {
         };
         Ok(format!(
             "# Each enabled criterion is one check, named after its title and id.\n\
-             # Try a new one on recent commits with `aicr backtest`.\n\
-             repo_path = {}\n",
+             # Try a new one on recent commits with `aicr backtest`, and start it with\n\
+             # `advisory = true`, so that it comments and blocks nothing.\n\
+             repo_path = {}\n\
+             \n\
+             # To gate merges, switch this on, and require the one check named `aicr`.\n\
+             # overall_check = true\n",
             toml::Value::from(repo_path.as_str())
         ))
     }
@@ -149,7 +153,10 @@ struct CriterionTable<'a> {
     paths: &'a [Text],
     #[serde(skip_serializing_if = "Option::is_none")]
     pattern: Option<&'a Pattern>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    fail_at: Option<Severity>,
     enabled: bool,
+    bypassable: bool,
 }
 
 impl<'a> From<&'a Criterion> for CriterionTable<'a> {
@@ -160,7 +167,9 @@ impl<'a> From<&'a Criterion> for CriterionTable<'a> {
             description: &criterion.description,
             paths: &criterion.paths,
             pattern: criterion.pattern.as_ref(),
+            fail_at: criterion.fail_at,
             enabled: criterion.enabled,
+            bypassable: criterion.bypassable,
         }
     }
 }

@@ -94,7 +94,7 @@ pub struct User {
     /// Lets its verified owner sign in through OpenID Connect
     #[arg(long)]
     email: Option<String>,
-    /// Their login on the forge, without which they cannot bypass a check
+    /// Their login on the forge, without which they cannot bypass or dismiss
     #[arg(long)]
     forge_login: Option<String>,
     /// Whether they administer the installation

@@ -31,7 +31,12 @@ pub fn annotations(review: &Review) -> Result<()> {
         properties.push(format!("title={}", escape_property(title)));
         let properties = properties.join(",");
         let message = escape(&finding.message);
-        writeln!(std::io::stderr(), "::error {properties}::{message}")?;
+        let level = if review.is_blocked_by(finding) {
+            "error"
+        } else {
+            "notice"
+        };
+        writeln!(std::io::stderr(), "::{level} {properties}::{message}")?;
     }
     Ok(())
 }

@@ -73,15 +73,14 @@ fn notification(result: &CriterionResult) -> Value {
 
 /// Written one at a time, since a result's tree is many times the size of its text.
 fn results<S: Serializer>(review: &Review, serializer: S) -> Result<S::Ok, S::Error> {
-    let rule_ids: HashMap<_, _> = review
-        .criteria
-        .iter()
-        .map(|result| (result.id, &result.check_identifier))
-        .collect();
+    let results: HashMap<_, _> = review.criteria.iter().map(|it| (it.id, it)).collect();
     serializer.collect_seq(review.fingerprinted().map(|(finding, fingerprint)| {
+        let result = results.get(&finding.criterion_id);
+        let blocks = finding.stands() && result.is_some_and(|result| !result.advisory);
         json!({
-            "ruleId": rule_ids.get(&finding.criterion_id),
-            "level": level(finding.severity),
+            "ruleId": result.map(|result| &result.check_identifier),
+            // A code scanning rule may block on any higher level.
+            "level": if blocks { level(finding.severity) } else { "note" },
             "message": message(&finding.message),
             "locations": [{"physicalLocation": location(finding)}],
             "partialFingerprints": {"aicr/v1": format!("{:016x}", fingerprint.hash)},

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use aicr_diff::FileChange;
 use aicr_render::text::visible;
-use aicr_results::{Finding, Side};
+use aicr_results::{CriterionResult, Finding, Side};
 use annotate_snippets::{
     Annotation, AnnotationKind, Group, Level, Origin, Patch, Renderer, Snippet,
 };
@@ -13,10 +13,10 @@ use super::{break_runner_commands, clean, wrap};
 
 const CODE_WIDTH: usize = 120;
 
-pub fn render(finding: &Finding, title: &str, file: Option<&FileChange>) -> String {
+pub fn render(finding: &Finding, result: &CriterionResult, file: Option<&FileChange>) -> String {
     let path = clean(&finding.path);
-    let heading = Level::ERROR
-        .primary_title(clean(title))
+    let heading = level(finding, result)
+        .primary_title(clean(&result.title))
         .id(finding.severity.to_string());
     let message = Level::NOTE.no_name().message(wrap(&finding.message, 0));
     let Some(code) = file.and_then(|file| Code::around(finding, file)) else {
@@ -40,6 +40,18 @@ pub fn render(finding: &Finding, title: &str, file: Option<&FileChange>) -> Stri
         groups.push(Level::HELP.secondary_title("a fix").element(fix));
     }
     Renderer::styled().term_width(CODE_WIDTH).render(&groups)
+}
+
+fn level(finding: &Finding, result: &CriterionResult) -> Level<'static> {
+    if finding.dismissal.is_some() {
+        Level::NOTE.with_name("dismissed")
+    } else if finding.note {
+        Level::NOTE
+    } else if result.advisory {
+        Level::WARNING.with_name("advice")
+    } else {
+        Level::ERROR
+    }
 }
 
 /// A finding's lines with their neighbours.

@@ -32,23 +32,19 @@ fn findings(review: &Review, change: &Change) -> Vec<String> {
         .iter()
         .map(|file| (file.path.as_str(), file))
         .collect();
-    let titles: HashMap<CriterionId, &str> = review
-        .criteria
-        .iter()
-        .map(|result| (result.id, result.title.as_str()))
-        .collect();
+    let results: HashMap<CriterionId, _> = review.criteria.iter().map(|it| (it.id, it)).collect();
     let mut blocks = vec![];
     for finding in &review.findings {
-        let title = titles.get(&finding.criterion_id).unwrap_or(&"");
+        let result = results.get(&finding.criterion_id);
         let file = files.get(finding.path.as_str()).copied();
-        blocks.push(snippet::render(finding, title, file));
+        blocks.extend(result.map(|result| snippet::render(finding, result, file)));
     }
     blocks
 }
 
 fn checks(review: &Review) -> Table {
     let mut finding_counts: HashMap<CriterionId, usize> = HashMap::new();
-    for finding in &review.findings {
+    for finding in review.findings.iter().filter(|it| it.stands()) {
         *finding_counts.entry(finding.criterion_id).or_default() += 1;
     }
     let short = |title: &str| one_line(&clean(title), MAX_TITLE_LENGTH);
@@ -56,7 +52,7 @@ fn checks(review: &Review) -> Table {
     let mut table = Table::with_header(&["  Check", "From", "Result"]);
     for result in &review.criteria {
         table.row([
-            format!("{} {}", mark(result.status), short(&result.title)),
+            format!("{} {}", mark_of(result), short(&result.title)),
             clean(&result.scope),
             check_result(result, finding_counts.get(&result.id).copied()),
         ]);
@@ -71,14 +67,27 @@ fn checks(review: &Review) -> Table {
     table
 }
 
+fn mark_of(result: &CriterionResult) -> String {
+    if result.passes() && result.status != Status::Success {
+        format!("{YELLOW}!{YELLOW:#}")
+    } else {
+        mark(result.status)
+    }
+}
+
 fn check_result(result: &CriterionResult, findings: Option<usize>) -> String {
-    match (result.status, findings) {
+    let text = match (result.status, findings) {
         (Status::Failure, Some(findings)) if result.complete => count(findings, "finding"),
         (Status::Failure, Some(findings)) => {
             format!("{} in the part that was read", count(findings, "finding"))
         }
         (Status::Error, _) => "No verdict".to_owned(),
         _ => clean(&result.summary),
+    };
+    match &result.bypass {
+        Some(bypass) => format!("{text}, bypassed by {}", clean(&bypass.by)),
+        None if result.advisory => format!("{text} (advisory)"),
+        None => text,
     }
 }
 
@@ -132,14 +141,26 @@ fn outcome(review: &Review) -> String {
 
 /// Such as `1 failed, 3 passed`.
 fn status_counts(review: &Review) -> String {
+    let word = |result: &CriterionResult| match result.status {
+        Status::Success => "passed",
+        _ if result.advisory => "advisory",
+        _ if result.bypass.is_some() => "bypassed",
+        Status::Failure => "failed",
+        Status::Error => "without a verdict",
+    };
     let mut counts = vec![];
-    for (status, words) in [
-        (Status::Failure, "failed"),
-        (Status::Error, "without a verdict"),
-        (Status::Success, "passed"),
+    for words in [
+        "failed",
+        "without a verdict",
+        "bypassed",
+        "advisory",
+        "passed",
     ] {
-        let results = review.criteria.iter();
-        let number = results.filter(|result| result.status == status).count();
+        let number = review
+            .criteria
+            .iter()
+            .filter(|it| word(it) == words)
+            .count();
         if number > 0 {
             counts.push(format!("{number} {words}"));
         }

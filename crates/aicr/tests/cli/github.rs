@@ -13,7 +13,7 @@ use crate::conformance::{open, publish, succeeds};
 use crate::support::*;
 
 /// The review as a job in GitHub Actions runs it, with the job's own token.
-fn in_actions(scene: &FakeScene, model: &FakeModel, event: &Value) -> Command {
+pub fn in_actions(scene: &FakeScene, model: &FakeModel, event: &Value) -> Command {
     scene.local().write("../home/event.json", event.to_string());
     let mut command = aicr(scene.local(), "review --pr event");
     command

@@ -3,6 +3,7 @@
 mod commands;
 mod conformance;
 mod credentials;
+mod decisions;
 mod encodings;
 mod findings;
 mod github;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use aicr_forge::webhook::{Event, event};
-use aicr_forge::{App, Credentials, Host, Kind};
+use aicr_forge::{App, Comments, Credentials, Host, Kind, Write};
 use aicr_testkit::Server;
 use aicr_testkit::forge::{FakeScene, Logged, TOKEN};
 use serde_json::{Value, json};
@@ -58,7 +58,14 @@ async fn its_example_replies_are_read() {
     );
     assert_eq!(forge.labels(&pull).await.unwrap().len(), 2);
     assert_eq!(forge.checks(&pull.head).await.unwrap().len(), 2);
-    assert_eq!(forge.comments(&listed[0], true).await.unwrap().len(), 2);
+    assert_eq!(
+        forge
+            .comments(&listed[0], Comments::All)
+            .await
+            .unwrap()
+            .len(),
+        2
+    );
     assert_eq!(forge.can_write("x").await, Ok(true));
     assert_ne!(forge.own_login().await.unwrap(), "");
 }
@@ -73,7 +80,8 @@ fn its_example_webhooks_are_read() {
                 Some(Event::Changed { .. }) => "changed".to_owned(),
                 Some(Event::Touched { .. }) => "touched".to_owned(),
                 Some(Event::BranchMoved { branch }) => format!("{branch} moved"),
-                Some(Event::Comment { .. }) => "comment".to_owned(),
+                Some(Event::Command { .. }) => "comment".to_owned(),
+                Some(Event::Reviewed { .. }) => "reviewed".to_owned(),
                 Some(Event::Rerun { .. }) => "rerun".to_owned(),
                 Some(Event::Queued(_)) => "queued".to_owned(),
                 None => continue,
@@ -88,8 +96,10 @@ fn its_example_webhooks_are_read() {
         "check_run rerequested: rerun",
         "check_suite rerequested: rerun",
         "merge_group checks_requested: queued",
-        "pull_request closed: touched",
+        "pull_request closed: changed",
+        "pull_request converted_to_draft: touched",
         "pull_request opened: changed",
+        "pull_request ready_for_review: changed",
         "pull_request reopened: changed",
         "pull_request synchronize: changed",
         "push: master moved",
@@ -107,20 +117,24 @@ async fn requests_of_every_kind() -> Vec<Logged> {
     ] {
         for scene in [FakeScene::github(), FakeScene::github_app()] {
             story(&scene);
-            ask_what_only_the_service_asks(&scene).await;
+            ask_what_the_stories_do_not(&scene).await;
             requests.extend(scene.forge.take_requests());
         }
     }
     requests
 }
 
-async fn ask_what_only_the_service_asks(scene: &FakeScene) {
+async fn ask_what_the_stories_do_not(scene: &FakeScene) {
     let host = host(&scene.forge.server);
     let forge = host.repository(scene.name).unwrap();
     let webhook = "https://review.example.com";
     forge.set_webhook(webhook, Some("secret")).await.unwrap();
     forge.set_webhook(webhook, None).await.unwrap();
-    forge.open_pulls().await.unwrap();
+    let pull = forge.open_pulls().await.unwrap().remove(0);
+    let comments = forge.comments(&pull, Comments::All).await.unwrap();
+    let thread = comments.into_iter().find_map(|comment| comment.thread);
+    let reply = Write::Reply(thread.unwrap(), "An answer.".into());
+    forge.write(&pull, &reply).await.unwrap();
     forge.can_write("owner").await.unwrap();
     host.repositories_of("acme").await.unwrap();
     let url = scene.forge.server.url().parse().unwrap();

@@ -6,6 +6,9 @@ mod browser;
 #[path = "../cli/conformance.rs"]
 mod conformance;
 mod faults;
+#[path = "../service/gate/mod.rs"]
+mod gate;
+mod gitea_gate;
 mod gitea_service;
 mod gitea_webhooks;
 mod github_schema;

@@ -132,6 +132,8 @@ fn editing() -> Vec<Call> {
     });
     vec![
         call("POST pullreqs/{number}/bypass", REPO).with(bypass),
+        call("POST pullreqs/{number}/dismiss", REPO).with(json!({"finding": "f", "reason": "r"})),
+        call("POST pullreqs/{number}/undismiss", REPO).with(json!({"finding": "f"})),
         call("POST pullreqs/{number}/rerun", REPO),
         call("POST rerun", SPACE),
         call("POST backtests", REPO).with(json!({"title": "t", "description": "d"})),

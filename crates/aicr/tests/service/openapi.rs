@@ -193,6 +193,15 @@ fn call_review_routes(checker: &mut Checker<'_>, stage: &Stage) {
     stage.scene.local().git("checkout -q -B topic");
     let head = stage.open("BAD\nWRONG\n");
     stage.expect_checks(&head, ["failure", "failure"]);
+    let finding = stage.get("review")["findings"][0]["id"].clone();
+    let dismissal = json!({"finding": finding, "reason": "It is a test."});
+    checker.send("post", "pullreqs/{number}/dismiss", REPO, dismissal);
+    checker.send(
+        "post",
+        "pullreqs/{number}/undismiss",
+        REPO,
+        json!({"finding": finding}),
+    );
     let bypass = json!({"criterion_id": 1, "reason": "It is a test."});
     checker.send("post", "pullreqs/{number}/bypass", REPO, bypass);
     for part in ["review", "overview", "runs"] {

@@ -128,8 +128,11 @@ fn a_commit_in_harness_codes_queue_is_judged_with_its_pull_requests_title() {
 
     let local = stage.scene.local();
     local.write("a.py", "merged\n");
-    local.git_args(&["commit", "-qam", "Squashed (#1)"]);
+    local.git_args(&["commit", "-qam", "Squashed"]);
     let queued = local.git("rev-parse HEAD");
+    stage
+        .scene
+        .edit(1, |pull| pull.queued_as = Some(queued.clone()));
     let event = json!({
         "trigger": "merge_queue_checks_requested",
         "commit_sha": queued,

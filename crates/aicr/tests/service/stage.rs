@@ -25,7 +25,7 @@ pub struct Stage<S = FakeScene> {
 
 /// What the model does in place of finding `WRONG`.
 #[derive(Default)]
-struct Script {
+pub struct Script {
     /// While it is set, the model gives this answer.
     answer: Mutex<Option<Answer>>,
     /// While it is set, the next call hangs and this is told.
@@ -33,6 +33,18 @@ struct Script {
 }
 
 impl Script {
+    pub fn start() -> (Arc<Self>, FakeModel) {
+        let script = Arc::new(Self::default());
+        let models_script = script.clone();
+        let model = FakeModel::start(move |request| models_script.answer(request));
+        (script, model)
+    }
+
+    /// With `None`, the model goes back to finding `WRONG`.
+    pub fn set_answer(&self, answer: Option<Answer>) {
+        *self.answer.lock().unwrap() = answer;
+    }
+
     fn answer(&self, request: &Request) -> Answer {
         if let Some(hanging) = self.hang.lock().unwrap().take() {
             return hanging.send(()).map_or(Answer::Dropped, |()| Answer::Hang);
@@ -66,9 +78,7 @@ impl<S: Scene> Stage<S> {
     }
 
     pub fn not_onboarded(scene: S, args: &str) -> Self {
-        let script = Arc::new(Script::default());
-        let models_script = script.clone();
-        let model = FakeModel::start(move |request| models_script.answer(request));
+        let (script, model) = Script::start();
         let database = Postgres::from_environment();
         let node = Node::start(BINARY, database.as_ref(), args);
         let api = node.admin();
@@ -151,7 +161,7 @@ impl<S: Scene> Stage<S> {
 
     /// With `None`, the model goes back to finding `WRONG`.
     pub fn set_answer(&self, answer: Option<Answer>) {
-        *self.script.answer.lock().unwrap() = answer;
+        self.script.set_answer(answer);
     }
 
     /// Does `work` while the model cannot answer.
@@ -267,20 +277,20 @@ pub fn the_whole_story(stage: &Stage<impl Scene>) {
     assert_eq!(view.places("finding"), ["a.py:1", "a.py:2"]);
     assert_eq!(view.comments.len(), 4, "{:#?}", view.comments);
 
-    // Only the owner may bypass, and only the author is told why not.
+    // Only the owner may bypass, and the others are told why not.
     for login in ["visitor", "author", "owner"] {
         let command = format!("/aicr bypass aicr_Pattern_1 says {login}");
         stage.scene.comment_as(login, &command);
     }
-    let mut view = stage.expect_checks(&third, ["failure", "success"]);
+    let view = stage.expect_checks(&third, ["failure", "success"]);
     let summary = &view.checks["aicr_Pattern_1"].summary;
     assert!(
         summary.starts_with("Bypassed by owner: says owner"),
         "{summary}"
     );
-    view.comments.retain(|it| it.body.contains("did nothing"));
-    assert_eq!(view.comments.len(), 1, "{:#?}", view.comments);
-    assert_contains(&view.comments[0].body, "did nothing: the author of");
+    let answers = view.answers();
+    assert_eq!(answers.len(), 3, "{answers:#?}");
+    assert_contains(&answers.concat(), "did nothing: the author of");
 
     // The bypass outlives a closing and a push, but not a new finding.
     stage.scene.set_open(false);

@@ -5,6 +5,7 @@ use aicr_testkit::model::Answer;
 use serde_json::{Value, json};
 
 use crate::stage::*;
+use crate::steps::assert_contains;
 
 fn open_second(stage: &Stage, source: &str, target: &str) {
     let FakeScene { forge, name, .. } = &stage.scene;
@@ -205,20 +206,23 @@ fn two_pull_requests_can_swap_their_heads() {
 }
 
 #[test]
-fn a_bypass_of_results_that_have_been_replaced_is_refused() {
+fn a_bypass_is_refused_once_the_results_that_it_names_lack_a_failure() {
     let stage = Stage::github();
     let head = stage.open("BAD\n");
     stage.expect_checks(&head, ["success", "failure"]);
     let seen = stage.get("runs")["runs"][0]["id"].clone();
+    let bypass = || {
+        let body = json!({"criterion_id": 1, "reason": "known", "run_id": seen});
+        stage.post("bypass", body)
+    };
+
+    // Another run that comes to the same is no news.
     stage.judge_afresh();
     stage.node.wait_until_idle();
+    bypass().ok();
 
-    let bypass = |run: &Value| {
-        stage.post(
-            "bypass",
-            json!({"criterion_id": 1, "reason": "known", "run_id": run}),
-        )
-    };
-    assert_eq!(bypass(&seen).status, 409);
-    bypass(&stage.get("runs")["runs"][0]["id"]).ok();
+    stage
+        .report(&head, json!([{"id": 2, "status": "failure"}]))
+        .ok();
+    assert_contains(&bypass().text, "the results have changed");
 }

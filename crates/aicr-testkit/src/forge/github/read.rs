@@ -7,6 +7,9 @@ use crate::forge::request::{Answer, Refusal, Request, Success};
 use crate::forge::world::{Check, LABELS, id_in_path};
 use crate::forge::{Pull, Repository};
 
+const WRITTEN: &str = "2027-01-01T12:00:00Z";
+const EDITED: &str = "2027-01-01T12:01:00Z";
+
 pub(super) fn answer(
     name: &str,
     repository: &Repository,
@@ -59,7 +62,8 @@ fn pull_json(name: &str, repository: &Repository, number: u64, pull: &Pull) -> V
     json!({
         "number": number,
         "state": pull.state(),
-        "merged_at": null,
+        "merged_at": pull.is_merged.then_some(WRITTEN),
+        "draft": pull.is_draft,
         "title": pull.title,
         "body": if pull.description.is_empty() { None } else { Some(&pull.description) },
         "user": user_json(&pull.author),
@@ -103,7 +107,17 @@ fn comments_json(pull: &Pull, on_lines: bool) -> Vec<Value> {
     let mut list = vec![];
     for (id, comment) in &pull.comments {
         if comment.is_on_line() == on_lines {
-            list.push(json!({"id": id, "user": user_json(&comment.author), "body": comment.body}));
+            let mut json = json!({
+                "id": id,
+                "user": user_json(&comment.author),
+                "body": comment.body,
+                "created_at": WRITTEN,
+                "updated_at": if comment.is_edited { EDITED } else { WRITTEN },
+            });
+            if let Some(parent) = comment.parent {
+                json["in_reply_to_id"] = json!(parent);
+            }
+            list.push(json);
         }
     }
     list

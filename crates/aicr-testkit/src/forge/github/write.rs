@@ -26,12 +26,17 @@ pub(super) fn answer(
             let comment = Shown::in_conversation(login, comment_body(body)?);
             repository.add_comment(number, comment).map(created)
         }
+        ("POST", ["pulls", number, "comments", parent, "replies"]) => {
+            let parent = id_in_path(parent)?;
+            let reply = repository.add_reply(number, parent, login, comment_body(body)?);
+            reply.map(created)
+        }
         (method @ ("PATCH" | "DELETE"), [kind @ ("issues" | "pulls"), "comments", id]) => {
             let id = id_in_path(id)?;
             let comment = repository.own_comment(id, login)?;
             require(comment.is_on_line() == (*kind == "pulls"), 404, "Not Found")?;
             if method == "PATCH" {
-                comment.body = comment_body(body)?.to_owned();
+                comment.edit(comment_body(body)?);
             } else {
                 repository.remove_comment(id);
             }

@@ -28,6 +28,14 @@ pub(super) fn answer(
         ["checks", "commits", commit] => {
             request.page(repository.latest_checks(commit).map(check_json))
         }
+        ["mergequeue", branch] => {
+            let pulls = repository.open_pulls();
+            let queued =
+                pulls.filter(|(_, pull)| pull.target == *branch && pull.queued_as.is_some());
+            queued
+                .map(|(number, pull)| queue_entry_json(*number, pull))
+                .collect()
+        }
         ["webhooks"] => request.page(repository.hooks.values().map(hook_json)),
         _ => return Err(Refusal::not_found()),
     })
@@ -36,7 +44,8 @@ pub(super) fn answer(
 fn pull_json(number: u64, pull: &Pull) -> Value {
     json!({
         "number": number,
-        "state": pull.state(),
+        "state": if pull.is_merged { "merged" } else { pull.state() },
+        "is_draft": pull.is_draft,
         "title": pull.title,
         "description": pull.description,
         "author": principal_json(&pull.author),
@@ -50,6 +59,13 @@ fn pull_json(number: u64, pull: &Pull) -> Value {
     })
 }
 
+fn queue_entry_json(number: u64, pull: &Pull) -> Value {
+    json!({
+        "merge_queue_info": {"merge_commit_sha": pull.queued_as},
+        "pull_request": pull_json(number, pull),
+    })
+}
+
 fn labels_json(names: &[impl AsRef<str>]) -> Vec<Value> {
     (1..)
         .zip(names)
@@ -60,7 +76,9 @@ fn labels_json(names: &[impl AsRef<str>]) -> Vec<Value> {
 fn activity_json(id: u64, comment: &Shown) -> Value {
     json!({
         "id": id,
-        "parent_id": null,
+        "parent_id": comment.parent,
+        "created": 1,
+        "edited": if comment.is_edited { 2 } else { 1 },
         "text": comment.body,
         "author": principal_json(&comment.author),
         "resolved": if comment.is_unresolved { None } else { Some(1) },

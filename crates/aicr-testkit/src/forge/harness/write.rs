@@ -12,8 +12,12 @@ use crate::forge::{Pull, Repository, Shown};
 pub(super) fn answer(state: &State, name: &str, route: &[&str], request: &Request<'_>) -> Answer {
     if let ("POST", ["pullreq", number, "comments"]) = (request.method, route) {
         let comment = new_comment(&state.git(name)?, request.body)?;
-        let id =
-            state.with_repository(name, |repository| repository.add_comment(number, comment))?;
+        let id = state.with_repository(name, |repository| {
+            match request.body["parent_id"].as_u64() {
+                Some(parent) => repository.add_reply(number, parent, "bot", &comment.body),
+                None => repository.add_comment(number, comment),
+            }
+        })?;
         return Ok(Success::Created(json!({"id": id})));
     }
     state.with_repository(name, |repository| change(repository, route, request))?;
@@ -31,7 +35,7 @@ fn change(
         ("PUT", ["checks", "commits", commit]) => set_check(repository, commit, request)?,
         ("PATCH", ["pullreq", _, "comments", id]) => {
             let comment = repository.own_comment(id_in_path(id)?, "bot")?;
-            comment.body = comment_text(body)?.to_owned();
+            comment.edit(comment_text(body)?);
         }
         ("PUT", ["pullreq", _, "comments", id, "status"]) => {
             let comment = repository.own_comment(id_in_path(id)?, "bot")?;

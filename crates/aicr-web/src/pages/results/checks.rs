@@ -2,21 +2,18 @@
 
 use std::collections::HashMap;
 
-use aicr_results::{CommitSha, CriterionId, CriterionResult, Finding, count};
+use aicr_results::{CriterionId, CriterionResult, Finding, Status, count};
 use aicr_service::ShownRun;
 use maud::{Markup, html};
 
+use super::decisions::Decisions;
 use crate::code;
-use crate::form::Form;
-use crate::visit::Visit;
-use crate::widgets::{amount, bypass_mark, prose, status_mark, when};
+use crate::widgets::{advice_mark, amount, bypass_mark, prose, status_mark, when};
 
 pub(super) struct Checks<'a> {
-    pub visit: &'a Visit,
-    pub form: &'a Form,
     pub shown: &'a ShownRun,
-    /// The commit whose checks the visitor may bypass, if there is one.
-    pub bypassable_commit: Option<&'a CommitSha>,
+    /// `None` unless the visitor may decide about these results.
+    pub decisions: Option<&'a Decisions<'a>>,
 }
 
 impl Checks<'_> {
@@ -40,7 +37,8 @@ impl Checks<'_> {
     }
 
     fn check(&self, result: &CriterionResult, findings: &[&Finding]) -> Markup {
-        let is_unfolded = !result.passes() && (result.bypassable || !findings.is_empty());
+        let is_unfolded =
+            result.can_be_bypassed() || (!findings.is_empty() && result.bypass.is_none());
         html! {
             details #{ "check-" (result.id) } open[is_unfolded] {
                 (summary(result, findings))
@@ -52,9 +50,12 @@ impl Checks<'_> {
                 }
                 @for finding in findings {
                     (code::finding(finding, self.shown.attachment.excerpt(finding)))
+                    @if let Some(decisions) = self.decisions {
+                        (decisions.for_finding(finding, result))
+                    }
                 }
-                @if result.bypassable && !result.passes() {
-                    (self.bypass_form(result.id))
+                @if let Some(decisions) = self.decisions {
+                    (decisions.for_check(result))
                 }
                 p.muted.small {
                     code { (result.check_identifier) }
@@ -63,47 +64,31 @@ impl Checks<'_> {
             }
         }
     }
-
-    fn bypass_form(&self, criterion: CriterionId) -> Markup {
-        let Some(commit) = self.bypassable_commit else {
-            return Markup::default();
-        };
-        let was_refused = self.form.get("criterion") == criterion.to_string();
-        let typed_reason = was_refused.then(|| self.form.get("reason"));
-        html! {
-            form.filters method="post" {
-                (self.visit.csrf())
-                (Form::hidden("action", "bypass"))
-                (Form::hidden("criterion", criterion.get()))
-                (Form::hidden("commit", commit.as_str()))
-                (Form::hidden("run", self.shown.run_id))
-                label.grow {
-                    "Reason to let it pass"
-                    input name="reason" required value=[typed_reason];
-                }
-                button { "Bypass" }
-            }
-        }
-    }
 }
 
 fn summary(result: &CriterionResult, findings: &[&Finding]) -> Markup {
+    let standing = findings.iter().filter(|finding| finding.stands()).count();
     html! {
         summary {
             @if result.bypass.is_some() {
                 (bypass_mark())
+            } @else if result.advisory && result.status != Status::Success {
+                (advice_mark())
             } @else {
                 (status_mark(result.status))
             }
             span.grow {
                 strong { (result.title) }
                 span.muted.line {
-                    @if findings.is_empty() || !result.complete {
+                    @if standing == 0 || result.status != Status::Failure || !result.complete {
                         (prose(&result.summary))
                     } @else {
-                        (count(findings.len(), "finding"))
+                        (count(standing, "finding"))
                     }
                 }
+            }
+            @if result.advisory {
+                span.pill title="Its check passes whatever it finds" { "advisory" }
             }
             span.pill title="The scope that supplied it" { (result.scope) }
         }

@@ -1,19 +1,20 @@
 //! A pull request's results: the page behind "View results".
 
 mod checks;
+mod decisions;
 mod sidebar;
 
 use aicr_render::Headline;
 use aicr_results::Review;
 use aicr_service::{
-    BypassInput, Error, Pull, PullDetails, PullRef, PullState, RepoQuery, Run, RunState, ShownRun,
-    invalid,
+    Error, Pull, PullDetails, PullRef, PullState, RepoQuery, Run, RunState, ShownRun,
 };
 use aicr_settings::Scope;
 use axum::extract::Path;
 use maud::{Markup, html};
 
 use self::checks::Checks;
+use self::decisions::Decisions;
 use crate::controls::Button;
 use crate::done::Done;
 use crate::failure::Outcome;
@@ -41,22 +42,13 @@ fn pull_ref(visit: &Visit, number: u32) -> Result<PullRef, Error> {
 }
 
 async fn carry_out(visit: &Visit, pull: &PullRef, form: &Form) -> Result<Done, Error> {
-    let Visit { service, actor, .. } = visit;
-    if form.get("action") == "bypass" {
-        let criterion_id = serde_json::from_str(form.get("criterion"));
-        let input = BypassInput {
-            criterion_id: criterion_id.map_err(|error| invalid("criterion", error))?,
-            reason: form.parse("reason")?,
-            commit_sha: form.get("commit").parse().ok(),
-            run_id: form.get("run").parse().ok(),
-        };
-        service.reviews.bypass(actor, pull, input).await?;
-        Ok(Done::Bypassed)
-    } else {
-        let afresh = form.get("action") == "afresh";
-        service.reviews.rerun(actor, pull, afresh).await?;
-        Ok(Done::Rerun)
+    if let Some(done) = decisions::carry_out(visit, pull, form).await? {
+        return Ok(done);
     }
+    let Visit { service, actor, .. } = visit;
+    let afresh = form.get("action") == "afresh";
+    service.reviews.rerun(actor, pull, afresh).await?;
+    Ok(Done::Rerun)
 }
 
 async fn draw(visit: &Visit, pull: &PullRef, form: &Form, error: Option<&Error>) -> Outcome {
@@ -87,7 +79,7 @@ struct ResultsPage<'a> {
     scope: &'a Scope,
     details: &'a PullDetails,
     running: Option<&'a Run>,
-    /// Whether the visitor may re-run and bypass.
+    /// Whether the visitor may re-run, bypass and dismiss.
     may_act: bool,
 }
 
@@ -106,6 +98,11 @@ impl ResultsPage<'_> {
                 }
                 @if let Some(shown) = &self.details.shown {
                     (self.results(shown))
+                } @else if !is_live && self.details.pull.is_draft {
+                    p.empty {
+                        "No results yet. Where the settings skip drafts, this one is reviewed "
+                        "once it is ready, or on a re-run."
+                    }
                 } @else if !is_live {
                     p.empty {
                         "No results yet. A pull request is reviewed at its next push, by "
@@ -140,12 +137,15 @@ impl ResultsPage<'_> {
     }
 
     fn results(&self, shown: &ShownRun) -> Markup {
-        let may_bypass = self.may_act && shown.is_current;
-        let checks = Checks {
+        let decisions = Decisions {
             visit: self.visit,
             form: self.form,
+            commit: &self.details.pull.source_sha,
+            run_id: shown.run_id,
+        };
+        let checks = Checks {
             shown,
-            bypassable_commit: may_bypass.then_some(&self.details.pull.source_sha),
+            decisions: (self.may_act && shown.is_current).then_some(&decisions),
         };
         // A risk that a running review is about to replace is not shown.
         let shows_risk = self.running.is_none() || !shown.is_current;
@@ -157,6 +157,9 @@ impl ResultsPage<'_> {
                 div {
                     (verdict(&shown.review, shows_risk))
                     (checks.draw())
+                    @if let Some(decisions) = checks.decisions {
+                        (decisions.for_all_checks(&shown.review.criteria))
+                    }
                 }
                 aside { (sidebar::draw(self.visit, shown, &self.details.runs)) }
             }

@@ -56,6 +56,10 @@ impl CriterionRow {
         form.set(self.field("paths"), joined(&criterion.paths, "\n"));
         form.set(self.field("enabled"), criterion.enabled);
         form.set(self.field("bypassable"), criterion.bypassable);
+        form.set(self.field("advisory"), criterion.advisory);
+        if let Some(severity) = criterion.fail_at {
+            form.set(self.field("fail_at"), severity);
+        }
         if let Some(pattern) = &criterion.pattern {
             form.set(self.field("pattern"), pattern.as_str());
         }
@@ -71,6 +75,8 @@ impl CriterionRow {
             "pattern": typed.pattern,
             "enabled": form.is_on(&self.field("enabled")),
             "bypassable": form.is_on(&self.field("bypassable")),
+            "advisory": form.is_on(&self.field("advisory")),
+            "fail_at": form.get(&self.field("fail_at")),
         })
     }
 }
@@ -95,6 +101,12 @@ pub(super) fn fill(view: &SettingView) -> Form {
     if let Some(prompt) = own.system_prompt {
         form.set("system_prompt", prompt);
     }
+    if let Some(is_on) = own.overall_check {
+        form.set("overall_check", is_on);
+    }
+    if let Some(is_on) = own.skip_drafts {
+        form.set("skip_drafts", is_on);
+    }
     for (row, (name, server)) in own.mcp_servers.into_iter().enumerate() {
         form.set(mcp_field(row, "name"), name);
         form.set(mcp_field(row, "connector_path"), &server.connector_path);
@@ -106,10 +118,12 @@ pub(super) fn fill(view: &SettingView) -> Form {
     form
 }
 
-/// Appends a row: an entry of the catalogue, or an empty one.
+/// Appends a row: an entry of the catalogue, or an empty one. It blocks nobody until it is made to.
 pub(super) fn add_row(form: &mut Form, entry: Option<Entry>) {
     let row = CriterionRow(CriterionRow::all(form).len());
     form.set(row.field("enabled"), true);
+    form.set(row.field("bypassable"), true);
+    form.set(row.field("advisory"), true);
     let Some(entry) = entry else {
         form.set(row.field("title"), "");
         return;
@@ -118,6 +132,9 @@ pub(super) fn add_row(form: &mut Form, entry: Option<Entry>) {
     form.set(row.field("description"), entry.description);
     form.set(row.field("paths"), entry.paths.join("\n"));
     form.set(row.field("pattern"), entry.pattern.unwrap_or_default());
+    if let Some(severity) = entry.fail_at {
+        form.set(row.field("fail_at"), severity);
+    }
 }
 
 /// The body that the API would take.
@@ -127,6 +144,8 @@ pub(super) fn body(form: &Form) -> Value {
     json!({
         "connector_path": form.get("connector_path"),
         "system_prompt": form.get("system_prompt"),
+        "overall_check": form.get("overall_check").parse::<bool>().ok(),
+        "skip_drafts": form.get("skip_drafts").parse::<bool>().ok(),
         "mcp_servers": mcp_servers(form),
         "criteria": criteria,
     })

@@ -1,6 +1,7 @@
 //! A scope's settings. Saving takes two steps: the first shows what the second will do.
 
 mod fields;
+mod gate;
 mod page;
 
 use aicr_inherit::Effective;

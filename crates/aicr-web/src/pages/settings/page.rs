@@ -6,12 +6,20 @@ use aicr_settings::Scope;
 use maud::{Markup, html};
 
 use super::fields::{CriterionRow, mcp_field};
+use super::gate;
 use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::{Frame, link};
 use crate::pages::setting_summary::Summary;
 use crate::visit::Visit;
-use crate::widgets::prose;
+use crate::widgets::{origin, prose};
+
+const FAIL_AT: [(&str, &str); 4] = [
+    ("", "any finding"),
+    ("low", "low or above"),
+    ("medium", "medium or above"),
+    ("high", "high only"),
+];
 
 /// What the page draws attention to.
 pub(super) enum Notice {
@@ -129,6 +137,7 @@ fn whole_form(
             fieldset disabled[!editor.may_edit] {
                 (editor.draw())
                 (inherited_criteria(effective))
+                (gate::draw(effective, editor.form))
                 (model_and_tools(effective, editor.form))
                 @if editor.may_edit {
                     p {
@@ -161,8 +170,9 @@ fn confirmation(preview: &Preview, digest: &str) -> Markup {
                     }
                 }
                 p.muted {
-                    "A branch rule that requires one of the old names will wait for it "
-                    "until the rule is changed."
+                    "Where an open pull request has one of these checks, it passes and says why. "
+                    "New commits do not get it, so a branch rule that requires it by name will "
+                    "wait until that rule is changed."
                 }
             }
             p {
@@ -232,6 +242,8 @@ impl CriteriaEditor<'_> {
             div.filters {
                 (self.form.checkbox(&row.field("enabled"), "Enabled"))
                 (self.form.checkbox(&row.field("bypassable"), "Bypassable"))
+                (self.form.checkbox(&row.field("advisory"), "Advisory: blocks nothing"))
+                (self.form.choice(&row.field("fail_at"), "Fails at", FAIL_AT))
                 (self.form.checkbox(&row.field("delete"), "Delete"))
                 @if self.may_edit && !self.repositories.is_empty() {
                     button.end name="action" value={ "backtest " (row.0) } formtarget="_blank" {
@@ -287,6 +299,9 @@ fn inherited_criterion(criterion: &Sourced<Criterion>) -> Markup {
                 strong { (criterion.title) }
                 @if !criterion.enabled {
                     " " span.pill { "off" }
+                }
+                @if criterion.advisory {
+                    " " span.pill { "advisory" }
                 }
                 div.muted.text { (prose(&criterion.description)) }
             }
@@ -350,11 +365,5 @@ fn inherited_mcp_servers(effective: &Effective) -> Markup {
                 }
             }
         }
-    }
-}
-
-fn origin(scope: &Scope) -> Markup {
-    html! {
-        a.pill href=(link("/settings", scope)) { "from " (scope.path()) }
     }
 }

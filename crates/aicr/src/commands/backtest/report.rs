@@ -40,7 +40,7 @@ pub fn tally<'a>(effective: &'a Effective, reviews: &[Review]) -> Vec<Tally<'a>>
             }
             let findings = review.findings.iter();
             tally.findings += findings
-                .filter(|finding| finding.criterion_id == result.id)
+                .filter(|finding| finding.criterion_id == result.id && finding.stands())
                 .count();
             tally.tokens += result.usage.total();
         }
@@ -66,7 +66,9 @@ pub fn describe(commits: &[Commit], reviews: &[Review], tallies: &[Tally<'_>]) -
 }
 
 fn describe_commit(commit: &Commit, review: &Review) -> String {
-    let mark = output::mark(review.outcome().unwrap_or(Status::Error));
+    // An advisory criterion counts too, since this is how a team decides whether to make it block.
+    let worst = review.criteria.iter().map(|result| result.status).max();
+    let mark = output::mark(worst.unwrap_or(Status::Error));
     let sha = commit.sha.short();
     let subject = clean(&commit.subject);
     let tokens = thousands(review.usage.total());
@@ -76,7 +78,8 @@ fn describe_commit(commit: &Commit, review: &Review) -> String {
     for finding in &review.findings {
         let result = review.result(finding.criterion_id);
         let title = result.map_or("", |result| &result.title);
-        let text = format!("{} [{title}] {}", finding.place(), finding.message);
+        let kind = if finding.note { "note: " } else { "" };
+        let text = format!("{} [{title}] {kind}{}", finding.place(), finding.message);
         lines.push(wrap(&text, 4));
     }
     lines.join("\n")

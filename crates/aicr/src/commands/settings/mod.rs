@@ -72,6 +72,17 @@ fn describe(effective: &Effective) -> String {
     if let Some(text) = &effective.system_prompt {
         blocks.push(block(&bold("system_prompt"), &text.scope, text));
     }
+    if let Some(flag) = &effective.overall_check {
+        let details = if flag.value {
+            "true\ncheck: aicr"
+        } else {
+            "false"
+        };
+        blocks.push(block(&bold("overall_check"), &flag.scope, details));
+    }
+    if let Some(flag) = &effective.skip_drafts {
+        blocks.push(block(&bold("skip_drafts"), &flag.scope, &flag.to_string()));
+    }
     for (name, server) in &effective.mcp_servers {
         blocks.push(describe_server(name, server));
     }
@@ -100,10 +111,16 @@ fn describe_criterion(criterion: &Sourced<Criterion>) -> String {
     if criterion.bypassable {
         heading += " (bypassable)";
     }
+    if criterion.advisory {
+        heading += " (advisory)";
+    }
     let mut details = vec![
         criterion.description.trim().to_owned(),
         format!("check: {}", criterion.check_identifier()),
     ];
+    if let Some(severity) = criterion.fail_at {
+        details.push(format!("fail_at: {severity}"));
+    }
     if !criterion.paths.is_empty() {
         details.push(format!("paths: {}", join(&criterion.paths, "  ")));
     }

@@ -3,13 +3,17 @@
 //! There is no store, so the record of each pull request is read from its summary comment.
 
 mod args;
+mod commands;
+mod memo;
 mod neighbours;
 mod outdated;
 mod prepared;
 mod publish;
 mod reader;
+mod results;
 mod round;
 mod target;
+mod unanswered;
 
 use std::path::Path;
 use std::pin::pin;
@@ -67,6 +71,7 @@ async fn review(
         let round = Round {
             args,
             prepared: &prepared,
+            cause: target.cause,
             may_start_over: rounds < MAX_ROUNDS,
         };
         match round.run(leftovers).await? {

@@ -3,10 +3,11 @@
 
 use aicr_forge::{Checks, PullRequest};
 use aicr_render::{Check, IN_PROGRESS, OpenPull, Style, commit_checks};
-use aicr_results::{CheckIdentifier, CommitSha, View};
+use aicr_results::{CommitSha, Effective, Stage, View};
 use anyhow::Result;
 
-use super::outdated::{facts_in, is_as_reviewed, is_stacked_on, last_subject, memo_of};
+use super::memo::remembered_of;
+use super::outdated::{is_as_reviewed, is_stacked_on};
 use super::prepared::Prepared;
 
 /// We cannot tell whether a job is at work on another pull request.
@@ -23,8 +24,8 @@ pub struct Neighbours<'a> {
 struct Neighbour {
     number: u64,
     view: View,
-    /// The checks that it holds back while it has no current review.
-    check_names: Vec<CheckIdentifier>,
+    effective: Effective,
+    stage: Stage,
 }
 
 impl<'a> Neighbours<'a> {
@@ -53,20 +54,20 @@ impl<'a> Neighbours<'a> {
         for other in self.open.iter().filter(|other| other.head == *commit) {
             others.push(self.read(other).await?);
         }
-        let mut expected = own.map_or(vec![], |_| self.prepared.check_names());
         let mut pulls = Vec::from_iter(own.map(|view| own_pull(self.prepared, view)));
         for other in &others {
-            expected.extend(other.check_names.iter().cloned());
             pulls.push(OpenPull {
                 number: Some(other.number),
                 view: &other.view,
+                effective: &other.effective,
+                stage: other.stage,
                 // Its own link is not known here.
                 style: Style::new(self.prepared.style.forge),
                 is_public: self.prepared.pull.is_public,
                 waiting_text: WAITING,
             });
         }
-        Ok(commit_checks(&pulls, &expected))
+        Ok(commit_checks(&pulls, &self.prepared.earlier_checks()))
     }
 
     /// Sets the checks of `commit`, and says whether that took any write.
@@ -106,38 +107,41 @@ impl<'a> Neighbours<'a> {
 
     async fn read(&self, other: &PullRequest) -> Result<Neighbour> {
         let reader = self.prepared.reader;
-        let facts = facts_in(memo_of(reader.forge, other).await?);
+        let remembered = remembered_of(reader.forge, other).await?;
         // Where it cannot be reviewed, its subject lacks a merge base and so matches no review.
         let mut subject = aicr_pull::subject(other, &self.prepared.effective);
-        let mut check_names = self.prepared.check_names();
+        let mut effective = self.prepared.effective.clone();
         if let Some(fetched) = reader.fetch_if_related(other).await? {
             let merge_base = fetched.base.merge_base.clone();
-            if let Ok(effective) = reader.effective(fetched).await {
+            if let Ok(its_own) = reader.effective(fetched).await {
                 subject.merge_base = Some(merge_base);
-                subject.settings = aicr_pull::settings_digest(&effective);
-                check_names = effective.check_identifiers();
+                subject.settings = aicr_pull::settings_digest(&its_own);
+                effective = its_own;
             }
         }
         // Whether to trust its author is its own job's affair.
-        subject.is_trusted = last_subject(&facts).is_none_or(|it| it.is_trusted);
+        subject.is_trusted = remembered.subject().is_none_or(|it| it.is_trusted);
         Ok(Neighbour {
             number: other.number,
-            view: View::new(&subject, &facts),
-            check_names,
+            view: View::new(&subject, &remembered.facts),
+            stage: aicr_pull::stage(other, &effective),
+            effective,
         })
     }
 }
 
 /// The checks of our pull request, as if no other had its commit.
 pub fn own_checks(prepared: &Prepared<'_>, view: &View) -> Vec<Check> {
-    commit_checks(&[own_pull(prepared, view)], &prepared.check_names())
+    commit_checks(&[own_pull(prepared, view)], &prepared.earlier_checks())
 }
 
-fn own_pull<'a>(prepared: &Prepared<'_>, view: &'a View) -> OpenPull<'a> {
+fn own_pull<'a>(prepared: &'a Prepared<'_>, view: &'a View) -> OpenPull<'a> {
     let pull = &prepared.pull;
     OpenPull {
         number: (pull.number > 0).then_some(pull.number),
         view,
+        effective: &prepared.effective,
+        stage: prepared.stage,
         style: prepared.style.clone(),
         is_public: pull.is_public,
         waiting_text: IN_PROGRESS,

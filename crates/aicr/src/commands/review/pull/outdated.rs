@@ -1,39 +1,18 @@
 //! Tells from its memo whether a pull request has outgrown its last review.
 
-use aicr_forge::{Checks, Comments, Forge, ForgeError, Publisher, PullRequest};
-use aicr_pull::Remembered;
-use aicr_render::{Memo, stopped_check};
-use aicr_results::{CheckIdentifier, Fact, Status, Subject};
+use aicr_forge::{Checks, ForgeError, Publisher, PullRequest};
+use aicr_render::stopped_check;
+use aicr_results::{CheckIdentifier, Status};
 
+use super::memo::remembered_of;
 use super::reader::Reader;
 
 const CAUSE: &str = "the pull request has changed, and its review could not begin";
 
-/// The one in its summary comment.
-pub async fn memo_of(forge: &dyn Forge, pull: &PullRequest) -> Result<Option<Memo>, ForgeError> {
-    let publisher = Publisher { forge, pull };
-    let ours = publisher.our_comments(Comments::InConversation).await?;
-    Ok(ours.memo())
-}
-
-/// There are none if the memo is missing or damaged.
-pub fn facts_in(memo: Option<Memo>) -> Vec<Fact> {
-    let remembered = memo.as_ref().and_then(Remembered::from_memo);
-    remembered.unwrap_or_default().facts
-}
-
-/// What the last review was of. A memo that had no room for the results still says that.
-pub fn last_subject(facts: &[Fact]) -> Option<&Subject> {
-    match facts.last()? {
-        Fact::Began { subject, .. } => Some(subject),
-        fact => fact.subject(),
-    }
-}
-
 /// Whether its last review is known to be of its head, its description and its merge base.
 pub async fn is_as_reviewed(reader: &Reader<'_>, pull: &PullRequest) -> Result<bool, ForgeError> {
-    let facts = facts_in(memo_of(reader.forge, pull).await?);
-    let Some(reviewed) = last_subject(&facts) else {
+    let remembered = remembered_of(reader.forge, pull).await?;
+    let Some(reviewed) = remembered.subject() else {
         return Ok(false);
     };
     if reviewed.head != pull.head || reviewed.description != aicr_pull::description_digest(pull) {

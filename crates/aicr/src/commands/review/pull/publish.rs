@@ -2,29 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use aicr_agent::Standing;
 use aicr_forge::{Checks, Comments, Forge, ForgeError, Publisher, PullRequest, Write};
-use aicr_pull::Remembered;
-use aicr_render::plan::{Extras, OurComments, comment_writes, commented_findings};
-use aicr_render::{MOVED_ON, Memo, REMOVED, RunState, Style};
-use aicr_results::{CheckIdentifier, CommitSha, Fact, Review, Reviewed, Status, View};
+use aicr_render::plan::OurComments;
+use aicr_render::{MOVED_ON, Marker, REMOVED, RunState, Style};
+use aicr_results::{CheckIdentifier, Fact, Review, Stage, Status, View};
 use anyhow::Result;
 
+use super::commands::Commands;
+use super::memo::remembered_in;
 use super::neighbours::{Neighbours, own_checks};
-use super::outdated::facts_in;
 use super::prepared::Prepared;
-
-/// A review, ready to publish.
-pub struct Results {
-    pub reviewed: Reviewed,
-    pub view: View,
-    pub standing: Standing,
-    pub extras: Extras,
-    /// The head that was reviewed before this one.
-    pub left_head: Option<CommitSha>,
-    /// The memo that was there when this review began.
-    pub earlier_memo: Option<Memo>,
-}
+use super::results::Results;
+use crate::commands::review;
 
 /// How a pull request has changed since its review began.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -67,10 +56,12 @@ impl Leftovers {
     }
 }
 
-/// Sets the checks that have no verdict to pending. A token that cannot write is found out here.
+/// Sets the checks that have no verdict to pending, which finds out a token that cannot write.
 pub async fn begin(prepared: &Prepared<'_>, view: &View) -> Result<(), ForgeError> {
     let mut wanted = own_checks(prepared, view);
-    wanted.retain(|check| check.status.is_none());
+    // With no results, the only passes are those of advice and of retired checks.
+    wanted
+        .retain(|check| check.status.is_none() || (view.results.is_none() && !check.only_replaces));
     let checks = Checks {
         commit: &prepared.pull.head,
         wanted,
@@ -85,9 +76,9 @@ pub async fn begin(prepared: &Prepared<'_>, view: &View) -> Result<(), ForgeErro
 
 /// A force push may have left a dropped commit in a pull request that is stacked on this one. Its
 /// pass must not stand for as long as this review takes.
-pub async fn warn_of_rewrite(prepared: &Prepared<'_>, earlier: Option<&CommitSha>) -> Result<()> {
+pub async fn warn_of_rewrite(prepared: &Prepared<'_>) -> Result<()> {
     let head = &prepared.pull.head;
-    let Some(earlier) = earlier.filter(|earlier| *earlier != head) else {
+    let Some(earlier) = prepared.left_head() else {
         return Ok(());
     };
     let common = prepared.read.repo.merge_base(earlier, head).await.ok();
@@ -100,28 +91,33 @@ pub async fn warn_of_rewrite(prepared: &Prepared<'_>, earlier: Option<&CommitSha
     Ok(())
 }
 
-/// Publishes the results unless the pull request has moved. Then it ends the checks, except that
-/// with `may_start_over` those of the same head stay pending.
+/// Shows that a draft waits for its review.
+pub async fn hold(prepared: &Prepared<'_>, view: &View) -> Result<()> {
+    show_checks(&Neighbours::list(prepared).await?, prepared, view).await?;
+    if prepared.ours.has(Marker::Status) {
+        show_status(prepared.publisher(), RunState::Superseded, &prepared.style).await;
+    }
+    Ok(())
+}
+
+/// Obeys the commands, and publishes the results unless the pull request has moved. Then it ends the
+/// checks, except that with `may_start_over` those of the same head stay pending.
 pub async fn finish(
+    args: &review::Args,
     prepared: &Prepared<'_>,
-    results: &Results,
+    results: &mut Results,
     may_start_over: bool,
 ) -> Result<Movement> {
     let head = &prepared.pull.head;
-    let own = Some(&results.view);
     if prepared.is_queued() {
-        Neighbours::none(prepared).show(head, own, REMOVED).await?;
+        let none = Neighbours::none(prepared);
+        none.show(head, Some(&results.view()), REMOVED).await?;
         return Ok(Movement::None);
     }
-    let now = prepared.forge.pull(prepared.pull.number).await?;
+    let (now, ours, movement) = hear_commands(args, prepared, results).await?;
     let publisher = Publisher {
         forge: prepared.forge,
         pull: &now,
-    };
-    let ours = publisher.our_comments(Comments::OnLinesToo).await?;
-    let movement = match movement(prepared, &now).await? {
-        Movement::None if is_outrun(results, &ours) => Movement::SameHead,
-        movement => movement,
     };
     if movement == Movement::SameHead && may_start_over {
         return Ok(movement);
@@ -140,41 +136,104 @@ pub async fn finish(
 
     // The memo goes before the checks. A run that writes on our commit from the old memo then
     // either is overwritten, or reads the new one when it looks again.
-    let plan = |ours: &OurComments| plan_comments(prepared, results, ours);
-    let commented = publisher.show_comments_after(ours, plan).await;
-    neighbours.show(head, own, REMOVED).await?;
-    neighbours.hold_back_stacked().await?;
-    if let Some(left) = results
-        .left_head
-        .as_ref()
-        .filter(|it| neighbours.are_on(it))
-    {
-        neighbours.settle(left, None, MOVED_ON).await?;
+    let plan = |ours: &OurComments| results.plan_comments(prepared, ours);
+    let commented = publisher.show_comments_after(ours.clone(), plan).await;
+    // A decision that no memo keeps would not outlast the next run.
+    if commented.is_err() {
+        results.catch_up_with(&remembered_in(&ours).unwrap_or_default());
     }
+    let view = results.view();
+    show_checks(&neighbours, prepared, &view).await?;
     commented?;
+    publisher.show_answers(&results.answers, ours).await?;
 
     // Another pull request may have come to our commit meanwhile, or its memo may have.
     let neighbours = Neighbours::list(prepared).await?;
     if neighbours.are_on(head) {
-        neighbours.settle(head, own, REMOVED).await?;
+        neighbours.settle(head, Some(&view), REMOVED).await?;
     }
     Ok(Movement::None)
 }
 
-/// The writes that [`finish`] would make on this pull request and its commit.
-pub async fn preview(prepared: &Prepared<'_>, results: &Results) -> Result<Vec<Write>> {
+/// Gives the pull request and its comments as they are once no command is left, or once it moved.
+async fn hear_commands(
+    args: &review::Args,
+    prepared: &Prepared<'_>,
+    results: &mut Results,
+) -> Result<(PullRequest, OurComments, Movement)> {
+    let forge = prepared.forge;
+    let mut memo = prepared.ours.memo();
+    let mut has_heard = false;
+    loop {
+        let pull = forge.pull(prepared.pull.number).await?;
+        let publisher = Publisher { forge, pull: &pull };
+        let ours = publisher.our_comments(Comments::All).await?;
+        let shown = remembered_in(&ours).unwrap_or_default();
+        let mut movement = movement(prepared, &pull).await?;
+        if movement == Movement::None && ours.memo() != memo {
+            if has_heard || results.is_reused || is_outrun(results, &shown.facts) {
+                movement = Movement::SameHead;
+            }
+            results.catch_up_with(&shown);
+            memo = ours.memo();
+        }
+        let commands = Commands {
+            args,
+            prepared,
+            ours: &ours,
+        };
+        if movement != Movement::None || !commands.hear(&shown, results).await? {
+            return Ok((pull, ours, movement));
+        }
+        has_heard = true;
+    }
+}
+
+/// Those of our commit, of the one that we have left, and of the pull requests stacked on ours.
+async fn show_checks(
+    neighbours: &Neighbours<'_>,
+    prepared: &Prepared<'_>,
+    view: &View,
+) -> Result<()> {
+    neighbours
+        .show(&prepared.pull.head, Some(view), REMOVED)
+        .await?;
+    neighbours.hold_back_stacked().await?;
+    if let Some(left) = prepared.left_head().filter(|it| neighbours.are_on(it)) {
+        neighbours.settle(left, None, MOVED_ON).await?;
+    }
+    Ok(())
+}
+
+/// For a run with no results to decide about.
+pub async fn refuse_commands(
+    args: &review::Args,
+    prepared: &Prepared<'_>,
+    stage: Stage,
+) -> Result<()> {
+    let ours = &prepared.ours;
+    let commands = Commands {
+        args,
+        prepared,
+        ours,
+    };
+    let answers = commands.refuse(&prepared.unanswered, stage);
     let publisher = prepared.publisher();
+    Ok(publisher.show_answers(&answers, ours.clone()).await?)
+}
+
+/// The writes that [`finish`] would make on this pull request and its commit, commands aside.
+pub async fn preview(prepared: &Prepared<'_>, results: &Results) -> Result<Vec<Write>> {
     let commit = &prepared.pull.head;
     let neighbours = Neighbours::list(prepared).await?;
     let checks = Checks {
         commit,
-        wanted: neighbours.checks(commit, Some(&results.view)).await?,
+        wanted: neighbours.checks(commit, Some(&results.view())).await?,
         cause: Some(REMOVED),
     };
-    let mut writes = publisher.check_writes(&checks).await?;
+    let mut writes = prepared.publisher().check_writes(&checks).await?;
     if !prepared.is_queued() {
-        let ours = publisher.our_comments(Comments::OnLinesToo).await?;
-        writes.extend(plan_comments(prepared, results, &ours));
+        writes.extend(results.plan_comments(prepared, &prepared.ours));
     }
     Ok(writes)
 }
@@ -206,12 +265,7 @@ async fn movement(prepared: &Prepared<'_>, now: &PullRequest) -> Result<Movement
 
 /// Whether a run that ended during ours has failed a check that ours would not. Its findings stand,
 /// and ours has not heard of them.
-fn is_outrun(results: &Results, ours: &OurComments) -> bool {
-    let memo = ours.memo();
-    if memo == results.earlier_memo {
-        return false;
-    }
-    let facts = facts_in(memo);
+fn is_outrun(results: &Results, facts: &[Fact]) -> bool {
     let Some(Fact::Reviewed(theirs)) = facts.last() else {
         return false;
     };
@@ -221,20 +275,8 @@ fn is_outrun(results: &Results, ours: &OurComments) -> bool {
     };
     let own = results.reviewed.review();
     let mut names = own.criteria.iter().map(|it| &it.check_identifier);
-    theirs.subject().head == results.view.subject.head
+    theirs.subject().head == results.reviewed.subject().head
         && names.any(|name| fails(theirs.review(), name) && !fails(own, name))
-}
-
-/// The memo keeps the trail of just those findings that have a comment.
-fn plan_comments(prepared: &Prepared<'_>, results: &Results, ours: &OurComments) -> Vec<Write> {
-    let mut extras = results.extras.clone();
-    let commented = commented_findings(results.reviewed.review(), &extras.commentable, ours);
-    let remembered = Remembered {
-        facts: vec![results.reviewed.clone().abridged(&commented).into()],
-        standing: results.standing.clone(),
-    };
-    extras.memo = remembered.into_memo(Memo::limit(prepared.style.forge));
-    comment_writes(&results.view, &extras, ours, &prepared.style)
 }
 
 /// The status comment is best effort.

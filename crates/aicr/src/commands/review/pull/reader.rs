@@ -7,8 +7,9 @@ use aicr_forge::{Forge, PullRequest};
 use aicr_git::{GitError, Mirror, Repo};
 use aicr_inherit::Effective;
 use aicr_pull::{Fetched, PullError};
-use aicr_results::CommitSha;
+use aicr_results::{CommitSha, stable_hash};
 use anyhow::Result;
+use serde_json::json;
 
 use super::target::Target;
 use crate::commands::{current_repo, review};
@@ -62,6 +63,13 @@ impl<'a> Reader<'a> {
 
     pub async fn effective(&self, fetched: Fetched) -> Result<Effective> {
         let change = Change::of_snapshot(fetched.snapshot).await?;
-        self.settings(&change, &fetched.base.tip).await?.effective()
+        Ok(self.settings(&change, &fetched.base.tip).await?.resolve())
+    }
+
+    /// Tells this job from any other that reviews the same pull requests by other settings.
+    pub fn job_name(&self) -> String {
+        let paths = self.settings.paths.iter().map(|it| it.to_string_lossy());
+        let source = json!([Vec::from_iter(paths), self.settings.repo_path]);
+        format!("{:x}", stable_hash(&source.to_string()))
     }
 }

@@ -2,14 +2,14 @@
 
 use aicr_agent::Standing;
 use aicr_forge::ForgeError;
-use aicr_pull::{Remembered, Suggestions};
-use aicr_render::{Memo, plan::Extras};
-use aicr_results::{CommitSha, Fact, Reviewed, View};
-use anyhow::{Context, Result};
+use aicr_pull::Suggestions;
+use aicr_results::{Fact, Review, Reviewed, Stage, View};
+use anyhow::{Context, Result, ensure};
 
-use super::outdated::memo_of;
 use super::prepared::Prepared;
-use super::publish::{self, Leftovers, Movement, Results};
+use super::publish::{self, Leftovers, Movement};
+use super::results::Results;
+use super::target::Cause;
 use crate::commands::review;
 use crate::config::variable;
 use crate::{Exit, output};
@@ -17,6 +17,7 @@ use crate::{Exit, output};
 pub struct Round<'a> {
     pub args: &'a review::Args,
     pub prepared: &'a Prepared<'a>,
+    pub cause: Cause,
     pub may_start_over: bool,
 }
 
@@ -29,53 +30,96 @@ pub enum Ended {
 impl Round<'_> {
     pub async fn run(&self, leftovers: &mut Option<Leftovers>) -> Result<Ended> {
         let prepared = self.prepared;
-        let memo = self.memo().await?;
-        let earlier = self.earlier(memo.as_ref()).await?;
-        let earlier_head = earlier.facts.iter().find_map(Fact::head).cloned();
-        let mut facts = earlier.facts;
+        if !self.args.publishing.dry_run {
+            if self.is_settled() {
+                return self.leave_closed().await;
+            }
+            let view = View::new(&prepared.subject, &prepared.earlier.facts);
+            if view.is_held_as_draft(prepared.stage) && !prepared.asks_for_rerun() {
+                return self.hold_draft(&view).await;
+            }
+            if let Some(results) = self.last_results() {
+                return self.finish(results).await;
+            }
+        }
+        self.review_and_publish(leftovers).await
+    }
+
+    /// A merged pull request keeps the verdicts of its head, whatever has changed around it.
+    fn is_settled(&self) -> bool {
+        let Prepared {
+            subject, earlier, ..
+        } = self.prepared;
+        let reviewed = earlier.subject().filter(|it| it.head == subject.head);
+        let view = View::new(reviewed.unwrap_or(subject), &earlier.facts);
+        view.is_settled(self.prepared.stage)
+    }
+
+    async fn leave_closed(&self) -> Result<Ended> {
+        let prepared = self.prepared;
+        let was_in_vain = prepared.unanswered.is_empty() && self.cause == Cause::Address;
+        ensure!(
+            prepared.stage == Stage::Merged || !was_in_vain,
+            "this pull request is closed; `--dry-run` reviews it without publishing"
+        );
+        publish::refuse_commands(self.args, prepared, Stage::Closed).await?;
+        output::note("This pull request is closed, and no review is due.");
+        Ok(Ended::Finished(Exit::Passed))
+    }
+
+    async fn hold_draft(&self, view: &View) -> Result<Ended> {
+        match publish::hold(self.prepared, view).await {
+            Err(error) if error.downcast_ref().is_some_and(is_for_job_summary) => {}
+            held => {
+                held?;
+                publish::refuse_commands(self.args, self.prepared, Stage::Draft).await?;
+            }
+        }
+        output::note("This pull request is a draft, so it is not reviewed yet.");
+        Ok(Ended::Finished(Exit::Passed))
+    }
+
+    /// Those of the last run, if they still hold and this one is only for the comments.
+    fn last_results(&self) -> Option<Results> {
+        let prepared = self.prepared;
+        let earlier = &prepared.earlier;
+        let is_for_comments = self.cause == Cause::Comment || !prepared.unanswered.is_empty();
+        let is_current = earlier.is_whole() && earlier.subject() == Some(&prepared.subject);
+        if !is_for_comments || !is_current || prepared.asks_for_rerun() {
+            return None;
+        }
+        let reviewed = Fact::newest_review(&earlier.facts)?.clone();
+        Some(Results {
+            is_reused: true,
+            ..Results::new(reviewed, earlier.standing.clone(), earlier)
+        })
+    }
+
+    async fn review_and_publish(&self, leftovers: &mut Option<Leftovers>) -> Result<Ended> {
+        let prepared = self.prepared;
+        // A job may have no cache, and a run that could not publish leaves no memo, so both are read.
+        let mut standing = self.args.spending.standing(&self.name()).await?;
+        standing.extend(prepared.earlier.standing.clone());
+        let mut facts = prepared.earlier.facts.clone();
         facts.push(Fact::Began {
             subject: prepared.subject.clone(),
             is_afresh: false,
         });
         let view = View::new(&prepared.subject, &facts);
 
-        let may_write = self.begin(&view, earlier_head.as_ref(), leftovers).await?;
-        let results = self
-            .review(&view, &earlier.standing, earlier_head, memo)
-            .await;
+        let may_write = self.begin(&view, leftovers).await?;
+        let results = self.review(&view, &standing).await;
         if may_write {
-            return self.finish(&results).await;
+            return self.finish(results).await;
         }
-        self.print(&results)?;
-        let review = results.reviewed.review();
+        let review = self.print(&results)?;
         if self.args.publishing.dry_run {
             let writes = publish::preview(prepared, &results).await?;
             self.args.print_writes(&writes)?;
             return Ok(Ended::Finished(Exit::Passed));
         }
         output::actions::annotations(&review.for_readers(self.is_log_public()))?;
-        Ok(Ended::Finished(self.args.exit(review)))
-    }
-
-    async fn memo(&self) -> Result<Option<Memo>, ForgeError> {
-        if self.prepared.is_queued() {
-            return Ok(None);
-        }
-        memo_of(self.prepared.forge, &self.prepared.pull).await
-    }
-
-    /// A job may have no cache, and a run that could not publish leaves no memo, so both are read.
-    async fn earlier(&self, memo: Option<&Memo>) -> Result<Remembered> {
-        let mut standing = self.args.spending.standing(&self.name()).await?;
-        let mut facts = vec![];
-        if let Some(memo) = memo {
-            let remembered = Remembered::from_memo(memo).context(
-                "the findings kept in the summary comment cannot be read; delete it to start afresh",
-            )?;
-            standing.extend(remembered.standing);
-            facts = remembered.facts;
-        }
-        Ok(Remembered { facts, standing })
+        Ok(Ended::Finished(self.args.exit(&review)))
     }
 
     /// Its name in the cache. A merge-queue commit has no address.
@@ -89,20 +133,15 @@ impl Round<'_> {
     }
 
     /// False on a dry run, or if the token cannot write and there is a job summary to write to.
-    async fn begin(
-        &self,
-        view: &View,
-        earlier_head: Option<&CommitSha>,
-        leftovers: &mut Option<Leftovers>,
-    ) -> Result<bool> {
+    async fn begin(&self, view: &View, leftovers: &mut Option<Leftovers>) -> Result<bool> {
         if self.args.publishing.dry_run {
             return Ok(false);
         }
         *leftovers = Some(Leftovers::of(self.prepared));
         let begun = publish::begin(self.prepared, view).await;
-        if let Err(ForgeError::Denied(_) | ForgeError::NotFound(_)) = begun {
+        if let Err(error @ (ForgeError::Denied(_) | ForgeError::NotFound(_))) = &begun {
             *leftovers = None;
-            if variable("GITHUB_STEP_SUMMARY").is_some() {
+            if is_for_job_summary(error) {
                 output::note(
                     "This token cannot write, so the results go to the job summary and \
                      annotations.",
@@ -113,17 +152,11 @@ impl Round<'_> {
         begun.context(
             "could not set the checks, so nothing was spent; `--dry-run` needs no right to write",
         )?;
-        publish::warn_of_rewrite(self.prepared, earlier_head).await?;
+        publish::warn_of_rewrite(self.prepared).await?;
         Ok(true)
     }
 
-    async fn review(
-        &self,
-        view: &View,
-        earlier: &Standing,
-        left: Option<CommitSha>,
-        earlier_memo: Option<Memo>,
-    ) -> Results {
+    async fn review(&self, view: &View, earlier: &Standing) -> Results {
         let Prepared {
             forge,
             pull,
@@ -138,40 +171,27 @@ impl Round<'_> {
         let judge = async |options: aicr_agent::Options<'_>| {
             aicr_pull::review(*forge, pull, subject, change, effective, options, earlier).await
         };
-        let (review, mut standing) = self.args.with_options(wiring, judge).await;
+        let (review, standing) = self.args.with_options(wiring, judge).await;
         let spending = &self.args.spending;
         spending.keep_standing(&self.name(), &standing).await;
-        if pull.is_public {
-            standing.withhold_confidential_text();
-        }
 
         let trail = &view.trail;
         let moves =
             aicr_pull::follow(*forge, pull, &reader.mirror, &read.repo, trail, &review).await;
-        let reviewed = Reviewed::new(subject.clone(), review, trail, &moves);
-        let mut suggestions = Suggestions::default();
+        let reviewed = Reviewed::new(subject.clone(), review, trail, &moves)
+            .with_sites(aicr_pull::sites_in(&change.files));
+        let mut results = Results::new(reviewed, standing, &self.prepared.earlier);
         if self.args.publishing.apply_suggestions {
-            suggestions = Suggestions::new(reviewed.review(), pull, read.labels.clone());
+            let review = results.reviewed.review();
+            results.suggestions = Suggestions::new(review, pull, read.labels.clone());
         }
-        let extras = Extras {
-            is_public: pull.is_public,
-            commentable: aicr_pull::commentable(reviewed.review(), &change.files),
-            labels: suggestions.labels,
-            reviewers: suggestions.reviewers,
-            memo: None,
-        };
-        Results {
-            view: View::new(subject, &[reviewed.clone().into()]),
-            reviewed,
-            standing,
-            extras,
-            left_head: left.filter(|head| *head != pull.head),
-            earlier_memo,
-        }
+        results
     }
 
-    async fn finish(&self, results: &Results) -> Result<Ended> {
-        let published = publish::finish(self.prepared, results, self.may_start_over).await;
+    async fn finish(&self, mut results: Results) -> Result<Ended> {
+        let may_start_over = self.may_start_over;
+        let published =
+            publish::finish(self.args, self.prepared, &mut results, may_start_over).await;
         if let Ok(Movement::SameHead) = published
             && self.may_start_over
         {
@@ -180,7 +200,7 @@ impl Round<'_> {
             );
             return Ok(Ended::StartOver);
         }
-        self.print(results)?;
+        self.print(&results)?;
         let cause = "could not publish the results; the same command finishes the job";
         if published.context(cause)? == Movement::None {
             output::note(&format!("Published on {}", self.name()));
@@ -192,16 +212,24 @@ impl Round<'_> {
         Ok(Ended::Finished(Exit::Passed))
     }
 
-    fn print(&self, results: &Results) -> Result<()> {
-        let review = results.reviewed.review();
+    /// Gives the review that it has printed, which has people's decisions applied.
+    fn print(&self, results: &Results) -> Result<Review> {
+        let review = results.view().results.context("there are no results")?;
         let change = &self.prepared.read.change;
         self.args
             .print(&review.for_readers(self.is_log_public()), change)?;
-        output::actions::job_summary(&review.for_readers(self.prepared.pull.is_public))
+        output::actions::job_summary(&review.for_readers(self.prepared.pull.is_public))?;
+        Ok(review)
     }
 
     /// The log of a public repository's job is public too.
     fn is_log_public(&self) -> bool {
         self.prepared.pull.is_public && variable("CI").is_some()
     }
+}
+
+/// Whether the token cannot write, in a job that has a summary to write to instead.
+fn is_for_job_summary(error: &ForgeError) -> bool {
+    matches!(error, ForgeError::Denied(_) | ForgeError::NotFound(_))
+        && variable("GITHUB_STEP_SUMMARY").is_some()
 }

@@ -18,6 +18,17 @@ pub struct Target {
     pub forge: Box<dyn Forge>,
     /// Set if it is a merge-queue commit, which only its event describes.
     queued: Option<PullRequest>,
+    pub cause: Cause,
+}
+
+/// Why this job runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    /// Someone named the pull request, and so may want it reviewed again.
+    Address,
+    /// Its event tells of a comment.
+    Comment,
+    OtherEvent,
 }
 
 impl Target {
@@ -36,6 +47,7 @@ impl Target {
             forge: host.repository(&address.repository)?,
             address,
             queued,
+            cause: Cause::Address,
         })
     }
 
@@ -54,8 +66,8 @@ impl Target {
         };
         let number = number_in(&payload).or(queued.as_ref().map(|commit| commit.number));
         let number = number.context(
-            "this event has no pull request; use `pull_request`, `pull_request_target` or \
-             `merge_group`",
+            "this event has no pull request; use `pull_request`, `pull_request_target`, \
+             `merge_group`, or a comment on a pull request",
         )?;
         let address = PullAddress {
             kind: Kind::GitHub,
@@ -63,7 +75,14 @@ impl Target {
             repository: given("GITHUB_REPOSITORY")?,
             number,
         };
-        Self::new(address, queued)
+        let cause = match payload.get("comment") {
+            Some(_) => Cause::Comment,
+            None => Cause::OtherEvent,
+        };
+        Ok(Self {
+            cause,
+            ..Self::new(address, queued)?
+        })
     }
 
     /// The pull request as it is now.

@@ -58,6 +58,8 @@ impl Digest {
             effective.connector_path.as_deref(),
             effective.system_prompt.as_deref(),
             effective.mcp_servers,
+            effective.has_overall_check(),
+            effective.skips_drafts(),
             criteria,
         ]);
         Self(hash(&used.to_string()))

@@ -1,5 +1,7 @@
 //! Drives each `NAME.toml` through the five domain crates, and compares the outcome with `NAME.md`.
 
+mod record;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::{fs, path::Path};
 
@@ -21,6 +23,9 @@ struct Case {
     judgement: Option<Judgement>,
     #[serde(default)]
     bypasses: BTreeMap<CriterionId, Bypass>,
+    /// Commands, which put the review on a record.
+    #[serde(default)]
+    comments: Vec<String>,
     name: Option<String>,
     forge: Option<String>,
 }
@@ -98,6 +103,9 @@ fn reviewed(effective: &Effective, case: Case) -> Result<Vec<String>> {
         return Ok(vec![]);
     };
     let mut review = Review::conclude(effective, judgement);
+    if !case.comments.is_empty() {
+        return record::sections(effective, review, &case.comments, &style);
+    }
     for (id, bypass) in case.bypasses {
         review.bypass(id, bypass, "author")?;
     }
