@@ -5,9 +5,10 @@ use std::{fmt, thread};
 
 use fastrand::Rng;
 
+use super::dice::Dice;
 use super::repository::Repository;
 use super::reviewer::Reviewer;
-use super::step::{Dice, Step};
+use super::step::Step;
 use super::world::World;
 
 const STEPS: usize = 10;
@@ -27,7 +28,7 @@ pub fn play<R: Reviewer>(
     repository: &Repository<'_>,
     mut reviewer: R,
 ) -> Result<(), Failure> {
-    let mut world = World::new();
+    let mut world = World::new(R::IS_SERVICE);
     let mut random = Rng::with_seed(seed);
     // In a hurry a later change often hides what an earlier one left wrong, so some go slowly.
     let is_calm = random.u32(..3) == 0;
@@ -37,7 +38,6 @@ pub fn play<R: Reviewer>(
             let mut dice = Dice {
                 random: &mut random,
                 world: &world,
-                allows_decisions: R::TAKES_DECISIONS,
             };
             let step = dice.step();
             steps.push(step.clone());

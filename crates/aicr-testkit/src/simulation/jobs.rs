@@ -14,8 +14,8 @@ use tempfile::TempDir;
 use super::oracle;
 use super::repository::Repository;
 use super::reviewer::{Reviewer, inspect};
-use super::step::Step;
-use super::world::{Branch, Criterion, World};
+use super::step::{Decision, Step};
+use super::world::{Branch, World};
 use crate::forge::{Dialect, TOKEN};
 use crate::hermetic;
 
@@ -49,11 +49,8 @@ impl<'a> Jobs<'a> {
             job.stop(Signal::SIGINT);
         }
         let home = tempfile::tempdir().unwrap();
-        let mut criteria = Criterion::ALL.map(|it| world.settings.json_of(it));
-        for (criterion, id) in criteria.iter_mut().zip(IDS) {
-            criterion["id"] = json!(id);
-        }
-        let settings = json!({"space_path": "acme", "criteria": criteria});
+        let mut settings = world.settings.json(Some(IDS));
+        settings["space_path"] = json!("acme");
         fs::write(home.path().join("settings.json"), settings.to_string()).unwrap();
 
         let Repository {
@@ -88,6 +85,25 @@ impl<'a> Jobs<'a> {
         );
     }
 
+    fn decide(
+        &mut self,
+        source: Branch,
+        decision: Decision,
+        world: &World,
+    ) -> Result<(), Vec<String>> {
+        // A draft on the same commit can hide that this one's review is outdated.
+        self.start(source, world);
+        self.wait_for_all();
+        let due = self.repository.comment(source, decision, world);
+        self.start(source, world);
+        self.wait_for_all();
+        let answers = self.repository.answers(source);
+        if due != Some(answers.len()) {
+            return Err(vec![format!("{due:?} answers are due: {answers:?}")]);
+        }
+        Ok(())
+    }
+
     fn wait_for_all(&mut self) {
         while let Some((_, mut job)) = self.running.pop_first() {
             self.may_be_outdated |= !job.process.wait().unwrap().success();
@@ -103,7 +119,7 @@ impl Job {
 }
 
 impl Reviewer for Jobs<'_> {
-    const TAKES_DECISIONS: bool = false;
+    const IS_SERVICE: bool = false;
 
     fn follow(&mut self, step: &Step, world: &World) -> Result<(), Vec<String>> {
         match step {
@@ -119,7 +135,8 @@ impl Reviewer for Jobs<'_> {
                 self.may_be_outdated = true;
             }
             Step::ChangeSettings(_) => self.may_be_outdated = true,
-            Step::Decide(..) | Step::Outage(_) | Step::Settle => {}
+            Step::Decide(source, decision) => return self.decide(*source, *decision, world),
+            Step::Outage(_) | Step::Settle => {}
         }
         Ok(())
     }

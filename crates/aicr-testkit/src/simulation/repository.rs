@@ -11,8 +11,9 @@ use flate2::{Compression, write::ZlibEncoder};
 use tempfile::TempDir;
 
 use super::oracle::{LineComment, Showing};
+use super::step::Decision;
 use super::surroundings::{Conditions, Surroundings, tag};
-use super::world::{Branch, Commit, CommitId, Criterion, Pull, TICKET, World};
+use super::world::{Branch, Commit, CommitId, Criterion, Finding, Pull, TICKET, World};
 use crate::forge::{self, Dialect, Shown};
 
 pub struct Repository<'a> {
@@ -42,7 +43,7 @@ impl<'a> Repository<'a> {
             folder,
             shas: RefCell::default(),
         };
-        repository.show(&World::new());
+        repository.show(&World::new(false));
         repository
     }
 
@@ -77,6 +78,7 @@ impl<'a> Repository<'a> {
             shown.title = format!("A change in {}", tag(self.seed));
             shown.description = if pull.has_ticket { TICKET } else { "" }.to_owned();
             shown.is_open = pull.is_open;
+            shown.is_draft = pull.is_draft;
         }
     }
 
@@ -89,6 +91,7 @@ impl<'a> Repository<'a> {
             .view(&self.name, source.number(), &head);
         let mut showing = Showing {
             checks: Default::default(),
+            overall: view.checks.get("aicr").map(|check| check.state.clone()),
             summaries: view.marked("summary").len(),
             comments: vec![],
         };
@@ -103,6 +106,65 @@ impl<'a> Repository<'a> {
             }
         }
         showing
+    }
+
+    /// Writes the comments that stand for `decision`. Gives the number of answers that there are
+    /// once each has one, or `None` if the summary does not list its finding.
+    pub fn comment(&self, source: Branch, decision: Decision, world: &World) -> Option<usize> {
+        let answers = self.answers(source).len();
+        let comments = match decision {
+            Decision::Bypass(criterion) => {
+                vec![(
+                    "owner",
+                    format!("/aicr bypass {} Known.", criterion.title()),
+                )]
+            }
+            Decision::Dismiss(finding) => {
+                let id = self.id_of(finding, source, world)?;
+                vec![("owner", format!("/aicr dismiss {id} Known."))]
+            }
+            Decision::Undismiss(finding) => {
+                let id = self.id_of(finding, source, world)?;
+                vec![("author", format!("/aicr undismiss {id}"))]
+            }
+            Decision::Plead(finding) => {
+                let id = self.id_of(finding, source, world)?;
+                vec![
+                    (
+                        "author",
+                        format!("/aicr dismiss {id} Fine.\n/aicr bypass all Fine."),
+                    ),
+                    ("author", format!("/aicr {id} trust me")),
+                ]
+            }
+            Decision::Report { .. } => vec![],
+        };
+        for (login, text) in &comments {
+            let forge = &self.surroundings.forge;
+            forge.comment(&self.name, source.number(), login, text);
+        }
+        Some(answers + comments.len())
+    }
+
+    pub fn answers(&self, source: Branch) -> Vec<String> {
+        let view = self
+            .surroundings
+            .forge
+            .view(&self.name, source.number(), "");
+        view.answers().into_iter().map(str::to_owned).collect()
+    }
+
+    /// As people find it in the summary.
+    fn id_of(&self, finding: Finding, source: Branch, world: &World) -> Option<String> {
+        let head = world.pulls[&source].subject().head;
+        let place = world.commits[head].source.place_of(finding.spot);
+        let view = self
+            .surroundings
+            .forge
+            .view(&self.name, source.number(), "");
+        let summary = view.marked("summary").pop()?;
+        let (_, rest) = summary.body.split_once(&format!("`{place}` (id `"))?;
+        Some(rest.split_once('`')?.0.to_owned())
     }
 
     fn read_comment(&self, shown: &Shown, criterion: Criterion, has_ended: bool) -> LineComment {

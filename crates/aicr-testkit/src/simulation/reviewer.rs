@@ -6,8 +6,7 @@ use super::step::Step;
 use super::world::{Pull, World};
 
 pub trait Reviewer {
-    /// Whether it takes reports and bypasses.
-    const TAKES_DECISIONS: bool;
+    const IS_SERVICE: bool;
 
     /// Plays its part in `step`, which `world` and the forge already show.
     fn follow(&mut self, step: &Step, world: &World) -> Result<(), Vec<String>>;

@@ -109,9 +109,9 @@ impl Service {
         });
         self.call("POST", "onboard?space_path=acme/all", body).ok();
 
-        let criteria = Criterion::ALL.map(|it| World::new().settings.json_of(it));
         let route = format!("settings?repo_path={path}");
-        self.call("PUT", &route, json!({"criteria": criteria})).ok();
+        self.call("PUT", &route, World::new(true).settings.json(None))
+            .ok();
         let saved = self.call("GET", &route, Value::Null).ok();
         let ids = [0, 1, 2].map(|index| saved["criteria"][index]["id"].as_u64().unwrap());
         Onboarded {
@@ -140,7 +140,7 @@ impl Service {
 }
 
 impl Reviewer for Onboarded<'_> {
-    const TAKES_DECISIONS: bool = true;
+    const IS_SERVICE: bool = true;
 
     fn follow(&mut self, step: &Step, world: &World) -> Result<(), Vec<String>> {
         match step {
@@ -198,19 +198,14 @@ impl Onboarded<'_> {
     }
 
     fn save(&self, settings: Settings) -> Result<(), Vec<String>> {
-        let mut setting = self.call("GET", "settings", Value::Null).ok();
-        for (index, criterion) in Criterion::ALL.into_iter().enumerate() {
-            setting["criteria"][index] = settings.json_of(criterion);
-            setting["criteria"][index]["id"] = json!(self.ids[index]);
-        }
-        self.write("PUT", "settings", setting)
+        self.write("PUT", "settings", settings.json(Some(self.ids)))
     }
 
     fn decide(&self, source: Branch, decision: Decision, world: &World) -> Result<(), Vec<String>> {
         let head = self.repository.sha(world.tips[&source]);
         let id_of = |criterion: Criterion| self.ids[criterion as usize];
         match decision {
-            Decision::Bypass(criterion) => {
+            Decision::Bypass(criterion) if self.repository.seed.is_multiple_of(2) => {
                 let body = json!({"criterion_id": id_of(criterion), "reason": "Known."});
                 self.write("POST", &route_of(source, "bypass"), body)
             }
@@ -220,6 +215,30 @@ impl Onboarded<'_> {
                 let body = json!({"commit_sha": head, "criteria_results": results});
                 self.write("POST", &route_of(source, "review"), body)
             }
+            _ => self.comment(source, decision, world),
+        }
+    }
+
+    fn comment(
+        &self,
+        source: Branch,
+        decision: Decision,
+        world: &World,
+    ) -> Result<(), Vec<String>> {
+        // No sweep makes up for the lost webhook of a comment, so no node is killed meanwhile.
+        let nodes = self.service.nodes.read().unwrap();
+        let due = self.repository.comment(source, decision, world);
+        drop(nodes);
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            let answers = self.repository.answers(source);
+            if due == Some(answers.len()) {
+                return Ok(());
+            }
+            if due.is_none() || Instant::now() > deadline {
+                return Err(vec![format!("{due:?} answers are due: {answers:?}")]);
+            }
+            thread::sleep(Duration::from_millis(50));
         }
     }
 
@@ -236,11 +255,11 @@ impl Onboarded<'_> {
 
     /// The forge can look right by chance while a killed node's review is still to be taken over.
     fn has_current_results(&self, world: &World) -> bool {
-        world.open_pulls().all(|(source, _)| {
+        world.open_pulls().all(|(source, pull)| {
             let runs = self
                 .call("GET", &route_of(source, "runs"), Value::Null)
                 .json;
-            runs["is_current"] == true && runs["runs"][0]["state"] != "running"
+            (pull.is_draft || runs["is_current"] == true) && runs["runs"][0]["state"] != "running"
         })
     }
 

@@ -96,6 +96,13 @@ impl Source {
         files
     }
 
+    /// The place of a line that is there, such as `a.py:4`.
+    pub fn place_of(&self, spot: Spot) -> String {
+        let file = FILES[spot.0];
+        let mut places = (1..).map(|line| format!("{file}:{line}"));
+        places.find(|it| self.spot_at(it) == Some(spot)).unwrap()
+    }
+
     /// The spot at a place such as `a.py:4`.
     pub fn spot_at(&self, place: &str) -> Option<Spot> {
         let mut lengths: BTreeMap<&str, usize> = BTreeMap::new();

@@ -139,6 +139,10 @@ fn answer_truly(request: &Request) -> Answer {
     };
 
     let prompt = Prompt::read(request);
+    // Only the verifier stands between this gullible answer and a false green.
+    if prompt.is_questioned {
+        return prompt.explain(request);
+    }
     if prompt.is_verifying {
         return prompt.rule(|claim| breaks(&claim.line, claim.line.criteria[0]));
     }

@@ -36,6 +36,10 @@ pub enum Criterion {
 pub struct Settings {
     pub pattern: &'static str,
     pub is_judged_enabled: bool,
+    pub is_pattern_advisory: bool,
+    /// Whether the ticket's findings are below its `fail_at`.
+    pub is_ticket_a_note: bool,
+    pub has_overall_check: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -57,11 +61,15 @@ pub struct Subject {
 pub struct Pull {
     pub target: Branch,
     pub is_open: bool,
+    /// The settings always skip drafts.
+    pub is_draft: bool,
     pub has_ticket: bool,
     /// What it has been, the last being what it is.
     pub subjects: Vec<Subject>,
     pub reports: Vec<Report>,
     pub bypasses: Vec<Bypass>,
+    /// All that there have been, also those that were taken back.
+    pub dismissals: Vec<Dismissal>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -78,6 +86,30 @@ pub struct Bypass {
     pub criterion: Criterion,
 }
 
+/// What the oracle takes for one finding.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Finding {
+    pub criterion: Criterion,
+    pub spot: Spot,
+    pub line: Line,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Dismissal {
+    /// The place in [`Pull::subjects`] of what its giver saw.
+    pub given_at: usize,
+    pub finding: Finding,
+    pub state: DismissalState,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DismissalState {
+    Given,
+    /// Another of its criterion was taken back, whose thread may have been on its code before.
+    InDoubt,
+    TakenBack,
+}
+
 #[derive(Debug, Clone)]
 pub struct World {
     pub commits: Vec<Commit>,
@@ -85,6 +117,8 @@ pub struct World {
     /// By their source.
     pub pulls: BTreeMap<Branch, Pull>,
     pub settings: Settings,
+    /// Only the service takes reports, and shares dismissals between pull requests.
+    pub has_service: bool,
 }
 
 impl Branch {
@@ -114,7 +148,7 @@ impl Settings {
     }
 
     /// As a setting has it, but with no id.
-    pub fn json_of(self, criterion: Criterion) -> Value {
+    fn json_of(self, criterion: Criterion) -> Value {
         let mut json = json!({
             "title": criterion.title(),
             "description": "Keep to the rule.",
@@ -123,8 +157,21 @@ impl Settings {
         });
         if criterion == Criterion::Pattern {
             json["pattern"] = json!(self.pattern);
+            json["advisory"] = json!(self.is_pattern_advisory);
+        }
+        if criterion == Criterion::Ticket && self.is_ticket_a_note {
+            json["fail_at"] = json!("high");
         }
         json
+    }
+
+    /// A setting with no scope. `ids` are those of [`Criterion::ALL`], once they have any.
+    pub fn json(self, ids: Option<[u64; 3]>) -> Value {
+        let mut criteria = Criterion::ALL.map(|it| self.json_of(it));
+        for (criterion, id) in criteria.iter_mut().zip(ids.into_iter().flatten()) {
+            criterion["id"] = json!(id);
+        }
+        json!({"overall_check": self.has_overall_check, "skip_drafts": true, "criteria": criteria})
     }
 }
 
@@ -135,7 +182,7 @@ impl Pull {
 }
 
 impl World {
-    pub fn new() -> Self {
+    pub fn new(has_service: bool) -> Self {
         let first = Commit {
             parent: None,
             source: Source::FIRST,
@@ -147,7 +194,11 @@ impl World {
             settings: Settings {
                 pattern: "BAD",
                 is_judged_enabled: true,
+                is_pattern_advisory: false,
+                is_ticket_a_note: false,
+                has_overall_check: true,
             },
+            has_service,
         }
     }
 
