@@ -56,8 +56,8 @@ runs:
       uses: actions/cache/restore@v4
       with:
         path: ${{ runner.temp }}/aicr/judgements
-        key: aicr-${{ github.event.pull_request.number }}-${{ github.run_id }}-${{ github.run_attempt }}
-        restore-keys: aicr-${{ github.event.pull_request.number }}-
+        key: aicr-${{ github.event.pull_request.number || github.event.issue.number }}-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: aicr-${{ github.event.pull_request.number || github.event.issue.number }}-
     - name: Review
       if: github.event_name != 'push'
       shell: bash
@@ -74,4 +74,4 @@ runs:
       uses: actions/cache/save@v4
       with:
         path: ${{ runner.temp }}/aicr/judgements
-        key: aicr-${{ github.event.pull_request.number }}-${{ github.run_id }}-${{ github.run_attempt }}
+        key: aicr-${{ github.event.pull_request.number || github.event.issue.number }}-${{ github.run_id }}-${{ github.run_attempt }}
