@@ -4,6 +4,7 @@ mod bench;
 mod fuzz;
 mod golden;
 mod model;
+mod questions;
 mod real;
 mod simulate;
 mod tools;
@@ -23,6 +24,8 @@ enum Task {
     },
     /// Serve a scripted or relayed model in Anthropic's and OpenAI's wire formats
     Model(model::Args),
+    /// Put the questions in fixtures/questions.toml to a relayed model
+    Questions(questions::Args),
     /// Install and start real servers, and run the tests against them
     Real { suites: Vec<real::Suite> },
     /// Play random histories of pull requests, and check what the forge shows
@@ -37,6 +40,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Golden { bless } => golden::run(&root().join("fixtures/golden"), bless),
         Task::Model(args) => model::serve(args),
+        Task::Questions(args) => questions::run(args),
         Task::Real { suites } => real::test(&suites),
         Task::Simulate(args) => simulate::play(args),
         Task::Fuzz(args) => fuzz::fuzz(&args),

@@ -8,7 +8,7 @@ use aicr_testkit::forge::Dialect;
 use aicr_testkit::simulation::{Mode, simulate};
 use anyhow::{Result, ensure};
 
-use crate::tools::{cargo, release, run};
+use crate::tools::release_of_aicr;
 
 /// Seeds come in blocks of this many. Each block gets a new forge, and the next set-up.
 const BLOCK: u64 = 250;
@@ -27,13 +27,7 @@ pub struct Args {
 }
 
 pub fn play(args: Args) -> Result<()> {
-    let binary = match args.binary {
-        Some(binary) => std::path::absolute(binary)?,
-        None => {
-            run(&mut cargo("build --release --package aicr"))?;
-            release("aicr")
-        }
-    };
+    let binary = release_of_aicr(args.binary)?;
     let mut failed = 0;
     for seeds in blocks(args.seed..args.seed + args.histories) {
         let block = seeds.start / BLOCK;

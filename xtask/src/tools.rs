@@ -103,3 +103,12 @@ pub fn release(binary: &str) -> PathBuf {
         .join("release")
         .join(binary)
 }
+
+/// The binary that is `given`, or else a new release build.
+pub fn release_of_aicr(given: Option<PathBuf>) -> Result<PathBuf> {
+    if let Some(binary) = given {
+        return Ok(std::path::absolute(binary)?);
+    }
+    run(&mut cargo("build --release --package aicr"))?;
+    Ok(release("aicr"))
+}

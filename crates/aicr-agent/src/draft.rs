@@ -12,6 +12,7 @@ pub struct DraftCriterion<'a> {
     pub description: &'a str,
     pub paths: &'a [String],
     pub pattern: Option<&'a str>,
+    pub fail_at: Option<&'a str>,
 }
 
 impl DraftCriterion<'_> {
@@ -23,6 +24,7 @@ impl DraftCriterion<'_> {
             "description": self.description,
             "paths": self.paths,
             "pattern": self.pattern,
+            "fail_at": self.fail_at,
             "enabled": true,
         });
         let scope = &effective.scope;

@@ -104,7 +104,8 @@ impl Remembered {
         self.facts.extend(began);
     }
 
-    /// The older half goes. A finding then counts again, which errs on the safe side.
+    /// The older half goes, so that a dismissed finding counts again and a questioned one may be
+    /// questioned anew.
     fn forget_old_decisions(&mut self) -> bool {
         let count = self.decisions().len().div_ceil(2);
         self.facts.drain(..count);

@@ -1,32 +1,68 @@
 //! Tells one finding's code from other code that reads the same.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use aicr_agent::digest;
+use aicr_agent::{Change, digest};
 use aicr_diff::{FileChange, Line, LineKind};
-use aicr_results::{Finding, Side, Site};
+use aicr_git::{FileText, Version};
+use aicr_results::{Finding, Reviewed, Side, Site};
 use serde_json::{Value, json};
+
+use crate::outline::Outline;
 
 /// Lines on either side of a finding that are part of its site.
 const SURROUNDINGS: usize = 3;
+/// Each is read from git. Findings in further files get no site.
+const MAX_FILES: usize = 200;
 
-/// Gives the site of a finding in `files`, for [`Reviewed::with_sites`](aicr_results::Reviewed).
+/// The outline of each file on one side of the change, if it could be read.
+type Outlines = BTreeMap<(String, Side), Option<Outline>>;
+
+/// Gives a site to each finding that could be dismissed.
 ///
 /// It is made of the text before masking, so that one password cannot be swapped for another.
-pub fn sites_in(files: &[FileChange]) -> impl Fn(&Finding) -> Option<Site> {
-    let by_path: HashMap<&str, &FileChange> = files.iter().map(|it| (&*it.path, it)).collect();
-    move |finding| {
-        let code = code_around(finding, by_path.get(finding.path.as_str())?)?;
-        let site = json!([finding.criterion_id, finding.path, finding.side, code]);
-        Some(Site(digest(&site.to_string())))
+pub async fn with_sites(reviewed: Reviewed, change: &Change) -> Reviewed {
+    let files: HashMap<&str, &FileChange> = change.files.iter().map(|it| (&*it.path, it)).collect();
+    let review = reviewed.review();
+    let mut outlines = Outlines::new();
+    for finding in review.findings.iter().filter(|it| it.side != Side::File) {
+        let key = (finding.path.clone(), finding.side);
+        if review.is_dismissible(finding)
+            && outlines.len() < MAX_FILES
+            && !outlines.contains_key(&key)
+            && let Some(file) = files.get(finding.path.as_str())
+        {
+            outlines.insert(key, outline_of(change, file, finding.side).await);
+        }
+    }
+    reviewed.with_sites(|finding| site_of(finding, files.get(finding.path.as_str())?, &outlines))
+}
+
+async fn outline_of(change: &Change, file: &FileChange, side: Side) -> Option<Outline> {
+    let (version, path) = match side {
+        Side::Old => (Version::Base, file.old_path().unwrap_or(&file.path)),
+        _ => (Version::Head, file.path.as_str()),
+    };
+    match change.snapshot.as_ref()?.read_text(version, path).await {
+        Ok(FileText::Text(text)) => Some(Outline::of(&text)),
+        _ => None,
     }
 }
 
-fn code_around(finding: &Finding, file: &FileChange) -> Option<Value> {
-    if finding.side == Side::File {
+fn site_of(finding: &Finding, file: &FileChange, outlines: &Outlines) -> Option<Site> {
+    let code = if finding.side == Side::File {
         let has_blob = file.old_blob.is_some() || file.new_blob.is_some();
-        return has_blob.then(|| json!([file.old_blob, file.new_blob]));
-    }
+        has_blob.then(|| json!([file.old_blob, file.new_blob]))?
+    } else {
+        let outline = outlines.get(&(finding.path.clone(), finding.side))?;
+        let headings = outline.as_ref()?.headings_of(finding.lines.start());
+        json!([headings, code_around(finding, file)?])
+    };
+    let site = json!([finding.criterion_id, finding.path, finding.side, code]);
+    Some(Site(digest(&site.to_string())))
+}
+
+fn code_around(finding: &Finding, file: &FileChange) -> Option<Value> {
     let is_removed = finding.side == Side::Old;
     let own = file.indexes_of(finding.lines.start()..=finding.lines.end(), is_removed)?;
     // What takes the place of removed lines is part of what was dismissed.

@@ -1,8 +1,8 @@
 //! What we say to a command or a question.
 
 use aicr_results::{
-    Choices, CommitSha, CriterionResult, Explanation, Fingerprint, Ground, Outcome, Question,
-    Refused, Ruling, Text,
+    Choices, CommandOutcome, CommitSha, CriterionResult, Explanation, Fingerprint, Ground,
+    Question, Refused, Ruling, Text,
 };
 
 use crate::style::Style;
@@ -24,7 +24,11 @@ const COMMANDS: &str = "\
 
 /// The answer to the commands of one comment. `outdated` is the commit whose results they were
 /// about, if the pull request has changed since.
-pub fn outcomes_text(outcomes: &[Outcome], outdated: Option<&CommitSha>, style: &Style) -> String {
+pub fn outcomes_text(
+    outcomes: &[CommandOutcome],
+    outdated: Option<&CommitSha>,
+    style: &Style,
+) -> String {
     let paragraphs = outcomes.iter().map(|it| outcome_text(it, style) + "\n");
     let more = |rest| format!("*…and {rest} more, cut to fit.*\n");
     let mut text = fit(paragraphs, MAX_OUTCOMES_BYTES, more);
@@ -38,33 +42,35 @@ pub fn outcomes_text(outcomes: &[Outcome], outdated: Option<&CommitSha>, style: 
     text.trim_end().to_owned()
 }
 
-fn rests_on_results(outcome: &Outcome) -> bool {
+fn rests_on_results(outcome: &CommandOutcome) -> bool {
     match outcome {
-        Outcome::Bypassed { .. } | Outcome::Dismissed(_) => true,
-        Outcome::Refused(_, choices) => {
+        CommandOutcome::Bypassed { .. } | CommandOutcome::Dismissed(_) => true,
+        CommandOutcome::Refused(_, choices) => {
             matches!(choices, Choices::Checks(_) | Choices::Findings(_))
         }
-        Outcome::Rerun | Outcome::Undismissed(_) => false,
+        CommandOutcome::Rerun | CommandOutcome::Undismissed(_) => false,
     }
 }
 
-fn outcome_text(outcome: &Outcome, style: &Style) -> String {
+fn outcome_text(outcome: &CommandOutcome, style: &Style) -> String {
     match outcome {
-        Outcome::Rerun => "🔁 Reviewing whatever has no verdict. Verdicts stand.".to_owned(),
-        Outcome::Bypassed { titles, left } if left.is_empty() => {
+        CommandOutcome::Rerun => "🔁 Reviewing whatever has no verdict. Verdicts stand.".to_owned(),
+        CommandOutcome::Bypassed { titles, left } if left.is_empty() => {
             format!("☑️ Bypassed {}.", list_of(titles))
         }
-        Outcome::Bypassed { titles, left } => {
+        CommandOutcome::Bypassed { titles, left } => {
             let left = list_of(left);
             format!("☑️ Bypassed {}. Still blocking: {left}.", list_of(titles))
         }
-        Outcome::Dismissed(id) => format!(
+        CommandOutcome::Dismissed(id) => format!(
             "☑️ Dismissed finding `{0}`, for as long as its code stays as it is. \
              `/aicr undismiss {0}` takes that back.",
             id.short()
         ),
-        Outcome::Undismissed(id) => format!("↩️ Finding `{}` is no longer dismissed.", id.short()),
-        Outcome::Refused(why, choices) => {
+        CommandOutcome::Undismissed(id) => {
+            format!("↩️ Finding `{}` is no longer dismissed.", id.short())
+        }
+        CommandOutcome::Refused(why, choices) => {
             let refusal = refusal_text(&why.to_string(), style);
             let text = format!("{refusal}\n\n{}", choices_text(*why, choices));
             text.trim_end().to_owned()
@@ -123,7 +129,7 @@ fn finding_choice(why: Refused, (id, place): &(Fingerprint, String)) -> String {
 pub fn explanation_text(question: &Question, explanation: &Explanation) -> String {
     let mut paragraphs = vec![lead(question, explanation.ruling)];
     // They would say that the finding is wrong, which was not borne out.
-    if explanation.ruling != Ruling::Upheld {
+    if !matches!(explanation.ruling, Ruling::Upheld | Ruling::Unfounded) {
         let lines = explanation.text.lines();
         let lines = lines.filter(|line| !line.trim().is_empty()).take(4);
         paragraphs.extend(lines.map(|line| prose(line, 400)));
@@ -137,6 +143,9 @@ fn lead(question: &Question, ruling: Ruling) -> String {
     let id = question.id.short();
     match ruling {
         Ruling::Refuted => format!("**Finding `{id}` is withdrawn:** the code below refutes it."),
+        Ruling::Unfounded => {
+            format!("**Finding `{id}` stands.** No code was found that refutes it.")
+        }
         Ruling::Upheld => format!(
             "**Finding `{id}` stands.** A second reading, which saw the code and nobody's \
              arguments, did not refute it."

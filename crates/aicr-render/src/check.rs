@@ -31,8 +31,19 @@ pub struct Check {
     pub details: String,
     /// The results page, if there is one.
     pub link: Option<Link>,
-    /// Whether it is written only where the commit already has a check of its name.
-    pub only_replaces: bool,
+    /// When it is written.
+    pub when: When,
+}
+
+/// When a check is written, by whether the commit has one of its name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum When {
+    /// Either way.
+    Always,
+    /// Only in the place of one.
+    IfPresent,
+    /// Never in the place of one.
+    IfAbsent,
 }
 
 impl Check {
@@ -45,7 +56,7 @@ impl Check {
             details: prose(&summary, 140),
             summary,
             link: None,
-            only_replaces: false,
+            when: When::Always,
         }
     }
 
@@ -120,7 +131,7 @@ fn check(result: &CriterionResult, findings: &[&Finding], style: &Style) -> Chec
         summary: summary_line(&summary, style.forge.check_summary_limit()),
         details: details.trim_end().to_owned(),
         link: style.link.clone(),
-        only_replaces: false,
+        when: When::Always,
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use aicr_results::{CheckIdentifier, Criterion, Effective, Stage, Status, View};
 
-use crate::check::{Check, DRAFT, checks};
+use crate::check::{Check, DRAFT, When, checks};
 use crate::headline::Headline;
 use crate::retired::retired_check;
 use crate::style::Style;
@@ -34,7 +34,7 @@ pub struct OpenPull<'a> {
 /// its pull request. A pull request with no results holds back each check that is not advisory.
 ///
 /// `earlier` are the checks that the caller has written before. Those that are no longer wanted
-/// come last, and [replace](Check::only_replaces) what the commit has under their names.
+/// come last, and [replace](When::IfPresent) what the commit has under their names.
 pub fn commit_checks(pulls: &[OpenPull<'_>], earlier: &BTreeSet<CheckIdentifier>) -> Vec<Check> {
     let mut by_number: Vec<&OpenPull<'_>> = pulls.iter().collect();
     by_number.sort_by_key(|pull| pull.number);
@@ -92,7 +92,9 @@ fn overall(
         None => others.first()?.clone(),
     };
     check.identifier = name;
-    check.only_replaces = !is_wanted;
+    if !is_wanted {
+        check.when = When::IfPresent;
+    }
     Some(check)
 }
 

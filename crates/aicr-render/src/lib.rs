@@ -37,11 +37,13 @@ mod summary;
 pub mod text;
 
 pub use aicr_results::{
-    CheckIdentifier, CommitSha, Criterion, CriterionResult, Effective, Explanation, Finding,
-    Fingerprint, Lines, Outcome, Question, Review, Risk, Said, Stage, Status, View,
+    CheckIdentifier, CommandOutcome, CommitSha, Criterion, CriterionResult, Effective, Explanation,
+    Finding, Fingerprint, Lines, Question, Review, Risk, Said, Stage, Status, View,
 };
 pub use answer::{explanation_text, outcomes_text, refusal_text};
-pub use check::{Check, IN_PROGRESS, MOVED_ON, REMOVED, checks, pending_check, stopped_check};
+pub use check::{
+    Check, IN_PROGRESS, MOVED_ON, REMOVED, When, checks, pending_check, stopped_check,
+};
 pub use comment::{Comment, Marker};
 pub use commit::{OpenPull, commit_checks};
 pub use headline::Headline;

@@ -2,7 +2,7 @@
 
 use aicr_results::{CheckIdentifier, Effective, Status};
 
-use crate::check::Check;
+use crate::check::{Check, When};
 
 /// It passes and says why, so that it blocks no pull request for ever.
 pub(crate) fn retired_check(name: &CheckIdentifier, effective: &Effective) -> Check {
@@ -13,6 +13,6 @@ pub(crate) fn retired_check(name: &CheckIdentifier, effective: &Effective) -> Ch
         None => "Not judged: this criterion was deleted".to_owned(),
     };
     let mut check = Check::plain(name.clone(), Some(Status::Success), &text);
-    check.only_replaces = true;
+    check.when = When::IfPresent;
     check
 }

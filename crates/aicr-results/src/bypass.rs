@@ -56,6 +56,18 @@ impl Review {
         bypass: Bypass,
         author: &str,
     ) -> Result<(), BypassRefused> {
+        let result = self.bypassable_result(id)?;
+        if bypass.by.eq_ignore_ascii_case(author) {
+            return Err(BypassRefused::ByAuthor);
+        }
+        result.bypass = Some(bypass);
+        Ok(())
+    }
+
+    pub(crate) fn bypassable_result(
+        &mut self,
+        id: CriterionId,
+    ) -> Result<&mut CriterionResult, BypassRefused> {
         let result = self.0.criteria.iter_mut().find(|result| result.id == id);
         let result = result.ok_or(BypassRefused::NoSuchCheck(id))?;
         if !result.bypassable {
@@ -64,11 +76,7 @@ impl Review {
         if result.passes() {
             return Err(BypassRefused::AlreadyPasses);
         }
-        if bypass.by.eq_ignore_ascii_case(author) {
-            return Err(BypassRefused::ByAuthor);
-        }
-        result.bypass = Some(bypass);
-        Ok(())
+        Ok(result)
     }
 
     /// Takes over each bypass of an earlier review whose criterion has no new finding here. This is
@@ -173,6 +181,10 @@ impl Bypassed {
         if self.is_for(Some(&pull.head), pull.merge_base.as_ref()) {
             carried.commit_sha = Some(queued.head.clone());
             carried.merge_base.clone_from(&queued.merge_base);
+        }
+        // Its giver let through whatever a review might find, and the queue's review is one more.
+        if self.covers_unread && self.is_of(Some(pull)) {
+            carried.subject = Some(queued.clone());
         }
         carried
     }

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use aicr_settings::Text;
 use serde::{Deserialize, Serialize};
 
+use crate::finding::Finding;
 use crate::fingerprint::Fingerprint;
 use crate::review::Review;
 use crate::trail::{Flagged, Site, Trail};
@@ -55,6 +56,12 @@ impl Dismissed {
 pub(crate) type Dismissals = BTreeMap<Fingerprint, Vec<Dismissed>>;
 
 impl Review {
+    /// Whether `finding` fails its criterion, and that is bypassable.
+    pub fn is_dismissible(&self, finding: &Finding) -> bool {
+        let result = self.result(finding.criterion_id);
+        finding.stands() && result.is_some_and(|result| result.bypassable)
+    }
+
     /// Gives each finding the newest of `dismissals` that is for its code, which `trail` tells.
     pub(crate) fn apply_dismissals(&mut self, dismissals: &Dismissals, trail: &Trail) {
         if dismissals.is_empty() {

@@ -162,6 +162,10 @@ impl Lines {
     }
 
     /// Whether every line of `other` is one of these.
+    pub(crate) fn count(self) -> u64 {
+        u64::from(self.end() - self.start()) + 1
+    }
+
     pub(crate) fn contains(self, other: Self) -> bool {
         self.start_line <= other.start_line && other.end_line <= self.end_line
     }

@@ -47,8 +47,8 @@ pub use aicr_settings::{
 };
 pub use bypass::{BypassRefused, Bypassed};
 pub use command::{
-    Checks, Choices, Command, Decider, Explanation, Ground, Heard, Hearing, Outcome, Question,
-    Refused, Ruling, Said, check_named, finding_named,
+    Checks, Choices, Command, CommandOutcome, Decider, Explanation, Ground, Heard, Hearing,
+    Question, Refused, Ruling, Said, check_named, finding_named,
 };
 pub use commit::{CommitSha, InvalidSha};
 pub use dismissal::{Dismissal, Dismissed};

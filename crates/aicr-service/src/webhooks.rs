@@ -79,7 +79,7 @@ impl Webhooks {
                     key: command.key().0,
                     comment_id: command.id.0,
                     author: command.author,
-                    text: Some(command.body),
+                    text: Some(aicr_secrets::mask(&command.body).into_owned()),
                     is_edited: command.is_edited,
                     ..bare_command(&mut db, repo, number).await?
                 };

@@ -36,6 +36,8 @@ CREATE TABLE facts (
     kind TEXT NOT NULL,
     head TEXT NOT NULL,
     at BIGINT NOT NULL,
+    -- When the forge's checks first showed it, or 0.
+    shown_at BIGINT NOT NULL DEFAULT 0,
     body TEXT NOT NULL,
     -- For a review, what the service keeps beside it, such as the code around each finding.
     attachment TEXT NOT NULL

@@ -17,7 +17,7 @@ row! {
         /// `None` for a review whose comments are still to be looked through.
         pub text: Option<String>,
         pub is_edited: bool,
-        /// The run whose results its author was looking at.
+        /// The newest run with results when it arrived. Its author cannot have seen a later one.
         pub run_id: Option<RunId>,
         pub created: i64,
         /// Set once it has been obeyed or refused.

@@ -1,4 +1,4 @@
-//! The facts about a pull request. They are added, and never changed.
+//! The facts about a pull request. They are added, and what they say is never changed.
 
 use aicr_results::{CommitSha, Fact};
 
@@ -119,20 +119,32 @@ impl Db {
 
     /// The run of the newest review or report.
     pub async fn newest_run_with_results(&mut self, pull_id: PullId) -> Result<Option<RunId>> {
-        self.run_with_results_at(pull_id, i64::MAX).await
+        let sql = "
+            SELECT run_id FROM facts WHERE pull_id = $1 AND kind IN ('reviewed', 'reported')
+            ORDER BY id DESC LIMIT 1";
+        self.value(sql, args![pull_id]).await
     }
 
-    /// The same as it was at `time`.
-    pub async fn run_with_results_at(
+    /// The run whose results the forge showed at `time`, of those that are no newer than `newest`.
+    pub async fn run_shown_at(
         &mut self,
         pull_id: PullId,
         time: i64,
+        newest: Option<RunId>,
     ) -> Result<Option<RunId>> {
         let sql = "
-            SELECT run_id FROM facts
-            WHERE pull_id = $1 AND kind IN ('reviewed', 'reported') AND at <= $2
+            SELECT run_id FROM facts WHERE pull_id = $1 AND kind IN ('reviewed', 'reported')
+                AND shown_at BETWEEN 1 AND $2 AND run_id <= $3
             ORDER BY id DESC LIMIT 1";
-        self.value(sql, args![pull_id, time]).await
+        self.value(sql, args![pull_id, time, newest]).await
+    }
+
+    /// Notes that the forge shows the results as far as the fact `newest`.
+    pub async fn note_as_shown(&mut self, pull_id: PullId, newest: FactId, now: i64) -> Result<()> {
+        let sql = "
+            UPDATE facts SET shown_at = $3
+            WHERE pull_id = $1 AND kind IN ('reviewed', 'reported') AND id <= $2 AND shown_at = 0";
+        self.run(sql, args![pull_id, newest, now]).await.map(drop)
     }
 
     pub async fn attachment(&mut self, id: FactId) -> Result<Option<String>> {

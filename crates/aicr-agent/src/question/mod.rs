@@ -111,14 +111,14 @@ async fn answer_with(
     } else if !question.may_withdraw {
         Ruling::Doubted
     } else if !has_looked_up || grounds.is_empty() {
-        Ruling::Upheld
+        Ruling::Unfounded
     } else {
         let (tried, cost) = try_to_refute(shared, &claim, &citations(&grounds)).await;
         usage = usage + cost;
         match tried {
             Tried::Refuted(mut refuted) => {
                 refuted.evidence.join(session.evidence);
-                standing.withdraw(refuted);
+                standing.withdraw(*refuted);
                 Ruling::Refuted
             }
             Tried::Confirmed(_) => Ruling::Upheld,

@@ -20,7 +20,7 @@ use crate::verify::{Ruling, verify_with};
 
 /// What the verifier made of a finding.
 pub(crate) enum Tried {
-    Refuted(Refuted),
+    Refuted(Box<Refuted>),
     Confirmed(Evidence),
     Unchecked { cause: String },
 }
@@ -39,13 +39,13 @@ pub(crate) async fn try_to_refute(
     let mut verified = verify_with(shared, claims, FileList::Shown, &read.grounds).await;
     verified.evidence.join(read.evidence);
     let tried = match verified.rulings.pop() {
-        Some(Ruling::Refuted) => Tried::Refuted(Refuted {
+        Some(Ruling::Refuted) => Tried::Refuted(Box::new(Refuted {
             claim: claim.clone(),
             cited: cited.to_vec(),
             evidence: verified.evidence,
             wording: wording(shared, claim).unwrap_or_default(),
             revision: revision(shared.plan),
-        }),
+        })),
         Some(Ruling::Unchecked { cause }) => Tried::Unchecked { cause },
         Some(Ruling::Confirmed) | None => Tried::Confirmed(verified.evidence),
     };
@@ -96,7 +96,7 @@ async fn keep_one_withdrawn(
     match tried {
         Tried::Refuted(refuted) => {
             ledger.remove_finding(&claim);
-            Some(refuted)
+            Some(*refuted)
         }
         Tried::Confirmed(evidence) => {
             ledger.enter_findings(vec![claim], evidence);

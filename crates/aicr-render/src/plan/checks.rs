@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use aicr_results::{CheckIdentifier, Status};
 
 use super::{posted::PostedCheck, write::Write};
-use crate::check::{Check, stopped_check};
+use crate::check::{Check, When, stopped_check};
 
 /// Writes that a run needs beside two for each check.
 const SPARE_WRITES: usize = 10;
@@ -27,7 +27,7 @@ pub fn check_writes(
     let mut writes = vec![];
     for check in wanted {
         let old = others.remove(&check.identifier.as_str().to_ascii_lowercase());
-        if check.only_replaces && old.is_none() {
+        if let (When::IfPresent, None) | (When::IfAbsent, Some(_)) = (check.when, old) {
             continue;
         }
         let is_shown =

@@ -81,10 +81,9 @@ impl OurComments {
         &self.commands
     }
 
-    /// The thread of the command that has this id.
-    pub fn thread_of(&self, id: &CommentId) -> Option<&Thread> {
-        let command = self.commands.iter().find(|command| command.id == *id)?;
-        command.thread.as_ref()
+    /// The one of those that has this id.
+    pub fn command(&self, id: &CommentId) -> Option<&PostedCommand> {
+        self.commands.iter().find(|command| command.id == *id)
     }
 
     /// The findings whose comments are in the thread of `command`.

@@ -54,7 +54,7 @@ impl Decider<'_> {
             at: self.at,
         };
         for id in &ids {
-            results.bypass(*id, bypass.clone(), self.author)?;
+            results.bypassable_result(*id)?.bypass = Some(bypass.clone());
         }
         let mut given = results.bypasses();
         given.retain(|bypassed| ids.contains(&bypassed.criterion_id()));
@@ -70,14 +70,11 @@ impl Decider<'_> {
         }
         let finding = results.finding(id).ok_or(Refused::UnknownFinding)?;
         let flagged = seen.trail.flagged().find(|flagged| flagged.id == id);
-        if !results
-            .result(id.criterion_id)
-            .is_some_and(|it| it.bypassable)
-        {
-            return Err(Refused::NotDismissible);
-        }
         if !finding.stands() {
             return Err(Refused::FailsNothing);
+        }
+        if !results.is_dismissible(finding) {
+            return Err(Refused::NotDismissible);
         }
         Ok(Fact::Dismissed(Box::new(Dismissed {
             flagged: flagged.ok_or(Refused::UnknownFinding)?,

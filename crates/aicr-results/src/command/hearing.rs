@@ -15,6 +15,8 @@ use crate::subject::Subject;
 
 /// A longer reason is cut, since it goes into checks and comments.
 const MAX_REASON_CHARS: usize = 500;
+/// Each costs a look at all of the results.
+pub(super) const MAX_COMMANDS: usize = 50;
 /// What our own comments have in the place of a reason.
 const PLACEHOLDER: &str = "REASON";
 
@@ -41,11 +43,11 @@ pub struct Heard {
     /// To add to the record.
     pub facts: Vec<Fact>,
     /// One for each command.
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<CommandOutcome>,
 }
 
-impl From<Outcome> for Heard {
-    fn from(outcome: Outcome) -> Self {
+impl From<CommandOutcome> for Heard {
+    fn from(outcome: CommandOutcome) -> Self {
         Self {
             facts: vec![],
             outcomes: vec![outcome],
@@ -55,7 +57,7 @@ impl From<Outcome> for Heard {
 
 /// What one command did.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Outcome {
+pub enum CommandOutcome {
     /// A review is to be asked for.
     Rerun,
     /// Checks pass now.
@@ -89,6 +91,9 @@ pub enum Choices {
 impl Hearing<'_> {
     /// Obeys each command, in the light of those before it.
     pub fn obey(&self, commands: &[Command]) -> Heard {
+        if commands.len() > MAX_COMMANDS {
+            return CommandOutcome::Refused(Refused::TooMany, Choices::None).into();
+        }
         let mut facts = self.facts.to_vec();
         let mut outcomes = vec![];
         for command in commands {
@@ -103,7 +108,7 @@ impl Hearing<'_> {
     }
 
     /// The question that `text` puts, or else its refusal. The author may always ask.
-    pub fn question(&self, text: &str, is_public: bool) -> Result<Question, Outcome> {
+    pub fn question(&self, text: &str, is_public: bool) -> Result<Question, CommandOutcome> {
         let seen = View::new(self.subject, self.facts);
         self.read_question(text, is_public, &seen).map_err(|why| {
             let choices = match why {
@@ -111,7 +116,7 @@ impl Hearing<'_> {
                 Refused::UnknownFinding | Refused::AmbiguousFinding => findings(&seen, |_| true),
                 _ => Choices::None,
             };
-            Outcome::Refused(why, choices)
+            CommandOutcome::Refused(why, choices)
         })
     }
 
@@ -141,30 +146,35 @@ impl Hearing<'_> {
         command: &Command,
         seen: &View,
         facts: &mut Vec<Fact>,
-    ) -> Result<Outcome, Refused> {
+    ) -> Result<CommandOutcome, Refused> {
         if *command != Command::Unknown {
             self.require(self.can_write)?;
         }
         match command {
             Command::Unknown => Err(Refused::NotACommand),
             Command::Rerun if seen.is_settled(self.decider.stage) => Err(Refused::Closed),
-            Command::Rerun => Ok(Outcome::Rerun),
+            Command::Rerun => Ok(CommandOutcome::Rerun),
             Command::Bypass(words) => self.bypass(words, seen, facts),
             Command::Dismiss(words) => {
                 self.decider.results_today(seen)?;
                 let (id, words) = finding_meant(&seen.finding_ids(), self.thread, words)?;
                 facts.push(self.decider.dismiss(seen, id, reason(words)?)?);
-                Ok(Outcome::Dismissed(id))
+                Ok(CommandOutcome::Dismissed(id))
             }
             Command::Undismiss(words) => {
                 let (id, _) = finding_meant(&seen.finding_ids(), self.thread, words)?;
                 facts.push(self.decider.undismiss(seen, id)?);
-                Ok(Outcome::Undismissed(id))
+                Ok(CommandOutcome::Undismissed(id))
             }
         }
     }
 
-    fn bypass(&self, words: &str, seen: &View, facts: &mut Vec<Fact>) -> Result<Outcome, Refused> {
+    fn bypass(
+        &self,
+        words: &str,
+        seen: &View,
+        facts: &mut Vec<Fact>,
+    ) -> Result<CommandOutcome, Refused> {
         let results = self.decider.results_today(seen)?;
         let (checks, words) = check_named(self.decider.effective, words)?;
         let given = self.decider.bypass(seen, checks, reason(words)?)?;
@@ -180,7 +190,7 @@ impl Hearing<'_> {
             }
         }
         facts.extend(given);
-        Ok(Outcome::Bypassed { titles, left })
+        Ok(CommandOutcome::Bypassed { titles, left })
     }
 
     fn require(&self, has_the_right: bool) -> Result<(), Refused> {
@@ -195,7 +205,7 @@ impl Hearing<'_> {
         }
     }
 
-    fn refusal(&self, why: Refused, command: &Command, seen: &View) -> Outcome {
+    fn refusal(&self, why: Refused, command: &Command, seen: &View) -> CommandOutcome {
         let choices = match (why, command) {
             (Refused::NotACommand | Refused::NoReason, _) => Choices::Commands,
             (Refused::Edited | Refused::NoWriteAccess | Refused::ByAuthor, _)
@@ -203,7 +213,7 @@ impl Hearing<'_> {
             (_, Command::Undismiss(_)) => findings(seen, |id| !seen.dismissals_of(id).is_empty()),
             _ => self.choices_of(command, seen).unwrap_or(Choices::None),
         };
-        Outcome::Refused(why, choices)
+        CommandOutcome::Refused(why, choices)
     }
 
     fn choices_of(&self, command: &Command, seen: &View) -> Option<Choices> {
@@ -212,15 +222,9 @@ impl Hearing<'_> {
             let open = results.criteria.iter().filter(|it| it.can_be_bypassed());
             return Some(Choices::Checks(open.cloned().collect()));
         }
-        let mut choices = vec![];
-        for (finding, id) in results.fingerprinted().filter(|(it, _)| it.stands()) {
-            if results
-                .result(id.criterion_id)
-                .is_some_and(|it| it.bypassable)
-            {
-                choices.push((id, finding.place()));
-            }
-        }
+        let findings = results.fingerprinted();
+        let open = findings.filter(|(finding, _)| results.is_dismissible(finding));
+        let choices = open.map(|(finding, id)| (id, finding.place())).collect();
         Some(Choices::Findings(choices))
     }
 }

@@ -8,7 +8,7 @@ mod refused;
 mod said;
 
 pub use decider::Decider;
-pub use hearing::{Choices, Heard, Hearing, Outcome};
+pub use hearing::{Choices, CommandOutcome, Heard, Hearing};
 pub use naming::{Checks, check_named, finding_named};
 pub use question::{Explanation, Ground, Question, Ruling};
 pub use refused::Refused;

@@ -30,22 +30,21 @@ pub fn check_named<'a>(
     words: &'a str,
 ) -> Result<(Checks, &'a str), Refused> {
     let mut matches = vec![];
-    let mut has_title_like_all = false;
+    let mut may_mean_all = true;
     for criterion in effective.enabled_criteria() {
         let title = criterion.title.as_str();
-        has_title_like_all |= after_name(title, "all").is_some();
+        may_mean_all &= !may_be_mistyped(title, words);
         let id = criterion.id.to_string();
         for name in [criterion.check_identifier().as_str(), &id, title] {
             matches.extend(after_name(words, name).map(|rest| (Checks::One(criterion.id), rest)));
         }
     }
-    let mut names_of_all = vec![CheckIdentifier::overall().to_string()];
-    // A mistyped "All endpoints have tests" must not bypass everything.
-    if !has_title_like_all || words.starts_with("all") {
-        names_of_all.push("all".to_owned());
+    if may_mean_all {
+        matches.extend(after_name(words, "all").map(|rest| (Checks::All, rest)));
     }
-    for name in &names_of_all {
-        matches.extend(after_name(words, name).map(|rest| (Checks::All, rest)));
+    if effective.has_overall_check() {
+        let after = after_name(words, CheckIdentifier::overall().as_str());
+        matches.extend(after.map(|rest| (Checks::All, rest)));
     }
 
     let longest = matches.iter().min_by_key(|(_, rest)| rest.len());
@@ -54,6 +53,14 @@ pub fn check_named<'a>(
         return Err(Refused::AmbiguousCheck);
     }
     Ok((checks, rest.trim_start_matches(SEPARATORS)))
+}
+
+/// A mistyped "All endpoints have tests" must not bypass everything.
+fn may_be_mistyped(title: &str, words: &str) -> bool {
+    let Some((title, rest)) = after_name(title, "all").zip(after_name(words, "all")) else {
+        return false;
+    };
+    !words.starts_with("all") || bare(first_word(title).0) == bare(first_word(rest).0)
 }
 
 /// What follows `name` in `words`, if they start with it. Case and quotes play no part.

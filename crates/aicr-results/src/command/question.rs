@@ -2,7 +2,7 @@
 
 use crate::finding::{Finding, Lines};
 use crate::fingerprint::Fingerprint;
-use crate::record::{Fact, View};
+use crate::record::{Fact, Reviewed, View};
 use crate::usage::Usage;
 
 /// A question that is to be answered.
@@ -20,17 +20,16 @@ pub struct Question {
 }
 
 impl Question {
-    /// What `explanation` adds to the record: the review without the finding, or that the finding
-    /// has used up its try.
-    pub fn fact(&self, explanation: &Explanation, view: &View, facts: &[Fact]) -> Option<Fact> {
-        if !self.may_withdraw {
-            return None;
-        }
-        if explanation.ruling != Ruling::Refuted {
-            return Some(view.used_try(self.id));
-        }
-        let reviewed = Fact::newest_review(facts)?.clone();
-        Some(reviewed.refuting(self.id, explanation.usage).into())
+    /// That the finding has used up its try, however the answer turns out.
+    pub fn used_try(&self, view: &View) -> Option<Fact> {
+        self.may_withdraw.then(|| view.used_try(self.id))
+    }
+
+    /// The newest review among `facts` without the finding, if `explanation` withdraws it.
+    pub fn withdrawal(&self, explanation: &Explanation, facts: &[Fact]) -> Option<Reviewed> {
+        let is_withdrawn = self.may_withdraw && explanation.ruling == Ruling::Refuted;
+        let reviewed = Fact::newest_review(facts).filter(|_| is_withdrawn)?;
+        Some(reviewed.clone().refuting(self.id, explanation.usage))
     }
 }
 
@@ -63,6 +62,8 @@ pub struct Ground {
 pub enum Ruling {
     /// Nothing speaks against it.
     Stands,
+    /// The answer speaks against it, but rests on no code that was looked up.
+    Unfounded,
     /// The answer speaks against it, but the code alone did not bear that out.
     Upheld,
     /// The answer speaks against it, but may not withdraw it.

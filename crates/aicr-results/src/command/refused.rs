@@ -1,5 +1,6 @@
 //! Why a command does nothing.
 
+use super::hearing::MAX_COMMANDS;
 use crate::bypass::BypassRefused;
 
 /// Why a command or a decision is refused.
@@ -27,6 +28,9 @@ pub enum Refused {
     /// It is no command, and no question in a finding's thread.
     #[error("that is not a command")]
     NotACommand,
+    /// One comment holds more commands than anyone would type.
+    #[error("a comment may hold up to {MAX_COMMANDS} commands")]
+    TooMany,
     /// No check has that name, id or title.
     #[error("no check has that name, id or title")]
     UnknownCheck,

@@ -64,6 +64,12 @@ impl Said {
         matches!(self, Self::Commands(commands) if commands.iter().any(decides))
     }
 
+    /// Whether it may take a dismissal back.
+    pub fn has_undismissal(&self) -> bool {
+        let undoes = |command: &Command| matches!(command, Command::Undismiss(_));
+        matches!(self, Self::Commands(commands) if commands.iter().any(undoes))
+    }
+
     /// Whether it asks for a review.
     pub fn has_rerun(&self) -> bool {
         matches!(self, Self::Commands(commands) if commands.contains(&Command::Rerun))

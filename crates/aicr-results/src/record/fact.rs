@@ -45,7 +45,7 @@ pub enum Fact {
         /// That finding.
         id: Fingerprint,
     },
-    /// Someone questioned a finding and it stood, which used up its one try.
+    /// Someone questioned a finding, which used up its one try.
     Questioned {
         /// That finding.
         id: Fingerprint,

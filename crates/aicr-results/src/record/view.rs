@@ -55,15 +55,15 @@ impl View {
         let valid = since_afresh(subject, facts);
         let ours = Fact::newest_review(valid).filter(|reviewed| reviewed.subject == *subject);
         let our_results = ours.iter().flat_map(|reviewed| &reviewed.review.criteria);
-        let said = overview_to_show(subject, facts);
+        let described = overview_to_show(subject, facts);
         let vouch = Fact::Vouched {
             head: subject.head.clone(),
         };
         let mut view = Self {
             subject: subject.clone(),
             results: ours.map(|reviewed| reviewed.review.clone()),
-            is_overview_current: said.as_ref().is_some_and(|it| it.is_current),
-            overview: said.map(|it| it.overview),
+            is_overview_current: described.as_ref().is_some_and(|it| it.is_current),
+            overview: described.map(|it| it.overview),
             is_judged: ours.is_some(),
             is_running: has_begun(subject, since_newest_review(facts)),
             is_afresh: since_newest_review(facts)
@@ -281,34 +281,36 @@ fn since_newest_review(facts: &[Fact]) -> &[Fact] {
 
 /// What some fact says of the change as a whole.
 #[derive(Clone)]
-struct Said {
+struct Described {
     overview: Overview,
     is_current: bool,
 }
 
 /// A finished overview of this subject comes before any other, however new that is. As with
 /// results, one from outside comes before ours until someone has the head judged afresh.
-fn overview_to_show(subject: &Subject, facts: &[Fact]) -> Option<Said> {
-    let said = |facts: &[Fact], is_wanted: fn(&Fact) -> bool| -> Vec<Said> {
+fn overview_to_show(subject: &Subject, facts: &[Fact]) -> Option<Described> {
+    let described = |facts: &[Fact], is_wanted: fn(&Fact) -> bool| -> Vec<Described> {
         let wanted = facts.iter().filter(|fact| is_wanted(fact));
-        wanted.filter_map(|fact| said_in(fact, subject)).collect()
+        wanted
+            .filter_map(|fact| described_in(fact, subject))
+            .collect()
     };
-    let finished = |said: &[Said]| {
-        let current = said.iter().rfind(|it| it.is_current);
+    let finished = |described: &[Described]| {
+        let current = described.iter().rfind(|it| it.is_current);
         current.filter(|it| it.overview.risk.is_some()).cloned()
     };
-    let recent = said(since_newest_review(facts), |_| true);
+    let recent = described(since_newest_review(facts), |_| true);
     let Some(newest) = finished(&recent) else {
         return recent.last().cloned();
     };
-    let from_outside = said(since_afresh(subject, facts), |it| {
+    let from_outside = described(since_afresh(subject, facts), |it| {
         matches!(it, Fact::Described { .. })
     });
     finished(&from_outside).or(Some(newest))
 }
 
-fn said_in(fact: &Fact, now: &Subject) -> Option<Said> {
-    let about = |subject: &Subject, content: &str, risk| Said {
+fn described_in(fact: &Fact, now: &Subject) -> Option<Described> {
+    let about = |subject: &Subject, content: &str, risk| Described {
         overview: Overview {
             commit_sha: subject.head.clone(),
             content: content.to_owned(),
@@ -323,7 +325,7 @@ fn said_in(fact: &Fact, now: &Subject) -> Option<Said> {
             &it.review.overview,
             Some(it.review.risk),
         )),
-        Fact::Described { subject, overview } => Some(Said {
+        Fact::Described { subject, overview } => Some(Described {
             overview: overview.clone(),
             is_current: subject == now && !overview.is_stale(&now.head),
         }),

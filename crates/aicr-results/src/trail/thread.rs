@@ -70,13 +70,15 @@ pub(super) struct Moved {
 }
 
 impl Moved {
-    /// Whether `finding` is on none but the thread's lines, and no push has touched those.
-    fn has_all_of(&self, finding: &Finding) -> bool {
+    /// Whether `finding` is on most of the thread's lines and on no others, and no push has touched
+    /// those. One on a small part of them is likely about something else.
+    fn has_code_of(&self, finding: &Finding) -> bool {
         let thread = &self.thread;
         // Removed lines are counted in the merge base, which may have moved under them.
         let has_same_base = finding.side != Side::Old || thread.code == code_of(finding);
         let is_untouched = !thread.has_changed && !thread.is_lost;
-        is_untouched && has_same_base && thread.lines.contains(finding.lines)
+        let is_on_most = 2 * finding.lines.count() >= thread.lines.count();
+        is_untouched && has_same_base && is_on_most && thread.lines.contains(finding.lines)
     }
 }
 
@@ -117,7 +119,7 @@ impl Thread {
     ) -> Self {
         let code = code_of(finding);
         let origin = match earlier {
-            Some(earlier) if earlier.has_all_of(finding) => earlier.thread.origin.clone(),
+            Some(earlier) if earlier.has_code_of(finding) => earlier.thread.origin.clone(),
             _ => Origin {
                 head: head.cloned(),
                 lines: finding.lines,

@@ -2,8 +2,8 @@
 
 use aicr_inherit::{Effective, Scope};
 use aicr_results::{
-    BypassRefused, Checks, Choices, Command, Criterion, Fact, Hearing, Outcome, Refused, Said,
-    Stage, View, check_named,
+    BypassRefused, Checks, Choices, Command, CommandOutcome, Criterion, Fact, Hearing, Refused,
+    Said, Stage, View, check_named,
 };
 use proptest::prelude::*;
 
@@ -82,7 +82,8 @@ fn a_check_is_named_by_its_name_id_or_title_and_the_longest_wins() {
         ("no BUGS - in a hurry", Ok((one(1), "in a hurry"))),
         ("“No bugs in tests” why", Ok((one(2), "why"))),
         ("all why", Ok((Checks::All, "why"))),
-        ("`aicr` why", Ok((Checks::All, "why"))),
+        ("aicr is wrong", Err(Refused::UnknownCheck)),
+        ("all is testd why", Err(Refused::UnknownCheck)),
         ("all is tested why", Ok((one(5), "why"))),
         ("All is testd why", Err(Refused::UnknownCheck)),
         ("Twin why", Err(Refused::AmbiguousCheck)),
@@ -94,7 +95,11 @@ fn a_check_is_named_by_its_name_id_or_title_and_the_longest_wins() {
 }
 
 /// What `lead` brings about with `comment`, once `adjust` has had its way.
-fn outcomes(facts: &[Fact], comment: &str, adjust: impl Fn(&mut Hearing<'_>)) -> Vec<Outcome> {
+fn outcomes(
+    facts: &[Fact],
+    comment: &str,
+    adjust: impl Fn(&mut Hearing<'_>),
+) -> Vec<CommandOutcome> {
     let thread = Vec::from_iter(View::new(&subject("a"), facts).finding_ids());
     as_lead(|decider| {
         let mut hearing = Hearing {
@@ -116,9 +121,17 @@ fn outcomes(facts: &[Fact], comment: &str, adjust: impl Fn(&mut Hearing<'_>)) ->
 #[track_caller]
 fn refusal(facts: &[Fact], comment: &str, adjust: impl Fn(&mut Hearing<'_>)) -> Option<Refused> {
     match outcomes(facts, comment, adjust).pop()? {
-        Outcome::Refused(why, _) => Some(why),
+        CommandOutcome::Refused(why, _) => Some(why),
         _ => None,
     }
+}
+
+#[test]
+fn a_comment_with_too_many_commands_is_refused_whole() {
+    let facts = [reviewed("a", found(&[finding(1, "x")]))];
+    let refusal_of = |count| refusal(&facts, &"/aicr rerun\n".repeat(count), |_| ());
+    assert_eq!(refusal_of(50), None);
+    assert_eq!(refusal_of(51), Some(Refused::TooMany));
 }
 
 #[test]
@@ -199,7 +212,10 @@ fn a_command_in_a_thread_needs_an_id_only_if_two_findings_share_that() {
     );
     assert_eq!(
         outcomes(&one, "/aicr why?", |it| it.thread = &[]),
-        [Outcome::Refused(Refused::NotACommand, Choices::Commands)]
+        [CommandOutcome::Refused(
+            Refused::NotACommand,
+            Choices::Commands
+        )]
     );
 }
 
@@ -212,7 +228,7 @@ proptest! {
     ) {
         let facts = [reviewed("a", found(&[finding(1, "x")]))];
         for outcome in outcomes(&facts, &format!("/aicr {words}"), |it| it.decider.author = "lead") {
-            prop_assert!(matches!(outcome, Outcome::Refused(..) | Outcome::Rerun), "{outcome:?}");
+            prop_assert!(matches!(outcome, CommandOutcome::Refused(..) | CommandOutcome::Rerun), "{outcome:?}");
         }
     }
 }

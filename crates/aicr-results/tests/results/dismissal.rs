@@ -130,6 +130,19 @@ fn it_never_moves_to_other_code() {
 }
 
 #[test]
+fn it_covers_no_finding_on_a_small_part_of_its_lines() {
+    let status_with = |start_line: u32, end_line: u32| {
+        let mut wide = between("here", 10, "wide()");
+        wide["end_line"] = json!(40);
+        let mut later = between("there", start_line, "narrow()");
+        later["end_line"] = json!(end_line);
+        History::dismissing(found(&[wide])).push(Moves::none(), found(&[later]))
+    };
+    assert_eq!(status_with(11, 38), Status::Success);
+    assert_eq!(status_with(25, 25), Status::Failure);
+}
+
+#[test]
 fn a_check_passes_only_once_all_was_read_and_the_criterion_is_bypassable() {
     let mut verdict = unread();
     verdict["findings"] = json!([finding(1, "x")]);

@@ -316,6 +316,18 @@ fn a_merge_queue_commit_gets_the_bypasses_of_the_change_that_it_merges() {
 }
 
 #[test]
+fn in_a_merge_queue_only_a_bypass_of_what_had_no_verdict_covers_new_findings() {
+    let covers_a_new_finding = |verdict: Value| {
+        let carry = |fact: &Fact| fact.carried_to_queue(&subject("a"), &subject("c"));
+        let mut facts: Vec<Fact> = bypassed(verdict).iter().filter_map(carry).collect();
+        facts.push(reviewed("c", found(&[finding(7, "new")])));
+        is_bypassed("c", &facts)
+    };
+    assert!(covers_a_new_finding(unread()));
+    assert!(!covers_a_new_finding(failing()));
+}
+
+#[test]
 fn the_author_is_known_by_their_login_on_the_forge() {
     let view = view("a", &[reviewed("a", failing())]);
     let refused = as_lead(|mut decider| {

@@ -32,6 +32,7 @@ pub struct BacktestInput {
     #[serde(default)]
     pub paths: Vec<String>,
     pub pattern: Option<String>,
+    pub fail_at: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -83,6 +84,7 @@ impl Backtests {
             description: &input.description,
             paths: &input.paths,
             pattern: input.pattern.as_deref(),
+            fail_at: input.fail_at.as_deref(),
         };
         let inherited = self.settings.effective(&path.clone().into()).await?;
         let plan = Plan {

@@ -10,4 +10,4 @@ pub(crate) mod tallies;
 pub use self::attachment::{Attachment, Excerpt, ExcerptLine};
 pub(crate) use self::decisions::{add_decisions, describe_finding, follow_precedents};
 pub(crate) use self::observer::{Observer, Sighting, adopt_open_pulls, note_branch_moved};
-pub(crate) use self::stored::{Record, Seen};
+pub(crate) use self::stored::{Record, Shown};

@@ -20,12 +20,12 @@ pub(crate) struct Record {
 }
 
 /// What someone was looking at: the facts as far as some results, and all decisions.
-pub(crate) struct Seen {
+pub(crate) struct Shown {
     pub subject: Subject,
     pub facts: Vec<Fact>,
 }
 
-impl Seen {
+impl Shown {
     pub fn has_results_for(&self, head: &CommitSha) -> bool {
         let mut subjects = self.facts.iter().filter_map(Fact::subject);
         subjects.any(|subject| subject.head == *head)
@@ -63,19 +63,19 @@ impl Record {
         Ok(Some(Self::new(row, facts)))
     }
 
-    pub fn as_it_is(&self) -> Seen {
-        Seen {
+    pub fn as_it_is(&self) -> Shown {
+        Shown {
             subject: self.row.subject.clone(),
             facts: self.facts.clone(),
         }
     }
 
     /// What was shown while the results of `run` were the newest. With none, nothing was.
-    pub async fn as_seen(&self, db: &mut Db, run: Option<RunId>) -> Result<Seen> {
+    pub async fn as_shown(&self, db: &mut Db, run: Option<RunId>) -> Result<Shown> {
         if run.is_some() && run == self.current_run() {
             return Ok(self.as_it_is());
         }
-        let mut seen = Seen {
+        let mut seen = Shown {
             subject: self.row.subject.clone(),
             facts: vec![],
         };
@@ -157,6 +157,14 @@ impl Record {
         self.facts.push(body);
         self.places.push(Place { id, run_id });
         self.replace_row(db, self.row.clone()).await
+    }
+
+    /// Notes that the forge has shown its results since `time`, unless it did before.
+    pub async fn note_as_shown(&self, db: &mut Db, time: i64) -> Result<()> {
+        if let Some(newest) = self.newest(|fact| fact.subject().is_some()) {
+            db.note_as_shown(self.row.id, newest.id, time).await?;
+        }
+        Ok(())
     }
 
     pub async fn stop_leaving_alone(&mut self, db: &mut Db) -> Result<()> {

@@ -12,19 +12,22 @@ use crate::names::key;
 pub const INSIGHT_DAYS: usize = 30;
 
 /// `earlier` is the trail of findings from before this review. A criterion counts as fixed when it
-/// passes after it had a finding.
+/// passes with no finding after it had one.
 pub(crate) async fn count_review(
     db: &mut Db,
     repo: &RepoPath,
     review: &Review,
     earlier: &Trail,
 ) -> Result<()> {
-    let had_findings = earlier.criteria_with_findings();
+    let mut lost_findings = earlier.criteria_with_findings();
+    for finding in &review.findings {
+        lost_findings.remove(&finding.criterion_id);
+    }
     let tallies = review.criteria.iter().map(|result| Tally {
         reviews: 1,
         failed: (result.status == Status::Failure).into(),
         errored: (result.status == Status::Error).into(),
-        fixed: (result.status == Status::Success && had_findings.contains(&result.id)).into(),
+        fixed: (result.status == Status::Success && lost_findings.contains(&result.id)).into(),
         tokens: signed(result.usage.total()),
         ..today(result.id)
     });

@@ -160,7 +160,7 @@ impl Looked {
         let Some(run_id) = self.run_id else {
             return Ok(());
         };
-        let seen = record.as_seen(db, Some(RunId(run_id))).await?;
+        let seen = record.as_shown(db, Some(RunId(run_id))).await?;
         if has_news(&View::new(&seen.subject, &seen.facts), &record.view) {
             let message = "the results have changed since; look at them and ask again";
             return Err(Error::Conflict(message.into()));

@@ -125,6 +125,7 @@ async fn convert_run(
     let attachment = serde_json::to_string(&attachment(&old))?;
     let fact = made_by_run(reviewed.into(), Some(attachment));
     record.add_at(db, fact, run.ended).await?;
+    record.note_as_shown(db, run.ended).await?;
     for bypassed in old.review.bypasses() {
         let fact = Fact::Bypassed(bypassed);
         if !record.facts().contains(&fact) {

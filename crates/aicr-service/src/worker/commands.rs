@@ -1,9 +1,11 @@
 //! Obeys and answers the comments that are addressed to us. Each has a row until it is answered.
 
+use std::collections::BTreeMap;
+
 use aicr_forge::{CommentId, Comments, ForgeError, PostedCommand, Publisher};
-use aicr_render::plan::OurComments;
+use aicr_render::plan::{Answer, CommandKey, OurComments};
 use aicr_render::{Marker, Style, outcomes_text};
-use aicr_results::{Decider, Hearing, Outcome, Question, Request, Said, Text};
+use aicr_results::{CommandOutcome, Decider, Hearing, Question, Request, Said, Text};
 use aicr_store::{CommandRow, Db};
 
 use super::context::Worker;
@@ -11,7 +13,7 @@ use super::publish::Publication;
 use crate::clock::now;
 use crate::error::{Error, Result};
 use crate::forge_repo::ForgeRepo;
-use crate::record::{Record, Seen, Sighting, add_decisions};
+use crate::record::{Record, Shown, Sighting, add_decisions};
 use crate::reviews::{Rerun, request_rerun};
 
 /// A forge may give times in whole seconds.
@@ -32,13 +34,13 @@ pub(super) struct Asked {
     pub question: Question,
 }
 
-/// When a question is held against which results.
+/// The results that a question is held against.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Turn {
-    /// On its arrival, against those that its writer saw. One that is refused need not wait.
-    Arrival,
-    /// Once no review is due, against those that hold now.
-    Answering,
+pub(super) enum AskAbout {
+    /// On its arrival, so that one that is refused need not wait for a review.
+    WhatWasShown,
+    /// Once no review is due, and it can be answered.
+    WhatHoldsNow,
 }
 
 impl<'a> Commands<'a> {
@@ -73,13 +75,27 @@ impl<'a> Commands<'a> {
         Ok(Some(commands))
     }
 
-    /// Obeys them, publishes what that changes, and answers. Gives the questions that are left.
-    pub async fn attend(self, publication: &Publication<'_>, turn: Turn) -> Result<Vec<Asked>> {
-        let mut questions = vec![];
+    /// Obeys them, publishes what that changes, and answers. Gives the next question.
+    pub async fn attend(
+        self,
+        publication: &Publication<'_>,
+        ask_about: AskAbout,
+    ) -> Result<Option<Asked>> {
+        let mut next_question = None;
+        let mut writers = BTreeMap::new();
         for row in self.open_rows().await? {
-            if row.answer.is_none() && row.text.is_some() {
-                questions.extend(self.hear(row, turn).await?);
+            let said = row.text.as_deref().and_then(Said::parse);
+            let can_wait = next_question.is_some() && matches!(said, Some(Said::Question(_)));
+            if row.answer.is_some() || row.text.is_none() || can_wait {
+                continue;
             }
+            let can_write = match writers.get(&row.author) {
+                Some(can_write) => *can_write,
+                None => aicr_pull::can_write(&*self.repo.forge, &row.author).await?,
+            };
+            writers.insert(row.author.clone(), can_write);
+            let asked = self.hear(row, can_write, ask_about).await?;
+            next_question = next_question.or(asked);
         }
         // An answer that tells of a green check comes after that check.
         let mut db = self.worker.store.read().await?;
@@ -92,7 +108,7 @@ impl<'a> Commands<'a> {
             drop(db);
         }
         self.post_answers().await?;
-        Ok(questions)
+        Ok(next_question)
     }
 
     async fn open_rows(&self) -> Result<Vec<CommandRow>> {
@@ -106,17 +122,12 @@ impl<'a> Commands<'a> {
     async fn look_through(&self, review: &CommandRow) -> Result<()> {
         let mut db = self.worker.store.write().await?;
         for command in self.ours.commands().iter().filter(|it| it.thread.is_some()) {
-            let written = command.created.map_or(0, |time| time + TIME_PRECISION);
-            let pull_id = self.seen.record.row.id;
             let row = CommandRow {
                 key: command.key().0,
                 comment_id: command.id.0.clone(),
                 author: command.author.clone(),
-                text: Some(command.body.clone()),
+                text: Some(aicr_secrets::mask(&command.body).into_owned()),
                 is_edited: command.is_edited,
-                run_id: db
-                    .run_with_results_at(pull_id, written.min(review.created))
-                    .await?,
                 ..review.clone()
             };
             db.add_command(&row).await?;
@@ -125,24 +136,34 @@ impl<'a> Commands<'a> {
         Ok(db.commit().await?)
     }
 
-    async fn hear(&self, row: CommandRow, turn: Turn) -> Result<Option<Asked>> {
+    async fn hear(
+        &self,
+        row: CommandRow,
+        can_write: bool,
+        ask_about: AskAbout,
+    ) -> Result<Option<Asked>> {
         let command = self.command_of(&row);
-        let can_write = aicr_pull::can_write(&*self.repo.forge, &row.author).await?;
         let mut db = self.worker.store.write().await?;
         let answers = db.answers_to_author_of(&row).await?;
-        let is_ignored = self.ours.has(Marker::Answer(command.key()))
+        let is_ignored = self.ours.has(Marker::Answer(CommandKey(row.key)))
             || aicr_pull::is_ignored(can_write, answers.try_into().unwrap_or(0));
-        let (Some(said), Some(login), false) = (command.said(), Text::new(&row.author), is_ignored)
-        else {
+        let words = command.said().zip(Text::new(&row.author));
+        let Some((said, login)) = words.filter(|_| !is_ignored) else {
             db.finish_command(&row).await?;
             db.commit().await?;
             return Ok(None);
         };
 
         let mut record = Record::lock(&mut db, self.seen.record.row.id).await?;
-        let shown = match (&said, turn) {
-            (Said::Question(_), Turn::Answering) => record.as_it_is(),
-            _ => record.as_seen(&mut db, row.run_id).await?,
+        let shown = match (&said, ask_about) {
+            (Said::Question(_), AskAbout::WhatHoldsNow) => record.as_it_is(),
+            _ => {
+                // Its event may have come late, and so may the results.
+                let written = command.created.unwrap_or(i64::MAX).min(row.created);
+                let latest = written + TIME_PRECISION;
+                let run = db.run_shown_at(record.row.id, latest, row.run_id).await?;
+                record.as_shown(&mut db, run).await?
+            }
         };
         let hearing = Hearing {
             decider: self.decider(&login),
@@ -164,7 +185,7 @@ impl<'a> Commands<'a> {
         let answer = outcomes_text(&heard.outcomes, outdated, &self.style);
         if db.answer_command(&row, &answer).await? {
             add_decisions(&mut db, &self.repo.path, &mut record, &login, heard.facts).await?;
-            if heard.outcomes.contains(&Outcome::Rerun) {
+            if heard.outcomes.contains(&CommandOutcome::Rerun) {
                 self.rerun(&mut db, &mut record, &login, &shown).await?;
             }
         }
@@ -183,7 +204,7 @@ impl<'a> Commands<'a> {
         }
     }
 
-    async fn rerun(&self, db: &mut Db, record: &mut Record, by: &str, shown: &Seen) -> Result<()> {
+    async fn rerun(&self, db: &mut Db, record: &mut Record, by: &str, shown: &Shown) -> Result<()> {
         let rerun = Rerun {
             by,
             request: Request::Retry,
@@ -194,24 +215,32 @@ impl<'a> Commands<'a> {
         request_rerun(db, &self.repo.path, record, rerun).await
     }
 
-    /// Its text is that of its event. Only its thread comes from the forge, if that still has it.
+    /// Its text is that of its event. Its thread and time come from the forge, if that still has it.
     fn command_of(&self, row: &CommandRow) -> PostedCommand {
         let id = CommentId(row.comment_id.clone());
+        let posted = self.ours.command(&id);
         PostedCommand {
-            thread: self.ours.thread_of(&id).cloned(),
+            thread: posted.and_then(|posted| posted.thread.clone()),
+            created: posted.and_then(|posted| posted.created),
             id,
             author: row.author.clone(),
             body: row.text.clone().unwrap_or_default(),
             is_edited: row.is_edited,
-            created: None,
         }
+    }
+
+    /// Its key is that of the text before credentials were masked.
+    fn answer_of(&self, row: &CommandRow) -> Option<Answer> {
+        Some(Answer {
+            key: CommandKey(row.key),
+            ..self.command_of(row).answer(row.answer.as_ref()?)
+        })
     }
 
     async fn post_answers(self) -> Result<()> {
         let mut rows = self.open_rows().await?;
         rows.retain(|row| row.answer.is_some());
-        let answer = |row: &CommandRow| Some(self.command_of(row).answer(row.answer.as_ref()?));
-        let answers: Vec<_> = rows.iter().filter_map(answer).collect();
+        let answers: Vec<_> = rows.iter().filter_map(|row| self.answer_of(row)).collect();
         let publisher = Publisher {
             forge: &*self.repo.forge,
             pull: &self.seen.pull,

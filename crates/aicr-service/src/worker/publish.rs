@@ -44,9 +44,17 @@ impl<'a> Publication<'a> {
     }
 
     pub async fn publish(&self, seen: &Sighting) -> Result<()> {
-        let shown = self.show(seen).await;
+        let began = now();
+        let mut shown = self.show_own_checks(seen).await;
+        let shows_checks = shown.is_ok();
+        if shows_checks {
+            shown = self.show_the_rest(seen).await;
+        }
         let published = &seen.record.row;
         let mut db = self.worker.store.write().await?;
+        if shows_checks {
+            seen.record.note_as_shown(&mut db, began).await?;
+        }
         if shown.is_ok() {
             let mut row = db.lock_pull(published.id).await?;
             row.published_revision = published.revision;
@@ -61,28 +69,35 @@ impl<'a> Publication<'a> {
         shown
     }
 
-    async fn show(&self, seen: &Sighting) -> Result<()> {
+    async fn show_own_checks(&self, seen: &Sighting) -> Result<()> {
+        let record = &seen.record;
+        let is_under_review = self.is_under_review(seen);
+        let is_shown = record.has_ended() || is_under_review;
+        let head = Commit {
+            sha: &seen.pull.head,
+            fallback: (!record.is_open() && is_shown).then_some(&record.view),
+            earlier: &record.row.check_names,
+            cause: if is_under_review { REMOVED } else { CLOSED },
+        };
+        self.show_checks(&seen.pull, &seen.effective, head).await
+    }
+
+    fn is_under_review(&self, seen: &Sighting) -> bool {
+        let Record { row, view, .. } = &seen.record;
+        match seen.stage(&self.repo.row) {
+            Stage::Open | Stage::Draft => true,
+            Stage::Merged => !view.is_settled(Stage::Merged) && !row.is_left_alone,
+            Stage::Closed => false,
+        }
+    }
+
+    /// The checks of earlier heads, and the comments.
+    async fn show_the_rest(&self, seen: &Sighting) -> Result<()> {
         let Sighting {
             pull,
             effective,
             record,
         } = seen;
-        let stage = seen.stage(&self.repo.row);
-        let view = &record.view;
-        let is_under_review = match stage {
-            Stage::Open | Stage::Draft => true,
-            Stage::Merged => !view.is_settled(stage) && !record.row.is_left_alone,
-            Stage::Closed => false,
-        };
-        let is_shown = record.has_ended() || is_under_review;
-        let head = Commit {
-            sha: &pull.head,
-            fallback: (!record.is_open() && is_shown).then_some(view),
-            earlier: &record.row.check_names,
-            cause: if is_under_review { REMOVED } else { CLOSED },
-        };
-        self.show_checks(pull, effective, head).await?;
-
         for sha in record.row.left_heads.iter().filter(|it| **it != pull.head) {
             let left = Commit {
                 sha,
@@ -96,7 +111,8 @@ impl<'a> Publication<'a> {
                 shown => shown?,
             }
         }
-        if view.results.is_some() && is_shown {
+        let is_under_review = self.is_under_review(seen);
+        if record.view.results.is_some() && (record.has_ended() || is_under_review) {
             self.show_results(seen).await
         } else {
             // The status comment is best effort.

@@ -8,7 +8,7 @@ use aicr_results::{Action, Circumstances, Request, Stage, next_action};
 use aicr_store::RunState;
 
 use super::assignment::{Assignment, Outcome};
-use super::commands::{Asked, Commands, Turn};
+use super::commands::{AskAbout, Asked, Commands};
 use super::context::Worker;
 use super::publish::Publication;
 use super::question::Answering;
@@ -55,7 +55,7 @@ impl<'a> PullJob<'a> {
 
     pub async fn bring_up_to_date(mut self) -> Result<Outcome> {
         self.end_abandoned_runs().await?;
-        let mut questions = self.attend_to_commands(Turn::Arrival).await?;
+        let mut question = self.attend_to_commands(AskAbout::WhatWasShown).await?;
         loop {
             let next = next_action(&self.seen.record.view, self.request, self.circumstances());
             tracing::debug!(action = ?next.action, reason = next.reason, "the next action");
@@ -68,10 +68,10 @@ impl<'a> PullJob<'a> {
                     Ended::Stored | Ended::NotBegun => {}
                 },
                 Action::Nothing if self.must_confirm_base() => self.confirm_base().await?,
-                Action::Nothing if questions.is_empty() => return Ok(self.outcome()),
+                Action::Nothing if question.is_none() => return Ok(self.outcome()),
                 Action::Nothing => {
-                    questions = self.attend_to_commands(Turn::Answering).await?;
-                    if let Some(asked) = questions.first()
+                    question = self.attend_to_commands(AskAbout::WhatHoldsNow).await?;
+                    if let Some(asked) = &question
                         && let Some(outcome) = self.answer(asked).await?
                     {
                         return Ok(outcome);
@@ -81,19 +81,19 @@ impl<'a> PullJob<'a> {
         }
     }
 
-    /// Gives the questions that are left.
-    async fn attend_to_commands(&mut self, turn: Turn) -> Result<Vec<Asked>> {
+    /// Gives the next question.
+    async fn attend_to_commands(&mut self, ask_about: AskAbout) -> Result<Option<Asked>> {
         let publication = Publication::new(self.worker, self.repo, &self.assignment.job);
-        let questions = match Commands::read(self.worker, self.repo, &self.seen).await {
-            Ok(None) => return Ok(vec![]),
-            Ok(Some(commands)) => commands.attend(&publication, turn).await,
+        let question = match Commands::read(self.worker, self.repo, &self.seen).await {
+            Ok(None) => return Ok(None),
+            Ok(Some(commands)) => commands.attend(&publication, ask_about).await,
             Err(error) => Err(error),
         };
         self.reload().await?;
-        match questions {
+        match question {
             // They wait for the next job, and must not keep this one from telling of the cause.
-            Err(Error::Forge(ForgeError::Denied(_))) => Ok(vec![]),
-            questions => questions,
+            Err(Error::Forge(ForgeError::Denied(_))) => Ok(None),
+            question => question,
         }
     }
 

@@ -3,7 +3,7 @@
 use aicr_agent::{Answered, QUESTION_TOKENS};
 use aicr_pull::Fetched;
 use aicr_render::{explanation_text, refusal_text};
-use aicr_results::{Fact, Reviewed};
+use aicr_results::Reviewed;
 use aicr_store::{Db, NewFact, RunState};
 
 use super::commands::Asked;
@@ -12,7 +12,9 @@ use crate::audit::{Action, audit_pull};
 use crate::clock::now;
 use crate::error::Result;
 use crate::forge_repo::ForgeRepo;
-use crate::record::{Attachment, Record, Sighting, add_decisions, describe_finding};
+use crate::record::{
+    Attachment, Record, Sighting, add_decisions, describe_finding, follow_precedents,
+};
 use crate::spending::Allowance;
 
 pub(super) struct Answering<'a> {
@@ -39,7 +41,11 @@ impl Answering<'_> {
         let mut record = Record::lock(&mut db, self.seen.record.row.id).await?;
         let is_current = self.seen.agrees_with(&record.row)
             && record.current_run() == self.seen.record.current_run();
+        // The same code may have had its try on another pull request. The question is then put again.
+        follow_precedents(&mut db, &mut record).await?;
+        let has_lost_its_try = question.may_withdraw && record.view.was_questioned(question.id);
         if is_current
+            && !has_lost_its_try
             && db.answer_command(row, &text).await?
             && let Ok(answered) = answered
         {
@@ -83,16 +89,13 @@ impl Answering<'_> {
         mut attachment: Attachment,
     ) -> Result<()> {
         let Asked { row, question } = self.asked;
-        match question.fact(&answered.explanation, &record.view, record.facts()) {
-            Some(Fact::Reviewed(reviewed)) => {
-                attachment.standing = answered.standing;
-                self.withdraw(db, record, *reviewed, &attachment).await
-            }
-            used_try => {
-                let facts = Vec::from_iter(used_try);
-                add_decisions(db, &self.repo.path, record, &row.author, facts).await
-            }
+        let used_try = Vec::from_iter(question.used_try(&record.view));
+        add_decisions(db, &self.repo.path, record, &row.author, used_try).await?;
+        if let Some(reviewed) = question.withdrawal(&answered.explanation, record.facts()) {
+            attachment.standing = answered.standing;
+            self.withdraw(db, record, reviewed, &attachment).await?;
         }
+        Ok(())
     }
 
     /// The review without the finding is a run of its own, so that the earlier one still shows it.

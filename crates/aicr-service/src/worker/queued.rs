@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use aicr_forge::PullRequest;
-use aicr_inherit::Effective;
 use aicr_render::REMOVED;
-use aicr_results::{Fact, Request, Reviewed, Subject, Trail, View};
+use aicr_results::{Fact, Request, Reviewed, Trail, View};
 use tokio::sync::watch;
 
 use super::assignment::{Assignment, Outcome};
@@ -44,13 +43,29 @@ impl Worker {
         if !has_slot {
             return Ok(Outcome::NeedsSlot);
         }
-        let facts = match self.judge_queued(repo, commit, &effective, &subject).await {
-            Ok(facts) => facts,
+        let merged = repo.forge.merged_by(commit).await?;
+        let record = self.record_of(repo, merged.map(|it| it.number)).await?;
+        let judging = Judging {
+            worker: self,
+            repo,
+            pull: commit,
+            effective: &effective,
+            subject: &subject,
+            is_afresh: false,
+        };
+        let reviewed = match self.judge_queued(&judging, record.as_ref()).await {
+            Ok(reviewed) => reviewed,
             Err(error) => {
                 let review = unfinished(&effective, &subject, &error);
-                vec![Reviewed::unfinished(subject.clone(), review, &Trail::default()).into()]
+                Reviewed::unfinished(subject.clone(), review, &Trail::default())
             }
         };
+        let mut facts = vec![];
+        if let Some(record) = &record {
+            let carry = |fact: &Fact| fact.carried_to_queue(&record.row.subject, &subject);
+            facts.extend(record.facts().iter().filter_map(carry));
+        }
+        facts.push(reviewed.into());
         match show(&facts).await?.results {
             Some(results) if results.outage => Ok(Outcome::Outage {
                 retry: Request::Review,
@@ -59,14 +74,14 @@ impl Worker {
         }
     }
 
-    /// Its review, and the decisions about the pull request that it merges.
+    /// `record` is that of the pull request that the commit merges, whose findings keep their ids.
     async fn judge_queued(
         &self,
-        repo: &ForgeRepo,
-        commit: &PullRequest,
-        effective: &Effective,
-        subject: &Subject,
-    ) -> Result<Vec<Fact>> {
+        judging: &Judging<'_>,
+        record: Option<&Record>,
+    ) -> Result<Reviewed> {
+        let repo = judging.repo;
+        let commit = judging.pull;
         self.require_agent(repo).await?;
         let slot = self.git_slots.acquire(&repo.row.key).await;
         let fetched = aicr_pull::fetch(&*repo.forge, commit, &repo.mirror).await?;
@@ -77,38 +92,20 @@ impl Worker {
         let name = format!("{} queued {}", repo.row.id, commit.head);
         let earlier = cache.standing(&name).await;
         let mut earlier = earlier.map_err(|error| Error::Internal(error.to_string()))?;
-        let merged = repo.forge.merged_by(commit).await?;
-        let record = self.record_of(repo, merged.map(|it| it.number)).await?;
-        if let Some(record) = &record {
+        if let Some(record) = record {
             let attachment = record.attachment(&mut self.store.read().await?).await?;
             earlier.extend(attachment.standing.withdrawn());
         }
-        let judging = Judging {
-            worker: self,
-            repo,
-            pull: commit,
-            effective,
-            subject,
-            is_afresh: false,
-        };
         let progress = watch::Sender::default();
         let judged = judging.judge(fetched, &earlier, &progress).await?;
         if let Err(error) = cache.keep_standing(&name, &judged.standing).await {
             tracing::warn!(%error, "the findings of a review could not be kept for the next");
         }
 
-        let mut facts = vec![];
-        let mut trail = Trail::default();
-        if let Some(record) = record {
-            let carry = |fact: &Fact| fact.carried_to_queue(&record.row.subject, subject);
-            facts.extend(record.facts().iter().filter_map(carry));
-            trail = record.view.trail;
-        }
+        let trail = record.map_or_else(Trail::default, |it| it.view.trail.clone());
         let moves = judged.moves_from(repo, commit, &trail).await;
-        let reviewed = Reviewed::new(subject.clone(), judged.review, &trail, &moves);
-        let sites = aicr_pull::sites_in(&judged.read.change.files);
-        facts.push(reviewed.with_sites(sites).into());
-        Ok(facts)
+        let reviewed = Reviewed::new(judging.subject.clone(), judged.review, &trail, &moves);
+        Ok(aicr_pull::with_sites(reviewed, &judged.read.change).await)
     }
 
     async fn record_of(&self, repo: &ForgeRepo, number: Option<u64>) -> Result<Option<Record>> {

@@ -10,7 +10,7 @@ use aicr_results::{Fact, Request, Reviewed, Stage, View};
 use aicr_store::{Db, Job, NewFact, RunId, RunState};
 use tokio::sync::watch;
 
-use super::commands::{Commands, Turn};
+use super::commands::{AskAbout, Commands};
 use super::context::Worker;
 use super::judging::{Judged, Judging, unfinished};
 use super::publish::Publication;
@@ -172,7 +172,9 @@ impl Run<'_> {
         }
         if let Some(commands) = Commands::read(self.worker, self.repo, &now).await? {
             // Questions wait until the review has ended, and the job comes round again.
-            commands.attend(&self.publication(), Turn::Arrival).await?;
+            commands
+                .attend(&self.publication(), AskAbout::WhatWasShown)
+                .await?;
         } else if !now.record.row.is_published() {
             self.publication().publish(&now).await?;
         }
@@ -204,10 +206,10 @@ impl Run<'_> {
         let earlier = &self.view().trail;
         let moves = judged.moves_from(self.repo, &self.seen.pull, earlier).await;
         let subject = self.view().subject.clone();
-        let files = &judged.read.change.files;
-        let reviewed = Reviewed::new(subject, judged.review, earlier, &moves)
-            .with_sites(aicr_pull::sites_in(files));
-        let attachment = Attachment::new(reviewed.review(), files, judged.standing);
+        let change = &judged.read.change;
+        let reviewed = Reviewed::new(subject, judged.review, earlier, &moves);
+        let reviewed = aicr_pull::with_sites(reviewed, change).await;
+        let attachment = Attachment::new(reviewed.review(), &change.files, judged.standing);
         self.store(run_id, reviewed, &attachment, None).await
     }
 

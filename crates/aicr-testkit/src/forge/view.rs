@@ -32,6 +32,8 @@ pub struct Shown {
     /// The id of the comment that starts its thread, if it is a reply.
     pub parent: Option<u64>,
     pub is_edited: bool,
+    /// Unix milliseconds.
+    pub created: i64,
 }
 
 /// Where a line comment is.
@@ -52,6 +54,7 @@ impl Shown {
             is_unresolved: false,
             parent: None,
             is_edited: false,
+            created: chrono::Utc::now().timestamp_millis(),
         }
     }
 

@@ -1,10 +1,12 @@
 //! Dismissals through the API and the pages, and in a repository's later pull requests.
 
 use aicr_testkit::eventually;
-use aicr_testkit::forge::{FakeScene, Scene};
+use aicr_testkit::forge::{FakeScene, Fault, Scene};
 use aicr_testkit::model::Answer;
+use aicr_testkit::service::ADMIN_KEY;
 use serde_json::{Value, json};
 
+use crate::pages::{RESULTS, assert_shows, submit};
 use crate::stage::{REPO, Stage, state_forge_login};
 use crate::steps::{assert_contains, each};
 
@@ -67,18 +69,76 @@ fn a_dismissal_holds_for_the_same_code_in_later_pull_requests_until_it_is_taken_
 }
 
 #[test]
-fn a_new_pull_request_gives_a_finding_no_second_try() {
+fn a_dismissal_does_not_follow_its_lines_into_another_function() {
+    let inside = |name: &str| format!("def {name}():\n  a\n  b\n  c\n  BAD\n  d\n  e\n  f\n");
+    let stage = Stage::github();
+    let first = stage.open(&inside("test_helper"));
+    stage.expect_checks(&first, FAILS);
+    dismiss_the_first_finding(&stage);
+
+    let moved_down = format!("import os\n\n{}", inside("test_helper"));
+    stage.expect_checks(&open_another(&stage, 2, "author", &moved_down), PASSES);
+    stage.expect_checks(&open_another(&stage, 3, "author", &inside("serve")), FAILS);
+}
+
+#[test]
+fn a_bypass_covers_no_results_that_the_forge_did_not_show_yet() {
+    let stage = Stage::github();
+    stage.expect_checks(&stage.open("BAD\n"), FAILS);
+    let forge = &stage.scene.forge;
+    forge.set_faults(|request| {
+        let is_verdict = request.body["state"] == "failure";
+        is_verdict.then(|| Fault::Refuse(503, vec![]))
+    });
+    let head = stage.push("BAD\nBAD again\n");
+    let review = || stage.api.get(&format!("pullreqs/1/review?{REPO}")).text;
+    eventually(review, |review| review.contains("BAD again"));
+
+    stage.scene.comment_as("owner", "/aicr bypass all Known.");
+    let log = || stage.api.get("audit?space_path=acme").text;
+    eventually(log, |log| log.contains("review.bypass"));
+    forge.set_faults(|_| None);
+
+    let view = stage.expect_checks(&head, FAILS);
+    assert_contains(view.answers()[0], "anything new is not covered");
+}
+
+#[test]
+fn the_pages_dismiss_a_finding_take_that_back_and_bypass_all() {
+    let stage = Stage::github();
+    let head = stage.open("BAD\n");
+    stage.expect_checks(&head, FAILS);
+    let pages = stage.node.pages(ADMIN_KEY);
+    let finding = first_finding(&stage);
+    let finding = finding.as_str().unwrap();
+
+    let dismiss = format!("action=dismiss&finding={finding}&reason=%3Cb%3Efine");
+    submit(&pages, RESULTS, &dismiss);
+    stage.expect_checks(&head, PASSES);
+    assert_shows(&pages.get(RESULTS).text, "&lt;b&gt;fine");
+    submit(
+        &pages,
+        RESULTS,
+        &format!("action=undismiss&finding={finding}"),
+    );
+    stage.expect_checks(&head, FAILS);
+    submit(&pages, RESULTS, "action=bypass&criterion=all&reason=r");
+    stage.expect_checks(&head, PASSES);
+}
+
+#[test]
+fn another_pull_request_gives_a_finding_no_second_try() {
     let stage = Stage::github();
     stage.edit_criterion(2, "bypassable", json!(true));
     let head = stage.open("WRONG\nGUARD\n");
     stage.expect_checks(&head, ["failure", "success"]);
+    let again = open_another(&stage, 2, "author", "WRONG\nGUARD\n");
+    stage.expect_checks(&again, ["failure", "success"]);
     stage
         .scene
         .reply_as("author", "a.py:1", "/aicr see old.txt");
     stage.expect_checks(&head, ["failure", "success"]);
 
-    let again = open_another(&stage, 2, "author", "WRONG\nGUARD\n");
-    stage.expect_checks(&again, ["failure", "success"]);
     let FakeScene { forge, name, .. } = &stage.scene;
     forge.reply(name, 2, "a.py:1", "author", "/aicr see a.py");
 

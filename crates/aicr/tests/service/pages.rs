@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::stage::*;
 
-const RESULTS: &str = "/results/1?repo_path=acme/pay/api";
+pub const RESULTS: &str = "/results/1?repo_path=acme/pay/api";
 const SETTINGS: &str = "/settings?space_path=acme";
 const HISTORY: &str = "/settings/history?space_path=acme";
 const CONNECTORS: &str = "/connectors?space_path=acme";

@@ -7,8 +7,7 @@ use crate::forge::request::{Answer, Refusal, Request, Success};
 use crate::forge::world::{Check, LABELS, id_in_path};
 use crate::forge::{Pull, Repository};
 
-const WRITTEN: &str = "2027-01-01T12:00:00Z";
-const EDITED: &str = "2027-01-01T12:01:00Z";
+const MERGED: &str = "2027-01-01T12:00:00Z";
 
 pub(super) fn answer(
     name: &str,
@@ -62,7 +61,7 @@ fn pull_json(name: &str, repository: &Repository, number: u64, pull: &Pull) -> V
     json!({
         "number": number,
         "state": pull.state(),
-        "merged_at": pull.is_merged.then_some(WRITTEN),
+        "merged_at": pull.is_merged.then_some(MERGED),
         "draft": pull.is_draft,
         "title": pull.title,
         "body": if pull.description.is_empty() { None } else { Some(&pull.description) },
@@ -103,6 +102,11 @@ fn check_run_json(check: &Check) -> Value {
     })
 }
 
+fn in_seconds(unix_millis: i64) -> String {
+    let time = chrono::DateTime::from_timestamp_millis(unix_millis).unwrap();
+    time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+}
+
 fn comments_json(pull: &Pull, on_lines: bool) -> Vec<Value> {
     let mut list = vec![];
     for (id, comment) in &pull.comments {
@@ -111,8 +115,8 @@ fn comments_json(pull: &Pull, on_lines: bool) -> Vec<Value> {
                 "id": id,
                 "user": user_json(&comment.author),
                 "body": comment.body,
-                "created_at": WRITTEN,
-                "updated_at": if comment.is_edited { EDITED } else { WRITTEN },
+                "created_at": in_seconds(comment.created),
+                "updated_at": in_seconds(comment.created + 1_000 * i64::from(comment.is_edited)),
             });
             if let Some(parent) = comment.parent {
                 json["in_reply_to_id"] = json!(parent);

@@ -77,8 +77,8 @@ fn activity_json(id: u64, comment: &Shown) -> Value {
     json!({
         "id": id,
         "parent_id": comment.parent,
-        "created": 1,
-        "edited": if comment.is_edited { 2 } else { 1 },
+        "created": comment.created,
+        "edited": comment.created + i64::from(comment.is_edited),
         "text": comment.body,
         "author": principal_json(&comment.author),
         "resolved": if comment.is_unresolved { None } else { Some(1) },

@@ -40,6 +40,7 @@ impl CriterionRow {
             description: text("description"),
             paths: form.lines(&self.field("paths")),
             pattern: Some(text("pattern")),
+            fail_at: Some(text("fail_at")),
         }
     }
 
@@ -76,7 +77,7 @@ impl CriterionRow {
             "enabled": form.is_on(&self.field("enabled")),
             "bypassable": form.is_on(&self.field("bypassable")),
             "advisory": form.is_on(&self.field("advisory")),
-            "fail_at": form.get(&self.field("fail_at")),
+            "fail_at": typed.fail_at,
         })
     }
 }

@@ -115,6 +115,7 @@ impl Args {
             description,
             paths: &self.paths,
             pattern: self.pattern.as_deref(),
+            fail_at: None,
         };
         draft
             .alone_in(loaded.resolve())

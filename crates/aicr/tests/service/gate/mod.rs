@@ -15,6 +15,7 @@ macro_rules! suite {
                 rollout::a_finding_below_fail_at_is_a_note,
                 rollout::a_draft_costs_nothing_until_it_is_ready,
                 rollout::a_draft_is_reviewed_when_someone_asks,
+                rollout::a_dismissal_can_be_taken_back_on_a_draft,
                 rollout::what_was_merged_with_no_verdict_is_still_reviewed,
                 decisions::a_second_person_dismisses_a_finding_and_takes_that_back,
                 decisions::a_dismissal_stays_with_its_code,

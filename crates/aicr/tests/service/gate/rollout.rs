@@ -102,6 +102,23 @@ pub fn a_draft_is_reviewed_when_someone_asks(team: &Team<impl Scene>) {
     team.expect_checks(["failure", "failure", "success"]);
 }
 
+pub fn a_dismissal_can_be_taken_back_on_a_draft(team: &Team<impl Scene>) {
+    team.change_settings(|it| it["skip_drafts"] = json!(true));
+    team.open(&[("a.py", "BAD\n")]);
+    let view = team.expect_checks(["failure", "success", "failure"]);
+    let id = view.finding_at("a.py:1");
+    team.say("owner", &format!("/aicr dismiss {id} It is fine."));
+    team.scene().set_draft(true);
+    team.push(&[("b.py", "fine\n")]);
+    let undismiss = format!("/aicr undismiss {id}");
+    team.scene().comment_as("owner", &undismiss);
+    team.expect_checks(["pending", "pending", "pending"]);
+
+    team.scene().set_draft(false);
+
+    team.expect_checks(["failure", "success", "failure"]);
+}
+
 pub fn what_was_merged_with_no_verdict_is_still_reviewed(team: &Team<impl Scene>) {
     team.set_model_down(true);
     team.open(&[("a.py", "WRONG\n")]);

@@ -3,16 +3,54 @@
 //! A comment is new until it has an answer. Each run answers all that it finds before it publishes,
 //! so a new one was written while the results in the memo were shown, and is about those.
 
-use aicr_forge::ForgeError;
+use aicr_forge::{Comments, ForgeError, Publisher, PullRequest};
 use aicr_pull::Remembered;
 use aicr_render::plan::{Answer, OurComments};
 use aicr_render::{Marker, explanation_text, outcomes_text, refusal_text};
 use aicr_results::{Command, Decider, Fact, Hearing, Question, Said, Stage, Subject};
 
+use super::memo::remembered_in;
+use super::movement::{Movement, is_outrun, movement};
 use super::prepared::Prepared;
 use super::results::Results;
 use super::unanswered::Unanswered;
 use crate::commands::review;
+
+/// Gives the pull request and its comments as they are once no command is left, or once it moved.
+pub async fn hear_all(
+    args: &review::Args,
+    prepared: &Prepared<'_>,
+    results: &mut Results,
+) -> anyhow::Result<(PullRequest, OurComments, Movement)> {
+    let forge = prepared.forge;
+    let mut memo = prepared.ours.memo();
+    let mut has_heard = false;
+    loop {
+        let pull = forge.pull(prepared.pull.number).await?;
+        let publisher = Publisher { forge, pull: &pull };
+        let ours = publisher.our_comments(Comments::All).await?;
+        let shown = remembered_in(&ours).unwrap_or_default();
+        let mut movement = movement(prepared, &pull).await?;
+        if movement == Movement::None && ours.memo() != memo {
+            // Another run has written the memo. Taking its decisions would drop those that we have
+            // heard, and its review is newer than one that we have reused.
+            if has_heard || results.is_reused || is_outrun(results, &shown.facts) {
+                movement = Movement::SameHead;
+            }
+            results.catch_up_with(&shown);
+            memo = ours.memo();
+        }
+        let commands = Commands {
+            args,
+            prepared,
+            ours: &ours,
+        };
+        if movement != Movement::None || !commands.hear(&shown, results).await? {
+            return Ok((pull, ours, movement));
+        }
+        has_heard = true;
+    }
+}
 
 pub struct Commands<'a> {
     pub args: &'a review::Args,
@@ -33,19 +71,20 @@ impl Commands<'_> {
             let text = outcomes_text(&outcomes, None, &self.prepared.style);
             comment.command.answer(&text)
         };
-        unanswered.iter().map(refuse).collect()
+        // It waits for the draft's review, or else the dismissal would outlive it.
+        let waits = |it: &Unanswered| stage == Stage::Draft && it.said.has_undismissal();
+        let due = unanswered.iter().filter(|comment| !waits(comment));
+        due.map(refuse).collect()
     }
 
     /// Adds their decisions and answers to `results`. `shown` is the memo as it stands. False if
     /// there were none.
-    pub async fn hear(
-        &self,
-        shown: &Remembered,
-        results: &mut Results,
-    ) -> Result<bool, ForgeError> {
+    async fn hear(&self, shown: &Remembered, results: &mut Results) -> Result<bool, ForgeError> {
         let forge = self.prepared.forge;
-        let unanswered =
+        let mut unanswered =
             Unanswered::among(forge, self.ours, &results.heard, &results.answers).await?;
+        // A review that was asked for after this one began is left to the next run.
+        unanswered.retain(|comment| !comment.is_rerun() || self.prepared.knows_of(comment));
         for comment in &unanswered {
             let text = match &comment.said {
                 Said::Commands(commands) => self.obey(comment, commands, shown, results),
@@ -122,9 +161,9 @@ impl Commands<'_> {
             aicr_agent::answer(&read.change, effective, &options, question, standing).await
         };
         let answered = self.args.with_options(wiring, ask).await?;
-        match question.fact(&answered.explanation, &results.view(), &results.facts()) {
-            Some(Fact::Reviewed(reviewed)) => results.reviewed = *reviewed,
-            used_try => results.decisions.extend(used_try),
+        results.decisions.extend(question.used_try(&results.view()));
+        if let Some(reviewed) = question.withdrawal(&answered.explanation, &results.facts()) {
+            results.reviewed = reviewed;
         }
         results.standing = answered.standing;
         Ok(explanation_text(question, &answered.explanation))

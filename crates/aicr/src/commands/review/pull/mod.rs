@@ -5,6 +5,7 @@
 mod args;
 mod commands;
 mod memo;
+mod movement;
 mod neighbours;
 mod outdated;
 mod prepared;

@@ -136,6 +136,11 @@ impl<'a> Prepared<'a> {
         (*earlier != self.pull.head && !self.is_queued()).then_some(earlier)
     }
 
+    pub fn knows_of(&self, comment: &Unanswered) -> bool {
+        let key = comment.command.key();
+        self.unanswered.iter().any(|it| it.command.key() == key)
+    }
+
     pub fn asks_for_rerun(&self) -> bool {
         self.unanswered.iter().any(Unanswered::is_rerun)
     }

@@ -1,28 +1,18 @@
 //! What `aicr review --pr` writes on the forge: before its review, after it, and when stopped.
 
-use std::collections::BTreeSet;
-
-use aicr_forge::{Checks, Comments, Forge, ForgeError, Publisher, PullRequest, Write};
+use aicr_forge::{Checks, Forge, ForgeError, Publisher, PullRequest, Write};
 use aicr_render::plan::OurComments;
-use aicr_render::{MOVED_ON, Marker, REMOVED, RunState, Style};
-use aicr_results::{CheckIdentifier, Fact, Review, Stage, Status, View};
+use aicr_render::{MOVED_ON, Marker, REMOVED, RunState, Style, When};
+use aicr_results::{Stage, View};
 use anyhow::Result;
 
-use super::commands::Commands;
+use super::commands::{Commands, hear_all};
 use super::memo::remembered_in;
+use super::movement::Movement;
 use super::neighbours::{Neighbours, own_checks};
 use super::prepared::Prepared;
 use super::results::Results;
 use crate::commands::review;
-
-/// How a pull request has changed since its review began.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Movement {
-    None,
-    /// It has another title, description, merge base or settings, or another run has failed it.
-    SameHead,
-    NewHead,
-}
 
 /// Enough to end the checks of a run that will give no results.
 pub struct Leftovers {
@@ -58,10 +48,16 @@ impl Leftovers {
 
 /// Sets the checks that have no verdict to pending, which finds out a token that cannot write.
 pub async fn begin(prepared: &Prepared<'_>, view: &View) -> Result<(), ForgeError> {
-    let mut wanted = own_checks(prepared, view);
-    // With no results, the only passes are those of advice and of retired checks.
-    wanted
-        .retain(|check| check.status.is_none() || (view.results.is_none() && !check.only_replaces));
+    let mut wanted = vec![];
+    for mut check in own_checks(prepared, view) {
+        if check.status.is_none() {
+            wanted.push(check);
+        } else if view.results.is_none() && check.when == When::Always {
+            // Advice passes from the start, unless another pull request has set that check.
+            check.when = When::IfAbsent;
+            wanted.push(check);
+        }
+    }
     let checks = Checks {
         commit: &prepared.pull.head,
         wanted,
@@ -114,7 +110,7 @@ pub async fn finish(
         none.show(head, Some(&results.view()), REMOVED).await?;
         return Ok(Movement::None);
     }
-    let (now, ours, movement) = hear_commands(args, prepared, results).await?;
+    let (now, ours, movement) = hear_all(args, prepared, results).await?;
     let publisher = Publisher {
         forge: prepared.forge,
         pull: &now,
@@ -153,40 +149,6 @@ pub async fn finish(
         neighbours.settle(head, Some(&view), REMOVED).await?;
     }
     Ok(Movement::None)
-}
-
-/// Gives the pull request and its comments as they are once no command is left, or once it moved.
-async fn hear_commands(
-    args: &review::Args,
-    prepared: &Prepared<'_>,
-    results: &mut Results,
-) -> Result<(PullRequest, OurComments, Movement)> {
-    let forge = prepared.forge;
-    let mut memo = prepared.ours.memo();
-    let mut has_heard = false;
-    loop {
-        let pull = forge.pull(prepared.pull.number).await?;
-        let publisher = Publisher { forge, pull: &pull };
-        let ours = publisher.our_comments(Comments::All).await?;
-        let shown = remembered_in(&ours).unwrap_or_default();
-        let mut movement = movement(prepared, &pull).await?;
-        if movement == Movement::None && ours.memo() != memo {
-            if has_heard || results.is_reused || is_outrun(results, &shown.facts) {
-                movement = Movement::SameHead;
-            }
-            results.catch_up_with(&shown);
-            memo = ours.memo();
-        }
-        let commands = Commands {
-            args,
-            prepared,
-            ours: &ours,
-        };
-        if movement != Movement::None || !commands.hear(&shown, results).await? {
-            return Ok((pull, ours, movement));
-        }
-        has_heard = true;
-    }
 }
 
 /// Those of our commit, of the one that we have left, and of the pull requests stacked on ours.
@@ -236,47 +198,6 @@ pub async fn preview(prepared: &Prepared<'_>, results: &Results) -> Result<Vec<W
         writes.extend(results.plan_comments(prepared, &prepared.ours));
     }
     Ok(writes)
-}
-
-async fn movement(prepared: &Prepared<'_>, now: &PullRequest) -> Result<Movement> {
-    let Prepared { forge, subject, .. } = prepared;
-    if now.head != subject.head {
-        return Ok(Movement::NewHead);
-    }
-    if aicr_pull::description_digest(now) != subject.description {
-        return Ok(Movement::SameHead);
-    }
-    let target = now.target_branch.as_str();
-    let tips = aicr_pull::branch_tips(*forge, &BTreeSet::from([target])).await?;
-    if tips.get(target).is_none_or(|tip| *tip == prepared.base_tip) {
-        return Ok(Movement::None);
-    }
-    let fetched = prepared.reader.fetch(now).await?;
-    if subject.merge_base.as_ref() != Some(&fetched.base.merge_base) {
-        return Ok(Movement::SameHead);
-    }
-    let effective = prepared.reader.effective(fetched).await?;
-    if subject.settings == aicr_pull::settings_digest(&effective) {
-        Ok(Movement::None)
-    } else {
-        Ok(Movement::SameHead)
-    }
-}
-
-/// Whether a run that ended during ours has failed a check that ours would not. Its findings stand,
-/// and ours has not heard of them.
-fn is_outrun(results: &Results, facts: &[Fact]) -> bool {
-    let Some(Fact::Reviewed(theirs)) = facts.last() else {
-        return false;
-    };
-    let fails = |review: &Review, name: &CheckIdentifier| {
-        let mut results = review.criteria.iter();
-        results.any(|it| it.check_identifier == *name && it.status == Status::Failure)
-    };
-    let own = results.reviewed.review();
-    let mut names = own.criteria.iter().map(|it| &it.check_identifier);
-    theirs.subject().head == results.reviewed.subject().head
-        && names.any(|name| fails(theirs.review(), name) && !fails(own, name))
 }
 
 /// The status comment is best effort.

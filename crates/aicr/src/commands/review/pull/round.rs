@@ -6,8 +6,9 @@ use aicr_pull::Suggestions;
 use aicr_results::{Fact, Review, Reviewed, Stage, View};
 use anyhow::{Context, Result, ensure};
 
+use super::movement::Movement;
 use super::prepared::Prepared;
-use super::publish::{self, Leftovers, Movement};
+use super::publish::{self, Leftovers};
 use super::results::Results;
 use super::target::Cause;
 use crate::commands::review;
@@ -178,8 +179,8 @@ impl Round<'_> {
         let trail = &view.trail;
         let moves =
             aicr_pull::follow(*forge, pull, &reader.mirror, &read.repo, trail, &review).await;
-        let reviewed = Reviewed::new(subject.clone(), review, trail, &moves)
-            .with_sites(aicr_pull::sites_in(&change.files));
+        let reviewed = Reviewed::new(subject.clone(), review, trail, &moves);
+        let reviewed = aicr_pull::with_sites(reviewed, change).await;
         let mut results = Results::new(reviewed, standing, &self.prepared.earlier);
         if self.args.publishing.apply_suggestions {
             let review = results.reviewed.review();
