@@ -27,6 +27,8 @@ const CUTS: [fn(&mut Remembered, &BTreeSet<Fingerprint>); 3] = [
 pub struct Remembered {
     /// People's decisions, and then the last review.
     pub facts: Vec<Fact>,
+    /// The target branch at the last review.
+    pub target: Option<String>,
     pub standing: Standing,
     /// The comments whose decisions are not to be obeyed again, even if their answers are deleted.
     pub heard: BTreeSet<CommandKey>,

@@ -50,16 +50,26 @@ async fn outline_of(change: &Change, file: &FileChange, side: Side) -> Option<Ou
 }
 
 fn site_of(finding: &Finding, file: &FileChange, outlines: &Outlines) -> Option<Site> {
+    let mut headings = vec![];
     let code = if finding.side == Side::File {
         let has_blob = file.old_blob.is_some() || file.new_blob.is_some();
         has_blob.then(|| json!([file.old_blob, file.new_blob]))?
     } else {
         let outline = outlines.get(&(finding.path.clone(), finding.side))?;
-        let headings = outline.as_ref()?.headings_of(finding.lines.start());
-        json!([headings, code_around(finding, file)?])
+        headings = outline.as_ref()?.headings_of(finding.lines.start());
+        code_around(finding, file)?
     };
-    let site = json!([finding.criterion_id, finding.path, finding.side, code]);
-    Some(Site(digest(&site.to_string())))
+    let whole = json!([
+        finding.criterion_id,
+        finding.path,
+        finding.side,
+        headings,
+        code
+    ]);
+    Some(Site {
+        enclosure: digest(&headings.join("\n")),
+        whole: digest(&whole.to_string()),
+    })
 }
 
 fn code_around(finding: &Finding, file: &FileChange) -> Option<Value> {

@@ -17,3 +17,17 @@ impl fmt::Display for CommentId {
 /// Whatever a forge's client needs to reply in a thread. It is the same for all comments in one.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Thread(pub String);
+
+const REVIEW_PREFIX: &str = "review-";
+
+impl CommentId {
+    /// For the text with which someone submitted a review.
+    pub fn of_review(number: u64) -> Self {
+        Self(format!("{REVIEW_PREFIX}{number}"))
+    }
+
+    /// Whether it is that of such a text.
+    pub fn is_of_review(&self) -> bool {
+        self.0.starts_with(REVIEW_PREFIX)
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use aicr_settings::CriterionId;
+use aicr_settings::{CriterionId, Severity};
 use serde::{Deserialize, Serialize};
 
 use crate::commit::CommitSha;
@@ -44,7 +44,7 @@ pub struct Bypassed {
     covers_unread: bool,
     /// The substance of each finding. It is kept whole, since an author could make two hashes
     /// collide.
-    findings: BTreeMap<Fingerprint, String>,
+    findings: BTreeMap<Fingerprint, Substance>,
 }
 
 impl Review {
@@ -135,22 +135,39 @@ impl Review {
         }
     }
 
-    fn substance_of_findings(&self) -> BTreeMap<CriterionId, BTreeMap<Fingerprint, String>> {
+    fn substance_of_findings(&self) -> BTreeMap<CriterionId, BTreeMap<Fingerprint, Substance>> {
         let mut by_criterion: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
         for (finding, id) in self.fingerprinted().filter(|(it, _)| it.stands()) {
             let findings = by_criterion.entry(finding.criterion_id).or_default();
-            findings.insert(id, substance(finding));
+            findings.insert(id, Substance::of(finding));
         }
         by_criterion
     }
 }
 
-/// What a bypass lets through: a finding's code, or its message if it is on a file as a whole.
-fn substance(finding: &Finding) -> String {
-    if finding.code.is_empty() {
-        finding.message.to_string()
-    } else {
-        finding.bare_code()
+/// What a bypass lets through.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+struct Substance {
+    /// A finding's code, or its message if it is on a file as a whole.
+    text: String,
+    severity: Severity,
+}
+
+impl Substance {
+    fn of(finding: &Finding) -> Self {
+        let text = if finding.code.is_empty() {
+            finding.message.to_string()
+        } else {
+            finding.bare_code()
+        };
+        Self {
+            text,
+            severity: finding.severity,
+        }
+    }
+
+    fn covers(&self, later: &Self) -> bool {
+        self.text == later.text && self.severity >= later.severity
     }
 }
 
@@ -210,9 +227,9 @@ impl Bypassed {
     }
 
     /// A flagged line that was edited keeps its id, but it is not the line that was let through.
-    fn knew_of(&self, findings: &BTreeMap<Fingerprint, String>) -> bool {
+    fn knew_of(&self, findings: &BTreeMap<Fingerprint, Substance>) -> bool {
         let mut findings = findings.iter();
-        findings.all(|(id, code)| self.findings.get(id) == Some(code))
+        findings.all(|(id, now)| self.findings.get(id).is_some_and(|seen| seen.covers(now)))
     }
 
     /// A new finding may hide in source that was left unread, or behind a reported result, which

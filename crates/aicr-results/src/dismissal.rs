@@ -70,7 +70,7 @@ impl Review {
         let mut holding = BTreeMap::new();
         for now in trail.flagged() {
             let mut given = dismissals.get(&now.id).into_iter().flatten();
-            if let Some(given) = given.rfind(|given| given.flagged.is_same_as(&now))
+            if let Some(given) = given.rfind(|given| given.flagged.covers(&now))
                 && self
                     .result(now.id.criterion_id)
                     .is_some_and(|it| it.bypassable)

@@ -147,6 +147,19 @@ impl Db {
         self.run(sql, args![pull_id, newest, now]).await.map(drop)
     }
 
+    /// Those of the newest reviews of a few other unmerged pull requests by the same author.
+    pub async fn attachments_by_same_author(&mut self, pull_id: PullId) -> Result<Vec<String>> {
+        let sql = "
+            SELECT attachment FROM facts WHERE attachment <> '' AND id IN (
+                SELECT (SELECT MAX(id) FROM facts WHERE pull_id = other.id AND kind = 'reviewed')
+                FROM pulls own JOIN pulls other ON other.repo_id = own.repo_id
+                WHERE own.id = $1 AND other.id <> $1 AND other.author_id = own.author_id
+                    AND other.state IN ('open', 'closed')
+                ORDER BY other.updated DESC LIMIT 3)
+            ORDER BY id DESC";
+        self.values(sql, args![pull_id]).await
+    }
+
     pub async fn attachment(&mut self, id: FactId) -> Result<Option<String>> {
         let sql = "SELECT attachment FROM facts WHERE id = $1 AND attachment <> ''";
         self.text(sql, args![id]).await

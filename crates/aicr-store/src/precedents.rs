@@ -32,7 +32,7 @@ impl Db {
         let args = args![
             repo_id,
             criterion_id.get(),
-            &site.0,
+            &site.whole,
             kind_of(fact),
             *number,
             fact
@@ -66,13 +66,13 @@ impl Db {
         let sql = "
             DELETE FROM precedents
             WHERE repo_id = $1 AND criterion_id = $2 AND site = $3 AND kind = 'dismissed'";
-        self.run(sql, args![repo_id, criterion_id.get(), &site.0])
+        self.run(sql, args![repo_id, criterion_id.get(), &site.whole])
             .await?;
         let sql = "
             SELECT DISTINCT pulls.id FROM pulls JOIN facts ON facts.pull_id = pulls.id
             WHERE repo_id = $1 AND state <> 'merged' AND kind = 'dismissed' AND body LIKE $2
             ORDER BY pulls.id";
-        self.values(sql, args![repo_id, format!("%{}%", site.0)])
+        self.values(sql, args![repo_id, format!("%{}%", site.whole)])
             .await
     }
 }

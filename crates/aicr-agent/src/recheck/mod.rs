@@ -8,8 +8,11 @@
 //! | Something else, such as the description | Stands unless the verifier refutes it. |
 //! | Nothing, or a look-up cannot be replayed | Stands. |
 //!
+//! One that has [`ended`] returns with its evidence, if that is once more exactly as it was.
+//!
 //! The entry point is [`recheck`].
 
+mod ended;
 mod following;
 pub(crate) mod grounds;
 pub(crate) mod refuted;
@@ -32,50 +35,68 @@ use crate::recheck::standing::{Refuted, Standing, StandingGroup};
 use crate::stored::wording::criterion_digest;
 use crate::verify::{Ruling, verify};
 
-/// Enters in the ledger those of the `earlier` findings that stand. Gives those whose evidence has
-/// changed, for the model to judge again.
+/// The earlier findings that the recheck has not entered in the ledger.
+#[derive(Default)]
+pub(crate) struct Left {
+    /// Their evidence has changed, so the model is to judge them again.
+    pub in_doubt: Vec<StandingGroup>,
+    /// They had ended, and have not come back.
+    dormant: Vec<StandingGroup>,
+}
+
+/// Enters in the ledger those of the `earlier` findings that stand.
 pub(crate) async fn recheck(
     shared: &Shared<'_>,
     setup: &str,
     earlier: &Standing,
     ledger: &mut Ledger,
-) -> Vec<StandingGroup> {
+) -> Left {
     let plan = shared.plan;
     let judged = plan.documents.criteria();
-    let mut in_doubt = vec![];
+    let mut left = Left::default();
     let mut seen = Places::default();
-    for group in &earlier.groups {
+    let standing = earlier.groups.iter().map(|group| (group, false));
+    let ended = earlier.ended.iter().map(|group| (group, true));
+    for (group, has_ended) in standing.chain(ended) {
         let mut findings = overlooked(plan, &judged, group, ledger);
         findings.retain(|finding| !seen.overlap(finding));
-        seen.add(&findings);
-        if findings.is_empty() {
+        let comparison = match findings.is_empty() {
+            true => None,
+            false => Some(group.evidence.compare(plan, shared.tools).await),
+        };
+        if has_ended && comparison != Some(Comparison::Same) {
+            left.dormant.push(group.clone());
             continue;
         }
+        seen.add(&findings);
         let evidence = group.evidence.clone();
-        let is_untouched = group.confirmed_under == circumstances(plan, setup);
-        match evidence.compare(plan, shared.tools).await {
-            Comparison::Unknown => ledger.enter_unchecked(findings, evidence),
-            Comparison::Same if is_untouched => ledger.enter_findings(findings, evidence),
-            Comparison::Same => keep_unless_refuted(shared, findings, evidence, ledger).await,
-            Comparison::Changed => in_doubt.push(StandingGroup {
+        let is_untouched = || group.confirmed_under == circumstances(plan, setup);
+        match comparison {
+            None => {}
+            Some(Comparison::Unknown) => ledger.enter_unchecked(findings, evidence),
+            Some(Comparison::Same) if is_untouched() => ledger.enter_findings(findings, evidence),
+            Some(Comparison::Same) => keep_unless_refuted(shared, findings, evidence, ledger).await,
+            Some(Comparison::Changed) => left.in_doubt.push(StandingGroup {
                 findings,
                 ..group.clone()
             }),
         }
     }
-    in_doubt
+    left
 }
 
-/// What the next review should know: the ledger's findings, those `in_doubt` on which the model
+/// What the next review should know: the ledger's findings, those in doubt on which the model
 /// gave no verdict, and the `earlier` ones that were not this review's to decide.
 pub(crate) fn standing(
     plan: &Plan<'_>,
     setup: &str,
     ledger: &Ledger,
-    in_doubt: Vec<StandingGroup>,
+    left: Left,
     refuted: Vec<Refuted>,
     earlier: &Standing,
 ) -> Standing {
+    let Left { in_doubt, dormant } = left;
+    let ended = ended::ended(plan, ledger, earlier, &in_doubt, dormant);
     let mut groups = vec![];
     for confirmed in &ledger.confirmed {
         let confirmed_under = if confirmed.is_unchecked {
@@ -106,7 +127,11 @@ pub(crate) fn standing(
     groups.retain(|group| !group.findings.is_empty());
     // Conversations end in any order, and the same review should leave the same memo.
     groups.sort_by_cached_key(|group| group.findings.first().map(Claim::sort_key));
-    Standing { groups, refuted }
+    Standing {
+        groups,
+        refuted,
+        ended,
+    }
 }
 
 /// A finding that failed its criterion does not become a note by another throw of the dice.

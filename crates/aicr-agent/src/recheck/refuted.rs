@@ -6,6 +6,7 @@
 use std::slice;
 
 use aicr_results::Usage;
+use serde_json::json;
 
 use super::following::follow;
 use super::grounds::{self, Citation};
@@ -14,6 +15,7 @@ use crate::claim::{Claim, criteria_of};
 use crate::conversation::evidence::{Comparison, Evidence, revision};
 use crate::conversation::prompt::FileList;
 use crate::conversation::shared::Shared;
+use crate::digest::digest;
 use crate::ledger::Ledger;
 use crate::stored::wording::criterion_digest;
 use crate::verify::{Ruling, verify_with};
@@ -44,6 +46,7 @@ pub(crate) async fn try_to_refute(
             cited: cited.to_vec(),
             evidence: verified.evidence,
             wording: wording(shared, claim).unwrap_or_default(),
+            reviewer: reviewer(shared),
             revision: revision(shared.plan),
         })),
         Some(Ruling::Unchecked { cause }) => Tried::Unchecked { cause },
@@ -61,15 +64,19 @@ pub(crate) async fn keep_withdrawn(
 ) -> Vec<Refuted> {
     let mut kept = vec![];
     for refuted in earlier {
-        let criterion = shared.plan.criteria.get(&refuted.claim.criterion);
-        let applies = criterion.is_some_and(|it| it.bypassable)
-            && wording(shared, &refuted.claim).as_ref() == Some(&refuted.wording);
-        if let Some(claim) = follow(shared.plan, &refuted.claim).filter(|_| applies) {
+        let is_same_rule = wording(shared, &refuted.claim).as_ref() == Some(&refuted.wording);
+        let Some(claim) = follow(shared.plan, &refuted.claim).filter(|_| is_same_rule) else {
+            continue;
+        };
+        let criterion = shared.plan.criteria.get(&claim.criterion);
+        if criterion.is_some_and(|it| it.bypassable) {
             let refuted = Refuted {
                 claim,
                 ..refuted.clone()
             };
             kept.extend(keep_one_withdrawn(shared, refuted, ledger).await);
+        } else {
+            ledger.enter_unchecked(vec![claim], refuted.evidence.clone());
         }
     }
     kept
@@ -86,7 +93,9 @@ async fn keep_one_withdrawn(
     let is_same_finding =
         claim.message == earlier.claim.message && claim.code == earlier.claim.code;
     let comparison = earlier.evidence.compare(shared.plan, shared.tools).await;
-    if is_same_finding && comparison == Comparison::Same {
+    // A pull request can be retargeted to a branch whose settings ask for leniency, and back.
+    let is_same_reviewer = earlier.reviewer == reviewer(shared);
+    if is_same_finding && is_same_reviewer && comparison == Comparison::Same {
         ledger.remove_finding(&claim);
         return Some(earlier);
     }
@@ -114,4 +123,10 @@ fn wording(shared: &Shared<'_>, claim: &Claim) -> Option<String> {
     Some(criterion_digest(
         shared.plan.criteria.get(&claim.criterion)?,
     ))
+}
+
+fn reviewer(shared: &Shared<'_>) -> String {
+    let effective = shared.plan.effective;
+    let connector = effective.connector_path.as_deref();
+    digest(&json!([connector, effective.system_prompt.as_deref()]).to_string())
 }

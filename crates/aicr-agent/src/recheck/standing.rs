@@ -26,6 +26,9 @@ pub struct Standing {
     pub(crate) groups: Vec<StandingGroup>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) refuted: Vec<Refuted>,
+    /// Findings that no longer stand, from the newest on.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) ended: Vec<StandingGroup>,
 }
 
 /// A finding that an answer to a question has withdrawn.
@@ -37,6 +40,8 @@ pub(crate) struct Refuted {
     pub evidence: Evidence,
     /// The digest of its criterion as that was worded then.
     pub wording: String,
+    /// The digest of the settings that chose and instructed the model.
+    pub reviewer: String,
     /// The revision at which it was last refuted.
     pub revision: String,
 }
@@ -74,21 +79,32 @@ impl Standing {
         }
         Self {
             groups: groups.into_values().collect(),
-            refuted: vec![],
+            ..Self::default()
         }
     }
 
     /// Only its withdrawn findings, which also hold for a merge-queue commit.
     pub fn withdrawn(&self) -> Self {
         Self {
-            groups: vec![],
             refuted: self.refuted.clone(),
+            ..Self::default()
         }
     }
 
+    /// Takes note of the findings of another change. Each returns here only if all that it rested
+    /// on is the same.
+    pub fn watch_for(&mut self, other: Self) {
+        self.ended.extend(other.groups);
+        self.ended.extend(other.ended);
+    }
+
     pub(crate) fn withdraw(&mut self, refuted: Refuted) {
+        // Under another wording of the criterion, nothing has refuted it.
+        let wordings = BTreeMap::from([(refuted.claim.criterion, refuted.wording.clone())]);
         for group in &mut self.groups {
-            group.findings.retain(|it| !it.overlaps(&refuted.claim));
+            if group.was_worded(refuted.claim.criterion, &wordings) {
+                group.findings.retain(|it| !it.overlaps(&refuted.claim));
+            }
         }
         self.groups.retain(|group| !group.findings.is_empty());
         self.refuted.push(refuted);
@@ -109,15 +125,21 @@ impl Standing {
             }
         }
         // The other record is the later one.
+        self.ended.splice(..0, other.ended);
         let is_outdated =
             |own: &Refuted| other.refuted.iter().any(|it| it.claim.overlaps(&own.claim));
         self.refuted.retain(|own| !is_outdated(own));
         self.refuted.extend(other.refuted);
     }
 
-    /// Makes it smaller, for when it does not fit where it is kept. The evidence goes first, and
-    /// then findings, evenly from each criterion. False once nothing is left to give up.
+    /// Makes it smaller, for when it does not fit where it is kept. What has ended goes first,
+    /// then the evidence, and then findings, evenly from each criterion. False once nothing is left
+    /// to give up.
     pub fn shrink(&mut self) -> bool {
+        if !self.ended.is_empty() {
+            self.ended.truncate(self.ended.len() / 2);
+            return true;
+        }
         let count: usize = self.groups.iter().map(|group| group.findings.len()).sum();
         if !self.reduce_evidence() {
             self.keep_findings(count * 3 / 4);
@@ -130,7 +152,7 @@ impl Standing {
         let Some(message) = Text::new(WITHHELD) else {
             return;
         };
-        for group in &mut self.groups {
+        for group in self.groups.iter_mut().chain(&mut self.ended) {
             if !group.evidence.is_confidential {
                 continue;
             }

@@ -74,12 +74,11 @@ impl<'a> Attempt<'a> {
         }
 
         let setup = &self.stored.setup;
-        let in_doubt = recheck::recheck(shared, setup, earlier, &mut self.ledger).await;
-        self.ask_again(&in_doubt).await;
+        let left = recheck::recheck(shared, setup, earlier, &mut self.ledger).await;
+        self.ask_again(&left.in_doubt).await;
         recheck::keep_severities(shared.plan, earlier, &mut self.ledger);
         let refuted = keep_withdrawn(shared, &earlier.refuted, &mut self.ledger).await;
-        let standing =
-            recheck::standing(shared.plan, setup, &self.ledger, in_doubt, refuted, earlier);
+        let standing = recheck::standing(shared.plan, setup, &self.ledger, left, refuted, earlier);
         Attempted {
             ledger: self.ledger,
             standing,

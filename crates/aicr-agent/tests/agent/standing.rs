@@ -133,6 +133,23 @@ async fn it_ends_with_its_code_or_its_criterion() {
 }
 
 #[tokio::test]
+async fn it_returns_when_a_fix_is_undone() {
+    let effective = criteria(1);
+    let earlier = confirmed(&FIRST, &effective).await;
+    let mended = adding(&[("a.py", "one\ngood"), FIRST[1]]).await;
+    let guarded = adding(&[("a.py", "guard\nBAD"), FIRST[1]]).await;
+
+    for fix in [mended, guarded] {
+        let (review, ended) = again(&fix, &effective, &lenient(), &earlier).await;
+        assert_eq!(statuses(&review), [Success]);
+        let (review, ended) = again(&fix, &effective, &forgetful(), &ended).await;
+        assert_eq!(statuses(&review), [Success]);
+        let (review, _) = again(&adding(&FIRST).await, &effective, &lenient(), &ended).await;
+        assert_eq!(places(&review), ["a.py:2"]);
+    }
+}
+
+#[tokio::test]
 async fn findings_that_have_to_shrink_keep_every_check_red() {
     let flood: String = (0..300)
         .map(|number| format!("BAD {}\n", aicr_agent::digest(&number.to_string())))

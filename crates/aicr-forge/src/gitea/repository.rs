@@ -1,6 +1,5 @@
 //! One repository on Gitea.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use aicr_results::{CommitSha, Reviewer};
@@ -99,11 +98,12 @@ impl Forge for Repository {
         let listed: Vec<wire::Comment> = self.client().get(&path).await?;
         // Both kinds of comment are numbered in one series.
         let numbered = listed.into_iter().map(|it| (it.id, it.into_posted("")));
-        let mut comments: BTreeMap<u64, PostedComment> = numbered.collect();
+        let mut comments: Vec<(u64, PostedComment)> = numbered.collect();
         if needed != Comments::InConversation {
             comments.extend(self.reviews(pull).await?.comments(needed).await?);
         }
-        Ok(comments.into_values().collect())
+        comments.sort_by_key(|(number, comment)| (comment.created, *number));
+        Ok(comments.into_iter().map(|(_, comment)| comment).collect())
     }
 
     async fn logins(&self, people: &[Reviewer]) -> Result<Vec<Option<String>>> {

@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 
 use crate::api::Client;
 use crate::github_like::{self, wire};
-use crate::{Comments, ForgeError, LineComment, PostedComment, PullRequest, Result, Thread};
+use crate::{
+    CommentId, Comments, ForgeError, LineComment, PostedComment, PullRequest, Result, Thread,
+};
 
 /// The reviews of one pull request.
 pub(super) struct Reviews<'a> {
@@ -19,6 +21,9 @@ struct Review {
     id: u64,
     user: Option<wire::User>,
     state: String,
+    /// As it was submitted. Editing changes only the copy on the page.
+    #[serde(default)]
+    body: String,
     comments_count: u64,
     submitted_at: Option<String>,
 }
@@ -26,6 +31,22 @@ struct Review {
 impl Review {
     fn is_draft(&self) -> bool {
         self.state == "PENDING"
+    }
+
+    fn submitted(&self) -> Option<i64> {
+        self.submitted_at.as_deref().and_then(wire::unix_millis)
+    }
+
+    fn text(&self) -> Option<PostedComment> {
+        Some(PostedComment {
+            id: CommentId::of_review(self.id),
+            author: self.user.as_ref()?.login.clone(),
+            body: self.body.clone(),
+            awaits_resolution: false,
+            is_edited: false,
+            thread: None,
+            created: self.submitted(),
+        })
     }
 
     fn is_by(&self, login: &str) -> bool {
@@ -45,22 +66,26 @@ struct OnLine {
 }
 
 impl Reviews<'_> {
-    /// Each with the number that orders it among all comments.
+    /// The texts of the reviews and their comments, each with a number that orders those of one
+    /// second.
     pub async fn comments(&self, needed: Comments) -> Result<Vec<(u64, PostedComment)>> {
         let mut comments = vec![];
         for review in self.list().await? {
             // Each review takes a request, so other people's are opened only for their commands.
             let is_needed = needed == Comments::All || review.is_by(&self.own_login);
-            if !is_needed || review.is_draft() || review.comments_count == 0 {
+            if !is_needed || review.is_draft() {
                 continue;
             }
-            let submitted = review.submitted_at.as_deref().and_then(wire::unix_millis);
+            comments.extend(review.text().map(|text| (u64::MAX, text)));
+            if review.comments_count == 0 {
+                continue;
+            }
             for on_line in self.comments_of(&review).await? {
                 let number = on_line.comment.id;
                 let place = place(&on_line.path, on_line.position, on_line.original_position);
                 let mut posted = on_line.comment.into_posted("");
                 posted.thread = Some(Thread(place.to_string()));
-                posted.created = posted.created.max(submitted);
+                posted.created = posted.created.max(review.submitted());
                 comments.push((number, posted));
             }
         }

@@ -4,13 +4,14 @@ use serde_json::{Value, json};
 
 use super::comments::LINE_ID_PREFIX;
 use crate::api::Client;
-use crate::webhook::{Event, HeaderMap, Payload, has_hmac};
-use crate::{PullRequest, Result, github_like};
+use crate::webhook::{Event, HeaderMap, Payload, command, has_hmac};
+use crate::{CommentId, PullRequest, Result, github_like};
 
 pub(super) const EVENTS: &[&str] = &[
     "issue_comment",
     "merge_group",
     "pull_request",
+    "pull_request_review",
     "pull_request_review_comment",
     "push",
 ];
@@ -40,12 +41,20 @@ pub(super) fn read_event(payload: Payload<'_>) -> Option<Event> {
     match payload.text("/action") {
         Some("rerequested") => read_rerun(payload),
         Some("checks_requested") => read_merge_group(payload),
+        Some("submitted") => read_review(payload),
         Some(_) if payload.has("/comment") && payload.has("/pull_request") => {
             let number = payload.number("/pull_request/number")?;
             github_like::webhook::read_comment(payload, number, LINE_ID_PREFIX)
         }
         _ => github_like::webhook::read_event(payload),
     }
+}
+
+fn read_review(payload: Payload<'_>) -> Option<Event> {
+    let number = payload.number("/pull_request/number")?;
+    let id = CommentId::of_review(payload.number("/review/id")?);
+    let author = payload.text("/review/user/login")?;
+    command(number, id, author, payload.text("/review/body")?, false)
 }
 
 fn read_rerun(payload: Payload<'_>) -> Option<Event> {

@@ -61,7 +61,7 @@ pub(super) struct OurComment {
 
 impl OurComments {
     /// Those of `comments`, given from the oldest on, that `own_login` posted with a marker, and
-    /// anyone's that start with `/aicr`.
+    /// anyone's that are addressed to us.
     pub fn among(comments: Vec<PostedComment>, own_login: &str) -> Self {
         let mut ours = Self::default();
         for posted in comments {

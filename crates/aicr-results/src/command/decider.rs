@@ -89,8 +89,8 @@ impl Decider<'_> {
     }
 
     /// The fact that takes a dismissal back. That lets nothing through, so the author may do it too.
+    /// A closed pull request's dismissal may still hold for later ones.
     pub fn undismiss(&self, seen: &View, id: Fingerprint) -> Result<Fact, Refused> {
-        self.require_open()?;
         if seen.dismissals_of(id).is_empty() {
             return Err(Refused::NotDismissed);
         }

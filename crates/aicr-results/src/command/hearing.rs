@@ -3,13 +3,13 @@
 use aicr_settings::Text;
 
 use super::decider::Decider;
-use super::naming::{check_named, finding_meant};
+use super::naming::{check_named, finding_meant, finding_named};
 use super::question::Question;
 use super::refused::Refused;
-use super::said::Command;
+use super::said::{Command, first_word};
 use crate::bypass::BypassRefused;
 use crate::fingerprint::Fingerprint;
-use crate::record::{Fact, Stage, View};
+use crate::record::{Fact, View};
 use crate::result::CriterionResult;
 use crate::subject::Subject;
 
@@ -147,25 +147,43 @@ impl Hearing<'_> {
         seen: &View,
         facts: &mut Vec<Fact>,
     ) -> Result<CommandOutcome, Refused> {
-        if *command != Command::Unknown {
+        if !matches!(command, Command::Unknown | Command::Misplaced) {
             self.require(self.can_write)?;
         }
         match command {
             Command::Unknown => Err(Refused::NotACommand),
+            Command::Misplaced => Err(Refused::Misplaced),
             Command::Rerun if seen.is_settled(self.decider.stage) => Err(Refused::Closed),
             Command::Rerun => Ok(CommandOutcome::Rerun),
             Command::Bypass(words) => self.bypass(words, seen, facts),
             Command::Dismiss(words) => {
                 self.decider.results_today(seen)?;
-                let (id, words) = finding_meant(&seen.finding_ids(), self.thread, words)?;
+                let (id, words) = self.one_finding(words, seen)?;
                 facts.push(self.decider.dismiss(seen, id, reason(words)?)?);
                 Ok(CommandOutcome::Dismissed(id))
             }
             Command::Undismiss(words) => {
-                let (id, _) = finding_meant(&seen.finding_ids(), self.thread, words)?;
+                let (id, _) = self.one_finding(words, seen)?;
                 facts.push(self.decider.undismiss(seen, id)?);
                 Ok(CommandOutcome::Undismissed(id))
             }
+        }
+    }
+
+    /// The finding that `words` are about, and the words after its id.
+    fn one_finding<'w>(
+        &self,
+        words: &'w str,
+        seen: &View,
+    ) -> Result<(Fingerprint, &'w str), Refused> {
+        let ids = seen.finding_ids();
+        if ids.is_empty() {
+            self.decider.require_open()?;
+        }
+        let (id, words) = finding_meant(&ids, self.thread, words)?;
+        match finding_named(&ids, first_word(words).0) {
+            Ok(_) => Err(Refused::SeveralFindings),
+            Err(_) => Ok((id, words)),
         }
     }
 
@@ -196,8 +214,6 @@ impl Hearing<'_> {
     fn require(&self, has_the_right: bool) -> Result<(), Refused> {
         if self.is_edited {
             Err(Refused::Edited)
-        } else if self.decider.stage == Stage::Closed {
-            Err(Refused::Closed)
         } else if !has_the_right {
             Err(Refused::NoWriteAccess)
         } else {
@@ -207,7 +223,7 @@ impl Hearing<'_> {
 
     fn refusal(&self, why: Refused, command: &Command, seen: &View) -> CommandOutcome {
         let choices = match (why, command) {
-            (Refused::NotACommand | Refused::NoReason, _) => Choices::Commands,
+            (Refused::NotACommand | Refused::Misplaced | Refused::NoReason, _) => Choices::Commands,
             (Refused::Edited | Refused::NoWriteAccess | Refused::ByAuthor, _)
             | (Refused::Bypass(BypassRefused::ByAuthor) | Refused::Closed, _) => Choices::None,
             (_, Command::Undismiss(_)) => findings(seen, |id| !seen.dismissals_of(id).is_empty()),

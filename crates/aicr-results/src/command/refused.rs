@@ -31,6 +31,12 @@ pub enum Refused {
     /// One comment holds more commands than anyone would type.
     #[error("a comment may hold up to {MAX_COMMANDS} commands")]
     TooMany,
+    /// It may be only an example.
+    #[error("a command must come first in its comment, so write it in a new one")]
+    Misplaced,
+    /// The second id would be taken for part of the reason.
+    #[error("a command is about one finding, so give each a line of its own")]
+    SeveralFindings,
     /// No check has that name, id or title.
     #[error("no check has that name, id or title")]
     UnknownCheck,

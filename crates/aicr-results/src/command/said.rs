@@ -1,6 +1,6 @@
 //! Reads what a comment says to us.
 
-/// What a comment that starts with `/aicr` says.
+/// What a comment that is addressed to us says.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Said {
     /// One for each line that starts so.
@@ -20,17 +20,27 @@ pub enum Command {
     Dismiss(String),
     /// `ID`.
     Undismiss(String),
+    /// One that comes after other words, where it may be only an example.
+    Misplaced,
     /// A call for help, or a word that is no command.
     Unknown,
 }
 
 impl Said {
-    /// `None` unless the comment starts with `/aicr`, after any text that it quotes.
+    /// `None` if no line addresses us. Text that the comment quotes plays no part.
     pub fn parse(comment: &str) -> Option<Self> {
         let is_quoted = |line: &&str| line.trim_start().starts_with('>');
         let unquoted = comment.lines().filter(|line| !is_quoted(line));
         let mut lines = unquoted.skip_while(|line| line.trim().is_empty());
-        let first = after_our_name(lines.next()?)?;
+        let opening = lines.next()?;
+        let Some(first) = after_our_name(opening) else {
+            let prose = [opening].into_iter().chain(lines);
+            let mut said = prose
+                .take_while(|it| !is_fence(it))
+                .filter_map(after_our_name);
+            let has_command = said.any(|text| Command::parse(text) != Command::Unknown);
+            return has_command.then(|| Self::Commands(vec![Command::Misplaced]));
+        };
         let (name, _) = first_word(first);
         if Command::parse(first) == Command::Unknown && !name.eq_ignore_ascii_case("help") {
             let lines: Vec<&str> = [first].into_iter().chain(lines).collect();
@@ -60,7 +70,12 @@ impl Said {
 
     /// Whether it may add a decision to the record.
     pub fn has_decision(&self) -> bool {
-        let decides = |command: &Command| !matches!(command, Command::Rerun | Command::Unknown);
+        let decides = |command: &Command| {
+            matches!(
+                command,
+                Command::Bypass(_) | Command::Dismiss(_) | Command::Undismiss(_)
+            )
+        };
         matches!(self, Self::Commands(commands) if commands.iter().any(decides))
     }
 

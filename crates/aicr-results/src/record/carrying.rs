@@ -53,9 +53,9 @@ impl View {
 
     fn inherit_one(&self, precedent: Precedent, own: &Flagged, author: &str) -> Option<Fact> {
         match precedent.fact {
-            Fact::Dismissed(mut dismissed) => {
+            Fact::Dismissed(mut dismissed) if !own.is_worse_than(&dismissed.flagged) => {
                 let mut given = self.dismissals_of(own.id).iter();
-                let is_dismissed = given.any(|it| it.flagged.is_same_as(own));
+                let is_dismissed = given.any(|it| it.flagged.covers(own));
                 let is_by_author = dismissed.forge_login.eq_ignore_ascii_case(author);
                 dismissed.flagged = own.clone();
                 dismissed.dismissal.pull_request = Some(precedent.number);

@@ -6,7 +6,7 @@ mod thread;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use aicr_settings::CriterionId;
+use aicr_settings::{CriterionId, Severity};
 use serde::{Deserialize, Serialize};
 
 pub use self::moves::{Edit, FileEdits, Moves};
@@ -31,15 +31,27 @@ pub struct Trail {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Flagged {
     pub id: Fingerprint,
+    severity: Severity,
     origin: Origin,
     pub site: Option<Site>,
 }
 
 impl Flagged {
-    /// Whether it is the same finding on the same code: untouched, or alike with its surroundings.
-    pub fn is_same_as(&self, other: &Self) -> bool {
-        let has_same_site = self.site.is_some() && self.site == other.site;
-        self.id == other.id && (self.origin == other.origin || has_same_site)
+    /// Whether `later` is the same finding, no more severe, and on the same code: untouched in the
+    /// same enclosure, or alike with its surroundings.
+    pub fn covers(&self, later: &Self) -> bool {
+        let has_same_site = self.site.is_some() && self.site == later.site;
+        let has_same_enclosure = self.site.is_none() || self.enclosure() == later.enclosure();
+        let is_untouched = self.origin == later.origin && has_same_enclosure;
+        self.id == later.id && !later.is_worse_than(self) && (is_untouched || has_same_site)
+    }
+
+    pub fn is_worse_than(&self, other: &Self) -> bool {
+        self.severity > other.severity
+    }
+
+    fn enclosure(&self) -> Option<&str> {
+        self.site.as_ref().map(|site| site.enclosure.as_str())
     }
 }
 
@@ -130,6 +142,7 @@ impl Trail {
         let open = self.threads.iter().filter(|it| it.ending.is_none());
         open.map(|thread| Flagged {
             id: thread.id,
+            severity: thread.severity,
             origin: thread.origin.clone(),
             site: thread.site.clone(),
         })

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use aicr_settings::CriterionId;
+use aicr_settings::{CriterionId, Severity};
 use serde::{Deserialize, Serialize};
 
 use super::moves::{Fate, Moves};
@@ -36,6 +36,7 @@ pub(super) struct Thread {
     pub lines: Lines,
     /// The start of its code when it was last found.
     pub code: String,
+    pub severity: Severity,
     /// Whether it has been found on other code than at first sight.
     pub is_edited: bool,
     /// Whether its code has changed since it was last found.
@@ -57,11 +58,15 @@ pub(crate) struct Origin {
     code: String,
 }
 
-/// Stands for a finding's criterion, file and code with the lines around that. Unlike an id, it
-/// means the same in every pull request. Make it with a cryptographic hash, or an author could
-/// write other code with the site of a dismissed finding.
+/// Where a finding is. Unlike an id, it means the same in every pull request. Make its digests with
+/// a cryptographic hash, or an author could write other code with the site of a dismissed finding.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Site(pub String);
+pub struct Site {
+    /// Stands for what its lines are inside of, such as a function.
+    pub enclosure: String,
+    /// Stands for all of it: its criterion, file, enclosure and code, and the lines around that.
+    pub whole: String,
+}
 
 /// A thread in the new head, waiting to be found again.
 pub(super) struct Moved {
@@ -133,6 +138,7 @@ impl Thread {
             lines: finding.lines,
             is_edited: earlier.is_some_and(|it| it.thread.is_edited || it.thread.code != code),
             code,
+            severity: finding.severity,
             has_changed: false,
             is_lost: false,
             ending: None,

@@ -127,6 +127,18 @@ fn refusal(facts: &[Fact], comment: &str, adjust: impl Fn(&mut Hearing<'_>)) -> 
 }
 
 #[test]
+fn a_command_that_would_be_obeyed_only_in_part_or_by_guessing_is_refused() {
+    let facts = [reviewed("a", found(&[finding(1, "x"), finding(2, "y")]))];
+    let ids = View::new(&subject("a"), &facts).finding_ids();
+    let ids: Vec<String> = ids.iter().map(|id| id.short()).collect();
+    let both = format!("/aicr dismiss {} r", ids.join(", "));
+    let refusal_of = |comment| refusal(&facts, comment, |_| ());
+    assert_eq!(refusal_of(&both), Some(Refused::SeveralFindings));
+    assert_eq!(refusal_of("Oh.\n/aicr rerun"), Some(Refused::Misplaced));
+    assert_eq!(Said::parse("Like so:\n```\n/aicr rerun\n```"), None);
+}
+
+#[test]
 fn a_comment_with_too_many_commands_is_refused_whole() {
     let facts = [reviewed("a", found(&[finding(1, "x")]))];
     let refusal_of = |count| refusal(&facts, &"/aicr rerun\n".repeat(count), |_| ());

@@ -58,7 +58,12 @@ impl History {
         let trail = self.view().trail;
         self.pushes += 1;
         let review = review_of(&self.commit(), verdict);
-        let site = |it: &Finding| Some(Site(format!("{} {}", it.message, it.code.trim())));
+        let site = |it: &Finding| {
+            Some(Site {
+                enclosure: it.message.contains("in another function").to_string(),
+                whole: format!("{} {}", it.message, it.code.trim()),
+            })
+        };
         let reviewed = Reviewed::new(subject(&self.commit()), review, &trail, &moves);
         self.facts.push(reviewed.with_sites(site).into());
         self.status()
@@ -106,6 +111,8 @@ fn it_holds_while_its_code_does() {
 fn it_never_moves_to_other_code() {
     let mut wider = between("here", 10, "bad()\nworse()");
     wider["end_line"] = json!(11);
+    let mut worse = between("here", 10, "bad()");
+    worse["severity"] = json!("high");
     for (what, moves, finding) in [
         (
             "it was edited",
@@ -122,6 +129,12 @@ fn it_never_moves_to_other_code() {
             Moves::Unknown,
             between("there", 10, "bad()"),
         ),
+        (
+            "all around it was rewritten",
+            edit(9..10, 9..10),
+            between("in another function", 10, "bad()"),
+        ),
+        ("it is more severe", Moves::none(), worse),
         ("it has swallowed another line", Moves::none(), wider),
     ] {
         let status = dismissed_at_line_10().push(moves, found(&[finding]));

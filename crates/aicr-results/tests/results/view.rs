@@ -316,6 +316,19 @@ fn a_merge_queue_commit_gets_the_bypasses_of_the_change_that_it_merges() {
 }
 
 #[test]
+fn a_bypass_covers_no_finding_that_has_grown_more_severe() {
+    let is_covered_at = |severity: &str| {
+        let mut facts = bypassed(found(&[finding(1, "x")]));
+        let mut later = finding(1, "x");
+        later["severity"] = json!(severity);
+        facts.push(reviewed("b", found(&[later])));
+        is_bypassed("b", &facts)
+    };
+    assert!(is_covered_at("low"));
+    assert!(!is_covered_at("high"));
+}
+
+#[test]
 fn in_a_merge_queue_only_a_bypass_of_what_had_no_verdict_covers_new_findings() {
     let covers_a_new_finding = |verdict: Value| {
         let carry = |fact: &Fact| fact.carried_to_queue(&subject("a"), &subject("c"));

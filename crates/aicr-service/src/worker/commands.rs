@@ -117,11 +117,12 @@ impl<'a> Commands<'a> {
         Ok(db.open_commands(self.repo.row.id, number).await?)
     }
 
-    /// Gives a row to each command on a line that has none, since the event of a review tells of
+    /// Gives a row to each command in a review that has none, since the event of a review tells of
     /// none of its comments.
     async fn look_through(&self, review: &CommandRow) -> Result<()> {
         let mut db = self.worker.store.write().await?;
-        for command in self.ours.commands().iter().filter(|it| it.thread.is_some()) {
+        let is_in_a_review = |it: &&PostedCommand| it.thread.is_some() || it.id.is_of_review();
+        for command in self.ours.commands().iter().filter(is_in_a_review) {
             let row = CommandRow {
                 key: command.key().0,
                 comment_id: command.id.0.clone(),

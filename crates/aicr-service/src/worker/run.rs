@@ -128,7 +128,16 @@ impl Run<'_> {
             return Ok(Attachment::default());
         }
         let mut db = self.worker.store.read().await?;
-        self.seen.record.attachment(&mut db).await
+        let record = &self.seen.record;
+        let mut attachment = record.attachment(&mut db).await?;
+        // Opening the same change again must not be another throw of the dice.
+        if Fact::newest_review(record.facts()).is_none() {
+            for json in db.attachments_by_same_author(record.row.id).await? {
+                let other: Attachment = serde_json::from_str(&json)?;
+                attachment.standing.watch_for(other.standing);
+            }
+        }
+        Ok(attachment)
     }
 
     /// Attends to each request that comes while `work` runs. `None` if the pull request moves on.

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::{Arc, MutexGuard};
 
 use super::state::State;
-use super::{Dialect, Fault, Logged, Pull, Repository, ShownCheck, View, server};
+use super::{Dialect, Fault, Logged, Pull, Repository, Shown, ShownCheck, View, server};
 use crate::Server;
 
 pub struct FakeForge {
@@ -106,10 +106,18 @@ impl FakeForge {
         let pull = &repository.pulls[&number];
         View {
             checks: shown_checks(repository, commit),
-            comments: pull.comments.values().cloned().collect(),
+            comments: pull.comments.values().map(timeless).collect(),
             labels: pull.labels.clone(),
             reviewers: pull.reviewers.clone(),
         }
+    }
+}
+
+/// So that the views of two runs can be compared.
+fn timeless(comment: &Shown) -> Shown {
+    Shown {
+        created: 0,
+        ..comment.clone()
     }
 }
 

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use aicr_agent::Change;
-use aicr_git::{Object, Repo, Snapshot};
+use aicr_git::{Object, Repo, Snapshot, Version};
 use anyhow::{Context, Result, bail};
 
-use super::files::{File, decode, is_settings_name};
+use super::files::{File, decode, drafts, is_settings_name};
 use super::paths::{last_segment, names_under, with_slashes};
 use super::{DEFAULT_FILE, Place, Source};
 
@@ -28,8 +28,11 @@ impl Base<'_> {
     ) -> Result<Option<Vec<File>>> {
         for name in self.names(source, place).await? {
             let is_edited = self.edits(&name);
+            if is_edited && self.is_pull_request() {
+                notices.extend(self.notice_of_breakage(&name).await);
+            }
             if (is_edited || self.is_pull_request())
-                && let Some(files) = self.read(&name).await?
+                && let Some(files) = self.read(&name, Version::Base).await?
             {
                 if is_edited {
                     notices.push(self.notice_of_edit(&name));
@@ -95,6 +98,15 @@ impl Base<'_> {
         notice
     }
 
+    async fn notice_of_breakage(&self, name: &str) -> Option<String> {
+        let edited = self.read(name, Version::Head).await.transpose()?;
+        let error = edited.and_then(|files| drafts(&files)).err()?;
+        let cause = aicr_secrets::mask(&format!("{error:#}")).replace('\n', " ");
+        Some(format!(
+            "Do not merge this yet: it makes `{name}` invalid, which would stop every review. {cause}"
+        ))
+    }
+
     /// What the settings may be called inside the repository under review.
     async fn names(&self, source: &Source, place: &Place<'_>) -> Result<Vec<String>> {
         if source.is_default && self.is_pull_request() {
@@ -130,16 +142,19 @@ impl Base<'_> {
         Ok(roots)
     }
 
-    /// The file called `name` in the base, or the settings files under it, if the base has that.
-    async fn read(&self, name: &str) -> Result<Option<Vec<File>>> {
+    /// The file called `name` or the settings files under it, if that version has any.
+    async fn read(&self, name: &str, version: Version) -> Result<Option<Vec<File>>> {
         let Some(snapshot) = &self.change.snapshot else {
             return Ok(None);
         };
-        let commit = self.branch_tip.unwrap_or(snapshot.base_id());
+        let (commit, place) = match version {
+            Version::Base => (self.branch_tip.unwrap_or(snapshot.base_id()), "the base"),
+            Version::Head => (snapshot.head_id(), "the change"),
+        };
         let mut unread = vec![name.to_owned()];
         let mut files = vec![];
         while let Some(path) = unread.pop() {
-            let name = format!("{path} (in the base)");
+            let name = format!("{path} (in {place})");
             match snapshot.read_at(commit, &path).await? {
                 Object::Missing => return Ok(None),
                 Object::TooLarge => bail!("{name} is too large for a settings file"),

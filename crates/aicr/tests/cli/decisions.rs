@@ -1,7 +1,7 @@
 //! What is particular to decisions with no service, where the summary comment is the only record.
 
 use aicr_testkit::forge::{FakeScene, Scene};
-use aicr_testkit::model::FakeModel;
+use aicr_testkit::model::{Answer, FakeModel, Prompt};
 use serde_json::json;
 
 use crate::conformance::{open, publish, succeeds};
@@ -130,4 +130,56 @@ fn the_job_of_a_comment_costs_nothing_and_a_merge_queue_commit_gets_its_decision
         "base_ref": "refs/heads/main",
     }}));
     assert_eq!(scene.view(&queued).states(), ["success", "success"]);
+}
+
+#[test]
+fn a_withdrawal_under_another_prompt_is_checked_again() {
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
+    let head = reviewed(&scene, &model, "WRONG\nGUARD\n");
+    scene.reply_as("author", "a.py:1", "/aicr see a.py");
+    succeeds(&mut publish(&scene, &model, BYPASSABLE));
+    assert_eq!(scene.view(&head).states(), ["success", "success"]);
+
+    let settings = SETTINGS.replace("enabled = true", "enabled = true, bypassable = true");
+    let stricter = format!("system_prompt = 'Be strict.'\n{settings}");
+    scene.local().write("../home/bypassable.toml", stricter);
+    let strict = FakeModel::start(|request| match Prompt::read(request) {
+        prompt if prompt.is_verifying => prompt.rule(|_| true),
+        prompt => Answer::json(prompt.answer(vec![])),
+    });
+    succeeds(&mut publish(&scene, &strict, BYPASSABLE));
+
+    assert_eq!(scene.view(&head).states(), ["failure", "success"]);
+}
+
+#[test]
+fn what_was_retargeted_and_merged_before_its_next_run_is_judged_again() {
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
+    let head = reviewed(&scene, &model, "BAD\n");
+    scene.comment_as("owner", "/aicr bypass all It is known.");
+    succeeds(&mut publish(&scene, &model, BYPASSABLE));
+    scene.local().git("branch strict main");
+    scene.edit(1, |pull| pull.target = "strict".to_owned());
+    scene.merge();
+
+    let settings = SETTINGS.replace("bypassable = true", "bypassable = false");
+    scene.local().write("../home/bypassable.toml", settings);
+    succeeds(&mut publish(&scene, &model, BYPASSABLE));
+
+    assert_eq!(scene.view(&head).states(), ["success", "failure"]);
+}
+
+#[test]
+fn the_summary_warns_of_a_change_that_breaks_the_settings() {
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
+    let broken =
+        "repo_path = 'acme/api'\ncriteria = [{title = 't', description = 'd', fail_at = 'hgih'}]";
+    let head = open(&scene, &[("aicr.toml", broken)]);
+
+    succeeds(&mut publish(&scene, &model, ""));
+
+    assert_contains(&scene.view(&head).marked("summary")[0].body, "invalid");
 }

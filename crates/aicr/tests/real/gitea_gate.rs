@@ -24,6 +24,18 @@ fn branch_protection_follows_the_jobs() {
     live_with_the_gate(&Team::with_jobs(scene()));
 }
 
+#[test]
+fn a_command_may_be_the_text_of_an_approval() {
+    for team in [Team::with_service(scene()), Team::with_jobs(scene())] {
+        team.open(&[("a.py", "BAD\n")]);
+        team.expect_checks(["failure", "success", "failure"]);
+        let approval = json!({"event": "APPROVED", "body": "/aicr bypass all It is known."});
+        let owner = team.scene().repository("owner");
+        team.answer_to(|_| _ = owner.post("/pulls/1/reviews", approval).ok());
+        assert_eq!(team.gate(), "success");
+    }
+}
+
 fn live_with_the_gate(team: &Team<GiteaScene>) {
     team.change_settings(|it| it["criteria"][1]["advisory"] = json!(true));
     team.open(&[("a.py", "WRONG\n")]);

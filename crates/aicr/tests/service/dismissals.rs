@@ -54,9 +54,9 @@ fn a_dismissal_holds_for_the_same_code_in_later_pull_requests_until_it_is_taken_
     let givers_own = open_another(&stage, 4, "owner", "before\nBAD\nafter\n");
     stage.expect_checks(&givers_own, FAILS);
 
+    stage.scene.set_open(false);
     let body = json!({"finding": first_finding(&stage)});
     stage.post("undismiss", body).ok();
-    stage.expect_checks(&first, FAILS);
     stage.expect_checks(&same, FAILS);
     let later = open_another(&stage, 5, "author", "before\nBAD\nafter\n");
     stage.expect_checks(&later, FAILS);
@@ -92,7 +92,7 @@ fn a_bypass_covers_no_results_that_the_forge_did_not_show_yet() {
     });
     let head = stage.push("BAD\nBAD again\n");
     let review = || stage.api.get(&format!("pullreqs/1/review?{REPO}")).text;
-    eventually(review, |review| review.contains("BAD again"));
+    eventually(review, |review| review.contains("2 findings"));
 
     stage.scene.comment_as("owner", "/aicr bypass all Known.");
     let log = || stage.api.get("audit?space_path=acme").text;
@@ -144,6 +144,35 @@ fn another_pull_request_gives_a_finding_no_second_try() {
 
     stage.expect_checks(&again, ["failure", "success"]);
     assert_contains(forge.view(name, 2, &again).answers()[0], "may be wrong");
+}
+
+#[test]
+fn opening_the_same_change_again_does_not_shake_off_its_finding() {
+    let stage = Stage::github();
+    stage.expect_checks(&stage.open("WRONG\n"), ["failure", "success"]);
+    stage.scene.set_open(false);
+
+    stage.overlook_everything();
+    let scene = &stage.scene;
+    scene.forge.sync(scene.name, 2, "topic");
+    scene.edit(2, |pull| pull.title = "Another title".to_owned());
+    scene.forge.announce(scene.name, 2, "opened");
+    let again = scene.local().git("rev-parse topic");
+
+    stage.expect_checks(&again, ["failure", "success"]);
+}
+
+#[test]
+fn a_command_may_be_the_text_of_a_review_on_github() {
+    let stage = Stage::github();
+    let head = stage.open("BAD\n");
+    stage.expect_checks(&head, FAILS);
+
+    let review = json!({"id": 7, "user": {"login": "owner"}, "body": "/aicr bypass all Fine."});
+    let event = json!({"action": "submitted", "review": review, "pull_request": {"number": 1}});
+    stage.scene.forge.deliver(stage.scene.name, event);
+
+    assert_contains(stage.expect_checks(&head, PASSES).answers()[0], "Bypassed");
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! A service with a model and a forge, and verbs to tell their story.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 use aicr_testkit::forge::{FakeScene, Identity, Scene, View};
-use aicr_testkit::model::{Answer, FakeModel, KEY, Request, scripted};
+use aicr_testkit::model::{Answer, FakeModel, KEY, Prompt, Request, scripted};
 use aicr_testkit::service::{Node, Postgres};
 use aicr_testkit::{Http, Reply, eventually};
 use serde_json::{Value, json};
@@ -30,6 +31,8 @@ pub struct Script {
     answer: Mutex<Option<Answer>>,
     /// While it is set, the next call hangs and this is told.
     hang: Mutex<Option<mpsc::Sender<()>>>,
+    /// Once it is set, the model finds nothing by itself, and still confirms `WRONG`.
+    is_careless: AtomicBool,
 }
 
 impl Script {
@@ -50,7 +53,8 @@ impl Script {
             return hanging.send(()).map_or(Answer::Dropped, |()| Answer::Hang);
         }
         let answer = self.answer.lock().unwrap().clone();
-        answer.unwrap_or_else(|| scripted(request, Some("WRONG")))
+        let overlooks = self.is_careless.load(Relaxed) && !Prompt::read(request).is_verifying;
+        answer.unwrap_or_else(|| scripted(request, (!overlooks).then_some("WRONG")))
     }
 }
 
@@ -165,6 +169,10 @@ impl<S: Scene> Stage<S> {
     }
 
     /// Does `work` while the model cannot answer.
+    pub fn overlook_everything(&self) {
+        self.script.is_careless.store(true, Relaxed);
+    }
+
     pub fn before_the_model_answers<T>(&self, work: impl FnOnce() -> T) -> T {
         let _gate = self.script.answer.lock().unwrap();
         work()

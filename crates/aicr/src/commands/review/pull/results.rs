@@ -72,6 +72,7 @@ impl Results {
         );
         let mut remembered = Remembered {
             facts,
+            target: Some(prepared.pull.target_branch.clone()),
             standing: self.standing.clone(),
             heard: self.heard.clone(),
             answers: self.answers.clone(),

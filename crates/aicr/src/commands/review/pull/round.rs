@@ -46,12 +46,21 @@ impl Round<'_> {
         self.review_and_publish(leftovers).await
     }
 
-    /// A merged pull request keeps the verdicts of its head, whatever has changed around it.
+    /// A merged pull request keeps the verdicts of its head and target, whatever else has changed.
     fn is_settled(&self) -> bool {
         let Prepared {
-            subject, earlier, ..
+            subject,
+            earlier,
+            pull,
+            ..
         } = self.prepared;
-        let reviewed = earlier.subject().filter(|it| it.head == subject.head);
+        let has_same_target = earlier
+            .target
+            .as_ref()
+            .is_none_or(|it| *it == pull.target_branch);
+        let reviewed = earlier
+            .subject()
+            .filter(|it| it.head == subject.head && has_same_target);
         let view = View::new(reviewed.unwrap_or(subject), &earlier.facts);
         view.is_settled(self.prepared.stage)
     }
