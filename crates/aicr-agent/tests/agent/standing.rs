@@ -144,7 +144,8 @@ async fn it_returns_when_a_fix_is_undone() {
         assert_eq!(statuses(&review), [Success]);
         let (review, ended) = again(&fix, &effective, &forgetful(), &ended).await;
         assert_eq!(statuses(&review), [Success]);
-        let (review, _) = again(&adding(&FIRST).await, &effective, &lenient(), &ended).await;
+        let silent = FakeModel::flagging("NOTHING");
+        let (review, _) = again(&adding(&FIRST).await, &effective, &silent, &ended).await;
         assert_eq!(places(&review), ["a.py:2"]);
     }
 }
