@@ -10,21 +10,31 @@ use super::measure;
 use super::table::{print_header, print_row};
 
 pub fn count_requests() -> Result<()> {
-    print_header(&["Criteria", "First review", "Same head again"]);
+    print_header(&[
+        "Criteria",
+        "First review",
+        "Same head again",
+        "First review, with the overall check",
+    ]);
     for criteria_count in [1, 10, 40] {
-        let scene = pull_request_with_a_fault(criteria_count);
+        let scene = pull_request_with_a_fault(criteria_count, false);
         let model = FakeModel::flagging("WRONG");
         let first = requests_to_publish(&scene, &model)?;
         let again = requests_to_publish(&scene, &model)?;
-        print_row([criteria_count, first, again]);
+        let gated = requests_to_publish(&pull_request_with_a_fault(criteria_count, true), &model)?;
+        print_row([criteria_count, first, again, gated]);
     }
     Ok(())
 }
 
-fn pull_request_with_a_fault(criteria_count: usize) -> FakeScene {
+fn pull_request_with_a_fault(criteria_count: usize, overall_check: bool) -> FakeScene {
     let scene = FakeScene::github_app();
     let repo = scene.local();
-    let settings = json!({"space_path": "acme", "criteria": criteria("Some", criteria_count)});
+    let settings = json!({
+        "space_path": "acme",
+        "overall_check": overall_check,
+        "criteria": criteria("Some", criteria_count),
+    });
     repo.write("../settings.json", settings.to_string());
     repo.commit_as("Owner <owner@example.com>", &[("a.py", "old\n")]);
     repo.git("checkout -q -b topic");

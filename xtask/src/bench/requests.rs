@@ -17,7 +17,7 @@ const MANY_CRITERIA: &str = "repo_path=acme/p1/s1";
 const MANY_FINDINGS: &str = "repo_path=acme/live/r1";
 const FAILED_CHECKS: &str = "repo_path=acme/live/r2";
 
-/// `scale` multiplies 100 criteria, 50 findings and 10 failed checks.
+/// `scale` multiplies 100 criteria, 50 findings and 10 failed checks with 10 findings each.
 pub fn time_all(installation: &Installation, scale: usize) -> Result<Vec<Timing>> {
     let setting = json!({"criteria": criteria("Many", 100 * scale)});
     installation.put(&format!("settings?{MANY_CRITERIA}"), setting);
@@ -155,7 +155,8 @@ impl Bench<'_> {
         let criteria: Value = (0..10 * self.scale).map(criterion).collect();
         let path = format!("settings?{FAILED_CHECKS}");
         let setting = self.installation.put(&path, json!({"criteria": criteria}));
-        self.installation.review(2, 1, "BAD\n");
+        let faults: String = (0..10).map(|n| format!("BAD {n}\n")).collect();
+        self.installation.review(2, 1, &faults);
 
         let saved = setting.get("criteria").and_then(Value::as_array);
         let saved = saved.context("no criteria")?.iter();
@@ -215,6 +216,18 @@ impl Bench<'_> {
         let head = self.installation.scene.local().git("rev-parse pr-2-1");
         let path = |action| format!("pullreqs/1/{action}?{FAILED_CHECKS}");
 
+        let review = self.installation.api.get(&path("review")).ok();
+        let finding = |attempt| review.pointer(&format!("/findings/{attempt}/id")).cloned();
+        self.write(
+            "POST",
+            &path("dismiss"),
+            |attempt| json!({"finding": finding(attempt), "reason": "Known."}),
+        )?;
+        self.write(
+            "POST",
+            &path("undismiss"),
+            |attempt| json!({"finding": finding(attempt)}),
+        )?;
         self.write(
             "POST",
             &path("bypass"),

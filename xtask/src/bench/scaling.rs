@@ -105,7 +105,8 @@ struct Inputs {
 impl Inputs {
     fn new(scale: usize) -> Result<Self> {
         let many_findings = repos::many_findings(10_000 * scale);
-        let pattern = json!({"title": "T", "description": "D", "pattern": "BAD", "enabled": true});
+        let pattern = json!({"title": "T", "description": "D", "pattern": "BAD", "enabled": true,
+            "bypassable": true});
         write_settings(many_findings.local(), "../found.json", json!([pattern]));
 
         let many_files = repos::many_files(200 * scale);
