@@ -131,8 +131,8 @@ pub fn explanation_text(question: &Question, explanation: &Explanation) -> Strin
     // They would say that the finding is wrong, which was not borne out.
     if !matches!(explanation.ruling, Ruling::Upheld | Ruling::Unfounded) {
         let lines = explanation.text.lines();
-        let lines = lines.filter(|line| !line.trim().is_empty()).take(4);
-        paragraphs.extend(lines.map(|line| prose(line, 400)));
+        let lines = lines.filter(|line| !line.trim().is_empty()).take(3);
+        paragraphs.extend(lines.map(|line| prose(line, 800)));
     }
     let grounds = explanation.grounds.iter().take(MAX_GROUNDS);
     paragraphs.extend(grounds.map(ground_text));

@@ -19,7 +19,6 @@ mod schemathesis;
 #[expect(dead_code, reason = "shared with the other suite")]
 #[path = "../service/stage.rs"]
 mod stage;
-#[expect(dead_code, reason = "shared with the other suite")]
 #[path = "../service/steps.rs"]
 mod steps;
 #[expect(dead_code, reason = "shared with the other suite")]
