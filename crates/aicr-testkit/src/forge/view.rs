@@ -32,7 +32,7 @@ pub struct Shown {
     /// The id of the comment that starts its thread, if it is a reply.
     pub parent: Option<u64>,
     pub is_edited: bool,
-    /// Unix milliseconds.
+    /// Unix milliseconds inside a fake forge, and 0 in a [`View`].
     pub created: i64,
 }
 
@@ -54,7 +54,7 @@ impl Shown {
             is_unresolved: false,
             parent: None,
             is_edited: false,
-            created: chrono::Utc::now().timestamp_millis(),
+            created: 0,
         }
     }
 

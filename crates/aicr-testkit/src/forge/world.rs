@@ -141,7 +141,8 @@ impl Repository {
     }
 
     /// Gives its id.
-    pub(super) fn add_comment(&mut self, number: &str, comment: Shown) -> Result<u64, Refusal> {
+    pub(super) fn add_comment(&mut self, number: &str, mut comment: Shown) -> Result<u64, Refusal> {
+        comment.created = chrono::Utc::now().timestamp_millis();
         let id = self.next_id();
         self.pull_mut(number)?.comments.insert(id, comment);
         Ok(id)
