@@ -47,11 +47,7 @@ impl<'a> Headline<'a> {
             ("☑️", format!("{bypassed} of {all} bypassed, none failing"))
         } else if !self.advised.is_empty() {
             let advised = self.advised.len();
-            let passed = self.total - advised;
-            (
-                "☑️",
-                format!("{passed} of {all} passed, {advised} advisory"),
-            )
+            ("☑️", format!("{all} passed, {advised} only as advice"))
         } else {
             ("✅", format!("{all} passed"))
         }

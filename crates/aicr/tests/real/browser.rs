@@ -44,10 +44,10 @@ fn from_sign_in_to_the_first_review() {
     browser.press("A change");
     browser.expect("Reviewing");
     drop(closed_gate);
-    browser.expect("1 of 1 check failed");
+    browser.expect("1 check passed, 1 only as advice");
     browser.expect("log.info(user.email)");
     node.wait_until_idle();
-    assert_eq!(scene.view(&head).states(), ["failure"]);
+    assert_eq!(scene.view(&head).states(), ["success"]);
 
     assert_each_page_fits_a_phone(&browser);
     assert_eq!(browser.complaints(), Vec::<serde_json::Value>::new());
