@@ -18,7 +18,10 @@ pub fn a_rule_goes_from_advice_to_blocking_and_is_withdrawn(team: &Team<impl Sce
         &view.marked("finding")[0].body,
         "is advice, and blocks nothing",
     );
-    assert_contains(&view.marked("summary")[0].body, "1 advisory · Risk: LOW");
+    assert_contains(
+        &view.marked("summary")[0].body,
+        "1 only as advice · Risk: LOW",
+    );
 
     team.change_settings(|it| it["criteria"][1]["advisory"] = json!(false));
     let view = team.expect_checks(["failure", "failure", "success"]);
