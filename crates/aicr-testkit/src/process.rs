@@ -42,7 +42,7 @@ pub fn free_port() -> u16 {
     }
 }
 
-fn is_listened_on(port: u16) -> bool {
+pub(crate) fn is_listened_on(port: u16) -> bool {
     net::TcpStream::connect(("127.0.0.1", port)).is_ok()
 }
 

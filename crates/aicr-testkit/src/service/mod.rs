@@ -67,6 +67,11 @@ impl Node {
     /// Kills it, if it still runs, and starts it again.
     pub fn restart(&mut self) {
         self.daemon.stop("SIGKILL");
+        // A child that it was just starting holds its port for a moment longer.
+        eventually(
+            || crate::process::is_listened_on(self.port),
+            |is_held| !is_held,
+        );
         self.daemon = Daemon::start_as_is(&mut self.command, self.port);
         self.wait_until_ready();
     }
