@@ -54,6 +54,9 @@ pub fn decode<'a>(path: &str, bytes: &'a [u8]) -> Decoded<'a> {
         return text;
     }
     let sample = start_of(bytes, SAMPLE_BYTES);
+    if is_transport_stream(sample) {
+        return Decoded::Binary;
+    }
     if is_wide(path, sample) {
         return Decoded::Undecodable(WIDE_TEXT);
     }
@@ -73,6 +76,18 @@ pub fn decode<'a>(path: &str, bytes: &'a [u8]) -> Decoded<'a> {
     } else {
         Decoded::Binary
     }
+}
+
+/// MPEG video shares `.ts` with TypeScript. Each of its packets starts with `G`, and the header of
+/// the first one is a syntax error in any script.
+fn is_transport_stream(sample: &[u8]) -> bool {
+    const PACKET_BYTES: usize = 188;
+    let has_header = matches!(sample, [b'G', b'@', 0 | 0x11, ..] | [b'G', 0x1f, 0xff, ..]);
+    let mut starts = sample.iter().step_by(PACKET_BYTES);
+    has_header
+        && sample.len() > 2 * PACKET_BYTES
+        && starts.all(|byte| *byte == b'G')
+        && !is_narrow(sample)
 }
 
 pub(crate) fn as_pointer(bytes: &[u8]) -> Option<Decoded<'static>> {

@@ -17,6 +17,7 @@ mod legacy;
 mod lfs;
 mod names;
 mod parse;
+mod reshape;
 mod western;
 
 pub use content::Content;

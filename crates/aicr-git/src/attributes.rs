@@ -58,7 +58,7 @@ impl Snapshot {
                 folders.extend(Path::new(path).ancestors().skip(1));
             }
         }
-        if input.is_empty() {
+        if input.is_empty() || !self.may_have_rules_in(&folders).await? {
             return Ok(HashMap::new());
         }
         let rule_files = self.base_index.get_or_try_init(|| self.read_base()).await?;
@@ -94,6 +94,20 @@ impl Snapshot {
             }
         }
         Ok(by_path)
+    }
+
+    /// False only if none of `folders` has an attribute file, which spares making an index.
+    async fn may_have_rules_in(&self, folders: &HashSet<&Path>) -> Result<bool, GitError> {
+        // More might not fit on a command line.
+        const MAX_FOLDERS: usize = 200;
+        if self.base_index.initialized() || folders.len() > MAX_FOLDERS {
+            return Ok(true);
+        }
+        let rule_file = |folder: &&Path| folder.join(".gitattributes").display().to_string();
+        let rule_files: Vec<String> = folders.iter().map(rule_file).collect();
+        let mut args = vec![self.base.as_str(), "--"];
+        args.extend(rule_files.iter().map(String::as_str));
+        Ok(!self.list_tree(&args).await?.is_empty())
     }
 
     /// Makes an index of the base. Gives its attribute files, if this clone may lack some.

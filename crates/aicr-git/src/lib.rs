@@ -5,6 +5,7 @@
 //! Nothing here writes to a user's repository.
 
 mod attributes;
+mod batch;
 mod between;
 mod blame;
 mod change;
@@ -12,6 +13,7 @@ mod command;
 mod config;
 mod error;
 mod listing;
+mod messages;
 mod mirror;
 mod objects;
 mod partial;
@@ -26,6 +28,7 @@ mod work_tree;
 pub use blame::{Authorship, Person};
 pub use command::version;
 pub use error::GitError;
+pub use messages::CommitMessage;
 pub use mirror::Mirror;
 pub use objects::{Match, Object, Version};
 pub use patch::Patched;

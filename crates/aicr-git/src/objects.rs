@@ -71,6 +71,26 @@ impl Snapshot {
         within: &str,
         most: usize,
     ) -> Result<Vec<Match>, GitError> {
+        self.grep("-E", pattern, within, most).await
+    }
+
+    /// The same, for the lines that hold `word` as a whole word.
+    pub async fn search_word(
+        &self,
+        word: &str,
+        within: &str,
+        most: usize,
+    ) -> Result<Vec<Match>, GitError> {
+        self.grep("-Fw", word, within, most).await
+    }
+
+    async fn grep(
+        &self,
+        syntax: &str,
+        pattern: &str,
+        within: &str,
+        most: usize,
+    ) -> Result<Vec<Match>, GitError> {
         if pattern.contains('\0') || pattern.len() > MAX_QUERY_BYTES {
             return Err(bad_query("the expression is too long, or holds a NUL"));
         }
@@ -79,7 +99,7 @@ impl Snapshot {
         let ended = self
             .stand_in
             .git([
-                "grep", "-E", "-I", "-n", "-z", "-e", pattern, &self.head, "--", &pathspec,
+                "grep", syntax, "-I", "-n", "-z", "-e", pattern, &self.head, "--", &pathspec,
             ])
             .run(MAX_SEARCH_BYTES)
             .await?;
@@ -174,7 +194,7 @@ impl Snapshot {
         read.strict().at_most(limit).await
     }
 
-    async fn list_tree(&self, args: &[&str]) -> Result<Vec<String>, GitError> {
+    pub(crate) async fn list_tree(&self, args: &[&str]) -> Result<Vec<String>, GitError> {
         let list = self.stand_in.git(["--literal-pathspecs", "ls-tree", "-z"]);
         let output = list.args(args).strict().bytes().await?;
         let output = String::from_utf8_lossy(&output);

@@ -62,6 +62,12 @@ pub struct Commit {
     pub body: String,
 }
 
+/// A commit, and where its line of history leaves another's.
+pub(crate) struct Fork {
+    pub head: CommitSha,
+    pub merge_base: CommitSha,
+}
+
 impl Repo {
     /// The repository that holds `folder`.
     pub async fn discover(folder: &Path) -> Result<Self, GitError> {
@@ -219,6 +225,23 @@ impl Repo {
             }
             Err(_) => Err(GitError::Unrelated),
         }
+    }
+
+    /// Resolves both revisions and finds their merge base, in one run of git. `None` unless all of
+    /// that succeeds.
+    pub(crate) async fn fork(&self, base: &str, head: &str) -> Result<Option<Fork>, GitError> {
+        let range = format!("{base}^{{commit}}...{head}^{{commit}}");
+        let query = self.git(["rev-parse", "--revs-only", "--end-of-options", &range, "--"]);
+        let output = query.run(usize::MAX).await?.output;
+        let output = String::from_utf8_lossy(&output);
+        let commits: Vec<CommitSha> = output
+            .lines()
+            .filter_map(|line| line.trim_start_matches('^').parse().ok())
+            .collect();
+        Ok(match <[CommitSha; 3]>::try_from(commits) {
+            Ok([head, _base, merge_base]) => Some(Fork { head, merge_base }),
+            Err(_) => None,
+        })
     }
 
     /// The last `most` commits of `tip`'s first-parent line that have a parent here, newest first.

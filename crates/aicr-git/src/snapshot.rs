@@ -19,6 +19,8 @@ pub struct Snapshot {
     /// A commit, or a tree.
     pub(crate) head: String,
     pub(crate) head_commit: Option<CommitSha>,
+    /// The last commit of the change, even if uncommitted work follows it.
+    pub(crate) tip: Option<String>,
     /// Set once the base has been read into an index, to the attribute files that may be missing.
     pub(crate) base_index: OnceCell<Vec<ChangedBlob>>,
     /// Set once a partial clone has what blame needs.
@@ -33,13 +35,33 @@ impl Snapshot {
         base: &CommitSha,
         head: &CommitSha,
     ) -> Result<Self, GitError> {
-        let base = repo.merge_base(base, head).await?.to_string();
+        let merge_base = repo.merge_base(base, head).await?;
+        Self::from_merge_base(repo, &merge_base, head).await
+    }
+
+    /// The same, for revisions as a user types them.
+    pub async fn of_revisions(repo: &Repo, base: &str, head: &str) -> Result<Self, GitError> {
+        match repo.fork(base, head).await? {
+            Some(fork) => Self::from_merge_base(repo, &fork.merge_base, &fork.head).await,
+            // Asking step by step tells what is wrong.
+            None => {
+                Self::of_commits(repo, &repo.resolve(base).await?, &repo.resolve(head).await?).await
+            }
+        }
+    }
+
+    async fn from_merge_base(
+        repo: &Repo,
+        base: &CommitSha,
+        head: &CommitSha,
+    ) -> Result<Self, GitError> {
         let stand_in = StandIn::new(repo).await?;
         stand_in
-            .fetch_trees(&[&base, head.as_str()], Depth::Tips)
+            .fetch_trees(&[base.as_str(), head.as_str()], Depth::Tips)
             .await?;
-        let mut snapshot = Self::new(stand_in, base, head.to_string());
+        let mut snapshot = Self::new(stand_in, base.to_string(), head.to_string());
         snapshot.head_commit = Some(head.clone());
+        snapshot.tip = Some(head.to_string());
         Ok(snapshot)
     }
 
@@ -99,6 +121,7 @@ impl Snapshot {
             base,
             head,
             head_commit: None,
+            tip: None,
             base_index: OnceCell::new(),
             blamed_blobs: OnceCell::new(),
             nested_repositories: vec![],
@@ -110,15 +133,18 @@ impl Snapshot {
         if repo.work_tree().is_none() {
             return Err(GitError::Bare);
         }
-        let base = match (repo.find("HEAD").await?, base) {
-            (Some(head), Some(base)) => repo.merge_base(&base, &head).await?.to_string(),
+        let tip = repo.find("HEAD").await?;
+        let base = match (&tip, base) {
+            (Some(head), Some(base)) => repo.merge_base(&base, head).await?.to_string(),
             (Some(head), None) => head.to_string(),
             (None, _) => repo.hash.empty_tree().to_owned(),
         };
         let stand_in = StandIn::new(repo).await?;
         stand_in.fetch_trees(&[&base], Depth::Tips).await?;
         stand_in.copy_index()?;
-        Ok(Self::new(stand_in, base.clone(), base))
+        let mut snapshot = Self::new(stand_in, base.clone(), base);
+        snapshot.tip = tip.map(|tip| tip.to_string());
+        Ok(snapshot)
     }
 }
 

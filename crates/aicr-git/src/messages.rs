@@ -1,0 +1,55 @@
+//! What the commits of a change say.
+
+use crate::{GitError, Snapshot};
+
+const MAX_LOG_BYTES: usize = 8 << 20;
+
+/// One commit of a change.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct CommitMessage {
+    pub text: String,
+    /// The files that it touches. Empty in a partial clone, which may lack the trees to tell.
+    pub paths: Vec<String>,
+}
+
+impl Snapshot {
+    /// The change's newest `most` commits, newest first. Merges are left out.
+    pub async fn commit_messages(&self, most: usize) -> Result<Vec<CommitMessage>, GitError> {
+        let Some(tip) = self.tip.as_ref().filter(|tip| **tip != self.base) else {
+            return Ok(vec![]);
+        };
+        let options = "log --no-merges --topo-order --no-renames -z --format=%x00%x00%B";
+        let log = self
+            .stand_in
+            .git(options.split(' '))
+            .args((!self.stand_in.is_partial()).then_some("--name-only"))
+            .args([
+                &format!("--max-count={most}"),
+                tip,
+                "--not",
+                &self.base,
+                "--",
+            ])
+            .strict()
+            .at_most(MAX_LOG_BYTES)
+            .await?;
+        Ok(parse(&String::from_utf8_lossy(&log)))
+    }
+}
+
+/// Two NULs start each commit, and one ends its message and each of its paths.
+fn parse(log: &str) -> Vec<CommitMessage> {
+    let mut fields = log.split('\0');
+    let mut commits: Vec<CommitMessage> = vec![];
+    while let Some(field) = fields.next() {
+        if field.is_empty() {
+            commits.extend(fields.nth(1).map(|text| CommitMessage {
+                text: text.trim().to_owned(),
+                paths: vec![],
+            }));
+        } else if let Some(commit) = commits.last_mut() {
+            commit.paths.push(field.trim_start_matches('\n').to_owned());
+        }
+    }
+    commits
+}
