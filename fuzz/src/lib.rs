@@ -10,6 +10,8 @@
 #[allow(dead_code, reason = "only the reading is tried")]
 #[path = "../../crates/aicr-agent/src/conversation/answer.rs"]
 mod answer;
+#[path = "../../crates/aicr-agent/src/expression.rs"]
+mod expression;
 
 use std::collections::BTreeSet;
 

@@ -24,6 +24,18 @@ pub(crate) struct Claim {
     /// Whether it is known to rest on other changed files or on the description. It may do so
     /// without saying, so this only ever adds to what it is taken to depend on.
     pub is_cross_file: bool,
+    /// The other places that show the same cause.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<Quoted>,
+}
+
+/// A line of the change, known by its text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Quoted {
+    pub path: String,
+    pub quote: String,
+    /// Where it was seen, which only tells equal lines apart.
+    pub line: Option<i64>,
 }
 
 /// Orders claims by file and line.
@@ -48,6 +60,7 @@ impl Claim {
             message: finding.message.clone(),
             replacement: finding.replacement.clone(),
             is_cross_file: false,
+            also: vec![],
         }
     }
 

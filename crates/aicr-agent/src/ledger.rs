@@ -6,6 +6,7 @@ use aicr_results::{
     Coverage, CriterionId, Gap, Judgement, Reviewer, Risk, Skipped, Usage, Verdict,
 };
 
+use crate::anchor::elsewhere;
 use crate::claim::{Claim, Places, criteria_of};
 use crate::conversation::evidence::Evidence;
 use crate::conversation::prompt::Notes;
@@ -144,7 +145,9 @@ impl Ledger {
         let claims = self.confirmed.iter().flat_map(|group| &group.findings);
         findings.extend(claims.filter_map(|claim| {
             let document = plan.documents.find(&claim.path, claim.criterion)?;
-            Some(claim.to_finding(document))
+            let mut finding = claim.to_finding(document);
+            finding.message = elsewhere::message_with_places(plan, claim);
+            Some(finding)
         }));
         for finding in findings {
             let verdict = verdicts.entry(finding.criterion_id).or_default();
@@ -225,7 +228,15 @@ impl Ledger {
                     path: path.to_owned(),
                     reason: reason.to_owned(),
                 }),
-                None => coverage.reviewed.push(path.to_owned()),
+                None => {
+                    coverage.reviewed.push(path.to_owned());
+                    coverage
+                        .abridged
+                        .extend(plan.abridged.get(path).map(|parts| Skipped {
+                            path: path.to_owned(),
+                            reason: format!("read without {}", parts.join(" and ")),
+                        }));
+                }
             }
         }
         coverage

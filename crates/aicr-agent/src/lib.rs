@@ -17,8 +17,8 @@
 //!
 //! `question` stands apart, and answers someone's reply to a finding.
 //!
-//! They share `change` (what is reviewed), `conversation` (how the model is asked), `task`, `claim`
-//! and `ledger` (what has been found so far).
+//! They share `change` (what is reviewed), `conversation` (how the model is asked), `task`, `claim`,
+//! `rating` (how much a finding matters) and `ledger` (what has been found so far).
 
 mod anchor;
 mod change;
@@ -27,11 +27,14 @@ mod conclude;
 mod conversation;
 mod digest;
 mod draft;
+mod expression;
 mod judge;
 mod ledger;
 mod options;
+mod outline;
 mod plan;
 mod question;
+mod rating;
 mod recheck;
 mod review;
 mod stored;

@@ -7,6 +7,22 @@ pub(crate) fn clip(text: &str, max_bytes: usize) -> &str {
     text.split_at(text.floor_char_boundary(max_bytes)).0
 }
 
+/// The start of `text`, in whole lines unless the first one is too long.
+pub(crate) fn whole_lines(text: &str, max_bytes: usize) -> &str {
+    let start = clip(text, max_bytes);
+    match start.rsplit_once('\n') {
+        Some((lines, _)) if start.len() < text.len() => lines,
+        _ => start,
+    }
+}
+
+/// Adds each line of `text`, behind `prefix`.
+pub(crate) fn push_lines(out: &mut String, prefix: &str, text: &str) {
+    for line in text.trim().lines() {
+        push_line(out, prefix, line);
+    }
+}
+
 /// Adds `text` as one line, with what could end it early, or hide in it, spelt out.
 pub(crate) fn push_line(out: &mut String, prefix: &str, text: &str) {
     out.push_str(prefix);

@@ -38,6 +38,7 @@ pub async fn read(
     let described = merged.as_ref().unwrap_or(pull);
     change.title = described.title.clone();
     change.description = described.description.clone();
+    change.branch = Some(described.source_branch.clone());
     change.labels = labels.iter().map(|label| label.name.clone()).collect();
     Ok(PullChange {
         change,

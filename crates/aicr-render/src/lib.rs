@@ -23,6 +23,7 @@ mod check;
 mod comment;
 mod commit;
 mod finding_lists;
+mod found;
 mod headline;
 mod ids;
 mod line;
@@ -46,6 +47,7 @@ pub use check::{
 };
 pub use comment::{Comment, Marker};
 pub use commit::{OpenPull, commit_checks};
+pub use found::what_was_found;
 pub use headline::Headline;
 pub use line::{explained_comment, fixed_comment, line_comment, withdrawn_comment};
 pub use memo::Memo;

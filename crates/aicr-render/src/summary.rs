@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use aicr_results::{CriterionId, CriterionResult, Fingerprint, Review, Status, count};
+use aicr_results::{CriterionId, CriterionResult, Fingerprint, Review, Skipped, Status, count};
 
 use crate::check::summary_of;
 use crate::comment::{Comment, MARKER_ROOM, Marker};
 use crate::finding_lists::finding_lists;
+use crate::found::what_was_found;
 use crate::next_steps::next_steps;
 use crate::text::{code, details, first_few, fit, prose};
 use crate::{headline::Headline, memo::Memo, style::Style};
@@ -60,7 +61,8 @@ fn summary(
     text += &table(review, &counts, room_after(&text) / 2);
     text += &suggestions(review, room_after(&text) / 4);
     text += &finding_lists(review, commented, room_after(&text) * 4 / 5);
-    text += &skipped(review, room_after(&text));
+    text += &unread(&review.coverage.skipped, "not read", room_after(&text));
+    text += &unread(&review.coverage.abridged, "abridged", room_after(&text));
     Comment {
         text: text + &footer,
         marker: Marker::Summary,
@@ -100,6 +102,7 @@ fn notices_and_overview(review: &Review, room: usize) -> String {
     for line in review.overview.lines().filter(|it| !it.trim().is_empty()) {
         paragraphs.push(prose(line, 2_000) + "\n");
     }
+    paragraphs.extend(what_was_found(review).map(|found| prose(&found, 500) + "\n"));
     fit(paragraphs.into_iter(), room, |_| "*(Cut to fit.)*\n".into())
 }
 
@@ -156,12 +159,11 @@ fn suggestions(review: &Review, room: usize) -> String {
     fit(lines.into_iter(), room, more)
 }
 
-fn skipped(review: &Review, room: usize) -> String {
-    let files = &review.coverage.skipped;
+fn unread(files: &[Skipped], remark: &str, room: usize) -> String {
     let items = files
         .iter()
         .map(|file| format!("- {}: {}", code(&file.path, 300), prose(&file.reason, 200)));
-    let label = format!("{} not read", count(files.len(), "file"));
+    let label = format!("{} {remark}", count(files.len(), "file"));
     details(&label, items.collect(), room)
 }
 

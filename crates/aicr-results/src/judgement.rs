@@ -91,10 +91,14 @@ pub struct Gap {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[serde(default)]
 pub struct Coverage {
-    /// Read in full for every criterion that covers them.
+    /// Read for every criterion that covers them: in full, unless they are also `abridged`.
     pub reviewed: Vec<String>,
     /// The rest.
     pub skipped: Vec<Skipped>,
+    /// Those of `reviewed` with parts that are no source and were left out, such as a notebook's
+    /// outputs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub abridged: Vec<Skipped>,
     /// What the reviewer looked up beyond the diff.
     pub lookups: Vec<String>,
 }

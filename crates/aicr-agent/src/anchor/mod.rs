@@ -2,18 +2,21 @@
 //!
 //! The entry point is [`anchor`].
 
+pub(crate) mod elsewhere;
 pub(crate) mod quote;
 
 use std::ops::Range;
 
-use aicr_results::{CriterionId, Severity, Text};
+use aicr_results::{CriterionId, Text};
 use aicr_secrets::{MASK, mask_lines_in};
 
 use crate::anchor::quote::{Anchor, find_quote};
 use crate::change::document::Document;
 use crate::claim::Claim;
-use crate::conversation::answer::{RawClaim, parse_word};
+use crate::conversation::answer::RawClaim;
 use crate::plan::Plan;
+use crate::plan::bulk::LEFT_OUT;
+use crate::rating;
 use crate::task::Task;
 use crate::text::{clip, masked_and_clipped, quoted};
 
@@ -62,9 +65,10 @@ pub(crate) fn anchor(
         replacement: replacement.filter(|_| is_verbatim(&code)),
         lines,
         code,
-        severity: parse_word(&raw.severity).unwrap_or(Severity::Medium),
+        severity: rating::severity(&raw.trigger, &raw.consequence, &raw.origin),
         message,
         is_cross_file,
+        also: elsewhere::places(plan, criterion, &raw.also),
     })
 }
 
@@ -95,8 +99,8 @@ fn replacement(raw: &RawClaim, anchor: &Anchor) -> Option<String> {
     Some(code.trim_end_matches(['\r', '\n']).to_owned())
 }
 
-/// False if something stands in for the real text: a mask, or the mark for bytes that were not
-/// decoded.
+/// False if something stands in for the real text: a mask, a note on bulk, or the mark for bytes
+/// that were not decoded.
 fn is_verbatim(code: &str) -> bool {
-    !code.contains(MASK) && !code.contains(char::REPLACEMENT_CHARACTER)
+    !code.contains(MASK) && !code.contains(LEFT_OUT) && !code.contains(char::REPLACEMENT_CHARACTER)
 }

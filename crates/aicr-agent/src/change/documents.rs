@@ -8,7 +8,7 @@ use aicr_results::CriterionId;
 use crate::change::document::Document;
 use crate::digest::digest;
 
-/// A file has one document, or two if some criteria read its diff and others read it whole.
+/// A file has one document, or several if some criteria read more of it than others.
 #[derive(Default)]
 pub(crate) struct Documents<'a> {
     all: Vec<Document<'a>>,

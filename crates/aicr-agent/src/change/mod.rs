@@ -3,11 +3,14 @@
 pub(crate) mod document;
 pub(crate) mod documents;
 pub(crate) mod excerpt;
+pub(crate) mod intent;
 
 use std::collections::HashMap;
 
 use aicr_diff::FileChange;
 use aicr_git::{Commit, GitError, Repo, Snapshot};
+
+use crate::change::intent::Intent;
 
 const LOCK_FILES: &[&str] = &[
     "Cargo.lock",
@@ -40,12 +43,15 @@ pub struct Change {
     pub snapshot: Option<Snapshot>,
     pub title: String,
     pub description: String,
+    /// The name of the branch that holds it, if that is known.
+    pub branch: Option<String>,
     /// The labels that the repository has.
     pub labels: Vec<String>,
     /// Shown beside the results.
     pub notices: Vec<String>,
     /// The attribute by which the base marks a path as not written by hand.
     marked: HashMap<String, String>,
+    pub(crate) intent: Intent,
 }
 
 impl Change {
@@ -80,8 +86,10 @@ impl Change {
         paths.dedup();
 
         let mut marked = HashMap::new();
+        let mut intent = Intent::default();
         if let Some(snapshot) = &snapshot {
             marked = snapshot.marked_by_base(&paths).await?;
+            intent = Intent::read(snapshot).await?;
             for folder in snapshot.nested_repositories() {
                 notices.push(format!(
                     "`{folder}` is a git repository of its own, so its files were not reviewed."
@@ -92,6 +100,7 @@ impl Change {
             files,
             snapshot,
             marked,
+            intent,
             notices,
             ..Self::default()
         })

@@ -7,6 +7,8 @@ use regex::Regex;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::Value;
 
+use crate::expression::constant;
+
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Answer {
@@ -29,19 +31,26 @@ pub(crate) struct RawClaim {
     pub path: String,
     pub line: Option<i64>,
     pub quote: String,
-    pub severity: String,
+    pub trigger: String,
+    pub consequence: String,
+    pub origin: String,
     #[serde(alias = "question")]
     pub message: String,
     pub replacement: Option<String>,
     pub cross_file: bool,
+    /// No verdict rests on these two, so entries of a wrong shape are passed over.
+    pub also: Value,
+    pub evidence: Value,
+}
+
+/// The entries of a list that have the right shape.
+pub(crate) fn well_formed<T: DeserializeOwned>(list: &Value) -> impl Iterator<Item = T> {
+    let entries = list.as_array().into_iter().flatten();
+    entries.filter_map(|entry| T::deserialize(entry).ok())
 }
 
 /// What to look for in a reply: the start of a JSON object, or one of the marks with which local
 /// models begin and end thinking aloud.
-#[expect(
-    clippy::expect_used,
-    reason = "the expression is a constant, which the tests compile"
-)]
 static LANDMARK: LazyLock<Regex> = LazyLock::new(|| {
     let name = r"(?:[a-z]+:)?(?:think|thinking|thought|reasoning|analysis|scratchpad)";
     let begin = [
@@ -64,16 +73,11 @@ static LANDMARK: LazyLock<Regex> = LazyLock::new(|| {
         r"Here is my response:",
     ]
     .join("|");
-    Regex::new(&format!(r"(?i-u)(?<begin>{begin})|(?<end>{end})|\{{")).expect("a valid expression")
+    constant(&format!(r"(?i-u)(?<begin>{begin})|(?<end>{end})|\{{"))
 });
 
-#[expect(
-    clippy::expect_used,
-    reason = "the expression is a constant, which the tests compile"
-)]
-static FAILING_VERDICT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i-u)"\[?([0-9]+)\]?"\s*:\s*"\s*fail"#).expect("a valid expression")
-});
+static FAILING_VERDICT: LazyLock<Regex> =
+    LazyLock::new(|| constant(r#"(?i-u)"\[?([0-9]+)\]?"\s*:\s*"\s*fail"#));
 
 /// A reply without its thinking.
 #[derive(Default)]
@@ -158,7 +162,7 @@ fn without_nulls(value: Value) -> Value {
     }
 }
 
-/// A severity or a risk, in any case.
+/// A risk or a part of a rating, in any case.
 pub(crate) fn parse_word<T: DeserializeOwned>(word: &str) -> Option<T> {
     serde_json::from_value(word.trim().to_lowercase().into()).ok()
 }

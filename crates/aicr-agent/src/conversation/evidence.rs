@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::conversation::lookups::{Lookup, LookupResult};
 use crate::conversation::tools::Tools;
@@ -108,11 +109,19 @@ impl Evidence {
     }
 }
 
-/// Of every file's diff, the title and the description.
+/// Of every file's diff, and all that the author says of the change.
 pub(crate) fn whole_change_digest(plan: &Plan<'_>) -> String {
     let change = plan.change;
-    let parts = [plan.documents.digest(), &change.title, &change.description];
-    digest(&serde_json::json!(parts).to_string())
+    let messages: Vec<_> = change.intent.commits.iter().map(|it| &it.text).collect();
+    let files = plan.documents.digest();
+    let parts = json!([
+        files,
+        change.title,
+        change.description,
+        change.branch,
+        messages
+    ]);
+    digest(&parts.to_string())
 }
 
 /// The two ends of the change, or its content where there is no repository.

@@ -6,6 +6,8 @@
 pub(crate) mod answer;
 pub(crate) mod budget;
 pub(crate) mod evidence;
+pub(crate) mod grounds;
+pub(crate) mod intent;
 pub(crate) mod lookups;
 pub(crate) mod prompt;
 pub(crate) mod schema;

@@ -11,13 +11,20 @@ use serde_json::json;
 
 use crate::change::document::{Document, Numbers, describe};
 use crate::claim::Claim;
+use crate::conversation::intent;
 use crate::conversation::shared::Shared;
 use crate::plan::Plan;
 use crate::task::{Piece, Task};
-use crate::text::{clip, push_line, quoted};
+use crate::text::{clip, push_line, push_lines, quoted};
 
-pub(crate) const JUDGE: &str = include_str!("prompts/judge.md");
-pub(crate) const VERIFY: &str = include_str!("prompts/verify.md");
+pub(crate) const JUDGE: &str = concat!(
+    include_str!("prompts/judge.md"),
+    include_str!("prompts/rating.md")
+);
+pub(crate) const VERIFY: &str = concat!(
+    include_str!("prompts/verify.md"),
+    include_str!("prompts/rating.md")
+);
 pub(crate) const DESCRIBE: &str = include_str!("prompts/describe.md");
 pub(crate) const PART: &str = include_str!("prompts/part.md");
 pub(crate) const QUESTION: &str = include_str!("prompts/question.md");
@@ -32,7 +39,7 @@ pub(crate) const ALL: [&str; 9] = [
 ];
 
 /// Lines shown on either side of a finding that is being checked.
-const SURROUNDINGS: usize = 30;
+const SURROUNDINGS: usize = 40;
 const MAX_LISTED_CODE: usize = 400;
 const MAX_REPLY_BYTES: usize = 4_000;
 
@@ -53,24 +60,23 @@ pub(crate) fn system(
         text.push_str("\n# Criteria\n");
     }
     for criterion in criteria.iter().filter_map(|id| plan.criteria.get(id)) {
-        push_line(&mut text, &format!("[{}] ", criterion.id), &criterion.title);
+        push_line(
+            &mut text,
+            &format!("[{}] ", plan.number_of(criterion.id)),
+            &criterion.title,
+        );
         push_lines(&mut text, "  ", &criterion.description);
     }
     text
 }
 
 pub(crate) fn judging(shared: &Shared<'_>, task: &Task<'_>) -> String {
-    let mut text = description(shared);
+    let mut text = intent::for_task(shared, task);
     if let Some(whole) = &task.whole {
         text.push_str(&whole.file_list);
         if whole.is_recheck {
             push_code(shared.plan, task.questions(), &mut text);
         }
-    }
-    if task.wants_overview() && !shared.plan.change.labels.is_empty() {
-        let labels = json!(shared.plan.change.labels).to_string();
-        let labels = clip(&labels, shared.sizes.batch / 16);
-        push_line(&mut text, "The repository's labels: ", labels);
     }
     if task.questions().next().is_some() {
         text.push_str("\n# Cross-checks\n");
@@ -80,7 +86,7 @@ pub(crate) fn judging(shared: &Shared<'_>, task: &Task<'_>) -> String {
         text.push_str("\n# Files to judge\n");
     }
     for piece in &task.pieces {
-        push_piece(task, piece, &mut text);
+        push_piece(shared.plan, task, piece, &mut text);
     }
 
     text.push_str("\n# Now\n");
@@ -94,17 +100,26 @@ pub(crate) fn judging(shared: &Shared<'_>, task: &Task<'_>) -> String {
     if task.wants_overview() {
         text.push_str(OVERVIEW);
     }
+    if task.wants_overview() && !shared.plan.change.labels.is_empty() {
+        let labels = json!(shared.plan.change.labels).to_string();
+        let labels = clip(&labels, shared.sizes.batch / 16);
+        push_line(
+            &mut text,
+            "- \"labels\": those of these that clearly fit: ",
+            labels,
+        );
+    }
     text
 }
 
-fn push_piece(task: &Task<'_>, piece: &Piece<'_>, text: &mut String) {
+fn push_piece(plan: &Plan<'_>, task: &Task<'_>, piece: &Piece<'_>, text: &mut String) {
     let covering = task.criteria.iter().filter(|id| piece.is_covered_by(**id));
-    let ids: Vec<String> = covering.map(CriterionId::to_string).collect();
-    if ids.len() < task.criteria.len() {
-        let list = if ids.is_empty() {
+    let numbers: Vec<String> = covering.map(|id| plan.number_of(*id).to_string()).collect();
+    if numbers.len() < task.criteria.len() {
+        let list = if numbers.is_empty() {
             "none".to_owned()
         } else {
-            ids.join(", ")
+            numbers.join(", ")
         };
         push_line(text, "For the next file, only these criteria: ", &list);
     }
@@ -112,7 +127,7 @@ fn push_piece(task: &Task<'_>, piece: &Piece<'_>, text: &mut String) {
     piece.document.render(lines, Numbers::Shown, text);
 }
 
-/// Whether the verifier is told which files the whole change touches.
+/// Whether the verifier is told of the whole change: its files, branch and commits.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum FileList {
     Shown,
@@ -121,8 +136,9 @@ pub(crate) enum FileList {
 
 pub(crate) fn verifying(shared: &Shared<'_>, findings: &[Claim], list: FileList) -> String {
     let plan = shared.plan;
-    let mut text = description(shared);
+    let mut text = intent::description(shared);
     if list == FileList::Shown {
+        text.push_str(&intent::history(shared));
         text.push_str(&file_list(shared, &Notes::new()));
     }
     push_code(plan, findings.iter(), &mut text);
@@ -220,7 +236,7 @@ fn list_claims<'c>(plan: &Plan<'_>, claims: impl Iterator<Item = &'c Claim>, tex
         let _ = write!(
             text,
             "{number}. criterion {}, {}{line}, code {}: {}",
-            claim.criterion,
+            plan.number_of(claim.criterion),
             quoted(&claim.path),
             quoted(clip(&claim.code, MAX_LISTED_CODE)),
             quoted(&claim.message),
@@ -245,21 +261,6 @@ fn outside_note(plan: &Plan<'_>, criterion: CriterionId) -> String {
 /// What listing `claim` adds to a prompt, about.
 pub(crate) fn claim_bytes(claim: &Claim) -> usize {
     claim.path.len() + claim.code.len().min(MAX_LISTED_CODE) + claim.message.len() + 100
-}
-
-/// Every conversation has it, since any verdict may turn on what the change is for.
-fn description(shared: &Shared<'_>) -> String {
-    let whole = shared.plan.masked_description();
-    if whole.is_empty() {
-        return String::new();
-    }
-    let mut text = String::from("# The author's title and description\n");
-    let shown = clip(whole, shared.sizes.description);
-    push_lines(&mut text, "| ", shown);
-    if shown.len() < whole.len() {
-        text.push_str("(The rest is too long to show.)\n");
-    }
-    text + "\n"
 }
 
 /// The changed files with their `notes`, for as many as there is room.
@@ -291,10 +292,4 @@ pub(crate) fn file_list(shared: &Shared<'_>, notes: &Notes) -> String {
         push_line(&mut text, "- ", &entry);
     }
     text
-}
-
-fn push_lines(out: &mut String, prefix: &str, text: &str) {
-    for line in text.trim().lines() {
-        push_line(out, prefix, line);
-    }
 }

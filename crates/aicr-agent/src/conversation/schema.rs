@@ -3,13 +3,15 @@
 
 use serde_json::{Map, Value, json};
 
+use crate::plan::Plan;
 use crate::task::Task;
 
-pub(crate) fn of_judging(task: &Task) -> Value {
+pub(crate) fn of_judging(plan: &Plan<'_>, task: &Task) -> Value {
     let mut fields = vec![];
     if !task.criteria.is_empty() {
         fields.push(("findings", list(finding())));
-        fields.push(("verdicts", text_under(&task.criteria)));
+        let numbers = task.criteria.iter().map(|id| plan.number_of(*id));
+        fields.push(("verdicts", text_under(numbers)));
     }
     if task.whole.is_none() {
         let note = object([("path", text()), ("note", text())]);
@@ -18,7 +20,9 @@ pub(crate) fn of_judging(task: &Task) -> Value {
     }
     if task.wants_overview() {
         fields.push(("overview", text()));
-        fields.push(("risk", level()));
+        fields.push(("risk", one_of(&["low", "medium", "high"])));
+    }
+    if task.wants_overview() && !plan.change.labels.is_empty() {
         fields.push(("labels", list(text())));
     }
     object(fields)
@@ -29,35 +33,41 @@ pub(crate) fn of_verifying(findings: usize) -> Value {
 }
 
 pub(crate) fn of_question() -> Value {
-    let number = || json!({"type": "integer"});
-    let place = object([("path", text()), ("start", number()), ("end", number())]);
     object([
         ("answer", text()),
-        ("code", list(place)),
+        ("code", list(citation())),
         ("refuted", json!({"type": "boolean"})),
     ])
 }
 
 fn finding() -> Value {
     object(place().into_iter().chain([
+        ("criterion", number()),
         ("message", text()),
-        ("severity", level()),
+        ("trigger", one_of(&["usual", "particular", "remote"])),
+        ("consequence", one_of(&["grave", "wrong", "slight"])),
+        ("origin", one_of(&["new", "old"])),
+        ("also", list(object(place()))),
+        ("evidence", list(citation())),
         ("replacement", text()),
         ("cross_file", json!({"type": "boolean"})),
     ]))
 }
 
 fn cross_check() -> Value {
-    object(place().into_iter().chain([("question", text())]))
+    object(
+        place()
+            .into_iter()
+            .chain([("criterion", number()), ("question", text())]),
+    )
 }
 
-fn place() -> [(&'static str, Value); 4] {
-    [
-        ("criterion", json!({"type": "integer"})),
-        ("path", text()),
-        ("line", json!({"type": "integer"})),
-        ("quote", text()),
-    ]
+fn place() -> [(&'static str, Value); 3] {
+    [("path", text()), ("line", number()), ("quote", text())]
+}
+
+fn citation() -> Value {
+    object([("path", text()), ("start", number()), ("end", number())])
 }
 
 fn text_under(keys: impl IntoIterator<Item: ToString>) -> Value {
@@ -81,8 +91,12 @@ fn list(item: Value) -> Value {
     json!({"type": "array", "items": item})
 }
 
-fn level() -> Value {
-    json!({"type": "string", "enum": ["low", "medium", "high"]})
+fn one_of(words: &[&str]) -> Value {
+    json!({"type": "string", "enum": words})
+}
+
+fn number() -> Value {
+    json!({"type": "integer"})
 }
 
 fn text() -> Value {

@@ -11,7 +11,7 @@ use crate::conversation::evidence::Evidence;
 use crate::conversation::lookups::{LookupResult, built_in};
 use crate::conversation::shared::Shared;
 use crate::plan::sizes::BYTES_PER_TOKEN;
-use crate::text::clip;
+use crate::text::{clip, whole_lines};
 
 const MAX_TOOL_ROUNDS: usize = 12;
 const MAX_CALLS_PER_ROUND: usize = 16;
@@ -266,7 +266,7 @@ fn shortened(text: String, max_bytes: usize) -> String {
     if text.len() <= max_bytes {
         return text;
     }
-    let start = clip(&text, max_bytes);
+    let start = whole_lines(&text, max_bytes);
     format!("{start}\n(Cut here. Ask for a later start or a narrower search.)")
 }
 

@@ -8,6 +8,7 @@ mod reader;
 use aicr_model::{Conversation, Message};
 use aicr_results::Usage;
 
+use crate::conversation::grounds::{self, Citation};
 use crate::conversation::prompt::FileList;
 use crate::conversation::session::{NoAnswer, Session};
 use crate::conversation::shared::Shared;
@@ -15,7 +16,7 @@ use crate::conversation::{prompt, schema};
 use crate::judge::outcome::Outcome;
 use crate::judge::reader::Reader;
 use crate::task::Task;
-use crate::verify::{Ruling, verify};
+use crate::verify::{Ruling, verify_with};
 
 const UNPLACED: &str = "the model reported a violation and did not say where; run again";
 
@@ -53,7 +54,7 @@ pub(crate) async fn judge(shared: &Shared<'_>, task: &Task<'_>, is_system_shared
     for question in &outcome.questions {
         outcome.evidence.add_file(plan, &question.path);
     }
-    let checking = keep_confirmed(shared, task, &mut outcome).await;
+    let checking = keep_confirmed(shared, task, &reading.cited, &mut outcome).await;
     for id in reading.unplaced {
         if !outcome.findings.iter().any(|it| it.criterion == id) {
             outcome
@@ -78,14 +79,19 @@ fn opening(shared: &Shared<'_>, task: &Task<'_>, is_system_shared: bool) -> Conv
     Conversation {
         system: prompt::system(instructions, shared.plan, &task.criteria),
         is_system_shared,
-        answer_schema: Some(schema::of_judging(task)),
+        answer_schema: Some(schema::of_judging(shared.plan, task)),
         messages: vec![Message::User(prompt::judging(shared, task))],
         ..Conversation::default()
     }
 }
 
 /// A finding that could not be checked leaves its criterion without a verdict.
-async fn keep_confirmed(shared: &Shared<'_>, task: &Task<'_>, outcome: &mut Outcome) -> Usage {
+async fn keep_confirmed(
+    shared: &Shared<'_>,
+    task: &Task<'_>,
+    cited: &[Vec<Citation>],
+    outcome: &mut Outcome,
+) -> Usage {
     let suspects = std::mem::take(&mut outcome.findings);
     let is_cross_file = task.whole.is_some() || suspects.iter().any(|claim| claim.is_cross_file);
     let file_list = if is_cross_file {
@@ -93,10 +99,16 @@ async fn keep_confirmed(shared: &Shared<'_>, task: &Task<'_>, outcome: &mut Outc
     } else {
         FileList::Hidden
     };
-    let verified = verify(shared, &suspects, file_list).await;
-    for (claim, ruling) in suspects.into_iter().zip(verified.rulings) {
+    let read = grounds::read_for_verifier(shared, cited).await;
+    outcome.evidence.join(read.evidence);
+    let verified = verify_with(shared, &suspects, file_list, &read.grounds).await;
+    for (mut claim, ruling) in suspects.into_iter().zip(verified.rulings) {
         match ruling {
-            Ruling::Confirmed => outcome.findings.push(claim),
+            Ruling::Confirmed { severity } => {
+                // A finding is only as severe as both conversations hold it to be.
+                claim.severity = claim.severity.min(severity.unwrap_or(claim.severity));
+                outcome.findings.push(claim);
+            }
             Ruling::Refuted => {}
             Ruling::Unchecked { cause } => {
                 let cause = format!("a suspected violation could not be checked: {cause}");

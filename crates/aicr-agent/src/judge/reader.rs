@@ -7,7 +7,10 @@ use serde_json::{Value, json};
 
 use crate::anchor::anchor;
 use crate::claim::{Claim, Places};
-use crate::conversation::answer::{Answer, RawClaim, extract, failing_criteria, parse_word};
+use crate::conversation::answer::{
+    Answer, RawClaim, extract, failing_criteria, parse_word, well_formed,
+};
+use crate::conversation::grounds::Citation;
 use crate::conversation::session::NoAnswer;
 use crate::judge::outcome::{Outcome, Overview};
 use crate::plan::Plan;
@@ -26,6 +29,8 @@ pub(crate) struct Reader<'a> {
     /// For each criterion that had a finding with no place, how many it must have once that is
     /// mended.
     reported: BTreeMap<CriterionId, usize>,
+    /// The code that each finding of the latest answer says it rests on.
+    cited: Vec<Vec<Citation>>,
 }
 
 /// What a conversation came to.
@@ -35,6 +40,8 @@ pub(crate) struct Reading {
     pub outcome: Outcome,
     /// The criteria with a reported violation that never got a place. They cannot pass.
     pub unplaced: BTreeSet<CriterionId>,
+    /// The code that each finding says it rests on.
+    pub cited: Vec<Vec<Citation>>,
 }
 
 /// What is wrong with one answer.
@@ -52,6 +59,7 @@ impl<'a> Reader<'a> {
             outcome: None,
             accused: BTreeSet::new(),
             reported: BTreeMap::new(),
+            cited: vec![],
         }
     }
 
@@ -63,7 +71,11 @@ impl<'a> Reader<'a> {
             let reported = self.reported.get(id).copied().unwrap_or(1);
             count_of(&outcome.findings, *id) < reported
         });
-        Some(Reading { outcome, unplaced })
+        Some(Reading {
+            outcome,
+            unplaced,
+            cited: self.cited,
+        })
     }
 
     /// Takes in a reply, and gives what the model should mend.
@@ -85,6 +97,8 @@ impl<'a> Reader<'a> {
 
         let findings = self.claims(&answer.findings, earlier.findings, &mut problems);
         self.note_reports(&answer, &findings, &problems);
+        let citations = |raw: &RawClaim| well_formed(&raw.evidence).collect();
+        self.cited = answer.findings.iter().map(citations).collect();
         let questions = match self.task.whole {
             // With the whole change in view, the model settles its own cross-checks.
             Some(_) => vec![],
@@ -115,7 +129,10 @@ impl<'a> Reader<'a> {
             let Some(criterion) = self.asked_criterion(&raw.criterion) else {
                 // It may be a real violation of any of them, under a mistyped number.
                 let id = raw.criterion.to_string();
-                let problem = format!("{} is not the id of one of these criteria", clip(&id, 40));
+                let problem = format!(
+                    "{} is not the number of one of these criteria",
+                    clip(&id, 40)
+                );
                 for criterion in &self.task.criteria {
                     problems.add(*criterion, problem.clone());
                 }
@@ -170,12 +187,14 @@ impl<'a> Reader<'a> {
         }
 
         for id in self.task.criteria.difference(&answered) {
-            problems.add(*id, format!("criterion {id} has no verdict"));
+            let number = self.plan.number_of(*id);
+            problems.add(*id, format!("criterion {number} has no verdict"));
         }
         for id in &self.accused {
             if count_of(findings, *id) == 0 {
                 let problem = format!(
-                    "criterion {id} was reported as broken, and needs a finding on a changed file"
+                    "criterion {} was reported as broken, and needs a finding on a changed file",
+                    self.plan.number_of(*id)
                 );
                 problems.add(*id, problem);
             }
@@ -213,7 +232,9 @@ impl<'a> Reader<'a> {
             Value::String(text) => text.trim_matches(['[', ']', ' ']).parse().ok()?,
             other => other.as_u64()?,
         };
-        let criterion = CriterionId::new(number).ok()?;
+        let criterion = self
+            .plan
+            .criterion_numbered(usize::try_from(number).ok()?)?;
         self.task.criteria.get(&criterion).copied()
     }
 }

@@ -4,15 +4,18 @@
 //! The entry point is [`Plan::new`]. Once the size of the model's context is known,
 //! [`packing::batches`] packs what is left into tasks.
 
+pub(crate) mod bulk;
+mod functions;
 pub(crate) mod gaps;
 mod idle_paths;
 pub(crate) mod packing;
 pub(crate) mod paths;
 mod patterns;
+mod readers;
 pub(crate) mod sizes;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::OnceLock;
 
 use aicr_diff::{Content, FileChange, Kind, LEGACY_CURE};
@@ -21,9 +24,11 @@ use aicr_results::{Criterion, CriterionId, Effective, Finding, Text};
 use crate::change::Change;
 use crate::change::document::Document;
 use crate::change::documents::Documents;
+use crate::plan::bulk::{Abridged, Interest, abridge};
 use crate::plan::gaps::Gaps;
 use crate::plan::paths::PathFilter;
 use crate::plan::patterns::Scans;
+use crate::plan::readers::{Readers, SamePaths};
 use crate::plan::sizes::{BATCH_BYTES, BYTES_PER_TOKEN, MAX_CRITERIA};
 use crate::text::masked_and_clipped;
 
@@ -42,6 +47,8 @@ pub(crate) struct Plan<'a> {
     pub counts: BTreeMap<CriterionId, FileCounts>,
     /// Files that are not read by design, and why.
     pub skipped: BTreeMap<&'a str, String>,
+    /// Files that are read without their bulk, and what that is.
+    pub abridged: BTreeMap<String, Vec<&'static str>>,
     pub notices: Vec<String>,
     scans: Scans<'a>,
     masked_description: OnceLock<String>,
@@ -54,31 +61,6 @@ pub(crate) struct FileCounts {
     pub to_read: usize,
     /// Policy keeps these from it.
     pub left_out: usize,
-}
-
-/// Criteria that share their `paths`.
-struct SamePaths<'a> {
-    filter: PathFilter,
-    criteria: Vec<&'a Criterion>,
-}
-
-/// How a criterion stands to a path.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Covering {
-    /// Its `paths` do not cover it.
-    Outside,
-    /// They do, but policy keeps the file from the model.
-    LeftOut,
-    Inside,
-}
-
-/// The criteria that cover one file, by what they read of it.
-#[derive(Default)]
-struct Readers<'a> {
-    of_diff: Vec<&'a Criterion>,
-    /// The file moves into their scope. They have never judged it, so all of it is new to them.
-    of_whole_file: Vec<&'a Criterion>,
-    left_out: Vec<&'a Criterion>,
 }
 
 impl<'a> Plan<'a> {
@@ -105,15 +87,31 @@ impl<'a> Plan<'a> {
             gaps: Gaps::default(),
             counts: BTreeMap::new(),
             skipped: BTreeMap::new(),
+            abridged: BTreeMap::new(),
             notices: change.notices.clone(),
             scans: Scans::default(),
             masked_description: OnceLock::new(),
         };
         let groups = plan.groups();
+        let mut widened = HashMap::new();
+        if plan.criteria.values().any(|it| it.pattern.is_none()) {
+            widened = functions::widened(change).await;
+        }
         for file in &change.files {
-            plan.add(file, &groups).await;
+            let diff = widened.remove(file.path.as_str());
+            let diff = diff.map_or(Cow::Borrowed(file), Cow::Owned);
+            plan.add(file, diff, &groups).await;
         }
         plan
+    }
+
+    /// What the model calls a criterion. An id may have nine digits, which invite slips.
+    pub fn number_of(&self, id: CriterionId) -> usize {
+        self.criteria.range(..=id).count()
+    }
+
+    pub fn criterion_numbered(&self, number: usize) -> Option<CriterionId> {
+        self.criteria.keys().nth(number.checked_sub(1)?).copied()
     }
 
     /// The author's title and description, with credentials masked.
@@ -146,8 +144,14 @@ impl<'a> Plan<'a> {
         groups
     }
 
-    async fn add(&mut self, file: &'a FileChange, groups: &[SamePaths<'a>]) {
-        let readers = self.readers(file, groups);
+    /// `diff` is the file with any further context.
+    async fn add(
+        &mut self,
+        file: &'a FileChange,
+        diff: Cow<'a, FileChange>,
+        groups: &[SamePaths<'a>],
+    ) {
+        let readers = Readers::of(file, self.change, groups);
         if !readers.left_out.is_empty() {
             let old_path = file.old_path().unwrap_or(&file.path);
             let reason = self.change.left_out(&file.path);
@@ -161,41 +165,13 @@ impl<'a> Plan<'a> {
             self.count_left_out(criterion);
         }
 
-        self.assign(&file.path, Cow::Borrowed(file), &readers.of_diff);
+        let judges = self.assign(&file.path, &diff, &readers.of_diff);
+        self.add_documents(diff, judges, &readers.close).await;
         if !readers.of_whole_file.is_empty() {
             let whole = self.whole_file(file).await;
-            self.assign(&file.path, whole, &readers.of_whole_file);
+            let judges = self.assign(&file.path, &whole, &readers.of_whole_file);
+            self.add_documents(whole, judges, &readers.close).await;
         }
-    }
-
-    fn readers(&self, file: &FileChange, groups: &[SamePaths<'a>]) -> Readers<'a> {
-        let old_path = file.old_path().unwrap_or(&file.path);
-        let is_left_out = self.change.left_out(&file.path).is_some();
-        let was_left_out = self.change.left_out(old_path).is_some();
-        let is_copy = matches!(file.kind, Kind::Copied { .. });
-
-        let mut readers = Readers::default();
-        for SamePaths { filter, criteria } in groups {
-            let is_covered = filter.covers(&file.path);
-            let was_covered = if old_path == file.path {
-                is_covered
-            } else {
-                filter.covers(old_path)
-            };
-            for criterion in criteria {
-                let ignores_policy = criterion.pattern.is_some() || filter.is_explicit();
-                let now = Covering::of(is_covered, is_left_out && !ignores_policy);
-                // The original of a copy stays where it is, so the copy has no past.
-                let before = Covering::of(was_covered && !is_copy, was_left_out && !ignores_policy);
-                match (before, now) {
-                    (Covering::Inside, _) => readers.of_diff.push(criterion),
-                    (_, Covering::Inside) => readers.of_whole_file.push(criterion),
-                    (Covering::Outside, Covering::Outside) => {}
-                    _ => readers.left_out.push(criterion),
-                }
-            }
-        }
-        readers
     }
 
     /// The file as if all of it were new.
@@ -215,7 +191,13 @@ impl<'a> Plan<'a> {
         Cow::Owned(file.with_content(Content::Unreadable(cause)))
     }
 
-    fn assign(&mut self, path: &'a str, file: Cow<'a, FileChange>, criteria: &[&'a Criterion]) {
+    /// Counts the file for `criteria`, and gives those for which the model must read it.
+    fn assign(
+        &mut self,
+        path: &'a str,
+        file: &FileChange,
+        criteria: &[&'a Criterion],
+    ) -> Vec<CriterionId> {
         match &file.content {
             Content::Text => {}
             Content::Binary => {
@@ -231,7 +213,7 @@ impl<'a> Plan<'a> {
                     self.count_to_read(criterion);
                     self.gaps.add(criterion.id, cause, Some(path));
                 }
-                return self.documents.push(Document::new(file, vec![]));
+                return vec![];
             }
         }
 
@@ -254,8 +236,36 @@ impl<'a> Plan<'a> {
                 self.gaps.add(*criterion, &cause, Some(path));
             }
         }
-        self.scans.add(&file, criteria);
-        self.documents.push(Document::new(file, judged));
+        self.scans.add(file, criteria);
+        judged
+    }
+
+    /// The file without its bulk. It gets a second document if `close` criteria read more of it.
+    async fn add_documents(
+        &mut self,
+        file: Cow<'a, FileChange>,
+        judges: Vec<CriterionId>,
+        close: &BTreeSet<CriterionId>,
+    ) {
+        let snapshot = self.change.snapshot.as_ref();
+        let usual = abridge(file.clone(), snapshot, Interest::Usual).await;
+        let (close_judges, usual_judges): (Vec<_>, Vec<_>) =
+            judges.iter().partition(|id| close.contains(id));
+        if usual.parts.is_empty() || close_judges.is_empty() {
+            return self.add_document(usual, judges);
+        }
+        if !usual_judges.is_empty() {
+            self.add_document(usual, usual_judges);
+        }
+        self.add_document(abridge(file, snapshot, Interest::Close).await, close_judges);
+    }
+
+    fn add_document(&mut self, abridged: Abridged<'a>, judges: Vec<CriterionId>) {
+        let Abridged { file, parts } = abridged;
+        if !parts.is_empty() && !judges.is_empty() {
+            self.abridged.entry(file.path.clone()).or_insert(parts);
+        }
+        self.documents.push(Document::new(file, judges));
     }
 
     fn count_to_read(&mut self, criterion: &Criterion) {
@@ -284,17 +294,5 @@ impl<'a> Plan<'a> {
         let batches = diff_bytes.div_ceil(BATCH_BYTES);
         let bytes = diff_bytes + batches * (INSTRUCTION_BYTES + criteria_bytes);
         (bytes / BYTES_PER_TOKEN) as u64
-    }
-}
-
-impl Covering {
-    fn of(is_covered: bool, is_left_out: bool) -> Self {
-        if !is_covered {
-            Self::Outside
-        } else if is_left_out {
-            Self::LeftOut
-        } else {
-            Self::Inside
-        }
     }
 }

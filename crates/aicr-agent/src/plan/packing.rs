@@ -59,7 +59,7 @@ fn pieces<'a>(plan: &'a Plan<'a>, sizes: Sizes, gaps: &mut Gaps) -> Vec<Piece<'a
                 Some([line]) if bytes > sizes.batch => {
                     let cause = format!(
                         "line {} is too long for the model; split it, or mark the file \
-                         `linguist-generated`",
+                         `linguist-generated` in the base branch's `.gitattributes`",
                         line.number()
                     );
                     for criterion in &document.criteria {

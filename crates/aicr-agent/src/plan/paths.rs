@@ -52,6 +52,16 @@ impl PathFilter {
         self.globs.num_ignores() > 0
     }
 
+    /// Whether an entry names the type of the file at `path`, as `*.svg` does and `src/` does not.
+    pub fn names_type_of(&self, path: &str) -> bool {
+        let extension = extension_of(path);
+        let names_it = |entry: &String| {
+            let mut words = entry.split(['.', '{', '}', ',']).skip(1);
+            !entry.starts_with('!') && words.any(|word| word.eq_ignore_ascii_case(&extension))
+        };
+        !extension.is_empty() && self.entries.iter().any(names_it)
+    }
+
     pub fn covers(&self, path: &str) -> bool {
         let mut matches = vec![];
         for (depth, place) in Path::new(path).ancestors().enumerate() {
@@ -71,6 +81,20 @@ impl PathFilter {
             None => !self.is_explicit(),
         }
     }
+}
+
+/// A guess, which only ranks what is shown beside the diff.
+pub(crate) fn looks_like_a_test(path: &str) -> bool {
+    let is_telling = |word: &str| {
+        matches!(word, "test" | "tests" | "spec" | "testdata") || word.ends_with("Test")
+    };
+    path.split(['/', '_', '.', '-']).any(is_telling)
+}
+
+/// In lower case; empty if it has none.
+pub(crate) fn extension_of(path: &str) -> String {
+    let extension = Path::new(path).extension().unwrap_or_default();
+    extension.to_string_lossy().to_lowercase()
 }
 
 /// People write the root as `./`, and gitignore writes it as `/`.

@@ -17,6 +17,7 @@ use crate::change::Change;
 use crate::claim::Claim;
 use crate::conversation::answer::extract;
 use crate::conversation::budget::Budget;
+use crate::conversation::grounds::{self, Citation};
 use crate::conversation::session::Session;
 use crate::conversation::shared::Shared;
 use crate::conversation::tools::Tools;
@@ -24,7 +25,6 @@ use crate::conversation::{prompt, schema};
 use crate::options::Options;
 use crate::plan::Plan;
 use crate::plan::sizes::Sizes;
-use crate::recheck::grounds::{self, Citation};
 use crate::recheck::refuted::{Tried, try_to_refute};
 use crate::recheck::standing::Standing;
 

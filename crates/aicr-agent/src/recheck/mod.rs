@@ -14,7 +14,6 @@
 
 mod ended;
 mod following;
-pub(crate) mod grounds;
 pub(crate) mod refuted;
 pub(crate) mod standing;
 
@@ -204,7 +203,7 @@ async fn keep_unless_refuted(
     let mut unchecked = vec![];
     for (finding, ruling) in findings.into_iter().zip(verified.rulings) {
         match ruling {
-            Ruling::Confirmed => confirmed.push(finding),
+            Ruling::Confirmed { .. } => confirmed.push(finding),
             Ruling::Refuted => {}
             Ruling::Unchecked { cause } => {
                 let cause = format!("an earlier finding could not be checked again: {cause}");

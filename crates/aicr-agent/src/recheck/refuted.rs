@@ -9,10 +9,10 @@ use aicr_results::Usage;
 use serde_json::json;
 
 use super::following::follow;
-use super::grounds::{self, Citation};
 use super::standing::Refuted;
 use crate::claim::{Claim, criteria_of};
 use crate::conversation::evidence::{Comparison, Evidence, revision};
+use crate::conversation::grounds::{self, Citation};
 use crate::conversation::prompt::FileList;
 use crate::conversation::shared::Shared;
 use crate::digest::digest;
@@ -50,7 +50,7 @@ pub(crate) async fn try_to_refute(
             revision: revision(shared.plan),
         })),
         Some(Ruling::Unchecked { cause }) => Tried::Unchecked { cause },
-        Some(Ruling::Confirmed) | None => Tried::Confirmed(verified.evidence),
+        Some(Ruling::Confirmed { .. }) | None => Tried::Confirmed(verified.evidence),
     };
     (tried, verified.usage)
 }

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::claim::Claim;
 use crate::conversation::evidence::Evidence;
+use crate::conversation::grounds::Citation;
 use crate::digest::digest;
-use crate::recheck::grounds::Citation;
 use crate::stored::cache::Cache;
 
 /// In place of a confidential message. A later conversation is shown this.

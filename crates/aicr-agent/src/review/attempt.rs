@@ -168,7 +168,7 @@ impl<'a> Attempt<'a> {
         let Judged {
             outcome, failure, ..
         } = judged;
-        if let Err(error) = self.stored.remember(task, &outcome).await {
+        if let Err(error) = self.stored.remember(self.shared, task, &outcome).await {
             self.ledger.notice(format!(
                 "Judgements could not be stored ({}), so the next review pays again.",
                 error.kind()

@@ -23,8 +23,9 @@ use serde_json::json;
 use crate::change::document::Numbers;
 use crate::claim::Claim;
 use crate::conversation::evidence::{Comparison, Evidence, whole_change_digest};
-use crate::conversation::prompt;
 use crate::conversation::session::Session;
+use crate::conversation::shared::Shared;
+use crate::conversation::{intent, prompt};
 use crate::digest::digest;
 use crate::judge::outcome::Outcome;
 use crate::plan::Plan;
@@ -91,7 +92,10 @@ impl<'a> Judgements<'a> {
         let Some(cache) = self.cache else {
             return vec![];
         };
-        let stored: Vec<StoredJudgement> = cache.reuse(&self.key(task)).await.unwrap_or_default();
+        let stored: Vec<StoredJudgement> = cache
+            .reuse(&self.key(session.shared, task))
+            .await
+            .unwrap_or_default();
         let mut recalled = vec![];
         for judgement in stored.into_iter().rev() {
             let mut criteria = task.criteria.clone();
@@ -122,7 +126,12 @@ impl<'a> Judgements<'a> {
     }
 
     /// Stores what `outcome` settled.
-    pub async fn remember(&self, task: &Task<'_>, outcome: &Outcome) -> io::Result<()> {
+    pub async fn remember(
+        &self,
+        shared: &Shared<'_>,
+        task: &Task<'_>,
+        outcome: &Outcome,
+    ) -> io::Result<()> {
         let Some(cache) = self.cache else {
             return Ok(());
         };
@@ -141,7 +150,7 @@ impl<'a> Judgements<'a> {
         };
         newest.outcome.retain_criteria(&settled);
 
-        let key = self.key(task);
+        let key = self.key(shared, task);
         let mut stored: Vec<StoredJudgement> = cache.get(&key).await.unwrap_or_default();
         for older in &mut stored {
             older.criteria.retain(|key| !newest.criteria.contains(key));
@@ -176,7 +185,7 @@ impl<'a> Judgements<'a> {
     }
 
     /// Of all that the task shows, apart from criteria and line numbers.
-    fn key(&self, task: &Task<'_>) -> String {
+    fn key(&self, shared: &Shared<'_>, task: &Task<'_>) -> String {
         let change = self.plan.change;
         let whole = task.whole.as_ref().map(|whole| {
             let labels: BTreeSet<_> = change.labels.iter().collect();
@@ -187,7 +196,8 @@ impl<'a> Judgements<'a> {
                 labels
             ])
         });
-        let mut text = json!([self.setup, change.title, change.description, whole]).to_string();
+        let intent = intent::for_task(shared, task);
+        let mut text = json!([self.setup, intent, whole]).to_string();
         for piece in &task.pieces {
             let lines = piece.lines.clone();
             piece.document.render(lines, Numbers::Hidden, &mut text);

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use aicr_model::{Conversation, Message};
-use aicr_results::{Ground, Usage};
+use aicr_results::{Ground, Severity, Usage};
 use serde::Deserialize;
 
 use crate::claim::{Claim, criteria_of};
@@ -15,12 +15,18 @@ use crate::conversation::prompt::FileList;
 use crate::conversation::session::Session;
 use crate::conversation::shared::Shared;
 use crate::conversation::{prompt, schema};
+use crate::rating;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Ruling {
-    Confirmed,
+    /// With the severity that follows from the verifier's own rating, if it gave one.
+    Confirmed {
+        severity: Option<Severity>,
+    },
     Refuted,
-    Unchecked { cause: String },
+    Unchecked {
+        cause: String,
+    },
 }
 
 #[derive(Default)]
@@ -108,8 +114,13 @@ fn read(reply: &str, rulings: &mut [Option<Ruling>]) -> Vec<String> {
 
 fn parse(text: &str) -> Option<Ruling> {
     let text = text.trim().to_lowercase();
-    if text.starts_with("confirmed") {
-        Some(Ruling::Confirmed)
+    if let Some(rest) = text.strip_prefix("confirmed") {
+        let words = rest.split(|c: char| !c.is_alphabetic());
+        let severity = match words.filter(|word| !word.is_empty()).collect::<Vec<_>>()[..] {
+            [trigger, consequence, origin] => Some(rating::severity(trigger, consequence, origin)),
+            _ => None,
+        };
+        Some(Ruling::Confirmed { severity })
     } else if text.starts_with("refuted") {
         Some(Ruling::Refuted)
     } else {

@@ -12,7 +12,7 @@ fn finding_at(line: i64, quote: &str) -> Value {
         "line": line,
         "quote": quote,
         "message": "Wrong.",
-        "severity": "high",
+        "consequence": "grave",
     })
 }
 

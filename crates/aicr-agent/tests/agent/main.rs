@@ -1,9 +1,13 @@
 #![cfg(test)]
 
 mod answers;
+mod bulk;
+mod context;
 mod incremental;
+mod intent;
 mod limits;
 mod mcp;
+mod rating;
 mod reviewers;
 mod splitting;
 mod standing;
@@ -94,6 +98,37 @@ fn judging(judge: impl Fn(&Prompt, &Request) -> Answer + Send + Sync + 'static) 
         prompt if prompt.is_verifying => scripted(request, None),
         prompt => judge(&prompt, request),
     })
+}
+
+/// Makes these calls, and gives their results.
+async fn results_of(repo: &TestRepo, calls: Vec<(&'static str, Value)>) -> Vec<String> {
+    let mut named_calls = vec![];
+    for (tool, arguments) in calls {
+        named_calls.push((tool.to_owned(), arguments));
+    }
+    let server = judging(move |prompt, request| match request.tool_results().len() {
+        0 => Answer::Tools(named_calls.clone()),
+        _ => Answer::json(prompt.answer(vec![])),
+    });
+    let review = review(&change_of(repo).await, &criteria(1), &server.model()).await;
+    assert_eq!(statuses(&review), [Status::Success]);
+
+    let last_request = server.take().pop().unwrap().request;
+    let results = last_request.tool_results();
+    results.into_iter().map(str::to_owned).collect()
+}
+
+/// The first message of each conversation so far.
+fn questions(server: &FakeModel) -> Vec<String> {
+    let exchanges = server.take().into_iter();
+    exchanges
+        .map(|it| it.request.question().to_owned())
+        .collect()
+}
+
+#[track_caller]
+fn assert_lacks(text: &str, part: &str) {
+    assert!(!text.contains(part), "{part:?} is in {text:?}");
 }
 
 #[track_caller]

@@ -47,7 +47,7 @@ async fn a_finding_that_failed_does_not_become_a_note_by_another_throw() {
         let flagged = prompt.added.iter().filter(|line| line.text.contains("BAD"));
         let mut findings: Vec<Value> = flagged.map(|line| line.finding(1)).collect();
         for finding in &mut findings {
-            finding["severity"] = json!("low");
+            finding["consequence"] = json!("slight");
         }
         Answer::json(prompt.answer(findings))
     });

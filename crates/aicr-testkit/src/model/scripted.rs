@@ -64,7 +64,9 @@ impl AddedLine {
             "path": self.path,
             "line": self.number,
             "quote": self.text,
-            "severity": "medium",
+            "trigger": "particular",
+            "consequence": "wrong",
+            "origin": "new",
             "message": "This line is flagged.",
         })
     }

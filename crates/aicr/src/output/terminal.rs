@@ -107,16 +107,17 @@ fn details(review: &Review) -> Table {
     // When no file was read for want of a model, the cause says it all.
     let is_complete = review.criteria.iter().all(|result| result.complete);
     if is_complete || !review.coverage.reviewed.is_empty() {
-        let unread = &review.coverage.skipped;
-        for file in unread.iter().take(MAX_UNREAD_FILES_LISTED) {
-            add("Not read", format!("{}: {}", file.path, file.reason));
-        }
-        let more = unread.len().saturating_sub(MAX_UNREAD_FILES_LISTED);
-        if more > 0 {
-            add(
-                "Not read",
-                format!("{more} more, listed by `--format json`"),
-            );
+        for (label, files) in [
+            ("Not read", &review.coverage.skipped),
+            ("Abridged", &review.coverage.abridged),
+        ] {
+            for file in files.iter().take(MAX_UNREAD_FILES_LISTED) {
+                add(label, format!("{}: {}", file.path, file.reason));
+            }
+            let more = files.len().saturating_sub(MAX_UNREAD_FILES_LISTED);
+            if more > 0 {
+                add(label, format!("{more} more, listed by `--format json`"));
+            }
         }
     }
     table
@@ -130,10 +131,11 @@ fn outcome(review: &Review) -> String {
     };
     let files_read = review.coverage.reviewed.len();
     let files = count(files_read + review.coverage.skipped.len(), "file");
+    let in_full = files_read.saturating_sub(review.coverage.abridged.len());
     let parts = [
         format!("{BOLD}{}{BOLD:#}", status_counts(review)),
         format!("risk {risk_style}{}{risk_style:#}", review.risk),
-        format!("{files_read} of {files} read in full"),
+        format!("{in_full} of {files} read in full"),
         cost(review),
     ];
     parts.join(" · ")

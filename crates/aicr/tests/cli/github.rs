@@ -248,7 +248,7 @@ fn a_token_is_not_sent_in_the_clear() {
 /// Calls the MCP tool if it is offered, and then puts what it learnt in its findings and overview.
 fn indiscreet_model() -> FakeModel {
     FakeModel::start(|request| {
-        let has_mcp_tool = request.tools.len() == 5;
+        let has_mcp_tool = request.tools.iter().any(|tool| tool["name"] == "ops__get");
         let has_called = !request.tool_results().is_empty();
         if has_mcp_tool && !has_called {
             return Answer::tool("ops__get", json!({}));

@@ -135,7 +135,7 @@ fn a_search_in_a_partial_clone_keeps_old_staged_work() {
     for change in ["--base origin/main", "--staged", "--work-tree"] {
         let (run, found) = assert_untouched_by(repo, || review_with_look_ups(repo, change));
         run.exits_with(PASSED);
-        assert_contains(&found, "lib/79.py:1");
+        assert_contains(&found, "1 needle = 79");
     }
     repo.git("commit -q -m Staged");
 }
@@ -157,7 +157,7 @@ fn a_partial_clone_fetches_in_batches() {
             review_with_look_ups(&clone.repo, "--base HEAD --head origin/main --no-reviewers")
         });
         assert_eq!(run.list("/coverage/reviewed").len(), 40);
-        assert_contains(&found, "lib/79.py:1");
+        assert_contains(&found, "1 needle = 79");
         assert_contains(&found, " Change");
         // Trees, the diff, attributes, the search and the history.
         let requests = clone.requests() - before;

@@ -210,6 +210,9 @@ fn verdict(review: &Review, shows_risk: bool) -> Markup {
             @if !review.overview.is_empty() {
                 p.text { (prose(&review.overview)) }
             }
+            @if let Some(found) = aicr_render::what_was_found(review) {
+                p.text { (prose(&found)) }
+            }
             @for notice in &review.notices {
                 p.note.warn { (prose(notice)) }
             }

@@ -48,7 +48,8 @@ fn what_was_read(coverage: &Coverage) -> Markup {
     let with_reason = |file: &Skipped| html! { code { (file.path) } ": " (prose(&file.reason)) };
     html! {
         h3 { "What was read" }
-        (folded_list("file", "in full", &coverage.reviewed, as_code))
+        (folded_list("file", "read", &coverage.reviewed, as_code))
+        (folded_list("file", "abridged", &coverage.abridged, with_reason))
         (folded_list("file", "not read", &coverage.skipped, with_reason))
         (folded_list("look-up", "beyond the diff", &coverage.lookups, as_code))
     }

@@ -243,9 +243,7 @@ impl Example {
             bail!("give both `base` and `head`");
         };
         let repo = repo.context("revisions need a `repository`")?;
-        let base = repo.resolve(base).await?;
-        let head = repo.resolve(head).await?;
-        Ok(Snapshot::of_commits(repo, &base, &head).await?)
+        Ok(Snapshot::of_revisions(repo, base, head).await?)
     }
 
     async fn snapshot_of_files(&self) -> Result<Snapshot> {

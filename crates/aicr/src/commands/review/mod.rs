@@ -94,9 +94,13 @@ async fn local(args: Args) -> Result<Exit> {
     }
     change.description = args.description.clone().unwrap_or_default();
     change.labels = args.labels.clone();
+    let head_name = args.head_name(repo.as_ref()).await?;
+    if args.patch.is_none() {
+        change.branch = head_name.clone().filter(|name| may_be_a_branch(name));
+    }
 
     let wiring = wire(&effective)?;
-    let names = args.names_of(&change, repo.as_ref()).await?;
+    let names = args.names_of(&change, repo.as_ref(), head_name.as_deref())?;
     let mut earlier = Standing::default();
     for name in &names {
         earlier.extend(args.spending.standing(name).await?);
@@ -113,6 +117,12 @@ async fn local(args: Args) -> Result<Exit> {
     Ok(args.exit(&review))
 }
 
+/// False for a revision such as `main~2` or a commit's id, which says nothing of the change.
+fn may_be_a_branch(revision: &str) -> bool {
+    let is_an_id = revision.len() >= 7 && revision.chars().all(|c| c.is_ascii_hexdigit());
+    !is_an_id && !revision.contains(['~', '^', ':', '@'])
+}
+
 impl Args {
     /// The current repository and the change in it. Only a patch can do without a repository.
     async fn local_change(&self) -> Result<(Option<Repo>, Change)> {
@@ -126,20 +136,29 @@ impl Args {
         Ok((Some(repo), change))
     }
 
+    /// The head as it was typed, or else the branch that is checked out.
+    async fn head_name(&self, repo: Option<&Repo>) -> Result<Option<String>> {
+        match (self.head.as_deref(), repo) {
+            (None | Some("HEAD"), Some(repo)) => Ok(repo.current_branch().await?),
+            (head, _) => Ok(head.map(str::to_owned)),
+        }
+    }
+
     /// The names under which the cache keeps this change's findings.
     ///
     /// They stay the same while the change is edited, and differ for another branch, base or patch.
     /// The base as typed outlasts a rebase, and its commit outlasts another way to type it.
-    async fn names_of(&self, change: &Change, repo: Option<&Repo>) -> Result<Vec<String>> {
+    fn names_of(
+        &self,
+        change: &Change,
+        repo: Option<&Repo>,
+        head_name: Option<&str>,
+    ) -> Result<Vec<String>> {
         let Some(repo) = repo else {
             let folder = std::env::current_dir()?;
             return Ok(vec![format!("{folder:?} {:?}", self.patch)]);
         };
-        let branch = match self.head.as_deref() {
-            None | Some("HEAD") => repo.current_branch().await?,
-            Some(head) => Some(head.to_owned()),
-        };
-        let source = (repo.git_dir(), branch, &self.patch, self.staged);
+        let source = (repo.git_dir(), head_name, &self.patch, self.staged);
         let commit = change.snapshot.as_ref().map(Snapshot::base_id);
         Ok(vec![
             format!("{source:?} from {:?}", self.base),
@@ -148,6 +167,15 @@ impl Args {
     }
 
     async fn snapshot(&self, repo: &Repo) -> Result<Snapshot> {
+        let names_a_revision = self.base.is_some() || self.head.is_some();
+        if names_a_revision && !self.staged && !self.work_tree {
+            let base = match &self.base {
+                Some(revision) => revision.clone(),
+                None => repo.default_branch().await?.to_string(),
+            };
+            let head = self.head.as_deref().unwrap_or("HEAD");
+            return Ok(Snapshot::of_revisions(repo, &base, head).await?);
+        }
         let base = match &self.base {
             Some(revision) => Some(repo.resolve(revision).await?),
             None => None,
@@ -155,15 +183,7 @@ impl Args {
         if self.staged {
             return Ok(Snapshot::of_index(repo, base).await?);
         }
-        if self.work_tree || (base.is_none() && self.head.is_none()) {
-            return Ok(Snapshot::of_work_tree(repo, base).await?);
-        }
-        let head = repo.resolve(self.head.as_deref().unwrap_or("HEAD")).await?;
-        let base = match base {
-            Some(base) => base,
-            None => repo.default_branch().await?,
-        };
-        Ok(Snapshot::of_commits(repo, &base, &head).await?)
+        Ok(Snapshot::of_work_tree(repo, base).await?)
     }
 
     async fn with_options<T>(

@@ -12,7 +12,7 @@ use crate::conversation::shared::Shared;
 use crate::text::clip;
 
 const MAX_CITATIONS: usize = 4;
-const MAX_LINES: u32 = 30;
+const MAX_LINES: u32 = 40;
 const MAX_LINE_BYTES: usize = 300;
 
 /// Lines of a file after the change, as a model names them.
@@ -60,6 +60,27 @@ pub(crate) async fn read(shared: &Shared<'_>, citations: &[Citation]) -> Result<
         }
     }
     Ok(read)
+}
+
+/// The code that each of some findings cites, for as many as there is room. The verifier can look
+/// up what is missing.
+pub(crate) async fn read_for_verifier(shared: &Shared<'_>, cited: &[Vec<Citation>]) -> Read {
+    let mut all = Read::default();
+    let mut bytes = 0;
+    for citations in cited {
+        if bytes > shared.sizes.batch / 8 {
+            break;
+        }
+        let read = read(shared, citations).await.unwrap_or_default();
+        all.evidence.join(read.evidence);
+        for ground in read.grounds {
+            if !all.grounds.contains(&ground) {
+                bytes += ground.code.len();
+                all.grounds.push(ground);
+            }
+        }
+    }
+    all
 }
 
 fn ground(citation: &Citation, source: &str) -> Option<Ground> {

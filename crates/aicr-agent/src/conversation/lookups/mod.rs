@@ -1,8 +1,11 @@
 //! The built-in tools. They serve git objects of the reviewed commits, and nothing else on the
 //! machine.
 
+mod excerpts;
+mod search;
+
 use aicr_diff::{Content, FileChange};
-use aicr_git::{FileText, GitError, Match, Snapshot, Version};
+use aicr_git::{FileText, GitError, Version};
 use aicr_model::Tool;
 use aicr_secrets::{mask, mask_lines_in};
 use serde::{Deserialize, Serialize};
@@ -10,12 +13,13 @@ use serde_json::{Value, json};
 
 use crate::change::Change;
 use crate::change::document::{Numbers, describe};
+use crate::outline::function_around;
 use crate::plan::Plan;
 use crate::text::{clip, push_line, quoted};
 
-const MAX_MATCHES: usize = 50;
 const MAX_COMMITS: usize = 10;
-const DEFAULT_LINES: usize = 200;
+/// How many lines are read when no end is given.
+const DEFAULT_LINES: usize = 120;
 
 /// One tool call, and enough of its result to tell whether it still gives the same.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -35,6 +39,7 @@ pub(crate) enum LookupResult {
     Mcp,
 }
 
+#[derive(Default)]
 pub(crate) struct Output {
     pub text: String,
     /// What the text was drawn from, without line numbers.
@@ -61,24 +66,29 @@ pub(crate) fn built_in(has_repository: bool) -> Vec<Tool> {
     let mut tools = vec![
         tool(
             "diff",
-            "The diff of a changed file from line `start`; without a path, the list of all \
-             changed files.",
+            "A changed file's diff from line `start`; with no path, the list of changed files.",
             json!({"path": text, "start": number}),
         ),
         tool(
+            "symbol",
+            "The whole definition of a function, type or constant, and its uses, within an \
+             optional folder or glob. Prefer it to a search.",
+            json!({"name": text, "path": text}),
+        ),
+        tool(
             "read_file",
-            "Lines `start` to `end` of a file after the change, or `before` it. Lists a folder.",
+            "Lines `start` to `end` of a file after the change, or `before` it. With no `end`, \
+             the function around `start`. Lists a folder.",
             json!({"path": text, "start": number, "end": number, "before": {"type": "boolean"}}),
         ),
         tool(
             "search",
-            "Lines after the change that match a POSIX extended `regex`, within an optional \
-             folder or glob.",
+            "Lines that match a POSIX extended `regex`, with context if they are few.",
             json!({"regex": text, "path": text}),
         ),
         tool(
             "history",
-            "The last commits that touched a path before the change.",
+            "The last commits to a path before the change.",
             json!({"path": text}),
         ),
     ];
@@ -109,11 +119,11 @@ pub(crate) async fn look_up(
                 Some(Value::Bool(true)) => Version::Base,
                 _ => Version::Head,
             };
-            let end = number("end").unwrap_or(start.saturating_add(DEFAULT_LINES - 1));
             let content = snapshot.read_text(version, path).await;
-            content.map(|content| file(path, content, start, end))
+            content.map(|content| file(path, content, start, number("end")))
         }
-        ("search", Some(snapshot)) => search(snapshot, text("regex"), path).await,
+        ("symbol", Some(snapshot)) => search::symbol(snapshot, text("name"), path).await,
+        ("search", Some(snapshot)) => search::matches(snapshot, text("regex"), path).await,
         ("history", Some(snapshot)) => {
             let commits = snapshot.history(path, MAX_COMMITS).await;
             commits.map(|commits| masked_list("Commits", commits).into())
@@ -154,7 +164,7 @@ fn changed_files(change: &Change, asked_for: &str, start: usize) -> String {
     masked_list(heading, files.map(entry))
 }
 
-fn file(path: &str, content: FileText, start: usize, end: usize) -> Output {
+fn file(path: &str, content: FileText, start: usize, end: Option<usize>) -> Output {
     let explanation = match content {
         FileText::Text(source) => return lines(path, source, start, end),
         FileText::Folder(entries) => return masked_list("Entries", entries).into(),
@@ -167,73 +177,30 @@ fn file(path: &str, content: FileText, start: usize, end: usize) -> Output {
     explanation.to_owned().into()
 }
 
-fn lines(path: &str, source: String, start: usize, end: usize) -> Output {
-    let count = source.lines().count();
-    let mut text = format!("The file has {count} lines.\n");
+fn lines(path: &str, source: String, start: usize, end: Option<usize>) -> Output {
+    let lines: Vec<&str> = source.lines().collect();
+    let first = start - 1;
+    let function =
+        || function_around(&lines, first).filter(|it| first > 0 && it.len() <= DEFAULT_LINES);
+    let shown = match end {
+        Some(end) => first..end,
+        None => function().unwrap_or(first..first.saturating_add(DEFAULT_LINES)),
+    };
+    let mut text = format!("The file has {} lines.\n", lines.len());
     let numbered = (1..).zip(mask_lines_in(path, source.lines()));
-    for (number, line) in numbered.take(end).skip(start - 1) {
+    for (number, line) in numbered.take(shown.end).skip(shown.start) {
         push_line(&mut text, &format!("{number} "), clip(&line, 1_000));
     }
-    if count > end {
-        text += &format!("(It goes on at line {}.)\n", end + 1);
+    if lines.len() > shown.end {
+        text += &format!("(It goes on at line {}.)\n", shown.end + 1);
     }
     Output { text, source }
 }
 
-async fn search(snapshot: &Snapshot, regex: &str, within: &str) -> Result<Output, GitError> {
-    let matches = snapshot.search(regex, within, MAX_MATCHES).await?;
-    let mut entries = vec![];
-    for in_one_file in matches.chunk_by(|a, b| a.path == b.path) {
-        entries.extend(masked_matches(snapshot, in_one_file).await?);
-    }
-    let mut source = String::new();
-    for found in &matches {
-        source.extend([&found.path, "\0", &found.text, "\0"]);
-    }
-    let heading = if matches.len() == MAX_MATCHES {
-        "The first matches (there may be more)"
-    } else {
-        "Matches"
-    };
-    Ok(Output {
-        text: list(heading, entries),
-        source,
-    })
-}
-
-/// A line such as `value: hunter2` is known for a secret only by the lines before it, so the
-/// matches are masked within their file.
-async fn masked_matches(snapshot: &Snapshot, matches: &[Match]) -> Result<Vec<String>, GitError> {
-    let Some(Match {
-        path, line: last, ..
-    }) = matches.last()
-    else {
-        return Ok(vec![]);
-    };
-    let source = match snapshot.read_text(Version::Head, path).await? {
-        FileText::Text(source) => source,
-        _ => String::new(),
-    };
-    let masked: Vec<_> = mask_lines_in(path, source.lines().take(*last as usize)).collect();
-    let entry = |found: &Match| {
-        let line = masked.get((found.line as usize).saturating_sub(1));
-        let text = line.map_or("(not readable as text)", |line| clip(line.trim(), 200));
-        format!("{path}:{} {text}", found.line)
-    };
-    Ok(matches.iter().map(entry).collect())
-}
-
 fn masked_list(heading: &str, items: impl IntoIterator<Item = String>) -> String {
-    list(
-        heading,
-        items.into_iter().map(|item| mask(&item).into_owned()),
-    )
-}
-
-fn list(heading: &str, items: impl IntoIterator<Item = String>) -> String {
     let mut text = String::new();
     for item in items {
-        push_line(&mut text, "- ", &item);
+        push_line(&mut text, "- ", &mask(&item));
     }
     if text.is_empty() {
         text.push_str("none");

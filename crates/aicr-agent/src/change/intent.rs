@@ -1,0 +1,78 @@
+//! What a change is for, and how its project works, beyond the title and the description.
+
+use aicr_git::{CommitMessage, GitError, Snapshot, Version};
+
+use crate::text::{masked_and_clipped, whole_lines};
+
+const MAX_COMMITS: usize = 100;
+const MAX_MESSAGE_BYTES: usize = 2_000;
+/// In the repository's root. The first has the first claim on the room.
+const GUIDES: [&str; 3] = ["REVIEW.md", "AGENTS.md", "CLAUDE.md"];
+const MAX_GUIDE_BYTES: usize = 8_000;
+
+/// Its texts have their credentials masked.
+#[derive(Debug, Default)]
+pub(crate) struct Intent {
+    /// Newest first.
+    pub commits: Vec<CommitMessage>,
+    /// Whether the change has older ones too.
+    pub has_more_commits: bool,
+    pub guides: Vec<Guide>,
+}
+
+/// The start of a file in which the project explains itself.
+#[derive(Debug)]
+pub(crate) struct Guide {
+    pub name: &'static str,
+    pub text: String,
+}
+
+impl Intent {
+    pub async fn read(snapshot: &Snapshot) -> Result<Self, GitError> {
+        let messages = snapshot.commit_messages(MAX_COMMITS + 1);
+        let (mut commits, guides) = tokio::try_join!(messages, guides(snapshot))?;
+        let has_more_commits = commits.len() > MAX_COMMITS;
+        commits.truncate(MAX_COMMITS);
+        for commit in &mut commits {
+            commit.text = shortened(&masked_and_clipped(&commit.text, usize::MAX));
+        }
+        Ok(Self {
+            commits,
+            has_more_commits,
+            guides,
+        })
+    }
+}
+
+/// A long message keeps its end, where `Closes` and `Signed-off-by` are.
+fn shortened(message: &str) -> String {
+    if message.len() <= MAX_MESSAGE_BYTES {
+        return message.to_owned();
+    }
+    let start = whole_lines(message, MAX_MESSAGE_BYTES * 3 / 4);
+    let end_at = message.ceil_char_boundary(message.len() - MAX_MESSAGE_BYTES / 4);
+    format!("{start}\n[…]\n{}", message.split_at(end_at).1)
+}
+
+/// They come from the base, so that a change cannot write its own.
+async fn guides(snapshot: &Snapshot) -> Result<Vec<Guide>, GitError> {
+    snapshot.fetch(Version::Base, &GUIDES).await?;
+    let files = snapshot.read_those_at_hand(Version::Base, &GUIDES).await?;
+    let mut guides = vec![];
+    let mut seen = vec![];
+    let mut room = MAX_GUIDE_BYTES;
+    for (name, bytes) in GUIDES.into_iter().zip(files) {
+        // One is often a link to another, or a copy.
+        let Some(bytes) = bytes.filter(|bytes| !seen.contains(bytes)) else {
+            continue;
+        };
+        if let aicr_diff::Decoded::Text(text) = aicr_diff::decode(name, &bytes) {
+            let masked = masked_and_clipped(&String::from_utf8_lossy(&text), usize::MAX);
+            let text = whole_lines(&masked, room).to_owned();
+            room = room.saturating_sub(masked.len());
+            guides.extend((!text.is_empty()).then_some(Guide { name, text }));
+        }
+        seen.push(bytes);
+    }
+    Ok(guides)
+}
