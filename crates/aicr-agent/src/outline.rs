@@ -31,12 +31,13 @@ static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
     constant(concat!(
         r"(?-u)^\s*(?:[a-z()]+ +)*(?:class|struct|enum|trait|interface|type|union|module|record",
         r"|macro_rules!|# *define) +(\w+) *(?:$|[({<:=\[\\]|\b[\w\x22'-])",
+        r"|^\t(\w+) +(?:struct|interface) *\{",
         r"|^(?:[a-z()]+ +)*([\w$]+) *(?::[ -<>-~]+)?=(?: |$)",
     ))
 });
 /// Words that start a statement which may look like a signature.
 const STATEMENTS: &str = "and assert await case catch defer do elif else except for go if in \
-    match new not or raise return switch synchronized throw try when while with yield";
+    match new not or pub raise return switch synchronized throw try when while with yield";
 
 /// The name of what `line` starts to define.
 pub(crate) fn defined_name(line: &str) -> Option<&str> {
@@ -45,14 +46,14 @@ pub(crate) fn defined_name(line: &str) -> Option<&str> {
 
 pub(crate) fn function_name(line: &str) -> Option<&str> {
     first_group(&BY_KEYWORD, line).or_else(|| {
-        let mut words = line.trim_start().split(|c: char| !is_in_names(c));
+        let mut words = line.trim_start().split(|c: char| !is_name_char(c));
         let first_word = words.next()?;
         let is_statement = STATEMENTS.split(' ').any(|word| word == first_word);
         first_group(&BY_SHAPE, line.trim_end()).filter(|_| !is_statement)
     })
 }
 
-pub(crate) fn is_in_names(c: char) -> bool {
+pub(crate) fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_' || c == '$'
 }
 
@@ -67,10 +68,18 @@ fn first_group<'t>(expression: &Regex, line: &'t str) -> Option<&'t str> {
 
 /// The indexes of the innermost function that holds the line at `index`.
 pub(crate) fn function_around(lines: &[impl AsRef<str>], index: usize) -> Option<Range<usize>> {
-    let mut below = usize::MAX;
-    for (start, line) in lines.get(..=index)?.iter().enumerate().rev() {
+    const MAX_LINES_UP: usize = 1_000;
+    // Only a line that is indented less than this can hold those seen so far.
+    let mut depth_limit = usize::MAX;
+    for (start, line) in lines
+        .get(..=index)?
+        .iter()
+        .enumerate()
+        .rev()
+        .take(MAX_LINES_UP)
+    {
         let line = line.as_ref();
-        let Some(depth) = depth_of(line).filter(|depth| *depth < below) else {
+        let Some(depth) = depth_of(line).filter(|depth| *depth < depth_limit) else {
             continue;
         };
         if function_name(line).is_some() {
@@ -79,8 +88,9 @@ pub(crate) fn function_around(lines: &[impl AsRef<str>], index: usize) -> Option
                 return Some(block);
             }
         }
-        below = depth + usize::from(continues_a_heading(line));
-        if below == 0 {
+        // A `)` or `{` belongs to a heading at its own depth, so that depth stays open.
+        depth_limit = depth + usize::from(continues_a_heading(line));
+        if depth_limit == 0 {
             break;
         }
     }
@@ -117,7 +127,7 @@ fn depth_of(line: &str) -> Option<usize> {
     let text = line.trim();
     let is_label = text
         .strip_suffix(':')
-        .is_some_and(|name| name.chars().all(is_in_names) && indentation(line) == 0);
+        .is_some_and(|name| name.chars().all(is_name_char) && indentation(line) == 0);
     let is_comment = text.starts_with("//") || text.starts_with("# ");
     let says_nothing = text.is_empty() || line.starts_with('#') || is_comment || is_label;
     (!says_nothing).then(|| indentation(line))
@@ -145,6 +155,8 @@ mod tests {
             "class pay(Base):",
             "typedef struct pay {",
             "#define pay 3",
+            "pub(crate) enum pay {",
+            "\tpay struct {",
             "pub const pay: usize = 3;",
         ] {
             assert_eq!(defined_name(line), Some("pay"), "in {line:?}");

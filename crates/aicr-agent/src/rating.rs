@@ -34,12 +34,28 @@ enum Origin {
     Old,
 }
 
-/// A word that is missing or unknown counts as the default, so that silence makes no note of a
-/// fault.
+/// A word that is missing or unknown counts as the default, so that an unrated finding is `medium`
+/// and never `low`.
 pub(crate) fn severity(trigger: &str, consequence: &str, origin: &str) -> Severity {
-    let trigger: Trigger = parse_word(trigger).unwrap_or_default();
-    let consequence: Consequence = parse_word(consequence).unwrap_or_default();
-    let origin: Origin = parse_word(origin).unwrap_or_default();
+    of_rating(
+        parse_word(trigger).unwrap_or_default(),
+        parse_word(consequence).unwrap_or_default(),
+        parse_word(origin).unwrap_or_default(),
+    )
+}
+
+/// `None` unless `text` starts with the three words of a rating, in their order.
+pub(crate) fn severity_stated_in(text: &str) -> Option<Severity> {
+    let words = text.split(|c: char| !c.is_alphabetic());
+    let mut words = words.filter(|word| !word.is_empty());
+    Some(of_rating(
+        parse_word(words.next()?)?,
+        parse_word(words.next()?)?,
+        parse_word(words.next()?)?,
+    ))
+}
+
+fn of_rating(trigger: Trigger, consequence: Consequence, origin: Origin) -> Severity {
     match (origin, consequence, trigger) {
         (Origin::Old, _, _) | (_, Consequence::Slight, _) => Severity::Low,
         (_, Consequence::Wrong, Trigger::Remote) => Severity::Low,
@@ -67,6 +83,16 @@ mod tests {
     #[test]
     fn a_fault_that_was_there_before_is_low() {
         assert_eq!(severity("usual", "grave", "Old"), Low);
+    }
+
+    #[test]
+    fn other_words_are_no_rating() {
+        assert_eq!(
+            severity_stated_in(": usual, grave, new. It leaks."),
+            Some(High)
+        );
+        assert_eq!(severity_stated_in(": this is real"), None);
+        assert_eq!(severity_stated_in(": grave usual new"), None);
     }
 
     #[test]

@@ -16,6 +16,19 @@ pub(crate) fn whole_lines(text: &str, max_bytes: usize) -> &str {
     }
 }
 
+/// A commit message in about `max_bytes`. It keeps its last lines, where `Closes` and
+/// `Signed-off-by` are.
+pub(crate) fn start_and_end(message: &str, max_bytes: usize) -> String {
+    if message.len() <= max_bytes {
+        return message.to_owned();
+    }
+    let start = whole_lines(message, max_bytes * 2 / 3);
+    let end_at = message.ceil_char_boundary(message.len() - max_bytes / 3);
+    let end = message.split_at(end_at).1;
+    let end = end.split_once('\n').map_or(end, |(_, lines)| lines);
+    format!("{start}\n[…]\n{end}")
+}
+
 /// Adds each line of `text`, behind `prefix`.
 pub(crate) fn push_lines(out: &mut String, prefix: &str, text: &str) {
     for line in text.trim().lines() {

@@ -54,7 +54,7 @@ pub fn decode<'a>(path: &str, bytes: &'a [u8]) -> Decoded<'a> {
         return text;
     }
     let sample = start_of(bytes, SAMPLE_BYTES);
-    if is_transport_stream(sample) {
+    if extensions::is_typescript_or_film(path) && is_transport_stream(sample) {
         return Decoded::Binary;
     }
     if is_wide(path, sample) {
@@ -79,7 +79,7 @@ pub fn decode<'a>(path: &str, bytes: &'a [u8]) -> Decoded<'a> {
 }
 
 /// MPEG video shares `.ts` with TypeScript. Each of its packets starts with `G`, and the header of
-/// the first one is a syntax error in any script.
+/// the first one is a syntax error in that language.
 fn is_transport_stream(sample: &[u8]) -> bool {
     const PACKET_BYTES: usize = 188;
     let has_header = matches!(sample, [b'G', b'@', 0 | 0x11, ..] | [b'G', 0x1f, 0xff, ..]);

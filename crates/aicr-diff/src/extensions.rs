@@ -32,6 +32,10 @@ pub(crate) fn is_source(path: &str) -> bool {
     is_listed(path, SOURCE)
 }
 
+pub(crate) fn is_typescript_or_film(path: &str) -> bool {
+    is_listed(path, "mts ts")
+}
+
 pub(crate) fn is_binary(path: &str) -> bool {
     BINARY.iter().any(|list| is_listed(path, list))
 }

@@ -194,6 +194,13 @@ impl FileChange {
             .filter(|line| line.kind == LineKind::Removed)
     }
 
+    /// Whether a hunk starts with the line at `index`.
+    pub fn starts_hunk(&self, index: usize) -> bool {
+        self.hunks
+            .binary_search_by_key(&index, |hunk| hunk.start)
+            .is_ok()
+    }
+
     /// Whether a forge shows all these lines in one hunk, and so accepts a comment on them.
     /// They count in the old file if `removed`.
     pub fn shows(&self, numbers: RangeInclusive<u32>, removed: bool) -> bool {

@@ -5,23 +5,14 @@ use std::collections::BTreeSet;
 use crate::{FileChange, Hunk, Line, LineKind};
 
 impl FileChange {
-    /// With the text that `show` gives for each line, and without those for which it gives none.
-    pub fn abridged(&self, mut show: impl FnMut(&Line) -> Option<Box<str>>) -> Self {
+    /// With the text that `show` gives for each line and its index, and without the lines for which
+    /// it gives none. A hunk starts after each gap.
+    pub fn abridged(&self, mut show: impl FnMut(usize, &Line) -> Option<Box<str>>) -> Self {
         let mut file = self.without_lines();
-        let mut hunks = self.hunks.iter().peekable();
-        let mut heading = None;
         for (index, line) in self.lines.iter().enumerate() {
-            if let Some(hunk) = hunks.next_if(|hunk| hunk.start <= index) {
-                heading = Some(hunk.heading.clone());
+            if let Some(text) = show(index, line) {
+                file.push_in_hunk(Line { text, ..*line }, self.heading_at(index));
             }
-            let Some(text) = show(line) else {
-                continue;
-            };
-            file.hunks.extend(heading.take().map(|heading| Hunk {
-                start: file.lines.len(),
-                heading,
-            }));
-            file.lines.push(Line { text, ..*line });
         }
         file
     }
@@ -33,22 +24,24 @@ impl FileChange {
         // The number that the next line has in each version, had no line been passed over.
         let mut next_old = 1;
         let mut next_new = 1;
-        let mut hunks = self.hunks.iter().peekable();
-        let mut heading = "";
         for (index, line) in self.lines.iter().enumerate() {
-            if let Some(hunk) = hunks.next_if(|hunk| hunk.start <= index) {
-                heading = &hunk.heading;
-            }
             for number in wanted.range(next_new..line.new.max(next_new)) {
                 file.push_context(new, next_old + (number - next_new), *number);
             }
-            file.push_in_hunk(line.clone(), heading);
+            file.push_in_hunk(line.clone(), self.heading_at(index));
             (next_old, next_new) = line.next_numbers();
         }
         for number in wanted.range(next_new..) {
             file.push_context(new, next_old + (number - next_new), *number);
         }
         file
+    }
+
+    /// That of the hunk which starts at `index`, if one does.
+    fn heading_at(&self, index: usize) -> &str {
+        let found = self.hunks.binary_search_by_key(&index, |hunk| hunk.start);
+        let hunk = found.ok().and_then(|position| self.hunks.get(position));
+        hunk.map_or("", |hunk| &hunk.heading)
     }
 
     fn without_lines(&self) -> Self {

@@ -43,6 +43,12 @@ fn hunks_that_come_to_touch_are_joined() {
 
 #[test]
 fn a_hunk_goes_with_its_last_line() {
-    let only_added = file().abridged(|line| (line.kind == LineKind::Added).then(|| "x".into()));
+    let only_added = file().abridged(|_, line| (line.kind == LineKind::Added).then(|| "x".into()));
     assert_eq!(hunks(&only_added), [["3 2 x", "3 3 x"]]);
+}
+
+#[test]
+fn lines_on_either_side_of_a_gap_are_in_different_hunks() {
+    let abridged = file().abridged(|index, line| (index != 1).then(|| line.text.clone()));
+    assert_eq!(hunks(&abridged), [["2 2 b"], ["3 3 C"], ["6 7 g"]]);
 }

@@ -1,15 +1,17 @@
 //! What the commits of a change say.
 
-use crate::{GitError, Snapshot};
+use std::collections::HashSet;
 
-const MAX_LOG_BYTES: usize = 8 << 20;
+use aicr_diff::{MAX_PATCH_BYTES, ParseError};
+
+use crate::{GitError, Snapshot};
 
 /// One commit of a change.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct CommitMessage {
     pub text: String,
-    /// The files that it touches. Empty in a partial clone, which may lack the trees to tell.
-    pub paths: Vec<String>,
+    /// The files that it touches. Empty in a clone that lacks the trees to tell.
+    pub paths: HashSet<String>,
 }
 
 impl Snapshot {
@@ -22,7 +24,7 @@ impl Snapshot {
         let log = self
             .stand_in
             .git(options.split(' '))
-            .args((!self.stand_in.is_partial()).then_some("--name-only"))
+            .args(self.stand_in.has_all_trees().then_some("--name-only"))
             .args([
                 &format!("--max-count={most}"),
                 tip,
@@ -31,8 +33,11 @@ impl Snapshot {
                 "--",
             ])
             .strict()
-            .at_most(MAX_LOG_BYTES)
+            .at_most(MAX_PATCH_BYTES + 1)
             .await?;
+        if log.len() > MAX_PATCH_BYTES {
+            return Err(ParseError::TooLarge.into());
+        }
         Ok(parse(&String::from_utf8_lossy(&log)))
     }
 }
@@ -45,10 +50,12 @@ fn parse(log: &str) -> Vec<CommitMessage> {
         if field.is_empty() {
             commits.extend(fields.nth(1).map(|text| CommitMessage {
                 text: text.trim().to_owned(),
-                paths: vec![],
+                paths: HashSet::new(),
             }));
         } else if let Some(commit) = commits.last_mut() {
-            commit.paths.push(field.trim_start_matches('\n').to_owned());
+            commit
+                .paths
+                .insert(field.trim_start_matches('\n').to_owned());
         }
     }
     commits

@@ -94,7 +94,8 @@ impl Snapshot {
         if pattern.contains('\0') || pattern.len() > MAX_QUERY_BYTES {
             return Err(bad_query("the expression is too long, or holds a NUL"));
         }
-        let pathspec = format!(":(top){}", queried_path(within)?);
+        // To git a `*` spans folders already, and `**/` would need at least one.
+        let pathspec = format!(":(top){}", queried_path(within)?.replace("**/", "*"));
         self.stand_in.fetch_files(&self.head, &[&pathspec]).await?;
         let ended = self
             .stand_in
@@ -126,7 +127,22 @@ impl Snapshot {
                 "the matching lines are over 4 MiB; search fewer files",
             ));
         }
+        // Otherwise a mistyped path would read as proof that something is absent.
+        if matches.is_empty() && !within.is_empty() && !self.has_files_at(&pathspec).await? {
+            return Err(bad_query(
+                "no file has that path; a glob takes `*`, but no `{a,b}`",
+            ));
+        }
         Ok(matches)
+    }
+
+    async fn has_files_at(&self, pathspec: &str) -> Result<bool, GitError> {
+        let nothing = self.stand_in.repo.hash.empty_tree();
+        let files = self
+            .stand_in
+            .changed_blobs(nothing, &self.head, &[pathspec])
+            .await?;
+        Ok(!files.is_empty())
     }
 
     /// The date and subject of the last commits to touch `path` before the change.

@@ -34,8 +34,8 @@ impl StandIn {
         remotes
     }
 
-    /// Makes sure of the trees of these commits, which most partial clones have anyway.
-    pub async fn fetch_trees(&self, commits: &[&str], depth: Depth) -> Result<(), GitError> {
+    /// Most partial clones do.
+    pub fn has_all_trees(&self) -> bool {
         let lacks_only_blobs = |remote: &&str| {
             config::value(
                 &self.settings,
@@ -43,7 +43,12 @@ impl StandIn {
             )
             .is_some_and(|filter| filter.starts_with("blob:"))
         };
-        if self.promisors().iter().all(lacks_only_blobs) {
+        self.promisors().iter().all(lacks_only_blobs)
+    }
+
+    /// Makes sure of the trees of these commits.
+    pub async fn fetch_trees(&self, commits: &[&str], depth: Depth) -> Result<(), GitError> {
+        if self.has_all_trees() {
             return Ok(());
         }
         let options = "rev-list --objects --no-object-names --missing=print --filter=blob:none";

@@ -129,6 +129,7 @@ async fn a_fault_in_the_question_is_told_from_one_in_the_repository() {
         assert_bad_query(snapshot.search("needle", path, 10).await);
         assert_bad_query(snapshot.history(path, 10).await);
     }
+    assert_bad_query(snapshot.search("needle", "*.{py,js}", 10).await);
 }
 
 #[tokio::test]

@@ -95,8 +95,8 @@ pub struct Coverage {
     pub reviewed: Vec<String>,
     /// The rest.
     pub skipped: Vec<Skipped>,
-    /// Those of `reviewed` with parts that are no source and were left out, such as a notebook's
-    /// outputs.
+    /// Those of `reviewed` whose bulk was left out, such as a notebook's outputs or the lines of a
+    /// large deleted file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub abridged: Vec<Skipped>,
     /// What the reviewer looked up beyond the diff.

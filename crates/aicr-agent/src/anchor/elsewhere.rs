@@ -25,13 +25,17 @@ pub(crate) fn message_with_places(plan: &Plan<'_>, claim: &Claim) -> Text {
     let own = document.map(|document| format!("`{}`", claim.to_finding(document).place()));
     let mut names = vec![];
     for place in &claim.also {
-        let name = name_of(plan, claim.criterion, place);
-        if name != own {
-            names.extend(name.filter(|name| !names.contains(name)));
+        if let Some(name) = name_of(plan, claim.criterion, place)
+            && Some(&name) != own.as_ref()
+            && !names.contains(&name)
+        {
+            names.push(name);
         }
     }
+    if names.is_empty() {
+        return claim.message.clone();
+    }
     let longer = Text::new(format!("{} Also at {}.", claim.message, names.join(", ")));
-    let longer = longer.filter(|_| !names.is_empty());
     longer.unwrap_or_else(|| claim.message.clone())
 }
 

@@ -171,8 +171,10 @@ impl MaskedLine<'_> {
     }
 }
 
+/// The lines that hold a credential, by index, with that masked.
+///
 /// A hunk's heading is masked with the lines, since it can be the `data:` that announces a secret.
-fn masked_lines(file: &FileChange) -> HashMap<usize, String> {
+pub(crate) fn masked_lines(file: &FileChange) -> HashMap<usize, String> {
     let mut hunks = file.hunks.iter().peekable();
     let mut indexes = vec![];
     let mut texts = vec![];

@@ -2,7 +2,7 @@
 
 use aicr_git::{CommitMessage, GitError, Snapshot, Version};
 
-use crate::text::{masked_and_clipped, whole_lines};
+use crate::text::{masked_and_clipped, start_and_end, whole_lines};
 
 const MAX_COMMITS: usize = 100;
 const MAX_MESSAGE_BYTES: usize = 2_000;
@@ -34,7 +34,10 @@ impl Intent {
         let has_more_commits = commits.len() > MAX_COMMITS;
         commits.truncate(MAX_COMMITS);
         for commit in &mut commits {
-            commit.text = shortened(&masked_and_clipped(&commit.text, usize::MAX));
+            commit.text = start_and_end(
+                &masked_and_clipped(&commit.text, usize::MAX),
+                MAX_MESSAGE_BYTES,
+            );
         }
         Ok(Self {
             commits,
@@ -42,16 +45,6 @@ impl Intent {
             guides,
         })
     }
-}
-
-/// A long message keeps its end, where `Closes` and `Signed-off-by` are.
-fn shortened(message: &str) -> String {
-    if message.len() <= MAX_MESSAGE_BYTES {
-        return message.to_owned();
-    }
-    let start = whole_lines(message, MAX_MESSAGE_BYTES * 3 / 4);
-    let end_at = message.ceil_char_boundary(message.len() - MAX_MESSAGE_BYTES / 4);
-    format!("{start}\n[…]\n{}", message.split_at(end_at).1)
 }
 
 /// They come from the base, so that a change cannot write its own.

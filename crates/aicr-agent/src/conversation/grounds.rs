@@ -64,14 +64,17 @@ pub(crate) async fn read(shared: &Shared<'_>, citations: &[Citation]) -> Result<
 
 /// The code that each of some findings cites, for as many as there is room. The verifier can look
 /// up what is missing.
-pub(crate) async fn read_for_verifier(shared: &Shared<'_>, cited: &[Vec<Citation>]) -> Read {
+pub(crate) async fn read_for_verifier(
+    shared: &Shared<'_>,
+    cited: &[Vec<Citation>],
+) -> Result<Read, String> {
     let mut all = Read::default();
     let mut bytes = 0;
     for citations in cited {
         if bytes > shared.sizes.batch / 8 {
             break;
         }
-        let read = read(shared, citations).await.unwrap_or_default();
+        let read = read(shared, citations).await?;
         all.evidence.join(read.evidence);
         for ground in read.grounds {
             if !all.grounds.contains(&ground) {
@@ -80,7 +83,7 @@ pub(crate) async fn read_for_verifier(shared: &Shared<'_>, cited: &[Vec<Citation
             }
         }
     }
-    all
+    Ok(all)
 }
 
 fn ground(citation: &Citation, source: &str) -> Option<Ground> {

@@ -1,14 +1,12 @@
 //! The parts of a prompt that say what the change is for. All of it is material, and none a rule.
 
-use std::collections::HashSet;
-
 use aicr_git::CommitMessage;
 use aicr_secrets::mask;
 
 use crate::conversation::shared::Shared;
 use crate::plan::Plan;
 use crate::task::Task;
-use crate::text::{clip, push_line, push_lines, quoted, whole_lines};
+use crate::text::{clip, push_line, push_lines, quoted, start_and_end, whole_lines};
 
 const MAX_COMMITS_BYTES: usize = 16_000;
 /// A batch needs only the gist.
@@ -23,7 +21,7 @@ pub(crate) fn for_task(shared: &Shared<'_>, task: &Task<'_>) -> String {
     guides(shared) + &description(shared) + &history
 }
 
-/// Every conversation has it, since any verdict may turn on what the change is for.
+/// Judges and verifiers all have it, since any verdict may turn on what the change is for.
 pub(crate) fn description(shared: &Shared<'_>) -> String {
     let whole = shared.plan.masked_description();
     if whole.is_empty() {
@@ -49,7 +47,7 @@ pub(crate) fn history(shared: &Shared<'_>) -> String {
             &quoted(clip(&mask(branch), 200)),
         );
     }
-    let room = MAX_COMMITS_BYTES.min(shared.sizes.description / 2);
+    let room = MAX_COMMITS_BYTES.min(shared.sizes.background);
     let commits: Vec<_> = change.intent.commits.iter().collect();
     text += &messages(
         shared.plan,
@@ -65,10 +63,13 @@ pub(crate) fn history(shared: &Shared<'_>) -> String {
 
 /// Only the commits that touch its files, so that a push elsewhere leaves its judgement valid.
 fn history_of_batch(shared: &Shared<'_>, task: &Task<'_>) -> String {
-    let paths: HashSet<&str> = task.pieces.iter().map(|piece| piece.path()).collect();
     let mut commits: Vec<_> = shared.plan.change.intent.commits.iter().collect();
-    commits.retain(|commit| commit.paths.iter().any(|it| paths.contains(it.as_str())));
-    let room = MAX_COMMITS_BYTES_IN_BATCH.min(shared.sizes.description / 2);
+    commits.retain(|commit| {
+        task.pieces
+            .iter()
+            .any(|it| commit.paths.contains(it.path()))
+    });
+    let room = MAX_COMMITS_BYTES_IN_BATCH.min(shared.sizes.background);
     messages(
         shared.plan,
         "# The commits that touch these files",
@@ -77,50 +78,42 @@ fn history_of_batch(shared: &Shared<'_>, task: &Task<'_>) -> String {
     )
 }
 
-/// If they do not fit `room` together, each gets an even share, and its subject at least.
+/// If they do not fit `room` together, each gets an even share of it.
 fn messages(plan: &Plan<'_>, heading: &str, commits: &[&CommitMessage], room: usize) -> String {
-    const SUBJECT_BYTES: usize = 100;
+    // Enough for a subject and a trailer.
+    const LEAST_BYTES_EACH: usize = 150;
     if commits.is_empty() {
         return String::new();
     }
-    let bytes: usize = commits.iter().map(|commit| commit.text.len()).sum();
-    let share = if bytes <= room {
-        room
-    } else {
-        room / commits.len()
-    };
-    let share = share.max(SUBJECT_BYTES);
-    let most = if bytes <= room {
-        commits.len()
-    } else {
-        room / share
-    };
+    let mut bytes_each = room;
+    let mut commits_shown = commits.len();
+    if commits.iter().map(|it| it.text.len()).sum::<usize>() > room {
+        bytes_each = (room / commits.len()).max(LEAST_BYTES_EACH);
+        commits_shown = commits_shown.min(room / bytes_each);
+    }
 
     let mut text = format!("{heading}\n");
-    for commit in commits.iter().take(most) {
+    for commit in commits.iter().take(commits_shown) {
         let words = commit.text.split_whitespace();
         if !commit.text.is_empty() && words.eq(plan.masked_description().split_whitespace()) {
             text.push_str("Commit, with the title and description as its message.\n");
-            continue;
-        }
-        let shown = whole_lines(&commit.text, share);
-        let is_whole = shown.len() == commit.text.len();
-        text.push_str(if is_whole {
-            "Commit:\n"
         } else {
-            "Commit, cut short:\n"
-        });
-        push_lines(&mut text, "| ", shown);
+            text.push_str("Commit:\n");
+            push_lines(&mut text, "| ", &start_and_end(&commit.text, bytes_each));
+        }
     }
-    if commits.len() > most {
-        text += &format!("({} older commits are not shown.)\n", commits.len() - most);
+    if commits_shown < commits.len() {
+        text += &format!(
+            "({} older commits are not shown.)\n",
+            commits.len() - commits_shown
+        );
     }
     text + "\n"
 }
 
 fn guides(shared: &Shared<'_>) -> String {
     let mut text = String::new();
-    let mut room = shared.sizes.description / 2;
+    let mut room = shared.sizes.background;
     for guide in &shared.plan.change.intent.guides {
         let shown = whole_lines(&guide.text, room);
         if shown.is_empty() {

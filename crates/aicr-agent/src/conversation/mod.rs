@@ -5,6 +5,7 @@
 
 pub(crate) mod answer;
 pub(crate) mod budget;
+mod code;
 pub(crate) mod evidence;
 pub(crate) mod grounds;
 pub(crate) mod intent;

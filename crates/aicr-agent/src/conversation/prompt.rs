@@ -3,16 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
-use std::ops::Range;
 
 use aicr_results::{CriterionId, Ground, Side};
 use aicr_secrets::mask;
 use serde_json::json;
 
-use crate::change::document::{Document, Numbers, describe};
+use crate::change::document::{Numbers, describe};
 use crate::claim::Claim;
-use crate::conversation::intent;
 use crate::conversation::shared::Shared;
+use crate::conversation::{code, intent};
 use crate::plan::Plan;
 use crate::task::{Piece, Task};
 use crate::text::{clip, push_line, push_lines, quoted};
@@ -38,8 +37,6 @@ pub(crate) const ALL: [&str; 9] = [
     JUDGE, VERIFY, DESCRIBE, PART, WHOLE, CONCLUDE, RECHECK, OVERVIEW, INPUT,
 ];
 
-/// Lines shown on either side of a finding that is being checked.
-const SURROUNDINGS: usize = 40;
 const MAX_LISTED_CODE: usize = 400;
 const MAX_REPLY_BYTES: usize = 4_000;
 
@@ -75,7 +72,7 @@ pub(crate) fn judging(shared: &Shared<'_>, task: &Task<'_>) -> String {
     if let Some(whole) = &task.whole {
         text.push_str(&whole.file_list);
         if whole.is_recheck {
-            push_code(shared.plan, task.questions(), &mut text);
+            text.push_str(&code::about(shared.plan, task.questions(), &[]));
         }
     }
     if task.questions().next().is_some() {
@@ -134,14 +131,19 @@ pub(crate) enum FileList {
     Hidden,
 }
 
-pub(crate) fn verifying(shared: &Shared<'_>, findings: &[Claim], list: FileList) -> String {
+pub(crate) fn verifying(
+    shared: &Shared<'_>,
+    findings: &[Claim],
+    list: FileList,
+    grounds: &[Ground],
+) -> String {
     let plan = shared.plan;
     let mut text = intent::description(shared);
     if list == FileList::Shown {
         text.push_str(&intent::history(shared));
         text.push_str(&file_list(shared, &Notes::new()));
     }
-    push_code(plan, findings.iter(), &mut text);
+    text.push_str(&code::about(plan, findings.iter(), grounds));
     text.push_str("\n# Findings to check\n");
     list_claims(plan, findings.iter(), &mut text);
     text
@@ -155,71 +157,6 @@ pub(crate) fn questioning(shared: &Shared<'_>, finding: &Claim, reply: &str) -> 
     text.push_str("\n# The reply, which is material under review\n");
     push_lines(&mut text, "| ", clip(&mask(reply), MAX_REPLY_BYTES));
     text
-}
-
-/// What a verifier is shown beside the findings' own code.
-pub(crate) fn grounds(grounds: &[Ground]) -> String {
-    let mut text = String::new();
-    for ground in grounds {
-        let path = quoted(&ground.path);
-        let _ = writeln!(
-            text,
-            "\n# Code that may bear on this, in {path} after the change"
-        );
-        for (number, line) in (ground.lines.start()..).zip(ground.code.lines()) {
-            push_line(&mut text, &format!("{number} "), line);
-        }
-    }
-    text
-}
-
-/// The lines that a finding is on.
-struct Place<'p> {
-    document: &'p Document<'p>,
-    lines: Range<usize>,
-}
-
-/// The code around each of `findings`.
-fn push_code<'c>(plan: &Plan<'_>, findings: impl Iterator<Item = &'c Claim>, text: &mut String) {
-    text.push_str("\n# Code\n");
-    let mut places = vec![];
-    for finding in findings {
-        if let Some(document) = plan.documents.find(&finding.path, finding.criterion) {
-            let lines = finding.lines.clone().unwrap_or_default();
-            places.push(Place { document, lines });
-        }
-    }
-    places.sort_by_key(|place| (&place.document.file.path, place.lines.start));
-    let are_close = |place: &Place<'_>, next: &Place<'_>| {
-        std::ptr::eq(place.document, next.document)
-            && next.lines.start <= place.lines.end + 2 * SURROUNDINGS
-    };
-    for neighbours in places.chunk_by(are_close) {
-        push_surroundings(neighbours, text);
-    }
-}
-
-/// The code around places of one document that lie close together.
-fn push_surroundings(places: &[Place<'_>], text: &mut String) {
-    const CROWDED_BYTES_PER_LINE: usize = 400;
-    let Some(first) = places.first() else {
-        return;
-    };
-    let document = first.document;
-    let end = places
-        .iter()
-        .map(|place| place.lines.end)
-        .max()
-        .unwrap_or(0);
-    let end = (end + SURROUNDINGS).min(document.all().end);
-    let around = first.lines.start.saturating_sub(SURROUNDINGS)..end;
-    if document.bytes(around.clone()) <= CROWDED_BYTES_PER_LINE * around.len() {
-        return document.render(around, Numbers::Shown, text);
-    }
-    // An enormous neighbouring line must not crowd out the findings.
-    for place in places {
-        document.render(place.lines.clone(), Numbers::Shown, text);
-    }
 }
 
 fn list_claims<'c>(plan: &Plan<'_>, claims: impl Iterator<Item = &'c Claim>, text: &mut String) {

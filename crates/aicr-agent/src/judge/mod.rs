@@ -16,7 +16,7 @@ use crate::conversation::{prompt, schema};
 use crate::judge::outcome::Outcome;
 use crate::judge::reader::Reader;
 use crate::task::Task;
-use crate::verify::{Ruling, verify_with};
+use crate::verify::{Ruling, Verified, verify_with};
 
 const UNPLACED: &str = "the model reported a violation and did not say where; run again";
 
@@ -99,9 +99,16 @@ async fn keep_confirmed(
     } else {
         FileList::Hidden
     };
-    let read = grounds::read_for_verifier(shared, cited).await;
-    outcome.evidence.join(read.evidence);
-    let verified = verify_with(shared, &suspects, file_list, &read.grounds).await;
+    let verified = match grounds::read_for_verifier(shared, cited).await {
+        Ok(read) => {
+            outcome.evidence.join(read.evidence);
+            verify_with(shared, &suspects, file_list, &read.grounds).await
+        }
+        Err(cause) => Verified {
+            rulings: vec![Ruling::Unchecked { cause }; suspects.len()],
+            ..Verified::default()
+        },
+    };
     for (mut claim, ruling) in suspects.into_iter().zip(verified.rulings) {
         match ruling {
             Ruling::Confirmed { severity } => {

@@ -59,12 +59,16 @@ fn rest_of_functions(file: &FileChange, lines: &[&str], room: &mut usize) -> BTr
     let new_side = file.lines.iter().filter(|it| it.kind != LineKind::Removed);
     let shown: BTreeSet<u32> = new_side.map(|line| line.new).collect();
     let mut wanted = BTreeSet::new();
-    for run in file.lines.chunk_by(|line, next| line.kind == next.kind) {
-        let first_edit = run.first().filter(|line| line.kind != LineKind::Context);
-        let Some(function) = first_edit.and_then(|it| function_around(lines, it.new as usize - 1))
-        else {
+    let mut last_function = 0..0;
+    for edited in file.lines.iter().filter(|it| it.kind != LineKind::Context) {
+        let index = edited.new as usize - 1;
+        if last_function.contains(&index) {
+            continue;
+        }
+        let Some(function) = function_around(lines, index) else {
             continue;
         };
+        last_function = function.clone();
         let numbers = function.map(|index| index as u32 + 1);
         let is_missing = |number: &u32| !shown.contains(number) && !wanted.contains(number);
         let missing: Vec<u32> = numbers.filter(is_missing).collect();

@@ -166,11 +166,13 @@ impl<'a> Plan<'a> {
         }
 
         let judges = self.assign(&file.path, &diff, &readers.of_diff);
-        self.add_documents(diff, judges, &readers.close).await;
+        self.add_documents(diff, judges, &readers.naming_its_type)
+            .await;
         if !readers.of_whole_file.is_empty() {
             let whole = self.whole_file(file).await;
             let judges = self.assign(&file.path, &whole, &readers.of_whole_file);
-            self.add_documents(whole, judges, &readers.close).await;
+            self.add_documents(whole, judges, &readers.naming_its_type)
+                .await;
         }
     }
 
@@ -240,24 +242,27 @@ impl<'a> Plan<'a> {
         judged
     }
 
-    /// The file without its bulk. It gets a second document if `close` criteria read more of it.
+    /// The file without its bulk. It gets a second document for criteria that name its type.
     async fn add_documents(
         &mut self,
         file: Cow<'a, FileChange>,
         judges: Vec<CriterionId>,
-        close: &BTreeSet<CriterionId>,
+        naming_its_type: &BTreeSet<CriterionId>,
     ) {
         let snapshot = self.change.snapshot.as_ref();
         let usual = abridge(file.clone(), snapshot, Interest::Usual).await;
-        let (close_judges, usual_judges): (Vec<_>, Vec<_>) =
-            judges.iter().partition(|id| close.contains(id));
-        if usual.parts.is_empty() || close_judges.is_empty() {
+        let (naming_judges, usual_judges): (Vec<_>, Vec<_>) =
+            judges.iter().partition(|id| naming_its_type.contains(id));
+        if usual.parts.is_empty() || naming_judges.is_empty() {
             return self.add_document(usual, judges);
         }
         if !usual_judges.is_empty() {
             self.add_document(usual, usual_judges);
         }
-        self.add_document(abridge(file, snapshot, Interest::Close).await, close_judges);
+        self.add_document(
+            abridge(file, snapshot, Interest::NamesType).await,
+            naming_judges,
+        );
     }
 
     fn add_document(&mut self, abridged: Abridged<'a>, judges: Vec<CriterionId>) {

@@ -79,16 +79,13 @@ fn pieces<'a>(plan: &'a Plan<'a>, sizes: Sizes, gaps: &mut Gaps) -> Vec<Piece<'a
 
 /// Ranges of at most `max_bytes` or one line, which end at a hunk or an empty line where they can.
 fn cuts(document: &Document<'_>, max_bytes: usize) -> Vec<Range<usize>> {
-    let hunks = &document.file.hunks;
     let mut ranges = vec![];
     let mut start = 0;
     let mut bytes = 0;
     let mut seam = 0;
     for line in document.lines(document.all()) {
         let index = line.index;
-        let starts_hunk = hunks
-            .binary_search_by_key(&index, |hunk| hunk.start)
-            .is_ok();
+        let starts_hunk = document.file.starts_hunk(index);
         if starts_hunk || (line.text.is_empty() && bytes > max_bytes / 2) {
             seam = index;
         }

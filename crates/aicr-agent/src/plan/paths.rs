@@ -83,7 +83,7 @@ impl PathFilter {
     }
 }
 
-/// A guess, which only ranks what is shown beside the diff.
+/// A guess, which only chooses what is shown beside the diff.
 pub(crate) fn looks_like_a_test(path: &str) -> bool {
     let is_telling = |word: &str| {
         matches!(word, "test" | "tests" | "spec" | "testdata") || word.ends_with("Test")

@@ -22,7 +22,7 @@ pub(super) struct Readers<'a> {
     pub of_whole_file: Vec<&'a Criterion>,
     pub left_out: Vec<&'a Criterion>,
     /// Those whose `paths` name the file's type.
-    pub close: BTreeSet<CriterionId>,
+    pub naming_its_type: BTreeSet<CriterionId>,
 }
 
 /// How a criterion stands to a path.
@@ -51,7 +51,9 @@ impl<'a> Readers<'a> {
                 filter.covers(old_path)
             };
             if filter.names_type_of(&file.path) {
-                readers.close.extend(criteria.iter().map(|it| it.id));
+                readers
+                    .naming_its_type
+                    .extend(criteria.iter().map(|it| it.id));
             }
             for criterion in criteria {
                 let ignores_policy = criterion.pattern.is_some() || filter.is_explicit();

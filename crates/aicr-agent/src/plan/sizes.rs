@@ -17,6 +17,8 @@ pub(crate) struct Sizes {
     pub prompt: usize,
     pub criteria: usize,
     pub description: usize,
+    /// For the guides, and again for the commit messages.
+    pub background: usize,
     pub batch: usize,
 }
 
@@ -35,6 +37,7 @@ impl Sizes {
             prompt,
             criteria: (room / 4).min(40_000),
             description: (room / 8).min(66_000),
+            background: room / 30,
             batch: (room / 2).min(BATCH_BYTES),
         })
     }

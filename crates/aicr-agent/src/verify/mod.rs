@@ -61,7 +61,7 @@ pub(crate) async fn verify_with(
         return Verified::default();
     }
     let plan = shared.plan;
-    let question = prompt::verifying(shared, findings, file_list) + &prompt::grounds(grounds);
+    let question = prompt::verifying(shared, findings, file_list, grounds);
     let conversation = Conversation {
         system: prompt::system(prompt::VERIFY, plan, &criteria_of(findings)),
         answer_schema: Some(schema::of_verifying(findings.len())),
@@ -115,11 +115,7 @@ fn read(reply: &str, rulings: &mut [Option<Ruling>]) -> Vec<String> {
 fn parse(text: &str) -> Option<Ruling> {
     let text = text.trim().to_lowercase();
     if let Some(rest) = text.strip_prefix("confirmed") {
-        let words = rest.split(|c: char| !c.is_alphabetic());
-        let severity = match words.filter(|word| !word.is_empty()).collect::<Vec<_>>()[..] {
-            [trigger, consequence, origin] => Some(rating::severity(trigger, consequence, origin)),
-            _ => None,
-        };
+        let severity = rating::severity_stated_in(rest);
         Some(Ruling::Confirmed { severity })
     } else if text.starts_with("refuted") {
         Some(Ruling::Refuted)

@@ -93,11 +93,38 @@ async fn whatever_in_a_drawing_could_run_is_read() {
         "<script>BAD()</script>",
         r#"<rect x="1" onload="BAD()"/>"#,
         r#"<use href="https://example.com/BAD.svg"/>"#,
-        r#"<g style="fill:url(//example.com/BAD)"/>"#,
+        r#"<g style="fill:url(https:BAD.example.com)"/>"#,
     ] {
         let reviewed = added("logo.svg", &format!("<svg>{0}{code}{0}</svg>", shapes())).await;
         assert_eq!(statuses(&reviewed.review), [Failure], "with {code}");
     }
+}
+
+#[tokio::test]
+async fn numbers_are_left_out_of_a_path_and_not_of_a_script() {
+    let path = format!(
+        "<path d=\"M 0 0\n{}z\n\" id=\"a\"/>",
+        "L 12.5 7.25\n".repeat(2_000)
+    );
+    let script = format!("<script>run(\n{}\n)</script>", "99,111,".repeat(50));
+    let reviewed = added("plot.svg", &format!("<svg>\n{path}\n{script}\n</svg>")).await;
+    reviewed.assert_small_pass("read without drawing data");
+    assert_contains(&reviewed.prompts, &"99,111,".repeat(50));
+}
+
+#[tokio::test]
+async fn a_column_of_passwords_stays_masked_in_an_abridged_table() {
+    let users = |word: &str| {
+        let rows: String = (0..3_000)
+            .map(|row| format!("user{row},{word}{row}\n"))
+            .collect();
+        format!("user,password\n{rows}")
+    };
+    let repo = TestRepo::with_base(&[("users.csv", &users("Winter"))]);
+    repo.commit(&[("users.csv", &users("Summer"))]);
+    let reviewed = reviewed_under(&repo, &criteria(1)).await;
+    assert_contains(&reviewed.prompts, "more removed lines]");
+    assert_lacks(&reviewed.prompts, "Summer");
 }
 
 #[tokio::test]
@@ -119,6 +146,7 @@ async fn an_edited_notebook_keeps_its_line_numbers() {
     let line = after.lines().position(|it| it.contains("BAD")).unwrap() + 1;
     assert_eq!(places(&reviewed.review), [format!("sales.ipynb:{line}")]);
     assert_lacks(&reviewed.prompts, "gadget");
+    assert_contains(&reviewed.prompts, "[left out: lines of an output]");
 }
 
 #[tokio::test]
@@ -160,17 +188,20 @@ async fn a_film_is_told_from_a_script_of_the_same_extension() {
     let repo = TestRepo::with_base(&[("a.py", "a\n")]);
     repo.write("film.ts", packets(b"G@\x11\x10"));
     repo.write("script.ts", packets(b"G=BAD();/*"));
+    repo.write("script.php", packets(b"G@\x11\x10"));
     repo.commit(&[]);
     let review = reviewed_under(&repo, &criteria(1)).await.review;
 
-    let film = &review.coverage.skipped[0];
-    assert_eq!(
-        (film.path.as_str(), film.reason.as_str()),
-        ("film.ts", "binary")
-    );
+    let binaries = review
+        .coverage
+        .skipped
+        .iter()
+        .filter(|it| it.reason == "binary");
+    let binaries: Vec<&str> = binaries.map(|it| it.path.as_str()).collect();
+    assert_eq!(binaries, ["film.ts"]);
     assert_eq!(
         statuses(&review),
         [Error],
-        "the script is not waved through"
+        "the scripts are not waved through"
     );
 }

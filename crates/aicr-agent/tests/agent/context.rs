@@ -96,7 +96,7 @@ async fn the_verifier_gets_the_cited_code_and_none_of_the_conversation() {
     assert_contains(verifying.question(), "| Divide by the limit");
     assert_contains(
         verifying.question(),
-        "\"limits.py\" after the change\n1 LIMIT = 0\n",
+        "\"limits.py\" after the change:\n1 LIMIT = 0\n",
     );
     assert_lacks(verifying.question(), "OTHER");
 }

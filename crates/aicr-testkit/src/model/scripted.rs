@@ -104,10 +104,12 @@ impl Prompt {
             prompt.is_questioned |= line == "# Your finding";
             prompt.is_concluding |= line == "# The whole change";
         }
-        let cited = request
+        let (code, _) = request
             .question()
-            .split_once("\n# Code that may bear on this");
-        prompt.is_shown_a_guard = cited.is_some_and(|(_, code)| code.contains(GUARD));
+            .split_once("\n# Findings to check")
+            .unwrap_or_default();
+        prompt.is_shown_a_guard =
+            code.contains("\n# Code that may bear on this") && code.contains(GUARD);
         prompt
     }
 

@@ -1,5 +1,6 @@
 //! Shows some lines of a file after the change.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use aicr_git::{FileText, GitError, Snapshot, Version};
@@ -25,9 +26,11 @@ impl<'p> MaskedFile<'p> {
             _ => String::new(),
         };
         let masked = mask_lines_in(path, source.lines());
-        let lines = masked
-            .map(|line| clip(&line, MAX_LINE_BYTES).to_owned())
-            .collect();
+        let shortened = |line: Cow<'_, str>| match line.len() {
+            ..=MAX_LINE_BYTES => line.into_owned(),
+            _ => format!("{}…", clip(&line, MAX_LINE_BYTES)),
+        };
+        let lines = masked.map(shortened).collect();
         Ok(Self { path, lines })
     }
 }

@@ -71,7 +71,7 @@ pub(crate) fn built_in(has_repository: bool) -> Vec<Tool> {
         ),
         tool(
             "symbol",
-            "The whole definition of a function, type or constant, and its uses, within an \
+            "The definition (up to 70 lines) of a function, type or constant, and its uses, within an \
              optional folder or glob. Prefer it to a search.",
             json!({"name": text, "path": text}),
         ),

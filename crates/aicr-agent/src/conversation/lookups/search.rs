@@ -4,15 +4,15 @@ use aicr_git::{GitError, Match, Snapshot};
 
 use super::Output;
 use super::excerpts::MaskedFile;
-use crate::outline::{block_at, defined_name, function_around, function_name, is_in_names};
+use crate::outline::{block_at, defined_name, function_around, function_name, is_name_char};
 use crate::plan::paths::looks_like_a_test;
 
 const MAX_MATCHES: usize = 40;
 /// Up to this many matches are shown with their neighbours.
 const FEW_MATCHES: usize = 6;
 const CONTEXT_LINES: usize = 3;
-/// A name's definition is looked for among this many of its lines.
-const MAX_MENTIONS: usize = 5_000;
+/// Those that are shown are chosen among this many lines.
+const MAX_MENTIONS: usize = 2_000;
 const MAX_DEFINITIONS: usize = 3;
 const MAX_DEFINITION_LINES: usize = 70;
 const MAX_USES: usize = 12;
@@ -22,13 +22,11 @@ pub(super) async fn matches(
     regex: &str,
     within: &str,
 ) -> Result<Output, GitError> {
-    let matches = snapshot.search(regex, within, MAX_MATCHES).await?;
+    let mut matches = snapshot.search(regex, within, MAX_MENTIONS).await?;
+    matches.sort_by_key(|found| looks_like_a_test(&found.path));
     let mut output = Output::default();
-    output.push_heading(match matches.len() {
-        0 => "Matches: none",
-        MAX_MATCHES => "The first matches (there may be more):",
-        _ => "Matches:",
-    });
+    output.push_heading(&heading("Matches", matches.len(), MAX_MATCHES));
+    matches.truncate(MAX_MATCHES);
     push_matches(snapshot, &matches, &mut output).await?;
     Ok(output)
 }
@@ -39,19 +37,15 @@ pub(super) async fn symbol(
     name: &str,
     within: &str,
 ) -> Result<Output, GitError> {
-    let Some(name) = name.rsplit(|c| !is_in_names(c)).find(|it| !it.is_empty()) else {
+    let Some(name) = name.rsplit(|c| !is_name_char(c)).find(|it| !it.is_empty()) else {
         return Err(GitError::BadQuery("give a `name`".to_owned()));
     };
     let mut mentions = snapshot.search_word(name, within, MAX_MENTIONS).await?;
     mentions.sort_by_key(|mention| looks_like_a_test(&mention.path));
     let is_definition = |mention: &Match| defined_name(&mention.text) == Some(name);
-    let (mut definitions, mut uses): (Vec<_>, Vec<_>) =
-        mentions.into_iter().partition(is_definition);
-    // Further definitions are listed first among the uses.
-    uses.splice(
-        ..0,
-        definitions.split_off(definitions.len().min(MAX_DEFINITIONS)),
-    );
+    let (mut definitions, uses): (Vec<_>, Vec<_>) = mentions.into_iter().partition(is_definition);
+    let further_definitions = definitions.split_off(definitions.len().min(MAX_DEFINITIONS));
+    let mut others: Vec<Match> = further_definitions.into_iter().chain(uses).collect();
 
     let mut output = Output::default();
     if definitions.is_empty() {
@@ -60,14 +54,19 @@ pub(super) async fn symbol(
     for definition in &definitions {
         push_definition(snapshot, definition, definitions.len(), &mut output).await?;
     }
-    output.push_heading(&match uses.len() {
-        0 => "Other mentions: none".to_owned(),
-        1..=MAX_USES => "Other mentions:".to_owned(),
-        count => format!("{MAX_USES} of {count} other mentions (give a `path` for more):"),
-    });
-    uses.truncate(MAX_USES);
-    push_matches(snapshot, &uses, &mut output).await?;
+    output.push_heading(&heading("Other mentions", others.len(), MAX_USES));
+    others.truncate(MAX_USES);
+    others.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+    push_matches(snapshot, &others, &mut output).await?;
     Ok(output)
+}
+
+fn heading(what: &str, count: usize, shown: usize) -> String {
+    match count {
+        0 => format!("{what}: none"),
+        _ if count <= shown => format!("{what}:"),
+        _ => format!("{what}, {shown} of at least {count} (give a `path` for others):"),
+    }
 }
 
 /// Namesakes share the room.
@@ -89,7 +88,7 @@ async fn push_definition(
     Ok(())
 }
 
-/// Each under the name of the function that it is in.
+/// They must be in order within each file. Each stands under the name of the function that it is in.
 async fn push_matches(
     snapshot: &Snapshot,
     matches: &[Match],
@@ -115,14 +114,7 @@ async fn push_matches(
                 output.push_heading(&format!("@@ {}", function.unwrap_or_default()));
                 last_function = function;
             }
-            // The matches of a file are in order, except for further definitions.
-            let is_behind = index + context < shown_up_to;
-            let start = index.saturating_sub(context);
-            let start = if is_behind {
-                start
-            } else {
-                start.max(shown_up_to)
-            };
+            let start = index.saturating_sub(context).max(shown_up_to);
             shown_up_to = index + context + 1;
             output.push_lines(&file, start..shown_up_to);
         }

@@ -11,7 +11,7 @@ mod removals;
 
 use std::borrow::Cow;
 
-use aicr_diff::FileChange;
+use aicr_diff::{FileChange, LineKind};
 use aicr_git::Snapshot;
 
 use crate::plan::paths::extension_of;
@@ -26,7 +26,7 @@ const MIN_BYTES: usize = 4_000;
 pub(crate) enum Interest {
     Usual,
     /// Its `paths` name the file's type, so it reads all that a model can read.
-    Close,
+    NamesType,
 }
 
 pub(crate) struct Abridged<'f> {
@@ -49,25 +49,46 @@ pub(crate) async fn abridge<'f>(
     }
     if interest == Interest::Usual {
         let without_outputs = notebook::without_outputs(&abridged.file, snapshot).await;
-        abridged.take("cell outputs", without_outputs);
-        abridged.take("most removed lines", removals::cut_short(&abridged.file));
+        abridged.leave_out("cell outputs", without_outputs);
+        abridged.leave_out("most removed lines", removals::cut_short(&abridged.file));
     }
-    abridged.take(
+    abridged.leave_out(
         "embedded pictures",
         pictures::without_embedded(&abridged.file),
     );
     if interest == Interest::Usual {
-        abridged.take("drawing data", pictures::without_drawing(&abridged.file));
+        abridged.leave_out("drawing data", pictures::without_drawing(&abridged.file));
     }
     abridged
 }
 
 impl Abridged<'_> {
-    fn take(&mut self, part: &'static str, shorter: Option<FileChange>) {
+    fn leave_out(&mut self, part: &'static str, shorter: Option<FileChange>) {
         if let Some(shorter) = shorter.filter(|shorter| shorter.lines != self.file.lines) {
             self.file = Cow::Owned(shorter);
             self.parts.push(part);
         }
+    }
+}
+
+/// Consecutive lines that are left out whole. Each kind of line among them gets one note, so that
+/// an edit there still shows.
+#[derive(Default)]
+struct Run {
+    noted: Vec<LineKind>,
+}
+
+impl Run {
+    fn note(&mut self, kind: LineKind, what: &str) -> Option<Box<str>> {
+        if self.noted.contains(&kind) {
+            return None;
+        }
+        self.noted.push(kind);
+        Some(format!("{LEFT_OUT} {what}]").into())
+    }
+
+    fn end(&mut self) {
+        self.noted.clear();
     }
 }
 

@@ -9,7 +9,7 @@ use aicr_git::{FileText, Snapshot, Version};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{LEFT_OUT, is_one_of};
+use super::{LEFT_OUT, Run, is_one_of};
 
 /// A shorter output may well be worth reading, such as an error or a printed secret.
 const MIN_BYTES: usize = 2_000;
@@ -46,17 +46,19 @@ pub(super) async fn without_outputs(
             .await
             .unwrap_or_default(),
     );
-    Some(file.abridged(|line| {
+    let mut run = Run::default();
+    Some(file.abridged(|_, line| {
         let version = if line.kind == LineKind::Removed {
             &old
         } else {
             &new
         };
-        match version.get(&line.number()) {
-            None => Some(line.text.clone()),
-            Some(rest) if matches!(rest.trim(), "" | ",") => None,
-            Some(rest) => Some(rest.as_str().into()),
+        let rest = version.get(&line.number());
+        if rest.is_some_and(|rest| matches!(rest.trim(), "" | ",")) {
+            return run.note(line.kind, "lines of an output");
         }
+        run.end();
+        Some(rest.map_or_else(|| line.text.clone(), |rest| rest.as_str().into()))
     }))
 }
 

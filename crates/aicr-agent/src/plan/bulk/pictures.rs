@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use aicr_diff::FileChange;
-use regex::{Captures, Regex};
+use aicr_diff::{FileChange, LineKind};
+use regex::{Captures, Match, Regex};
 
-use super::{LEFT_OUT, is_one_of};
+use super::{LEFT_OUT, Run, is_one_of};
 use crate::expression::constant;
 
 const MAY_EMBED: &str = "css drawio excalidraw htm html ipynb less md mdx scss svg";
@@ -26,7 +26,8 @@ static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
         |radialGradient|rect|stop|use)";
     let name = "(?:[cfr]?[xy][12]?|class|d|height|id|offset|opacity|points|r|style|transform|width\
         |(?:clip|fill|stop|stroke)[a-z-]*|(?:clipPath|gradient)(?:Transform|Units))";
-    let value = r"[\w .,#%():;+-]*";
+    let function = r"(?:url\(#|(?:rgba?|matrix|rotate|scale|skew[XY]|translate)\()";
+    let value = format!(r"(?:[\w .,#%):;+-]|{function})*");
     let attribute =
         format!(r##" +(?:{name}="{value}"|{name}='{value}'|(?:xlink:)?href="#[\w-]+")"##);
     constant(&format!(
@@ -34,20 +35,24 @@ static SHAPES: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
-/// Numbers and the letters that are path commands, for a shape that is written over several lines.
-static COORDINATES: LazyLock<Regex> = LazyLock::new(|| {
-    constant(
-        r"(?-u)[ \t]*(?:[AaCcHhLlMmQqSsTtVvZz]{0,2}[ ,]*(?:[+-]?[0-9.]+(?:e-?[0-9]+)?[ ,]*)+)+|^[ \t]*[Zz] *$",
-    )
+/// Numbers, and the letters that are path commands.
+const COORDINATES: &str = r"[0-9AaCcEeHhLlMmQqSsTtVvZz \t.,+-]";
+/// The data of a path whose element is not among the [`SHAPES`], as when it has several lines.
+static PATH_DATA: LazyLock<Regex> = LazyLock::new(|| {
+    constant(&format!(
+        r#"(?-u)(?<before>(?:^|\s)(?:d|points)=")(?<data>{COORDINATES}*)"#
+    ))
 });
+static ONLY_COORDINATES: LazyLock<Regex> = LazyLock::new(|| constant(&format!("^{COORDINATES}*$")));
 
 pub(super) fn without_embedded(file: &FileChange) -> Option<FileChange> {
     let replacement = |found: &Captures<'_>| match found["data"].len() {
         ..MIN_BYTES => found[0].to_owned(),
         bytes => format!("{}{LEFT_OUT} {bytes} bytes of a picture]", &found["before"]),
     };
-    is_one_of(file, MAY_EMBED)
-        .then(|| file.abridged(|line| Some(EMBEDDED.replace_all(&line.text, replacement).into())))
+    is_one_of(file, MAY_EMBED).then(|| {
+        file.abridged(|_, line| Some(EMBEDDED.replace_all(&line.text, replacement).into()))
+    })
 }
 
 pub(super) fn without_drawing(file: &FileChange) -> Option<FileChange> {
@@ -55,24 +60,31 @@ pub(super) fn without_drawing(file: &FileChange) -> Option<FileChange> {
         return None;
     }
     let note = format!("{LEFT_OUT} drawing]");
-    let replacement = |found: &Captures<'_>| match found[0].len() {
+    let shapes_note = |found: &Captures<'_>| match found[0].len() {
         ..MIN_BYTES => found[0].to_owned(),
         _ => note.clone(),
     };
-    let mut noted_kind = None;
-    Some(file.abridged(|line| {
-        if is_all_drawing(line.text.trim_end()) {
-            // One note stands for a run of such lines.
-            let is_noted = noted_kind.replace(line.kind) == Some(line.kind);
-            return (!is_noted).then(|| note.as_str().into());
+    let data_note = |found: &Captures<'_>| match found["data"].len() {
+        ..MIN_BYTES => found[0].to_owned(),
+        _ => format!("{}{note}", &found["before"]),
+    };
+    let mut run = Run::default();
+    // Numbers anywhere else may be a script's or a text's.
+    let mut is_in_path_data = false;
+    Some(file.abridged(|index, line| {
+        is_in_path_data &= !file.starts_hunk(index);
+        let text = line.text.trim_end();
+        let fills_it = |found: Match<'_>| found.len() == text.len();
+        is_in_path_data &= ONLY_COORDINATES.is_match(text);
+        if is_in_path_data || SHAPES.find(text).is_some_and(fills_it) {
+            return run.note(line.kind, "drawing");
         }
-        noted_kind = None;
-        let text = SHAPES.replace_all(&line.text, replacement);
-        Some(COORDINATES.replace_all(&text, replacement).into())
+        run.end();
+        let last_data = PATH_DATA.find_iter(text).last();
+        // A removed line opens nothing in the new file.
+        is_in_path_data =
+            line.kind != LineKind::Removed && last_data.is_some_and(|it| it.end() == text.len());
+        let text = SHAPES.replace_all(&line.text, shapes_note);
+        Some(PATH_DATA.replace_all(&text, data_note).into())
     }))
-}
-
-fn is_all_drawing(text: &str) -> bool {
-    let fills_it = |kind: &Regex| kind.find(text).is_some_and(|it| it.len() == text.len());
-    fills_it(&SHAPES) || fills_it(&COORDINATES)
 }

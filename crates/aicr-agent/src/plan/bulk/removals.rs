@@ -3,6 +3,7 @@
 use aicr_diff::{FileChange, Kind, LineKind};
 
 use super::{LEFT_OUT, is_one_of};
+use crate::change::document::masked_lines;
 
 const DATA: &str = "csv geojson jsonl log ndjson psv svg tsv";
 /// Removed source below this is read, since a test or a check may be going with it.
@@ -18,16 +19,19 @@ pub(super) fn cut_short(file: &FileChange) -> Option<FileChange> {
     if removed_bytes < MIN_BYTES || unshown == 0 {
         return None;
     }
+    // A secret may be known only by a line that is about to go, or by following on a table's header.
+    let mut masked = masked_lines(file);
     let mut removed = 0;
-    Some(file.abridged(|line| {
+    Some(file.abridged(|index, line| {
         removed += usize::from(line.kind == LineKind::Removed);
-        match line.kind {
-            LineKind::Added => Some(line.text.clone()),
-            _ if removed <= LINES_SHOWN => Some(line.text.clone()),
-            LineKind::Removed if removed == LINES_SHOWN + 1 => {
-                Some(format!("{LEFT_OUT} {unshown} more removed lines]").into())
-            }
-            LineKind::Removed | LineKind::Context => None,
+        if line.kind == LineKind::Added || removed <= LINES_SHOWN {
+            return Some(
+                masked
+                    .remove(&index)
+                    .map_or_else(|| line.text.clone(), Box::from),
+            );
         }
+        let is_first_unshown = line.kind == LineKind::Removed && removed == LINES_SHOWN + 1;
+        is_first_unshown.then(|| format!("{LEFT_OUT} {unshown} more removed lines]").into())
     }))
 }
