@@ -15,14 +15,14 @@ use crate::expression::constant;
 static BY_KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
     constant(concat!(
         r#"(?-u)^\s*(?:[a-z()"C]+ +)*(?:(?:def|fn|func|fun|function\*?|sub) +"#,
-        r"(?:\([ -(*-~]*\) *|self\.)?([\w$]+)",
+        r"(?:\([ -(*-~]*\) *|\w+\.)?([\w$]+)",
         r"|(?:const|let|var) +([\w$]+) *= *(?:async *)?(?:function|\([ -~]*=> *\{))",
     ))
 });
 /// `static int name(int a,` or `name(a) {`, as in C, Java and JavaScript's methods.
 static BY_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
     constant(concat!(
-        r"(?-u)^(?:\s*(?:[\w@][\w:.<>,?\[\]]*[ *&]+)+|)(?:\w+::)?([\w$#]+) *\([ -:<-~]*$",
+        r"(?-u)^(?:\s*(?:[\w@][\w:.<>,?\[\]]*[ *&]+)+|)(?:\w+::)?([\w$#]+)(?:<\w*>)? *\([ -:<-~]*$",
         r"|^\s+([\w$#]+)\([\w ,.=:{}]*\)[\w :<>|\[\]]*\{$",
     ))
 });
@@ -103,10 +103,15 @@ pub(crate) fn block_at(lines: &[impl AsRef<str>], start: usize) -> Range<usize> 
         .get(start)
         .map_or(0, |line| indentation(line.as_ref()));
     let mut end = start + 1;
+    let mut is_in_string = false;
     for (index, line) in lines.iter().enumerate().skip(start + 1) {
         let line = line.as_ref();
-        let Some(depth) = depth_of(line) else {
-            continue;
+        let starts_in_string = is_in_string;
+        is_in_string ^= opens_or_closes_a_string(line);
+        let depth = match depth_of(line) {
+            _ if starts_in_string => usize::MAX,
+            Some(depth) => depth,
+            None => continue,
         };
         if depth < own_depth || (depth == own_depth && !continues_a_heading(line)) {
             break;
@@ -116,10 +121,29 @@ pub(crate) fn block_at(lines: &[impl AsRef<str>], start: usize) -> Range<usize> 
     start..end
 }
 
+/// The index of the first decorator, annotation or attribute of the definition at `start`.
+pub(crate) fn start_with_decorators(lines: &[impl AsRef<str>], start: usize) -> usize {
+    let is_decorator = |line: &str| line.starts_with('@') || line.starts_with("#[");
+    let above = lines.iter().take(start).rev();
+    start
+        - above
+            .take_while(|line| is_decorator(line.as_ref().trim_start()))
+            .count()
+}
+
+/// Of those that can span lines, whose indentation is their own.
+fn opens_or_closes_a_string(line: &str) -> bool {
+    let is_comment = line.trim_start().starts_with(['/', '#', '*']);
+    let quotes = line.matches("\"\"\"").count() + line.matches('`').count();
+    !is_comment && quotes % 2 == 1
+}
+
 /// Whether the line goes with an earlier one that is indented as far.
 fn continues_a_heading(line: &str) -> bool {
     let line = line.trim();
-    line.starts_with(['{', '}', ')', ']', '>']) || line == "where" || line == "end"
+    let first_word = line.split(' ').next().unwrap_or_default();
+    line.starts_with(['{', '}', ')', ']', '>'])
+        || matches!(first_word, "where" | "end" | "rescue" | "ensure")
 }
 
 /// `None` for a line whose indentation says nothing: an empty one, a comment, a directive or a label.
@@ -152,6 +176,8 @@ mod tests {
             "pay(order, amount)",
             "    public Map<String, Long> pay(Order order) throws IOException {",
             "  pay(amount) {",
+            "  async pay<T>(amount: T) {",
+            "fun Order.pay(amount: Int) {",
             "class pay(Base):",
             "typedef struct pay {",
             "#define pay 3",
@@ -192,6 +218,8 @@ mod tests {
         let c =
             "int a(void)\n{\n#if X\n  if (x) {\n  } else {\n    MARK;\n  }\nout:\n  y;\n}\nint b;";
         assert_eq!(around_the_mark(c), Some(0..10));
+        let with_string = "def a():\n  MARK = \"\"\"\nSELECT 1\n\"\"\"\n  x\ny";
+        assert_eq!(around_the_mark(with_string), Some(0..5));
         assert_eq!(around_the_mark("def a():\n  x\nMARK = 1"), None);
     }
 }

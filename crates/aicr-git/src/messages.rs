@@ -12,6 +12,8 @@ pub struct CommitMessage {
     pub text: String,
     /// The files that it touches. Empty in a clone that lacks the trees to tell.
     pub paths: HashSet<String>,
+    /// Whether a shallow clone ends at it.
+    pub hides_its_parents: bool,
 }
 
 impl Snapshot {
@@ -20,7 +22,7 @@ impl Snapshot {
         let Some(tip) = self.tip.as_ref().filter(|tip| **tip != self.base) else {
             return Ok(vec![]);
         };
-        let options = "log --no-merges --topo-order --no-renames -z --format=%x00%x00%B";
+        let options = "log --no-merges --topo-order --no-renames -z --format=%x00%x00%P%n%B";
         let log = self
             .stand_in
             .git(options.split(' '))
@@ -38,19 +40,23 @@ impl Snapshot {
         if log.len() > MAX_PATCH_BYTES {
             return Err(ParseError::TooLarge.into());
         }
-        Ok(parse(&String::from_utf8_lossy(&log)))
+        let is_shallow = self.stand_in.repo.shallow_file.exists();
+        Ok(parse(&String::from_utf8_lossy(&log), is_shallow))
     }
 }
 
-/// Two NULs start each commit, and one ends its message and each of its paths.
-fn parse(log: &str) -> Vec<CommitMessage> {
+/// Two NULs start each commit, whose first line lists its parents. One ends its message and each of
+/// its paths.
+fn parse(log: &str, is_shallow: bool) -> Vec<CommitMessage> {
     let mut fields = log.split('\0');
     let mut commits: Vec<CommitMessage> = vec![];
     while let Some(field) = fields.next() {
         if field.is_empty() {
-            commits.extend(fields.nth(1).map(|text| CommitMessage {
+            let record = fields.nth(1).and_then(|record| record.split_once('\n'));
+            commits.extend(record.map(|(parents, text)| CommitMessage {
                 text: text.trim().to_owned(),
                 paths: HashSet::new(),
+                hides_its_parents: is_shallow && parents.is_empty(),
             }));
         } else if let Some(commit) = commits.last_mut() {
             commit

@@ -31,7 +31,8 @@ impl Intent {
     pub async fn read(snapshot: &Snapshot) -> Result<Self, GitError> {
         let messages = snapshot.commit_messages(MAX_COMMITS + 1);
         let (mut commits, guides) = tokio::try_join!(messages, guides(snapshot))?;
-        let has_more_commits = commits.len() > MAX_COMMITS;
+        let has_more_commits =
+            commits.len() > MAX_COMMITS || commits.iter().any(|it| it.hides_its_parents);
         commits.truncate(MAX_COMMITS);
         for commit in &mut commits {
             commit.text = start_and_end(
@@ -61,9 +62,12 @@ async fn guides(snapshot: &Snapshot) -> Result<Vec<Guide>, GitError> {
         };
         if let aicr_diff::Decoded::Text(text) = aicr_diff::decode(name, &bytes) {
             let masked = masked_and_clipped(&String::from_utf8_lossy(&text), usize::MAX);
-            let text = whole_lines(&masked, room).to_owned();
-            room = room.saturating_sub(masked.len());
-            guides.extend((!text.is_empty()).then_some(Guide { name, text }));
+            let mut text = whole_lines(&masked, room).to_owned();
+            room -= text.len();
+            if !text.is_empty() {
+                text.extend((text.len() < masked.len()).then_some("\n[…]"));
+                guides.push(Guide { name, text });
+            }
         }
         seen.push(bytes);
     }

@@ -152,7 +152,9 @@ impl<'a> Plan<'a> {
         groups: &[SamePaths<'a>],
     ) {
         let readers = Readers::of(file, self.change, groups);
-        if !readers.left_out.is_empty() {
+        let mut all_readers = readers.of_diff.iter().chain(&readers.of_whole_file);
+        let is_judged = all_readers.any(|criterion| criterion.pattern.is_none());
+        if !readers.left_out.is_empty() && !is_judged {
             let old_path = file.old_path().unwrap_or(&file.path);
             let reason = self.change.left_out(&file.path);
             let reason = reason.or_else(|| self.change.left_out(old_path));

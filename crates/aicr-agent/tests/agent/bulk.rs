@@ -166,7 +166,34 @@ async fn a_picture_is_left_out_of_a_page_and_not_of_a_program() {
     let text = format!("src = 'data:image/png;base64,{}'", picture());
     let in_page = added("index.html", &text).await;
     in_page.assert_small_pass("read without embedded pictures");
+    let as_script = text.replace("image/png", "text/javascript");
+    assert_eq!(
+        statuses(&added("index.html", &as_script).await.review),
+        [Error]
+    );
     assert_eq!(statuses(&added("run.py", &text).await.review), [Error]);
+}
+
+#[tokio::test]
+async fn a_picture_on_a_line_of_its_own_is_left_out() {
+    let svg = format!("<image href=\"data:image/png;base64,\n{}\"/>", picture());
+    added("plot.svg", &svg)
+        .await
+        .assert_small_pass("read without embedded pictures");
+}
+
+#[tokio::test]
+async fn a_lock_file_that_one_criterion_reads_counts_as_read() {
+    let repo = TestRepo::with_base(&[("a.py", "a\n")]);
+    repo.commit(&[("yarn.lock", "left-trim 1.0\n")]);
+    let effective = settings(json!({"criteria": [{}, {"paths": ["yarn.lock"]}]}));
+    let coverage = reviewed_under(&repo, &effective)
+        .await
+        .review
+        .coverage
+        .clone();
+    assert_eq!(coverage.reviewed, ["yarn.lock"]);
+    assert_eq!(coverage.skipped, []);
 }
 
 #[tokio::test]

@@ -40,6 +40,17 @@ async fn a_long_message_keeps_its_trailers_and_no_credential() {
 }
 
 #[tokio::test]
+async fn many_long_messages_all_keep_their_trailers() {
+    let repo = TestRepo::with_base(&[("a.py", "a\n")]);
+    for number in 0..20 {
+        let message = format!("Step {number}\n\n{}Closes #{number}", filler(50));
+        commit_saying(&repo, &message, &[("b.py", &format!("{number}\n"))]);
+    }
+    let question = first_question(&change_of(&repo).await).await;
+    assert_eq!(question.matches("| Closes #").count(), 20);
+}
+
+#[tokio::test]
 async fn a_batch_sees_the_commits_that_touch_its_files() {
     let repo = TestRepo::with_base(&[("a.py", "a\n")]);
     commit_saying(&repo, "Add b", &[("b.py", &filler(90))]);

@@ -4,7 +4,9 @@ use aicr_git::{GitError, Match, Snapshot};
 
 use super::Output;
 use super::excerpts::MaskedFile;
-use crate::outline::{block_at, defined_name, function_around, function_name, is_name_char};
+use crate::outline::{
+    block_at, defined_name, function_around, function_name, is_name_char, start_with_decorators,
+};
 use crate::plan::paths::looks_like_a_test;
 
 const MAX_MATCHES: usize = 40;
@@ -22,7 +24,9 @@ pub(super) async fn matches(
     regex: &str,
     within: &str,
 ) -> Result<Output, GitError> {
-    let mut matches = snapshot.search(regex, within, MAX_MENTIONS).await?;
+    // Models write `\d`, which to POSIX is a `d`.
+    let regex = regex.replace(r"\d", "[[:digit:]]");
+    let mut matches = snapshot.search(&regex, within, MAX_MENTIONS).await?;
     matches.sort_by_key(|found| looks_like_a_test(&found.path));
     let mut output = Output::default();
     output.push_heading(&heading("Matches", matches.len(), MAX_MATCHES));
@@ -77,7 +81,8 @@ async fn push_definition(
     output: &mut Output,
 ) -> Result<(), GitError> {
     let file = MaskedFile::read(snapshot, &definition.path).await?;
-    let block = block_at(&file.lines, index_of(definition));
+    let start = index_of(definition);
+    let block = start_with_decorators(&file.lines, start)..block_at(&file.lines, start).end;
     let room = MAX_DEFINITION_LINES / namesakes.min(2);
     output.push_heading("Definition:");
     output.push_path(&file);

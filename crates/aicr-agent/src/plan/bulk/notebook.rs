@@ -115,7 +115,8 @@ fn remains(text: &str) -> Remains {
 
 /// Their places in `text`, in order.
 fn large_outputs(text: &str) -> Vec<Range<usize>> {
-    let Ok(notebook) = serde_json::from_str::<Notebook<'_>>(text) else {
+    let Ok(notebook) = serde_json::from_str::<Notebook<'_>>(text.trim_start_matches('\u{feff}'))
+    else {
         return vec![];
     };
     let place = |output: &str| {

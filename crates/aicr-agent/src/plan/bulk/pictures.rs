@@ -12,11 +12,14 @@ const MAY_EMBED: &str = "css drawio excalidraw htm html ipynb less md mdx scss s
 /// Anything shorter is not worth the note that would replace it.
 const MIN_BYTES: usize = 200;
 
-/// Base64 that starts as a PNG, JPEG, GIF, WebP or web font does.
+/// Base64 that is declared to be a picture or a font, and starts as a PNG, JPEG, GIF, WebP or web
+/// font does. Some tools start it on a line of its own, or break it with `&#10;`.
 static EMBEDDED: LazyLock<Regex> = LazyLock::new(|| {
-    constant(
-        r#"(?-u)(?<before>base64,|"image/\w+": *")(?<data>(?:iVBORw0KGgo|/9j/|R0lGOD|UklGR|d09G[RM])[A-Za-z0-9+/]+=*)"#,
-    )
+    let picture = "iVBORw0KGgo|/9j/|R0lGOD|UklGR|d09G[RM]gABAA";
+    let declaration = r#"data:(?:image|font|application)/(?:png|jpe?g|gif|webp|[a-z-]*woff2?)(?:;charset=[\w-]+)?;base64,|"image/\w+": *""#;
+    let rest = "(?:[A-Za-z0-9+/]|&#10;)+=*";
+    let declared = format!("(?<before>{declaration})(?:{picture}){rest}");
+    constant(&format!("(?-u){declared}|^iVBORw0KGgo{rest}"))
 });
 
 /// Shapes whose attributes can neither run a script nor load anything. Whatever else the file holds
@@ -46,9 +49,12 @@ static PATH_DATA: LazyLock<Regex> = LazyLock::new(|| {
 static ONLY_COORDINATES: LazyLock<Regex> = LazyLock::new(|| constant(&format!("^{COORDINATES}*$")));
 
 pub(super) fn without_embedded(file: &FileChange) -> Option<FileChange> {
-    let replacement = |found: &Captures<'_>| match found["data"].len() {
-        ..MIN_BYTES => found[0].to_owned(),
-        bytes => format!("{}{LEFT_OUT} {bytes} bytes of a picture]", &found["before"]),
+    let replacement = |found: &Captures<'_>| {
+        let before = found.name("before").map_or("", |it| it.as_str());
+        match found[0].len() - before.len() {
+            ..MIN_BYTES => found[0].to_owned(),
+            bytes => format!("{before}{LEFT_OUT} {bytes} bytes of a picture]"),
+        }
     };
     is_one_of(file, MAY_EMBED).then(|| {
         file.abridged(|_, line| Some(EMBEDDED.replace_all(&line.text, replacement).into()))

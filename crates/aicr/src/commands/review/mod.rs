@@ -96,7 +96,8 @@ async fn local(args: Args) -> Result<Exit> {
     change.labels = args.labels.clone();
     let head_name = args.head_name(repo.as_ref()).await?;
     if args.patch.is_none() {
-        change.branch = head_name.clone().filter(|name| may_be_a_branch(name));
+        let branch = head_name.as_deref().filter(|name| may_be_a_branch(name));
+        change.branch = branch.map(|name| name.trim_start_matches("refs/heads/").to_owned());
     }
 
     let wiring = wire(&effective)?;
@@ -139,7 +140,7 @@ impl Args {
     /// The head as it was typed, or else the branch that is checked out.
     async fn head_name(&self, repo: Option<&Repo>) -> Result<Option<String>> {
         match (self.head.as_deref(), repo) {
-            (None | Some("HEAD"), Some(repo)) => Ok(repo.current_branch().await?),
+            (None | Some("HEAD" | "@"), Some(repo)) => Ok(repo.current_branch().await?),
             (head, _) => Ok(head.map(str::to_owned)),
         }
     }
