@@ -175,7 +175,8 @@ impl<'a> Publication<'a> {
         }
     }
 
-    /// Those of the open pull requests on `commit`, under today's settings.
+    /// Those of the open pull requests on `commit`. One that was last seen under other settings has
+    /// no results, since either its settings or ours are out of date.
     async fn open_records(
         &self,
         own: &PullRequest,
@@ -183,13 +184,16 @@ impl<'a> Publication<'a> {
         commit: &CommitSha,
     ) -> Result<Vec<Record>> {
         let is_active = self.repo.row.is_active;
+        let settings = aicr_pull::settings_digest(effective);
+        let has_other_settings = |it: &Record| is_active && it.row.subject.settings != settings;
         let mut db = self.worker.store.read().await?;
         let mut records = vec![];
-        for mut row in db.open_pulls_on(self.repo.row.id, commit).await? {
-            if is_active {
-                row.subject.settings = aicr_pull::settings_digest(effective);
+        for row in db.open_pulls_on(self.repo.row.id, commit).await? {
+            let mut record = Record::load(&mut db, row).await?;
+            if has_other_settings(&record) {
+                record.view = View::new(&record.row.subject, &[]);
             }
-            records.push(Record::load(&mut db, row).await?);
+            records.push(record);
         }
         drop(db);
         let wants_no_checks = |it: &Record| it.row.is_left_alone && it.view.results.is_none();
@@ -200,12 +204,23 @@ impl<'a> Publication<'a> {
         }
         // The commit cannot pass until these are reviewed, so they must not be forgotten.
         for record in &records {
-            let is_other = record.row.number != own.number && record.view.results.is_none();
-            if is_other {
+            if record.row.number == own.number || record.view.results.is_some() {
+                continue;
+            }
+            if has_other_settings(record) && !record.row.is_left_alone {
+                self.ask_to_publish(record).await?;
+            } else {
                 self.ask_for_review(record).await?;
             }
         }
         Ok(records)
+    }
+
+    /// Its job may have published already, and would not know that we have written over that.
+    async fn ask_to_publish(&self, record: &Record) -> Result<()> {
+        let mut db = self.worker.store.write().await?;
+        queue::request(&mut db, &record.row, Request::Publish).await?;
+        self.worker.queue.commit_and_wake(db).await
     }
 
     async fn ask_for_review(&self, record: &Record) -> Result<()> {

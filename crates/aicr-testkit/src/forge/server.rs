@@ -32,6 +32,13 @@ pub(super) async fn handle(
     if let Some(Fault::Refuse(status, headers)) = fault {
         return (AppendHeaders(headers), Refusal::new(status, "a fault")).into_response();
     }
+    if let Some(Fault::Hold(barrier)) = fault.clone() {
+        let hold = move || {
+            barrier.wait();
+            barrier.wait();
+        };
+        tokio::task::spawn_blocking(hold).await.unwrap();
+    }
 
     let respond = move || {
         if logged.path.contains(".git/") {

@@ -1,7 +1,7 @@
 //! What the server of a fake forge shares with its [`FakeForge`](super::FakeForge).
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::{Arc, Barrier, Mutex, MutexGuard};
 
 use super::app_key::AppKey;
 use super::git::Git;
@@ -27,6 +27,8 @@ pub enum Fault {
     Refuse(u16, Vec<(&'static str, &'static str)>),
     /// The request is carried out, and its reply is an error with this status.
     LoseReply(u16),
+    /// The request meets the test at this barrier twice: when it arrives, and to be carried out.
+    Hold(Arc<Barrier>),
 }
 
 type Faults = Box<dyn FnMut(&Logged) -> Option<Fault> + Send>;

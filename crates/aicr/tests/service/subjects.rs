@@ -1,6 +1,8 @@
 //! A result holds exactly while all that it rests on does. No sweep comes within these tests.
 
-use aicr_testkit::forge::{FakeScene, Scene};
+use std::sync::{Arc, Barrier};
+
+use aicr_testkit::forge::{FakeScene, Fault, Scene};
 use aicr_testkit::model::Answer;
 use serde_json::{Value, json};
 
@@ -98,6 +100,29 @@ fn a_shared_commit_fails_while_any_of_its_pull_requests_does() {
     stage.scene.edit(2, |pull| pull.is_open = false);
     stage.scene.forge.announce(stage.scene.name, 2, "closed");
     stage.expect_checks(&head, ["success", "success"]);
+}
+
+#[test]
+fn a_slow_job_that_leaves_a_shared_commit_does_not_undo_a_change_of_settings() {
+    let stage = Stage::github();
+    let FakeScene { forge, name, .. } = &stage.scene;
+    let shared = stage.open("fine\n");
+    stage.scene.local().git("checkout -q -b other");
+    open_second(&stage, "other", "main");
+    stage.expect_checks(&shared, ["success", "success"]);
+
+    let next = stage.scene.local().commit(&[("b.py", "more\n")]);
+    let barrier = Arc::new(Barrier::new(2));
+    let mut hold = Some(Fault::Hold(barrier.clone()));
+    forge.set_faults(move |request| hold.take_if(|_| request.path.contains(&next)));
+    forge.sync(name, 2, "other");
+    forge.announce(name, 2, "synchronize");
+    barrier.wait();
+
+    stage.edit_criterion(1, "pattern", json!("fine"));
+    stage.wait_for_checks(&shared, ["success", "failure"]);
+    barrier.wait();
+    stage.expect_checks(&shared, ["success", "failure"]);
 }
 
 #[test]
