@@ -69,7 +69,7 @@ fn heading(what: &str, count: usize, shown: usize) -> String {
     match count {
         0 => format!("{what}: none"),
         _ if count <= shown => format!("{what}:"),
-        _ => format!("{what}, {shown} of at least {count} (give a `path` for others):"),
+        _ => format!("{what}, {shown} of at least {count} (narrow `path` for others):"),
     }
 }
 
