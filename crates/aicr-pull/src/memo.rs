@@ -1,7 +1,7 @@
 //! The record of a pull request where there is no service: packed into our summary comment.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{BufReader, Read, Write};
+use std::io::{BufReader, BufWriter, Cursor, Read};
 
 use aicr_agent::Standing;
 use aicr_render::Memo;
@@ -60,16 +60,15 @@ impl Remembered {
     /// A memo of at most `max_bytes`. If not all fits, the facts are cut to half of that, and the
     /// standing findings shrink until they fit in the rest. The trail of the `wanted` ones is kept.
     pub fn into_memo(mut self, max_bytes: usize, wanted: &BTreeSet<Fingerprint>) -> Option<Memo> {
-        if pack(&self)?.len() > max_bytes {
+        if pack(&self, max_bytes).is_none() {
             self.answers.clear();
         }
         let mut cuts = CUTS.iter();
         loop {
-            let packed = pack(&self)?;
-            if packed.len() <= max_bytes {
+            if let Some(packed) = pack(&self, max_bytes) {
                 return Memo::new(&packed);
             }
-            if pack(&self.facts)?.len() > max_bytes / 2
+            if pack(&self.facts, max_bytes / 2).is_none()
                 && let Some(cut) = cuts.next()
             {
                 cut(&mut self, wanted);
@@ -122,10 +121,16 @@ impl Remembered {
     }
 }
 
-fn pack(value: &impl Serialize) -> Option<String> {
-    let mut encoder = DeflateEncoder::new(vec![], Compression::default());
-    encoder.write_all(&serde_json::to_vec(value).ok()?).ok()?;
-    Some(BASE64_STANDARD.encode(encoder.finish().ok()?))
+/// `None` as soon as it outgrows `max_bytes`, so that a huge review is never compressed whole.
+fn pack(value: &impl Serialize, max_bytes: usize) -> Option<String> {
+    // Base64 makes four bytes of three.
+    let mut room = vec![0; max_bytes / 4 * 3];
+    let encoder = DeflateEncoder::new(Cursor::new(room.as_mut_slice()), Compression::default());
+    let mut json = BufWriter::new(encoder);
+    serde_json::to_writer(&mut json, value).ok()?;
+    let length = json.into_inner().ok()?.finish().ok()?.position();
+    room.truncate(length as usize);
+    Some(BASE64_STANDARD.encode(room))
 }
 
 #[cfg(test)]
@@ -162,6 +167,15 @@ mod tests {
             Remembered::from_memo(&memo).unwrap().facts,
             with_facts(3).facts
         );
+    }
+
+    #[test]
+    fn packing_succeeds_exactly_when_there_is_room() {
+        let remembered = with_facts(1_000);
+        let packed = pack(&remembered, 1_000_000).unwrap();
+        assert_eq!(pack(&remembered, packed.len()).as_ref(), Some(&packed));
+        assert_eq!(pack(&remembered, packed.len() - 1), None);
+        assert_eq!(pack(&remembered, 100), None);
     }
 
     #[test]
