@@ -57,18 +57,18 @@ impl Remembered {
         decisions.cloned().collect()
     }
 
-    /// A memo of at most `max_bytes`. If not all fits, the facts are cut to half of that, and the
-    /// standing findings shrink until they fit in the rest. The trail of the `wanted` ones is kept.
+    /// A memo of at most `max_bytes`. If not all fits, the answers go first. Then the facts are cut
+    /// to half of that size, and the standing findings shrink until they fit in the rest. The trail
+    /// of the `wanted` ones is kept.
     pub fn into_memo(mut self, max_bytes: usize, wanted: &BTreeSet<Fingerprint>) -> Option<Memo> {
-        if pack(&self, max_bytes).is_none() {
-            self.answers.clear();
-        }
         let mut cuts = CUTS.iter();
         loop {
             if let Some(packed) = pack(&self, max_bytes) {
                 return Memo::new(&packed);
             }
-            if pack(&self.facts, max_bytes / 2).is_none()
+            if !self.answers.is_empty() {
+                self.answers.clear();
+            } else if pack(&self.facts, max_bytes / 2).is_none()
                 && let Some(cut) = cuts.next()
             {
                 cut(&mut self, wanted);
@@ -128,7 +128,8 @@ fn pack(value: &impl Serialize, max_bytes: usize) -> Option<String> {
     let encoder = DeflateEncoder::new(Cursor::new(room.as_mut_slice()), Compression::default());
     let mut json = BufWriter::new(encoder);
     serde_json::to_writer(&mut json, value).ok()?;
-    let length = json.into_inner().ok()?.finish().ok()?.position();
+    let encoder = json.into_inner().ok()?;
+    let length = encoder.finish().ok()?.position();
     room.truncate(length as usize);
     Some(BASE64_STANDARD.encode(room))
 }
