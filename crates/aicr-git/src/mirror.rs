@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
-use std::{fs, io};
+use std::{fs, io, iter};
 
 use aicr_results::CommitSha;
 
@@ -19,15 +19,22 @@ pub struct Mirror {
     borrowed_objects: Option<PathBuf>,
 }
 
-/// A ref or commit of the remote, and the ref that keeps it here.
 struct Wanted {
+    branch: Ref,
+    /// That of a pull request into the branch.
+    head: Option<Ref>,
+}
+
+/// A ref or commit of the remote, and the ref that keeps it here.
+struct Ref {
     remote: String,
     local: String,
 }
 
-#[derive(PartialEq, Eq)]
 enum Update {
-    Done,
+    Done {
+        tip: CommitSha,
+    },
     /// There is no mirror yet, or it is damaged.
     MustStartAnew,
 }
@@ -63,20 +70,17 @@ impl Mirror {
         pull: Option<(u64, &CommitSha)>,
     ) -> Result<(Repo, CommitSha), GitError> {
         // A branch's name may be anything, and one may be a folder of another.
-        let tip = format!(
-            "refs/aicr/branch-{:016x}",
-            aicr_results::stable_hash(branch)
-        );
-        let mut wanted = vec![Wanted {
-            remote: branch.to_owned(),
-            local: tip.clone(),
-        }];
-        if let Some((number, head)) = pull {
-            wanted.push(Wanted {
+        let name = aicr_results::stable_hash(branch);
+        let wanted = Wanted {
+            branch: Ref {
+                remote: branch.to_owned(),
+                local: format!("refs/aicr/branch-{name:016x}"),
+            },
+            head: pull.map(|(number, head)| Ref {
                 remote: head.to_string(),
                 local: format!("refs/aicr/pull-{number}"),
-            });
-        }
+            }),
+        };
 
         let _lock = self.lock().await?;
         let hash = match pull {
@@ -85,11 +89,12 @@ impl Mirror {
         };
         let mut repo = Repo::bare(&self.folder, hash)?;
         repo.failure_mark = Some(repo.git_dir.join(FAILURE_MARK));
-        if self.try_update(&repo, source, &wanted).await? == Update::MustStartAnew {
-            self.start_anew(&repo).await?;
-            update(&repo, source, &wanted).await?;
+        if let Update::Done { tip } = self.try_update(&repo, source, &wanted).await? {
+            return Ok((repo, tip));
         }
-        let tip = repo.resolve(&tip).await?;
+        self.start_anew(&repo).await?;
+        update(&repo, source, &wanted).await?;
+        let tip = repo.resolve(&wanted.branch.local).await?;
         Ok((repo, tip))
     }
 
@@ -110,10 +115,9 @@ impl Mirror {
         &self,
         repo: &Repo,
         source: &Source<'_>,
-        wanted: &[Wanted],
+        wanted: &Wanted,
     ) -> Result<Update, GitError> {
-        let hash = repo.git(["rev-parse", "--show-object-format"]).text().await;
-        if !hash.is_ok_and(|name| name == repo.hash.name()) {
+        if !repo.objects.exists() {
             return Ok(Update::MustStartAnew);
         }
         let has_failed = fs::remove_file(self.folder.join(FAILURE_MARK)).is_ok();
@@ -122,11 +126,15 @@ impl Mirror {
         }
         let updated = match update(repo, source, wanted).await {
             Ok(()) => probe(repo, wanted).await,
-            failed => failed,
+            Err(error) => Err(error),
         };
-        let Err(error) = updated else {
-            return Ok(Update::Done);
+        let error = match updated {
+            Ok(tip) => return Ok(Update::Done { tip }),
+            Err(error) => error,
         };
+        if !has_right_hash(repo).await {
+            return Ok(Update::MustStartAnew);
+        }
         // An outage must not cost us the mirror, which other reviews may be reading.
         if is_the_remotes(&error) || !is_damaged(repo).await {
             return Err(error);
@@ -161,9 +169,9 @@ impl Mirror {
     }
 }
 
-async fn update(repo: &Repo, source: &Source<'_>, wanted: &[Wanted]) -> Result<(), GitError> {
+async fn update(repo: &Repo, source: &Source<'_>, wanted: &Wanted) -> Result<(), GitError> {
     let mut refspecs = vec![];
-    for Wanted { remote, local } in wanted {
+    for Ref { remote, local } in iter::once(&wanted.branch).chain(&wanted.head) {
         // We hold the mirror's lock, so this is one that a killed fetch left.
         let _ = fs::remove_file(repo.git_dir.join(format!("{local}.lock")));
         refspecs.push(format!("+{remote}:{local}"));
@@ -177,21 +185,26 @@ async fn update(repo: &Repo, source: &Source<'_>, wanted: &[Wanted]) -> Result<(
 
 /// A fetch takes it on trust that what the refs lead to is still there. This finds the files of
 /// the commits that a review reads, and reads those that the pull request changes.
-async fn probe(repo: &Repo, wanted: &[Wanted]) -> Result<(), GitError> {
-    let mut commits: Vec<String> = wanted.iter().map(|each| each.local.clone()).collect();
-    if let [branch, head] = wanted {
-        let merge_base = repo
-            .git(["merge-base", &branch.local, &head.local])
-            .text()
-            .await?;
-        if !merge_base.is_empty() {
-            let diff = repo.git(["diff-tree", "-r", "--shortstat", &merge_base, &head.local]);
+/// It gives the branch's tip.
+async fn probe(repo: &Repo, wanted: &Wanted) -> Result<CommitSha, GitError> {
+    let branch = &wanted.branch.local;
+    let mut list = repo.git(["rev-list", "--objects", "--quiet", "--no-walk", branch]);
+    let mut tip = None;
+    if let Some(head) = &wanted.head {
+        list = list.args([&head.local]);
+        if let Some(fork) = repo.fork(branch, &head.local).await? {
+            let merge_base = fork.merge_base.as_str();
+            let diff = repo.git(["diff-tree", "-r", "--shortstat", merge_base, &head.local]);
             diff.strict().bytes().await?;
-            commits.push(merge_base);
+            list = list.args([merge_base]);
+            tip = Some(fork.base);
         }
     }
-    let list = repo.git(["rev-list", "--objects", "--quiet", "--no-walk"]);
-    list.args(commits).strict().bytes().await.map(drop)
+    list.strict().bytes().await?;
+    match tip {
+        Some(tip) => Ok(tip),
+        None => repo.resolve(branch).await,
+    }
 }
 
 /// Whether the fault is plainly not here, which spares reading the whole mirror to find out.
@@ -205,6 +218,12 @@ fn is_the_remotes(error: &GitError) -> bool {
         NO_SUCH_REF,
     ];
     signs.iter().any(|sign| message.contains(sign))
+}
+
+/// The remote may have been made anew with another.
+async fn has_right_hash(repo: &Repo) -> bool {
+    let hash = repo.git(["rev-parse", "--show-object-format"]).text().await;
+    hash.is_ok_and(|name| name == repo.hash.name())
 }
 
 async fn is_damaged(repo: &Repo) -> bool {

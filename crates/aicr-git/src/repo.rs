@@ -17,7 +17,7 @@ pub struct Repo {
     /// For a mirror, the file that a failed read leaves.
     pub(crate) failure_mark: Option<PathBuf>,
     /// Whether we made it, and may change it.
-    is_ours: bool,
+    pub(crate) is_ours: bool,
 }
 
 /// How a repository names its objects.
@@ -65,6 +65,7 @@ pub struct Commit {
 /// A commit, and where its line of history leaves another's.
 pub(crate) struct Fork {
     pub head: CommitSha,
+    pub base: CommitSha,
     pub merge_base: CommitSha,
 }
 
@@ -239,7 +240,11 @@ impl Repo {
             .filter_map(|line| line.trim_start_matches('^').parse().ok())
             .collect();
         Ok(match <[CommitSha; 3]>::try_from(commits) {
-            Ok([head, _base, merge_base]) => Some(Fork { head, merge_base }),
+            Ok([head, base, merge_base]) => Some(Fork {
+                head,
+                base,
+                merge_base,
+            }),
             Err(_) => None,
         })
     }

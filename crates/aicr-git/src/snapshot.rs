@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use aicr_results::CommitSha;
 use tokio::sync::OnceCell;
 
-use crate::{GitError, Repo, listing::ChangedBlob, partial::Depth, stand_in::StandIn};
+use crate::{Commit, GitError, Repo, listing::ChangedBlob, partial::Depth, stand_in::StandIn};
 
 /// Each file's text by its path.
 type Files = BTreeMap<String, String>;
@@ -48,6 +48,11 @@ impl Snapshot {
                 Self::of_commits(repo, &repo.resolve(base).await?, &repo.resolve(head).await?).await
             }
         }
+    }
+
+    /// What one commit changes since its first parent.
+    pub async fn of_commit(repo: &Repo, commit: &Commit) -> Result<Self, GitError> {
+        Self::from_merge_base(repo, &commit.first_parent, &commit.sha).await
     }
 
     async fn from_merge_base(

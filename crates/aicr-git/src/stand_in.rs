@@ -23,7 +23,12 @@ pub(crate) struct StandIn {
 
 impl StandIn {
     pub async fn new(repo: &Repo) -> Result<Self, GitError> {
-        let settings = config::read(repo.git(config::LIST)).await?;
+        // In a repository of our own, nothing that matters here is ever set.
+        let settings = if repo.is_ours {
+            vec![]
+        } else {
+            config::read(repo.git(config::LIST)).await?
+        };
         Self::in_folder(repo, settings, temporary_folder()?)
     }
 

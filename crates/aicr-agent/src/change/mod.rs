@@ -61,7 +61,7 @@ impl Change {
 
     /// What a commit brought to its branch, described by its message.
     pub async fn of_commit(repo: &Repo, commit: &Commit) -> Result<Self, GitError> {
-        let snapshot = Snapshot::of_commits(repo, &commit.first_parent, &commit.sha).await?;
+        let snapshot = Snapshot::of_commit(repo, commit).await?;
         let change = Self::of_snapshot(snapshot).await?;
         Ok(Self {
             title: commit.subject.clone(),
