@@ -15,7 +15,8 @@
 //! | `conclude` | Sets the tasks that judge the change as a whole. |
 //! | `recheck` | Decides about earlier findings that this review did not come up with. |
 //!
-//! `question` stands apart, and answers someone's reply to a finding.
+//! Four stand apart. `question` answers someone's reply to a finding, `forecast` says what a review
+//! will take, `guides` drafts criteria from a team's documents, and `tune` rewords one.
 //!
 //! They share `change` (what is reviewed), `conversation` (how the model is asked), `task`, `claim`,
 //! `rating` (how much a finding matters) and `ledger` (what has been found so far).
@@ -28,6 +29,8 @@ mod conversation;
 mod digest;
 mod draft;
 mod expression;
+mod forecast;
+mod guides;
 mod judge;
 mod ledger;
 mod options;
@@ -40,14 +43,18 @@ mod review;
 mod stored;
 mod task;
 mod text;
+mod tune;
 mod verify;
 mod wiring;
 
 pub use change::Change;
 pub use change::excerpt::excerpt;
+pub use change::sketch::sketches;
 pub use conversation::budget::Budget;
 pub use digest::digest;
 pub use draft::DraftCriterion;
+pub use forecast::{Forecast, forecast};
+pub use guides::{Drafted, Drafts, Guide, LeftOut, draft_criteria};
 pub use options::{Connectors, Options, Progress};
 pub use plan::paths::check_glob;
 pub use question::{Answered, QUESTION_TOKENS, answer};
@@ -55,4 +62,5 @@ pub use recheck::standing::Standing;
 pub use review::{estimate_tokens, review, review_again};
 pub use stored::cache::Cache;
 pub use stored::storage::Storage;
+pub use tune::{Sample, check_tunable, tune};
 pub use wiring::{ConnectorSource, Wiring};

@@ -7,6 +7,7 @@ use crate::conversation::budget::Budget;
 use crate::stored::cache::Cache;
 
 /// What a review may use.
+#[derive(Clone)]
 pub struct Options<'a> {
     /// The model and the MCP servers, or why they cannot be had. That is an error only for the
     /// criteria that need them.
@@ -18,6 +19,7 @@ pub struct Options<'a> {
     pub on_progress: &'a (dyn Fn(Progress) + Sync),
 }
 
+#[derive(Clone)]
 pub struct Connectors<'a> {
     pub model: &'a Model,
     pub mcp_servers: Vec<Server>,

@@ -46,6 +46,7 @@ pub(crate) enum Success {
     Json {
         status: StatusCode,
         body: Option<Schema>,
+        may_be_csv: bool,
     },
     Text {
         media_type: &'static str,
@@ -198,6 +199,17 @@ impl Success {
     fn describe(&self) -> Value {
         match self {
             Self::Json { body: None, .. } => json!({"description": "Done."}),
+            Self::Json {
+                body: Some(body),
+                may_be_csv: true,
+                ..
+            } => json!({
+                "description": "Done.",
+                "content": {
+                    "application/json": {"schema": body},
+                    "text/csv": {"schema": {"type": "string"}},
+                },
+            }),
             Self::Json {
                 body: Some(body), ..
             } => json!({"description": "Done.", "content": json_content(body)}),

@@ -1,7 +1,8 @@
 //! What a route answers with.
 
-use aicr_service::{Page, SettingView};
+use aicr_service::{CSV_HEADERS, Csv, Page, SettingView};
 use axum::Json;
+use axum::body::Body;
 use axum::http::StatusCode;
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -9,6 +10,8 @@ use serde::Serialize;
 
 pub(crate) trait Output: Send + 'static {
     const STATUS: StatusCode = StatusCode::OK;
+    /// Whether the body may be CSV instead.
+    const MAY_BE_CSV: bool = false;
     /// That of the JSON body, if there is one.
     fn schema(generator: &mut SchemaGenerator) -> Option<Schema>;
     fn body(self) -> Response;
@@ -46,6 +49,26 @@ impl<T: Serialize + JsonSchema + Send + 'static> Output for Page<T> {
         let next_page = u64::from(self.number) + 1;
         let header = self.has_more.then_some(("x-next-page", next_page));
         (AppendHeaders(header), Json(self.items)).into_response()
+    }
+}
+
+pub(crate) enum PageOrCsv<T> {
+    Page(Page<T>),
+    Csv(Csv),
+}
+
+impl<T: Serialize + JsonSchema + Send + 'static> Output for PageOrCsv<T> {
+    const MAY_BE_CSV: bool = true;
+
+    fn schema(generator: &mut SchemaGenerator) -> Option<Schema> {
+        Page::<T>::schema(generator)
+    }
+
+    fn body(self) -> Response {
+        match self {
+            Self::Page(page) => page.body(),
+            Self::Csv(chunks) => (CSV_HEADERS, Body::from_stream(chunks)).into_response(),
+        }
     }
 }
 

@@ -106,6 +106,7 @@ impl Table {
             success: Success::Json {
                 status,
                 body: H::Output::schema(&mut description.replies),
+                may_be_csv: H::Output::MAY_BE_CSV,
             },
         };
         let respond = move |call: Call<Q, B>| async move {

@@ -47,6 +47,8 @@ pub trait Forge: Send + Sync {
     /// One that has lost its head, as when its branch was deleted, is left out. Any other that
     /// cannot be read is an error.
     async fn open_pulls(&self) -> Result<Vec<PullRequest>>;
+    /// Those that were merged at `time` or later, in Unix milliseconds.
+    async fn merged_since(&self, time: i64) -> Result<Vec<PullRequest>>;
     /// The pull request that a merge-queue commit merges, if the forge tells.
     async fn merged_by(&self, commit: &PullRequest) -> Result<Option<PullRequest>> {
         match commit.number {

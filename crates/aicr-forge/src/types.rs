@@ -17,6 +17,9 @@ pub struct PullRequest {
     pub target_branch: String,
     /// The base as the forge recorded it, which still holds once the pull request is merged.
     pub recorded_base: Option<CommitSha>,
+    /// In Unix milliseconds by the forge's clock, which may count only whole seconds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub merged_at: Option<i64>,
     pub url: String,
     #[serde(default)]
     pub is_draft: bool,
@@ -72,6 +75,7 @@ impl PullRequest {
             source_branch: String::new(),
             target_branch: target_branch.trim_start_matches("refs/heads/").to_owned(),
             recorded_base,
+            merged_at: None,
             url: String::new(),
             is_draft: false,
             is_from_fork: false,
@@ -81,6 +85,10 @@ impl PullRequest {
             requested_reviewers: vec![],
             may_have_comments: MayHaveComments::default(),
         }
+    }
+
+    pub fn was_merged_since(&self, time: i64) -> bool {
+        self.merged_at.is_some_and(|merged_at| merged_at >= time)
     }
 
     /// For when comments may have been made since it was read.

@@ -58,6 +58,8 @@ impl Hash {
 pub struct Commit {
     pub sha: CommitSha,
     pub first_parent: CommitSha,
+    /// When it was committed, in Unix seconds.
+    pub time: i64,
     pub subject: String,
     pub body: String,
 }
@@ -255,15 +257,50 @@ impl Repo {
         tip: &CommitSha,
         most: usize,
     ) -> Result<Vec<Commit>, GitError> {
+        self.first_parents(tip, &format!("--max-count={most}"))
+            .await
+    }
+
+    /// The same, as far back as `time`, in Unix seconds.
+    pub async fn commits_since(&self, tip: &CommitSha, time: i64) -> Result<Vec<Commit>, GitError> {
+        self.first_parents(tip, &format!("--max-age={time}")).await
+    }
+
+    /// When it was committed, in Unix seconds.
+    pub async fn time_of(&self, commit: &CommitSha) -> Result<i64, GitError> {
+        let show = self.git([
+            "rev-list",
+            "--no-walk",
+            "--no-commit-header",
+            "--format=%ct",
+        ]);
+        let time = show.args([commit.as_str(), "--"]).text().await?;
+        time.parse()
+            .map_err(|_| GitError::UnknownRevision(commit.to_string()))
+    }
+
+    /// Whether it lacks the start of its history.
+    pub fn is_shallow(&self) -> bool {
+        self.shallow_file.exists()
+    }
+
+    /// The paths of the files in the index.
+    pub async fn tracked_files(&self) -> Result<Vec<String>, GitError> {
+        let paths = self.git(["ls-files", "-z"]).bytes().await?;
+        let paths = String::from_utf8_lossy(&paths);
+        Ok(paths.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    async fn first_parents(&self, tip: &CommitSha, limit: &str) -> Result<Vec<Commit>, GitError> {
         let options = [
             "rev-list",
             "--first-parent",
             "--no-commit-header",
-            "--format=%H%n%P%n%s%n%b%x00",
+            "--format=%H%n%P%n%ct%n%s%n%b%x00",
         ];
         let log = self
             .git(options)
-            .args([&format!("--max-count={most}"), tip.as_str(), "--"])
+            .args([limit, tip.as_str(), "--"])
             .text()
             .await?;
         Ok(log.split('\0').filter_map(parse_commit).collect())
@@ -288,12 +325,13 @@ impl Repo {
     }
 }
 
-/// Reads the id, the parents and the subject, each on a line, and then the body.
+/// Reads the id, the parents, the time and the subject, each on a line, and then the body.
 fn parse_commit(record: &str) -> Option<Commit> {
-    let mut fields = record.trim_start().splitn(4, '\n');
+    let mut fields = record.trim_start().splitn(5, '\n');
     Some(Commit {
         sha: fields.next()?.parse().ok()?,
         first_parent: fields.next()?.split(' ').next()?.parse().ok()?,
+        time: fields.next()?.parse().ok()?,
         subject: fields.next()?.to_owned(),
         body: fields.next()?.trim().to_owned(),
     })

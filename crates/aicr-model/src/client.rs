@@ -3,6 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
+use aicr_results::Usage;
 use futures_util::future::BoxFuture;
 
 use crate::call::{Call, Feature, Lessons, Wire};
@@ -45,6 +46,14 @@ impl Model {
             self.connector.origin(),
             effort.name()
         )
+    }
+
+    /// `usage` with its cost, if this model has prices.
+    pub fn priced(&self, usage: Usage) -> Usage {
+        Usage {
+            cost_usd: self.connector.prices.map(|prices| prices.cost_of(usage)),
+            ..usage
+        }
     }
 
     pub fn context_tokens(&self) -> usize {

@@ -7,7 +7,12 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::Effort;
+use crate::prices::Prices;
 use crate::provider::Provider;
+
+/// The model for someone who gives only that provider's key.
+pub const ANTHROPIC_DEFAULT: &str = "anthropic/claude-sonnet-5-6";
+pub(crate) const OPENAI_DEFAULT: &str = "openai/gpt-5.4";
 
 /// Looks up a variable: in the environment, or among a connector's stored secrets.
 pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
@@ -32,6 +37,9 @@ pub struct ConnectorSpec {
     pub timeout_seconds: Option<u32>,
     /// How long to keep retrying one call.
     pub retry_seconds: Option<u32>,
+    /// Those of the default models are built in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prices: Option<Prices>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -60,6 +68,11 @@ pub enum ConfigError {
     Number(&'static str),
     #[error("AICR_EFFORT is not one of none, minimal, low, medium, high, xhigh and max")]
     Effort,
+    #[error(
+        "prices are dollars for a million tokens, written as `input=2, output=10`, and \
+         optionally `cache_read` and `cache_write`"
+    )]
+    Prices,
     #[error("could not set up HTTP: {0}")]
     Http(String),
 }
@@ -68,8 +81,8 @@ impl ConnectorSpec {
     /// The default connector: `AICR_MODEL`, or else the provider whose key is set.
     pub fn from_variables(variables: Variables<'_>) -> Result<Self, ConfigError> {
         let by_key = [
-            ("ANTHROPIC_API_KEY", "anthropic/claude-sonnet-5-6"),
-            ("OPENAI_API_KEY", "openai/gpt-5.4"),
+            ("ANTHROPIC_API_KEY", ANTHROPIC_DEFAULT),
+            ("OPENAI_API_KEY", OPENAI_DEFAULT),
         ];
         let implied = || {
             by_key
@@ -85,7 +98,9 @@ impl ConnectorSpec {
         let effort = variables("AICR_EFFORT")
             .map(|name| Effort::named(&name).ok_or(ConfigError::Effort))
             .transpose()?;
+        let prices = variables("AICR_PRICES").map(|text| text.parse());
         Ok(Self {
+            prices: prices.transpose()?,
             model: variables("AICR_MODEL")
                 .or_else(implied)
                 .ok_or(ConfigError::NoModel)?,
@@ -97,6 +112,11 @@ impl ConnectorSpec {
             timeout_seconds: number("AICR_TIMEOUT_SECONDS")?,
             retry_seconds: number("AICR_RETRY_SECONDS")?,
         })
+    }
+
+    /// The owner's, or else the built-in ones.
+    pub fn known_prices(&self) -> Option<Prices> {
+        self.prices.or_else(|| Prices::built_in(self.model.trim()))
     }
 
     pub fn provider_and_model(&self) -> Result<(Provider, &str), ConfigError> {
@@ -135,6 +155,7 @@ impl ConnectorSpec {
             timeout: seconds(self.timeout_seconds, 3_600),
             longest_silence: seconds(self.timeout_seconds, 600),
             retry_for: seconds(self.retry_seconds, 120),
+            prices: self.known_prices(),
         })
     }
 
@@ -231,6 +252,7 @@ pub(crate) struct Connector {
     /// How long the server may send nothing.
     pub longest_silence: Duration,
     pub retry_for: Duration,
+    pub prices: Option<Prices>,
 }
 
 impl Connector {

@@ -19,13 +19,15 @@ mod effort;
 mod error;
 mod fault;
 mod json;
+mod prices;
 mod provider;
 mod transport;
 mod wire;
 
 pub use client::Model;
-pub use connector::{ConfigError, ConnectorSpec, Variables};
+pub use connector::{ANTHROPIC_DEFAULT, ConfigError, ConnectorSpec, Variables};
 pub use conversation::{Conversation, Message, Reply, Stop, Tool, ToolCall, ToolResult};
 pub use effort::Effort;
 pub use error::ModelError;
+pub use prices::{PRICES_AS_OF, Prices};
 pub use provider::Provider;

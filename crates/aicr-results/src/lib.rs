@@ -30,6 +30,7 @@ mod dismissal;
 mod finding;
 mod fingerprint;
 mod judgement;
+mod money;
 mod record;
 mod report;
 mod result;
@@ -55,6 +56,7 @@ pub use dismissal::{Dismissal, Dismissed};
 pub use finding::{Finding, InvalidLines, Lines, Side};
 pub use fingerprint::{Fingerprint, InvalidFingerprint};
 pub use judgement::{Coverage, Gap, Judgement, Reviewer, Skipped, Verdict};
+pub use money::{InvalidMoney, Money};
 pub use record::{
     Action, Circumstances, Fact, NextAction, Precedent, Reported, Request, Reviewed, Stage, View,
     next_action,

@@ -2,8 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-/// In milliseconds.
-pub(crate) const DAY: i64 = 24 * 3_600 * 1_000;
+pub(crate) use aicr_insights::DAY;
 
 /// Unix milliseconds.
 pub fn now() -> i64 {

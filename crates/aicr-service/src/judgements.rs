@@ -1,7 +1,7 @@
 //! Stored judgements, in the database.
 
 use aicr_agent::{Cache, Storage};
-use aicr_settings::RepoPath;
+use aicr_settings::SpacePath;
 use aicr_store::Store;
 use async_trait::async_trait;
 
@@ -9,10 +9,10 @@ use crate::clock::now;
 use crate::names::key;
 
 /// Shared by all nodes, and never across accounts.
-pub(crate) fn judgements(store: &Store, repo: &RepoPath) -> Cache {
+pub(crate) fn judgements(store: &Store, space: &SpacePath) -> Cache {
     Cache::on(Judgements {
         store: store.clone(),
-        account: key(repo.parent().account()),
+        account: key(space.account()),
     })
 }
 

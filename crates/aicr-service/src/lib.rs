@@ -14,8 +14,10 @@ mod error;
 mod forge_repo;
 mod health;
 mod identity;
+mod insights;
 mod judgements;
 mod links;
+mod merges;
 mod metrics;
 mod names;
 mod paging;
@@ -27,6 +29,7 @@ mod service;
 mod settings;
 mod slots;
 mod spending;
+mod tunings;
 mod upgrade;
 mod vault;
 mod webhooks;
@@ -34,7 +37,7 @@ mod worker;
 
 pub use aicr_access::{Grant, Permission};
 pub use aicr_forge::Kind as ForgeKind;
-pub use aicr_model::Effort;
+pub use aicr_model::{Effort, Prices};
 pub use aicr_store::{PullState, RunState};
 
 pub use self::actor::Actor;
@@ -50,20 +53,25 @@ pub use self::health::Health;
 pub use self::identity::{
     GrantInput, Identity, Key, KeyInput, OpenIdUser, User, UserInput, UserQuery,
 };
+pub use self::insights::{
+    Advised, ExampleQuery, FindingCounts, FindingQuery, Insight, InsightQuery, Insights,
+    JudgedPull, JudgedQuery, Period, PullGroup, PullName, RaisedFinding,
+};
 pub use self::links::{encode, results_path};
+pub use self::merges::{CSV_HEADERS, Csv, MergeFormat, MergeQuery, Merges};
 pub use self::metrics::Metrics;
-pub use self::paging::{Page, RepoQuery, ScopeQuery, SpaceQuery};
-pub use self::record::tallies::INSIGHT_DAYS;
+pub use self::paging::{Page, RepoQuery, ScopeQuery, SpaceQuery, one_scope};
 pub use self::record::{Attachment, Excerpt, ExcerptLine};
 pub use self::repositories::{
     Candidate, Onboarding, RepoListQuery, RepoStatus, Repositories, Repository,
 };
 pub use self::reviews::{
-    BypassInput, DismissInput, HeadResult, HeadResults, Insight, Order, Pull, PullDetails,
-    PullQuery, PullRef, Reviews, Run, ShownRun, Sort, StateFilter, StoredOverview, UndismissInput,
+    BypassInput, DismissInput, HeadResult, HeadResults, Order, Pull, PullDetails, PullQuery,
+    PullRef, Reviews, Run, ShownRun, Sort, StateFilter, StoredOverview, UndismissInput,
 };
 pub use self::service::Service;
 pub use self::settings::{Export, Preview, SettingView, Settings, Version, read_draft};
+pub use self::tunings::{TuningInput, TuningRun, Tunings};
 pub use self::vault::{Vault, random_token};
 pub use self::webhooks::Webhooks;
 pub use self::worker::Worker;

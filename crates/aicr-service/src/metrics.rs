@@ -1,5 +1,6 @@
 //! What Prometheus scrapes. No label names an account or a repository.
 
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use aicr_store::Store;
@@ -16,6 +17,7 @@ pub struct Metrics {
     requests: Family<Labels, Histogram, fn() -> Histogram>,
     runs: Family<Labels, Counter>,
     pub(crate) tokens: Counter,
+    pub(crate) dollars: Counter<f64, AtomicU64>,
     pub(crate) running: Gauge,
     jobs: Gauge,
 }
@@ -26,6 +28,7 @@ impl Default for Metrics {
             Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.001, 4.0, 8)));
         let runs = Family::default();
         let tokens = Counter::default();
+        let dollars = Counter::default();
         let running = Gauge::default();
         let jobs = Gauge::default();
 
@@ -42,6 +45,11 @@ impl Default for Metrics {
         );
         registry.register("tokens", "Model tokens spent by this node", tokens.clone());
         registry.register(
+            "cost_usd",
+            "What those tokens cost, where the model has prices",
+            dollars.clone(),
+        );
+        registry.register(
             "jobs_running",
             "Jobs that this node works on",
             running.clone(),
@@ -56,6 +64,7 @@ impl Default for Metrics {
             requests,
             runs,
             tokens,
+            dollars,
             running,
             jobs,
         }

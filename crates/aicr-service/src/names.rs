@@ -1,6 +1,7 @@
 //! Paths and names, in the form in which they are stored and compared.
 
 use aicr_settings::Scope;
+use aicr_store::{ScopeKey, ScopeKind};
 
 use crate::error::{Result, invalid};
 
@@ -9,6 +10,15 @@ pub(crate) const MAX_NAME_CHARS: usize = 64;
 /// A path as the store compares it.
 pub(crate) fn key(path: impl std::fmt::Display) -> String {
     path.to_string().to_ascii_lowercase()
+}
+
+pub(crate) fn scope_key(scope: &Scope) -> ScopeKey {
+    let kind = match scope {
+        Scope::Space(_) => ScopeKind::Space,
+        Scope::Repo(_) => ScopeKind::Repo,
+    };
+    let path = key(scope.path());
+    ScopeKey { kind, path }
 }
 
 /// The spaces whose settings, grants and connectors hold for `scope`.

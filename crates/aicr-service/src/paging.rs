@@ -32,14 +32,18 @@ pub struct ScopeQuery {
 
 impl ScopeQuery {
     pub fn scope(self) -> Result<Scope> {
-        match (self.space_path, self.repo_path) {
-            (Some(space), None) => Ok(space.into()),
-            (None, Some(repo)) => Ok(repo.into()),
-            _ => Err(invalid(
-                "",
-                "give exactly one of `space_path` and `repo_path`",
-            )),
-        }
+        one_scope(self.space_path, self.repo_path)
+    }
+}
+
+pub fn one_scope(space: Option<SpacePath>, repo: Option<RepoPath>) -> Result<Scope> {
+    match (space, repo) {
+        (Some(space), None) => Ok(space.into()),
+        (None, Some(repo)) => Ok(repo.into()),
+        _ => Err(invalid(
+            "",
+            "give exactly one of `space_path` and `repo_path`",
+        )),
     }
 }
 

@@ -12,6 +12,8 @@ use crate::error::Result;
 use crate::forge_repo::ForgeRepos;
 use crate::health::Health;
 use crate::identity::Identity;
+use crate::insights::Insights;
+use crate::merges::Merges;
 use crate::metrics::Metrics;
 use crate::queue::Queue;
 use crate::record::Observer;
@@ -20,6 +22,7 @@ use crate::reviews::Reviews;
 use crate::settings::Settings;
 use crate::slots::GitSlots;
 use crate::spending::Spending;
+use crate::tunings::Tunings;
 use crate::upgrade;
 use crate::vault::Vault;
 use crate::webhooks::Webhooks;
@@ -33,6 +36,9 @@ pub struct Service {
     pub reviews: Reviews,
     pub webhooks: Webhooks,
     pub backtests: Backtests,
+    pub insights: Insights,
+    pub merges: Merges,
+    pub tunings: Tunings,
     pub audit: Audit,
     pub health: Health,
     pub worker: Arc<Worker>,
@@ -69,7 +75,6 @@ impl Service {
         let reviews = Reviews {
             store: store.clone(),
             queue: queue.clone(),
-            settings: settings.clone(),
             forge_repos: forge_repos.clone(),
             observer: observer.clone(),
         };
@@ -96,6 +101,18 @@ impl Service {
             forge_repos: forge_repos.clone(),
             spending: spending.clone(),
         };
+        let insights = Insights {
+            store: store.clone(),
+            settings: settings.clone(),
+            retention_days: config.retention_days,
+        };
+        let tunings = Tunings {
+            store: store.clone(),
+            connectors: connectors.clone(),
+            settings: settings.clone(),
+            insights: insights.clone(),
+            spending: spending.clone(),
+        };
         let worker = Worker {
             store: store.clone(),
             config: config.clone(),
@@ -117,6 +134,11 @@ impl Service {
             reviews,
             webhooks,
             backtests,
+            insights,
+            merges: Merges {
+                store: store.clone(),
+            },
+            tunings,
             audit: Audit::new(store.clone()),
             health: Health::new(store.clone(), config.data_folder.clone()),
             worker: Arc::new(worker),

@@ -31,6 +31,7 @@
 mod body;
 mod changes;
 mod criterion;
+mod difference;
 mod fields;
 mod file;
 mod json;
@@ -48,6 +49,7 @@ pub use aicr_check_id::CheckIdentifier;
 pub use body::GlobCheck;
 pub use changes::{Changes, NamedCheck, RenamedCheck};
 pub use criterion::{Criterion, CriterionId, InvalidId};
+pub use difference::Difference;
 pub use file::{assign_ids, drafts_in_file, stable_hash};
 pub use json::parse_json;
 pub use pattern::{InvalidPattern, Pattern};

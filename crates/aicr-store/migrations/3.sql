@@ -72,3 +72,85 @@ CREATE TABLE precedents (
     body TEXT NOT NULL,
     PRIMARY KEY (repo_id, criterion_id, site, kind, number)
 );
+
+-- What each pull request adds to the insights. All of it follows from its record.
+CREATE TABLE checks (
+    pull_id BIGINT NOT NULL REFERENCES pulls ON DELETE CASCADE,
+    criterion_id BIGINT NOT NULL,
+    repo_key {path} NOT NULL,
+    updated BIGINT NOT NULL,
+    -- The names of the tallies that it adds to, with a space on each side.
+    measures TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (pull_id, criterion_id)
+);
+CREATE INDEX checks_by_criterion ON checks (criterion_id, updated, pull_id, repo_key, measures);
+
+CREATE TABLE findings (
+    pull_id BIGINT NOT NULL REFERENCES pulls ON DELETE CASCADE,
+    id TEXT NOT NULL,
+    criterion_id BIGINT NOT NULL,
+    repo_key {path} NOT NULL,
+    raised BIGINT NOT NULL,
+    fate TEXT NOT NULL,
+    body TEXT NOT NULL,
+    -- The code around it when it was last found, or empty.
+    sketch TEXT NOT NULL DEFAULT '',
+    PRIMARY KEY (pull_id, id)
+);
+CREATE INDEX findings_by_criterion ON findings (criterion_id, raised, pull_id, id, fate, repo_key);
+
+-- The sums of those two, for each repository and each space above it. The old ones counted runs.
+DROP TABLE tallies;
+CREATE TABLE tallies (
+    scope TEXT NOT NULL,
+    criterion_id BIGINT NOT NULL,
+    day BIGINT NOT NULL,
+    judged BIGINT NOT NULL,
+    failed BIGINT NOT NULL,
+    errored BIGINT NOT NULL,
+    mended BIGINT NOT NULL,
+    let_pass BIGINT NOT NULL,
+    was_read BIGINT NOT NULL,
+    open BIGINT NOT NULL,
+    fixed BIGINT NOT NULL,
+    dismissed BIGINT NOT NULL,
+    bypassed BIGINT NOT NULL,
+    merged_unfixed BIGINT NOT NULL,
+    withdrawn BIGINT NOT NULL,
+    abandoned BIGINT NOT NULL,
+    tokens BIGINT NOT NULL,
+    unpriced_tokens BIGINT NOT NULL,
+    microdollars BIGINT NOT NULL,
+    PRIMARY KEY (scope, criterion_id, day)
+);
+
+-- What reached a branch. It is never changed or deleted, and rests on no row that is.
+CREATE TABLE merges (
+    id {id},
+    repo_id BIGINT NOT NULL REFERENCES repos,
+    number BIGINT NOT NULL,
+    account TEXT NOT NULL,
+    repo_key {path} NOT NULL,
+    merged BIGINT NOT NULL,
+    body TEXT NOT NULL,
+    UNIQUE (repo_id, number)
+);
+CREATE INDEX merges_by_time ON merges (account, merged, id, repo_key);
+
+-- What merges are filtered by. Criterion 0 has each outcome that any criterion has.
+CREATE TABLE merge_outcomes (
+    id BIGINT NOT NULL REFERENCES merges,
+    criterion_id BIGINT NOT NULL,
+    outcome TEXT NOT NULL,
+    account TEXT NOT NULL,
+    repo_key {path} NOT NULL,
+    merged BIGINT NOT NULL
+);
+CREATE INDEX merges_by_criterion ON merge_outcomes (account, criterion_id, merged, id, repo_key);
+CREATE INDEX merges_by_outcome ON merge_outcomes (account, criterion_id, outcome, merged, id, repo_key);
+
+-- Every merge between its onboarding and this time is on record.
+ALTER TABLE repos ADD COLUMN merges_known_until BIGINT NOT NULL DEFAULT 0;
+
+CREATE TABLE tunings (id {id}, scope TEXT NOT NULL, updated BIGINT NOT NULL, body TEXT NOT NULL);

@@ -4,7 +4,7 @@ use crate::column::{args, row};
 use crate::{db::Db, error::Result, repos::RepoId};
 
 row! {
-    pub struct BacktestRow {
+    pub struct DocumentRow {
         pub body: String,
         /// When the body last changed.
         pub updated: i64,
@@ -22,7 +22,7 @@ impl Db {
         self.run(sql, args![id, body, now]).await.map(drop)
     }
 
-    pub async fn backtest(&mut self, repo_id: RepoId, id: i64) -> Result<Option<BacktestRow>> {
+    pub async fn backtest(&mut self, repo_id: RepoId, id: i64) -> Result<Option<DocumentRow>> {
         let sql = "SELECT body, updated FROM backtests WHERE id = $2 AND repo_id = $1";
         self.first(sql, args![repo_id, id]).await
     }

@@ -1,5 +1,7 @@
 //! Running statements on one connection.
 
+use std::ops::Range;
+
 use futures_util::future::BoxFuture;
 use sqlx::any::{AnyArguments, AnyRow};
 use sqlx::pool::PoolConnection;
@@ -7,12 +9,20 @@ use sqlx::{Any, AnyConnection, Arguments, AssertSqlSafe, FromRow, Transaction};
 
 use crate::Result;
 use crate::column::{self, Arg, FromColumn, args};
+use crate::tallies::PendingTallies;
 
 /// Keeps our advisory locks in PostgreSQL apart from any other program's. It is `aicr` in ASCII.
 pub(crate) const LOCK_SPACE: i32 = 0x6169_6372;
 
+// A statement can bind only so many values.
+const ROWS_PER_INSERT: usize = 100;
+
 /// A connection to read from, or a transaction, which is undone unless it is committed.
-pub struct Db(Link);
+pub struct Db {
+    link: Link,
+    /// What is added to the tallies when the transaction commits.
+    pub(crate) tallies: PendingTallies,
+}
 
 enum Link {
     Bare(PoolConnection<Any>),
@@ -22,15 +32,22 @@ enum Link {
 /// Every `sql` is made of this crate's own constants, and values are always bound.
 impl Db {
     pub(crate) fn bare(connection: PoolConnection<Any>) -> Self {
-        Self(Link::Bare(connection))
+        Self {
+            link: Link::Bare(connection),
+            tallies: PendingTallies::default(),
+        }
     }
 
     pub(crate) fn in_transaction(transaction: Transaction<'static, Any>) -> Self {
-        Self(Link::InTransaction(transaction))
+        Self {
+            link: Link::InTransaction(transaction),
+            tallies: PendingTallies::default(),
+        }
     }
 
-    pub async fn commit(self) -> Result<()> {
-        match self.0 {
+    pub async fn commit(mut self) -> Result<()> {
+        self.write_tallies().await?;
+        match self.link {
             Link::InTransaction(transaction) => Ok(transaction.commit().await?),
             Link::Bare(_) => Ok(()),
         }
@@ -47,7 +64,7 @@ impl Db {
     }
 
     pub(crate) fn connection(&mut self) -> &mut AnyConnection {
-        match &mut self.0 {
+        match &mut self.link {
             Link::Bare(connection) => connection,
             Link::InTransaction(transaction) => transaction,
         }
@@ -64,6 +81,23 @@ impl Db {
             let outcome = query.execute(self.connection()).await?;
             Ok(outcome.rows_affected() > 0)
         })
+    }
+
+    /// Runs `sql` with some of `rows` in place of its `?`, until all are written.
+    pub(crate) async fn insert(&mut self, sql: &str, rows: Vec<Vec<Arg>>) -> Result<()> {
+        let mut rows = rows.into_iter().peekable();
+        while rows.peek().is_some() {
+            let mut args = vec![];
+            let mut tuples = vec![];
+            for row in rows.by_ref().take(ROWS_PER_INSERT) {
+                let start = args.len();
+                args.extend(row);
+                tuples.push(format!("({})", placeholders(start..args.len())));
+            }
+            self.run(&sql.replace('?', &tuples.join(", ")), args)
+                .await?;
+        }
+        Ok(())
     }
 
     fn rows<'a>(&'a mut self, sql: &'a str, args: Vec<Arg>) -> BoxFuture<'a, Result<Vec<AnyRow>>> {
@@ -133,4 +167,10 @@ fn bound(args: Vec<Arg>) -> Result<AnyArguments> {
         added.map_err(sqlx::Error::Encode)?;
     }
     Ok(arguments)
+}
+
+/// Those of the arguments at `indices`: `$3, $4` for `2..4`.
+pub(crate) fn placeholders(indices: Range<usize>) -> String {
+    let each: Vec<String> = indices.map(|index| format!("${}", index + 1)).collect();
+    each.join(", ")
 }

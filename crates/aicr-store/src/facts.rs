@@ -139,6 +139,19 @@ impl Db {
         self.value(sql, args![pull_id, time, newest]).await
     }
 
+    /// The first review after `time` that the forge has not shown.
+    pub async fn unshown_review_after(
+        &mut self,
+        pull_id: PullId,
+        time: i64,
+    ) -> Result<Option<FactId>> {
+        let sql = "
+            SELECT id FROM facts
+            WHERE pull_id = $1 AND kind = 'reviewed' AND at > $2 AND shown_at = 0
+            ORDER BY id LIMIT 1";
+        self.value(sql, args![pull_id, time]).await
+    }
+
     /// Notes that the forge shows the results as far as the fact `newest`.
     pub async fn note_as_shown(&mut self, pull_id: PullId, newest: FactId, now: i64) -> Result<()> {
         let sql = "

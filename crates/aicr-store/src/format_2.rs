@@ -69,6 +69,12 @@ impl Db {
         self.run(sql, args![id, subject]).await.map(drop)
     }
 
+    /// Those formats did not look for merges, so the search for them starts now.
+    pub async fn start_knowing_merges(&mut self, now: i64) -> Result<()> {
+        let sql = "UPDATE repos SET merges_known_until = $1";
+        self.run(sql, args![now]).await.map(drop)
+    }
+
     /// Once all of it has been moved.
     pub async fn drop_old_state(&mut self) -> Result<()> {
         let script = sqlx::raw_sql(AssertSqlSafe(LEFTOVERS));

@@ -23,6 +23,7 @@ pub struct Migration {
 
 impl Migration {
     pub async fn commit(mut self) -> Result<()> {
+        self.db.write_tallies().await?;
         sqlx::raw_sql("COMMIT")
             .execute(self.db.connection())
             .await?;

@@ -2,11 +2,11 @@
 
 use aicr_results::Risk;
 
-use crate::column::{Arg, args, row, text_enum};
+use crate::column::{args, row, text_enum};
 use crate::db::Db;
 use crate::error::Result;
 use crate::pulls::{PullRow, PullState};
-use crate::search::{Beneath, Window, containing};
+use crate::search::{Beneath, Conditions, Window, containing};
 
 text_enum! {
     /// The column that a list is sorted by.
@@ -37,23 +37,6 @@ row! {
     }
 }
 
-/// A `WHERE` clause that grows, with the values of its whole statement.
-struct Conditions {
-    sql: String,
-    args: Vec<Arg>,
-}
-
-impl Conditions {
-    /// `condition` has a `?` for the value. With no value, nothing is required.
-    fn require(&mut self, condition: &str, value: Option<impl Into<Arg>>) {
-        if let Some(value) = value {
-            self.args.push(value.into());
-            let place = format!("${}", self.args.len());
-            self.sql += &format!(" AND {}", condition.replace('?', &place));
-        }
-    }
-}
-
 impl Db {
     /// Those beneath `space`.
     pub async fn pulls(
@@ -62,10 +45,8 @@ impl Db {
         filter: &PullFilter<'_>,
         window: Window,
     ) -> Result<Vec<ListedPull>> {
-        let mut conditions = Conditions {
-            sql: String::new(),
-            args: args![window.take, window.skip, window.take + window.skip],
-        };
+        let mut conditions =
+            Conditions::after(args![window.take, window.skip, window.take + window.skip]);
         self.require_space(&mut conditions, space).await?;
         conditions.require("words LIKE ? ESCAPE '!'", filter.title.map(containing));
         conditions.require("source_branch = ?", filter.source_branch);

@@ -28,6 +28,8 @@ row! {
     pub struct PullRow {
         pub id: PullId,
         pub repo_id: RepoId,
+        /// A copy of its repository's key.
+        pub repo_key: String,
         pub number: u64,
         pub state: PullState,
         pub target_branch: String,

@@ -27,6 +27,8 @@ row! {
         pub hook: String,
         pub is_active: bool,
         pub has_trigger: bool,
+        /// Every merge between its onboarding and this time is on record.
+        pub merges_known_until: i64,
     }
 }
 
@@ -39,6 +41,8 @@ pub struct NewRepo<'a> {
     pub forge_key: &'a str,
     pub hook: &'a str,
     pub next_sweep: i64,
+    /// It holds only for a repository that is not active already.
+    pub merges_known_until: i64,
 }
 
 impl Db {
@@ -66,10 +70,12 @@ impl Db {
         }
         let sql = "
             INSERT INTO repos (key, path, connector_id, identifier, forge_key, hook, next_sweep,
-                               is_active, has_trigger)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, 1, 0)
+                               merges_known_until, is_active, has_trigger)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 1, 0)
             ON CONFLICT (key) DO UPDATE
             SET connector_id = $3, identifier = $4, next_sweep = $7, is_active = 1,
+                merges_known_until =
+                    CASE WHEN repos.is_active = 1 THEN repos.merges_known_until ELSE $8 END,
                 has_trigger = CASE WHEN repos.connector_id = $3 THEN repos.has_trigger ELSE 0 END
             RETURNING *";
         let args = args![
@@ -79,12 +85,14 @@ impl Db {
             new.identifier,
             new.forge_key,
             new.hook,
-            new.next_sweep
+            new.next_sweep,
+            new.merges_known_until
         ];
         self.one(sql, args).await
     }
 
-    /// Changes a repository's key, and every copy of it that lists and insights go by.
+    /// Changes a repository's key, and every copy of it that lists and insights go by. Its merges
+    /// stay at the path under which they were made.
     async fn move_repo(&mut self, repo: &RepoRow, key: &str) -> Result<()> {
         self.run(
             "UPDATE repos SET key = $2 WHERE id = $1",
@@ -94,9 +102,14 @@ impl Db {
         let pulls = "UPDATE pulls SET repo_key = $2, account = $3 WHERE repo_id = $1";
         self.run(pulls, args![repo.id, key, account_of(key)])
             .await?;
-        let tallies = "
-            UPDATE tallies SET scope = 'repo_path ' || $2 WHERE scope = 'repo_path ' || $1";
-        self.run(tallies, args![&repo.key, key]).await.map(drop)
+        for table in ["checks", "findings"] {
+            let sql = format!(
+                "UPDATE {table} SET repo_key = $2
+                 WHERE pull_id IN (SELECT id FROM pulls WHERE repo_id = $1)"
+            );
+            self.run(&sql, args![repo.id, key]).await?;
+        }
+        self.move_tallies(&repo.key, key).await
     }
 
     pub async fn deactivate_repo(&mut self, id: RepoId) -> Result<()> {
@@ -142,6 +155,12 @@ impl Db {
     pub async fn active_repo_on_forge(&mut self, forge_key: &str) -> Result<Option<RepoRow>> {
         let sql = "SELECT * FROM repos WHERE forge_key = $1 AND is_active = 1";
         self.first(sql, args![forge_key]).await
+    }
+
+    /// On any forge, whatever the case.
+    pub async fn active_repos_named(&mut self, identifier: &str) -> Result<Vec<RepoRow>> {
+        let sql = "SELECT * FROM repos WHERE LOWER(identifier) = $1 AND is_active = 1 ORDER BY key";
+        self.all(sql, args![identifier.to_lowercase()]).await
     }
 
     pub async fn count_active_repos(&mut self, space: &str) -> Result<i64> {

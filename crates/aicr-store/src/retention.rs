@@ -1,15 +1,17 @@
-//! Deleting what is old. Settings and the audit log are never deleted.
+//! Deleting what is old. Settings, merges and the audit log are never deleted.
+
+use aicr_insights::DAY;
 
 use crate::{column::args, db::Db, error::Result};
 
 /// The oldest data to keep.
 #[derive(Debug, Clone, Copy)]
 pub struct Horizon {
-    /// The time of runs, closed pull requests, commands, backtests and sessions.
+    /// The time of runs, closed pull requests, tallies, commands, backtests, tunings and sessions.
     pub history: i64,
     /// The time of stored judgements.
     pub judgements: i64,
-    /// The day of spending and tallies.
+    /// The day of spending.
     pub day: i64,
 }
 
@@ -45,7 +47,8 @@ impl Db {
             ("DELETE FROM commands WHERE created < $1", horizon.history),
             ("DELETE FROM backtests WHERE updated < $1", horizon.history),
             ("DELETE FROM spending WHERE day < $1", horizon.day),
-            ("DELETE FROM tallies WHERE day < $1", horizon.day),
+            ("DELETE FROM tunings WHERE updated < $1", horizon.history),
+            ("DELETE FROM tallies WHERE day < $1", horizon.history / DAY),
         ] {
             deleted |= self.run(sql, args![oldest]).await?;
         }

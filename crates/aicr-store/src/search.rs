@@ -1,5 +1,8 @@
 //! What the queries for lists have in common.
 
+use crate::column::Arg;
+use crate::settings::ScopeKind;
+
 /// Some rows of a list.
 #[derive(Debug, Clone, Copy)]
 pub struct Window {
@@ -20,6 +23,53 @@ impl Beneath {
             low: format!("{space}/"),
             high: format!("{space}0"),
         }
+    }
+}
+
+/// A space or a repository, by its path in lower case.
+#[derive(Debug, Clone)]
+pub struct ScopeKey {
+    pub kind: ScopeKind,
+    pub path: String,
+}
+
+impl ScopeKey {
+    /// As a column holds it.
+    pub(crate) fn text(&self) -> String {
+        format!("{} {}", self.kind.as_str(), self.path)
+    }
+}
+
+/// A `WHERE` clause that grows, with the values of its whole statement.
+pub(crate) struct Conditions {
+    pub sql: String,
+    pub args: Vec<Arg>,
+}
+
+impl Conditions {
+    /// `args` are those of the statement's other parts.
+    pub fn after(args: Vec<Arg>) -> Self {
+        let sql = String::new();
+        Self { sql, args }
+    }
+
+    /// `condition` has a `?` for the value. With no value, nothing is required.
+    pub fn require(&mut self, condition: &str, value: Option<impl Into<Arg>>) {
+        if let Some(value) = value {
+            self.args.push(value.into());
+            let place = format!("${}", self.args.len());
+            self.sql += &format!(" AND {}", condition.replace('?', &place));
+        }
+    }
+
+    /// Requires the column `repo_key` to be that repository, or one beneath that space.
+    pub fn require_within(&mut self, scope: &ScopeKey) {
+        if scope.kind == ScopeKind::Repo {
+            return self.require("repo_key = ?", Some(&scope.path));
+        }
+        let Beneath { low, high } = Beneath::space(&scope.path);
+        self.require("repo_key > ?", Some(low));
+        self.require("repo_key < ?", Some(high));
     }
 }
 

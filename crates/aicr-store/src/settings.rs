@@ -55,6 +55,21 @@ impl Db {
         self.all(sql, args![space, low, high]).await
     }
 
+    /// The next few beneath a space that have criteria, in path order.
+    pub async fn settings_with_criteria(
+        &mut self,
+        space: &str,
+        window: Window,
+    ) -> Result<Vec<SettingRow>> {
+        let sql = r#"
+            SELECT id, version, body FROM settings
+            WHERE path > $1 AND path < $2 AND body NOT LIKE '%"criteria":[]%'
+            ORDER BY path, kind LIMIT $3 OFFSET $4"#;
+        let Beneath { low, high } = Beneath::space(space);
+        self.all(sql, args![low, high, window.take, window.skip])
+            .await
+    }
+
     /// The repositories whose path below `space` holds `query`, in path order.
     pub async fn repo_settings(
         &mut self,

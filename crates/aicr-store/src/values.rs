@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use aicr_results::{CheckIdentifier, CommitSha, Fact, Request, Risk, Subject};
+use aicr_insights::{Check, Merge, Raised, Sketch};
+use aicr_results::{
+    CheckIdentifier, CommitSha, CriterionId, Fact, Fingerprint, Request, Risk, Subject,
+};
 use serde_json::Value;
 
 use crate::column::{FromColumn, ToColumn};
@@ -31,6 +34,34 @@ macro_rules! json_column {
 
 json_column!(Subject);
 json_column!(Fact);
+json_column!(Check);
+json_column!(Raised);
+json_column!(Sketch);
+json_column!(Merge);
+
+impl ToColumn for CriterionId {
+    type Raw = i64;
+
+    fn to_column(&self) -> i64 {
+        self.get().to_column()
+    }
+}
+
+impl FromColumn for CriterionId {
+    type Raw = i64;
+
+    fn from_column(raw: i64) -> Option<Self> {
+        Self::new(u64::from_column(raw)?).ok()
+    }
+}
+
+impl ToColumn for Fingerprint {
+    type Raw = String;
+
+    fn to_column(&self) -> String {
+        self.to_string()
+    }
+}
 
 impl ToColumn for CommitSha {
     type Raw = String;

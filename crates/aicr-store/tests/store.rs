@@ -43,6 +43,7 @@ async fn add_repo_of_forge(db: &mut Db, key: &str, on_forge: &str) -> RepoRow {
         forge_key: on_forge,
         hook: on_forge,
         next_sweep: 0,
+        merges_known_until: 0,
     };
     db.activate_repo(&repo).await.unwrap()
 }

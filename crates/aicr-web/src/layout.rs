@@ -11,7 +11,14 @@ use crate::visit::Visit;
 use crate::widgets::refusal;
 
 /// On these pages a breadcrumb leads to the same page of the space above.
-const PAGES_OF_ANY_SPACE: &[&str] = &["/settings", "/insights", "/repos", "/connectors", "/audit"];
+const PAGES_OF_ANY_SPACE: &[&str] = &[
+    "/settings",
+    "/insights",
+    "/merges",
+    "/repos",
+    "/connectors",
+    "/audit",
+];
 
 /// A page for someone who is signed in.
 pub(crate) struct Frame<'a> {
@@ -103,11 +110,12 @@ fn last_segment(scope: &Scope) -> &str {
 
 fn tabs(visit: &Visit, scope: &Scope) -> Markup {
     let space = Scope::Space(scope.space());
-    // These two pages have no tab of their own.
+    // These pages have no tab of their own.
     let here = visit
         .path
         .replace("/results", "/pulls")
-        .replace("/backtests", "/settings");
+        .replace("/backtests", "/settings")
+        .replace("/tunings", "/settings");
     let tab = |page: &str, name: &str, scope: &Scope| {
         let current = here.starts_with(page).then_some("page");
         html! {
@@ -120,6 +128,7 @@ fn tabs(visit: &Visit, scope: &Scope) -> Markup {
             (tab("/repos", "Repositories", &space))
             (tab("/settings", "Settings", scope))
             (tab("/insights", "Insights", scope))
+            (tab("/merges", "Merges", scope))
             @if visit.may_edit(scope) {
                 (tab("/connectors", "Connectors", &space))
                 (tab("/audit", "Audit log", &space))

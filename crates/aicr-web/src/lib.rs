@@ -26,8 +26,8 @@ use axum::routing::{MethodRouter, get, post};
 
 use crate::failure::Failure;
 use crate::pages::{
-    audit, backtest, connectors, github_app, guide, history, home, insights, keys, people, pulls,
-    repos, results, settings, sign_in,
+    audit, backtest, connectors, github_app, guide, history, home, insights, keys, merges, people,
+    pulls, repos, results, settings, sign_in, tuning,
 };
 
 const MAX_FORM_BYTES: usize = 8 << 20;
@@ -61,6 +61,11 @@ pub fn router(service: Arc<Service>, oidc: Option<Oidc>) -> Router {
         )
         .route("/backtests/{id}", get(backtest::show))
         .route("/insights", get(insights::show))
+        .route("/insights/findings", get(insights::lists::findings))
+        .route("/insights/pulls", get(insights::lists::pulls))
+        .route("/tunings", post(tuning::start))
+        .route("/tunings/{id}", get(tuning::show))
+        .route("/merges", get(merges::show))
         .route("/connectors", get(connectors::show).post(connectors::act))
         .route("/connectors/github-app", get(github_app::finish))
         .route("/people", get(people::show).post(people::act))

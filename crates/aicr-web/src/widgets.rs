@@ -1,8 +1,8 @@
 //! Small parts that several pages show.
 
 use aicr_render::text::visible;
-use aicr_results::{Risk, Status, count};
-use aicr_service::{Error, now};
+use aicr_results::{Risk, Status, Usage, count};
+use aicr_service::{Error, now, results_path};
 use aicr_settings::Scope;
 use maud::{Markup, html};
 
@@ -132,6 +132,23 @@ pub(crate) fn amount(number: u64) -> String {
         ..1_000 => number.to_string(),
         1_000..1_000_000 => format!("{:.1}k", number as f64 / 1e3),
         _ => format!("{:.1}M", number as f64 / 1e6),
+    }
+}
+
+/// Such as `12.4k tokens, $0.03`.
+pub(crate) fn spent(usage: Usage) -> String {
+    let tokens = amount(usage.total());
+    match usage.cost_usd {
+        Some(cost) => format!("{tokens} tokens, {cost}"),
+        None => format!("{tokens} tokens"),
+    }
+}
+
+/// A pull request's title, which leads to its results.
+pub(crate) fn pull_link(repo_path: &str, number: u64, title: &str) -> Markup {
+    let repo = repo_path.parse().ok();
+    html! {
+        a href=[repo.map(|repo| results_path(&repo, number))] { strong { (prose(title)) } }
     }
 }
 

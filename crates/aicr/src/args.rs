@@ -2,7 +2,9 @@
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{backtest, doctor, eval, init, manage, review, serve, settings};
+use crate::commands::{
+    backtest, doctor, eval, examples, init, manage, review, serve, settings, tune,
+};
 
 /// Reviews changes against your team's criteria, with your own model provider.
 #[derive(Parser)]
@@ -24,10 +26,18 @@ pub enum Command {
     Backtest(backtest::Args),
     /// Measure precision and recall on labelled examples
     Eval(eval::Args),
+    /// Print a criterion's dismissed and fixed findings from a service, as examples
+    Examples(examples::Args),
+    /// Have the model reword a criterion, and try the wording on examples that it did not see
+    #[command(
+        after_help = "Exit codes: 0 the wording is better, 1 it is not shown to be, 2 bad usage or \
+                      input, 3 an example has no verdict."
+    )]
+    Tune(tune::Args),
     /// Work with settings
     #[command(subcommand)]
     Settings(settings::Command),
-    /// Write a starter aicr.toml, or add criteria from the catalogue to it
+    /// Write a starter aicr.toml, or add criteria to it from the catalogue or your guides
     Init(init::Args),
     /// Check git, the settings and the model
     Doctor(doctor::Args),

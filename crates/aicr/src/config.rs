@@ -8,7 +8,7 @@ use std::sync::Arc;
 use aicr_agent::{Cache, ConnectorSource, Standing, Wiring};
 use aicr_inherit::Effective;
 use aicr_mcp::{McpConnector, McpSpec};
-use aicr_model::{ConnectorSpec, Model};
+use aicr_model::{ConfigError, ConnectorSpec, Model};
 use anyhow::Result;
 use serde::Deserialize;
 
@@ -17,6 +17,17 @@ use crate::settings::read_text;
 /// The user's connectors that `effective` calls for.
 pub fn wire(effective: &Effective) -> Result<Wiring> {
     Ok(Wiring::new(effective, &Config::load()?))
+}
+
+/// The model that `effective` calls for, whether or not it has its key. `None` if none is set up.
+pub fn model_spec(effective: &Effective) -> Result<Option<ConnectorSpec>> {
+    match &effective.connector_path {
+        Some(name) => Ok(Config::load()?.models.remove(name.trim())),
+        None => match ConnectorSpec::from_variables(&variable) {
+            Err(ConfigError::NoModel) => Ok(None),
+            spec => Ok(Some(spec?)),
+        },
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -84,7 +95,7 @@ pub struct Spending {
     /// Neither reuse nor store judgements
     #[arg(long)]
     no_cache: bool,
-    /// The most tokens to spend [default: 500,000 plus 15 times the estimate]
+    /// The most tokens to spend [default: 500,000 plus 15 times the first prompts]
     #[arg(long, value_name = "TOKENS", env = "AICR_BUDGET")]
     pub budget: Option<u64>,
 }

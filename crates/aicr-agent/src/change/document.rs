@@ -156,11 +156,7 @@ impl MaskedLine<'_> {
     }
 
     fn render(&self, numbers: Numbers, out: &mut String) {
-        out.push(match self.kind {
-            LineKind::Added => '+',
-            LineKind::Removed => '-',
-            LineKind::Context => ' ',
-        });
+        out.push(mark_of(self.kind));
         if numbers == Numbers::Shown {
             let _ = write!(out, "{}", self.number);
         }
@@ -239,5 +235,13 @@ fn mode_name(mode: Mode) -> &'static str {
         Mode::Executable => "executable",
         Mode::Symlink => "symbolic link",
         Mode::Submodule => "submodule pointer",
+    }
+}
+
+pub(crate) fn mark_of(kind: LineKind) -> char {
+    match kind {
+        LineKind::Added => '+',
+        LineKind::Removed => '-',
+        LineKind::Context => ' ',
     }
 }

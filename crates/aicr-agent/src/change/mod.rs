@@ -4,11 +4,13 @@ pub(crate) mod document;
 pub(crate) mod documents;
 pub(crate) mod excerpt;
 pub(crate) mod intent;
+pub(crate) mod sketch;
 
 use std::collections::HashMap;
 
 use aicr_diff::FileChange;
 use aicr_git::{Commit, GitError, Repo, Snapshot};
+use aicr_insights::Example;
 
 use crate::change::intent::Intent;
 
@@ -68,6 +70,15 @@ impl Change {
             description: commit.body.clone(),
             ..change
         })
+    }
+
+    /// That of an example which gives its files `before` and `after`.
+    pub async fn of_example(example: &Example) -> Result<Self, GitError> {
+        let mut before = example.unchanged.clone();
+        before.extend(example.before.clone());
+        let mut after = example.unchanged.clone();
+        after.extend(example.after.clone());
+        Self::of_snapshot(Snapshot::of_files(&before, &after).await?).await
     }
 
     pub async fn new(files: Vec<FileChange>, snapshot: Option<Snapshot>) -> Result<Self, GitError> {

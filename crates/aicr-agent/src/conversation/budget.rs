@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use aicr_results::Usage;
 use tokio::sync::Notify;
 
 /// Several reviews may share one.
@@ -14,6 +15,8 @@ pub struct Budget {
 #[derive(Default)]
 struct State {
     spent: u64,
+    /// As the provider counted it.
+    usage: Usage,
     reserved: u64,
 }
 
@@ -22,6 +25,7 @@ pub(crate) struct Reservation<'a> {
     budget: &'a Budget,
     pub tokens: u64,
     pub spent: u64,
+    pub usage: Usage,
 }
 
 impl Budget {
@@ -42,6 +46,11 @@ impl Budget {
         self.state().spent
     }
 
+    /// What the provider has billed for the calls that have ended.
+    pub fn usage(&self) -> Usage {
+        self.state().usage
+    }
+
     /// Reserves `most` tokens, waiting for calls in flight to give back what they did not use. The
     /// last call may get fewer, but never fewer than `least`.
     pub(crate) async fn reserve(&self, least: u64, most: u64) -> Option<Reservation<'_>> {
@@ -59,6 +68,7 @@ impl Budget {
                         budget: self,
                         tokens,
                         spent: 0,
+                        usage: Usage::default(),
                     });
                 }
                 if state.reserved == 0 {
@@ -79,6 +89,7 @@ impl Drop for Reservation<'_> {
         let mut state = self.budget.state();
         state.reserved -= self.tokens;
         state.spent = state.spent.saturating_add(self.spent);
+        state.usage = state.usage + self.usage;
         self.budget.settled.notify_waiters();
     }
 }

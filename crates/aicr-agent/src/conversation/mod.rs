@@ -6,6 +6,7 @@
 pub(crate) mod answer;
 pub(crate) mod budget;
 mod code;
+pub(crate) mod consultation;
 pub(crate) mod evidence;
 pub(crate) mod grounds;
 pub(crate) mod intent;

@@ -40,6 +40,30 @@ pub(crate) fn of_question() -> Value {
     ])
 }
 
+pub(crate) fn of_drafting() -> Value {
+    let criterion = object([
+        ("title", text()),
+        ("description", text()),
+        ("guide", text()),
+        ("quote", text()),
+        ("paths", list(text())),
+        ("pattern", text()),
+        ("breaks", list(text())),
+        ("keeps", list(text())),
+    ]);
+    let left_out = object([
+        ("guide", text()),
+        ("line", number()),
+        ("rule", text()),
+        ("reason", text()),
+    ]);
+    object([("criteria", list(criterion)), ("left_out", list(left_out))])
+}
+
+pub(crate) fn of_rewording() -> Value {
+    object([("description", text()), ("rationale", text())])
+}
+
 fn finding() -> Value {
     object(place().into_iter().chain([
         ("criterion", number()),

@@ -92,10 +92,19 @@ impl<'a> Session<'a> {
     pub async fn ask(
         &mut self,
         mut conversation: Conversation,
-        mut read: impl FnMut(&str) -> Vec<String>,
+        read: impl FnMut(&str) -> Vec<String>,
     ) -> Result<(), NoAnswer> {
         conversation.tools = self.shared.tools.offered().await?;
         conversation.expects_tool_calls = self.shared.expects_lookups;
+        self.talk(conversation, read).await
+    }
+
+    /// The same, with only the tools that `conversation` has.
+    pub async fn talk(
+        &mut self,
+        mut conversation: Conversation,
+        mut read: impl FnMut(&str) -> Vec<String>,
+    ) -> Result<(), NoAnswer> {
         let mut tool_rounds = 0;
         let mut repairs = 0;
         loop {
@@ -185,7 +194,8 @@ impl<'a> Session<'a> {
 
         let affordable = (reservation.tokens - input) as usize;
         let reply = model.reply(conversation, affordable).await;
-        let usage = usage_of(&reply);
+        let usage = model.priced(usage_of(&reply));
+        reservation.usage = usage;
         self.usage = self.usage + usage;
         reservation.spent = match usage.total() {
             // A server that does not count is charged our estimate.

@@ -122,6 +122,7 @@ impl<'a> Attempt<'a> {
         }
         for Recalled { criteria, outcome } in recalled {
             self.has_answer = true;
+            self.ledger.conversations.spared += 1;
             self.enter(task, &criteria, outcome);
         }
     }

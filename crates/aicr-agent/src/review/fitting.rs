@@ -15,7 +15,8 @@ use crate::plan::Plan;
 use crate::plan::sizes::Sizes;
 use crate::recheck::standing::Standing;
 use crate::review::attempt::{Attempt, Attempted};
-use crate::stored::{Judgements, habit};
+use crate::stored::Judgements;
+use crate::stored::habit::{self, Habit, Spending};
 
 /// A server that says it read fewer tokens than this is not telling us its context.
 const LEAST_CONTEXT_TOKENS: usize = 4_000;
@@ -55,7 +56,9 @@ async fn judge_with(
     let default_budget = Budget::new(Budget::default_limit(plan.estimated_tokens()));
     let assumed = stored.context_tokens(model.context_tokens()).await;
     let habit_key = habit::key(plan, &stored.setup);
-    let expects_lookups = habit::expects_lookups(options.cache, &habit_key).await;
+    let expects_lookups = Habit::read(options.cache, &habit_key)
+        .await
+        .expects_lookups();
 
     let mut context = assumed;
     let mut usage = BTreeMap::new();
@@ -89,7 +92,13 @@ async fn judge_with(
                 .await;
         }
         let ledger = &mut attempted.ledger;
-        habit::learn(options.cache, &habit_key, ledger.conversations).await;
+        let is_complete = !plan.criteria.keys().any(|id| ledger.has_gap(*id));
+        let spent = is_complete.then(|| Spending {
+            reviews: 1,
+            first_prompts: plan.estimated_tokens(),
+            usage: ledger.usage.values().copied().sum(),
+        });
+        habit::learn(options.cache, &habit_key, ledger.conversations, spent).await;
         ledger.outage = matches!(halted, Some(ModelError::Unavailable(_))) || tools.had_an_outage();
         return attempted;
     }

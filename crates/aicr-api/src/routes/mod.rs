@@ -2,6 +2,7 @@
 
 mod access;
 mod connectors;
+mod insights;
 mod pull_requests;
 mod repositories;
 mod settings;
@@ -12,6 +13,7 @@ pub(crate) fn register(table: &mut Table) {
     repositories::register(table);
     settings::register(table);
     pull_requests::register(table);
+    insights::register(table);
     connectors::register(table);
     access::register(table);
 }

@@ -19,6 +19,11 @@ pub(super) fn register(table: &mut Table) {
     );
     table.post("offboard", "Stop reviewing a repository", offboard);
     table.get("repos", "List repositories", list);
+    table.get(
+        "repos/find",
+        "Where a forge's repository is onboarded",
+        find,
+    );
 }
 
 async fn onboard(call: Call<SpaceQuery, Onboarding>) -> Result<Json<Statuses>> {
@@ -51,6 +56,23 @@ async fn list(call: Call<RepoListQuery>) -> Result<Page<Repository>> {
         .repositories
         .list(&call.actor, call.query)
         .await
+}
+
+async fn find(call: Call<Identifier>) -> Result<Json<Statuses>> {
+    let identifier = &call.query.repo_identifier;
+    let repositories = call
+        .service
+        .repositories
+        .named(&call.actor, identifier)
+        .await?;
+    Ok(Json(Statuses { repositories }))
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Identifier {
+    /// The forge's `owner/repo`.
+    repo_identifier: String,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -1,10 +1,10 @@
-//! Settings, and how their criteria fare.
+//! Settings, and trying a criterion before it is saved.
 
 use aicr_service::{
-    Backtest, BacktestInput, Export, Insight, Page, Preview, RepoQuery, Result, ScopeQuery,
-    SettingView, SpaceQuery, Version, read_draft,
+    Backtest, BacktestInput, Export, Page, Preview, RepoQuery, Result, ScopeQuery, SettingView,
+    SpaceQuery, Version, one_scope, read_draft,
 };
-use aicr_settings::{BodySchema, RepoPath, Scope, SpacePath};
+use aicr_settings::{BodySchema, RepoPath, SpacePath};
 use axum::Json;
 use axum::http::HeaderMap;
 use schemars::JsonSchema;
@@ -44,7 +44,6 @@ pub(super) fn register(table: &mut Table) {
         "The settings of a space and all beneath it",
         export,
     );
-    table.get("insights", "How each criterion fared in 30 days", insights);
     table.post(
         "backtests",
         "Try a criterion on recent commits",
@@ -58,7 +57,7 @@ pub(super) fn register(table: &mut Table) {
 }
 
 async fn read(call: Call<ReadQuery>) -> Result<SettingView> {
-    let scope = scope(call.query.space_path, call.query.repo_path)?;
+    let scope = one_scope(call.query.space_path, call.query.repo_path)?;
     call.service
         .settings
         .read(&call.actor, &scope, call.query.recursive)
@@ -87,7 +86,7 @@ async fn preview(call: Call<Nothing, UnreadSetting>) -> Result<Json<Preview>> {
 }
 
 async fn versions(call: Call<VersionsQuery>) -> Result<Page<Version>> {
-    let scope = scope(call.query.space_path, call.query.repo_path)?;
+    let scope = one_scope(call.query.space_path, call.query.repo_path)?;
     call.service
         .settings
         .versions(&call.actor, &scope, call.query.page, call.query.limit)
@@ -109,12 +108,6 @@ async fn export(call: Call<SpaceQuery>) -> Result<Json<Export>> {
     Ok(Json(export))
 }
 
-async fn insights(call: Call<ScopeQuery>) -> Result<Json<Vec<Insight>>> {
-    let scope = call.query.scope()?;
-    let insights = call.service.reviews.insights(&call.actor, &scope).await?;
-    Ok(Json(insights))
-}
-
 async fn start_backtest(call: Call<RepoQuery, BacktestInput>) -> Result<Created<Json<Backtest>>> {
     let repo = &call.query.repo_path;
     let backtest = call
@@ -133,14 +126,6 @@ async fn read_backtest(call: Call<BacktestQuery>) -> Result<Json<Backtest>> {
         .read(&call.actor, &repo_path, id)
         .await?;
     Ok(Json(backtest))
-}
-
-fn scope(space_path: Option<SpacePath>, repo_path: Option<RepoPath>) -> Result<Scope> {
-    ScopeQuery {
-        space_path,
-        repo_path,
-    }
-    .scope()
 }
 
 /// The version that `If-Match` asks for, if it asks for one.

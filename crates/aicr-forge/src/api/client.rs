@@ -13,7 +13,10 @@ use super::{Api, parse};
 use crate::{ForgeError, Result};
 
 const MAX_PAGES: usize = 200;
+const FEW_ITEMS: usize = 5;
 const TIMEOUT: Duration = Duration::from_secs(60);
+
+type Wanted<'a> = &'a (dyn Fn(&Value) -> bool + Sync);
 
 /// An [`Api`], with what each request to it carries.
 pub(crate) struct Client<'a> {
@@ -90,12 +93,32 @@ impl<'a> Client<'a> {
 
     /// Every page of a list.
     pub async fn list<T: DeserializeOwned>(&self, path: &str) -> Result<Vec<T>> {
-        parse(&self.full_path(path), self.pages(path, None).await?.into())
+        parse(
+            &self.full_path(path),
+            self.pages(path, None, &|_| true).await?.into(),
+        )
+    }
+
+    /// The start of a list, up to the first item that is not wanted. That is usually among the
+    /// first few, so only those are asked for at first.
+    pub async fn list_while<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        is_wanted: Wanted<'_>,
+    ) -> Result<Vec<T>> {
+        let query = format!("{}={FEW_ITEMS}&page=1", self.api.page_size.parameter);
+        let first: Option<Vec<Value>> = self.get(&add_query(path, &query)).await?;
+        let first = first.unwrap_or_default().into_iter();
+        let mut items: Vec<Value> = first.take_while(is_wanted).collect();
+        if items.len() >= FEW_ITEMS {
+            items = self.pages(path, None, is_wanted).await?;
+        }
+        parse(&self.full_path(path), items.into())
     }
 
     /// Every page of a list that comes as one field of each reply.
     pub async fn list_field<T: DeserializeOwned>(&self, path: &str, field: &str) -> Result<Vec<T>> {
-        let items = self.pages(path, Some(field)).await?;
+        let items = self.pages(path, Some(field), &|_| true).await?;
         parse(&self.full_path(path), items.into())
     }
 
@@ -122,7 +145,12 @@ impl<'a> Client<'a> {
     }
 
     /// Page links are not followed, since they could lead anywhere.
-    async fn pages(&self, path: &str, field: Option<&str>) -> Result<Vec<Value>> {
+    async fn pages(
+        &self,
+        path: &str,
+        field: Option<&str>,
+        is_wanted: Wanted<'_>,
+    ) -> Result<Vec<Value>> {
         let size = &self.api.page_size;
         let mut items: Vec<Value> = vec![];
         for number in 1..=MAX_PAGES {
@@ -142,8 +170,9 @@ impl<'a> Client<'a> {
                 return Ok(items);
             }
             let is_full = page.len() == size.items;
-            items.extend(page);
-            if !is_full && !announces_more(&reply.headers, items.len()) {
+            let is_last_wanted = !page.iter().all(is_wanted);
+            items.extend(page.into_iter().take_while(is_wanted));
+            if is_last_wanted || (!is_full && !announces_more(&reply.headers, items.len())) {
                 return Ok(items);
             }
         }

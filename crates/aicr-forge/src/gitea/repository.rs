@@ -51,6 +51,16 @@ impl Repository {
             Some(login) => Ok(Some(login.to_owned())),
         }
     }
+
+    /// Gitea finds no pull requests' route in a repository with no commit yet, which does list its
+    /// labels.
+    async fn none_if_empty(&self, listed: Result<Vec<PullRequest>>) -> Result<Vec<PullRequest>> {
+        if let Err(ForgeError::NotFound(_)) = listed {
+            github_like::labels(&self.client()).await?;
+            return Ok(vec![]);
+        }
+        listed
+    }
 }
 
 #[async_trait]
@@ -75,14 +85,13 @@ impl Forge for Repository {
     }
 
     async fn open_pulls(&self) -> Result<Vec<PullRequest>> {
-        match github_like::open_pulls(&self.client()).await {
-            // Gitea also says so of a repository with no commit yet, which does list its labels.
-            Err(ForgeError::NotFound(_)) => {
-                github_like::labels(&self.client()).await?;
-                Ok(vec![])
-            }
-            pulls => pulls,
-        }
+        let listed = github_like::open_pulls(&self.client()).await;
+        self.none_if_empty(listed).await
+    }
+
+    async fn merged_since(&self, time: i64) -> Result<Vec<PullRequest>> {
+        let listed = github_like::merged_since(&self.client(), "sort=recentupdate", time).await;
+        self.none_if_empty(listed).await
     }
 
     async fn labels(&self, _: &PullRequest) -> Result<Vec<Label>> {

@@ -75,6 +75,11 @@ impl Forge for Repository {
         github_like::open_pulls(&self.client().await?).await
     }
 
+    async fn merged_since(&self, time: i64) -> Result<Vec<PullRequest>> {
+        let order = "sort=updated&direction=desc";
+        github_like::merged_since(&self.client().await?, order, time).await
+    }
+
     async fn labels(&self, _: &PullRequest) -> Result<Vec<Label>> {
         github_like::labels(&self.client().await?).await
     }

@@ -30,7 +30,28 @@ pub(crate) async fn pull(client: &Client<'_>, number: u64) -> Result<PullRequest
 }
 
 pub(crate) async fn open_pulls(client: &Client<'_>) -> Result<Vec<PullRequest>> {
-    let pulls: Vec<wire::Pull> = client.list("pulls?state=open").await?;
+    with_heads(client.list("pulls?state=open").await?)
+}
+
+/// `order` is the part of the query that puts the most recently updated first. A merge is an update.
+pub(crate) async fn merged_since(
+    client: &Client<'_>,
+    order: &str,
+    time: i64,
+) -> Result<Vec<PullRequest>> {
+    let is_recent = |pull: &Value| {
+        let updated = pull.get("updated_at").and_then(Value::as_str);
+        updated
+            .and_then(wire::unix_millis)
+            .is_none_or(|it| it >= time)
+    };
+    let path = format!("pulls?state=closed&{order}");
+    let mut pulls = with_heads(client.list_while(&path, &is_recent).await?)?;
+    pulls.retain(|pull| pull.was_merged_since(time));
+    Ok(pulls)
+}
+
+fn with_heads(pulls: Vec<wire::Pull>) -> Result<Vec<PullRequest>> {
     pulls
         .into_iter()
         .filter(wire::Pull::has_head)

@@ -108,6 +108,7 @@ impl TryFrom<Pull> for PullRequest {
             author_id: author.id,
             head: read_head(pull.number, &pull.head.sha)?,
             recorded_base: base.parse().ok(),
+            merged_at: pull.merged_at.as_deref().and_then(unix_millis),
             url: pull.html_url,
             is_draft: pull.draft.unwrap_or(false),
             is_from_fork: pull.head.repository_id() != pull.base.repository_id(),
@@ -150,8 +151,8 @@ impl Comment {
 }
 
 pub(crate) fn unix_millis(rfc_3339: &str) -> Option<i64> {
-    let time = chrono::DateTime::parse_from_rfc3339(rfc_3339).ok()?;
-    Some(time.timestamp_millis())
+    let time: jiff::Timestamp = rfc_3339.parse().ok()?;
+    Some(time.as_millisecond())
 }
 
 #[derive(Deserialize)]

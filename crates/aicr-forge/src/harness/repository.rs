@@ -71,6 +71,16 @@ impl Repository {
             uid == Some(login) && matches!(role, Some("contributor" | "space_owner"))
         }))
     }
+
+    async fn with_heads(&self, pulls: Vec<wire::Pull>) -> Result<Vec<PullRequest>> {
+        let details = self.details().await?;
+        let page = self.page();
+        pulls
+            .into_iter()
+            .filter(wire::Pull::has_head)
+            .map(|pull| pull.into_pull_request(details, &page))
+            .collect()
+    }
 }
 
 #[async_trait]
@@ -96,14 +106,18 @@ impl Forge for Repository {
     }
 
     async fn open_pulls(&self) -> Result<Vec<PullRequest>> {
-        let pulls: Vec<wire::Pull> = self.client().list("pullreq?state=open").await?;
-        let details = self.details().await?;
-        let page = self.page();
-        pulls
-            .into_iter()
-            .filter(wire::Pull::has_head)
-            .map(|pull| pull.into_pull_request(details, &page))
-            .collect()
+        let pulls = self.client().list("pullreq?state=open").await?;
+        self.with_heads(pulls).await
+    }
+
+    async fn merged_since(&self, time: i64) -> Result<Vec<PullRequest>> {
+        let is_recent = |pull: &Value| {
+            let merged = pull.get("merged").and_then(Value::as_i64);
+            merged.is_none_or(|merged| merged >= time)
+        };
+        let path = "pullreq?state=merged&sort=merged&order=desc";
+        let pulls = self.client().list_while(path, &is_recent).await?;
+        self.with_heads(pulls).await
     }
 
     /// The event does not name it, and an author can write any commit message.

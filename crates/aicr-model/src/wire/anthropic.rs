@@ -123,6 +123,7 @@ pub(super) fn read(body: &Value, mut reply: RawReply) -> Result<RawReply, Fault>
     }
     reply.ending = ending(body)?;
     reply.usage = Usage {
+        cost_usd: None,
         input_tokens: count_at(body, "/usage/input_tokens"),
         cache_read_tokens: count_at(body, "/usage/cache_read_input_tokens"),
         cache_write_tokens: count_at(body, "/usage/cache_creation_input_tokens"),

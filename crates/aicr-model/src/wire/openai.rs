@@ -47,6 +47,7 @@ pub(super) fn openai_usage(prompt_tokens: u64, details: &Value, output_tokens: u
     let cache_read_tokens = count_at(details, "/cached_tokens");
     let cache_write_tokens = count_at(details, "/cache_write_tokens");
     Usage {
+        cost_usd: None,
         input_tokens: prompt_tokens
             .saturating_sub(cache_read_tokens)
             .saturating_sub(cache_write_tokens),

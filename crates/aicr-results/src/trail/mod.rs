@@ -72,6 +72,11 @@ impl Trail {
         standing.map(|it| it.id.criterion_id).collect()
     }
 
+    /// Each finding that it remembers, with its ending if it has one.
+    pub fn endings(&self) -> BTreeMap<Fingerprint, Option<Ending>> {
+        self.threads.iter().map(|it| (it.id, it.ending)).collect()
+    }
+
     /// Gives each finding of `review` its id, and returns the trail as of that review.
     pub(crate) fn follow(&self, review: &mut Review, moves: &Moves) -> Self {
         let mut earlier: Vec<Moved> = self.threads.iter().map(|it| it.moved(moves)).collect();

@@ -56,10 +56,13 @@ proptest! {
     }
 
     #[test]
-    fn shares_are_even_and_add_up(tokens: [u32; 4], parts in 1..20_usize) {
+    fn shares_are_even_and_add_up(tokens: [u32; 4], micros: Option<u64>, parts in 1..20_usize) {
+        let cost_usd = micros.map(aicr_results::Money::from_micros);
         let tokens = tokens.map(u64::from);
         let [input_tokens, cache_read_tokens, cache_write_tokens, output_tokens] = tokens;
-        let usage = Usage { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens };
+        let usage = Usage {
+            input_tokens, cache_read_tokens, cache_write_tokens, output_tokens, cost_usd
+        };
         prop_assert_eq!(usage.shares(parts).sum::<Usage>(), usage);
         prop_assert_eq!(usage.total(), tokens.iter().sum::<u64>());
         for share in usage.shares(parts) {
@@ -240,4 +243,42 @@ fn values_print_as_they_are_written() {
     assert_eq!(finding.place(), "a.py:3-5");
     finding.side = Side::Old;
     assert_eq!(finding.place(), "a.py:3-5 (removed)");
+}
+
+#[test]
+fn money_reads_as_people_write_it_and_is_a_number_in_json() {
+    use aicr_results::Money;
+    let amounts = [0, 999, 1_000, 9_000, 10_000, 99_990_000, 100_000_000];
+    let texts = amounts.map(|micros| Money::from_micros(micros).to_string());
+    assert_eq!(
+        texts,
+        [
+            "$0",
+            "under $0.001",
+            "$0.001",
+            "$0.009",
+            "$0.01",
+            "$99.99",
+            "$100"
+        ]
+    );
+
+    let sum = Money::from_micros(100_000) + Money::from_micros(200_001);
+    assert_eq!(json!(sum), json!(0.300_001));
+    assert_eq!(from_value::<Money>(json!(0.300_001)).unwrap(), sum);
+    assert_eq!(Money::try_from(0.0), Ok(Money::default()));
+    for wrong in [-0.1, f64::NAN, f64::INFINITY] {
+        assert!(Money::try_from(wrong).is_err(), "{wrong}");
+    }
+}
+
+#[test]
+fn a_usage_is_scaled_with_its_cost() {
+    let usage = |output_tokens, micros| Usage {
+        output_tokens,
+        cost_usd: Some(aicr_results::Money::from_micros(micros)),
+        ..Usage::default()
+    };
+    assert_eq!(usage(10, 3).times(2.5), usage(25, 8));
+    assert_eq!(usage(10, 3) + Usage::default(), usage(10, 3));
 }

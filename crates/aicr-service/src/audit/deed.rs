@@ -40,6 +40,7 @@ pub(crate) enum Action {
     SettingCreate,
     SettingRestore,
     SettingUpdate,
+    TuningStart,
     UserSave,
 }
 
@@ -63,6 +64,7 @@ impl Action {
             Self::SettingCreate => "setting.create",
             Self::SettingRestore => "setting.restore",
             Self::SettingUpdate => "setting.update",
+            Self::TuningStart => "tuning.start",
             Self::UserSave => "user.save",
         }
     }

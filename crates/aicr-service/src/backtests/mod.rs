@@ -159,13 +159,14 @@ impl Backtests {
         backtest.total = commits.len();
 
         let wiring = self.connectors.wire(effective).await?;
-        let cache = judgements(&self.store, &repo.path);
+        let space = repo.path.parent();
+        let cache = judgements(&self.store, &space);
         for commit in commits {
             let change = Change::of_commit(&git, &commit).await?;
             let estimate = aicr_agent::estimate_tokens(&change, effective).await;
             let review = self
                 .spending
-                .within_budget(&repo.path, spender, estimate, async |allowance| {
+                .within_budget(&space, spender, estimate, async |allowance| {
                     let options = Options {
                         cache: Some(&cache),
                         ..allowance.options(wiring.connectors())

@@ -6,7 +6,7 @@ use aicr_results::{CriterionId, Fact, Fingerprint, Precedent, Request, Site};
 use aicr_settings::RepoPath;
 use aicr_store::Db;
 
-use super::{stored::Record, tallies};
+use super::stored::Record;
 use crate::audit::{Action, audit_pull};
 use crate::error::Result;
 use crate::queue;
@@ -24,7 +24,6 @@ pub(crate) async fn add_decisions(
             audit_pull(db, by, action, repo, record.row.number, &detail).await?;
         }
         match &fact {
-            Fact::Bypassed(it) => tallies::count_bypass(db, repo, it.criterion_id()).await?,
             Fact::Dismissed(it) => set_precedent(db, record, it.finding(), &fact).await?,
             Fact::Questioned { id, .. } => set_precedent(db, record, *id, &fact).await?,
             Fact::Undismissed { id } => undismiss_elsewhere(db, record, *id).await?,

@@ -10,7 +10,7 @@ use crate::error::Result;
 
 /// What the forge has just said of a pull request.
 pub(super) struct News<'a> {
-    repo: &'a RepoRow,
+    pub repo: &'a RepoRow,
     pub pull: &'a PullRequest,
     subject: Subject,
     /// The names of the checks that are ours under its settings.
@@ -43,7 +43,8 @@ impl<'a> News<'a> {
         };
         row.check_names.extend(self.check_names.iter().cloned());
         // A comment on one that was merged long ago is no reason to review it.
-        row.is_left_alone = self.pull.state == State::Merged;
+        let is_news = self.pull.was_merged_since(self.repo.merges_known_until);
+        row.is_left_alone = self.pull.state == State::Merged && !is_news;
         db.update_record(&row).await?;
         Ok(Some(row))
     }

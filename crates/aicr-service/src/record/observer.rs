@@ -6,9 +6,9 @@ use aicr_forge::PullRequest;
 use aicr_inherit::Effective;
 use aicr_pull::Fetched;
 use aicr_results::{Digest, Request, Stage, Subject};
-use aicr_store::{Db, PullRow, Pulls, RepoId, RepoRow, Store, Task};
+use aicr_store::{Db, PullRow, PullState, Pulls, RepoId, RepoRow, Store, Task};
 
-use super::{news::News, stored::Record};
+use super::{merge::record_merge, news::News, stored::Record};
 use crate::clock::now;
 use crate::error::Result;
 use crate::forge_repo::ForgeRepo;
@@ -46,7 +46,7 @@ impl Observer {
             news.check_names = criteria.map(|it| it.check_identifier()).collect();
             news.check_names.extend(effective.check_identifiers());
             // If someone else stored a sighting meanwhile, ours may be the older one.
-            if let Some(record) = self.store_unless_outrun(known, &news).await? {
+            if let Some(record) = self.store_unless_outrun(known, &news, &effective).await? {
                 return Ok(Sighting {
                     pull,
                     effective,
@@ -97,6 +97,7 @@ impl Observer {
         &self,
         known: Option<PullRow>,
         news: &News<'_>,
+        effective: &Effective,
     ) -> Result<Option<Record>> {
         let Some(known) = known else {
             let mut db = self.store.write().await?;
@@ -104,6 +105,9 @@ impl Observer {
                 return Ok(None);
             };
             let record = Record::load(&mut db, row).await?;
+            if record.row.state == PullState::Merged && !record.row.is_left_alone {
+                record_merge(&mut db, news.repo, &record, effective).await?;
+            }
             db.commit().await?;
             return Ok(Some(record));
         };
@@ -118,6 +122,9 @@ impl Observer {
             return Ok(None);
         }
         news.update(&mut db, &mut record).await?;
+        if record.row.state == PullState::Merged && known.state != PullState::Merged {
+            record_merge(&mut db, news.repo, &record, effective).await?;
+        }
         // Others may be stacked on this one, and a forge may not tell us of the push itself.
         if known.subject.head != news.pull.head && !news.pull.is_from_fork {
             note_branch_moved(&mut db, known.repo_id, &news.pull.source_branch).await?;

@@ -4,7 +4,7 @@
 use aicr_forge::PullRequest;
 use aicr_pull::Base;
 use aicr_render::RunState;
-use aicr_results::{CommitSha, Fact, Subject, View};
+use aicr_results::{CommitSha, CriterionId, Fact, Stage, Subject, Usage, View};
 use aicr_store::{Db, FactId, FactRow, NewFact, PullId, PullRow, PullState, RunId};
 
 use super::attachment::Attachment;
@@ -61,6 +61,12 @@ impl Record {
         let next = db.next_fact_of_a_run(row.id, results.id).await?;
         let facts = db.facts(row.id, &row.subject.head, next).await?;
         Ok(Some(Self::new(row, facts)))
+    }
+
+    /// The record as it stood before the fact `id` was added.
+    pub async fn before(db: &mut Db, row: PullRow, id: FactId) -> Result<Self> {
+        let facts = db.facts(row.id, &row.subject.head, Some(id)).await?;
+        Ok(Self::new(row, facts))
     }
 
     pub fn as_it_is(&self) -> Shown {
@@ -154,9 +160,19 @@ impl Record {
 
     pub async fn add_at(&mut self, db: &mut Db, fact: NewFact, time: i64) -> Result<()> {
         let FactRow { id, run_id, body } = db.add_fact(self.row.id, fact, time).await?;
+        let mut charges = vec![];
+        if let Fact::Reviewed(reviewed) = &body {
+            let results = reviewed.review().criteria.iter();
+            charges.extend(results.map(|result| (result.id, result.usage)));
+        }
         self.facts.push(body);
         self.places.push(Place { id, run_id });
-        self.replace_row(db, self.row.clone()).await
+        self.store(db, self.row.clone(), &charges, time).await
+    }
+
+    /// For tokens that no review on the record accounts for.
+    pub async fn charge(&self, db: &mut Db, charges: &[(CriterionId, Usage)]) -> Result<()> {
+        self.update_history(db, charges, now()).await
     }
 
     /// Notes that the forge has shown its results since `time`, unless it did before.
@@ -184,9 +200,19 @@ impl Record {
         self.replace_row(db, row).await
     }
 
-    /// Stores `row`, with all that follows from it: the view, its risk, and whether the forge has
-    /// something new to show.
-    pub async fn replace_row(&mut self, db: &mut Db, mut row: PullRow) -> Result<()> {
+    /// Stores `row`, with all that follows from it: the view, its risk, whether the forge has
+    /// something new to show, and what it adds to the insights.
+    pub async fn replace_row(&mut self, db: &mut Db, row: PullRow) -> Result<()> {
+        self.store(db, row, &[], now()).await
+    }
+
+    async fn store(
+        &mut self,
+        db: &mut Db,
+        mut row: PullRow,
+        charges: &[(CriterionId, Usage)],
+        time: i64,
+    ) -> Result<()> {
         let old_head = &self.row.subject.head;
         if *old_head != row.subject.head {
             if !row.left_heads.contains(old_head) {
@@ -202,9 +228,34 @@ impl Record {
         }
         row.risk = view.risk();
         db.update_record(&row).await?;
+        let has_new_results = view.results.is_some() && view.results != self.view.results;
+        let has_new_state = row.state != self.row.state;
         self.row = row;
         self.view = view;
+        if has_new_results || has_new_state || !charges.is_empty() {
+            self.update_history(db, charges, time).await?;
+        }
         Ok(())
+    }
+
+    async fn update_history(
+        &self,
+        db: &mut Db,
+        charges: &[(CriterionId, Usage)],
+        time: i64,
+    ) -> Result<()> {
+        let stage = match self.row.state {
+            PullState::Open => Stage::Open,
+            PullState::Merged => Stage::Merged,
+            PullState::Closed => Stage::Closed,
+        };
+        let old = db.history(self.row.id).await?;
+        let mut new = old.clone();
+        new.follow(&self.view, stage, time);
+        for (id, usage) in charges {
+            new.charge(*id, *usage, time);
+        }
+        Ok(db.replace_history(&self.row, &old, &new).await?)
     }
 }
 

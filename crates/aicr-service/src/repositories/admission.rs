@@ -162,6 +162,8 @@ impl Repositories {
             forge_key: &applicant.forge_key,
             hook: &applicant.hook,
             next_sweep: now() + millis(self.sweep_every),
+            // A forge may give the time of a merge in whole seconds.
+            merges_known_until: now() / 1_000 * 1_000,
         };
         let row = db.activate_repo(&new).await.map_err(|error| match error {
             StoreError::Duplicate => Error::Conflict(format!(

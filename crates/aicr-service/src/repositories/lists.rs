@@ -1,7 +1,7 @@
 //! Which repositories are onboarded.
 
 use aicr_access::Permission;
-use aicr_settings::{SpacePath, Text};
+use aicr_settings::{Scope, SpacePath, Text};
 use aicr_store::RepoWithSetting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -66,6 +66,18 @@ impl Repositories {
             statuses.push(status);
         }
         Ok(statuses)
+    }
+
+    /// The onboarded repositories that a forge calls `owner/repo`, of those that `actor` may see.
+    pub async fn named(&self, actor: &Actor, identifier: &str) -> Result<Vec<RepoStatus>> {
+        let mut db = self.store.read().await?;
+        let mut found = vec![];
+        for row in db.active_repos_named(identifier.trim()).await? {
+            if actor.may(Permission::View, &Scope::Repo(row.path.parse()?)) {
+                found.push(row.into());
+            }
+        }
+        Ok(found)
     }
 
     pub async fn list(&self, actor: &Actor, query: RepoListQuery) -> Result<Page<Repository>> {

@@ -1,7 +1,6 @@
 //! What people and outside agents can read of a pull request's record, and add to it.
 
 mod decisions;
-mod insights;
 mod list;
 mod reports;
 mod rerun;
@@ -12,7 +11,6 @@ use aicr_access::Permission;
 use aicr_store::{RepoRow, Store};
 
 pub use self::decisions::{BypassInput, DismissInput, UndismissInput};
-pub use self::insights::Insight;
 pub use self::list::{Order, PullQuery, Sort, StateFilter};
 pub(crate) use self::rerun::{Rerun, request_rerun};
 pub use self::results::{PullDetails, ShownRun};
@@ -22,12 +20,10 @@ use crate::error::{Error, Result};
 use crate::forge_repo::{ForgeRepo, ForgeRepos};
 use crate::queue::Queue;
 use crate::record::{Observer, Record};
-use crate::settings::Settings;
 
 pub struct Reviews {
     pub(crate) store: Store,
     pub(crate) queue: Queue,
-    pub(crate) settings: Settings,
     pub(crate) forge_repos: ForgeRepos,
     pub(crate) observer: Observer,
 }

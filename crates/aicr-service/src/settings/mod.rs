@@ -19,7 +19,7 @@ pub use self::reading::{Export, Version};
 pub use self::saving::Preview;
 pub(crate) use self::saving::ensure_repo_setting;
 use crate::error::Result;
-use crate::names::key;
+use crate::names::{key, scope_key};
 
 #[derive(Clone)]
 pub struct Settings {
@@ -59,8 +59,5 @@ impl Settings {
 }
 
 fn kind_of(scope: &Scope) -> ScopeKind {
-    match scope {
-        Scope::Space(_) => ScopeKind::Space,
-        Scope::Repo(_) => ScopeKind::Repo,
-    }
+    scope_key(scope).kind
 }

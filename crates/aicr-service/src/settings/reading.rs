@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use aicr_access::Permission;
-use aicr_inherit::{Effective, read_plain, resolve};
+use aicr_inherit::{Criterion, Effective, Sourced, read_plain, resolve};
 use aicr_settings::{Revision, Saved, Scope, Setting, SpacePath};
-use aicr_store::{PrincipalId, SettingId};
+use aicr_store::{PrincipalId, SettingId, Window};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
@@ -100,6 +100,33 @@ impl Settings {
         Ok(Export {
             settings: settings.collect::<Result<_>>()?,
         })
+    }
+
+    /// Some of the criteria that are defined beneath `space`, in the order of their paths.
+    pub(crate) async fn criteria_beneath(
+        &self,
+        space: &SpacePath,
+        window: Window,
+    ) -> Result<Vec<Sourced<Criterion>>> {
+        let mut db = self.store.read().await?;
+        // Each of these settings has a criterion, so they have at least as many as are wanted.
+        let enough = Window {
+            skip: 0,
+            take: window.skip + window.take,
+        };
+        let mut criteria = vec![];
+        for row in db.settings_with_criteria(&key(space), enough).await? {
+            let setting = &self.parse(&row)?.setting;
+            criteria.extend(setting.criteria.iter().map(|criterion| Sourced {
+                value: criterion.clone(),
+                scope: setting.scope.clone(),
+            }));
+            if criteria.len() >= enough.take as usize {
+                break;
+            }
+        }
+        let wanted = criteria.into_iter().skip(window.skip as usize);
+        Ok(wanted.take(window.take as usize).collect())
     }
 
     /// What holds in `scope`, for the service's own use.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use aicr_access::Permission;
 use aicr_inherit::resolve;
 use aicr_results::Request;
-use aicr_settings::{Changes, CriterionId, Draft, RepoPath, Saved, Scope, Stamp};
+use aicr_settings::{Changes, CriterionId, Difference, Draft, RepoPath, Saved, Scope, Stamp};
 use aicr_store::{Counter, Db, Pulls, SettingId, SettingRow};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -26,6 +26,8 @@ pub struct Preview {
     /// How many onboarded repositories the change reaches.
     pub repositories: i64,
     pub changes: Changes,
+    /// Each field that it edits.
+    pub differences: Vec<Difference>,
 }
 
 impl Settings {
@@ -99,6 +101,11 @@ impl Settings {
             Scope::Space(space) => db.count_active_repos(&key(space)).await?,
         };
         let next_id = CriterionId::new(PREVIEW_IDS)?;
+        let stored = match &current {
+            Some(current) => current.setting.clone().into(),
+            None => Draft::empty(draft.scope.clone()),
+        };
+        let differences = Difference::between(&stored, &draft);
         let changes = match current {
             Some(current) => {
                 aicr_settings::replace(&current, draft, next_id, stamp(actor))?.changes
@@ -111,6 +118,7 @@ impl Settings {
         Ok(Preview {
             repositories,
             changes,
+            differences,
         })
     }
 

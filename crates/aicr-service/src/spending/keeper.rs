@@ -60,6 +60,9 @@ impl Keeper {
                 }
             }
         }
+        if let Some(cost) = budget.as_ref().and_then(|budget| budget.usage().cost_usd) {
+            self.spending.metrics.dollars.inc_by(cost.into());
+        }
         let spent = budget.map_or(0, |budget| budget.spent());
         self.spending
             .metrics

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use aicr_agent::{Budget, Connectors, Options};
-use aicr_settings::RepoPath;
+use aicr_settings::SpacePath;
 use aicr_store::{Payer, Store};
 use tokio::sync::oneshot;
 use tracing::Instrument;
@@ -53,7 +53,7 @@ impl Spending {
     /// The future may be dropped at any point. What was spent is still charged, and the rest freed.
     pub async fn within_budget<F: Future>(
         &self,
-        repo: &RepoPath,
+        space: &SpacePath,
         spender: &str,
         estimate: u64,
         review: impl FnOnce(Allowance) -> F,
@@ -63,7 +63,7 @@ impl Spending {
             return Ok(review(nothing).await);
         }
         let payer = Payer {
-            account: key(repo.parent().account()),
+            account: key(space.account()),
             spender: format!("by {}", key(spender)),
         };
         let (allow, allowed) = oneshot::channel();
@@ -84,6 +84,10 @@ impl Spending {
 }
 
 impl Allowance {
+    pub fn budget(&self) -> Option<&Arc<Budget>> {
+        self.0.as_ref().ok()
+    }
+
     /// Options that hold a review to this allowance. If the day's budget is used up, that is the
     /// error of each criterion that needs a model.
     pub fn options<'a>(

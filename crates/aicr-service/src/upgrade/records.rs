@@ -6,14 +6,16 @@
 use std::collections::BTreeMap;
 
 use aicr_agent::{Standing, digest};
+use aicr_inherit::Effective;
 use aicr_results::{CommitSha, Digest, Fact, Moves, Overview, Report, Review, Reviewed, Subject};
-use aicr_store::{Db, NewFact, OldPull, OldRun};
+use aicr_settings::Scope;
+use aicr_store::{Db, NewFact, OldPull, OldRun, PullState};
 use serde::Deserialize;
 use serde_json::json;
 
 use crate::clock::now;
 use crate::error::Result;
-use crate::record::{Attachment, Excerpt, ExcerptLine, Record};
+use crate::record::{Attachment, Excerpt, ExcerptLine, Record, record_merge};
 
 /// A run's results, with the reports and bypasses of that time already applied.
 #[derive(Deserialize)]
@@ -33,6 +35,7 @@ struct OldExcerpt {
 }
 
 pub(super) async fn convert(db: &mut Db) -> Result<()> {
+    db.start_knowing_merges(now()).await?;
     let mut after = None;
     loop {
         let pulls = db.old_pulls(after).await?;
@@ -77,6 +80,10 @@ async fn convert_pull(db: &mut Db, pull: OldPull) -> Result<()> {
             .await?;
     }
 
+    if record.row.state == PullState::Merged {
+        convert_merge(db, &record).await?;
+    }
+
     let mut row = record.row;
     let is_settled = pull.settled == format!("{} {}", pull.head, pull.target_branch);
     row.is_left_alone = is_settled && runs.is_empty();
@@ -85,6 +92,13 @@ async fn convert_pull(db: &mut Db, pull: OldPull) -> Result<()> {
     row.revision += i64::from(!runs.is_empty());
     row.left_heads = runs.into_iter().map(|run| run.head).collect();
     Ok(db.update_record(&row).await?)
+}
+
+/// The settings of that time are not known, so it has only the criteria of its results.
+async fn convert_merge(db: &mut Db, record: &Record) -> Result<()> {
+    let repo = db.repo(record.row.repo_id).await?;
+    let no_criteria = Effective::empty(Scope::Repo(repo.path.parse()?));
+    record_merge(db, &repo, record, &no_criteria).await
 }
 
 /// `reports` are those that no review of ours has followed so far.

@@ -1,11 +1,13 @@
 //! Has the agent judge one change, with the repository's connectors and within its budgets.
 
+use std::sync::{Arc, OnceLock};
+
 use aicr_access::Permission;
-use aicr_agent::{Options, Progress, Standing};
+use aicr_agent::{Budget, Options, Progress, Standing};
 use aicr_forge::{ForgeError, PullRequest, State};
 use aicr_inherit::Effective;
 use aicr_pull::{Fetched, PullChange};
-use aicr_results::{Moves, Review, Subject, Trail};
+use aicr_results::{Moves, Review, Subject, Trail, Usage};
 use tokio::sync::watch;
 
 use super::{assignment::is_outage, context::Worker};
@@ -21,6 +23,8 @@ pub(super) struct Judging<'a> {
     pub effective: &'a Effective,
     pub subject: &'a Subject,
     pub is_afresh: bool,
+    /// Set once the review may begin.
+    pub budget: OnceLock<Arc<Budget>>,
 }
 
 pub(super) struct Judged {
@@ -31,6 +35,11 @@ pub(super) struct Judged {
 }
 
 impl Judging<'_> {
+    /// It is known even if the review was dropped.
+    pub fn usage_so_far(&self) -> Usage {
+        self.budget.get().map(|it| it.usage()).unwrap_or_default()
+    }
+
     pub async fn judge(
         &self,
         fetched: Fetched,
@@ -51,7 +60,8 @@ impl Judging<'_> {
         drop(slot);
 
         let wiring = worker.connectors.wire(effective).await?;
-        let mut cache = judgements(&worker.store, &repo.path);
+        let space = repo.path.parent();
+        let mut cache = judgements(&worker.store, &space);
         if self.is_afresh {
             cache = cache.afresh();
         }
@@ -61,6 +71,9 @@ impl Judging<'_> {
         };
         let change = &read.change;
         let judge = async |allowance: Allowance| {
+            if let Some(budget) = allowance.budget() {
+                self.budget.get_or_init(|| budget.clone());
+            }
             let options = Options {
                 cache: Some(&cache),
                 suggest_reviewers: true,
@@ -72,7 +85,7 @@ impl Judging<'_> {
         let estimate = aicr_agent::estimate_tokens(change, effective).await;
         let paid_for = worker
             .spending
-            .within_budget(&repo.path, spender, estimate, judge);
+            .within_budget(&space, spender, estimate, judge);
         let (review, standing) = paid_for.await?;
         Ok(Judged {
             review,

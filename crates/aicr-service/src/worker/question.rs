@@ -77,7 +77,7 @@ impl Answering<'_> {
         let asker = &self.asked.row.author;
         let spending = &worker.spending;
         spending
-            .within_budget(&repo.path, asker, QUESTION_TOKENS, ask)
+            .within_budget(&repo.path.parent(), asker, QUESTION_TOKENS, ask)
             .await
     }
 
@@ -93,9 +93,10 @@ impl Answering<'_> {
         add_decisions(db, &self.repo.path, record, &row.author, used_try).await?;
         if let Some(reviewed) = question.withdrawal(&answered.explanation, record.facts()) {
             attachment.standing = answered.standing;
-            self.withdraw(db, record, reviewed, &attachment).await?;
+            return self.withdraw(db, record, reviewed, &attachment).await;
         }
-        Ok(())
+        let charge = (question.id.criterion_id, answered.explanation.usage);
+        record.charge(db, &[charge]).await
     }
 
     /// The review without the finding is a run of its own, so that the earlier one still shows it.

@@ -1,5 +1,7 @@
 //! A merge-queue commit gets the checks, with its pull request's decisions, and no record.
 
+use std::sync::OnceLock;
+
 use std::collections::BTreeSet;
 
 use aicr_forge::PullRequest;
@@ -46,6 +48,7 @@ impl Worker {
         let merged = repo.forge.merged_by(commit).await?;
         let record = self.record_of(repo, merged.map(|it| it.number)).await?;
         let judging = Judging {
+            budget: OnceLock::new(),
             worker: self,
             repo,
             pull: commit,
@@ -88,7 +91,7 @@ impl Worker {
         drop(slot);
 
         // With no record, the findings that stand are kept among the judgements.
-        let cache = judgements(&self.store, &repo.path);
+        let cache = judgements(&self.store, &repo.path.parent());
         let name = format!("{} queued {}", repo.row.id, commit.head);
         let earlier = cache.standing(&name).await;
         let mut earlier = earlier.map_err(|error| Error::Internal(error.to_string()))?;

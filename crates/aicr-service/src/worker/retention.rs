@@ -6,11 +6,11 @@ use aicr_git::Mirror;
 use aicr_store::Horizon;
 
 use super::context::Worker;
-use crate::clock::{DAY, now, signed};
+use crate::clock::{DAY, now, today};
 use crate::error::Result;
-use crate::record::tallies::INSIGHT_DAYS;
 
 const JUDGEMENT_DAYS: i64 = 30;
+const SPENDING_DAYS: i64 = 30;
 const MIRROR_LIFE: Duration = Duration::from_secs(14 * 24 * 3_600);
 
 impl Worker {
@@ -31,7 +31,7 @@ impl Worker {
         let horizon = Horizon {
             history,
             judgements: history.max(now() - JUDGEMENT_DAYS * DAY),
-            day: now() / DAY - signed(INSIGHT_DAYS),
+            day: today() - SPENDING_DAYS,
         };
         // In batches, so that other writers get their turn.
         let mut may_be_more = true;

@@ -1,12 +1,15 @@
 //! One review run, from the fact that it began to the fact of its results.
 
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::pin::pin;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use aicr_agent::Progress;
+use aicr_insights::Sketch;
 use aicr_pull::Fetched;
-use aicr_results::{Fact, Request, Reviewed, Stage, View};
+use aicr_results::{Fact, Fingerprint, Request, Reviewed, Stage, Usage, View};
 use aicr_store::{Db, Job, NewFact, RunId, RunState};
 use tokio::sync::watch;
 
@@ -17,7 +20,7 @@ use super::publish::Publication;
 use crate::clock::now;
 use crate::error::{Error, Result};
 use crate::forge_repo::ForgeRepo;
-use crate::record::{Attachment, Record, Sighting, follow_precedents, tallies};
+use crate::record::{Attachment, Record, Sighting, follow_precedents};
 
 pub(super) struct Run<'a> {
     pub worker: &'a Worker,
@@ -58,6 +61,7 @@ impl Run<'_> {
             effective: &self.seen.effective,
             subject: &self.view().subject,
             is_afresh: self.is_afresh,
+            budget: OnceLock::new(),
         };
         let judge = judging.judge(fetched, &earlier.standing, &progress);
         let judged = tokio::select! {
@@ -65,11 +69,29 @@ impl Run<'_> {
             never = self.keep_noting(run_id, progressed) => match never {},
         };
         match judged {
-            None => Ok(Ended::Aborted),
+            None => self.abort(judging.usage_so_far()).await,
             Some(Ok(judged)) => self.store_review(run_id, judged).await,
             Some(Err(error @ Error::Store(_))) => Err(error),
             Some(Err(error)) => self.store_failure(run_id, &error).await,
         }
+    }
+
+    /// What it has spent was for all the criteria that the model judges.
+    async fn abort(&self, usage: Usage) -> Result<Ended> {
+        if usage.total() > 0 {
+            let criteria = self.seen.effective.enabled_criteria();
+            let ids: Vec<_> = criteria
+                .filter(|it| it.pattern.is_none())
+                .map(|it| it.id)
+                .collect();
+            let shares = usage.shares(ids.len());
+            let charges: Vec<_> = ids.into_iter().zip(shares).collect();
+            let mut db = self.worker.store.write().await?;
+            let record = Record::lock(&mut db, self.seen.record.row.id).await?;
+            record.charge(&mut db, &charges).await?;
+            db.commit().await?;
+        }
+        Ok(Ended::Aborted)
     }
 
     /// Puts on the record that no review could be made, and why.
@@ -219,7 +241,9 @@ impl Run<'_> {
         let reviewed = Reviewed::new(subject, judged.review, earlier, &moves);
         let reviewed = aicr_pull::with_sites(reviewed, change).await;
         let attachment = Attachment::new(reviewed.review(), &change.files, judged.standing);
-        self.store(run_id, reviewed, &attachment, None).await
+        let sketches = aicr_agent::sketches(reviewed.review(), &change.files);
+        self.store(run_id, reviewed, &attachment, sketches, None)
+            .await
     }
 
     /// The findings that stood are handed on, since nothing has decided about them.
@@ -229,7 +253,7 @@ impl Run<'_> {
         let reviewed = Reviewed::unfinished(subject, review, &self.view().trail);
         let attachment = Attachment::new(reviewed.review(), &[], self.earlier().await?.standing);
         let cause = error.public_message();
-        self.store(run_id, reviewed, &attachment, Some(&cause))
+        self.store(run_id, reviewed, &attachment, BTreeMap::new(), Some(&cause))
             .await
     }
 
@@ -238,16 +262,17 @@ impl Run<'_> {
         run_id: RunId,
         reviewed: Reviewed,
         attachment: &Attachment,
+        sketches: BTreeMap<Fingerprint, Sketch>,
         failure: Option<&str>,
     ) -> Result<Ended> {
         let attachment = serde_json::to_string(attachment)?;
         let review = reviewed.review();
         let findings = review.findings.len();
         let tokens = review.usage.total();
+        let cost_usd = review.usage.cost_usd.map(f64::from);
         let state = failure.map_or(RunState::Complete, |_| RunState::Failed);
 
         let (mut db, mut record) = self.take_up_request().await?;
-        tallies::count_review(&mut db, &self.repo.path, review, &self.view().trail).await?;
         let note = failure.unwrap_or_default();
         db.end_run(run_id, state, note, now()).await?;
         let fact = NewFact {
@@ -257,12 +282,23 @@ impl Run<'_> {
         };
         record.add(&mut db, fact).await?;
         follow_precedents(&mut db, &mut record).await?;
+        for (id, sketch) in &sketches {
+            db.set_sketch(record.row.id, *id, sketch).await?;
+        }
         db.commit().await?;
 
         let state = state.as_str();
         self.worker.metrics.count_run(state);
         let repo = self.repo.path.as_str();
-        tracing::info!(run = run_id.0, state, repo, findings, tokens, "a run ended");
+        tracing::info!(
+            run = run_id.0,
+            state,
+            repo,
+            findings,
+            tokens,
+            cost_usd,
+            "a run ended"
+        );
         Ok(Ended::Stored)
     }
 }

@@ -1,4 +1,4 @@
-//! Finds what no webhook told us of: changed pull requests, and merge bases that have moved.
+//! Finds what no webhook told us of: changed pull requests, merge bases that have moved, and merges.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -8,7 +8,7 @@ use aicr_git::Repo;
 use aicr_inherit::Effective;
 use aicr_pull::Base;
 use aicr_results::{CommitSha, Request};
-use aicr_store::{PullRow, RepoRow, Task};
+use aicr_store::{PullRow, PullState, RepoRow, Task};
 use futures_util::future::join_all;
 use tokio::time::{sleep, timeout};
 
@@ -22,6 +22,8 @@ use crate::record::Record;
 const REPOS_AT_A_TIME: i64 = 16;
 /// A repository that is rate-limited waits for its next turn, and holds up no other for long.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// For a forge whose clock is behind ours, or whose lists lag.
+const CLOCK_MARGIN: Duration = Duration::from_secs(15 * 60);
 
 impl Worker {
     /// Never ends.
@@ -67,7 +69,24 @@ impl Worker {
                 .await?;
             self.queue.commit_and_wake(db).await?;
         }
-        Ok(())
+        self.find_merges(&repo).await
+    }
+
+    /// A pull request may be opened and merged with no word of it reaching us. The search starts
+    /// from each such merge until its job has put it on record.
+    async fn find_merges(&self, repo: &ForgeRepo) -> Result<()> {
+        let mut known_until = now() - millis(CLOCK_MARGIN);
+        let merged = repo.forge.merged_since(repo.row.merges_known_until).await?;
+        let mut db = self.store.write().await?;
+        for pull in merged {
+            let row = db.pull(repo.row.id, pull.number).await?;
+            if row.is_none_or(|row| row.state != PullState::Merged) {
+                db.ensure_job(repo.row.id, pull.number, now()).await?;
+                known_until = known_until.min(pull.merged_at.unwrap_or(known_until));
+            }
+        }
+        db.note_merges_known_until(repo.row.id, known_until).await?;
+        self.queue.commit_and_wake(db).await
     }
 
     /// Those that are not as we last saw them, or have something to publish.

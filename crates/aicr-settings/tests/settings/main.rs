@@ -1,6 +1,7 @@
 #![cfg(test)]
 
 mod body;
+mod differences;
 mod files;
 mod patterns;
 mod replacement;

@@ -35,7 +35,7 @@ impl FakeForge {
             "opened" => "created",
             "synchronize" => "branch_updated",
             "edited" => "updated",
-            "closed" if self.repositories()[name].pulls[&number].is_merged => "merged",
+            "closed" if self.repositories()[name].pulls[&number].merged_at.is_some() => "merged",
             other => other,
         };
         let trigger = format!("pullreq_{trigger}");

@@ -35,6 +35,10 @@ pub(super) struct Request<'a> {
 }
 
 impl Request<'_> {
+    pub fn has(&self, name: &str, value: &str) -> bool {
+        self.query.get(name).is_some_and(|given| given == value)
+    }
+
     /// The page of `items` that it asks for.
     pub fn page(&self, items: impl IntoIterator<Item = Value>) -> Value {
         let parameter = |name: &str| Some(self.query.get(name)?.parse::<usize>().unwrap());

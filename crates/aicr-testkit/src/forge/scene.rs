@@ -136,7 +136,7 @@ impl Scene for FakeScene {
 
     fn merge(&self) {
         self.local.git("update-ref refs/heads/main topic");
-        self.edit(1, |pull| pull.is_merged = true);
+        self.edit(1, |pull| pull.merge());
         self.set_open(false);
     }
 

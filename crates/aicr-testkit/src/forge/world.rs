@@ -42,7 +42,8 @@ pub struct Pull {
     pub title: String,
     pub description: String,
     pub is_open: bool,
-    pub is_merged: bool,
+    /// In Unix milliseconds.
+    pub merged_at: Option<i64>,
     pub is_draft: bool,
     /// The commit that merges it, while it is in a merge queue.
     pub queued_as: Option<String>,
@@ -63,6 +64,11 @@ pub(super) struct Check {
 }
 
 impl Pull {
+    pub fn merge(&mut self) {
+        self.is_open = false;
+        self.merged_at = Some(jiff::Timestamp::now().as_millisecond());
+    }
+
     /// An open pull request by `author` from `source` into `main`, whose commits are yet to be set.
     pub fn new(source: &str) -> Self {
         Self {
@@ -126,6 +132,13 @@ impl Repository {
         self.pulls.iter().filter(|(_, pull)| pull.is_open)
     }
 
+    /// The latest merge first, and then those that were closed unmerged.
+    pub(super) fn closed_pulls(&self) -> impl Iterator<Item = (&u64, &Pull)> {
+        let mut closed: Vec<_> = self.pulls.iter().filter(|(_, it)| !it.is_open).collect();
+        closed.sort_by_key(|(_, pull)| std::cmp::Reverse(pull.merged_at));
+        closed.into_iter()
+    }
+
     /// The latest of each name, whatever its case.
     pub(super) fn latest_checks(&self, commit: &str) -> impl Iterator<Item = &Check> {
         let mut latest = BTreeMap::new();
@@ -142,7 +155,7 @@ impl Repository {
 
     /// Gives its id.
     pub(super) fn add_comment(&mut self, number: &str, mut comment: Shown) -> Result<u64, Refusal> {
-        comment.created = chrono::Utc::now().timestamp_millis();
+        comment.created = jiff::Timestamp::now().as_millisecond();
         let id = self.next_id();
         self.pull_mut(number)?.comments.insert(id, comment);
         Ok(id)

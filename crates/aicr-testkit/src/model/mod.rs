@@ -26,7 +26,7 @@ pub use billing::Billed;
 pub use relay::relay;
 pub use reply::Answer;
 pub use request::{Request, Turn, Wire};
-pub use scripted::{AddedLine, Claim, Prompt, scripted};
+pub use scripted::{AddedLine, Claim, EXEMPTION, Prompt, scripted};
 pub use undeclared::undeclared;
 
 use crate::Server;

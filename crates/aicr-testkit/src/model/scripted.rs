@@ -6,10 +6,15 @@ use super::{Answer, Request};
 
 /// Stands for code that refutes any finding.
 const GUARD: &str = "GUARD";
+/// What it adds to a criterion that it is asked to reword, and then keeps to.
+pub const EXEMPTION: &str = "Files under samples/ are exempt.";
 
 /// Finds nothing except on added lines that contain `flag`. It confirms every finding, unless it is
 /// pointed at `GUARD`.
 pub fn scripted(request: &Request, flag: Option<&str>) -> Answer {
+    if request.question().starts_with("# The criterion: ") {
+        return reword(request);
+    }
     let prompt = Prompt::read(request);
     if prompt.is_questioned {
         return prompt.explain(request);
@@ -19,11 +24,21 @@ pub fn scripted(request: &Request, flag: Option<&str>) -> Answer {
     }
     let mut findings = vec![];
     for line in &prompt.added {
-        if flag.is_some_and(|flag| line.text.contains(flag)) {
+        let is_exempt = line.path.starts_with("samples/") && request.system.contains(EXEMPTION);
+        if !is_exempt && flag.is_some_and(|flag| line.text.contains(flag)) {
             findings.extend(line.criteria.iter().map(|id| line.finding(*id)));
         }
     }
     Answer::json(prompt.answer(findings))
+}
+
+fn reword(request: &Request) -> Answer {
+    let mut lines = request.question().lines();
+    let wording = lines.find_map(|line| line.strip_prefix("| ")).unwrap();
+    Answer::json(json!({
+        "description": format!("{wording} {EXEMPTION}"),
+        "rationale": "The false alarms are in samples.",
+    }))
 }
 
 /// One of aicr's prompts, read back.

@@ -49,7 +49,8 @@ pub fn play<R: Reviewer>(
                 thread::sleep(Duration::from_millis(random.choice(PAUSES_IN_MS).unwrap()));
             }
         }
-        reviewer.settle(&world)
+        reviewer.settle(&world)?;
+        reviewer.finish(&world)
     };
     play_all().map_err(|faults| Failure {
         seed,

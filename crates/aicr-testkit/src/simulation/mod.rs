@@ -7,6 +7,7 @@
 //! To add a feature, give it a [`step::Step`], keep what it changes in the [`world::World`], and
 //! say in [`oracle`] what follows from it.
 
+mod accounts;
 mod dice;
 mod history;
 mod jobs;

@@ -156,7 +156,7 @@ fn on_commit(world: &World, commit: CommitId) -> impl Iterator<Item = &Pull> {
     pulls.filter(move |pull| pull.subject().head == commit)
 }
 
-fn is_advisory(world: &World, criterion: Criterion) -> bool {
+pub fn is_advisory(world: &World, criterion: Criterion) -> bool {
     criterion == Criterion::Pattern && world.settings.is_pattern_advisory
 }
 
@@ -227,7 +227,7 @@ fn dismissals_reaching<'a>(
 }
 
 /// The newest report on the head counts. A pass holds for its subject, a failure for its commit.
-fn reported_pass(pull: &Pull, criterion: Criterion) -> Option<bool> {
+pub fn reported_pass(pull: &Pull, criterion: Criterion) -> Option<bool> {
     let now = pull.subject();
     let mut reports = pull.reports.iter();
     let report = reports.rfind(|it| it.criterion == criterion && it.subject.head == now.head)?;
@@ -272,7 +272,7 @@ fn verdict_under(world: &World, pull: &Pull, bypass: &Bypass) -> Verdict {
 }
 
 /// What a review from scratch finds, notes aside.
-fn findings(world: &World, subject: Subject, criterion: Criterion) -> BTreeMap<Spot, Line> {
+pub fn findings(world: &World, subject: Subject, criterion: Criterion) -> BTreeMap<Spot, Line> {
     let base = &world.commits[subject.merge_base].source;
     let mut added = world.commits[subject.head].source.added_since(base);
     added.retain(|_, line| match criterion {

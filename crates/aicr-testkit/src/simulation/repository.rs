@@ -82,6 +82,15 @@ impl<'a> Repository<'a> {
         }
     }
 
+    /// Merges every open pull request, and tells nobody.
+    pub fn merge_all(&self) {
+        let mut repositories = self.surroundings.forge.repositories();
+        let pulls = repositories.get_mut(&self.name).unwrap().pulls.values_mut();
+        pulls
+            .filter(|pull| pull.is_open)
+            .for_each(forge::Pull::merge);
+    }
+
     /// `ids` are those of [`Criterion::ALL`].
     pub fn read(&self, source: Branch, pull: &Pull, ids: [u64; 3]) -> Showing {
         let head = self.sha(pull.subject().head);

@@ -13,6 +13,11 @@ pub trait Reviewer {
 
     /// Waits until all is quiet, and gives the faults that are left then.
     fn settle(&mut self, world: &World) -> Result<(), Vec<String>>;
+
+    /// Ends a history that has come to rest.
+    fn finish(&mut self, _world: &World) -> Result<(), Vec<String>> {
+        Ok(())
+    }
 }
 
 /// Asks `oracle` about each open pull request. `ids` are those of the criteria.

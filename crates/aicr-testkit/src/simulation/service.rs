@@ -9,12 +9,12 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::oracle;
 use super::repository::Repository;
 use super::reviewer::{Reviewer, inspect};
 use super::step::{Change, Decision, Step};
 use super::surroundings::{Surroundings, tag};
 use super::world::{Branch, Criterion, Settings, World};
+use super::{accounts, oracle};
 use crate::Reply;
 use crate::forge::{Dialect, TOKEN};
 use crate::model::KEY;
@@ -180,6 +180,27 @@ impl Reviewer for Onboarded<'_> {
                 }
             }
             thread::sleep(Duration::from_millis(200));
+        }
+    }
+
+    fn finish(&mut self, world: &World) -> Result<(), Vec<String>> {
+        self.repository.merge_all();
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            self.repository.with_conditions(|it| it.idle_sweeps = 0);
+            self.wait_for_quiet(deadline);
+            let faults = accounts::faults(world, self.ids, |route| {
+                let scope = format!("repo_path=acme/all/{}", tag(self.repository.seed));
+                self.service
+                    .call("GET", &format!("{route}&{scope}"), Value::Null)
+                    .ok()
+            });
+            if faults.is_empty() {
+                return Ok(());
+            }
+            if Instant::now() > deadline {
+                return Err(faults);
+            }
         }
     }
 }

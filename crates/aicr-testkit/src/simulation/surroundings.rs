@@ -89,7 +89,7 @@ impl Conditions {
                 (left, Fault::LoseReply(502))
             }
             _ => {
-                self.note_activity(&request.path);
+                self.note_activity(request);
                 return None;
             }
         };
@@ -98,11 +98,14 @@ impl Conditions {
         Some(fault)
     }
 
-    fn note_activity(&mut self, path: &str) {
+    fn note_activity(&mut self, request: &Logged) {
+        let path = &request.path;
         // A sweep also asks git for the branches, and Harness Code for the repository itself.
         let may_be_of_a_sweep = path.contains(".git/") || path.trim_end_matches('/').ends_with('+');
         if path.ends_with("/pulls") || path.ends_with("/pullreq") {
-            self.idle_sweeps += 1;
+            // Each sweep lists the merged ones too.
+            self.idle_sweeps +=
+                u32::from(request.query.get("state").is_some_and(|it| it == "open"));
         } else if !may_be_of_a_sweep {
             self.idle_sweeps = 0;
         }

@@ -1,6 +1,6 @@
 //! What a draft criterion would have said about recent commits.
 
-use aicr_results::Status;
+use aicr_results::{Status, Usage};
 use aicr_service::{Excerpt, RepoQuery, TriedCommit};
 use aicr_settings::Scope;
 use axum::extract::Path;
@@ -10,7 +10,7 @@ use crate::code;
 use crate::failure::Outcome;
 use crate::layout::Frame;
 use crate::visit::Visit;
-use crate::widgets::{amount, prose, status_mark};
+use crate::widgets::{prose, spent, status_mark};
 
 pub(crate) async fn show(Path(id): Path<i64>, visit: Visit) -> Outcome {
     let Visit { service, actor, .. } = &visit;
@@ -48,19 +48,19 @@ pub(crate) async fn show(Path(id): Path<i64>, visit: Visit) -> Outcome {
 
 fn totals(commits: &[TriedCommit]) -> Markup {
     let mut failed = 0;
-    let mut tokens = 0;
+    let mut usage = Usage::default();
     for commit in commits {
         if commit.review.outcome() == Some(Status::Failure) {
             failed += 1;
         }
-        tokens += commit.review.usage.total();
+        usage = usage + commit.review.usage;
     }
-    let tokens_each = tokens / commits.len().max(1) as u64;
+    let usage_each = usage.shares(commits.len()).next().unwrap_or_default();
     html! {
         p {
             "It would have failed "
             strong { (failed) " of " (commits.len()) }
-            " recent commits, for " (amount(tokens_each)) " tokens each. "
+            " recent commits, each for " (spent(usage_each)) ". "
             "Nothing was published or saved."
         }
     }

@@ -1,6 +1,6 @@
 //! The fields of each kind of connector, and what the service takes from them.
 
-use aicr_service::{ConnectorInput, Effort, Error, Spec, invalid};
+use aicr_service::{ConnectorInput, Effort, Error, Prices, Spec, invalid};
 use aicr_settings::SpacePath;
 use maud::{Markup, html};
 use serde_json::{Value, json};
@@ -65,11 +65,13 @@ pub(super) fn fields(kind: Kind, form: &Form) -> Markup {
 fn model_fields(form: &Form) -> Markup {
     let mut efforts = vec![("", "Default")];
     efforts.extend(Effort::ALL.map(|effort| (effort.name(), effort.name())));
+    let prices_label = "Dollars for a million tokens; those of the default models are built in";
     html! {
         (form.text("model", "Provider and model", "anthropic/claude-sonnet-5-6"))
         (Form::secret("key", "API key"))
         (form.choice("effort", "Reasoning effort", efforts))
         (form.text("url", "Base URL", "Empty for the provider's own"))
+        (form.text("prices", prices_label, "input=2, output=10, cache_read=0.1, cache_write=2.5"))
         (variables_field("Other variables, such as AWS_REGION for Bedrock"))
     }
 }
@@ -154,8 +156,13 @@ fn variables(form: &Form) -> Result<Vec<(String, String)>, Error> {
 }
 
 fn model_spec(form: &Form) -> Result<Spec, Error> {
+    let prices = form
+        .filled("prices")
+        .map(|text| text.parse::<Prices>())
+        .transpose();
     read_spec(json!({
         "type": "model",
+        "prices": prices.map_err(|error| invalid("", error))?,
         "model": form.get("model").trim(),
         "base_url": form.filled("url"),
         "effort": form.filled("effort"),

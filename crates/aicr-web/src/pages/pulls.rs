@@ -1,6 +1,6 @@
 //! The pull requests of a space.
 
-use aicr_service::{Page, Pull, PullQuery, PullState, now, results_path};
+use aicr_service::{Page, Pull, PullQuery, PullState, now};
 use aicr_settings::Scope;
 use maud::{Markup, html};
 
@@ -10,7 +10,7 @@ use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::{Frame, link};
 use crate::visit::{Submission, Visit};
-use crate::widgets::{prose, risk, when};
+use crate::widgets::{pull_link, risk, when};
 
 /// For this long after a change, a pull request without results is expected to get some.
 const REVIEW_EXPECTED_MILLIS: i64 = 10 * 60_000;
@@ -105,13 +105,10 @@ fn awaits_results(pull: &Pull) -> bool {
 }
 
 fn row(pull: &Pull) -> Markup {
-    let repo = pull.repo_path.parse().ok();
     html! {
         li {
             div.grow {
-                a href=[repo.map(|repo| results_path(&repo, pull.number))] {
-                    strong { (prose(&pull.title)) }
-                }
+                (pull_link(&pull.repo_path, pull.number, &pull.title))
                 div.muted {
                     (pull.repo_path) " #" (pull.number) " · " (pull.author) " · "
                     @if pull.state != PullState::Open {

@@ -79,7 +79,12 @@ impl Checkup {
 async fn load_settings(args: &Args) -> Result<Effective> {
     let repo = super::current_repo().await.ok();
     let place = Place::of_checkout(repo.as_ref());
-    args.settings.load(&place).await?.effective()
+    let loaded = args.settings.load(&place).await?;
+    loaded
+        .notices
+        .iter()
+        .for_each(|notice| output::note(notice));
+    loaded.effective()
 }
 
 async fn tool_names(servers: &[Server]) -> Result<String> {

@@ -3,11 +3,13 @@
 pub mod backtest;
 pub mod doctor;
 pub mod eval;
+pub mod examples;
 pub mod init;
 pub mod manage;
 pub mod review;
 pub mod serve;
 pub mod settings;
+pub mod tune;
 
 use std::path::Path;
 

@@ -7,11 +7,11 @@ mod snippet;
 mod table;
 pub mod terminal;
 
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 
 use aicr_render::text::{one_line, visible};
 use aicr_render::{Forge, summary_comment};
-use aicr_results::{Review, Status};
+use aicr_results::{Review, Status, Usage};
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use clap::ValueEnum;
@@ -44,21 +44,33 @@ pub fn print(text: &str) -> Result<()> {
 }
 
 pub fn print_json(value: &impl serde::Serialize) -> Result<()> {
-    let json = serde_json::to_string_pretty(value)?;
-    // JSON may hold these characters as they are, but a terminal would act on them.
+    print(&escaped(serde_json::to_string_pretty(value)?))
+}
+
+pub fn print_toml(value: &impl serde::Serialize) -> Result<()> {
+    let toml = toml::to_string(value)?;
+    // An escape would change a literal string, so a file gets the text as it is.
+    if std::io::stdout().is_terminal() {
+        return print(escaped(toml).trim_end());
+    }
+    print(toml.trim_end())
+}
+
+/// JSON and TOML may hold these characters as they are, but a terminal would act on them.
+fn escaped(text: String) -> String {
     let needs_escape = |c: char| c != '\n' && visible(c) != c;
-    if !json.contains(needs_escape) {
-        return print(&json);
+    if !text.contains(needs_escape) {
+        return text;
     }
     let mut escaped = String::new();
-    for c in json.chars() {
+    for c in text.chars() {
         if needs_escape(c) {
             escaped += &format!("\\u{:04x}", u32::from(c));
         } else {
             escaped.push(c);
         }
     }
-    print(&escaped)
+    escaped
 }
 
 /// The summary comment, as it would be posted on GitHub.
@@ -86,6 +98,12 @@ pub fn clean(text: &str) -> String {
         Some(rest) => format!(": :{rest}"),
         None => line,
     }
+}
+
+/// One line with all its spaces and at its whole length, that is as harmless as a clean one. It must
+/// start with our own words.
+pub fn exact(line: &str) -> String {
+    break_runner_commands(&line.chars().map(visible).collect::<String>())
 }
 
 /// A CI runner takes `##[` for a command wherever in a line it stands.
@@ -120,6 +138,15 @@ pub fn mark(status: Status) -> String {
         Status::Failure => (RED, '✗'),
     };
     format!("{style}{mark}{style:#}")
+}
+
+/// Such as `12,400 tokens, $0.03`.
+pub fn spent(usage: Usage) -> String {
+    let tokens = thousands(usage.total());
+    match usage.cost_usd {
+        Some(cost) => format!("{tokens} tokens, {cost}"),
+        None => format!("{tokens} tokens"),
+    }
 }
 
 pub fn thousands(number: u64) -> String {

@@ -172,16 +172,16 @@ fn status_counts(review: &Review) -> String {
 
 fn cost(review: &Review) -> String {
     let usage = review.usage;
-    let tokens = thousands(usage.total());
+    let spent = super::spent(usage);
     // Only a model writes an overview, so one that cost nothing was stored.
     let was_reused = usage.total() == 0 && !review.overview.is_empty();
     if usage.cache_read_tokens > 0 {
         let cached = thousands(usage.cache_read_tokens);
-        format!("{tokens} tokens ({cached} from the provider's cache)")
+        format!("{spent} ({cached} tokens from the provider's cache)")
     } else if was_reused {
-        format!("{tokens} tokens (judgements reused)")
+        format!("{spent} (judgements reused)")
     } else {
-        format!("{tokens} tokens")
+        spent
     }
 }
 

@@ -4,18 +4,25 @@ mod base;
 mod files;
 mod paths;
 mod scope;
+mod service;
+mod unread;
 
 use std::path::{Path, PathBuf};
 
+use aicr_agent::Change;
 use aicr_catalogue::Entry;
 use aicr_git::{Object, Repo};
-use aicr_inherit::{Effective, Scope, Settings, resolve};
+use aicr_inherit::{Effective, Scope, Settings, read_plain, resolve};
+use aicr_results::{Checks, Refused, check_named};
 use aicr_settings::RepoPath;
 use anyhow::{Result, bail, ensure};
 
+use crate::output::clean;
+use crate::remote::Server;
 pub use base::Base;
 pub use files::{File, drafts, on_disk, parse, read_text};
 pub use scope::own_repo_path;
+pub use service::OfService;
 
 pub const DEFAULT_FILE: &str = "aicr.toml";
 
@@ -41,12 +48,18 @@ pub struct Args {
     /// The repository's place in the settings, such as acme/payments/api
     #[arg(long, value_name = "PATH")]
     pub repo_path: Option<RepoPath>,
+    /// Use the repository's settings from the service, and no file
+    #[arg(long, conflicts_with = "files")]
+    pub from_service: bool,
+    #[command(flatten)]
+    server: Server,
 }
 
-/// Settings, and the scope among them that this run is for.
+/// The settings that this run is for.
 pub struct Loaded {
-    pub settings: Settings,
-    pub scope: Scope,
+    effective: Effective,
+    /// What the scope itself defines, or why it defines nothing.
+    pub own: Result<Effective, String>,
     pub notices: Vec<String>,
 }
 
@@ -55,6 +68,8 @@ pub struct Place<'a> {
     pub repo: Option<&'a Repo>,
     /// Its `owner/name`, where that is not to be taken from `origin`.
     pub name: Option<String>,
+    /// What is under review, if anything is.
+    pub change: Option<&'a Change>,
     /// Where to read settings that the change could have edited.
     pub base: Option<Base<'a>>,
 }
@@ -74,6 +89,20 @@ impl Args {
 
     /// Without a `scope`, it is inferred.
     pub async fn load_for(&self, scope: Option<Scope>, place: &Place<'_>) -> Result<Loaded> {
+        let mut loaded = if self.from_service {
+            service::load(&self.server, scope, place).await?
+        } else {
+            self.load_files(scope, place).await?
+        };
+        if self.paths.is_empty() {
+            loaded
+                .notices
+                .extend(unread::notices(place, self.from_service).await);
+        }
+        Ok(loaded)
+    }
+
+    async fn load_files(&self, scope: Option<Scope>, place: &Place<'_>) -> Result<Loaded> {
         let mut files = vec![];
         let mut notices = vec![];
         for source in self.sources(place) {
@@ -100,9 +129,8 @@ impl Args {
             ));
         }
         Ok(Loaded {
-            settings,
-            scope,
             notices,
+            ..Loaded::new(&settings, &scope)
         })
     }
 
@@ -141,12 +169,22 @@ impl<'a> Place<'a> {
         Self {
             repo,
             name: None,
+            change: None,
             base: None,
         }
     }
 
     pub fn default_file(&self) -> PathBuf {
         self.work_tree().unwrap_or(Path::new("")).join(DEFAULT_FILE)
+    }
+
+    /// Its `owner/name`, as the pull request or `origin` gives it.
+    async fn forge_name(&self) -> Result<Option<String>> {
+        match (&self.name, self.repo) {
+            (Some(name), _) => Ok(Some(name.clone())),
+            (None, Some(repo)) => Ok(repo.origin_path().await?),
+            (None, None) => Ok(None),
+        }
     }
 
     fn work_tree(&self) -> Option<&Path> {
@@ -191,11 +229,16 @@ impl Loaded {
     pub fn from_catalogue(scope: Scope, is_wanted: fn(&Entry) -> bool) -> Result<Self> {
         let mut entries = aicr_catalogue::entries();
         entries.retain(is_wanted);
-        Ok(Self {
-            settings: Settings::new([aicr_catalogue::setting(&scope, &entries)?])?,
-            scope,
+        let settings = Settings::new([aicr_catalogue::setting(&scope, &entries)?])?;
+        Ok(Self::new(&settings, &scope))
+    }
+
+    fn new(settings: &Settings, scope: &Scope) -> Self {
+        Self {
+            effective: resolve(settings, scope),
+            own: read_plain(settings, scope).map_err(|error| error.to_string()),
             notices: vec![],
-        })
+        }
     }
 
     /// What holds where there is no settings file.
@@ -218,7 +261,34 @@ impl Loaded {
 
     /// The scope's settings with all that it inherits.
     pub fn resolve(&self) -> Effective {
-        resolve(&self.settings, &self.scope)
+        self.effective.clone()
+    }
+
+    /// The settings with only the criteria that have these ids, titles or check names. One that is
+    /// switched off runs too.
+    pub fn only(&self, names: &[String]) -> Result<Effective> {
+        let mut effective = self.resolve();
+        for criterion in &mut effective.criteria {
+            criterion.value.enabled = true;
+        }
+        let mut ids = vec![];
+        for name in names {
+            match check_named(&effective, name) {
+                Ok((Checks::One(id), "")) => ids.push(id),
+                Err(Refused::AmbiguousCheck) => {
+                    bail!("several criteria are called `{name}`; give the id")
+                }
+                _ => bail!(
+                    "{} has no criterion `{name}`; it has:\n{}",
+                    effective.scope,
+                    listed(&effective)
+                ),
+            }
+        }
+        effective
+            .criteria
+            .retain(|criterion| ids.contains(&criterion.id));
+        Ok(effective)
     }
 
     /// The settings to review by. There is no review without a criterion.
@@ -232,8 +302,16 @@ impl Loaded {
         } else {
             "a criterion is off unless it says `enabled = true`"
         };
-        bail!("{} has no enabled criterion; {advice}", self.scope)
+        bail!("{} has no enabled criterion; {advice}", effective.scope)
     }
+}
+
+fn listed(effective: &Effective) -> String {
+    let criteria = effective.criteria.iter();
+    let lines: Vec<String> = criteria
+        .map(|it| format!("{} {}", it.id, clean(&it.title)))
+        .collect();
+    lines.join("\n")
 }
 
 fn is_repo(scope: &Scope) -> bool {

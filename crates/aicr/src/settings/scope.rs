@@ -83,10 +83,6 @@ pub async fn own_repo_path(place: &Place<'_>) -> Result<RepoPath> {
 }
 
 async fn named_path(place: &Place<'_>) -> Result<Option<RepoPath>> {
-    let name = match (&place.name, place.repo) {
-        (Some(name), _) => Some(name.clone()),
-        (None, Some(repo)) => repo.origin_path().await?,
-        (None, None) => None,
-    };
+    let name = place.forge_name().await?;
     Ok(name.and_then(|name| name.parse().ok()))
 }

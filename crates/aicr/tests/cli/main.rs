@@ -2,11 +2,13 @@
 
 mod commands;
 mod conformance;
+mod cost;
 mod credentials;
 mod decisions;
 mod encodings;
 mod findings;
 mod github;
+mod guides;
 mod mcp;
 mod mirrors;
 mod patches;

@@ -169,3 +169,38 @@ fn the_starter_criteria_do_not_stand_in_for_a_misnamed_file() {
         assert_eq!(run(&mut aicr(&repo, &args)).places(PATTERN), ["x:1"]);
     }
 }
+
+#[test]
+fn only_one_criterion_runs_when_it_is_named() {
+    let repo = TestRepo::with_base(&[("aicr.toml", SETTINGS)]);
+    repo.write("a.py", "BAD\n");
+    let review = |name: &str| {
+        run(&mut aicr(
+            &repo,
+            &format!("review --format json --only {name}"),
+        ))
+    };
+    for name in ["1", "pattern", "aicr_Pattern_1"] {
+        assert_eq!(review(name).verdicts(), "Pattern: failure", "{name}");
+    }
+    review("3").refuses("has no criterion `3`; it has:\n  1 Pattern\n  2 Judged");
+}
+
+#[test]
+fn a_nested_settings_file_is_pointed_out_where_it_would_seem_to_apply() {
+    let repo = TestRepo::with_base(&[("aicr.toml", SETTINGS), ("web/aicr.toml", SETTINGS)]);
+    let notice = "Not read: `web/aicr.toml`";
+    let review = || aicr(&repo, "review --only 1");
+    repo.write("a.py", "fine\n");
+    assert_lacks(&run(&mut review()).out, notice);
+    assert_contains(
+        &run(review().current_dir(repo.path().join("web"))).out,
+        notice,
+    );
+    repo.write("web/src/b.py", "fine\n");
+    assert_contains(&run(&mut review()).out, notice);
+    assert_lacks(
+        &run(review().args(["--settings", "web/aicr.toml"])).out,
+        notice,
+    );
+}

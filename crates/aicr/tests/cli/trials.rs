@@ -33,7 +33,7 @@ fn an_estimate_and_a_starved_backtest_spend_nothing() {
     let model = FakeModel::flagging("BAD");
 
     let estimate = backtest(&repo, &model, "--estimate");
-    assert_starts_with(&estimate.out, "3 commits: about");
+    assert_starts_with(&estimate.out, "Reviewing 3 commits once: about");
     assert_eq!(model.take().len(), 0, "calls for an estimate");
 
     let starved = backtest(&repo, &model, "--budget 10");
@@ -63,10 +63,10 @@ fn a_draft_is_backtested_alone() {
     let model = FakeModel::flagging("BAD");
 
     let draft = backtest(&repo, &model, "--pattern ^t --paths last --format json");
-    let tallies = json!([
-        {"id": 1, "title": "Draft", "failed": 1, "findings": 1, "no_verdict": 0, "tokens": 0},
-    ]);
-    assert_eq!(draft.json()["criteria"], tallies);
+    let tallies = draft.list("/criteria");
+    let tally = ["title", "failed", "findings", "tokens"].map(|name| &tallies[0][name]);
+    assert_eq!(json!(tally), json!(["Draft", 1, 1, 0]));
+    assert_eq!(tallies.len(), 1);
 
     backtest(&repo, &model, "--pattern (").refuses("not a regular expression");
 }

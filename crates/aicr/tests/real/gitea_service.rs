@@ -6,12 +6,17 @@ use aicr_testkit::service::{ADMIN_KEY, Node};
 use serde_json::{Value, json};
 
 use crate::given;
-use crate::stage::{BINARY, Stage, the_whole_story, user};
+use crate::stage::{BINARY, Stage, a_merge_while_the_service_is_down, the_whole_story, user};
 use crate::webdriver::Browser;
 
 #[test]
 fn from_onboarding_to_an_aborted_review_and_a_bypass() {
     the_whole_story(&Stage::on(GiteaScene::new(&given("GITEA_URL")), ""));
+}
+
+#[test]
+fn a_merge_while_the_service_is_down_leaves_no_hole() {
+    a_merge_while_the_service_is_down(GiteaScene::new(&given("GITEA_URL")));
 }
 
 #[test]

@@ -15,6 +15,7 @@ const VIEW_USERS: &str = "core_user_view";
 const EDIT: &str = "code_repo_edit";
 const PERMISSIONS: [&str; 5] = [VIEW, REVIEW, REPORT, VIEW_USERS, EDIT];
 const SPACE: &str = "space_path=acme/pay";
+const CRITERION: &str = "space_path=acme/pay&criterion_id=1";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Needs {
@@ -67,6 +68,7 @@ fn calls(head: &str) -> Vec<(Needs, Vec<Call>)> {
     ];
     let with_any_key = vec![
         call("GET metrics", ""),
+        call("GET repos/find", "repo_identifier=acme/api"),
         call("GET keys", ""),
         call("POST keys", "").with(json!({"name": "n"})),
         call("DELETE keys/{id}", ""),
@@ -113,6 +115,12 @@ fn viewing() -> Vec<Call> {
         call("GET settings/versions", REPO),
         call("GET settings/export", SPACE),
         call("GET insights", SPACE),
+        call("GET insights/findings", CRITERION),
+        call("GET insights/pulls", CRITERION),
+        call("GET insights/examples", CRITERION),
+        call("GET tunings/{id}", SPACE),
+        call("GET merges", SPACE),
+        call("GET merges", "repo_path=acme/pay/api&format=csv"),
         call("GET backtests/{id}", REPO),
         call("GET pullreqs/{number}/review", REPO),
         call("GET pullreqs/{number}/overview", REPO),
@@ -137,6 +145,7 @@ fn editing() -> Vec<Call> {
         call("POST pullreqs/{number}/rerun", REPO),
         call("POST rerun", SPACE),
         call("POST backtests", REPO).with(json!({"title": "t", "description": "d"})),
+        call("POST tunings", SPACE).with(json!({"criterion_id": 1})),
         call("POST settings", "").with(json!({"space_path": "acme/pay"})),
         call("PUT settings", REPO).with(json!({})),
         call("POST settings/preview", "").with(json!({"space_path": "acme/pay"})),

@@ -5,10 +5,13 @@ mod access;
 mod budgets;
 mod connectors;
 mod database;
+mod desk;
 mod dismissals;
 mod format_3;
 mod gate;
 mod gate_on_fakes;
+mod insights;
+mod merges;
 mod onboarding;
 mod openapi;
 mod operations;
@@ -25,4 +28,5 @@ mod subjects;
 #[expect(dead_code, reason = "shared with the other suite")]
 #[path = "../cli/support.rs"]
 mod support;
+mod tuning;
 mod upgrade;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use aicr_testkit::forge::Scene;
+use aicr_testkit::forge::{Pull, Scene};
 use aicr_testkit::{Http, eventually};
 use serde_json::{Value, json};
 
 use crate::stage::{REPO, Stage};
+use crate::tuning::give_evidence;
 
 const JSON_SCHEMA: &str = "content/application~1json/schema";
 
@@ -130,6 +131,7 @@ fn every_reply_is_valid_and_described_to_its_last_field() {
     call_access_routes(&mut checker);
     call_connector_and_repository_routes(&mut checker);
     call_review_routes(&mut checker, &stage);
+    call_insight_routes(&mut checker, &stage);
     call_settings_routes(&mut checker);
 
     assert_eq!(checker.checked, checker.routes_with_a_json_reply());
@@ -212,8 +214,29 @@ fn call_review_routes(checker: &mut Checker<'_>, stage: &Stage) {
     let report = json!({"commit_sha": head, "criteria_results": [{"id": 2, "status": "error"}]});
     checker.send("post", "pullreqs/{number}/review", REPO, report);
     checker.get("prs", "space_path=acme");
-    checker.get("insights", "space_path=acme");
     checker.send("post", "rerun", "space_path=acme", Value::Null);
+}
+
+fn call_insight_routes(checker: &mut Checker<'_>, stage: &Stage) {
+    let space = "space_path=acme";
+    give_evidence(stage, "app.py");
+    stage.scene.edit(11, Pull::merge);
+    stage.scene.forge.announce(stage.scene.name, 11, "closed");
+    stage.node.wait_until_idle();
+    checker.get("merges", space);
+    checker.get("insights", space);
+    for list in ["findings", "pulls", "examples"] {
+        checker.get(
+            &format!("insights/{list}"),
+            "space_path=acme&criterion_id=2",
+        );
+    }
+    checker.send("post", "tunings", space, json!({"criterion_id": 2}));
+    eventually(
+        || checker.get("tunings/{id}", space),
+        |tuning| tuning["is_finished"] == true,
+    );
+    checker.get("repos/find", "repo_identifier=acme/api");
 }
 
 fn call_settings_routes(checker: &mut Checker<'_>) {

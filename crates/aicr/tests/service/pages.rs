@@ -22,6 +22,9 @@ const PAGES_FOR_VIEWERS: &[&str] = &[
     "/settings?repo_path=acme/pay/api",
     HISTORY,
     "/insights?space_path=acme",
+    "/insights/findings?space_path=acme&criterion_id=1",
+    "/insights/pulls?space_path=acme&criterion_id=1",
+    "/merges?space_path=acme",
 ];
 const PAGES_CLOSED_TO_VIEWERS: &[&str] = &[
     "/start?space_path=acme",

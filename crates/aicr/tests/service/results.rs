@@ -180,21 +180,6 @@ fn a_bypass_outlives_a_review_that_met_a_refused_key() {
 }
 
 #[test]
-fn insights_count_failures_fixes_and_bypasses() {
-    let stage = Stage::github();
-    stage.expect_checks(&stage.open("BAD\nWRONG\n"), ["failure", "failure"]);
-    stage.bypass_the_pattern();
-    stage.expect_checks(&stage.push("BAD\n"), ["success", "success"]);
-
-    let insights = stage.api.get("insights?space_path=acme").ok();
-    assert_eq!(each(&insights, "title"), ["Pattern", "Judged"]);
-    assert_eq!(each(&insights, "reviews"), [2, 2]);
-    assert_eq!(each(&insights, "failed"), [2, 1]);
-    assert_eq!(each(&insights, "fixed"), [0, 1]);
-    assert_eq!(each(&insights, "bypassed"), [1, 0]);
-}
-
-#[test]
 fn the_list_of_pull_requests_filters_and_pages_and_refuses_what_it_does_not_know() {
     let stage = Stage::not_onboarded(FakeScene::github(), "");
     for number in 1..=35 {

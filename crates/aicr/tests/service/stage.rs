@@ -1,12 +1,13 @@
 //! A service with a model and a forge, and verbs to tell their story.
 
+use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 use aicr_testkit::forge::{FakeScene, Identity, Scene, View};
 use aicr_testkit::model::{Answer, FakeModel, KEY, Prompt, Request, scripted};
-use aicr_testkit::service::{Node, Postgres};
+use aicr_testkit::service::{ADMIN_KEY, Node, Postgres};
 use aicr_testkit::{Http, Reply, eventually};
 use serde_json::{Value, json};
 
@@ -31,6 +32,8 @@ pub struct Script {
     answer: Mutex<Option<Answer>>,
     /// While it is set, the next call hangs and this is told.
     hang: Mutex<Option<mpsc::Sender<()>>>,
+    /// The same, for the next call that brings a look-up's result.
+    hang_later: Mutex<Option<mpsc::Sender<()>>>,
     /// Once it is set, the model finds nothing by itself, and still confirms `WRONG`.
     is_careless: AtomicBool,
 }
@@ -49,7 +52,12 @@ impl Script {
     }
 
     fn answer(&self, request: &Request) -> Answer {
-        if let Some(hanging) = self.hang.lock().unwrap().take() {
+        let hang = if request.tool_results().is_empty() {
+            &self.hang
+        } else {
+            &self.hang_later
+        };
+        if let Some(hanging) = hang.lock().unwrap().take() {
             return hanging.send(()).map_or(Answer::Dropped, |()| Answer::Hang);
         }
         let answer = self.answer.lock().unwrap().clone();
@@ -68,6 +76,38 @@ pub fn empty_service() -> (Node, Http, Option<Postgres>) {
 impl Stage {
     pub fn github() -> Self {
         Self::on(FakeScene::github(), "")
+    }
+
+    /// Commits `files` to the branch of pull request `number`, which it opens if it is new, and
+    /// waits for the review.
+    pub fn review(&self, number: u64, files: &[(&str, &str)]) {
+        let FakeScene { forge, name, .. } = &self.scene;
+        let local = self.scene.local();
+        let branch = format!("pr-{number}");
+        let is_new = local.git(&format!("branch --list {branch}")).is_empty();
+        if is_new {
+            local.git(&format!("branch {branch} main"));
+        }
+        local.git(&format!("checkout -q {branch}"));
+        local.commit(files);
+        forge.sync(name, number, &branch);
+        forge.announce(name, number, if is_new { "opened" } else { "synchronize" });
+        self.node.wait_until_idle();
+    }
+
+    /// Dismisses each finding of pull request `number`.
+    pub fn dismiss_all(&self, number: u64, reason: &str) {
+        let results = self
+            .api
+            .get(&format!("pullreqs/{number}/review?{REPO}"))
+            .ok();
+        for finding in each(&results["findings"], "id") {
+            let route = format!("pullreqs/{number}/dismiss?{REPO}");
+            self.api
+                .post(&route, json!({"finding": finding, "reason": reason}))
+                .ok();
+        }
+        self.node.wait_until_idle();
     }
 }
 
@@ -120,6 +160,7 @@ impl<S: Scene> Stage<S> {
             "model": "anthropic/test",
             "base_url": self.model.server.url(),
             "retry_seconds": 1,
+            "prices": {"input": 2, "output": 10},
         });
         save_connector(
             &self.api,
@@ -168,14 +209,24 @@ impl<S: Scene> Stage<S> {
         self.script.set_answer(answer);
     }
 
-    /// Does `work` while the model cannot answer.
     pub fn overlook_everything(&self) {
         self.script.is_careless.store(true, Relaxed);
     }
 
+    /// Does `work` while the model cannot answer.
     pub fn before_the_model_answers<T>(&self, work: impl FnOnce() -> T) -> T {
         let _gate = self.script.answer.lock().unwrap();
         work()
+    }
+
+    /// The binary, with the administrator's key for this service and the model's variables.
+    pub fn command(&self, args: &str) -> Command {
+        let mut command = self.scene.local().command(BINARY);
+        command.args(args.split(' ')).envs(self.model.variables());
+        command
+            .env("AICR_SERVER", &self.node.url)
+            .env("AICR_KEY", ADMIN_KEY);
+        command
     }
 
     /// `route` is the part after `pullreqs/1/`.
@@ -221,11 +272,12 @@ impl<S: Scene> Stage<S> {
 
     /// Does `start`, and returns once its review waits for an answer that never comes.
     pub fn mid_review<T>(&self, start: impl FnOnce() -> T) -> T {
-        let (hanging, hangs) = mpsc::channel();
-        *self.script.hang.lock().unwrap() = Some(hanging);
-        let started = start();
-        hangs.recv_timeout(Duration::from_secs(60)).unwrap();
-        started
+        until_it_hangs(&self.script.hang, start)
+    }
+
+    /// The same, once the model has looked something up.
+    pub fn hang_after_a_lookup<T>(&self, start: impl FnOnce() -> T) -> T {
+        until_it_hangs(&self.script.hang_later, start)
     }
 
     /// Like [`Stage::expect_checks`], for when the work does not end.
@@ -248,6 +300,14 @@ impl<S: Scene> Stage<S> {
     pub fn runs(&self) -> Vec<Value> {
         each(&self.get("runs")["runs"], "state")
     }
+}
+
+fn until_it_hangs<T>(hang: &Mutex<Option<mpsc::Sender<()>>>, start: impl FnOnce() -> T) -> T {
+    let (hanging, hangs) = mpsc::channel();
+    *hang.lock().unwrap() = Some(hanging);
+    let started = start();
+    hangs.recv_timeout(Duration::from_secs(60)).unwrap();
+    started
 }
 
 /// Says who a user is on the forge, without which they cannot bypass.
@@ -309,4 +369,21 @@ pub fn the_whole_story(stage: &Stage<impl Scene>) {
     stage.scene.set_open(true);
     stage.expect_checks(&stage.push("fine\nBAD\n"), ["success", "success"]);
     stage.expect_checks(&stage.push("BAD\nBAD too\n"), ["success", "failure"]);
+}
+
+/// A merge that no webhook tells of is found, put on record as never judged, and reviewed.
+pub fn a_merge_while_the_service_is_down(scene: impl Scene) {
+    let mut stage = Stage::on(scene, "--sweep-seconds 1");
+    stage.node.daemon.stop("SIGKILL");
+    let head = stage.open("BAD\n");
+    stage.scene.merge();
+    stage.node.restart();
+    stage.expect_checks(&head, ["success", "failure"]);
+
+    let merges = stage.api.get("merges?space_path=acme").ok();
+    assert_eq!(each(&merges, "source_sha"), [head]);
+    let outcomes = each(&merges[0]["criteria"], "outcome");
+    assert_eq!(outcomes, ["never_judged", "never_judged"]);
+    let insights = stage.api.get("insights?space_path=acme").ok();
+    assert_eq!(insights[0]["findings"]["merged_unfixed"], 1);
 }

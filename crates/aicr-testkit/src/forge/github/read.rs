@@ -7,8 +7,6 @@ use crate::forge::request::{Answer, Refusal, Request, Success};
 use crate::forge::world::{Check, LABELS, id_in_path};
 use crate::forge::{Pull, Repository};
 
-const MERGED: &str = "2027-01-01T12:00:00Z";
-
 pub(super) fn answer(
     name: &str,
     repository: &Repository,
@@ -16,6 +14,14 @@ pub(super) fn answer(
     request: &Request<'_>,
 ) -> Answer {
     let json = match route {
+        ["pulls"] if request.has("state", "closed") => {
+            let mut pulls: Vec<_> = repository.closed_pulls().collect();
+            if !request.has("sort", "updated") || !request.has("direction", "desc") {
+                pulls.reverse();
+            }
+            let pulls = pulls.into_iter();
+            request.page(pulls.map(|(number, pull)| pull_json(name, repository, *number, pull)))
+        }
         ["pulls"] => {
             let pulls = repository.open_pulls();
             request.page(pulls.map(|(number, pull)| pull_json(name, repository, *number, pull)))
@@ -61,7 +67,8 @@ fn pull_json(name: &str, repository: &Repository, number: u64, pull: &Pull) -> V
     json!({
         "number": number,
         "state": pull.state(),
-        "merged_at": pull.is_merged.then_some(MERGED),
+        "merged_at": pull.merged_at.map(in_seconds),
+        "updated_at": in_seconds(pull.merged_at.unwrap_or_default()),
         "draft": pull.is_draft,
         "title": pull.title,
         "body": if pull.description.is_empty() { None } else { Some(&pull.description) },
@@ -103,8 +110,8 @@ fn check_run_json(check: &Check) -> Value {
 }
 
 fn in_seconds(unix_millis: i64) -> String {
-    let time = chrono::DateTime::from_timestamp_millis(unix_millis).unwrap();
-    time.to_rfc3339_opts(chrono::SecondsFormat::Secs, true)
+    let time = jiff::Timestamp::from_second(unix_millis / 1_000);
+    time.unwrap().to_string()
 }
 
 fn comments_json(pull: &Pull, on_lines: bool) -> Vec<Value> {

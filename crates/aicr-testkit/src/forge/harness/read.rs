@@ -13,6 +13,15 @@ pub(super) fn answer(
     request: &Request<'_>,
 ) -> Result<Value, Refusal> {
     Ok(match route {
+        ["pullreq"] if request.has("state", "merged") => {
+            let merged = repository.closed_pulls();
+            let mut pulls: Vec<_> = merged.filter(|(_, it)| it.merged_at.is_some()).collect();
+            if !request.has("sort", "merged") || !request.has("order", "desc") {
+                pulls.reverse();
+            }
+            let pulls = pulls.into_iter();
+            request.page(pulls.map(|(number, pull)| pull_json(*number, pull)))
+        }
         ["pullreq"] => {
             let pulls = repository.open_pulls();
             request.page(pulls.map(|(number, pull)| pull_json(*number, pull)))
@@ -44,7 +53,8 @@ pub(super) fn answer(
 fn pull_json(number: u64, pull: &Pull) -> Value {
     json!({
         "number": number,
-        "state": if pull.is_merged { "merged" } else { pull.state() },
+        "state": if pull.merged_at.is_some() { "merged" } else { pull.state() },
+        "merged": pull.merged_at,
         "is_draft": pull.is_draft,
         "title": pull.title,
         "description": pull.description,

@@ -8,7 +8,7 @@ use maud::{Markup, html};
 
 use super::decisions::Decisions;
 use crate::code;
-use crate::widgets::{advice_mark, amount, bypass_mark, prose, status_mark, when};
+use crate::widgets::{advice_mark, bypass_mark, prose, spent, status_mark, when};
 
 pub(super) struct Checks<'a> {
     pub shown: &'a ShownRun,
@@ -59,7 +59,7 @@ impl Checks<'_> {
                 }
                 p.muted.small {
                     code { (result.check_identifier) }
-                    " · " (amount(result.usage.total())) " tokens"
+                    " · " (spent(result.usage))
                 }
             }
         }

@@ -73,7 +73,7 @@ fn folded_list<T>(noun: &str, remark: &str, items: &[T], draw: impl Fn(&T) -> Ma
 
 fn cost(usage: Usage) -> Markup {
     html! {
-        h3 { "Cost in tokens" }
+        h3 { "Tokens and cost" }
         dl {
             dt { "Input" }
             dd { (amount(usage.input_tokens + usage.cache_write_tokens)) }
@@ -81,6 +81,10 @@ fn cost(usage: Usage) -> Markup {
             dd { (amount(usage.cache_read_tokens)) }
             dt { "Output" }
             dd { (amount(usage.output_tokens)) }
+            @if let Some(cost) = usage.cost_usd {
+                dt { "Cost" }
+                dd { (cost) }
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A setting as form fields, and back.
 
 use aicr_catalogue::Entry;
-use aicr_inherit::{Criterion, Text};
+use aicr_inherit::{Criterion, Effective, Text};
 use aicr_service::{BacktestInput, SettingView};
 use serde_json::{Map, Value, json};
 
@@ -92,10 +92,10 @@ pub(super) fn stored_version(view: &SettingView) -> i64 {
 }
 
 /// The form with the scope's own values.
-pub(super) fn fill(view: &SettingView) -> Form {
-    let own = Summary::of_own_values(&view.effective);
+pub(super) fn fill(effective: &Effective, version: i64) -> Form {
+    let own = Summary::of_own_values(effective);
     let mut form = Form::default();
-    form.set("version", stored_version(view));
+    form.set("version", version);
     if let Some(path) = own.connector_path {
         form.set("connector_path", path);
     }

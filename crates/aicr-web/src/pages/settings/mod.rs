@@ -3,6 +3,7 @@
 mod fields;
 mod gate;
 mod page;
+mod proposal;
 
 use aicr_inherit::Effective;
 use aicr_service::{Error, SettingView, invalid, read_draft};
@@ -11,6 +12,7 @@ use axum::response::{IntoResponse, Redirect};
 
 use self::fields::{CriterionRow, stored_version};
 use self::page::{Notice, draw, name_of_check};
+use self::proposal::Proposal;
 use super::guide;
 use crate::done::Done;
 use crate::failure::Outcome;
@@ -41,9 +43,20 @@ impl Action {
     }
 }
 
+/// A proposed edit is put in the form and previewed, as if it had been typed.
 pub(crate) async fn show(visit: Visit) -> Outcome {
     let view = read(&visit).await?;
-    draw(&visit, &view, &fields::fill(&view), Notice::Nothing).await
+    let mut proposed = view.effective.clone();
+    let proposal: Proposal = visit.parameters()?;
+    let applied = proposal.apply(&visit, &mut proposed).await;
+    let form = fields::fill(&proposed, stored_version(&view));
+    let notice = match applied {
+        Ok(false) => Ok(None),
+        Ok(true) => save_or_preview(&visit, &view, &form, None).await,
+        Err(error) => Err(error),
+    };
+    let notice = notice.unwrap_or_else(|error| Some(Notice::Refused(error)));
+    draw(&visit, &view, &form, notice.unwrap_or(Notice::Nothing)).await
 }
 
 /// The page's script asks for it while a title is typed.

@@ -7,6 +7,7 @@ use maud::{Markup, html};
 
 use super::fields::{CriterionRow, mcp_field};
 use super::gate;
+use super::proposal::Proposal;
 use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::{Frame, link};
@@ -40,6 +41,8 @@ struct CriteriaEditor<'a> {
     /// Those that a criterion can be backtested in.
     repositories: Vec<String>,
     focused_row: Option<CriterionRow>,
+    /// The address that starts a tuning.
+    tunings: String,
 }
 
 pub(super) async fn draw(
@@ -52,6 +55,7 @@ pub(super) async fn draw(
     let editor = CriteriaEditor {
         form,
         may_edit: visit.may_edit(scope),
+        tunings: link("/tunings", scope),
         repositories: onboarded_repositories(visit, scope).await?,
         focused_row: match notice {
             Notice::RowAdded => CriterionRow::all(form).pop(),
@@ -125,8 +129,13 @@ fn whole_form(
     editor: &CriteriaEditor,
     notice: &Notice,
 ) -> Markup {
+    // After saving, the page must not propose the edit again.
+    let address = format!(
+        "/settings?{}",
+        visit.query.encoded_without(&Proposal::PARAMETERS)
+    );
     html! {
-        form method="post" data-guard {
+        form method="post" action=(address) data-guard {
             (visit.csrf())
             (Form::hidden("version", editor.form.get("version")))
             // The Enter key presses a form's first button.
@@ -160,6 +169,13 @@ fn confirmation(preview: &Preview, digest: &str) -> Markup {
             h2 { "Not saved yet" }
             p {
                 "This reaches " strong { (preview.repositories) " " (noun) } "."
+            }
+            @if !preview.differences.is_empty() {
+                ul.text {
+                    @for difference in &preview.differences {
+                        li { "It " (prose(&difference.to_string())) "." }
+                    }
+                }
             }
             @if effects.is_empty() {
                 p { "No check is deleted, switched off or renamed." }
@@ -238,6 +254,8 @@ impl CriteriaEditor<'_> {
     }
 
     fn switches(&self, row: CriterionRow) -> Markup {
+        let id = self.form.get(&row.field("id"));
+        let tuning_hint = "Have the saved wording improved from its dismissed and fixed findings";
         html! {
             div.filters {
                 (self.form.checkbox(&row.field("enabled"), "Enabled"))
@@ -248,6 +266,13 @@ impl CriteriaEditor<'_> {
                 @if self.may_edit && !self.repositories.is_empty() {
                     button.end name="action" value={ "backtest " (row.0) } formtarget="_blank" {
                         "Backtest"
+                    }
+                }
+                @if self.may_edit && !id.is_empty() && !self.form.is_filled(&row.field("pattern")) {
+                    button name="criterion_id" value=(id) formaction=(self.tunings)
+                        formtarget="_blank" title=(tuning_hint)
+                    {
+                        "Tune"
                     }
                 }
             }

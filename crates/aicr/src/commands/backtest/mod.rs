@@ -1,18 +1,22 @@
 //! `aicr backtest`.
 
+mod estimate;
 mod report;
 
 use aicr_agent::{Budget, Change, DraftCriterion, Options};
 use aicr_git::{Commit, Repo};
 use aicr_inherit::Effective;
-use aicr_results::{Review, count};
+use aicr_insights::{DAY, Moment, iso_time};
+use aicr_results::Review;
+use aicr_service::now;
 use anyhow::{Context, Result, ensure};
 use clap::value_parser;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
+use self::estimate::{Estimate, Tariff};
 use crate::Exit;
-use crate::config::{Spending, wire};
+use crate::config::{Spending, model_spec, wire};
 use crate::output::{self, Bar, Format, thousands};
 use crate::settings::{self, Place};
 
@@ -24,6 +28,9 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 20)]
     #[arg(value_parser = value_parser!(u32).range(1..))]
     last: u32,
+    /// Review all since then instead: a while such as 30d or 6w, or a date
+    #[arg(long, value_name = "WHEN", conflicts_with = "last")]
+    since: Option<Moment>,
     /// The newest of them
     #[arg(long, value_name = "REV", default_value = "HEAD")]
     head: String,
@@ -38,9 +45,13 @@ pub struct Args {
     /// A gitignore-style pattern for the draft's files; repeat it for each
     #[arg(long, value_name = "GLOB", requires = "draft")]
     paths: Vec<String>,
-    /// Print the estimate and stop
+    /// Forecast what this backtest and a month of such changes cost, and stop
     #[arg(long)]
     estimate: bool,
+    /// For the forecast, how many pushes of each change are reviewed
+    #[arg(long, value_name = "N", default_value_t = 3, requires = "estimate")]
+    #[arg(value_parser = value_parser!(u32).range(1..=1_000))]
+    pushes: u32,
     /// How to print the results
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -53,27 +64,21 @@ pub async fn run(args: Args) -> Result<Exit> {
     let effective = args.effective(&repo).await?;
     let commits = args.commits(&repo).await?;
 
-    let estimate = estimate_tokens(&repo, &commits, &effective).await?;
-    let limit = args
-        .spending
-        .budget
-        .unwrap_or(Budget::default_limit(estimate));
-    let plan = format!(
-        "{}: about {} tokens, more where the model looks things up, \
-         and less where judgements are stored. The budget is {}.",
-        count(commits.len(), "commit"),
-        thousands(estimate),
-        thousands(limit)
-    );
+    let estimate = args.forecast(&repo, &commits, &effective).await?;
     if args.estimate {
-        let json = json!({"estimated_tokens": estimate, "reviews": []});
         match args.format {
-            Format::Text => output::print(&plan)?,
-            Format::Json => output::print_json(&json)?,
+            Format::Text => output::print(&estimate.describe())?,
+            Format::Json => output::print_json(&estimate.to_json())?,
         }
         return Ok(Exit::Passed);
     }
-    output::note(&plan);
+    let default_limit = Budget::default_limit(estimate.first_prompts());
+    let limit = args.spending.budget.unwrap_or(default_limit);
+    output::note(&format!(
+        "{} It is less where judgements are stored. The budget is {} tokens.",
+        estimate.headline(),
+        thousands(limit)
+    ));
 
     let budget = Budget::new(limit);
     let reviews = args
@@ -83,7 +88,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     match args.format {
         Format::Text => output::print(&report::describe(&commits, &reviews, &tallies))?,
         Format::Json => output::print_json(&json!({
-            "estimated_tokens": estimate,
+            "estimated_tokens": estimate.backtest().total(),
             "criteria": tallies,
             "reviews": reviews,
         }))?,
@@ -105,6 +110,10 @@ impl Args {
     /// A draft replaces the criteria, and keeps the scope's model, prompt and MCP servers.
     async fn effective(&self, repo: &Repo) -> Result<Effective> {
         let loaded = self.settings.load(&Place::of_checkout(Some(repo))).await?;
+        loaded
+            .notices
+            .iter()
+            .for_each(|notice| output::note(notice));
         let description = match (&self.criterion, &self.pattern) {
             (Some(description), _) => description,
             (None, Some(_)) => "This line matches the pattern.",
@@ -124,13 +133,72 @@ impl Args {
 
     async fn commits(&self, repo: &Repo) -> Result<Vec<Commit>> {
         let head = repo.resolve(&self.head).await?;
-        let commits = repo.recent_commits(&head, self.last as usize).await?;
+        let commits = match self.start()? {
+            None => repo.recent_commits(&head, self.last as usize).await?,
+            Some(start) => {
+                let commits = repo.commits_since(&head, start.max(0) / 1_000).await?;
+                ensure!(
+                    !commits.is_empty() || repo.is_shallow(),
+                    "no commit was made since {}",
+                    iso_time(start)
+                );
+                commits
+            }
+        };
         ensure!(
             !commits.is_empty(),
             "no commit here has a parent to compare it with; \
              a shallow clone needs `git fetch --unshallow`"
         );
         Ok(commits)
+    }
+
+    /// In Unix milliseconds.
+    fn start(&self) -> Result<Option<i64>> {
+        let start = self.since.map(|since| since.start(now())).transpose();
+        start.context("--since")
+    }
+
+    /// How long it took to make `commits`. A young repository or a shallow clone may have less
+    /// history than was asked for.
+    async fn days_of(&self, repo: &Repo, commits: &[Commit]) -> Result<f64> {
+        let (Some(newest), Some(oldest)) = (commits.first(), commits.last()) else {
+            return Ok(0.0);
+        };
+        let parent = 1_000 * repo.time_of(&oldest.first_parent).await?;
+        let millis = match self.start()? {
+            Some(start) => now() - start.max(parent),
+            None => 1_000 * newest.time - parent,
+        };
+        Ok(millis.max(0) as f64 / DAY as f64)
+    }
+
+    async fn forecast<'a>(
+        &self,
+        repo: &Repo,
+        commits: &'a [Commit],
+        effective: &Effective,
+    ) -> Result<Estimate<'a>> {
+        let wiring = wire(effective)?;
+        let cache = self.spending.cache();
+        let options = Options {
+            cache: cache.as_ref(),
+            ..Options::new(wiring.connectors())
+        };
+        let forecast = async |commit| {
+            let change = change(repo, commit).await?;
+            anyhow::Ok(aicr_agent::forecast(&change, effective, &options).await)
+        };
+        let forecasts = stream::iter(commits)
+            .map(forecast)
+            .buffered(ESTIMATES_AT_ONCE);
+        Ok(Estimate {
+            commits,
+            forecasts: forecasts.try_collect().await?,
+            days: self.days_of(repo, commits).await?,
+            pushes: self.pushes,
+            tariff: Tariff::of(model_spec(effective)?),
+        })
     }
 
     /// The reviews in the order of `commits`; after an interruption, only the first of them.
@@ -167,19 +235,6 @@ impl Args {
         }
         Ok(reviews)
     }
-}
-
-async fn estimate_tokens(repo: &Repo, commits: &[Commit], effective: &Effective) -> Result<u64> {
-    let estimate = async |commit| {
-        let change = change(repo, commit).await?;
-        anyhow::Ok(aicr_agent::estimate_tokens(&change, effective).await)
-    };
-    let estimates: Vec<u64> = stream::iter(commits)
-        .map(estimate)
-        .buffered(ESTIMATES_AT_ONCE)
-        .try_collect()
-        .await?;
-    Ok(estimates.iter().sum())
 }
 
 async fn change(repo: &Repo, commit: &Commit) -> Result<Change> {

@@ -2,10 +2,10 @@
 
 use aicr_git::Commit;
 use aicr_inherit::Effective;
-use aicr_results::{CriterionId, Review, Status};
+use aicr_results::{CriterionId, Review, Status, Usage};
 use serde::Serialize;
 
-use crate::output::{self, BOLD, DIM, Table, clean, terminal, thousands, wrap};
+use crate::output::{self, BOLD, DIM, Table, clean, spent, terminal, wrap};
 
 /// How one criterion fared over all the commits.
 #[derive(Serialize)]
@@ -16,6 +16,7 @@ pub struct Tally<'a> {
     pub no_verdict: usize,
     findings: usize,
     tokens: u64,
+    usage: Usage,
 }
 
 pub fn tally<'a>(effective: &'a Effective, reviews: &[Review]) -> Vec<Tally<'a>> {
@@ -28,6 +29,7 @@ pub fn tally<'a>(effective: &'a Effective, reviews: &[Review]) -> Vec<Tally<'a>>
             no_verdict: 0,
             findings: 0,
             tokens: 0,
+            usage: Usage::default(),
         })
         .collect();
     for review in reviews {
@@ -42,7 +44,8 @@ pub fn tally<'a>(effective: &'a Effective, reviews: &[Review]) -> Vec<Tally<'a>>
             tally.findings += findings
                 .filter(|finding| finding.criterion_id == result.id && finding.stands())
                 .count();
-            tally.tokens += result.usage.total();
+            tally.usage = tally.usage + result.usage;
+            tally.tokens = tally.usage.total();
         }
     }
     tallies
@@ -54,11 +57,11 @@ pub fn describe(commits: &[Commit], reviews: &[Review], tallies: &[Tally<'_>]) -
         lines.push(describe_commit(commit, review));
     }
     lines.push(format!("\n{}", table(tallies, reviews.len())));
-    let tokens = tallies.iter().map(|tally| tally.tokens).sum();
+    let usage = tallies.iter().map(|tally| tally.usage).sum();
     lines.push(format!(
-        "\n{} tokens in all, {} per change.",
-        thousands(tokens),
-        per_change(tokens, reviews.len())
+        "\nIn all: {}. For each change: {}.",
+        spent(usage),
+        per_change(usage, reviews.len())
     ));
     lines.extend(terminal::notices(reviews));
     lines.extend(terminal::causes(reviews));
@@ -71,8 +74,8 @@ fn describe_commit(commit: &Commit, review: &Review) -> String {
     let mark = output::mark(worst.unwrap_or(Status::Error));
     let sha = commit.sha.short();
     let subject = clean(&commit.subject);
-    let tokens = thousands(review.usage.total());
-    let heading = format!("{mark} {sha} {BOLD}{subject}{BOLD:#} {DIM}{tokens} tokens{DIM:#}");
+    let spent = spent(review.usage);
+    let heading = format!("{mark} {sha} {BOLD}{subject}{BOLD:#} {DIM}{spent}{DIM:#}");
 
     let mut lines = vec![heading];
     for finding in &review.findings {
@@ -91,7 +94,7 @@ fn table(tallies: &[Tally<'_>], changes: usize) -> Table {
         "Would have failed",
         "Findings",
         "No verdict",
-        "Tokens per change",
+        "For each change",
     ]);
     for tally in tallies {
         let percent = 100 * tally.failed / changes.max(1);
@@ -100,12 +103,12 @@ fn table(tallies: &[Tally<'_>], changes: usize) -> Table {
             format!("{} of {changes} ({percent}%)", tally.failed),
             tally.findings.to_string(),
             tally.no_verdict.to_string(),
-            per_change(tally.tokens, changes),
+            per_change(tally.usage, changes),
         ]);
     }
     table
 }
 
-fn per_change(tokens: u64, changes: usize) -> String {
-    thousands(tokens / changes.max(1) as u64)
+fn per_change(usage: Usage, changes: usize) -> String {
+    spent(usage.shares(changes).next().unwrap_or_default())
 }

@@ -1,61 +1,15 @@
-//! Labelled examples, as files hold them.
+//! Reads labelled examples from files.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use aicr_agent::Change;
 use aicr_git::{Repo, Snapshot};
 use aicr_inherit::{CriterionId, Effective};
-use aicr_results::{Finding, Lines, Side};
+use aicr_insights::{Example, ExampleFile, Label, Location, Named, Verdict};
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
 
 use crate::{commands::review::from_patch, settings};
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ExampleFile {
-    /// Who decided the expected verdicts, for the file's readers.
-    #[serde(rename = "labelled_by")]
-    _labelled_by: Option<String>,
-    examples: Vec<Example>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-struct Example {
-    name: String,
-    description: String,
-    patch: Option<PathBuf>,
-    repository: Option<PathBuf>,
-    base: Option<String>,
-    head: Option<String>,
-    before: BTreeMap<String, String>,
-    after: BTreeMap<String, String>,
-    /// Files that both sides have, for the model to look up.
-    unchanged: BTreeMap<String, String>,
-    expect: Vec<Label>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Label {
-    /// A title or an id.
-    criterion: toml::Value,
-    verdict: Verdict,
-    #[serde(default)]
-    lines: Vec<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    #[serde(alias = "success")]
-    Pass,
-    #[serde(alias = "failure")]
-    Fail,
-}
 
 /// An example whose labels have been checked against the settings.
 pub struct Case {
@@ -71,39 +25,6 @@ pub struct Case {
 pub struct Expected {
     pub verdict: Verdict,
     pub locations: Vec<Location>,
-}
-
-/// Lines on which a finding is expected.
-pub struct Location {
-    path: String,
-    lines: Lines,
-}
-
-impl Location {
-    /// Reads `path:12` or `path:12-14`.
-    fn parse(text: &str) -> Option<Self> {
-        let (path, lines) = text.rsplit_once(':')?;
-        let (start, end) = lines.split_once('-').unwrap_or((lines, lines));
-        let start = start.trim().parse().ok()?;
-        let end = end.trim().parse().ok()?;
-        Some(Self {
-            path: path.trim().to_owned(),
-            lines: Lines::new(start, end).ok()?,
-        })
-    }
-
-    pub fn overlaps(&self, finding: &Finding) -> bool {
-        finding.path == self.path
-            && finding.side != Side::File
-            && finding.lines.start() <= self.lines.end()
-            && self.lines.start() <= finding.lines.end()
-    }
-}
-
-impl fmt::Display for Location {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.path, self.lines)
-    }
 }
 
 /// The examples in the file at `path`, or in the files under it.
@@ -161,7 +82,7 @@ fn expectations(
     effective: &Effective,
 ) -> Result<BTreeMap<CriterionId, Expected>> {
     let has_files = !example.before.is_empty() || !example.after.is_empty();
-    let sources = [example.patch.is_some(), example.has_revisions(), has_files];
+    let sources = [example.patch.is_some(), has_revisions(example), has_files];
     ensure!(
         sources.iter().filter(|is_given| **is_given).count() == 1,
         "give exactly one of `patch`, `base` with `head`, and `before` with `after`"
@@ -170,49 +91,53 @@ fn expectations(
 
     let mut expected = BTreeMap::new();
     for label in &example.expect {
-        let id = label.criterion_id(effective)?;
-        if expected.insert(id, label.expected()?).is_some() {
+        let id = criterion_of(label, effective)?;
+        if expected.insert(id, expected_by(label)?).is_some() {
             bail!("{} is expected twice", label.criterion);
         }
     }
     Ok(expected)
 }
 
-impl Label {
-    fn criterion_id(&self, effective: &Effective) -> Result<CriterionId> {
-        let name = &self.criterion;
-        let mut named = effective.criteria.iter().filter(|criterion| match name {
-            toml::Value::String(title) => title == criterion.title.as_str(),
-            toml::Value::Integer(id) => u64::try_from(*id) == Ok(criterion.id.get()),
-            _ => false,
-        });
-        match (named.next(), named.next()) {
-            (Some(only), None) => Ok(only.id),
-            (Some(_), Some(_)) => bail!("several criteria are called {name}; give the id"),
-            (None, _) => bail!("{} has no criterion {name}", effective.scope),
-        }
-    }
-
-    fn expected(&self) -> Result<Expected> {
-        ensure!(
-            self.lines.is_empty() || self.verdict == Verdict::Fail,
-            "`lines` are given for {}, which should pass",
-            self.criterion
-        );
-        let mut locations = vec![];
-        for text in &self.lines {
-            let location = Location::parse(text)
-                .with_context(|| format!("`{text}` is not `path:12` or `path:12-14`"))?;
-            locations.push(location);
-        }
-        Ok(Expected {
-            verdict: self.verdict,
-            locations,
-        })
+fn criterion_of(label: &Label, effective: &Effective) -> Result<CriterionId> {
+    let name = &label.criterion;
+    let mut named = effective.criteria.iter().filter(|criterion| match name {
+        Named::Title(title) => title == criterion.title.as_str(),
+        Named::Id(id) => *id == criterion.id.get(),
+    });
+    match (named.next(), named.next()) {
+        (Some(only), None) => Ok(only.id),
+        (Some(_), Some(_)) => bail!("several criteria are called {name}; give the id"),
+        (None, _) => bail!(
+            "{} has no criterion {name}; for one of a service, pass `--from-service`",
+            effective.scope
+        ),
     }
 }
 
+fn expected_by(label: &Label) -> Result<Expected> {
+    ensure!(
+        label.lines.is_empty() || label.verdict == Verdict::Fail,
+        "`lines` are given for {}, which should pass",
+        label.criterion
+    );
+    let mut locations = vec![];
+    for text in &label.lines {
+        let location = Location::parse(text)
+            .with_context(|| format!("`{text}` is not `path:12` or `path:12-14`"))?;
+        locations.push(location);
+    }
+    Ok(Expected {
+        verdict: label.verdict,
+        locations,
+    })
+}
+
 impl Case {
+    pub fn note(&self) -> &str {
+        &self.example.note
+    }
+
     pub async fn change(&self, current_repo: Option<&Repo>) -> Result<Change> {
         let example = &self.example;
         let named_repo = match &example.repository {
@@ -222,35 +147,25 @@ impl Case {
         let mut change = if let Some(patch) = &example.patch {
             // Not the current repository, where the model could find the labels.
             from_patch(&self.folder.join(patch), named_repo.as_ref()).await?
-        } else if example.has_revisions() {
+        } else if has_revisions(example) {
             let repo = named_repo.as_ref().or(current_repo);
-            Change::of_snapshot(example.snapshot_of_revisions(repo).await?).await?
+            Change::of_snapshot(snapshot_of_revisions(example, repo).await?).await?
         } else {
-            Change::of_snapshot(example.snapshot_of_files().await?).await?
+            Change::of_example(example).await?
         };
         change.description.clone_from(&example.description);
         Ok(change)
     }
 }
 
-impl Example {
-    fn has_revisions(&self) -> bool {
-        self.base.is_some() || self.head.is_some()
-    }
+fn has_revisions(example: &Example) -> bool {
+    example.base.is_some() || example.head.is_some()
+}
 
-    async fn snapshot_of_revisions(&self, repo: Option<&Repo>) -> Result<Snapshot> {
-        let (Some(base), Some(head)) = (&self.base, &self.head) else {
-            bail!("give both `base` and `head`");
-        };
-        let repo = repo.context("revisions need a `repository`")?;
-        Ok(Snapshot::of_revisions(repo, base, head).await?)
-    }
-
-    async fn snapshot_of_files(&self) -> Result<Snapshot> {
-        let mut before = self.unchanged.clone();
-        before.extend(self.before.clone());
-        let mut after = self.unchanged.clone();
-        after.extend(self.after.clone());
-        Ok(Snapshot::of_files(&before, &after).await?)
-    }
+async fn snapshot_of_revisions(example: &Example, repo: Option<&Repo>) -> Result<Snapshot> {
+    let (Some(base), Some(head)) = (&example.base, &example.head) else {
+        bail!("give both `base` and `head`");
+    };
+    let repo = repo.context("revisions need a `repository`")?;
+    Ok(Snapshot::of_revisions(repo, base, head).await?)
 }

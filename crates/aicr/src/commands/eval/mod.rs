@@ -1,6 +1,6 @@
 //! `aicr eval`.
 
-mod example;
+pub mod example;
 mod score;
 
 use std::path::PathBuf;
@@ -18,7 +18,7 @@ use self::example::Case;
 use self::score::Score;
 use crate::Exit;
 use crate::config::{Spending, wire};
-use crate::output::{self, Bar, Format, Table, clean, thousands, wrap};
+use crate::output::{self, Bar, Format, Table, clean, wrap};
 use crate::settings::{self, Loaded, Place};
 
 #[derive(clap::Args)]
@@ -28,7 +28,7 @@ pub struct Args {
     #[command(flatten)]
     settings: settings::Args,
     /// Use every criterion of the catalogue as the settings
-    #[arg(long, conflicts_with_all = ["files", "repo_path"])]
+    #[arg(long, conflicts_with_all = ["files", "repo_path", "from_service"])]
     catalogue: bool,
     /// Fail if a criterion's precision or recall is under this
     #[arg(long, value_name = "PERCENT", default_value_t = 90)]
@@ -123,10 +123,8 @@ fn describe(scores: &[Score], reviews: &[Review], usage: Usage) -> String {
 
     let right: usize = scores.iter().map(|score| score.right).sum();
     let examples: usize = scores.iter().map(|score| score.examples).sum();
-    let tokens = thousands(usage.total());
-    lines.push(format!(
-        "\n{right} of {examples} right, for {tokens} tokens."
-    ));
+    let spent = output::spent(usage);
+    lines.push(format!("\n{right} of {examples} right, for {spent}."));
     lines.extend(output::terminal::causes(reviews));
     lines.join("\n")
 }

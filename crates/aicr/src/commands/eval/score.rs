@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use aicr_insights::{Location, Verdict};
 use aicr_results::{CriterionId, CriterionResult, Finding, Review, Status};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::example::{Case, Expected, Location, Verdict};
+use super::example::{Case, Expected};
 
 #[derive(Serialize)]
 pub struct Score {

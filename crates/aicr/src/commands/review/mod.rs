@@ -36,8 +36,11 @@ pub struct Args {
     patch: Option<PathBuf>,
     #[command(flatten)]
     settings: settings::Args,
+    /// Run only the criterion with this id, title or check name; repeat it for each
+    #[arg(long, value_name = "ID", conflicts_with = "pr")]
+    only: Vec<String>,
     /// Use the settings on disk even if the change edits them
-    #[arg(long)]
+    #[arg(long, conflicts_with = "from_service")]
     edited_settings: bool,
     /// What the change is for, in its author's words
     #[arg(long, value_name = "TEXT")]
@@ -79,6 +82,7 @@ pub async fn run(args: Args) -> Result<Exit> {
 async fn local(args: Args) -> Result<Exit> {
     let (repo, mut change) = args.local_change().await?;
     let mut place = Place::of_checkout(repo.as_ref());
+    place.change = Some(&change);
     if !args.edited_settings {
         place.base = Some(Base {
             change: &change,
@@ -86,7 +90,14 @@ async fn local(args: Args) -> Result<Exit> {
         });
     }
     let loaded = args.settings.load(&place).await?;
-    let effective = loaded.effective()?;
+    let effective = if args.only.is_empty() {
+        loaded.effective()?
+    } else {
+        change
+            .notices
+            .push("Only the criteria that `--only` names were run.".to_owned());
+        loaded.only(&args.only)?
+    };
 
     change.notices.extend(loaded.notices);
     if change.files.is_empty() {
@@ -111,7 +122,8 @@ async fn local(args: Args) -> Result<Exit> {
             aicr_agent::review_again(&change, &effective, &options, &earlier).await
         })
         .await;
-    for name in &names {
+    // What this run left would lack the findings of the other criteria.
+    for name in names.iter().filter(|_| args.only.is_empty()) {
         args.spending.keep_standing(name, &standing).await;
     }
     args.print(&review, &change)?;

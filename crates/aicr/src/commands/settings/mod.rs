@@ -2,7 +2,7 @@
 
 mod sync;
 
-use aicr_inherit::{Criterion, Effective, McpServer, Scope, Sourced, Text, read_plain};
+use aicr_inherit::{Criterion, Effective, McpServer, Scope, Sourced, Text};
 use aicr_settings::SpacePath;
 use anyhow::{Result, anyhow};
 
@@ -51,10 +51,15 @@ async fn show(args: Show) -> Result<()> {
         Some(space) => args.settings.load_for(Some(space.into()), &place).await?,
         None => args.settings.load(&place).await?,
     };
-    let effective = if args.recursive {
+    loaded
+        .notices
+        .iter()
+        .for_each(|notice| output::note(notice));
+    let effective = if args.recursive || args.settings.from_service {
         loaded.resolve()
     } else {
-        read_plain(&loaded.settings, &loaded.scope)
+        loaded
+            .own
             .map_err(|error| anyhow!("{error}; `--recursive` shows what it inherits"))?
     };
     match args.format {

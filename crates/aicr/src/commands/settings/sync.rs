@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use aicr_results::count;
 use aicr_service::encode;
-use aicr_settings::{Changes, Criterion, CriterionId, Draft, Saved, Scope, Setting, SpacePath};
+use aicr_settings::{
+    Changes, Criterion, CriterionId, Difference, Draft, Saved, Scope, Setting, SpacePath,
+};
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use reqwest::StatusCode;
@@ -56,7 +58,7 @@ pub async fn export(args: Export) -> Result<()> {
     let file: File = serde_json::from_value(args.server.connect()?.call(call).await?)?;
     match args.format {
         Syntax::Json => output::print_json(&file),
-        Syntax::Toml => output::print(toml::to_string(&file)?.trim_end()),
+        Syntax::Toml => output::print_toml(&file),
     }
 }
 
@@ -65,6 +67,7 @@ struct Write {
     draft: Draft,
     /// The version that it was compared with; `None` if the scope has no setting yet.
     over_version: Option<i64>,
+    differences: Vec<Difference>,
 }
 
 /// Every setting is checked before any is written, and each is written only over the version that
@@ -118,15 +121,18 @@ async fn compare(remote: &Remote, mut draft: Draft) -> Result<Option<Write>> {
     let Some(stored) = stored(remote, &draft.scope).await? else {
         adopt_ids(&mut draft, &[]);
         return Ok(Some(Write {
+            differences: Difference::between(&Draft::empty(draft.scope.clone()), &draft),
             draft,
             over_version: None,
         }));
     };
     adopt_ids(&mut draft, &stored.setting.criteria);
-    if draft == Draft::from(stored.setting) {
+    let before = Draft::from(stored.setting);
+    if draft == before {
         return Ok(None);
     }
     Ok(Some(Write {
+        differences: Difference::between(&before, &draft),
         draft,
         over_version: Some(stored.revision.version),
     }))
@@ -151,11 +157,11 @@ impl Write {
         let mut lines = vec![format!(
             "{verb}, reaching {reach} of the onboarded repositories"
         )];
-        for criterion in &self.draft.criteria {
-            if criterion.id.is_none() {
-                lines.push(clean(&format!("adds \"{}\"", criterion.title)));
-            }
-        }
+        lines.extend(
+            self.differences
+                .iter()
+                .map(|it| output::exact(&it.to_string())),
+        );
         lines.extend(preview.changes.describe().map(|change| clean(&change)));
         Ok(lines.join("\n  "))
     }

@@ -53,6 +53,7 @@ impl<'a> Reader<'a> {
         let place = Place {
             repo: self.checkout.as_ref(),
             name: Some(self.repository.to_owned()),
+            change: Some(change),
             base: Some(Base {
                 change,
                 branch_tip: Some(base_tip.as_str()),
@@ -69,7 +70,11 @@ impl<'a> Reader<'a> {
     /// Tells this job from any other that reviews the same pull requests by other settings.
     pub fn job_name(&self) -> String {
         let paths = self.settings.paths.iter().map(|it| it.to_string_lossy());
-        let source = json!([Vec::from_iter(paths), self.settings.repo_path]);
+        let mut paths = Vec::from_iter(paths);
+        if self.settings.from_service {
+            paths.push("--from-service".into());
+        }
+        let source = json!([paths, self.settings.repo_path]);
         format!("{:x}", stable_hash(&source.to_string()))
     }
 }
