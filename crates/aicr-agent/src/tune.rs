@@ -187,12 +187,13 @@ async fn try_on(
     let mut usage = Usage::default();
     while let Some((sample, (before, after))) = running.next().await {
         usage = usage + before.usage + after.usage;
+        let catch = catch_in(sample, &before, &after);
         trials.push(Trial {
             name: sample.name.clone(),
             expected: sample.expected,
             was_shown: false,
-            before: seen_in(&before, sample),
-            after: seen_in(&after, sample),
+            before: seen_in(&before, &catch),
+            after: seen_in(&after, &catch),
         });
         (options.on_progress)(Progress {
             done: trials.len(),
@@ -202,15 +203,33 @@ async fn try_on(
     (trials, usage)
 }
 
+/// The places that a review must find to count as flagging the sample. What today's wording catches
+/// of it must not be lost, even if that is only a part, or lies beside the labelled lines.
+fn catch_in<'a>(sample: &'a Sample, before: &Review, after: &Review) -> Vec<&'a Location> {
+    let labelled = sample.locations.iter();
+    let caught: Vec<_> = labelled.clone().filter(|it| finds(before, it)).collect();
+    if caught.is_empty() && fails(after) {
+        return labelled.collect();
+    }
+    caught
+}
+
 /// A note fails nothing, so it neither troubles nor protects anyone.
-fn seen_in(review: &Review, sample: &Sample) -> Seen {
+fn fails(review: &Review) -> bool {
+    review.findings.iter().any(|finding| finding.stands())
+}
+
+fn finds(review: &Review, location: &Location) -> bool {
+    let mut findings = review.findings.iter();
+    findings.any(|finding| finding.stands() && location.overlaps(finding))
+}
+
+fn seen_in(review: &Review, catch: &[&Location]) -> Seen {
     if let Some(result) = review.criteria.iter().find(|it| it.status == Status::Error) {
         let cause = result.cause().unwrap_or(&result.summary).to_owned();
         return Seen::NoVerdict { cause };
     }
-    let findings = || review.findings.iter().filter(|finding| finding.stands());
-    let is_found = |location: &Location| findings().any(|it| location.overlaps(it));
-    if findings().next().is_some() && sample.locations.iter().all(is_found) {
+    if fails(review) && catch.iter().all(|location| finds(review, location)) {
         Seen::Flagged
     } else {
         Seen::Clear

@@ -32,7 +32,7 @@ pub use github::{App, AppCredentials};
 pub use host::{Credentials, Host};
 pub use kind::{Kind, UnknownKind};
 pub use publisher::{Checks, Publisher};
-pub use types::{Comments, PullRequest, Remote, State};
+pub use types::{Comments, Merged, PullRequest, Remote, State};
 
 type Result<T> = std::result::Result<T, ForgeError>;
 
@@ -48,7 +48,7 @@ pub trait Forge: Send + Sync {
     /// cannot be read is an error.
     async fn open_pulls(&self) -> Result<Vec<PullRequest>>;
     /// Those that were merged at `time` or later, in Unix milliseconds.
-    async fn merged_since(&self, time: i64) -> Result<Vec<PullRequest>>;
+    async fn merged_since(&self, time: i64) -> Result<Vec<Merged>>;
     /// The pull request that a merge-queue commit merges, if the forge tells.
     async fn merged_by(&self, commit: &PullRequest) -> Result<Option<PullRequest>> {
         match commit.number {

@@ -97,6 +97,14 @@ impl PullRequest {
     }
 }
 
+/// A merged pull request, as a list tells of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Merged {
+    pub number: u64,
+    /// In Unix milliseconds.
+    pub merged_at: i64,
+}
+
 /// Which comments a caller needs. Each kind may take further requests.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Comments {

@@ -220,7 +220,7 @@ fn is_the_remotes(error: &GitError) -> bool {
     signs.iter().any(|sign| message.contains(sign))
 }
 
-/// The remote may have been made anew with another.
+/// The remote may have been deleted and made again, with another hash function.
 async fn has_right_hash(repo: &Repo) -> bool {
     let hash = repo.git(["rev-parse", "--show-object-format"]).text().await;
     hash.is_ok_and(|name| name == repo.hash.name())

@@ -257,13 +257,33 @@ impl Repo {
         tip: &CommitSha,
         most: usize,
     ) -> Result<Vec<Commit>, GitError> {
-        self.first_parents(tip, &format!("--max-count={most}"))
-            .await
+        let options = [
+            "rev-list",
+            "--first-parent",
+            "--no-commit-header",
+            "--format=%H%n%P%n%ct%n%s%n%b%x00",
+        ];
+        let log = self
+            .git(options)
+            .args([&format!("--max-count={most}"), tip.as_str(), "--"])
+            .text()
+            .await?;
+        Ok(log.split('\0').filter_map(parse_commit).collect())
     }
 
     /// The same, as far back as `time`, in Unix seconds.
     pub async fn commits_since(&self, tip: &CommitSha, time: i64) -> Result<Vec<Commit>, GitError> {
-        self.first_parents(tip, &format!("--max-age={time}")).await
+        // Git's own limit stops at the first old date, which may be one commit's wrong clock.
+        const LOOK_AHEAD: usize = 100;
+        let mut commits: Vec<Commit> = vec![];
+        loop {
+            let next = commits.last().map_or(tip, |commit| &commit.first_parent);
+            let ahead = self.recent_commits(next, LOOK_AHEAD).await?;
+            match ahead.iter().rposition(|commit| commit.time >= time) {
+                Some(last) => commits.extend(ahead.into_iter().take(last + 1)),
+                None => return Ok(commits),
+            }
+        }
     }
 
     /// When it was committed, in Unix seconds.
@@ -289,21 +309,6 @@ impl Repo {
         let paths = self.git(["ls-files", "-z"]).bytes().await?;
         let paths = String::from_utf8_lossy(&paths);
         Ok(paths.split_terminator('\0').map(str::to_owned).collect())
-    }
-
-    async fn first_parents(&self, tip: &CommitSha, limit: &str) -> Result<Vec<Commit>, GitError> {
-        let options = [
-            "rev-list",
-            "--first-parent",
-            "--no-commit-header",
-            "--format=%H%n%P%n%ct%n%s%n%b%x00",
-        ];
-        let log = self
-            .git(options)
-            .args([limit, tip.as_str(), "--"])
-            .text()
-            .await?;
-        Ok(log.split('\0').filter_map(parse_commit).collect())
     }
 
     /// The `owner/name` that the remote `origin` ends in.

@@ -42,12 +42,12 @@ impl Advice {
     /// `counts` must cover all of the criterion's scope.
     pub fn on(criterion: &Criterion, counts: &Counts) -> Option<Self> {
         let fixed = counts.findings(Fate::Fixed);
-        let dismissed = counts.findings(Fate::Dismissed);
-        let set_aside = dismissed + counts.findings(Fate::Bypassed);
+        let wrong = counts.findings(Fate::Dismissed) + counts.findings(Fate::Refuted);
+        let set_aside = wrong + counts.findings(Fate::Bypassed);
         let decided = fixed + set_aside + counts.findings(Fate::MergedUnfixed);
         let failed = counts.get(Measure::Failed);
 
-        let is_noisy = dismissed >= NOISY_FINDINGS && 100 * dismissed >= NOISY_PERCENT * decided;
+        let is_noisy = wrong >= NOISY_FINDINGS && 100 * wrong >= NOISY_PERCENT * decided;
         let is_proven = decided >= READY_FINDINGS
             && failed >= READY_PULL_REQUESTS
             && 100 * fixed >= READY_FIXED_PERCENT * decided
@@ -93,24 +93,28 @@ impl Advice {
                 counts.findings(Fate::Dismissed)
             ),
         };
+        if counts.findings(Fate::Refuted) > 0 {
+            evidence += &format!(", {} refuted", counts.findings(Fate::Refuted));
+        }
         if let Some(cost) = counts.whole_cost() {
             evidence += &format!(", {cost}");
         }
         format!("{evidence}: {}", self.name())
     }
 
-    /// When it is given. A finding is decided once it is fixed, dismissed, bypassed or merged
-    /// unfixed.
+    /// When it is given. A finding is decided once it is fixed, dismissed, refuted, bypassed or
+    /// merged unfixed.
     pub fn threshold(self) -> String {
         match self {
             Self::ReadyToBlock => format!(
                 "It is advisory, has failed {READY_PULL_REQUESTS} pull requests or more, and has \
                  at least {READY_FINDINGS} decided findings. At least {READY_FIXED_PERCENT}% of \
-                 those were fixed, and at most {READY_SET_ASIDE_PERCENT}% dismissed or bypassed."
+                 those were fixed, and at most {READY_SET_ASIDE_PERCENT}% dismissed, refuted or \
+                 bypassed."
             ),
             Self::DismissedTooOften => format!(
-                "At least {NOISY_FINDINGS} findings were dismissed, and they are {NOISY_PERCENT}% \
-                 or more of those that are decided."
+                "At least {NOISY_FINDINGS} findings were dismissed or refuted, and they are \
+                 {NOISY_PERCENT}% or more of those that are decided."
             ),
             Self::FoundNothing => format!(
                 "The model has read at least {IDLE_PULL_REQUESTS} pull requests for it, and none \
@@ -192,6 +196,8 @@ mod tests {
         assert_eq!(advice(false, &[(DISMISSED, 6), (FIXED, 14)]), noisy);
         assert_eq!(advice(false, &[(DISMISSED, 6), (FIXED, 15)]), None);
         assert_eq!(advice(false, &[(DISMISSED, 4)]), None);
+        let refuted = (Measure::Findings(Fate::Refuted), 200);
+        assert_eq!(advice(true, &[(FAILED, 5), (FIXED, 10), refuted]), noisy);
     }
 
     #[test]

@@ -19,7 +19,7 @@ pub enum Measure {
     Mended,
     /// Pull requests on which its check is bypassed.
     LetPass,
-    /// Pull requests on which it has had a verdict, and spent tokens.
+    /// Pull requests that the model has read for it.
     Read,
     Findings(Fate),
     Tokens,
@@ -28,7 +28,7 @@ pub enum Measure {
     Microdollars,
 }
 
-const MEASURES: usize = 16;
+const MEASURES: usize = 17;
 
 impl Measure {
     pub const ALL: [Self; MEASURES] = [
@@ -43,6 +43,7 @@ impl Measure {
         Self::Findings(Fate::Dismissed),
         Self::Findings(Fate::Bypassed),
         Self::Findings(Fate::MergedUnfixed),
+        Self::Findings(Fate::Refuted),
         Self::Findings(Fate::Withdrawn),
         Self::Findings(Fate::Abandoned),
         Self::Tokens,
@@ -50,7 +51,7 @@ impl Measure {
         Self::Microdollars,
     ];
 
-    /// That of its column.
+    /// The name of its column in the database.
     pub fn name(self) -> &'static str {
         match self {
             Self::Judged => "judged",

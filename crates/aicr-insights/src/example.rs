@@ -100,7 +100,7 @@ impl Location {
         let start = start.trim().parse().ok()?;
         let end = end.trim().parse().ok()?;
         Some(Self {
-            path: path.trim().to_owned(),
+            path: path.trim().trim_start_matches("./").to_owned(),
             lines: Lines::new(start, end).ok()?,
         })
     }

@@ -1,6 +1,6 @@
 //! What became of one finding.
 
-use aicr_results::{CriterionResult, Ending, Finding, Fingerprint, Severity, Stage};
+use aicr_results::{CriterionResult, Dismissal, Ending, Finding, Fingerprint, Severity, Stage};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -17,17 +17,19 @@ pub enum Fate {
     Bypassed,
     /// It stood when its pull request was merged, or was found afterwards.
     MergedUnfixed,
-    /// It was refuted, or is no longer found although its code is the same, as when its criterion
-    /// was narrowed.
+    /// Someone questioned it, and code was found that shows it to be wrong.
+    Refuted,
+    /// It is no longer found although its code is the same, as when its criterion was narrowed.
     Withdrawn,
     /// Its pull request was closed unmerged.
     Abandoned,
 }
 
 impl Fate {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Fixed,
         Self::Dismissed,
+        Self::Refuted,
         Self::Bypassed,
         Self::MergedUnfixed,
         Self::Open,
@@ -43,6 +45,7 @@ impl Fate {
             Self::Dismissed => "dismissed",
             Self::Bypassed => "bypassed",
             Self::MergedUnfixed => "merged_unfixed",
+            Self::Refuted => "refuted",
             Self::Withdrawn => "withdrawn",
             Self::Abandoned => "abandoned",
         }
@@ -54,6 +57,15 @@ impl Fate {
 pub struct Decision {
     pub by: String,
     pub reason: String,
+}
+
+impl Decision {
+    fn new(by: &str, reason: &str) -> Self {
+        Self {
+            by: by.to_owned(),
+            reason: reason.to_owned(),
+        }
+    }
 }
 
 /// A finding that failed its criterion at some time, as it was last seen. A note is none.
@@ -81,12 +93,7 @@ impl Raised {
         stage: Stage,
         raised: i64,
     ) -> Self {
-        let decision = |by: &str, reason: &str| {
-            Some(Decision {
-                by: by.to_owned(),
-                reason: reason.to_owned(),
-            })
-        };
+        let decision = |by: &str, reason: &str| Some(Decision::new(by, reason));
         let (fate, decision) = match (&finding.dismissal, &result.bypass, stage) {
             _ if finding.note => (Fate::Withdrawn, None),
             (Some(it), _, _) => (Fate::Dismissed, decision(&it.by, &it.reason)),
@@ -106,20 +113,27 @@ impl Raised {
         }
     }
 
-    /// For one that the results lack. `None` if it goes on as another finding, which counts in its
-    /// place.
+    /// For one that the results lack. With no `ending`, it may still stand. Gives `None` if it goes
+    /// on as another finding, which counts in its place.
     pub(crate) fn unfound(
         &self,
         ending: Option<Ending>,
-        is_dismissed: bool,
+        dismissal: Option<&Dismissal>,
         stage: Stage,
     ) -> Option<Self> {
+        // A false alarm does not become a catch when its code is rewritten, even in several steps.
+        if let Some(Dismissal { by, reason, .. }) = dismissal {
+            return Some(Self {
+                fate: Fate::Dismissed,
+                decision: Some(Decision::new(by, reason)),
+                ..self.clone()
+            });
+        }
         let fate = match (ending, self.fate) {
-            // A false alarm does not become a catch when its code is rewritten.
-            (_, Fate::Dismissed) if is_dismissed => return Some(self.clone()),
             (Some(Ending::Moved), _) => return None,
             (Some(Ending::Fixed), _) => Fate::Fixed,
-            (Some(Ending::Withdrawn | Ending::Refuted), _) => Fate::Withdrawn,
+            (Some(Ending::Refuted), _) => Fate::Refuted,
+            (Some(Ending::Withdrawn), _) => Fate::Withdrawn,
             (None, Fate::Open | Fate::Abandoned | Fate::Dismissed) => match stage {
                 Stage::Closed => Fate::Abandoned,
                 _ => Fate::Open,

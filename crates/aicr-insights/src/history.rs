@@ -3,7 +3,7 @@
 //! It holds states and not events. So a re-run, a retry or an outage changes nothing in it but the
 //! cost.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use aicr_results::{CriterionId, Ending, Fingerprint, Money, Review, Stage, Status, Usage, View};
 use schemars::JsonSchema;
@@ -31,16 +31,18 @@ pub struct Check {
     pub updated: i64,
     /// Whether it has ever had a verdict.
     pub is_judged: bool,
+    /// Whether a verdict has ever cost tokens, which it does only if a file concerns the criterion.
+    pub was_read: bool,
     /// Whether it has had a finding, or an outside agent's failure stands.
     pub has_failed: bool,
     /// Whether its newest result is no verdict.
     pub is_errored: bool,
-    /// Whether a finding was fixed, and any other is fixed or withdrawn too.
+    /// Whether a finding was fixed, and no other still stands.
     pub is_mended: bool,
     pub is_bypassed: bool,
-    /// That of its newest result.
+    /// The summary of its newest result.
     pub summary: String,
-    /// Over all reviews and questions, finished or not.
+    /// Those of all reviews, finished or not, and of all answered questions.
     pub tokens: u64,
     /// Those of `tokens` whose model had no prices.
     pub unpriced_tokens: u64,
@@ -61,11 +63,14 @@ impl History {
         }
         for result in &results.criteria {
             let fates = fates.remove(&result.id).unwrap_or_default();
-            let is_gone = |fate: &Fate| matches!(fate, Fate::Fixed | Fate::Withdrawn);
+            let is_gone =
+                |fate: &Fate| matches!(fate, Fate::Fixed | Fate::Refuted | Fate::Withdrawn);
             let check = self.check(result.id, now);
-            check.is_judged |= result.status != Status::Error;
+            let has_verdict = result.status != Status::Error;
+            check.is_judged |= has_verdict;
+            check.was_read |= has_verdict && result.usage.total() > 0;
             check.has_failed = !fates.is_empty() || result.status == Status::Failure;
-            check.is_errored = result.status == Status::Error;
+            check.is_errored = !has_verdict;
             check.is_mended = fates.contains(&Fate::Fixed) && fates.iter().all(is_gone);
             check.is_bypassed = result.bypass.is_some();
             check.summary = match &result.bypass {
@@ -129,16 +134,18 @@ impl History {
         }
 
         let endings = view.trail.endings();
-        let dismissed: BTreeSet<Fingerprint> = view.dismissed().collect();
         for (id, known) in unfound {
-            let has_its_check = results.is_none_or(|it| it.result(id.criterion_id).is_some());
+            let is_removed = results.is_some_and(|it| it.result(id.criterion_id).is_none());
             let ending = match endings.get(&id) {
-                Some(Some(ending)) => Some(*ending),
-                Some(None) if has_its_check => None,
+                Some(ending) if is_removed => ending.or(Some(Ending::Withdrawn)),
+                Some(ending) => *ending,
+                // The trail forgets its oldest findings, and those keep the ending that they had.
                 None if known.fate == Fate::Fixed => Some(Ending::Fixed),
-                _ => Some(Ending::Withdrawn),
+                None if known.fate == Fate::Refuted => Some(Ending::Refuted),
+                None => Some(Ending::Withdrawn),
             };
-            if let Some(raised) = known.unfound(ending, dismissed.contains(&id), stage) {
+            let dismissal = view.dismissals_of(id).last().map(|it| it.dismissal());
+            if let Some(raised) = known.unfound(ending, dismissal, stage) {
                 self.findings.insert(id, raised);
             }
         }
@@ -154,7 +161,7 @@ impl Check {
             Measure::Errored => self.is_errored.into(),
             Measure::Mended => self.is_mended.into(),
             Measure::LetPass => self.is_bypassed.into(),
-            Measure::Read => (self.is_judged && self.tokens > 0).into(),
+            Measure::Read => self.was_read.into(),
             Measure::Findings(_) => 0,
             Measure::Tokens => signed(self.tokens),
             Measure::UnpricedTokens => signed(self.unpriced_tokens),

@@ -5,7 +5,8 @@ use std::{fmt, ops::Add};
 use serde::{Deserialize, Serialize};
 
 const MICROS_PER_DOLLAR: u64 = 1_000_000;
-const MICROS_PER_CENT: u64 = 10_000;
+/// From here on, an amount rounds to a cent or more.
+const ABOUT_A_CENT: u64 = 9_500;
 
 /// US dollars, exact to a millionth. In JSON it is a number of dollars.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,7 +62,7 @@ impl fmt::Display for Money {
         match self.0 {
             0 => f.write_str("$0"),
             1..1_000 => f.write_str("under $0.001"),
-            1_000..MICROS_PER_CENT => write!(f, "${dollars:.3}"),
+            1_000..ABOUT_A_CENT => write!(f, "${dollars:.3}"),
             _ if dollars < 100.0 => write!(f, "${dollars:.2}"),
             _ => write!(f, "${dollars:.0}"),
         }

@@ -15,7 +15,7 @@ use crate::audit::{self, Action, Deed};
 use crate::clock::now;
 use crate::connectors::Connectors;
 use crate::error::{Error, Result};
-use crate::insights::{Insights, among};
+use crate::insights::{Insights, criterion_in};
 use crate::judgements::judgements;
 use crate::names::scope_key;
 use crate::settings::Settings;
@@ -72,6 +72,7 @@ impl Tunings {
         actor.require(Permission::Edit, scope)?;
         let plan = self.plan(actor, scope, input.criterion_id).await?;
         let mut run = TuningRun {
+            // The store hands it out, below.
             id: 0,
             title: plan.criterion.title.to_string(),
             examples: plan.examples.len(),
@@ -115,7 +116,9 @@ impl Tunings {
     async fn plan(&self, actor: &Actor, scope: &Scope, id: CriterionId) -> Result<Plan> {
         let mut effective = self.settings.effective(scope).await?;
         effective.criteria.retain(|it| it.scope == *scope);
-        let criterion = among(&effective.criteria, scope, id)?.clone();
+        let mut criterion = criterion_in(&effective.criteria, scope, id)?.clone();
+        // One that is switched off is tried too, and costs as much.
+        criterion.enabled = true;
         let name = Named::Id(id.get());
         let examples = self.insights.examples_of(actor, scope, id, name).await?;
         let labels = examples.iter().flat_map(|example| &example.expect);

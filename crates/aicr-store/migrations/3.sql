@@ -117,6 +117,7 @@ CREATE TABLE tallies (
     dismissed BIGINT NOT NULL,
     bypassed BIGINT NOT NULL,
     merged_unfixed BIGINT NOT NULL,
+    refuted BIGINT NOT NULL,
     withdrawn BIGINT NOT NULL,
     abandoned BIGINT NOT NULL,
     tokens BIGINT NOT NULL,

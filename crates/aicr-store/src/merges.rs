@@ -10,6 +10,9 @@ use crate::repos::{RepoId, RepoRow};
 use crate::search::{Conditions, ScopeKey, Window, account_of};
 use crate::{Db, Result};
 
+/// In `merge_outcomes`, it has each outcome that any criterion has.
+const ANY_CRITERION: u64 = 0;
+
 #[derive(Debug, Clone)]
 pub struct MergeFilter {
     pub scope: ScopeKey,
@@ -48,9 +51,9 @@ impl Db {
         let Some(id) = self.value::<i64>(sql, args).await? else {
             return Ok(());
         };
-        let mut outcomes = BTreeSet::from([(None, merge.worst_outcome())]);
+        let mut outcomes = BTreeSet::from([(ANY_CRITERION, merge.worst_outcome())]);
         for held in &merge.criteria {
-            outcomes.extend([(Some(held.id), held.outcome), (None, held.outcome)]);
+            outcomes.extend([held.id.get(), ANY_CRITERION].map(|id| (id, held.outcome)));
         }
         let rows = outcomes.into_iter().map(|(criterion_id, outcome)| {
             args![
@@ -73,13 +76,15 @@ impl Db {
         conditions.require_within(&filter.scope);
         conditions.require("merged >= ?", filter.since);
         conditions.require("merged <= ?", filter.until);
-        if let Some(id) = filter.below_id {
-            conditions.require(&format!("(merged < ? OR id < {id})"), filter.until);
+        if let Some((until, id)) = filter.until.zip(filter.below_id) {
+            let until = conditions.bind(until);
+            conditions.require(&format!("(merged < {until} OR id < ?)"), Some(id));
         }
         let mut table = "merges";
         if filter.criterion_id.is_some() || filter.outcome.is_some() {
             table = "merge_outcomes";
-            conditions.require("criterion_id = ?", Some(filter.criterion_id));
+            let id = filter.criterion_id.map_or(ANY_CRITERION, CriterionId::get);
+            conditions.require("criterion_id = ?", Some(id));
             conditions.require("outcome = ?", filter.outcome.map(Outcome::name));
         }
         let sql = format!(

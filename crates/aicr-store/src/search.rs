@@ -53,11 +53,16 @@ impl Conditions {
         Self { sql, args }
     }
 
+    /// Gives the placeholder that stands for `value`.
+    pub fn bind(&mut self, value: impl Into<Arg>) -> String {
+        self.args.push(value.into());
+        format!("${}", self.args.len())
+    }
+
     /// `condition` has a `?` for the value. With no value, nothing is required.
     pub fn require(&mut self, condition: &str, value: Option<impl Into<Arg>>) {
         if let Some(value) = value {
-            self.args.push(value.into());
-            let place = format!("${}", self.args.len());
+            let place = self.bind(value);
             self.sql += &format!(" AND {}", condition.replace('?', &place));
         }
     }

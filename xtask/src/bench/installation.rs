@@ -2,18 +2,17 @@
 //! `POSTGRES_BIN` is set.
 
 use aicr_testkit::Http;
-use aicr_testkit::forge::{FakeScene, Scene, TOKEN};
+use aicr_testkit::forge::{FakeScene, Pull, Scene, TOKEN};
 use aicr_testkit::model::{FakeModel, KEY};
 use aicr_testkit::service::{Node, Postgres};
 use anyhow::Result;
 use serde_json::{Value, json};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
+use super::copies::{self, PROJECTS};
+
 pub const LIVE_REPOS: u64 = 20;
 const REVIEWS_PER_REPO: u64 = 10;
-const PROJECTS: u64 = 100;
-/// The ids of copied rows begin far above those that the service hands out.
-const FIRST_COPY: u64 = 1_000_000;
 const NO_LIMITS: &str =
     "--writes-a-minute 1000000 --account-budget 10000000000 --author-budget 10000000000";
 
@@ -26,7 +25,7 @@ pub struct Installation {
 
 impl Installation {
     /// `acme/live/r0` and up are on the forge. Each of the other repositories is stored only, and
-    /// has a setting and copies of the review of `r0`'s pull request 1.
+    /// has a setting, and copies of the review of `r0`'s pull request 1 and of the merge of its 2.
     pub fn start(model: &FakeModel, repos: u64) -> Result<Self> {
         let database = Postgres::from_environment();
         let node = Node::start(super::release("aicr"), database.as_ref(), NO_LIMITS);
@@ -40,16 +39,21 @@ impl Installation {
         this.use_model(model);
         this.set_up_spaces();
         this.onboard_live_repos();
-        this.review(0, 1, "WRONG\n");
+        this.review(0, 1, "first(WRONG)\nsecond(WRONG)\n");
+        this.review(0, 2, "value = compute()\n");
+        this.merge(0, 2);
 
         let stored = repos - LIVE_REPOS;
-        this.execute(copy_repos(stored))?;
+        this.execute(copies::repos(stored))?;
         for path in (0..stored).map(stored_repo) {
             let setting = json!({"criteria": criteria(&path, 3)});
             this.put(&format!("settings?repo_path={path}"), setting);
         }
         // These come last, since a change of settings has each open pull request looked at.
-        this.execute(copy_reviews(repos * REVIEWS_PER_REPO, stored))?;
+        this.execute(copies::reviews(repos * REVIEWS_PER_REPO, stored))?;
+        this.execute(copies::histories())?;
+        this.execute(copies::tallies(&this.criteria_in_insights()))?;
+        this.execute(copies::merges())?;
         if this.database.is_some() {
             // PostgreSQL would get round to this within a minute.
             this.execute("ANALYZE".to_owned())?;
@@ -88,6 +92,20 @@ impl Installation {
     pub fn review(&self, repo: u64, number: u64, text: &str) {
         self.open(repo, number, text);
         self.announce(repo, number);
+        self.node.wait_until_idle();
+    }
+
+    /// The ids on the longest first page of the account's insights, its own criteria first.
+    pub fn criteria_in_insights(&self) -> Vec<u64> {
+        let insights = self.api.get("insights?space_path=acme&limit=100").ok();
+        let insights = insights.as_array().into_iter().flatten();
+        insights.filter_map(|it| it.get("id")?.as_u64()).collect()
+    }
+
+    fn merge(&self, repo: u64, number: u64) {
+        let forge = &self.scene.forge;
+        forge.edit(&on_forge(repo), number, Pull::merge);
+        forge.announce(&on_forge(repo), number, "closed");
         self.node.wait_until_idle();
     }
 
@@ -131,51 +149,6 @@ impl Installation {
             Ok(())
         })
     }
-}
-
-/// A table `numbers` whose column `n` counts from 0.
-fn numbers(count: u64) -> String {
-    format!(
-        "WITH RECURSIVE numbers(n) AS (
-            SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < {count})"
-    )
-}
-
-fn copy_repos(count: u64) -> String {
-    let numbers = numbers(count);
-    let path = format!("'acme/p' || (n % {PROJECTS}) || '/s' || n");
-    format!(
-        r#"{numbers} INSERT INTO repos
-            SELECT {FIRST_COPY} + n, {path}, {path}, connector_id, 'acme/s' || n, 'stored/' || n,
-                'hook' || n, 1, 1, 9000000000000
-            FROM numbers, repos WHERE id = 1;
-        INSERT INTO settings
-            SELECT r.id, kind, r.key, version,
-                replace(replace(body, '"id":' || s.id, '"id":' || r.id), s.path, r.key)
-            FROM repos r, settings s WHERE s.path = 'acme/live/r0' AND r.id >= {FIRST_COPY};"#
-    )
-}
-
-/// Each is a pull request with one run and its facts.
-fn copy_reviews(count: u64, repos: u64) -> String {
-    let numbers = numbers(count);
-    format!(
-        "{numbers} INSERT INTO pulls (id, repo_id, number, account, repo_key, state, words,
-                author_id, source_branch, target_branch, head, created, updated, risk, data,
-                subject, base_tip)
-            SELECT {FIRST_COPY} + n, r.id, 1 + n / {repos}, account, r.key,
-                CASE n % 10 WHEN 3 THEN 'merged' ELSE state END, words || ' ' || n,
-                author_id, source_branch, target_branch, head, created - n, updated - n, risk, data,
-                subject, base_tip
-            FROM numbers, pulls p, repos r WHERE r.id = {FIRST_COPY} + n % {repos} AND p.id = 1;
-        INSERT INTO runs (id, pull_id, head, target_branch, state, agent_run_id, started, ended,
-                note)
-            SELECT p.id, p.id, r.head, r.target_branch, r.state, agent_run_id, started, ended, note
-            FROM pulls p, runs r WHERE r.id = 1 AND p.id >= {FIRST_COPY};
-        INSERT INTO facts (pull_id, run_id, kind, head, at, body, attachment)
-            SELECT r.id, r.id, kind, f.head, at, body, attachment
-            FROM runs r, facts f WHERE f.run_id = 1 AND r.id >= {FIRST_COPY} ORDER BY r.id, f.id;"
-    )
 }
 
 fn on_forge(live_repo: u64) -> String {

@@ -1,5 +1,6 @@
 //! `cargo xtask bench`: prints the tables of `docs/performance.md`.
 
+mod copies;
 mod forge;
 mod installation;
 mod measure;

@@ -34,6 +34,7 @@ pub fn time_all(installation: &Installation, scale: usize) -> Result<Vec<Timing>
     let backtest = bench.start_backtest()?;
     bench.api_reads(&backtest)?;
     bench.pages(&backtest)?;
+    bench.insights_and_merges()?;
     bench.commands()?;
     let failing = bench.fail_checks()?;
     bench.settings_writes()?;
@@ -66,7 +67,6 @@ impl Bench<'_> {
             format!("audit?{SPACE}"),
             format!("users?{SPACE}"),
             format!("connectors?{SPACE}"),
-            format!("insights?{SPACE}"),
             format!("settings/export?{SPACE}"),
             format!("prs?{SPACE}&query=change+999"),
             format!("prs?{SPACE}&risk=high"),
@@ -78,6 +78,7 @@ impl Bench<'_> {
             format!("pullreqs/1/overview?{MANY_FINDINGS}"),
             format!("pullreqs/1/runs?{MANY_FINDINGS}"),
             format!("repos?{SPACE}&query=s999"),
+            "repos/find?repo_identifier=acme/s99".to_owned(),
             format!("settings?{MANY_CRITERIA}&recursive=true"),
             format!("settings/versions?{MANY_CRITERIA}"),
             backtest.to_owned(),
@@ -98,7 +99,6 @@ impl Bench<'_> {
             format!("/start?{SPACE}"),
             format!("/pulls?{SPACE}"),
             format!("/repos?{SPACE}"),
-            format!("/insights?{SPACE}"),
             format!("/connectors?{SPACE}"),
             format!("/people?{SPACE}"),
             format!("/audit?{SPACE}"),
@@ -115,6 +115,50 @@ impl Bench<'_> {
         let browser = self.installation.node.pages(ADMIN_KEY);
         for path in paths {
             self.time(&format!("GET {path}"), |_| browser.get(&path))?;
+        }
+        Ok(())
+    }
+
+    /// A filter that few rows or none pass makes the longest search.
+    fn insights_and_merges(&mut self) -> Result<()> {
+        let criteria = self.installation.criteria_in_insights();
+        let id = criteria.first().context("no criterion")?;
+        let criterion = format!("criterion_id={id}");
+        let one_repo = "repo_path=acme/p7/s7";
+        let paths = [
+            format!("insights?{SPACE}"),
+            format!("insights?{SPACE}&limit=100"),
+            format!("insights?{SPACE}&page=500"),
+            format!("insights?{SPACE}/p7"),
+            format!("insights?{one_repo}"),
+            format!("insights/findings?{SPACE}&{criterion}"),
+            format!("insights/findings?{SPACE}&{criterion}&page=100"),
+            format!("insights/findings?{SPACE}&{criterion}&fate=dismissed"),
+            format!("insights/findings?{SPACE}/p7&{criterion}"),
+            format!("insights/findings?{SPACE}/p7&{criterion}&fate=dismissed"),
+            format!("insights/findings?{one_repo}&{criterion}"),
+            format!("insights/pulls?{SPACE}&{criterion}"),
+            format!("insights/pulls?{SPACE}&{criterion}&group=bypassed"),
+            format!("insights/pulls?{one_repo}&{criterion}"),
+            format!("merges?{SPACE}"),
+            format!("merges?{SPACE}&page=100"),
+            format!("merges?{SPACE}&outcome=bypassed"),
+            format!("merges?{SPACE}&{criterion}&until=20d"),
+            format!("merges?{SPACE}/p7"),
+            format!("merges?{one_repo}"),
+            format!("merges?{one_repo}&{criterion}&outcome=passed"),
+        ];
+        let api = &self.installation.api;
+        let browser = self.installation.node.pages(ADMIN_KEY);
+        for path in paths {
+            self.time(&format!("GET {path}"), |_| api.get(&path))?;
+            let page = format!("/{path}");
+            self.time(&format!("GET {page}"), |_| browser.get(&page))?;
+        }
+        let examples = format!("insights/examples?{SPACE}&{criterion}");
+        let csv = format!("merges?{SPACE}&format=csv");
+        for path in [examples, csv] {
+            self.time(&format!("GET {path}"), |_| api.get(&path))?;
         }
         Ok(())
     }

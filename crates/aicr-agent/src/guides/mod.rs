@@ -39,6 +39,28 @@ pub struct Drafts {
     pub usage: Usage,
 }
 
+impl Drafts {
+    /// A model that is asked to mend its answer may send only what it has mended.
+    fn keep_unmentioned(&mut self, mut earlier: Self) {
+        earlier.criteria.retain(|old| {
+            let is_requoted = self.criteria.iter().any(|new| new.quote == old.quote);
+            !is_requoted && !self.mentions(&old.criterion.title)
+        });
+        earlier.left_out.retain(|old| {
+            let is_placed = self.left_out.iter().any(|new| new.place == old.place);
+            !is_placed && !self.mentions(&old.rule)
+        });
+        self.criteria.splice(..0, earlier.criteria);
+        self.left_out.splice(..0, earlier.left_out);
+    }
+
+    fn mentions(&self, title: &str) -> bool {
+        let drafted = self.criteria.iter().map(|it| it.criterion.title.as_str());
+        let left_out = self.left_out.iter().map(|it| it.rule.as_str());
+        drafted.chain(left_out).any(|known| known == title)
+    }
+}
+
 /// An advisory criterion with no id yet, and the words that it comes from.
 pub struct Drafted {
     pub criterion: Criterion<()>,
@@ -86,10 +108,11 @@ pub fn draft_criteria<'a>(
         let mut drafts = Drafts::default();
         for part in parts(guides, sizes.batch)? {
             let known = known_criteria(effective, &drafts, sizes.criteria);
-            let mut answered = None;
+            let mut answered: Option<Drafts> = None;
             let read = |reply: &str| match extract::<Answer>(reply, "criteria") {
                 Ok(answer) => {
-                    let (read, problems) = check(answer, guides, files);
+                    let (mut read, problems) = check(answer, guides, files);
+                    read.keep_unmentioned(answered.take().unwrap_or_default());
                     answered = Some(read);
                     problems
                 }

@@ -12,8 +12,8 @@ use super::webhook;
 use crate::api::{Client, basic_authorization, url_encoded};
 use crate::github_like::{self, wire};
 use crate::{
-    CommentId, Comments, Forge, ForgeError, Kind, Label, PostedCheck, PostedComment, PullRequest,
-    Remote, Result, Write,
+    CommentId, Comments, Forge, ForgeError, Kind, Label, Merged, PostedCheck, PostedComment,
+    PullRequest, Remote, Result, Write,
 };
 
 pub(super) struct Repository {
@@ -52,9 +52,18 @@ impl Repository {
         }
     }
 
+    /// Gitea gives the source branch's tip as the head even after the merge, when the branch may
+    /// have moved on. The pull request's own ref stays.
+    async fn merged_head(&self, number: u64) -> Result<Option<String>> {
+        let path = format!("git/refs/pull/{number}/head");
+        let refs: Value = self.client().get(&path).await?;
+        let sha = refs.pointer("/0/object/sha").and_then(Value::as_str);
+        Ok(sha.map(str::to_owned))
+    }
+
     /// Gitea finds no pull requests' route in a repository with no commit yet, which does list its
     /// labels.
-    async fn none_if_empty(&self, listed: Result<Vec<PullRequest>>) -> Result<Vec<PullRequest>> {
+    async fn none_if_empty<T>(&self, listed: Result<Vec<T>>) -> Result<Vec<T>> {
         if let Err(ForgeError::NotFound(_)) = listed {
             github_like::labels(&self.client()).await?;
             return Ok(vec![]);
@@ -81,7 +90,13 @@ impl Forge for Repository {
     }
 
     async fn pull(&self, number: u64) -> Result<PullRequest> {
-        github_like::pull(&self.client(), number).await
+        let mut pull: wire::Pull = self.client().get(&format!("pulls/{number}")).await?;
+        if pull.merged().is_some()
+            && let Some(sha) = self.merged_head(number).await?
+        {
+            pull.set_head(sha);
+        }
+        pull.try_into()
     }
 
     async fn open_pulls(&self) -> Result<Vec<PullRequest>> {
@@ -89,7 +104,7 @@ impl Forge for Repository {
         self.none_if_empty(listed).await
     }
 
-    async fn merged_since(&self, time: i64) -> Result<Vec<PullRequest>> {
+    async fn merged_since(&self, time: i64) -> Result<Vec<Merged>> {
         let listed = github_like::merged_since(&self.client(), "sort=recentupdate", time).await;
         self.none_if_empty(listed).await
     }

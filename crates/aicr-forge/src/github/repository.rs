@@ -12,7 +12,8 @@ use super::{check_runs, comments, webhook};
 use crate::api::{Client, basic_authorization};
 use crate::github_like;
 use crate::{
-    Comments, Forge, Kind, Label, PostedCheck, PostedComment, PullRequest, Remote, Result, Write,
+    Comments, Forge, Kind, Label, Merged, PostedCheck, PostedComment, PullRequest, Remote, Result,
+    Write,
 };
 
 /// GitHub's secondary rate limit.
@@ -75,7 +76,7 @@ impl Forge for Repository {
         github_like::open_pulls(&self.client().await?).await
     }
 
-    async fn merged_since(&self, time: i64) -> Result<Vec<PullRequest>> {
+    async fn merged_since(&self, time: i64) -> Result<Vec<Merged>> {
         let order = "sort=updated&direction=desc";
         github_like::merged_since(&self.client().await?, order, time).await
     }

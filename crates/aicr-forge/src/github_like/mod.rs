@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::address::{PullPath, Reading};
 use crate::api::{Client, url_encoded, without_nulls};
-use crate::{ForgeError, Kind, Label, PostedCheck, PullRequest, Result};
+use crate::{ForgeError, Kind, Label, Merged, PostedCheck, PullRequest, Result};
 
 /// Reads `…/OWNER/REPO/WORD/NUMBER`, where all before the owner is the forge's own address.
 pub(crate) fn read_address(kind: Kind, url: &Url, word: &str) -> Option<Reading> {
@@ -30,7 +30,9 @@ pub(crate) async fn pull(client: &Client<'_>, number: u64) -> Result<PullRequest
 }
 
 pub(crate) async fn open_pulls(client: &Client<'_>) -> Result<Vec<PullRequest>> {
-    with_heads(client.list("pulls?state=open").await?)
+    let pulls: Vec<wire::Pull> = client.list("pulls?state=open").await?;
+    let with_heads = pulls.into_iter().filter(wire::Pull::has_head);
+    with_heads.map(PullRequest::try_from).collect()
 }
 
 /// `order` is the part of the query that puts the most recently updated first. A merge is an update.
@@ -38,7 +40,7 @@ pub(crate) async fn merged_since(
     client: &Client<'_>,
     order: &str,
     time: i64,
-) -> Result<Vec<PullRequest>> {
+) -> Result<Vec<Merged>> {
     let is_recent = |pull: &Value| {
         let updated = pull.get("updated_at").and_then(Value::as_str);
         updated
@@ -46,17 +48,9 @@ pub(crate) async fn merged_since(
             .is_none_or(|it| it >= time)
     };
     let path = format!("pulls?state=closed&{order}");
-    let mut pulls = with_heads(client.list_while(&path, &is_recent).await?)?;
-    pulls.retain(|pull| pull.was_merged_since(time));
-    Ok(pulls)
-}
-
-fn with_heads(pulls: Vec<wire::Pull>) -> Result<Vec<PullRequest>> {
-    pulls
-        .into_iter()
-        .filter(wire::Pull::has_head)
-        .map(PullRequest::try_from)
-        .collect()
+    let pulls: Vec<wire::Pull> = client.list_while(&path, &is_recent).await?;
+    let merged = pulls.iter().filter_map(wire::Pull::merged);
+    Ok(merged.filter(|pull| pull.merged_at >= time).collect())
 }
 
 pub(crate) async fn labels(client: &Client<'_>) -> Result<Vec<Label>> {

@@ -4,7 +4,9 @@ use serde::Deserialize;
 
 use crate::api::{read_head, read_status};
 use crate::types::MayHaveComments;
-use crate::{CommentId, ForgeError, PostedCheck, PostedComment, PullRequest, Result, State};
+use crate::{
+    CommentId, ForgeError, Merged, PostedCheck, PostedComment, PullRequest, Result, State,
+};
 
 #[derive(Default, Deserialize)]
 pub(crate) struct User {
@@ -81,6 +83,17 @@ impl Branch {
 impl Pull {
     pub fn has_head(&self) -> bool {
         !self.head.sha.is_empty()
+    }
+
+    pub fn merged(&self) -> Option<Merged> {
+        Some(Merged {
+            number: self.number,
+            merged_at: unix_millis(self.merged_at.as_deref()?)?,
+        })
+    }
+
+    pub fn set_head(&mut self, sha: String) {
+        self.head.sha = sha;
     }
 }
 

@@ -13,8 +13,8 @@ use super::writer::Writer;
 use super::{webhook, wire};
 use crate::api::{Client, basic_authorization, url_encoded, without_last_slash};
 use crate::{
-    Comments, Forge, ForgeError, Kind, Label, PostedCheck, PostedComment, PullRequest, Remote,
-    Result, Write,
+    Comments, Forge, ForgeError, Kind, Label, Merged, PostedCheck, PostedComment, PullRequest,
+    Remote, Result, Write,
 };
 
 pub(super) struct Repository {
@@ -110,14 +110,14 @@ impl Forge for Repository {
         self.with_heads(pulls).await
     }
 
-    async fn merged_since(&self, time: i64) -> Result<Vec<PullRequest>> {
+    async fn merged_since(&self, time: i64) -> Result<Vec<Merged>> {
         let is_recent = |pull: &Value| {
             let merged = pull.get("merged").and_then(Value::as_i64);
             merged.is_none_or(|merged| merged >= time)
         };
         let path = "pullreq?state=merged&sort=merged&order=desc";
-        let pulls = self.client().list_while(path, &is_recent).await?;
-        self.with_heads(pulls).await
+        let pulls: Vec<wire::Merged> = self.client().list_while(path, &is_recent).await?;
+        Ok(pulls.into_iter().map(Merged::from).collect())
     }
 
     /// The event does not name it, and an author can write any commit message.

@@ -191,3 +191,18 @@ impl From<Check> for PostedCheck {
         }
     }
 }
+
+#[derive(Deserialize)]
+pub(super) struct Merged {
+    number: u64,
+    merged: i64,
+}
+
+impl From<Merged> for crate::Merged {
+    fn from(pull: Merged) -> Self {
+        Self {
+            number: pull.number,
+            merged_at: pull.merged,
+        }
+    }
+}

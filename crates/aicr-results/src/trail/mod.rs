@@ -113,7 +113,7 @@ impl Trail {
                 continue;
             }
             if complete.contains(&thread.id.criterion_id) {
-                thread.end(&newcomers);
+                thread.end(&mut newcomers);
             }
             threads.push(thread);
         }

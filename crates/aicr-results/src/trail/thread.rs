@@ -1,6 +1,6 @@
 //! One finding over the life of a pull request.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use aicr_settings::{CriterionId, Severity};
 use serde::{Deserialize, Serialize};
@@ -87,30 +87,38 @@ impl Moved {
     }
 }
 
-/// The code of the findings that continue no thread.
+/// The code of the findings that continue no thread, with how many have it.
 #[derive(Default)]
-pub(super) struct Newcomers(BTreeSet<(CriterionId, String)>);
+pub(super) struct Newcomers(BTreeMap<(CriterionId, String), usize>);
 
 impl Newcomers {
     pub fn add(&mut self, finding: &Finding) {
-        self.0.insert((finding.criterion_id, code_of(finding)));
+        let key = (finding.criterion_id, code_of(finding));
+        *self.0.entry(key).or_default() += 1;
     }
 
-    /// Whether one has the thread's code, perhaps with more or less at its end.
-    fn has_code_of(&self, thread: &Thread) -> bool {
+    /// Takes one that has the thread's code, perhaps with more or less at its end. One newcomer is
+    /// where one thread went, so of five like lines that become one, four were fixed.
+    fn take_like(&mut self, thread: &Thread) -> bool {
         let own = (thread.id.criterion_id, thread.code.clone());
         let neighbours = [
             self.0.range(&own..).next(),
             self.0.range(..&own).next_back(),
         ];
-        neighbours
-            .into_iter()
-            .flatten()
-            .any(|(criterion_id, code)| {
-                let has_code = !code.is_empty() && !thread.code.is_empty();
-                let is_alike = code.starts_with(&thread.code) || thread.code.starts_with(code);
-                *criterion_id == thread.id.criterion_id && has_code && is_alike
-            })
+        let like = neighbours.into_iter().flatten().find(|(key, _)| {
+            let (criterion_id, code) = key;
+            let has_code = !code.is_empty() && !thread.code.is_empty();
+            let is_alike = code.starts_with(&thread.code) || thread.code.starts_with(code);
+            *criterion_id == thread.id.criterion_id && has_code && is_alike
+        });
+        let Some((key, count)) = like.map(|(key, count)| (key.clone(), *count)) else {
+            return false;
+        };
+        match count {
+            1 => self.0.remove(&key),
+            _ => self.0.insert(key, count - 1),
+        };
+        true
     }
 }
 
@@ -164,10 +172,10 @@ impl Thread {
     }
 
     /// For a thread that a complete review did not find.
-    pub fn end(&mut self, newcomers: &Newcomers) {
+    pub fn end(&mut self, newcomers: &mut Newcomers) {
         self.ending = Some(if !self.has_changed {
             Ending::Withdrawn
-        } else if newcomers.has_code_of(self) {
+        } else if newcomers.take_like(self) {
             Ending::Moved
         } else {
             Ending::Fixed

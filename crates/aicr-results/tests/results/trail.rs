@@ -62,6 +62,16 @@ fn edit(old: Range<u32>, new: Range<u32>) -> Moves {
 }
 
 #[test]
+fn of_three_like_lines_that_become_one_two_are_fixed() {
+    let (mut history, ids) = History::starting_with(&[(21, "bad()"), (31, "bad()"), (41, "bad()")]);
+    let edits = [(1..1, 1..2), (21..42, 22..22)];
+    history.push(edits_to("a.py", &edits), &[(1, "bad() # why")]);
+    let endings: Vec<_> = ids.iter().map(|id| history.view.ending_of(*id)).collect();
+    let count = |ending| endings.iter().filter(|it| **it == Some(ending)).count();
+    assert_eq!([count(Ending::Moved), count(Ending::Fixed)], [1, 2]);
+}
+
+#[test]
 fn code_that_is_moved_and_edited_at_once_is_not_fixed() {
     for (before, after, ending) in [
         ("bad()", "bad() # why", Ending::Moved),

@@ -29,10 +29,10 @@ impl Insights {
     /// The newest of all that are still stored.
     pub async fn examples(&self, actor: &Actor, query: ExampleQuery) -> Result<ExampleFile> {
         let scope = one_scope(query.space_path, query.repo_path)?;
-        let effective = self.settings.read(actor, &scope, true).await?.effective;
-        let criterion = among(&effective.criteria, &scope, query.criterion_id)?;
+        let criteria = self.criteria(actor, &scope).await?;
+        let criterion = criterion_in(&criteria, &scope, query.criterion_id)?;
         // A title also finds it in a settings file, whose ids may be others.
-        let namesakes = effective.criteria.iter();
+        let namesakes = criteria.iter();
         let name = match namesakes.filter(|it| it.title == criterion.title).count() {
             1 => Named::Title(criterion.title.to_string()),
             _ => Named::Id(criterion.id.get()),
@@ -74,7 +74,7 @@ impl Insights {
     }
 }
 
-pub(crate) fn among<'a>(
+pub(crate) fn criterion_in<'a>(
     criteria: &'a [Sourced<Criterion>],
     scope: &Scope,
     id: CriterionId,

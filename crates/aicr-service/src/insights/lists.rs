@@ -53,6 +53,20 @@ pub enum PullGroup {
     Tokens,
 }
 
+impl PullGroup {
+    /// As in a query.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reviews => "reviews",
+            Self::Failed => "failed",
+            Self::Errored => "errored",
+            Self::Fixed => "fixed",
+            Self::Bypassed => "bypassed",
+            Self::Tokens => "tokens",
+        }
+    }
+}
+
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct PullName {
     pub repo_path: String,

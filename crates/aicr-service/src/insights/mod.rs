@@ -8,7 +8,7 @@ mod summary;
 use aicr_store::Store;
 
 pub use self::examples::ExampleQuery;
-pub(crate) use self::examples::among;
+pub(crate) use self::examples::criterion_in;
 pub use self::lists::{FindingQuery, JudgedPull, JudgedQuery, PullGroup, PullName, RaisedFinding};
 pub use self::summary::{Advised, FindingCounts, Insight, InsightQuery};
 use crate::clock::today;

@@ -71,6 +71,7 @@ pub struct FindingCounts {
     pub bypassed: i64,
     pub merged_unfixed: i64,
     pub open: i64,
+    pub refuted: i64,
     pub withdrawn: i64,
     pub abandoned: i64,
 }
@@ -204,6 +205,7 @@ impl FindingCounts {
             bypassed: counts.findings(Fate::Bypassed),
             merged_unfixed: counts.findings(Fate::MergedUnfixed),
             open: counts.findings(Fate::Open),
+            refuted: counts.findings(Fate::Refuted),
             withdrawn: counts.findings(Fate::Withdrawn),
             abandoned: counts.findings(Fate::Abandoned),
         }
@@ -216,6 +218,7 @@ impl FindingCounts {
             Fate::Bypassed => self.bypassed,
             Fate::MergedUnfixed => self.merged_unfixed,
             Fate::Open => self.open,
+            Fate::Refuted => self.refuted,
             Fate::Withdrawn => self.withdrawn,
             Fate::Abandoned => self.abandoned,
         }

@@ -2,6 +2,7 @@
 
 use aicr_inherit::Effective;
 use aicr_insights::{Held, Merge};
+use aicr_results::Review;
 use aicr_store::{Db, RepoRow};
 
 use super::stored::Record;
@@ -16,17 +17,7 @@ pub(crate) async fn record_merge(
 ) -> Result<()> {
     let pull = record.pull()?;
     let merged = pull.merged_at.unwrap_or(record.row.updated);
-    // With a lost webhook, a review may end between the merge and our hearing of it. One that was
-    // shown ended before, whatever the two clocks say, since the forge is asked before publishing.
-    let results = match db.unshown_review_after(record.row.id, merged).await? {
-        Some(late) => {
-            Record::before(db, record.row.clone(), late)
-                .await?
-                .view
-                .results
-        }
-        None => record.view.results.clone(),
-    };
+    let results = results_at(db, record, merged).await?;
     let merge = Merge {
         repo_path: repo.path.clone(),
         number: pull.number,
@@ -39,4 +30,17 @@ pub(crate) async fn record_merge(
         criteria: Held::at_merge(effective, results.as_ref()),
     };
     Ok(db.add_merge(repo, &merge).await?)
+}
+
+async fn results_at(db: &mut Db, record: &Record, merged: i64) -> Result<Option<Review>> {
+    // With a lost webhook, a review may end between the merge and our hearing of it. Our clock and
+    // the forge's may differ, but a review that the forge shows is surely in time, because we ask
+    // whether the pull request is open before we publish.
+    let mut earlier = None;
+    if let Some(late) = db.unshown_review_after(record.row.id, merged).await? {
+        earlier = Some(Record::before(db, record.row.clone(), late).await?);
+    }
+    let record = earlier.as_ref().unwrap_or(record);
+    let unmoved = record.before_branch_had_head(db).await?;
+    Ok(unmoved.as_ref().unwrap_or(record).view.results.clone())
 }

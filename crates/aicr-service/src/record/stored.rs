@@ -69,6 +69,26 @@ impl Record {
         Ok(Self::new(row, facts))
     }
 
+    /// The record as it stood before the target branch took in the head, if it has. A forge may move
+    /// the branch before it tells of the merge, and what we see in between is a change of nothing.
+    pub async fn before_branch_had_head(&self, db: &mut Db) -> Result<Option<Self>> {
+        let head = &self.row.subject.head;
+        let is_empty = |subject: &Subject| subject.merge_base.as_ref() == Some(head);
+        if !is_empty(&self.row.subject) {
+            return Ok(None);
+        }
+        let is_of_real_change = |fact: &Fact| match fact {
+            Fact::Began { subject, .. } => subject.head == *head && !is_empty(subject),
+            _ => false,
+        };
+        let Some(run) = self.newest(is_of_real_change).and_then(|it| it.run_id) else {
+            return Ok(None);
+        };
+        let then = Self::after_run(db, self.row.clone(), run).await?;
+        let unreviewed = || Self::new(self.row.clone(), vec![]);
+        Ok(Some(then.unwrap_or_else(unreviewed)))
+    }
+
     pub fn as_it_is(&self) -> Shown {
         Shown {
             subject: self.row.subject.clone(),
@@ -230,9 +250,10 @@ impl Record {
         db.update_record(&row).await?;
         let has_new_results = view.results.is_some() && view.results != self.view.results;
         let has_new_state = row.state != self.row.state;
+        let has_new_dismissals = !view.dismissed().eq(self.view.dismissed());
         self.row = row;
         self.view = view;
-        if has_new_results || has_new_state || !charges.is_empty() {
+        if has_new_results || has_new_dismissals || has_new_state || !charges.is_empty() {
             self.update_history(db, charges, time).await?;
         }
         Ok(())

@@ -1,8 +1,7 @@
 //! A merge-queue commit gets the checks, with its pull request's decisions, and no record.
 
-use std::sync::OnceLock;
-
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use aicr_forge::PullRequest;
 use aicr_render::REMOVED;

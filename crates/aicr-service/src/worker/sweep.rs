@@ -45,16 +45,24 @@ impl Worker {
             .into_iter()
             .map(|it| timeout(PATIENCE, self.sweep_repo(it)));
         for swept in join_all(sweeps.collect::<Vec<_>>()).await {
-            if let Ok(Err(error)) = swept {
-                tracing::warn!(%error, "a repository could not be swept");
+            match swept {
+                Ok(Ok(())) => {}
+                Ok(Err(error)) => tracing::warn!(%error, "a repository could not be swept"),
+                Err(_) => tracing::warn!("a repository took too long to sweep"),
             }
         }
         Ok(())
     }
 
+    /// Neither search fails or waits because of the other.
     async fn sweep_repo(&self, row: RepoRow) -> Result<()> {
         let repo = self.forge_repos.open(row).await?;
-        let numbers = self.pulls_to_look_at(&repo).await?;
+        let (changes, merges) = tokio::join!(self.find_changes(&repo), self.find_merges(&repo));
+        changes.and(merges)
+    }
+
+    async fn find_changes(&self, repo: &ForgeRepo) -> Result<()> {
+        let numbers = self.pulls_to_look_at(repo).await?;
         if !numbers.is_empty() {
             let mut db = self.store.write().await?;
             for number in numbers {
@@ -62,14 +70,14 @@ impl Worker {
             }
             self.queue.commit_and_wake(db).await?;
         }
-        if !self.pulls_whose_target_moved(&repo).await?.is_empty() {
+        if !self.pulls_whose_target_moved(repo).await?.is_empty() {
             let mut db = self.store.write().await?;
             let task = Task::Bases;
             db.request_job(repo.row.id, &task, Request::Look, now())
                 .await?;
             self.queue.commit_and_wake(db).await?;
         }
-        self.find_merges(&repo).await
+        Ok(())
     }
 
     /// A pull request may be opened and merged with no word of it reaching us. The search starts
@@ -82,7 +90,7 @@ impl Worker {
             let row = db.pull(repo.row.id, pull.number).await?;
             if row.is_none_or(|row| row.state != PullState::Merged) {
                 db.ensure_job(repo.row.id, pull.number, now()).await?;
-                known_until = known_until.min(pull.merged_at.unwrap_or(known_until));
+                known_until = known_until.min(pull.merged_at);
             }
         }
         db.note_merges_known_until(repo.row.id, known_until).await?;
@@ -161,7 +169,7 @@ impl Worker {
                 row.base_tip = Some(tip.clone());
                 db.update_record(&row).await?;
             }
-            Some(merge_base) => {
+            Some(merge_base) if merge_base != row.subject.head => {
                 let tip = tip.clone();
                 let mut record = Record::load(&mut db, row).await?;
                 record
@@ -169,8 +177,9 @@ impl Worker {
                     .await?;
                 queue::request(&mut db, &record.row, Request::Look).await?;
             }
-            // This node may lack its head. Its own job fetches that, and confirms the base.
-            None => queue::request(&mut db, &row, Request::Review).await?,
+            // This node lacks its head, or the branch has it, which likely means that it was merged.
+            // Its own job asks the forge, and then confirms the base.
+            _ => queue::request(&mut db, &row, Request::Review).await?,
         }
         self.queue.commit_and_wake(db).await
     }

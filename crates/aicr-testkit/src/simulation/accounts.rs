@@ -12,12 +12,13 @@ use super::oracle::{self, Verdict};
 use super::source::{Line, Spot};
 use super::world::{Criterion, Pull, World};
 
-const FATES: [&str; 7] = [
+const FATES: [&str; 8] = [
     "open",
     "fixed",
     "dismissed",
     "bypassed",
     "merged_unfixed",
+    "refuted",
     "withdrawn",
     "abandoned",
 ];
@@ -145,6 +146,12 @@ impl Account<'_> {
     }
 
     fn fault_of_merge(&self) -> Option<String> {
+        // If its target took in its head, what held before counts, provided that was reviewed.
+        let now = self.pull.subject();
+        let mut earlier = self.pull.subjects.iter().filter(|it| it.head == now.head);
+        if now.merge_base == now.head && earlier.any(|it| it.merge_base != it.head) {
+            return None;
+        }
         let outcome = self.held.and_then(|held| held["outcome"].as_str());
         let expected = oracle::verdict(self.world, self.pull, self.criterion);
         let is_advisory = oracle::is_advisory(self.world, self.criterion);

@@ -8,7 +8,7 @@ use aicr_results::{Status, count};
 use anyhow::{Context, Result, anyhow, bail};
 
 use crate::output::{self, BOLD, Bar, mark, wrap};
-use crate::settings::{self, Loaded, Place};
+use crate::settings::{self, Loaded};
 use crate::{Exit, config::wire};
 
 #[derive(clap::Args)]
@@ -78,12 +78,7 @@ impl Checkup {
 
 async fn load_settings(args: &Args) -> Result<Effective> {
     let repo = super::current_repo().await.ok();
-    let place = Place::of_checkout(repo.as_ref());
-    let loaded = args.settings.load(&place).await?;
-    loaded
-        .notices
-        .iter()
-        .for_each(|notice| output::note(notice));
+    let loaded = args.settings.load_and_note(repo.as_ref()).await?;
     loaded.effective()
 }
 

@@ -14,7 +14,7 @@ use super::eval::example::{self, Case};
 use crate::Exit;
 use crate::config::{Spending, wire};
 use crate::output::{self, BOLD, Bar, Format, Table, clean, wrap};
-use crate::settings::{self, Loaded, Place};
+use crate::settings::{self, Loaded};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,10 +34,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<Exit> {
     let repo = super::current_repo().await.ok();
-    let loaded = args
-        .settings
-        .load(&Place::of_checkout(repo.as_ref()))
-        .await?;
+    let loaded = args.settings.load_and_note(repo.as_ref()).await?;
     let effective = loaded.resolve();
     let cases = example::load(&args.examples, &effective)?;
     let id = args.criterion_id(&loaded, &cases)?;

@@ -17,7 +17,7 @@ use aicr_results::{Checks, Refused, check_named};
 use aicr_settings::RepoPath;
 use anyhow::{Result, bail, ensure};
 
-use crate::output::clean;
+use crate::output::{self, clean};
 use crate::remote::Server;
 pub use base::Base;
 pub use files::{File, drafts, on_disk, parse, read_text};
@@ -87,6 +87,13 @@ impl Args {
             .await
     }
 
+    /// For the checkout as it is on disk. It prints the notices, which no review is there to carry.
+    pub async fn load_and_note(&self, repo: Option<&Repo>) -> Result<Loaded> {
+        let loaded = self.load(&Place::of_checkout(repo)).await?;
+        loaded.print_notices();
+        Ok(loaded)
+    }
+
     /// Without a `scope`, it is inferred.
     pub async fn load_for(&self, scope: Option<Scope>, place: &Place<'_>) -> Result<Loaded> {
         let mut loaded = if self.from_service {
@@ -95,9 +102,8 @@ impl Args {
             self.load_files(scope, place).await?
         };
         if self.paths.is_empty() {
-            loaded
-                .notices
-                .extend(unread::notices(place, self.from_service).await);
+            let unread = unread::notice(place, self.from_service).await;
+            loaded.notices.extend(unread);
         }
         Ok(loaded)
     }
@@ -211,7 +217,7 @@ impl<'a> Place<'a> {
             .collect())
     }
 
-    async fn refuse_misnamed_settings(&self) -> Result<()> {
+    pub async fn refuse_misnamed_settings(&self) -> Result<()> {
         for name in self.names_at_root().await? {
             ensure!(
                 !NEAR_MISSES
@@ -259,6 +265,12 @@ impl Loaded {
         Ok(Self { notices, ..starter })
     }
 
+    pub fn print_notices(&self) {
+        for notice in &self.notices {
+            output::note(notice);
+        }
+    }
+
     /// The scope's settings with all that it inherits.
     pub fn resolve(&self) -> Effective {
         self.effective.clone()
@@ -278,11 +290,13 @@ impl Loaded {
                 Err(Refused::AmbiguousCheck) => {
                     bail!("several criteria are called `{name}`; give the id")
                 }
-                _ => bail!(
-                    "{} has no criterion `{name}`; it has:\n{}",
-                    effective.scope,
-                    listed(&effective)
-                ),
+                _ => {
+                    // They may tell that the file that has it was not the one read.
+                    self.print_notices();
+                    let scope = &effective.scope;
+                    let known = listed(&effective);
+                    bail!("{scope} has no criterion `{name}`; it has:\n{known}")
+                }
             }
         }
         effective

@@ -63,7 +63,7 @@ async fn onboarded_path(remote: &Remote, place: &Place<'_>) -> Result<RepoPath> 
     }
     let advice = "give its path in the service with `--repo-path`";
     let Some(name) = place.forge_name().await? else {
-        bail!("there is no `origin` to say which repository this is; {advice}");
+        bail!("no `origin` on a forge says which repository this is; {advice}");
     };
     let call = Call::get(format!("repos/find?repo_identifier={}", encode(&name)));
     let reply = remote.call(call).await;

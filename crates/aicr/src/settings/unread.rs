@@ -11,7 +11,7 @@ use super::{DEFAULT_FILE, Place};
 const MAX_NAMED: usize = 3;
 
 /// For those in the current folder, in the folders of the changed files, and in those above.
-pub(super) async fn notices(place: &Place<'_>, is_from_service: bool) -> Option<String> {
+pub(super) async fn notice(place: &Place<'_>, is_from_service: bool) -> Option<String> {
     let mut folders = folders_in_play(place);
     if is_from_service {
         folders.insert(PathBuf::new());

@@ -10,21 +10,23 @@ use crate::support::*;
 
 const DAY: u64 = 24 * 3_600;
 
+fn commit_dated(repo: &TestRepo, days_ago: u64, path: &str, text: &str) {
+    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs();
+    repo.write(path, text);
+    repo.git("add -A");
+    let mut git = repo.command("git");
+    git.args(["commit", "-qm", &format!("Add {path}")]);
+    git.env(
+        "GIT_COMMITTER_DATE",
+        format!("{} +0000", now - days_ago * DAY),
+    );
+    assert!(git.status().unwrap().success());
+}
+
 /// It began 100 days ago, and has had a change every other day for the last 20. One is large.
 fn history() -> TestRepo {
     let repo = TestRepo::default();
-    let now = SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs();
-    let commit = |days_ago: u64, path: &str, text: &str| {
-        repo.write(path, text);
-        repo.git("add -A");
-        let mut git = repo.command("git");
-        git.args(["commit", "-qm", &format!("Add {path}")]);
-        git.env(
-            "GIT_COMMITTER_DATE",
-            format!("{} +0000", now - days_ago * DAY),
-        );
-        assert!(git.status().unwrap().success());
-    };
+    let commit = |days_ago, path: &str, text: &str| commit_dated(&repo, days_ago, path, text);
     commit(100, "aicr.toml", SETTINGS);
     for days_ago in (1..20).rev().step_by(2) {
         let lines = if days_ago == 5 { 3_000 } else { 3 };
@@ -106,6 +108,21 @@ fn a_month_is_forecast_with_no_model_and_its_costliest_commit_is_named() {
     assert_contains(&forecast("--since 2y").out, "these 100 days");
     forecast("--since 12h").refuses("no commit was made since");
     forecast("--since 30").refuses("such as `30d`");
+}
+
+#[test]
+fn the_period_ends_at_a_named_head_and_one_wrong_date_does_not_cut_it() {
+    let repo = history();
+    commit_dated(&repo, 400, "odd.py", "call(it)\n");
+    commit_dated(&repo, 0, "last.py", "call(it)\n");
+    let forecast = |args: &str| {
+        let args = format!("backtest --estimate --format json {args}");
+        run(&mut aicr(&repo, &args)).json()["forecast"].clone()
+    };
+    assert_eq!(forecast("--since 10d")["commits"], 7);
+    assert_near(forecast("--last 1")["days"].as_f64().unwrap(), 1.0);
+    let until_day_5 = forecast("--since 10d --head HEAD~4");
+    assert_near(until_day_5["days"].as_f64().unwrap(), 5.0);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! `aicr init --from`.
 
 use std::fs;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 use aicr_testkit::TestRepo;
 use aicr_testkit::model::{Answer, FakeModel};
@@ -98,6 +99,32 @@ fn a_draft_that_does_not_bear_checking_goes_back_and_is_then_left_out() {
         assert_eq!(model.take().len(), 3, "calls for {field}");
         assert_eq!(settings_of(&repo), OWN_FILE);
     }
+}
+
+#[test]
+fn a_good_draft_stays_if_the_mended_answer_leaves_it_out() {
+    let repo = project();
+    repo.write("aicr.toml", OWN_FILE.replace('\n', "\r\n"));
+    let is_first = AtomicBool::new(true);
+    let model = FakeModel::start(move |_| {
+        let tests = |quote| json!({"title": "Tested", "description": "D", "guide": "AGENTS.md", "quote": quote});
+        let criteria = if is_first.swap(false, SeqCst) {
+            json!([no_print(), tests("Invented words")])
+        } else {
+            json!([tests("Run the tests")])
+        };
+        Answer::json(json!({"criteria": criteria}))
+    });
+    let drafted = run(aicr(&repo, "init --from AGENTS.md").envs(model.variables()));
+    assert_lacks(&drafted.out, "Left out");
+    assert_contains(&settings_of(&repo), "title = \"No print\"\r\n");
+    assert_contains(&settings_of(&repo), "title = \"Tested\"\r\n");
+}
+
+#[test]
+fn init_does_not_hide_a_misnamed_settings_file() {
+    let repo = TestRepo::with_base(&[(".aicr.toml", OWN_FILE)]);
+    run(&mut aicr(&repo, "init")).refuses("not `.aicr.toml`");
 }
 
 #[test]

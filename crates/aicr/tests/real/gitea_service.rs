@@ -15,8 +15,14 @@ fn from_onboarding_to_an_aborted_review_and_a_bypass() {
 }
 
 #[test]
-fn a_merge_while_the_service_is_down_leaves_no_hole() {
-    a_merge_while_the_service_is_down(GiteaScene::new(&given("GITEA_URL")));
+fn a_merge_while_the_service_is_down_leaves_no_hole_even_if_its_branch_moves_on() {
+    a_merge_while_the_service_is_down(GiteaScene::new(&given("GITEA_URL")), |scene| {
+        let file = json!({"branch": "topic", "content": "bGF0ZXIK"});
+        scene
+            .repository("author")
+            .post("/contents/later", file)
+            .ok();
+    });
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn a_review_takes_the_rules_of_the_repository_that_origin_names() {
     local.write("a.py", "BAD\n");
     local.write("aicr.toml", "not even = valid = toml");
     let review = || stage.command("review --from-service --format json");
-    run(&mut review()).refuses("there is no `origin`");
+    run(&mut review()).refuses("no `origin` on a forge");
 
     local.git("remote add origin git@github.example.com:Acme/API.git");
     let reviewed = run(&mut review());
@@ -45,4 +45,15 @@ fn a_dry_run_shows_every_field_that_would_change() {
       sets `paths` of "Judged" to ["src/"]
     This was a dry run; nothing was changed.
     "#);
+}
+
+#[test]
+fn apply_reads_the_file_at_the_root_from_any_folder() {
+    let stage = Stage::github();
+    let local = stage.scene.local();
+    local.write("aicr.toml", "space_path = 'root'");
+    local.write("sub/aicr.toml", "space_path = 'sub'");
+    let mut command = stage.command("settings apply --dry-run");
+    let dry_run = run(command.current_dir(local.path().join("sub")));
+    assert_contains(&dry_run.out, "space `root`: is new");
 }

@@ -129,9 +129,15 @@ fn a_dismissal_counts_once_however_far_it_reaches_and_is_never_a_fix() {
     stage.review(1, &[("a.py", "BAD\n")]);
     stage.dismiss_all(1, "It is a test.");
     stage.review(2, &[("a.py", "BAD\n"), ("b.py", "fine\n")]);
+    let id = stage.get("review")["findings"][0]["id"].clone();
+    stage.review(1, &[("a.py", "BAD again\n")]);
     stage.review(1, &[("a.py", "gone\n")]);
     assert_eq!(findings(&stage, PATTERN), "dismissed 1, raised 1");
     assert_eq!(insight(&stage, PATTERN)["failed"], 1);
+
+    let undismissal = json!({"finding": id});
+    stage.post("undismiss", undismissal).ok();
+    assert_eq!(findings(&stage, PATTERN), "fixed 1, raised 1");
 }
 
 #[test]
@@ -155,6 +161,11 @@ fn a_space_shows_the_criteria_beneath_it_in_pages() {
         .ok();
     assert_eq!(each(&second, "title"), ["Second"]);
     assert_eq!(second[0]["findings"]["raised"], 1);
+    let examples = format!(
+        "insights/examples?space_path=acme&criterion_id={}",
+        second[0]["id"]
+    );
+    assert_eq!(stage.api.get(&examples).status, 200);
     let elsewhere = "insights/findings?space_path=acme/pa&criterion_id=4";
     assert_eq!(stage.api.get(elsewhere).ok(), json!([]));
     assert_eq!(

@@ -132,6 +132,19 @@ fn a_review_that_ends_after_the_merge_does_not_count_for_it() {
 }
 
 #[test]
+fn what_held_is_recorded_even_if_the_branch_moves_before_the_forge_tells_of_the_merge() {
+    let stage = Stage::github();
+    let head = stage.open("BAD\n");
+    stage.expect_checks(&head, ["success", "failure"]);
+    stage.scene.local().git("update-ref refs/heads/main topic");
+    stage.scene.forge.announce_push(stage.scene.name, "main");
+    stage.node.wait_until_idle();
+    merge(&stage, 1);
+    let held = &merges(&stage, "")[0]["criteria"];
+    assert_eq!(each(held, "outcome"), ["failed", "passed"]);
+}
+
+#[test]
 fn many_merges_with_no_webhook_are_all_found_but_none_from_before_onboarding() {
     let stage = Stage::on(FakeScene::github(), "--sweep-seconds 1");
     stage.scene.local().commit(&[("a.py", "fine\n")]);
@@ -160,10 +173,10 @@ fn many_merges_with_no_webhook_are_all_found_but_none_from_before_onboarding() {
 
 #[test]
 fn a_merge_while_the_service_is_down_leaves_no_hole_on_github() {
-    a_merge_while_the_service_is_down(FakeScene::github());
+    a_merge_while_the_service_is_down(FakeScene::github(), |_| ());
 }
 
 #[test]
 fn a_merge_while_the_service_is_down_leaves_no_hole_on_harness_code() {
-    a_merge_while_the_service_is_down(FakeScene::harness(false));
+    a_merge_while_the_service_is_down(FakeScene::harness(false), |_| ());
 }

@@ -372,11 +372,12 @@ pub fn the_whole_story(stage: &Stage<impl Scene>) {
 }
 
 /// A merge that no webhook tells of is found, put on record as never judged, and reviewed.
-pub fn a_merge_while_the_service_is_down(scene: impl Scene) {
+pub fn a_merge_while_the_service_is_down<S: Scene>(scene: S, after_the_merge: fn(&S)) {
     let mut stage = Stage::on(scene, "--sweep-seconds 1");
     stage.node.daemon.stop("SIGKILL");
     let head = stage.open("BAD\n");
     stage.scene.merge();
+    after_the_merge(&stage.scene);
     stage.node.restart();
     stage.expect_checks(&head, ["success", "failure"]);
 

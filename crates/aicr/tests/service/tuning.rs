@@ -97,10 +97,17 @@ fn a_wording_is_tried_on_examples_that_the_model_did_not_see_and_is_not_saved() 
 fn a_wording_that_loses_a_catch_is_not_called_better() {
     let stage = Stage::github();
     give_evidence(&stage, "samples/real.py");
-    export(&stage);
-    let tuned = tune(&stage);
-    tuned.exits_with(FAILED);
-    assert_contains(&tuned.out, "Of the past catches, it loses 1 and keeps 0.");
+    let examples = export(&stage);
+    let label = r#"["samples/real.py:2"]"#;
+    assert_contains(&examples, label);
+    let partly_caught = r#"["./samples/real.py:2", "samples/real.py:9"]"#;
+    for lines in [label, partly_caught, r#"["samples/real.py:1"]"#] {
+        let local = stage.scene.local();
+        local.write("examples.toml", examples.replace(label, lines));
+        let tuned = tune(&stage);
+        tuned.exits_with(FAILED);
+        assert_contains(&tuned.out, "Of the past catches, it loses 1 and keeps 0.");
+    }
 }
 
 #[test]

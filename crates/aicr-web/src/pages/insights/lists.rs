@@ -2,7 +2,9 @@
 
 use aicr_insights::Fate;
 use aicr_results::{CriterionId, count};
-use aicr_service::{FindingQuery, JudgedPull, JudgedQuery, Page, PullName, RaisedFinding};
+use aicr_service::{
+    FindingQuery, JudgedPull, JudgedQuery, Page, PullGroup, PullName, RaisedFinding,
+};
 use maud::{Markup, html};
 
 use crate::controls::pager;
@@ -11,39 +13,15 @@ use crate::layout::Frame;
 use crate::visit::Visit;
 use crate::widgets::{amount, prose, pull_link, when};
 
-/// Some of the pull requests that a criterion has judged.
-pub(super) struct Group {
-    /// As the address spells it.
-    pub name: &'static str,
-    pub label: &'static str,
+pub(super) fn group_name(group: PullGroup) -> &'static str {
+    match group {
+        PullGroup::Reviews => "judged",
+        PullGroup::Fixed => "wholly fixed",
+        PullGroup::Errored => "without a verdict",
+        PullGroup::Tokens => "paid for",
+        PullGroup::Failed | PullGroup::Bypassed => group.name(),
+    }
 }
-
-pub(super) const GROUPS: [Group; 6] = [
-    Group {
-        name: "reviews",
-        label: "judged",
-    },
-    Group {
-        name: "failed",
-        label: "failed",
-    },
-    Group {
-        name: "fixed",
-        label: "wholly fixed",
-    },
-    Group {
-        name: "bypassed",
-        label: "bypassed",
-    },
-    Group {
-        name: "errored",
-        label: "without a verdict",
-    },
-    Group {
-        name: "tokens",
-        label: "paid for",
-    },
-];
 
 pub(super) fn fate_name(fate: Fate) -> &'static str {
     match fate {
@@ -66,9 +44,8 @@ pub(crate) async fn findings(visit: Visit) -> Outcome {
 
 pub(crate) async fn pulls(visit: Visit) -> Outcome {
     let query: JudgedQuery = visit.parameters()?;
-    let group = GROUPS.iter().find(|it| it.name == visit.query.get("group"));
     let listing = Listing {
-        heading: format!("Pull requests {}", group.map_or("judged", |it| it.label)),
+        heading: format!("Pull requests {}", group_name(query.group)),
         criterion_id: query.criterion_id,
         days: query.days,
     };
@@ -141,6 +118,9 @@ fn pull(JudgedPull { pull, check }: &JudgedPull) -> Markup {
                 (when(check.updated)) " · " (amount(check.tokens)) " tokens"
                 @if check.unpriced_tokens < check.tokens {
                     ", " (check.cost_usd)
+                    @if check.unpriced_tokens > 0 {
+                        " without the " (amount(check.unpriced_tokens)) " that had no prices"
+                    }
                 }
             }
         }

@@ -4,11 +4,11 @@ mod chart;
 pub(crate) mod lists;
 
 use aicr_insights::{Advice, Fate, Remedy};
-use aicr_service::{Advised, Insight, InsightQuery, Period};
+use aicr_service::{Advised, Insight, InsightQuery, Period, PullGroup};
 use aicr_settings::Scope;
 use maud::{Markup, html};
 
-use self::lists::{GROUPS, fate_name};
+use self::lists::{fate_name, group_name};
 use crate::controls::pager;
 use crate::failure::Outcome;
 use crate::form::Form;
@@ -154,18 +154,18 @@ impl Cards<'_> {
 
     fn pull_requests(&self, insight: &Insight) -> Markup {
         let counts = [
-            insight.reviews,
-            insight.failed,
-            insight.fixed,
-            insight.bypassed,
-            insight.errored,
+            (PullGroup::Reviews, insight.reviews),
+            (PullGroup::Failed, insight.failed),
+            (PullGroup::Fixed, insight.fixed),
+            (PullGroup::Bypassed, insight.bypassed),
+            (PullGroup::Errored, insight.errored),
         ];
         html! {
             div.figures {
                 span.muted { "Pull requests" }
-                @for (group, count) in GROUPS.iter().zip(counts) {
-                    @let list = self.list("pulls", insight, &format!("&group={}", group.name));
-                    (figure(&list, count, group.label))
+                @for (group, count) in counts {
+                    @let list = self.list("pulls", insight, &format!("&group={}", group.name()));
+                    (figure(&list, count, group_name(group)))
                 }
             }
         }
@@ -227,7 +227,7 @@ fn thresholds() -> Markup {
             summary { "When advice is given" }
             p.muted {
                 "Advice is shown where a criterion is defined and above, for the period chosen. "
-                "A finding is decided once it is fixed, dismissed, bypassed or merged unfixed. "
+                "A finding is decided once it is fixed, dismissed, refuted, bypassed or merged unfixed. "
                 "Nothing changes until someone saves it."
             }
             ul {

@@ -2,10 +2,13 @@
 
 use aicr_agent::Forecast;
 use aicr_git::Commit;
-use aicr_model::{ANTHROPIC_DEFAULT, ConnectorSpec, PRICES_AS_OF, Prices};
+use aicr_inherit::Effective;
+use aicr_model::{ANTHROPIC_DEFAULT, PRICES_AS_OF, Prices};
 use aicr_results::{Usage, count};
+use anyhow::Result;
 use serde_json::{Value, json};
 
+use crate::config::{model_spec, variable};
 use crate::output::{Table, clean, spent, wrap};
 
 const DAYS_IN_MONTH: f64 = 30.0;
@@ -31,29 +34,38 @@ pub struct Tariff {
 }
 
 impl Tariff {
-    /// Someone who has no key yet may well want to know the cost first.
-    pub fn of(spec: Option<ConnectorSpec>) -> Self {
-        let listed = |model: &str| format!("the list prices of {model} as of {PRICES_AS_OF}");
-        let Some(spec) = spec else {
-            return Self {
-                prices: Prices::built_in(ANTHROPIC_DEFAULT),
-                source: format!(
-                    "No model is set up, so costs are at {}.",
-                    listed(ANTHROPIC_DEFAULT)
-                ),
-            };
+    pub fn of(effective: &Effective) -> Result<Self> {
+        let Some(spec) = model_spec(effective)? else {
+            return Self::without_a_model();
         };
         let prices = spec.known_prices();
+        let setting = match effective.connector_path {
+            Some(_) => "`prices = { input = 2, output = 10 }` in its connector",
+            None => "AICR_PRICES='input=2, output=10'",
+        };
         let source = match (spec.prices, prices) {
             (Some(_), _) => "Costs are at the connector's prices.".to_owned(),
-            (None, Some(_)) => format!("Costs are at {}.", listed(&spec.model)),
+            (None, Some(_)) => format!("Costs are at {}.", list_prices_of(&spec.model)),
             (None, None) => format!(
-                "For costs, give the prices of {} in dollars for a million tokens, as in \
-                 AICR_PRICES='input=2, output=10', or as its connector's `prices`.",
+                "For costs, give the prices of {} in dollars for a million tokens, as with \
+                 {setting}.",
                 spec.model
             ),
         };
-        Self { prices, source }
+        Ok(Self { prices, source })
+    }
+
+    /// Someone who has no key yet may well want to know the cost first.
+    fn without_a_model() -> Result<Self> {
+        let (prices, source) = match variable("AICR_PRICES") {
+            Some(text) => (Some(text.parse()?), "the prices in AICR_PRICES".to_owned()),
+            None => (
+                Prices::built_in(ANTHROPIC_DEFAULT),
+                list_prices_of(ANTHROPIC_DEFAULT),
+            ),
+        };
+        let source = format!("No model is set up, so costs are at {source}.");
+        Ok(Self { prices, source })
     }
 
     fn priced(&self, usage: Usage) -> Usage {
@@ -62,6 +74,10 @@ impl Tariff {
             ..usage
         }
     }
+}
+
+fn list_prices_of(model: &str) -> String {
+    format!("the list prices of {model} as of {PRICES_AS_OF}")
 }
 
 impl Estimate<'_> {
@@ -118,8 +134,11 @@ impl Estimate<'_> {
         }
         lines.push(match self.month() {
             Some(month) => format!(
-                "A month at the pace of these {:.0} days, with {} of each change: about {}.",
-                self.days,
+                "A month at the pace of {}, with {} of each change: about {}.",
+                match self.days.round() as usize {
+                    1 => "this day".to_owned(),
+                    days => format!("these {days} days"),
+                },
                 count(self.pushes as usize, "review"),
                 spent(month)
             ),

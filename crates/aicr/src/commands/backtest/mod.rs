@@ -1,39 +1,31 @@
 //! `aicr backtest`.
 
 mod estimate;
+mod period;
 mod report;
 
 use aicr_agent::{Budget, Change, DraftCriterion, Options};
 use aicr_git::{Commit, Repo};
 use aicr_inherit::Effective;
-use aicr_insights::{DAY, Moment, iso_time};
 use aicr_results::Review;
-use aicr_service::now;
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::value_parser;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde_json::json;
 
 use self::estimate::{Estimate, Tariff};
+use self::period::Period;
 use crate::Exit;
-use crate::config::{Spending, model_spec, wire};
+use crate::config::{Spending, wire};
 use crate::output::{self, Bar, Format, thousands};
-use crate::settings::{self, Place};
+use crate::settings;
 
 const ESTIMATES_AT_ONCE: usize = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// How many first-parent commits to review
-    #[arg(long, value_name = "N", default_value_t = 20)]
-    #[arg(value_parser = value_parser!(u32).range(1..))]
-    last: u32,
-    /// Review all since then instead: a while such as 30d or 6w, or a date
-    #[arg(long, value_name = "WHEN", conflicts_with = "last")]
-    since: Option<Moment>,
-    /// The newest of them
-    #[arg(long, value_name = "REV", default_value = "HEAD")]
-    head: String,
+    #[command(flatten)]
+    period: Period,
     #[command(flatten)]
     settings: settings::Args,
     /// Try only a draft criterion with this description
@@ -62,7 +54,7 @@ pub struct Args {
 pub async fn run(args: Args) -> Result<Exit> {
     let repo = super::current_repo().await?;
     let effective = args.effective(&repo).await?;
-    let commits = args.commits(&repo).await?;
+    let commits = args.period.commits(&repo).await?;
 
     let estimate = args.forecast(&repo, &commits, &effective).await?;
     if args.estimate {
@@ -109,11 +101,7 @@ pub async fn run(args: Args) -> Result<Exit> {
 impl Args {
     /// A draft replaces the criteria, and keeps the scope's model, prompt and MCP servers.
     async fn effective(&self, repo: &Repo) -> Result<Effective> {
-        let loaded = self.settings.load(&Place::of_checkout(Some(repo))).await?;
-        loaded
-            .notices
-            .iter()
-            .for_each(|notice| output::note(notice));
+        let loaded = self.settings.load_and_note(Some(repo)).await?;
         let description = match (&self.criterion, &self.pattern) {
             (Some(description), _) => description,
             (None, Some(_)) => "This line matches the pattern.",
@@ -129,48 +117,6 @@ impl Args {
         draft
             .alone_in(loaded.resolve())
             .context("the draft is not valid")
-    }
-
-    async fn commits(&self, repo: &Repo) -> Result<Vec<Commit>> {
-        let head = repo.resolve(&self.head).await?;
-        let commits = match self.start()? {
-            None => repo.recent_commits(&head, self.last as usize).await?,
-            Some(start) => {
-                let commits = repo.commits_since(&head, start.max(0) / 1_000).await?;
-                ensure!(
-                    !commits.is_empty() || repo.is_shallow(),
-                    "no commit was made since {}",
-                    iso_time(start)
-                );
-                commits
-            }
-        };
-        ensure!(
-            !commits.is_empty(),
-            "no commit here has a parent to compare it with; \
-             a shallow clone needs `git fetch --unshallow`"
-        );
-        Ok(commits)
-    }
-
-    /// In Unix milliseconds.
-    fn start(&self) -> Result<Option<i64>> {
-        let start = self.since.map(|since| since.start(now())).transpose();
-        start.context("--since")
-    }
-
-    /// How long it took to make `commits`. A young repository or a shallow clone may have less
-    /// history than was asked for.
-    async fn days_of(&self, repo: &Repo, commits: &[Commit]) -> Result<f64> {
-        let (Some(newest), Some(oldest)) = (commits.first(), commits.last()) else {
-            return Ok(0.0);
-        };
-        let parent = 1_000 * repo.time_of(&oldest.first_parent).await?;
-        let millis = match self.start()? {
-            Some(start) => now() - start.max(parent),
-            None => 1_000 * newest.time - parent,
-        };
-        Ok(millis.max(0) as f64 / DAY as f64)
     }
 
     async fn forecast<'a>(
@@ -195,9 +141,9 @@ impl Args {
         Ok(Estimate {
             commits,
             forecasts: forecasts.try_collect().await?,
-            days: self.days_of(repo, commits).await?,
+            days: self.period.days_of(repo, commits).await?,
             pushes: self.pushes,
-            tariff: Tariff::of(model_spec(effective)?),
+            tariff: Tariff::of(effective)?,
         })
     }
 

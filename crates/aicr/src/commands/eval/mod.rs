@@ -19,7 +19,7 @@ use self::score::Score;
 use crate::Exit;
 use crate::config::{Spending, wire};
 use crate::output::{self, Bar, Format, Table, clean, wrap};
-use crate::settings::{self, Loaded, Place};
+use crate::settings::{self, Loaded};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,9 +46,7 @@ pub async fn run(args: Args) -> Result<Exit> {
     let loaded = if args.catalogue {
         Loaded::from_catalogue(Scope::Space("catalogue".parse()?), |_| true)?
     } else {
-        args.settings
-            .load(&Place::of_checkout(repo.as_ref()))
-            .await?
+        args.settings.load_and_note(repo.as_ref()).await?
     };
     let effective = loaded.resolve();
     let cases = example::load(&args.examples, &effective)?;

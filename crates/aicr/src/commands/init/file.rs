@@ -110,7 +110,12 @@ impl SettingsFile {
             on_disk == self.original,
             "{DEFAULT_FILE} was edited meanwhile, so nothing was written; run this again"
         );
-        fs::write(path, &self.text).with_context(|| format!("could not write {}", path.display()))
+        // Other line ends would show every line as changed.
+        let has_crlf = fs::read(path).is_ok_and(|bytes| bytes.contains(&b'\r'));
+        let text = self
+            .text
+            .replace('\n', if has_crlf { "\r\n" } else { "\n" });
+        fs::write(path, text).with_context(|| format!("could not write {}", path.display()))
     }
 }
 

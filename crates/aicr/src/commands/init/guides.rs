@@ -94,7 +94,10 @@ pub async fn add_drafts(
     }
     let mut blocks = vec![];
     if !drafts.left_out.is_empty() {
-        let line = |it: &LeftOut| wrap(&format!("- {} ({}): {}", it.rule, it.place, it.reason), 2);
+        let line = |it: &LeftOut| {
+            let text = wrap(&format!("{} ({}): {}", it.rule, it.place, it.reason), 4);
+            format!("  - {}", text.trim_start())
+        };
         let lines: Vec<String> = drafts.left_out.iter().map(line).collect();
         blocks.push(format!("{BOLD}Left out{BOLD:#}\n{}", lines.join("\n")));
     }

@@ -60,23 +60,26 @@ pub async fn run(args: Args) -> Result<Exit> {
             offered.push(entry);
         }
     }
+    let from_catalogue = file.added;
     let drafting = match args.from.as_slice() {
         [] => None,
         paths => Some(guides::add_drafts(&mut file, paths, repo.as_ref()).await?),
     };
     file.save()?;
 
-    let added = format!(
-        "Added {} to {}.",
-        count(file.added, "check"),
-        path.display()
-    );
-    output::print(&match drafting {
-        Some(report) => {
-            format!("{report}\n\n{added} Read them, then try them with `aicr backtest`.")
-        }
-        None => describe(&added, &offered, &path),
-    })?;
+    let checks = count(file.added, "check");
+    let mut added = format!("Added {checks} to {}.", path.display());
+    let Some(report) = drafting else {
+        output::print(&describe(&added, &offered, &path))?;
+        return Ok(Exit::Passed);
+    };
+    if from_catalogue > 0 {
+        added += &format!(" The catalogue gave {from_catalogue} of them.");
+    }
+    if file.added > 0 {
+        added += " Read them, then try them with `aicr backtest`.";
+    }
+    output::print(&format!("{report}\n\n{added}"))?;
     Ok(Exit::Passed)
 }
 
@@ -94,11 +97,17 @@ impl Args {
                 "{DEFAULT_FILE} exists already; add to it with `aicr init --add NAME` or \
                  `aicr init --from GUIDE`"
             );
+            ensure!(
+                self.repo_path.is_none(),
+                "`--repo-path` is for a new file, and {DEFAULT_FILE} exists already"
+            );
             return SettingsFile::read(path);
         }
+        let place = Place::of_checkout(repo);
+        place.refuse_misnamed_settings().await?;
         let repo_path = match &self.repo_path {
             Some(repo_path) => repo_path.clone(),
-            None => settings::own_repo_path(&Place::of_checkout(repo)).await?,
+            None => settings::own_repo_path(&place).await?,
         };
         SettingsFile::new(path, &repo_path)
     }

@@ -51,10 +51,7 @@ async fn show(args: Show) -> Result<()> {
         Some(space) => args.settings.load_for(Some(space.into()), &place).await?,
         None => args.settings.load(&place).await?,
     };
-    loaded
-        .notices
-        .iter()
-        .for_each(|notice| output::note(notice));
+    loaded.print_notices();
     let effective = if args.recursive || args.settings.from_service {
         loaded.resolve()
     } else {

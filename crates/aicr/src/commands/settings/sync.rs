@@ -16,7 +16,7 @@ use serde_json::json;
 
 use crate::output::{self, clean};
 use crate::remote::{Call, CallError, Remote, Server};
-use crate::settings;
+use crate::settings::{self, Place};
 
 #[derive(clap::Args)]
 pub struct Export {
@@ -39,7 +39,8 @@ enum Syntax {
 #[derive(clap::Args)]
 pub struct Apply {
     /// A settings file, or a folder of them. Scopes that they do not name are left alone
-    #[arg(long = "settings", value_name = "PATH", default_value = settings::DEFAULT_FILE)]
+    /// [default: aicr.toml at the repository's root]
+    #[arg(long = "settings", value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Show what would change, and change nothing
     #[arg(long)]
@@ -72,7 +73,11 @@ struct Write {
 
 /// Every setting is checked before any is written, and each is written only over the version that
 /// was shown.
-pub async fn apply(args: Apply) -> Result<()> {
+pub async fn apply(mut args: Apply) -> Result<()> {
+    if args.paths.is_empty() {
+        let repo = crate::commands::current_repo().await.ok();
+        args.paths = vec![Place::of_checkout(repo.as_ref()).default_file()];
+    }
     let mut files = vec![];
     for path in &args.paths {
         files.extend(settings::on_disk(path)?);
