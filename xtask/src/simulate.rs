@@ -36,10 +36,10 @@ pub fn play(args: Args) -> Result<()> {
         } else {
             Mode::Jobs
         };
-        let dialect = if block % 4 < 2 {
-            Dialect::GitHub
-        } else {
-            Dialect::Harness
+        let dialect = match block / 2 % 3 {
+            0 => Dialect::GitHub,
+            1 => Dialect::Harness,
+            _ => Dialect::GitLab,
         };
         let started = Instant::now();
         let failures = simulate(&binary, mode, dialect, seeds.clone());

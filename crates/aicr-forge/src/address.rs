@@ -21,6 +21,12 @@ pub(crate) enum Reading {
 }
 
 impl PullAddress {
+    /// That of the pull request for which this CI job runs, if the variables tell it.
+    pub fn in_job(variable: impl Fn(&str) -> Option<String>) -> Option<Self> {
+        let mut kinds = Kind::ALL.into_iter();
+        kinds.find_map(|kind| (kind.descriptor().address_in_job)(&variable))
+    }
+
     /// Each way to read `url`, since some forges shape their addresses alike.
     pub fn readings(url: &Url) -> Result<Vec<Self>, ForgeError> {
         let mut possible = vec![];
@@ -128,6 +134,14 @@ mod tests {
         assert_eq!(
             readings(url),
             ["HarnessCode https://app.harness.io/ng A/o/p/r 7"]
+        );
+    }
+
+    #[test]
+    fn a_project_on_gitlab_may_be_deep_in_groups() {
+        assert_eq!(
+            readings("https://gitlab.com/a/b/c/d/e/-/merge_requests/7/diffs"),
+            ["GitLab https://gitlab.com/ a/b/c/d/e 7"]
         );
     }
 

@@ -49,7 +49,8 @@ impl Host {
             .ok_or_else(|| ForgeError::Setup(format!("`{name}` is not `owner/repo`")))
     }
 
-    /// The names of an organisation's repositories that are not archived.
+    /// The names of an organisation's repositories that are not archived. Where groups nest, those of
+    /// its subgroups are among them.
     pub async fn repositories_of(&self, owner: &str) -> Result<Vec<String>> {
         check_name(owner)?;
         self.0.repositories_of(owner).await

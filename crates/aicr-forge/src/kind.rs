@@ -10,7 +10,7 @@ use url::Url;
 use crate::address::Reading;
 use crate::host::Connection;
 use crate::webhook::{Event, HeaderMap, Payload};
-use crate::{Credentials, ForgeError, Result};
+use crate::{Credentials, ForgeError, PullAddress, Result};
 
 /// Defines [`Kind`] from each variant and the module that has its `DESCRIPTOR`.
 macro_rules! kinds {
@@ -37,6 +37,7 @@ kinds! {
     GitHub => github,
     Gitea => gitea,
     HarnessCode => harness,
+    GitLab => gitlab,
 }
 
 /// Gives an environment variable's value by its name.
@@ -55,6 +56,8 @@ pub(crate) struct Descriptor {
     /// Credentials of the forge's own kind, which come before a token.
     pub own_credentials: fn(Variables<'_>) -> Result<Option<Credentials>>,
     pub read_address: fn(&Url) -> Option<Reading>,
+    /// The pull request that a job of the forge's own CI runs for, if its variables tell.
+    pub address_in_job: fn(Variables<'_>) -> Option<PullAddress>,
     pub is_signed: fn(&HeaderMap, body: &[u8], secret: &str) -> bool,
     pub read_event: fn(Payload<'_>) -> Option<Event>,
     pub connect: fn(&Url, Credentials) -> Result<Arc<dyn Connection>>,
@@ -155,7 +158,10 @@ mod tests {
 
     #[test]
     fn each_kind_is_read_back_from_its_names() {
-        assert_eq!(json!(Kind::ALL), json!(["github", "gitea", "harness_code"]));
+        assert_eq!(
+            json!(Kind::ALL),
+            json!(["github", "gitea", "harness_code", "gitlab"])
+        );
         for kind in Kind::ALL {
             assert_eq!(kind.name().parse(), Ok(kind));
             assert_eq!(kind.option_name().parse(), Ok(kind));
@@ -167,8 +173,8 @@ mod tests {
     #[test]
     fn an_unknown_name_is_refused_with_the_known_ones() {
         assert_eq!(
-            "gitlab".parse::<Kind>().unwrap_err().to_string(),
-            "`gitlab` is not a forge; use one of github, gitea, harness_code"
+            "svn".parse::<Kind>().unwrap_err().to_string(),
+            "`svn` is not a forge; use one of github, gitea, harness_code, gitlab"
         );
     }
 

@@ -1,4 +1,4 @@
-//! Pull requests on GitHub, Harness Code and Gitea.
+//! Pull requests on GitHub, GitLab, Harness Code and Gitea.
 //!
 //! [`aicr_render::plan`] compares what a pull request should show with what it shows, and a
 //! [`Forge`] only reads and writes.
@@ -13,6 +13,7 @@ mod error;
 mod gitea;
 mod github;
 mod github_like;
+mod gitlab;
 mod harness;
 mod host;
 mod kind;
@@ -47,6 +48,10 @@ pub trait Forge: Send + Sync {
     /// One that has lost its head, as when its branch was deleted, is left out. Any other that
     /// cannot be read is an error.
     async fn open_pulls(&self) -> Result<Vec<PullRequest>>;
+    /// Sets the `pipeline_id` of those from [`Forge::open_pulls`] that have lately had a pipeline.
+    async fn add_pipelines(&self, _pulls: &mut [PullRequest]) -> Result<()> {
+        Ok(())
+    }
     /// Those that were merged at `time` or later, in Unix milliseconds.
     async fn merged_since(&self, time: i64) -> Result<Vec<Merged>>;
     /// The pull request that a merge-queue commit merges, if the forge tells.
@@ -60,6 +65,10 @@ pub trait Forge: Send + Sync {
     async fn labels(&self, pull: &PullRequest) -> Result<Vec<Label>>;
     /// The latest check of each name.
     async fn checks(&self, commit: &CommitSha) -> Result<Vec<PostedCheck>>;
+    /// False if checks for `commit` would be dropped, as where it has no pipeline to hold them.
+    async fn has_place_for_checks(&self, _commit: &CommitSha) -> Result<bool> {
+        Ok(true)
+    }
     /// At least the comments that are `needed`, oldest first.
     async fn comments(&self, pull: &PullRequest, needed: Comments) -> Result<Vec<PostedComment>>;
     /// The account of each of these people, where they have one.

@@ -20,6 +20,9 @@ pub struct PullRequest {
     /// In Unix milliseconds by the forge's clock, which may count only whole seconds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub merged_at: Option<i64>,
+    /// Set where checks are jobs of a pipeline. A newer one has a higher id, and none of our checks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pipeline_id: Option<u64>,
     pub url: String,
     #[serde(default)]
     pub is_draft: bool,
@@ -76,6 +79,7 @@ impl PullRequest {
             target_branch: target_branch.trim_start_matches("refs/heads/").to_owned(),
             recorded_base,
             merged_at: None,
+            pipeline_id: None,
             url: String::new(),
             is_draft: false,
             is_from_fork: false,

@@ -16,6 +16,8 @@ pub enum Event {
     Changed { number: u64 },
     /// Something else about the pull request has changed, such as its title or its target branch.
     Touched { number: u64 },
+    /// A pipeline of this commit has begun or moved on. If it is a new one, it lacks our checks.
+    PipelineRan { head: CommitSha },
     /// Someone pushed to this branch, by force or not. Its name has no `refs/heads/`.
     BranchMoved { branch: String },
     /// Someone wrote or edited a comment that is addressed to us. Its thread is not told.

@@ -83,6 +83,7 @@ impl Stage {
     fn new(kind: Kind) -> Self {
         let scene = match kind {
             Kind::GitHub => FakeScene::github(),
+            Kind::GitLab => FakeScene::gitlab(),
             _ => FakeScene::harness(false),
         };
         scene.local().commit(&[]);
@@ -238,7 +239,7 @@ proptest! {
         lines in lines(),
     ) {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        for kind in [Kind::GitHub, Kind::HarnessCode] {
+        for kind in [Kind::GitHub, Kind::GitLab, Kind::HarnessCode] {
             runtime.block_on(assert_that_kills_leave_no_trace(kind, &earlier, &lines));
         }
     }
@@ -256,7 +257,7 @@ async fn a_write_whose_reply_is_lost_is_not_made_twice() {
             assert_eq!(outcome.shown, clean.shown, "write {number}");
         }
     };
-    tokio::join!(on(Kind::GitHub), on(Kind::HarnessCode));
+    tokio::join!(on(Kind::GitHub), on(Kind::GitLab), on(Kind::HarnessCode));
 }
 
 #[tokio::test]

@@ -17,8 +17,13 @@ struct Stage {
 }
 
 /// Each has the open pull requests 1 and 2.
-fn stages() -> [Stage; 2] {
-    [FakeScene::github(), FakeScene::harness(false)].map(|scene| {
+fn stages() -> [Stage; 3] {
+    let scenes = [
+        FakeScene::github(),
+        FakeScene::gitlab(),
+        FakeScene::harness(false),
+    ];
+    scenes.map(|scene| {
         scene.local().commit(&[]);
         scene.local().git("checkout -q -b topic");
         scene.local().commit(&[("a.py", "new\n")]);

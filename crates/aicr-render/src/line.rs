@@ -3,11 +3,13 @@
 use aicr_results::{CommitSha, Criterion, Dismissal, Finding, Fingerprint, Side};
 
 use crate::comment::{Comment, MARKER_ROOM, Marker};
-use crate::style::{Forge, Style};
+use crate::style::{Forge, Style, Suggestions};
 use crate::text::{could_act, fenced, fit, prose};
 
 /// Longer rules are cut, and the settings have the rest.
 const MAX_RULE_BYTES: usize = 3_000;
+/// A forge would count no further, and so replace only a part of the lines.
+const MAX_COUNTED_LINES: u32 = 100;
 
 /// The comment for a finding of the criterion called `title`: what is wrong, and its fix.
 pub fn line_comment(
@@ -86,12 +88,14 @@ fn fix(finding: &Finding, forge: Forge) -> Option<String> {
         return None;
     }
     let lines = finding.lines;
-    Some(if forge.has_suggestions() {
-        fenced("suggestion", code)
-    } else if code.is_empty() {
-        format!("Remove line {lines}.")
-    } else {
-        format!("Replace line {lines} with:\n\n{}", fenced("", code))
+    let above = lines.end() - lines.start();
+    Some(match forge.suggestions() {
+        Some(Suggestions::OfComment) => fenced("suggestion", code),
+        Some(Suggestions::Counted) if above <= MAX_COUNTED_LINES => {
+            fenced(&format!("suggestion:-{above}+0"), code)
+        }
+        _ if code.is_empty() => format!("Remove line {lines}."),
+        _ => format!("Replace line {lines} with:\n\n{}", fenced("", code)),
     })
 }
 

@@ -37,7 +37,16 @@ impl Style {
 pub struct Forge {
     comment_limit: usize,
     check_summary_limit: usize,
-    has_suggestions: bool,
+    suggestions: Option<Suggestions>,
+}
+
+/// Which lines a `suggestion` block replaces.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Suggestions {
+    /// Those that its comment is on.
+    OfComment,
+    /// Those that it counts, back from the one line that its comment is on.
+    Counted,
 }
 
 #[expect(non_upper_case_globals, reason = "they are proper names")]
@@ -57,13 +66,19 @@ impl Forge {
                 limit => limit,
             },
             check_summary_limit,
-            has_suggestions: false,
+            suggestions: None,
         }
     }
 
     /// For a forge that offers to apply a `suggestion` block.
     pub const fn with_suggestions(mut self) -> Self {
-        self.has_suggestions = true;
+        self.suggestions = Some(Suggestions::OfComment);
+        self
+    }
+
+    /// The same, where the comment is on a finding's last line and the block counts the lines above.
+    pub const fn with_counted_suggestions(mut self) -> Self {
+        self.suggestions = Some(Suggestions::Counted);
         self
     }
 
@@ -77,8 +92,8 @@ impl Forge {
         self.check_summary_limit
     }
 
-    pub(crate) fn has_suggestions(self) -> bool {
-        self.has_suggestions
+    pub(crate) fn suggestions(self) -> Option<Suggestions> {
+        self.suggestions
     }
 }
 

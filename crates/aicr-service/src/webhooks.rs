@@ -91,6 +91,12 @@ impl Webhooks {
                 db.add_command(&row).await?;
                 Some((Task::Pull(number), Request::Look))
             }
+            Event::PipelineRan { head } => {
+                for pull in db.open_pulls_on(repo.id, &head).await? {
+                    crate::queue::request(&mut db, &pull, Request::Look).await?;
+                }
+                None
+            }
             Event::BranchMoved { branch } => {
                 note_branch_moved(&mut db, repo.id, &branch).await?;
                 None

@@ -29,6 +29,7 @@ pub struct MergeFilter {
 row! {
     pub struct MergeRow {
         pub id: i64,
+        pub merged: i64,
         pub body: Merge,
     }
 }
@@ -88,7 +89,7 @@ impl Db {
             conditions.require("outcome = ?", filter.outcome.map(Outcome::name));
         }
         let sql = format!(
-            "SELECT id, body FROM (
+            "SELECT id, merged, body FROM (
                 SELECT id AS found FROM {table} WHERE account = $3{}
                 ORDER BY merged DESC, id DESC LIMIT $1 OFFSET $2) AS page
              JOIN merges ON id = found ORDER BY merged DESC, id DESC",

@@ -1,4 +1,4 @@
-//! How many API requests it takes to publish a review on GitHub.
+//! How many API requests it takes to publish a review on GitHub and on GitLab.
 
 use aicr_testkit::forge::{FakeScene, Scene};
 use aicr_testkit::model::FakeModel;
@@ -15,20 +15,30 @@ pub fn count_requests() -> Result<()> {
         "First review",
         "Same head again",
         "First review, with the overall check",
+        "First review on GitLab",
     ]);
     for criteria_count in [1, 10, 40] {
-        let scene = pull_request_with_a_fault(criteria_count, false);
+        let scene = pull_request_with_a_fault(FakeScene::github_app(), criteria_count, false);
         let model = FakeModel::flagging("WRONG");
         let first = requests_to_publish(&scene, &model)?;
         let again = requests_to_publish(&scene, &model)?;
-        let gated = requests_to_publish(&pull_request_with_a_fault(criteria_count, true), &model)?;
-        print_row([criteria_count, first, again, gated]);
+        let scene = pull_request_with_a_fault(FakeScene::github_app(), criteria_count, true);
+        let gated = requests_to_publish(&scene, &model)?;
+        let scene = pull_request_with_a_fault(FakeScene::gitlab(), criteria_count, false);
+        let on_gitlab = requests_to_publish(&scene, &model)?;
+        let line_comments = scene.view("").marked("finding").len();
+        let on_gitlab = format!("{on_gitlab}, of which {line_comments} line comments");
+        let counts = [criteria_count, first, again, gated].map(|count| count.to_string());
+        print_row(counts.into_iter().chain([on_gitlab]));
     }
     Ok(())
 }
 
-fn pull_request_with_a_fault(criteria_count: usize, overall_check: bool) -> FakeScene {
-    let scene = FakeScene::github_app();
+fn pull_request_with_a_fault(
+    scene: FakeScene,
+    criteria_count: usize,
+    overall_check: bool,
+) -> FakeScene {
     let repo = scene.local();
     let settings = json!({
         "space_path": "acme",

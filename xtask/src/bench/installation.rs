@@ -56,7 +56,7 @@ impl Installation {
         this.execute(copies::merges())?;
         if this.database.is_some() {
             // PostgreSQL would get round to this within a minute.
-            this.execute("ANALYZE".to_owned())?;
+            this.execute("VACUUM ANALYZE".to_owned())?;
         }
         Ok(this)
     }

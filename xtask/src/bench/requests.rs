@@ -156,7 +156,7 @@ impl Bench<'_> {
             self.time(&format!("GET {page}"), |_| browser.get(&page))?;
         }
         let examples = format!("insights/examples?{SPACE}&{criterion}");
-        let csv = format!("merges?{SPACE}&format=csv");
+        let csv = format!("merges?{SPACE}/p7&format=csv");
         for path in [examples, csv] {
             self.time(&format!("GET {path}"), |_| api.get(&path))?;
         }

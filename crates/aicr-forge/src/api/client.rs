@@ -19,6 +19,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 type Wanted<'a> = &'a (dyn Fn(&Value) -> bool + Sync);
 
 /// An [`Api`], with what each request to it carries.
+#[derive(Clone)]
 pub(crate) struct Client<'a> {
     api: &'a Api,
     headers: Vec<(&'static str, String)>,
@@ -27,6 +28,7 @@ pub(crate) struct Client<'a> {
     query: Option<String>,
     /// What paths are relative to, below the API's root.
     route: Option<&'a str>,
+    page_size: usize,
 }
 
 struct Request<'a> {
@@ -51,6 +53,7 @@ impl<'a> Client<'a> {
             secret: None,
             query: None,
             route: None,
+            page_size: api.page_size.items,
         }
     }
 
@@ -71,6 +74,11 @@ impl<'a> Client<'a> {
 
     pub fn with_query(mut self, query: String) -> Self {
         self.query = Some(query);
+        self
+    }
+
+    pub fn with_page_size(mut self, items: usize) -> Self {
+        self.page_size = items;
         self
     }
 
@@ -151,10 +159,10 @@ impl<'a> Client<'a> {
         field: Option<&str>,
         is_wanted: Wanted<'_>,
     ) -> Result<Vec<Value>> {
-        let size = &self.api.page_size;
+        let parameter = self.api.page_size.parameter;
         let mut items: Vec<Value> = vec![];
         for number in 1..=MAX_PAGES {
-            let query = format!("{}={}&page={number}", size.parameter, size.items);
+            let query = format!("{parameter}={}&page={number}", self.page_size);
             let mut reply = self
                 .read(Method::GET, &add_query(path, &query), None)
                 .await?;
@@ -169,7 +177,7 @@ impl<'a> Client<'a> {
             if page.is_empty() || page.first() == items.first() {
                 return Ok(items);
             }
-            let is_full = page.len() == size.items;
+            let is_full = page.len() == self.page_size;
             let is_last_wanted = !page.iter().all(is_wanted);
             items.extend(page.into_iter().take_while(is_wanted));
             if is_last_wanted || (!is_full && !announces_more(&reply.headers, items.len())) {

@@ -80,6 +80,11 @@ pub(crate) fn read_status(word: &str) -> Option<Status> {
     }
 }
 
+pub(crate) fn unix_millis(rfc_3339: &str) -> Option<i64> {
+    let time: jiff::Timestamp = rfc_3339.parse().ok()?;
+    Some(time.as_millisecond())
+}
+
 /// Forges take a missing field more readily than a null.
 pub(crate) fn without_nulls(mut object: Value) -> Value {
     if let Some(fields) = object.as_object_mut() {

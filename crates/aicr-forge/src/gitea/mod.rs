@@ -26,6 +26,7 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     names_repositories_by_path: false,
     own_credentials: |_| Ok(None),
     read_address: |url| github_like::read_address(Kind::Gitea, url, "pulls"),
+    address_in_job: |_| None,
     is_signed: webhook::is_signed,
     read_event: github_like::webhook::read_event,
     connect: |url, credentials| Ok(Arc::new(Host::new(url, credentials.into_token()?)?)),

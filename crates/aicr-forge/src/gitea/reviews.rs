@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::api::Client;
+use crate::api::{Client, unix_millis};
 use crate::github_like::{self, wire};
 use crate::{
     CommentId, Comments, ForgeError, LineComment, PostedComment, PullRequest, Result, Thread,
@@ -34,7 +34,7 @@ impl Review {
     }
 
     fn submitted(&self) -> Option<i64> {
-        self.submitted_at.as_deref().and_then(wire::unix_millis)
+        self.submitted_at.as_deref().and_then(unix_millis)
     }
 
     fn text(&self) -> Option<PostedComment> {

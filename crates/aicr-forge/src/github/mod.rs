@@ -33,6 +33,7 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     names_repositories_by_path: false,
     own_credentials: app::credentials_from_variables,
     read_address: |url| github_like::read_address(Kind::GitHub, url, "pull"),
+    address_in_job: |_| None,
     is_signed: webhook::is_signed,
     read_event: webhook::read_event,
     connect: |url, credentials| Ok(Arc::new(Host::new(url, credentials)?)),

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::address::{PullPath, Reading};
-use crate::api::{Client, url_encoded, without_nulls};
+use crate::api::{Client, unix_millis, url_encoded, without_nulls};
 use crate::{ForgeError, Kind, Label, Merged, PostedCheck, PullRequest, Result};
 
 /// Reads `…/OWNER/REPO/WORD/NUMBER`, where all before the owner is the forge's own address.
@@ -43,9 +43,7 @@ pub(crate) async fn merged_since(
 ) -> Result<Vec<Merged>> {
     let is_recent = |pull: &Value| {
         let updated = pull.get("updated_at").and_then(Value::as_str);
-        updated
-            .and_then(wire::unix_millis)
-            .is_none_or(|it| it >= time)
+        updated.and_then(unix_millis).is_none_or(|it| it >= time)
     };
     let path = format!("pulls?state=closed&{order}");
     let pulls: Vec<wire::Pull> = client.list_while(&path, &is_recent).await?;

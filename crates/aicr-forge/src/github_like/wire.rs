@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::api::{read_head, read_status};
+use crate::api::{read_head, read_status, unix_millis};
 use crate::types::MayHaveComments;
 use crate::{
     CommentId, ForgeError, Merged, PostedCheck, PostedComment, PullRequest, Result, State,
@@ -122,6 +122,7 @@ impl TryFrom<Pull> for PullRequest {
             head: read_head(pull.number, &pull.head.sha)?,
             recorded_base: base.parse().ok(),
             merged_at: pull.merged_at.as_deref().and_then(unix_millis),
+            pipeline_id: None,
             url: pull.html_url,
             is_draft: pull.draft.unwrap_or(false),
             is_from_fork: pull.head.repository_id() != pull.base.repository_id(),
@@ -161,11 +162,6 @@ impl Comment {
             created: self.created_at.as_deref().and_then(unix_millis),
         }
     }
-}
-
-pub(crate) fn unix_millis(rfc_3339: &str) -> Option<i64> {
-    let time: jiff::Timestamp = rfc_3339.parse().ok()?;
-    Some(time.as_millisecond())
 }
 
 #[derive(Deserialize)]

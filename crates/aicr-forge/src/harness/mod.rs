@@ -28,6 +28,7 @@ pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     names_repositories_by_path: true,
     own_credentials: |_| Ok(None),
     read_address,
+    address_in_job: |_| None,
     is_signed: webhook::is_signed,
     read_event: webhook::read_event,
     connect: |url, credentials| Ok(Arc::new(Host::new(url, credentials.into_token()?)?)),

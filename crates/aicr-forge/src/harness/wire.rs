@@ -90,6 +90,7 @@ impl Pull {
             target_branch: self.target_branch,
             recorded_base: self.merge_base_sha.parse().ok(),
             merged_at: self.merged,
+            pipeline_id: None,
             url: format!("{page}/pulls/{}", self.number),
             is_draft: self.is_draft,
             is_from_fork: self.source_repo_id != Some(self.target_repo_id),

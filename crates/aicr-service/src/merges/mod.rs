@@ -97,7 +97,7 @@ async fn next_chunk(
     let Some(last) = rows.last() else {
         return Ok(None);
     };
-    filter.until = Some(last.body.merged);
+    filter.until = Some(last.merged);
     filter.below_id = Some(last.id);
     let merges = rows.into_iter().map(|row| narrowed(row.body, &filter));
     Ok(Some((csv::lines(merges)?, filter)))

@@ -55,8 +55,9 @@ impl<'a> News<'a> {
             .await?;
         row.subject = self.subject_after(record);
         row.check_names.extend(self.check_names.iter().cloned());
-        // The checks of a draft may say that it is one.
-        if record.pull()?.is_draft != self.pull.is_draft {
+        // The checks of a draft may say that it is one, and a new pipeline has none yet.
+        let old = record.pull()?;
+        if old.is_draft != self.pull.is_draft || old.pipeline_id != self.pull.pipeline_id {
             row.revision += 1;
         }
         if self.has_moved_from(&record.row) {

@@ -136,14 +136,20 @@ async fn allowed_repositories_of(
     space: &SpacePath,
 ) -> Result<Vec<Candidate>> {
     let prefix = key(format!("{owner}/"));
+    let depth = owner.split('/').count();
     let mut candidates = vec![];
     for identifier in client.host.repositories_of(owner).await? {
-        let name = identifier.rsplit('/').next().unwrap_or_default();
+        if !key(&identifier).starts_with(&prefix) {
+            continue;
+        }
+        // Groups may nest deeper than spaces, so a subgroup becomes a part of the name.
+        let below: Vec<&str> = identifier.split('/').skip(depth).collect();
+        let name = below.join("--");
         let repo_path = format!("{space}/{name}");
         let is_allowed = repo_path
             .parse()
             .is_ok_and(|path| client.spec.allows(&identifier, &path));
-        if is_allowed && key(&identifier).starts_with(&prefix) {
+        if is_allowed {
             candidates.push(Candidate {
                 repo_path,
                 repo_identifier: Some(identifier),

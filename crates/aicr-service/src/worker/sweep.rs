@@ -107,7 +107,9 @@ impl Worker {
 
         let mut known: BTreeMap<u64, PullRow> =
             known.into_iter().map(|it| (it.number, it)).collect();
-        for pull in repo.forge.open_pulls().await? {
+        let mut open = repo.forge.open_pulls().await?;
+        repo.forge.add_pipelines(&mut open).await?;
+        for pull in open {
             let row = known.remove(&pull.number);
             if !row.is_some_and(|row| is_as_seen(&row, &pull, &effective)) {
                 numbers.insert(pull.number);
@@ -192,6 +194,7 @@ fn is_as_seen(row: &PullRow, pull: &PullRequest, effective: &Effective) -> bool 
     subject.is_trusted = row.subject.is_trusted;
     let has_moved = pull.head != row.subject.head || pull.target_branch != row.target_branch;
     let seen: Option<PullRequest> = serde_json::from_str(&row.data).ok();
-    let is_as_ready = seen.is_some_and(|seen| seen.is_draft == pull.is_draft);
-    !has_moved && is_as_ready && (subject == row.subject || row.is_untouched())
+    let has_same_checks = seen
+        .is_some_and(|seen| seen.is_draft == pull.is_draft && seen.pipeline_id >= pull.pipeline_id);
+    !has_moved && has_same_checks && (subject == row.subject || row.is_untouched())
 }

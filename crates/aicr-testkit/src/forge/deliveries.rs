@@ -3,6 +3,7 @@
 use aws_lc_rs::hmac;
 use serde_json::{Value, json};
 
+use super::gitlab::events;
 use super::request::{items, text};
 use super::{Dialect, FakeForge, Hook, Shown, github};
 use crate::Http;
@@ -31,6 +32,13 @@ impl FakeForge {
             let payload = json!({"action": action, "pull_request": {"number": number}});
             return self.send(name, Some("pull_request"), payload);
         }
+        if self.state.dialect == Dialect::GitLab {
+            let repositories = self.repositories();
+            let event =
+                events::of_merge_request(number, &repositories[name].pulls[&number], action);
+            drop(repositories);
+            return self.deliver(name, event);
+        }
         let trigger = match action {
             "opened" => "created",
             "synchronize" => "branch_updated",
@@ -56,8 +64,20 @@ impl FakeForge {
         if self.state.dialect == Dialect::GitHub {
             return self.send(name, Some("push"), json!({"ref": reference, "after": tip}));
         }
+        if self.state.dialect == Dialect::GitLab {
+            return self.deliver(name, events::of_push(&reference, &tip));
+        }
         let payload = json!({"trigger": "branch_updated", "ref": {"name": reference}, "sha": tip});
         self.deliver(name, payload)
+    }
+
+    /// Tells of the pipeline that GitLab names for a merge request.
+    pub fn announce_pipeline(&self, name: &str, number: u64) -> Vec<u16> {
+        let event = self.state.with_repository(name, |repository| {
+            repository.start_pipelines();
+            Ok(repository.head_pipeline(number).unwrap().event())
+        });
+        self.deliver(name, event.unwrap())
     }
 
     /// Adds a comment to a pull request's conversation, and tells of it.
@@ -95,6 +115,9 @@ impl FakeForge {
 
     fn announce_comment(&self, name: &str, number: u64, id: u64) -> Vec<u16> {
         let comment = self.repositories()[name].pulls[&number].comments[&id].clone();
+        if self.state.dialect == Dialect::GitLab {
+            return self.deliver(name, events::of_note(number, id, &comment));
+        }
         if self.state.dialect != Dialect::GitHub {
             let action = if comment.is_edited {
                 "updated"
@@ -122,9 +145,10 @@ impl FakeForge {
         }
     }
 
-    /// Sends any payload. Harness Code's names its event, so it goes to subscribers alone.
+    /// Sends any payload. One that names its event goes to subscribers alone.
     pub fn deliver(&self, name: &str, payload: Value) -> Vec<u16> {
         let trigger = payload["trigger"].as_str().map(str::to_owned);
+        let trigger = trigger.or_else(|| events::subscription(&payload));
         self.send(name, trigger.as_deref(), payload)
     }
 
@@ -140,14 +164,20 @@ impl FakeForge {
     fn hooks_for(&self, name: &str, event: Option<&str>) -> Vec<Hook> {
         let mut hooks = vec![];
         for hook in self.repositories()[name].hooks.values() {
-            let (config, events) = match self.state.dialect {
-                Dialect::GitHub => (&hook["config"], &hook["events"]),
-                Dialect::Harness | Dialect::HostedHarness => (hook, &hook["triggers"]),
+            let (config, secret) = match self.state.dialect {
+                Dialect::GitHub => (&hook["config"], "secret"),
+                Dialect::GitLab => (hook, "token"),
+                Dialect::Harness | Dialect::HostedHarness => (hook, "secret"),
             };
-            if event.is_none_or(|event| items(events).contains(&json!(event))) {
+            let is_subscribed = |event: &str| match self.state.dialect {
+                Dialect::GitHub => items(&hook["events"]).contains(&json!(event)),
+                Dialect::GitLab => hook[event] == true,
+                _ => items(&hook["triggers"]).contains(&json!(event)),
+            };
+            if event.is_none_or(is_subscribed) {
                 hooks.push(Hook {
                     url: text(&config["url"]).to_owned(),
-                    secret: text(&config["secret"]).to_owned(),
+                    secret: text(&config[secret]).to_owned(),
                 });
             }
         }
@@ -165,6 +195,7 @@ impl FakeForge {
         let client = Http::new(&url);
         let client = match self.state.dialect {
             Dialect::GitHub => client.with("x-hub-signature-256", &format!("sha256={signature}")),
+            Dialect::GitLab => client.with("x-gitlab-token", &hook.secret),
             Dialect::Harness | Dialect::HostedHarness => {
                 client.with("x-gitness-signature", &signature)
             }

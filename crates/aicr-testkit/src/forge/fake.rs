@@ -80,11 +80,15 @@ impl FakeForge {
         let merge_base = git.run(&["merge-base", head, base]);
 
         let mut repositories = self.repositories();
-        let pulls = &mut repositories.get_mut(name).unwrap().pulls;
+        let repository = repositories.get_mut(name).unwrap();
+        let pulls = &mut repository.pulls;
         let pull = pulls.entry(number).or_insert_with(|| Pull::new(source));
         pull.head = head.to_owned();
         pull.base = base.to_owned();
         pull.merge_base = merge_base;
+        if self.state.dialect == Dialect::GitLab {
+            repository.start_pipelines();
+        }
     }
 
     /// Changes a pull request, and tells nobody.
@@ -96,7 +100,7 @@ impl FakeForge {
 
     /// The latest check of each name on `commit`.
     pub fn checks(&self, name: &str, commit: &str) -> BTreeMap<String, ShownCheck> {
-        shown_checks(&self.repositories()[name], commit)
+        shown_checks(&self.repositories()[name], None, commit)
     }
 
     /// A pull request, with the checks of `commit`.
@@ -105,7 +109,7 @@ impl FakeForge {
         let repository = &repositories[name];
         let pull = &repository.pulls[&number];
         View {
-            checks: shown_checks(repository, commit),
+            checks: shown_checks(repository, Some(number), commit),
             comments: pull.comments.values().map(timeless).collect(),
             labels: pull.labels.clone(),
             reviewers: pull.reviewers.clone(),
@@ -121,9 +125,13 @@ fn timeless(comment: &Shown) -> Shown {
     }
 }
 
-fn shown_checks(repository: &Repository, commit: &str) -> BTreeMap<String, ShownCheck> {
+fn shown_checks(
+    repository: &Repository,
+    number: Option<u64>,
+    commit: &str,
+) -> BTreeMap<String, ShownCheck> {
     repository
-        .latest_checks(commit)
+        .latest_checks(&repository.checks_key(number, commit))
         .map(|check| (check.name.clone(), check.shown()))
         .collect()
 }

@@ -35,7 +35,7 @@ impl Git {
 }
 
 /// Reads `@@ -1,3 +1,4 @@`.
-fn read_hunk_header(line: &str) -> Option<Hunk> {
+pub(super) fn read_hunk_header(line: &str) -> Option<Hunk> {
     let (old, rest) = line.strip_prefix("@@ -")?.split_once(" +")?;
     let (new, _) = rest.split_once(' ')?;
     Some(Hunk {

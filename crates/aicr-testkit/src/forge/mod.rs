@@ -1,4 +1,4 @@
-//! Forges to publish on: strict fakes of GitHub and Harness Code, and a driver for a real Gitea.
+//! Forges to publish on: strict fakes of GitHub, GitLab and Harness Code, and a driver for a real Gitea.
 
 mod app_key;
 mod deliveries;
@@ -7,6 +7,7 @@ mod fetch;
 mod git;
 mod gitea;
 mod github;
+mod gitlab;
 mod harness;
 mod request;
 mod scene;
@@ -17,6 +18,7 @@ mod world;
 
 pub use fake::FakeForge;
 pub use gitea::{GITEA_PASSWORD, GITEA_USERS, GiteaScene};
+pub use gitlab::pipelines::{Ci, Trigger};
 pub use request::Logged;
 pub use scene::FakeScene;
 pub use state::{Dialect, Fault, Hook};

@@ -24,6 +24,11 @@ impl FakeScene {
         }
     }
 
+    /// Its groups nest deeper than spaces can.
+    pub fn gitlab() -> Self {
+        Self::new(Dialect::GitLab, "acme/org/team/squad/api")
+    }
+
     pub fn harness(is_hosted: bool) -> Self {
         let dialect = if is_hosted {
             Dialect::HostedHarness
@@ -60,6 +65,7 @@ impl Scene for FakeScene {
     fn identity(&self) -> Identity {
         let (kind, root) = match self.dialect {
             Dialect::GitHub => ("github", ""),
+            Dialect::GitLab => ("gitlab", ""),
             Dialect::Harness => ("harness_code", ""),
             Dialect::HostedHarness => ("harness_code", "/ng"),
         };
@@ -73,6 +79,7 @@ impl Scene for FakeScene {
     fn pull_url(&self) -> String {
         let path = match self.dialect {
             Dialect::GitHub => "/acme/api/pull/1",
+            Dialect::GitLab => "/acme/org/team/squad/api/-/merge_requests/1",
             Dialect::Harness => "/acme/org/project/api/pulls/1",
             Dialect::HostedHarness => {
                 "/ng/account/acme/module/code/orgs/org/projects/project/repos/api/pulls/1"
@@ -88,6 +95,7 @@ impl Scene for FakeScene {
                 ("GITHUB_APP_PRIVATE_KEY", self.forge.app_pem()),
             ],
             Dialect::GitHub => vec![("GITHUB_TOKEN", TOKEN.into())],
+            Dialect::GitLab => vec![("GITLAB_TOKEN", TOKEN.into())],
             Dialect::Harness | Dialect::HostedHarness => vec![("HARNESS_API_KEY", TOKEN.into())],
         }
     }

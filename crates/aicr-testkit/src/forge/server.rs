@@ -9,7 +9,7 @@ use axum::response::{AppendHeaders, IntoResponse, Response};
 
 use super::request::{Answer, Refusal, Request, header, require};
 use super::state::State;
-use super::{Dialect, Fault, Logged, fetch, github, harness};
+use super::{Dialect, Fault, Logged, fetch, github, gitlab, harness};
 
 pub(super) async fn handle(
     extract::State(state): extract::State<Arc<State>>,
@@ -72,6 +72,7 @@ fn answer(state: &State, logged: &Logged, headers: &HeaderMap) -> Answer {
             require(has_agent, 403, "a User-Agent is required")?;
             github::answer(state, &request(bearer, "per_page"))
         }
+        Dialect::GitLab => gitlab::answer(state, &request(bearer, "per_page")),
         Dialect::Harness => harness::answer(state, &request(bearer, "limit")),
         Dialect::HostedHarness => {
             harness::answer(state, &request(header(headers, "x-api-key"), "limit"))

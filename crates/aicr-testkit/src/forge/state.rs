@@ -11,6 +11,7 @@ use super::{Logged, Repository};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
     GitHub,
+    GitLab,
     Harness,
     HostedHarness,
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use super::gitlab::pipelines::{Ci, Pipeline};
 use super::request::{Refusal, require};
 use super::{Shown, ShownCheck};
 
@@ -23,7 +24,9 @@ pub struct Repository {
     pub git_dir: PathBuf,
     pub is_public: bool,
     pub pulls: BTreeMap<u64, Pull>,
-    /// For each commit, oldest first.
+    pub ci: Ci,
+    pub(super) pipelines: Vec<Pipeline>,
+    /// For each commit or pipeline, oldest first.
     pub(super) checks: BTreeMap<String, Vec<Check>>,
     /// Each as the request that made it.
     pub(super) hooks: BTreeMap<u64, Value>,
@@ -99,15 +102,21 @@ impl Pull {
 impl Check {
     /// The same in every dialect.
     pub fn shown(&self) -> ShownCheck {
-        let state = match self.state.as_str() {
-            "running" => "pending",
-            // A check run has no conclusion for an error.
-            "failure" if self.external_id.as_deref() == Some("error") => "error",
+        let (state, summary) = match (self.state.as_str(), self.summary.as_str()) {
+            ("running", summary) => ("pending", summary),
+            // Neither a check run nor a job on GitLab has a state for an error.
+            ("failure", summary) if self.external_id.as_deref() == Some("error") => {
+                ("error", summary)
+            }
+            ("failed", summary) => match summary.strip_prefix("Error: ") {
+                Some(cause) => ("error", cause),
+                None => ("failure", summary),
+            },
             other => other,
         };
         ShownCheck {
             state: state.to_owned(),
-            summary: self.summary.clone(),
+            summary: summary.to_owned(),
         }
     }
 }

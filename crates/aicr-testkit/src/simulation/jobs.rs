@@ -58,6 +58,7 @@ impl<'a> Jobs<'a> {
         } = self.repository;
         let (token_name, pulls) = match surroundings.dialect {
             Dialect::GitHub => ("GITHUB_TOKEN", "pull"),
+            Dialect::GitLab => ("GITLAB_TOKEN", "-/merge_requests"),
             Dialect::Harness | Dialect::HostedHarness => ("HARNESS_API_KEY", "pulls"),
         };
         let url = format!(

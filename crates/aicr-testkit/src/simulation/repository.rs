@@ -33,7 +33,7 @@ impl<'a> Repository<'a> {
         fs::write(folder.path().join("HEAD"), "ref: refs/heads/main\n").unwrap();
         let name = match surroundings.dialect {
             Dialect::GitHub => format!("acme/{}", tag(seed)),
-            Dialect::Harness | Dialect::HostedHarness => format!("acme/org/project/{}", tag(seed)),
+            _ => format!("acme/org/project/{}", tag(seed)),
         };
         surroundings.forge.add_repository(&name, folder.path());
         let repository = Self {

@@ -68,6 +68,7 @@ impl Service {
             }),
             forge_type: match surroundings.dialect {
                 Dialect::GitHub => "github",
+                Dialect::GitLab => "gitlab",
                 Dialect::Harness | Dialect::HostedHarness => "harness_code",
             },
             _postgres: postgres,

@@ -100,12 +100,13 @@ impl Conditions {
 
     fn note_activity(&mut self, request: &Logged) {
         let path = &request.path;
-        // A sweep also asks git for the branches, and Harness Code for the repository itself.
-        let may_be_of_a_sweep = path.contains(".git/") || path.trim_end_matches('/').ends_with('+');
-        if path.ends_with("/pulls") || path.ends_with("/pullreq") {
+        // A sweep also asks git for the branches, and some forges for the repository or its pipelines.
+        let last = path.trim_end_matches('/').rsplit('/').next().unwrap();
+        let is_repository = last == "+" || last.contains(TAG);
+        let may_be_of_a_sweep = path.contains(".git/") || is_repository || last == "pipelines";
+        if let Some(state) = request.query.get("state") {
             // Each sweep lists the merged ones too.
-            self.idle_sweeps +=
-                u32::from(request.query.get("state").is_some_and(|it| it == "open"));
+            self.idle_sweeps += u32::from(state.starts_with("open"));
         } else if !may_be_of_a_sweep {
             self.idle_sweeps = 0;
         }

@@ -92,11 +92,7 @@ fn mcp_fields(form: &Form) -> Markup {
 }
 
 fn forge_choice(form: &Form) -> Markup {
-    let forges = [
-        ("github", "GitHub"),
-        ("harness_code", "Harness Code"),
-        ("gitea", "Gitea or Forgejo"),
-    ];
+    let forges = aicr_service::ForgeKind::ALL.map(|kind| (kind.name(), kind.title()));
     form.choice("type", "Kind", forges)
 }
 
@@ -104,7 +100,7 @@ fn forge_fields(form: &Form) -> Markup {
     let repositories_label = "Repositories that may be onboarded, one pattern a line, \
         each optionally followed by the space it may go into";
     html! {
-        (form.text("url", "Address", "Empty for github.com or app.harness.io"))
+        (form.text("url", "Address", "Empty for its maker's own, such as github.com"))
         (form.area("repositories", repositories_label, "owner/*", 2))
         (form.checkbox("apply", "Apply suggested labels and reviewers"))
     }

@@ -66,7 +66,7 @@ fn steps(space: &Scope, progress: &Progress) -> [Step; 5] {
         },
         Step {
             title: "Connect a forge",
-            hint: "GitHub, Harness Code, Gitea or Forgejo.",
+            hint: "GitHub, GitLab, Harness Code, Gitea or Forgejo.",
             link: link("/connectors", space) + "&kind=forge",
             is_done: progress.has_forge,
         },

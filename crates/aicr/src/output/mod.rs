@@ -1,6 +1,7 @@
 //! What the terminal shows. Other people's text passes through [`clean`] or [`wrap`].
 
 pub mod actions;
+pub mod code_quality;
 mod progress;
 pub mod sarif;
 mod snippet;

@@ -49,7 +49,7 @@ fn the_sample_with_a_model_in_every_format() {
         review("json").places(PERSONAL_DATA),
         ["refunds/service.py:35"]
     );
-    for format in ["text", "markdown", "sarif", "json"] {
+    for format in ["text", "markdown", "sarif", "json", "gitlab"] {
         let out = review(format)
             .out
             .replace(env!("CARGO_PKG_VERSION"), "VERSION");

@@ -8,6 +8,7 @@ mod decisions;
 mod encodings;
 mod findings;
 mod github;
+mod gitlab;
 mod guides;
 mod mcp;
 mod mirrors;
@@ -26,6 +27,7 @@ conformance::suite!(
     on_github_as_an_app,
     aicr_testkit::forge::FakeScene::github_app()
 );
+conformance::suite!(on_gitlab, aicr_testkit::forge::FakeScene::gitlab());
 conformance::suite!(
     on_harness_code,
     aicr_testkit::forge::FakeScene::harness(false)

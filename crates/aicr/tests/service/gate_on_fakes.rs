@@ -21,3 +21,11 @@ suite!(
     jobs_on_harness_code,
     super::Team::with_jobs(super::FakeScene::harness(false))
 );
+suite!(
+    service_on_gitlab,
+    super::Team::with_service(super::FakeScene::gitlab())
+);
+suite!(
+    jobs_on_gitlab,
+    super::Team::with_jobs(super::FakeScene::gitlab())
+);

@@ -137,7 +137,8 @@ fn a_dismissal_counts_once_however_far_it_reaches_and_is_never_a_fix() {
 
     let undismissal = json!({"finding": id});
     stage.post("undismiss", undismissal).ok();
-    assert_eq!(findings(&stage, PATTERN), "fixed 1, raised 1");
+    // It no longer covers the other pull request either.
+    assert_eq!(findings(&stage, PATTERN), "fixed 1, open 1, raised 2");
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod dismissals;
 mod format_3;
 mod gate;
 mod gate_on_fakes;
+mod gitlab;
 mod insights;
 mod merges;
 mod onboarding;

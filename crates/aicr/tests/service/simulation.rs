@@ -34,3 +34,13 @@ fn histories_under_the_service_on_harness_code() {
 fn histories_with_jobs_on_harness_code() {
     assert_all_come_out_right(Mode::Jobs, Dialect::Harness, 750..758);
 }
+
+#[test]
+fn histories_under_the_service_on_gitlab() {
+    assert_all_come_out_right(Mode::Service, Dialect::GitLab, 1_000..1_008);
+}
+
+#[test]
+fn histories_with_jobs_on_gitlab() {
+    assert_all_come_out_right(Mode::Jobs, Dialect::GitLab, 1_250..1_258);
+}

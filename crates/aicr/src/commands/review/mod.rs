@@ -70,6 +70,7 @@ enum Format {
     Json,
     Markdown,
     Sarif,
+    Gitlab,
 }
 
 pub async fn run(args: Args) -> Result<Exit> {
@@ -231,7 +232,7 @@ impl Args {
         }
         match self.format {
             Format::Text => output::print(&text)?,
-            Format::Json | Format::Markdown | Format::Sarif => anstream::eprintln!("{text}"),
+            _ => anstream::eprintln!("{text}"),
         }
         Ok(())
     }
@@ -242,6 +243,7 @@ impl Args {
             Format::Json => output::print_json(review),
             Format::Markdown => output::print(&output::markdown(review)),
             Format::Sarif => output::print_json(&output::sarif::log(review)),
+            Format::Gitlab => output::print_json(&output::code_quality::report(review)),
         }
     }
 

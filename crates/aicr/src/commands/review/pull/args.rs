@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 #[group(id = "publishing")]
 #[command(next_help_heading = "Pull requests")]
 pub struct Args {
-    /// Review this pull request and publish the results; `event` finds it in a GitHub Actions event
+    /// Review this pull request and publish the results; `event` finds it in GitHub Actions or GitLab CI
     #[arg(long, value_name = "URL", group = "source")]
     #[arg(conflicts_with_all = ["base", "edited_settings", "description", "labels"])]
     pub pr: Option<String>,

@@ -210,10 +210,15 @@ impl Round<'_> {
             );
             return Ok(Ended::StartOver);
         }
-        self.print(&results)?;
+        let review = self.print(&results)?;
         let cause = "could not publish the results; the same command finishes the job";
         if published.context(cause)? == Movement::None {
             output::note(&format!("Published on {}", self.name()));
+            let Prepared { forge, pull, .. } = self.prepared;
+            if !forge.has_place_for_checks(&pull.head).await? {
+                output::note("It has no pipeline for the checks, so the exit code is the verdict.");
+                return Ok(Ended::Finished(self.args.exit(&review)));
+            }
         } else {
             output::note(
                 "The pull request moved on during the review, so these results were not published.",

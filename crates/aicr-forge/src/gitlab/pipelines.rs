@@ -1,0 +1,215 @@
+//! Checks on GitLab, where each is a job in a pipeline.
+//!
+//! "Pipelines must succeed" looks at one pipeline of a merge request, so that is where our checks go.
+//! We never make a pipeline, nor join one that has no job of the team's own. A pass would there let a
+//! merge through that no CI has seen.
+
+use std::collections::BTreeMap;
+
+use aicr_render::Check;
+use aicr_results::{CheckIdentifier, CommitSha, Status};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::wire::{MergeRequest, User};
+use crate::api::{Client, without_nulls};
+use crate::{ForgeError, PostedCheck, Result};
+
+/// GitLab has no state for an error, so one is a failure whose description starts like this.
+const ERROR_MARK: &str = "Error: ";
+/// For a description and for a link.
+const TEXT_LIMIT: usize = 255;
+pub(super) const SUMMARY_LIMIT: usize = TEXT_LIMIT - ERROR_MARK.len();
+
+/// The pipelines that show one commit's checks. Merge requests that share it may each have their own.
+pub(super) struct Pipelines {
+    pub commit: CommitSha,
+    all: Vec<Pipeline>,
+}
+
+struct Pipeline {
+    id: u64,
+    sha: String,
+    /// Our newest job of each name.
+    checks: BTreeMap<String, Job>,
+}
+
+#[derive(Deserialize)]
+struct Job {
+    id: u64,
+    pipeline_id: u64,
+    name: String,
+    status: String,
+    description: Option<String>,
+    author: Option<User>,
+}
+
+impl Pipelines {
+    /// `on_it` are the merge requests whose head is `commit`.
+    pub async fn read(
+        client: &Client<'_>,
+        own_login: &str,
+        commit: &CommitSha,
+        on_it: &[MergeRequest],
+    ) -> Result<Self> {
+        let deciding = on_it.iter().filter_map(MergeRequest::pipeline);
+        let deciding: BTreeMap<u64, &str> = deciding.map(|it| (it.id, &*it.sha)).collect();
+        let mut all = vec![];
+        for (id, sha) in deciding {
+            let path = format!("repository/commits/{sha}/statuses?pipeline_id={id}");
+            all.extend(Pipeline::new(id, sha, client.list(&path).await?, own_login));
+        }
+        // A head that was left during its review still has checks to end.
+        if on_it.is_empty() {
+            let path = format!("repository/commits/{commit}/statuses");
+            let jobs: Vec<Job> = client.list(&path).await?;
+            let ours = jobs.iter().filter(|job| job.is_ours(own_login));
+            if let Some(id) = ours.map(|job| job.pipeline_id).max() {
+                all.extend(Pipeline::new(id, commit.as_str(), jobs, own_login));
+            }
+        }
+        let commit = commit.clone();
+        Ok(Self { commit, all })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    /// A check on which the pipelines differ is given with no summary, so that it is set again.
+    pub fn checks(&self) -> Vec<PostedCheck> {
+        let jobs = self.all.iter().flat_map(|pipeline| &pipeline.checks);
+        let jobs: BTreeMap<&String, &Job> = jobs.collect();
+        let mut checks = vec![];
+        for job in jobs.into_values() {
+            let mut check = job.as_check();
+            let shown = self.all.iter().map(|it| it.checks.get(&job.name));
+            for other in shown.map(|job| job.map(Job::as_check)) {
+                if other != Some(job.as_check()) {
+                    check.summary.clear();
+                }
+                // No pending check may be overlooked when a run ends.
+                if other.is_some_and(|other| other.status.is_none()) {
+                    check.status = None;
+                }
+            }
+            checks.push(check);
+        }
+        checks
+    }
+
+    pub async fn set(&mut self, client: &Client<'_>, check: &Check) -> Result<()> {
+        for pipeline in &mut self.all {
+            pipeline.set(client, check).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Pipeline {
+    /// `None` if it has no job of the team's own, as when their configuration is broken.
+    fn new(id: u64, sha: &str, mut jobs: Vec<Job>, own_login: &str) -> Option<Self> {
+        // Older versions of GitLab list the jobs of the commit's other pipelines too.
+        jobs.retain(|job| job.pipeline_id == id);
+        jobs.sort_by_key(|job| job.id);
+        let (ours, theirs): (Vec<_>, Vec<_>) =
+            jobs.into_iter().partition(|it| it.is_ours(own_login));
+        (!theirs.is_empty()).then(|| Self {
+            id,
+            sha: sha.to_owned(),
+            checks: ours.into_iter().map(|it| (it.name.clone(), it)).collect(),
+        })
+    }
+
+    async fn set(&mut self, client: &Client<'_>, check: &Check) -> Result<()> {
+        let name = check.identifier.as_str();
+        let Some(state) = self.next_state(check) else {
+            return Ok(());
+        };
+        let is_error = check.status == Some(Status::Error);
+        let mark = if is_error { ERROR_MARK } else { "" };
+        let link = check.link.as_ref().map(ToString::to_string);
+        let status = json!({
+            "pipeline_id": self.id,
+            "name": name,
+            "state": state,
+            "description": format!("{mark}{}", check.summary),
+            "target_url": link.filter(|link| link.len() <= TEXT_LIMIT),
+        });
+        match self.post(client, status).await {
+            Err(ForgeError::Rejected(why)) if why.contains("has already been taken") => {
+                self.fail_for_taken_name(client, name).await?;
+                Err(ForgeError::Rejected(format!(
+                    "a CI job is called `{name}`, which is the name of a check; rename the job"
+                )))
+            }
+            // Someone else is writing to the pipeline, or has just done so.
+            Err(ForgeError::Rejected(why))
+                if why.contains(": 409 ") || why.contains("Cannot transition") =>
+            {
+                Err(ForgeError::Unavailable(why))
+            }
+            posted => posted,
+        }
+    }
+
+    /// `None` if there is nothing to write, or nothing that can be.
+    fn next_state(&self, check: &Check) -> Option<&'static str> {
+        let old = self.checks.get(check.identifier.as_str());
+        let shown = old.map(Job::as_check);
+        if shown.is_some_and(|it| it.status == check.status && it.summary == check.summary) {
+            return None;
+        }
+        match (check.status, old.map(|job| job.status.as_str())) {
+            (Some(Status::Success), _) => Some("success"),
+            (Some(_), _) => Some("failed"),
+            // GitLab takes new words only with a new state, and there are two that wait.
+            (None, Some("running")) => None,
+            (None, Some("pending")) => Some("running"),
+            (None, _) => Some("pending"),
+        }
+    }
+
+    /// A merge request can give a passing job the name of a check, and GitLab then refuses ours. No
+    /// job can have this name, since the pipeline's id is not known before it is made.
+    async fn fail_for_taken_name(&mut self, client: &Client<'_>, name: &str) -> Result<()> {
+        let status = json!({
+            "pipeline_id": self.id,
+            "name": format!("aicr cannot report in {}", self.id),
+            "state": "failed",
+            "description": format!("{ERROR_MARK}rename the CI job {name}"),
+        });
+        self.post(client, status).await
+    }
+
+    async fn post(&mut self, client: &Client<'_>, status: Value) -> Result<()> {
+        let path = format!("statuses/{}", self.sha);
+        let job: Job = client.create(&path, Some(&without_nulls(status))).await?;
+        self.checks.insert(job.name.clone(), job);
+        Ok(())
+    }
+}
+
+impl Job {
+    /// A CI job may have such a name too, and has whoever started it as its author.
+    fn is_ours(&self, own_login: &str) -> bool {
+        let is_by_us = self.author.iter().any(|it| it.username == own_login);
+        is_by_us && CheckIdentifier::try_from(self.name.clone()).is_ok()
+    }
+
+    fn as_check(&self) -> PostedCheck {
+        let description = self.description.as_deref().unwrap_or_default();
+        let (status, summary) = match (self.status.as_str(), description.strip_prefix(ERROR_MARK)) {
+            ("pending" | "running", _) => (None, description),
+            ("success", _) => (Some(Status::Success), description),
+            ("failed", None) => (Some(Status::Failure), description),
+            (_, summary) => (Some(Status::Error), summary.unwrap_or(description)),
+        };
+        PostedCheck {
+            name: self.name.clone(),
+            status,
+            summary: summary.to_owned(),
+            id: None,
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! What is particular to `review --pr` on GitLab.
+
+use aicr_testkit::forge::{Ci, FakeScene, Fault, Repository, Scene, Trigger};
+use aicr_testkit::model::{Answer, FakeModel, Prompt};
+use serde_json::json;
+
+use crate::conformance::{open, publish, succeeds};
+use crate::support::*;
+
+fn with_project<T>(scene: &FakeScene, work: impl FnOnce(&mut Repository) -> T) -> T {
+    work(scene.forge.repositories().get_mut(scene.name).unwrap())
+}
+
+fn may_merge(scene: &FakeScene) -> bool {
+    with_project(scene, |project| project.has_succeeding_pipeline(1))
+}
+
+fn review(scene: &FakeScene) -> Run {
+    run(&mut publish(scene, &FakeModel::flagging("WRONG"), ""))
+}
+
+#[test]
+fn checks_go_to_the_pipeline_that_decides_whatever_commit_it_is_on() {
+    use Trigger::*;
+    for trigger in [Branch, MergeRequest, MergedResults, MergeTrain] {
+        for (text, passes) in [("fine\n", true), ("WRONG\n", false)] {
+            let scene = FakeScene::gitlab();
+            with_project(&scene, |project| project.ci.trigger = Some(trigger));
+            let head = open(&scene, &[("a.py", text)]);
+            review(&scene).exits_with(PASSED);
+            assert_eq!(scene.view(&head).checks.len(), 2, "{trigger:?}");
+            assert_eq!(may_merge(&scene), passes, "{trigger:?}");
+        }
+    }
+}
+
+#[test]
+fn a_pass_is_never_what_lets_a_merge_through_that_no_ci_has_seen() {
+    let started = Some(Trigger::MergeRequest);
+    let skipped = vec![("test", "skipped")];
+    for (trigger, jobs) in [(None, vec![]), (started, vec![]), (started, skipped)] {
+        let scene = FakeScene::gitlab();
+        with_project(&scene, |project| project.ci = Ci { trigger, jobs });
+        let head = open(&scene, &[("a.py", "fine\n")]);
+        review(&scene).exits_with(PASSED);
+        assert!(!may_merge(&scene), "{trigger:?}");
+        assert_eq!(scene.view(&head).marked("summary").len(), 1);
+    }
+}
+
+#[test]
+fn with_no_pipeline_to_show_a_failure_the_exit_code_does() {
+    let scene = FakeScene::gitlab();
+    with_project(&scene, |project| project.ci.trigger = None);
+    open(&scene, &[("a.py", "WRONG\n")]);
+    let reviewed = review(&scene);
+    reviewed.exits_with(FAILED);
+    assert_contains(&reviewed.err, "no pipeline");
+}
+
+#[test]
+fn an_error_fails_the_pipeline_and_is_read_back_as_one() {
+    let scene = FakeScene::gitlab();
+    let head = open(&scene, &[("a.py", "fine\n")]);
+    let model = FakeModel::start(|_| Answer::error(401, "no"));
+    run(&mut publish(&scene, &model, ""));
+    assert_eq!(scene.view(&head).states(), ["error", "success"]);
+    assert!(!may_merge(&scene));
+    let preview = run(&mut publish(&scene, &model, "--dry-run"));
+    assert_lacks(&preview.out, "would set check");
+}
+
+#[test]
+fn a_job_that_takes_the_name_of_a_check_fails_the_pipeline() {
+    let scene = FakeScene::gitlab();
+    with_project(&scene, |project| {
+        project.ci.jobs.push(("aicr_Judged_2", "success"));
+    });
+    open(&scene, &[("a.py", "WRONG\n")]);
+    assert_contains(&review(&scene).err, "rename the job");
+    let failed = with_project(&scene, |project| project.failed_jobs(1));
+    assert!(
+        failed[0].starts_with("aicr cannot report in "),
+        "{failed:?}"
+    );
+}
+
+#[test]
+fn a_status_that_meets_a_lock_is_posted_again() {
+    let scene = FakeScene::gitlab();
+    let head = open(&scene, &[("a.py", "WRONG\n")]);
+    let mut is_locked = false;
+    scene.forge.set_faults(move |request| {
+        let is_status = request.is_write() && request.path.contains("/statuses/");
+        is_locked ^= is_status;
+        (is_status && is_locked).then_some(Fault::Refuse(409, vec![]))
+    });
+    review(&scene).exits_with(PASSED);
+    assert_eq!(scene.view(&head).states(), ["failure", "success"]);
+}
+
+#[test]
+fn a_job_finds_its_merge_request_in_its_variables() {
+    let scene = FakeScene::gitlab();
+    let head = open(&scene, &[("a.py", "BAD\n")]);
+    let model = FakeModel::flagging("WRONG");
+    let mut job = aicr(scene.local(), "review --pr event --format gitlab");
+    job.envs(scene.variables())
+        .envs(model.variables())
+        .env("GITLAB_CI", "true")
+        .env("CI_SERVER_URL", scene.identity().url);
+    run(&mut job).refuses("this pipeline has no merge request");
+
+    job.env("CI_MERGE_REQUEST_PROJECT_PATH", scene.name)
+        .env("CI_MERGE_REQUEST_IID", "1");
+    let report = run(&mut job).json();
+    assert_eq!(
+        report[0]["location"],
+        json!({"path": "a.py", "lines": {"begin": 1}})
+    );
+    assert_eq!(scene.view(&head).states(), ["success", "failure"]);
+}
+
+/// The fake fails on any note that has a line which starts with a command.
+#[test]
+fn no_text_becomes_a_quick_action_and_a_suggestion_counts_its_lines() {
+    const ACTIONS: &str = "/merge\n/approve\r\n\r/close\n```\n/merge";
+    let model = FakeModel::start(|request| {
+        let prompt = Prompt::read(request);
+        if prompt.is_verifying {
+            return prompt.rule(|_| true);
+        }
+        let finding = |text: &str, replacement: &str| {
+            let line = prompt.added.iter().find(|line| line.text == text);
+            let mut finding = line.unwrap().finding(2);
+            finding["message"] = json!(ACTIONS);
+            finding["replacement"] = json!(replacement);
+            finding
+        };
+        let mut two_lines = finding("one", "better");
+        two_lines["quote"] = json!("one\ntwo");
+        let mut answer = prompt.answer(vec![finding("/merge", ACTIONS), two_lines]);
+        answer["overview"] = json!(ACTIONS);
+        Answer::json(answer)
+    });
+    let scene = FakeScene::gitlab();
+    let head = open(&scene, &[("a.py", "/merge\n\none\ntwo\n")]);
+    scene.edit(1, |pull| pull.description = ACTIONS.to_owned());
+    scene.comment_as("owner", &format!("/aicr bypass all {ACTIONS}"));
+    succeeds(&mut publish(&scene, &model, ""));
+
+    let view = scene.view(&head);
+    assert_eq!(view.places("finding"), ["a.py:1", "a.py:4"]);
+    assert_eq!([view.marked("summary").len(), view.answers().len()], [1, 1]);
+    let mut findings = view.marked("finding").into_iter();
+    assert!(findings.any(|it| it.body.contains("```suggestion:-1+0\nbetter\n```")));
+}
+
+#[test]
+fn a_first_review_keeps_to_its_number_of_requests() {
+    let scene = FakeScene::gitlab();
+    open(&scene, &[("a.py", "BAD\nfine\nWRONG\n")]);
+    review(&scene).exits_with(PASSED);
+    let mut requests = scene.forge.take_requests();
+    requests.retain(|request| request.path.starts_with("/api/"));
+    let paths: Vec<_> = requests.iter().map(|request| &request.path).collect();
+    // Two criteria, and two line comments.
+    assert!(requests.len() <= 15 + 2 * 2 + 2, "{paths:#?}");
+}
