@@ -20,7 +20,7 @@ pub struct PullRequest {
     /// In Unix milliseconds by the forge's clock, which may count only whole seconds.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub merged_at: Option<i64>,
-    /// Set where checks are jobs of a pipeline. A newer one has a higher id, and none of our checks.
+    /// Set where checks are jobs of a pipeline. A new one has none of our checks yet.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub pipeline_id: Option<u64>,
     pub url: String,

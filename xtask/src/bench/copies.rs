@@ -76,13 +76,13 @@ pub fn tallies(criteria: &[u64]) -> String {
     let days = format!("criterion_id AS id, c.updated / {DAY} AS on_day");
     let mut script = format!(
         "INSERT INTO tallies SELECT place, id, on_day, {counts} FROM {sample}, (
-            SELECT 'repo ' || c.repo_key AS place, {days} FROM {copied} UNION
-            SELECT 'space acme/p' || (repo_id % {PROJECTS}), {days} FROM {copied}) AS places;"
+            SELECT 'repo_path ' || c.repo_key AS place, {days} FROM {copied} UNION
+            SELECT 'space_path acme/p' || (repo_id % {PROJECTS}), {days} FROM {copied}) AS places;"
     );
     for id in criteria {
         script += &format!(
             "{} INSERT INTO tallies
-                SELECT 'space acme', {id}, day - 1 - n, {counts} FROM numbers, {sample};",
+                SELECT 'space_path acme', {id}, day - 1 - n, {counts} FROM numbers, {sample};",
             numbers(DAYS)
         );
     }

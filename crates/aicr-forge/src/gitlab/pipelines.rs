@@ -4,7 +4,7 @@
 //! We never make a pipeline, nor join one that has no job of the team's own. A pass would there let a
 //! merge through that no CI has seen.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use aicr_render::Check;
 use aicr_results::{CheckIdentifier, CommitSha, Status};
@@ -78,24 +78,21 @@ impl Pipelines {
 
     /// A check on which the pipelines differ is given with no summary, so that it is set again.
     pub fn checks(&self) -> Vec<PostedCheck> {
-        let jobs = self.all.iter().flat_map(|pipeline| &pipeline.checks);
-        let jobs: BTreeMap<&String, &Job> = jobs.collect();
-        let mut checks = vec![];
-        for job in jobs.into_values() {
-            let mut check = job.as_check();
-            let shown = self.all.iter().map(|it| it.checks.get(&job.name));
-            for other in shown.map(|job| job.map(Job::as_check)) {
-                if other != Some(job.as_check()) {
-                    check.summary.clear();
-                }
-                // No pending check may be overlooked when a run ends.
-                if other.is_some_and(|other| other.status.is_none()) {
-                    check.status = None;
-                }
-            }
-            checks.push(check);
+        let names = self.all.iter().flat_map(|pipeline| pipeline.checks.keys());
+        let names: BTreeSet<&String> = names.collect();
+        names.into_iter().filter_map(|it| self.check(it)).collect()
+    }
+
+    fn check(&self, name: &str) -> Option<PostedCheck> {
+        let jobs = self.all.iter().map(|pipeline| pipeline.checks.get(name));
+        let shown: Vec<Option<PostedCheck>> = jobs.map(|job| job.map(Job::as_check)).collect();
+        // A pending one comes first, so that none is overlooked when a run ends.
+        let first = shown.iter().flatten().min_by_key(|it| it.status.is_some());
+        let mut check = first?.clone();
+        if shown.iter().any(|other| other.as_ref() != first) {
+            check.summary.clear();
         }
-        checks
+        Some(check)
     }
 
     pub async fn set(&mut self, client: &Client<'_>, check: &Check) -> Result<()> {
@@ -138,10 +135,7 @@ impl Pipeline {
         });
         match self.post(client, status).await {
             Err(ForgeError::Rejected(why)) if why.contains("has already been taken") => {
-                self.fail_for_taken_name(client, name).await?;
-                Err(ForgeError::Rejected(format!(
-                    "a CI job is called `{name}`, which is the name of a check; rename the job"
-                )))
+                self.fail_for_taken_name(client, name).await
             }
             // Someone else is writing to the pipeline, or has just done so.
             Err(ForgeError::Rejected(why))
@@ -173,11 +167,15 @@ impl Pipeline {
     /// A merge request can give a passing job the name of a check, and GitLab then refuses ours. No
     /// job can have this name, since the pipeline's id is not known before it is made.
     async fn fail_for_taken_name(&mut self, client: &Client<'_>, name: &str) -> Result<()> {
+        let other_name = format!("aicr_cannot_report_in_pipeline{}", self.id);
+        if self.checks.contains_key(&other_name) {
+            return Ok(());
+        }
         let status = json!({
             "pipeline_id": self.id,
-            "name": format!("aicr cannot report in {}", self.id),
+            "name": other_name,
             "state": "failed",
-            "description": format!("{ERROR_MARK}rename the CI job {name}"),
+            "description": format!("{ERROR_MARK}a CI job has the name of a check; rename {name}"),
         });
         self.post(client, status).await
     }

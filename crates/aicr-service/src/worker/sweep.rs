@@ -194,7 +194,10 @@ fn is_as_seen(row: &PullRow, pull: &PullRequest, effective: &Effective) -> bool 
     subject.is_trusted = row.subject.is_trusted;
     let has_moved = pull.head != row.subject.head || pull.target_branch != row.target_branch;
     let seen: Option<PullRequest> = serde_json::from_str(&row.data).ok();
-    let has_same_checks = seen
-        .is_some_and(|seen| seen.is_draft == pull.is_draft && seen.pipeline_id >= pull.pipeline_id);
+    let has_same_checks = seen.is_some_and(|seen| {
+        // The list names only recent pipelines.
+        let has_same_pipeline = pull.pipeline_id.is_none() || pull.pipeline_id == seen.pipeline_id;
+        has_same_pipeline && seen.is_draft == pull.is_draft
+    });
     !has_moved && has_same_checks && (subject == row.subject || row.is_untouched())
 }

@@ -77,12 +77,10 @@ fn a_job_that_takes_the_name_of_a_check_fails_the_pipeline() {
         project.ci.jobs.push(("aicr_Judged_2", "success"));
     });
     open(&scene, &[("a.py", "WRONG\n")]);
-    assert_contains(&review(&scene).err, "rename the job");
+    review(&scene).exits_with(PASSED);
     let failed = with_project(&scene, |project| project.failed_jobs(1));
-    assert!(
-        failed[0].starts_with("aicr cannot report in "),
-        "{failed:?}"
-    );
+    assert_starts_with(&failed[0], "aicr_cannot_report_in_pipeline");
+    assert!(!may_merge(&scene));
 }
 
 #[test]
@@ -100,7 +98,7 @@ fn a_status_that_meets_a_lock_is_posted_again() {
 }
 
 #[test]
-fn a_job_finds_its_merge_request_in_its_variables() {
+fn a_job_finds_its_merge_request_and_succeeds_only_with_a_pass() {
     let scene = FakeScene::gitlab();
     let head = open(&scene, &[("a.py", "BAD\n")]);
     let model = FakeModel::flagging("WRONG");
@@ -113,12 +111,21 @@ fn a_job_finds_its_merge_request_in_its_variables() {
 
     job.env("CI_MERGE_REQUEST_PROJECT_PATH", scene.name)
         .env("CI_MERGE_REQUEST_IID", "1");
-    let report = run(&mut job).json();
+    let reviewed = run(&mut job);
+    reviewed.exits_with(FAILED);
+    let report = reviewed.json();
     assert_eq!(
         report[0]["location"],
         json!({"path": "a.py", "lines": {"begin": 1}})
     );
     assert_eq!(scene.view(&head).states(), ["success", "failure"]);
+
+    scene.local().commit(&[("a.py", "fine\n")]);
+    scene.push();
+    run(&mut job).exits_with(PASSED);
+    // Reopening it starts no pipeline, so this one would stand.
+    scene.set_open(false);
+    run(&mut job).exits_with(NO_VERDICT);
 }
 
 /// The fake fails on any note that has a line which starts with a command.

@@ -84,6 +84,7 @@ fn its_example_webhooks_are_read() {
                 Some(Event::Reviewed { .. }) => "reviewed".to_owned(),
                 Some(Event::Rerun { .. }) => "rerun".to_owned(),
                 Some(Event::Queued(_)) => "queued".to_owned(),
+                Some(Event::PipelineRan { .. }) => "pipeline".to_owned(),
                 None => continue,
             };
             understood.insert(match payload["action"].as_str() {

@@ -74,7 +74,10 @@ impl Round<'_> {
         );
         publish::refuse_commands(self.args, prepared, Stage::Closed).await?;
         output::note("This pull request is closed, and no review is due.");
-        Ok(Ended::Finished(Exit::Passed))
+        if prepared.stage == Stage::Merged {
+            return Ok(Ended::Finished(Exit::Passed));
+        }
+        self.end_with(Exit::NoVerdict).await
     }
 
     async fn hold_draft(&self, view: &View) -> Result<Ended> {
@@ -86,7 +89,7 @@ impl Round<'_> {
             }
         }
         output::note("This pull request is a draft, so it is not reviewed yet.");
-        Ok(Ended::Finished(Exit::Passed))
+        self.end_with(Exit::NoVerdict).await
     }
 
     /// Those of the last run, if they still hold and this one is only for the comments.
@@ -212,19 +215,29 @@ impl Round<'_> {
         }
         let review = self.print(&results)?;
         let cause = "could not publish the results; the same command finishes the job";
-        if published.context(cause)? == Movement::None {
-            output::note(&format!("Published on {}", self.name()));
-            let Prepared { forge, pull, .. } = self.prepared;
-            if !forge.has_place_for_checks(&pull.head).await? {
-                output::note("It has no pipeline for the checks, so the exit code is the verdict.");
-                return Ok(Ended::Finished(self.args.exit(&review)));
-            }
-        } else {
+        if published.context(cause)? != Movement::None {
             output::note(
                 "The pull request moved on during the review, so these results were not published.",
             );
+            return self.end_with(Exit::NoVerdict).await;
         }
-        Ok(Ended::Finished(Exit::Passed))
+        output::note(&format!("Published on {}", self.name()));
+        self.end_with(self.args.exit(&review)).await
+    }
+
+    /// Where the checks surely carry the verdict, the job itself succeeds.
+    async fn end_with(&self, verdict: Exit) -> Result<Ended> {
+        let Prepared { forge, pull, .. } = self.prepared;
+        let has_checks = forge.has_place_for_checks(&pull.head).await?;
+        if !has_checks {
+            output::note("It has no pipeline for the checks, so the exit code is the verdict.");
+        }
+        let is_carried = has_checks && self.cause != Cause::Pipeline;
+        Ok(Ended::Finished(if is_carried {
+            Exit::Passed
+        } else {
+            verdict
+        }))
     }
 
     /// Gives the review that it has printed, which has people's decisions applied.

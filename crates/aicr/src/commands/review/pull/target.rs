@@ -28,6 +28,9 @@ pub enum Cause {
     Address,
     /// Its event tells of a comment.
     Comment,
+    /// It is in a pipeline that can let the merge through, wherever the checks have gone. So it
+    /// succeeds only with a pass.
+    Pipeline,
     OtherEvent,
 }
 
@@ -56,7 +59,7 @@ impl Target {
     fn of_event() -> Result<Self> {
         if let Some(address) = PullAddress::in_job(variable) {
             return Ok(Self {
-                cause: Cause::OtherEvent,
+                cause: Cause::Pipeline,
                 ..Self::new(address, None)?
             });
         }
