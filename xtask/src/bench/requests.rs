@@ -149,8 +149,8 @@ impl Bench<'_> {
             format!("merges?{one_repo}&{criterion}&outcome=passed"),
         ];
         let api = &self.installation.api;
-        let insights = api.get(&format!("insights?{SPACE}&limit=100")).ok();
-        let judged = insights.pointer("/102/reviews").and_then(Value::as_u64);
+        let insights = api.get(&format!("insights?{SPACE}")).ok();
+        let judged = insights.pointer("/3/reviews").and_then(Value::as_u64);
         ensure!(judged >= Some(29), "the copied tallies are not read");
         let browser = self.installation.node.pages(ADMIN_KEY);
         for path in paths {
