@@ -100,13 +100,17 @@ pub(crate) fn fenced(info: &str, code: &str) -> String {
 
 /// Code in a fenced block cannot be escaped, so such code is left out.
 pub(crate) fn could_act(code: &str) -> bool {
-    let is_command = |line: &str| {
-        let name = line.trim_start().strip_prefix('/');
-        name.is_some_and(|name| name.starts_with(char::is_alphabetic))
-    };
     let has_mention = code.contains("@[");
     let has_control = code.chars().any(|c| c != '\n' && visible(c) != c);
-    has_mention || has_control || code.lines().any(is_command)
+    has_mention || has_control || has_command(code)
+}
+
+/// Whether a line starts like `/merge`, which a forge or a bot may obey.
+pub fn has_command(text: &str) -> bool {
+    text.lines().any(|line| {
+        let name = line.trim_start().strip_prefix('/');
+        name.is_some_and(|name| name.starts_with(char::is_alphabetic))
+    })
 }
 
 /// As in `a, b and 3 more`.

@@ -1,5 +1,6 @@
 //! The comments of one merge request, which GitLab calls notes. Its threads are discussions.
 
+use aicr_render::text::has_command;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -125,11 +126,7 @@ impl Notes<'_> {
 /// GitLab obeys a line such as `/merge` in a new or an edited note, once it has dropped all carriage
 /// returns. Rendering lets no such line through, and this holds even if it did.
 fn harmless(body: &str) -> Result<&str> {
-    let is_action = |line: &str| {
-        let name = line.trim_start().strip_prefix('/');
-        name.is_some_and(|name| name.starts_with(char::is_alphabetic))
-    };
-    if body.replace('\r', "").lines().any(is_action) {
+    if has_command(&body.replace('\r', "")) {
         let why = "a line of the comment could be taken for a quick action";
         return Err(ForgeError::Rejected(why.to_owned()));
     }

@@ -71,16 +71,6 @@ impl Repository {
             uid == Some(login) && matches!(role, Some("contributor" | "space_owner"))
         }))
     }
-
-    async fn with_heads(&self, pulls: Vec<wire::Pull>) -> Result<Vec<PullRequest>> {
-        let details = self.details().await?;
-        let page = self.page();
-        pulls
-            .into_iter()
-            .filter(wire::Pull::has_head)
-            .map(|pull| pull.into_pull_request(details, &page))
-            .collect()
-    }
 }
 
 #[async_trait]
@@ -106,8 +96,14 @@ impl Forge for Repository {
     }
 
     async fn open_pulls(&self) -> Result<Vec<PullRequest>> {
-        let pulls = self.client().list("pullreq?state=open").await?;
-        self.with_heads(pulls).await
+        let pulls: Vec<wire::Pull> = self.client().list("pullreq?state=open").await?;
+        let details = self.details().await?;
+        let page = self.page();
+        pulls
+            .into_iter()
+            .filter(wire::Pull::has_head)
+            .map(|pull| pull.into_pull_request(details, &page))
+            .collect()
     }
 
     async fn merged_since(&self, time: i64) -> Result<Vec<Merged>> {

@@ -1,6 +1,6 @@
 //! One repository on a fake forge.
 
-use super::{Dialect, FakeForge, Identity, Pull, Scene, TOKEN, View};
+use super::{Dialect, FakeForge, Identity, Pull, Repository, Scene, TOKEN, View};
 use crate::TestRepo;
 
 pub struct FakeScene {
@@ -49,6 +49,11 @@ impl FakeScene {
             dialect,
             is_app: false,
         }
+    }
+
+    /// The forge answers nothing during `work`.
+    pub fn with_repository<T>(&self, work: impl FnOnce(&mut Repository) -> T) -> T {
+        work(self.forge.repositories().get_mut(self.name).unwrap())
     }
 
     /// Changes a pull request, and tells nobody.

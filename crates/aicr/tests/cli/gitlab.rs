@@ -1,18 +1,14 @@
 //! What is particular to `review --pr` on GitLab.
 
-use aicr_testkit::forge::{Ci, FakeScene, Fault, Repository, Scene, Trigger};
+use aicr_testkit::forge::{Ci, FakeScene, Fault, Scene, Trigger};
 use aicr_testkit::model::{Answer, FakeModel, Prompt};
 use serde_json::json;
 
 use crate::conformance::{open, publish, succeeds};
 use crate::support::*;
 
-fn with_project<T>(scene: &FakeScene, work: impl FnOnce(&mut Repository) -> T) -> T {
-    work(scene.forge.repositories().get_mut(scene.name).unwrap())
-}
-
 fn may_merge(scene: &FakeScene) -> bool {
-    with_project(scene, |project| project.has_succeeding_pipeline(1))
+    scene.with_repository(|project| project.has_succeeding_pipeline(1))
 }
 
 fn review(scene: &FakeScene) -> Run {
@@ -25,7 +21,7 @@ fn checks_go_to_the_pipeline_that_decides_whatever_commit_it_is_on() {
     for trigger in [Branch, MergeRequest, MergedResults, MergeTrain] {
         for (text, passes) in [("fine\n", true), ("WRONG\n", false)] {
             let scene = FakeScene::gitlab();
-            with_project(&scene, |project| project.ci.trigger = Some(trigger));
+            scene.with_repository(|project| project.ci.trigger = Some(trigger));
             let head = open(&scene, &[("a.py", text)]);
             review(&scene).exits_with(PASSED);
             assert_eq!(scene.view(&head).checks.len(), 2, "{trigger:?}");
@@ -40,7 +36,7 @@ fn a_pass_is_never_what_lets_a_merge_through_that_no_ci_has_seen() {
     let skipped = vec![("test", "skipped")];
     for (trigger, jobs) in [(None, vec![]), (started, vec![]), (started, skipped)] {
         let scene = FakeScene::gitlab();
-        with_project(&scene, |project| project.ci = Ci { trigger, jobs });
+        scene.with_repository(|project| project.ci = Ci { trigger, jobs });
         let head = open(&scene, &[("a.py", "fine\n")]);
         review(&scene).exits_with(PASSED);
         assert!(!may_merge(&scene), "{trigger:?}");
@@ -51,7 +47,7 @@ fn a_pass_is_never_what_lets_a_merge_through_that_no_ci_has_seen() {
 #[test]
 fn with_no_pipeline_to_show_a_failure_the_exit_code_does() {
     let scene = FakeScene::gitlab();
-    with_project(&scene, |project| project.ci.trigger = None);
+    scene.with_repository(|project| project.ci.trigger = None);
     open(&scene, &[("a.py", "WRONG\n")]);
     let reviewed = review(&scene);
     reviewed.exits_with(FAILED);
@@ -73,12 +69,12 @@ fn an_error_fails_the_pipeline_and_is_read_back_as_one() {
 #[test]
 fn a_job_that_takes_the_name_of_a_check_fails_the_pipeline() {
     let scene = FakeScene::gitlab();
-    with_project(&scene, |project| {
+    scene.with_repository(|project| {
         project.ci.jobs.push(("aicr_Judged_2", "success"));
     });
     open(&scene, &[("a.py", "WRONG\n")]);
     review(&scene).exits_with(PASSED);
-    let failed = with_project(&scene, |project| project.failed_jobs(1));
+    let failed = scene.with_repository(|project| project.failed_jobs(1));
     assert_starts_with(&failed[0], "aicr_cannot_report_in_pipeline");
     assert!(!may_merge(&scene));
 }

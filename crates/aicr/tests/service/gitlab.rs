@@ -1,16 +1,11 @@
 //! What is particular to the service on GitLab.
 
-use aicr_testkit::forge::{FakeScene, Repository, Scene, Trigger};
+use aicr_testkit::forge::{FakeScene, Scene, Trigger};
 use aicr_testkit::{Http, eventually};
 use serde_json::json;
 
 use crate::stage::{Stage, a_merge_while_the_service_is_down, the_whole_story};
 use crate::steps::each;
-
-fn with_project<T>(stage: &Stage, work: impl FnOnce(&mut Repository) -> T) -> T {
-    let FakeScene { forge, name, .. } = &stage.scene;
-    work(forge.repositories().get_mut(*name).unwrap())
-}
 
 #[test]
 fn from_onboarding_to_an_aborted_review_and_a_bypass() {
@@ -26,14 +21,20 @@ fn a_merge_while_the_service_is_down_leaves_no_hole() {
 fn checks_wait_for_the_pipeline_and_follow_each_new_one_with_no_new_review() {
     for trigger in [Trigger::Branch, Trigger::MergedResults] {
         let stage = Stage::on(FakeScene::gitlab(), "");
-        with_project(&stage, |project| project.ci.trigger = None);
+        stage
+            .scene
+            .with_repository(|project| project.ci.trigger = None);
         let head = stage.open("BAD\n");
         let view = stage.expect_summary(&head);
         assert_eq!(view.checks.len(), 0);
 
-        with_project(&stage, |project| project.ci.trigger = Some(trigger));
+        stage
+            .scene
+            .with_repository(|project| project.ci.trigger = Some(trigger));
         for _ in 0..2 {
-            with_project(&stage, |project| project.run_pipeline(1));
+            stage
+                .scene
+                .with_repository(|project| project.run_pipeline(1));
             assert_eq!(stage.scene.view(&head).checks.len(), 0);
             stage.scene.forge.announce_pipeline(stage.scene.name, 1);
             stage.expect_checks(&head, ["success", "failure"]);
@@ -48,7 +49,7 @@ fn the_sweep_finds_a_pipeline_whose_webhook_was_lost() {
     let head = stage.open("BAD\n");
     stage.expect_checks(&head, ["success", "failure"]);
     for trigger in [Trigger::MergeRequest, Trigger::MergeTrain] {
-        with_project(&stage, |project| {
+        stage.scene.with_repository(|project| {
             project.ci.trigger = Some(trigger);
             project.run_pipeline(1);
         });
