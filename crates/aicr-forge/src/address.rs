@@ -22,9 +22,10 @@ pub(crate) enum Reading {
 
 impl PullAddress {
     /// That of the pull request for which this CI job runs, if the variables tell it.
-    pub fn in_job(variable: impl Fn(&str) -> Option<String>) -> Option<Self> {
+    pub fn in_job(variable: impl Fn(&str) -> Option<String>) -> Result<Option<Self>, ForgeError> {
         let mut kinds = Kind::ALL.into_iter();
-        kinds.find_map(|kind| (kind.descriptor().address_in_job)(&variable))
+        let address = kinds.find_map(|kind| (kind.descriptor().address_in_job)(&variable));
+        address.transpose()
     }
 
     /// Each way to read `url`, since some forges shape their addresses alike.

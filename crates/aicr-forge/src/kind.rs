@@ -56,8 +56,8 @@ pub(crate) struct Descriptor {
     /// Credentials of the forge's own kind, which come before a token.
     pub own_credentials: fn(Variables<'_>) -> Result<Option<Credentials>>,
     pub read_address: fn(&Url) -> Option<Reading>,
-    /// The pull request that a job of the forge's own CI runs for, if its variables tell.
-    pub address_in_job: fn(Variables<'_>) -> Option<PullAddress>,
+    /// The pull request that this job runs for. `None` outside the forge's own CI.
+    pub address_in_job: fn(Variables<'_>) -> Option<Result<PullAddress>>,
     pub is_signed: fn(&HeaderMap, body: &[u8], secret: &str) -> bool,
     pub read_event: fn(Payload<'_>) -> Option<Event>,
     pub connect: fn(&Url, Credentials) -> Result<Arc<dyn Connection>>,

@@ -265,18 +265,19 @@ impl Conversation {
             Write::Comment(body) => self.add("bot", body, false),
             Write::LineComments(all) => all.iter().for_each(|it| self.add("bot", &it.body, true)),
             Write::Edit(id, body) => self.comment(id).body.clone_from(body),
-            Write::Resolve(id) => self.comment(id).awaits_resolution = false,
+            Write::Resolve(id) => self.comment(id).is_resolved = Some(true),
+            Write::Reopen(id) => self.comment(id).is_resolved = Some(false),
             Write::Delete(id) => self.comments.retain(|comment| comment.id != *id),
             _ => {}
         }
     }
 
-    fn add(&mut self, author: &str, body: &str, awaits_resolution: bool) {
+    fn add(&mut self, author: &str, body: &str, is_on_line: bool) {
         self.comments.push(PostedComment {
             id: CommentId(self.comments.len().to_string()),
             author: author.to_owned(),
             body: body.to_owned(),
-            awaits_resolution,
+            is_resolved: is_on_line.then_some(false),
             is_edited: false,
             thread: None,
             created: None,

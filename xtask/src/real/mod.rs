@@ -10,13 +10,15 @@ use clap::ValueEnum;
 
 use crate::tools::{cargo, conda, npm, path_with, pip, run};
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Suite {
     OldGit,
     Mcp,
     Ollama,
     Gitea,
     GithubSchema,
+    /// Only when named, since no registry has the description. GITLAB_OPENAPI is its path, as JSON
+    GitlabSchema,
     Workflows,
     PreCommit,
     Postgres,
@@ -26,11 +28,11 @@ pub enum Suite {
 }
 
 pub fn test(suites: &[Suite]) -> Result<()> {
-    let suites = if suites.is_empty() {
-        Suite::value_variants()
-    } else {
-        suites
-    };
+    let mut suites = suites.to_vec();
+    if suites.is_empty() {
+        suites = Suite::value_variants().to_vec();
+        suites.retain(|suite| *suite != Suite::GitlabSchema);
+    }
     for suite in suites {
         match suite {
             Suite::OldGit => old_git()?,
@@ -46,9 +48,10 @@ pub fn test(suites: &[Suite]) -> Result<()> {
                 run(tests.env("GITEA_URL", &server.url))?;
             }
             Suite::GithubSchema => github_schema()?,
+            Suite::GitlabSchema => run(&mut real_tests("gitlab_schema"))?,
             Suite::Workflows => {
                 lint_workflows()?;
-                run(&mut real_tests("action"))?;
+                run(real_tests("action").arg("gitlab_job::"))?;
             }
             Suite::PreCommit => {
                 let program = pip("pre-commit==4.3.0")?.join("bin/pre-commit");

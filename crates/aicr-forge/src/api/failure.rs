@@ -23,6 +23,8 @@ enum Cause {
     RateLimit(Option<Duration>),
     /// The forge may or may not have carried the request out.
     Outage,
+    /// The forge did not carry the request out, perhaps because of another at the same time.
+    Conflict,
     Denied,
     NotFound,
     Rejected,
@@ -49,14 +51,17 @@ impl Failure {
                 Cause::RateLimit(told_wait)
             }
             408 | 500.. => Cause::Outage,
+            409 => Cause::Conflict,
             401 | 403 => Cause::Denied,
             // No redirect is followed, so what has moved is not found.
             301..=308 | 404 | 410 => Cause::NotFound,
             _ => Cause::Rejected,
         };
+        // Some forges begin their words with the status.
+        let start = format!("{status} ");
         Self {
             cause,
-            message: format!("{status} {words}"),
+            message: format!("{start}{}", words.trim_start_matches(&start)),
         }
     }
 
@@ -69,6 +74,7 @@ impl Failure {
             Cause::RateLimit(Some(wait)) => wait,
             Cause::RateLimit(None) => Duration::from_secs(60 << retries_so_far),
             Cause::Outage if is_repeatable => aicr_http::backoff(retries_so_far),
+            Cause::Conflict => aicr_http::backoff(retries_so_far),
             _ => return None,
         };
         (wait <= MAX_WAIT).then_some(wait)
@@ -79,7 +85,7 @@ impl Failure {
             Cause::RateLimit(_) | Cause::Outage => ForgeError::Unavailable(detail),
             Cause::Denied => ForgeError::Denied(detail),
             Cause::NotFound => ForgeError::NotFound(detail),
-            Cause::Rejected => ForgeError::Rejected(detail),
+            Cause::Conflict | Cause::Rejected => ForgeError::Rejected(detail),
         }
     }
 }

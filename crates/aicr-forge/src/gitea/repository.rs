@@ -166,7 +166,7 @@ impl Forge for Repository {
             }
             Write::Delete(id) => client.delete(&comment_path(id)).await,
             // None of its comments awaits resolution.
-            Write::Resolve(_) => Ok(()),
+            Write::Resolve(_) | Write::Reopen(_) => Ok(()),
             Write::AddLabels(labels) => {
                 let ids = labels.iter().map(|label| json!(label.id)).collect();
                 github_like::add_labels(client, pull.number, ids).await

@@ -42,7 +42,7 @@ impl Review {
             id: CommentId::of_review(self.id),
             author: self.user.as_ref()?.login.clone(),
             body: self.body.clone(),
-            awaits_resolution: false,
+            is_resolved: None,
             is_edited: false,
             thread: None,
             created: self.submitted(),

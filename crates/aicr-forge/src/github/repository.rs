@@ -149,7 +149,7 @@ impl Forge for Repository {
             }
             Write::Delete(id) => client.delete(&comments::path(id)).await,
             // None of its comments awaits resolution.
-            Write::Resolve(_) => Ok(()),
+            Write::Resolve(_) | Write::Reopen(_) => Ok(()),
             Write::AddLabels(labels) => {
                 let names = labels.iter().map(|label| json!(label.name)).collect();
                 github_like::add_labels(client, pull.number, names).await

@@ -156,7 +156,7 @@ impl Comment {
             author: self.user.unwrap_or_default().login,
             body: self.body.unwrap_or_default(),
             // To resolve one takes the right to push on GitHub, and Gitea's API cannot do it.
-            awaits_resolution: false,
+            is_resolved: None,
             is_edited: self.updated_at != self.created_at,
             thread: None,
             created: self.created_at.as_deref().and_then(unix_millis),

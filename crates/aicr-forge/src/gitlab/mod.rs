@@ -21,7 +21,7 @@ use crate::address::{PullPath, Reading};
 use crate::api::url_encoded;
 use crate::host::Connection;
 use crate::kind::{Descriptor, Variables};
-use crate::{Forge, Kind, PullAddress, Result};
+use crate::{Forge, ForgeError, Kind, PullAddress, Result};
 
 pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     name: "gitlab",
@@ -63,8 +63,17 @@ fn read_address(url: &Url) -> Option<Reading> {
     Some(Reading::Certain(address))
 }
 
+fn address_in_job(variable: Variables<'_>) -> Option<Result<PullAddress>> {
+    if let Some(address) = merge_request_of_job(variable) {
+        return Some(Ok(address));
+    }
+    let why =
+        "this pipeline has no merge request; give the job the rule `if: $CI_MERGE_REQUEST_IID`";
+    variable("GITLAB_CI").map(|_| Err(ForgeError::Setup(why.to_owned())))
+}
+
 /// The job of a fork's merge request runs in another project than the merge request is in.
-fn address_in_job(variable: Variables<'_>) -> Option<PullAddress> {
+fn merge_request_of_job(variable: Variables<'_>) -> Option<PullAddress> {
     Some(PullAddress {
         kind: Kind::GitLab,
         host: variable("CI_SERVER_URL")?.parse().ok()?,

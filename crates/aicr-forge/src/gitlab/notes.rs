@@ -98,10 +98,12 @@ impl Notes<'_> {
         self.client.put(&self.note_path(id), &note).await
     }
 
-    pub async fn resolve(&self, id: &CommentId) -> Result<()> {
+    pub async fn set_resolved(&self, id: &CommentId, is_resolved: bool) -> Result<()> {
         let (discussion, _) = id.0.rsplit_once('-').unwrap_or_default();
         let path = self.path(&format!("discussions/{}", url_encoded(discussion)));
-        self.client.put(&path, &json!({"resolved": true})).await
+        self.client
+            .put(&path, &json!({"resolved": is_resolved}))
+            .await
     }
 
     pub async fn delete(&self, id: &CommentId) -> Result<()> {
@@ -142,14 +144,14 @@ impl Note {
             id: comment_id(&discussion.id, self.id),
             author: self.author.clone().unwrap_or_default().username,
             body: self.body.clone(),
-            awaits_resolution: is_first && is_on_line && self.resolved == Some(false),
+            is_resolved: self.resolved.filter(|_| is_first && is_on_line),
             is_edited: self.is_edited(),
             thread: (!discussion.individual_note).then(|| Thread(discussion.id.clone())),
             created: unix_millis(&self.created_at),
         }
     }
 
-    /// The API tells only when it was last written to, which a reaction or resolving it also does.
+    /// The API tells only when it was last written to, which a reaction or a first reply also does.
     fn is_edited(&self) -> bool {
         let times = unix_millis(&self.created_at).zip(unix_millis(&self.updated_at));
         times.is_none_or(|(created, updated)| updated - created >= SAME_MOMENT_MILLIS)

@@ -11,7 +11,7 @@ use aicr_results::{CheckIdentifier, CommitSha, Status};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::wire::{MergeRequest, User};
+use super::wire::{Commit, MergeRequest, User};
 use crate::api::{Client, without_nulls};
 use crate::{ForgeError, PostedCheck, Result};
 
@@ -45,19 +45,33 @@ struct Job {
 }
 
 impl Pipelines {
-    /// `on_it` are the merge requests whose head is `commit`.
+    /// `on_it` are the merge requests whose head is `commit`. `earlier` is what was last read.
     pub async fn read(
         client: &Client<'_>,
         own_login: &str,
         commit: &CommitSha,
         on_it: &[MergeRequest],
+        earlier: Option<Self>,
     ) -> Result<Self> {
+        let earlier = earlier.filter(|it| it.commit == *commit);
+        let mut earlier = earlier.map(|it| it.all).unwrap_or_default();
         let deciding = on_it.iter().filter_map(MergeRequest::pipeline);
-        let deciding: BTreeMap<u64, &str> = deciding.map(|it| (it.id, &*it.sha)).collect();
+        let deciding: BTreeMap<u64, _> = deciding.map(|it| (it.id, it)).collect();
         let mut all = vec![];
-        for (id, sha) in deciding {
+        for (id, named) in deciding {
+            let sha = &named.sha;
             let path = format!("repository/commits/{sha}/statuses?pipeline_id={id}");
-            all.extend(Pipeline::new(id, sha, client.list(&path).await?, own_login));
+            let Some(pipeline) = Pipeline::new(id, sha, client.list(&path).await?, own_login)
+            else {
+                continue;
+            };
+            // Only its commit tells whether the checks that it has are those of an earlier head.
+            let is_in_doubt = named.is_for_merged_results()
+                && !pipeline.checks.is_empty()
+                && earlier.iter().all(|it| it.id != id);
+            if !is_in_doubt || pipeline.merges(client, commit).await? {
+                all.push(pipeline);
+            }
         }
         // A head that was left during its review still has checks to end.
         if on_it.is_empty() {
@@ -67,6 +81,11 @@ impl Pipelines {
             if let Some(id) = ours.map(|job| job.pipeline_id).max() {
                 all.extend(Pipeline::new(id, commit.as_str(), jobs, own_login));
             }
+        }
+        // One that was replaced would run for ever. It decides no merge, so a failure is no matter.
+        earlier.retain(|old| all.iter().all(|it| it.id != old.id));
+        for replaced in &mut earlier {
+            let _ = replaced.cancel_pending(client).await;
         }
         let commit = commit.clone();
         Ok(Self { commit, all })
@@ -118,6 +137,12 @@ impl Pipeline {
         })
     }
 
+    async fn merges(&self, client: &Client<'_>, head: &CommitSha) -> Result<bool> {
+        let path = format!("repository/commits/{}", self.sha);
+        let commit: Commit = client.get(&path).await?;
+        Ok(commit.parent_ids.iter().any(|it| it == head.as_str()))
+    }
+
     async fn set(&mut self, client: &Client<'_>, check: &Check) -> Result<()> {
         let name = check.identifier.as_str();
         let Some(state) = self.next_state(check) else {
@@ -137,10 +162,8 @@ impl Pipeline {
             Err(ForgeError::Rejected(why)) if why.contains("has already been taken") => {
                 self.fail_for_taken_name(client, name).await
             }
-            // Someone else is writing to the pipeline, or has just done so.
-            Err(ForgeError::Rejected(why))
-                if why.contains(": 409 ") || why.contains("Cannot transition") =>
-            {
+            // Another job of ours has just written to it.
+            Err(ForgeError::Rejected(why)) if why.contains("Cannot transition") => {
                 Err(ForgeError::Unavailable(why))
             }
             posted => posted,
@@ -178,6 +201,21 @@ impl Pipeline {
             "description": format!("{ERROR_MARK}a CI job has the name of a check; rename {name}"),
         });
         self.post(client, status).await
+    }
+
+    async fn cancel_pending(&mut self, client: &Client<'_>) -> Result<()> {
+        let checks = self.checks.values().map(Job::as_check);
+        let pending: Vec<PostedCheck> = checks.filter(|it| it.status.is_none()).collect();
+        for check in pending {
+            let status = json!({
+                "pipeline_id": self.id,
+                "name": check.name,
+                "state": "canceled",
+                "description": "A newer pipeline has taken the place of this one",
+            });
+            self.post(client, status).await?;
+        }
+        Ok(())
     }
 
     async fn post(&mut self, client: &Client<'_>, status: Value) -> Result<()> {

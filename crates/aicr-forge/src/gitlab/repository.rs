@@ -19,9 +19,6 @@ use crate::{
     PullRequest, Remote, Result, Write,
 };
 
-/// The lowest role that may push.
-const DEVELOPER: u32 = 30;
-
 pub(super) struct Repository {
     host: Arc<Host>,
     name: String,
@@ -61,10 +58,14 @@ impl Repository {
         }
     }
 
-    async fn read_pipelines(&self, commit: &CommitSha) -> Result<Pipelines> {
+    async fn read_pipelines(
+        &self,
+        commit: &CommitSha,
+        earlier: Option<Pipelines>,
+    ) -> Result<Pipelines> {
         let client = self.client();
         let on_it = self.merge_requests.on(&client, commit).await?;
-        Pipelines::read(&client, &self.own_login().await?, commit, &on_it).await
+        Pipelines::read(&client, &self.own_login().await?, commit, &on_it, earlier).await
     }
 
     /// As they were last read, if that was for `commit`.
@@ -72,7 +73,7 @@ impl Repository {
         let mut known = self.pipelines.lock().await;
         let pipelines = match known.take().filter(|it| it.commit == *commit) {
             Some(pipelines) => pipelines,
-            None => self.read_pipelines(commit).await?,
+            None => self.read_pipelines(commit, None).await?,
         };
         Ok(MutexGuard::map(known, |known| known.insert(pipelines)))
     }
@@ -157,7 +158,7 @@ impl Forge for Repository {
 
     /// A scoped label, such as `priority::low`, would take the place of one that a person has set.
     async fn labels(&self, _: &PullRequest) -> Result<Vec<Label>> {
-        let mut labels: Vec<wire::Label> = self.client().list("labels").await?;
+        let mut labels: Vec<wire::Label> = self.client().list("labels?archived=false").await?;
         labels.retain(|label| !label.name.contains("::"));
         let labels = labels.into_iter();
         Ok(labels
@@ -166,11 +167,14 @@ impl Forge for Repository {
     }
 
     async fn checks(&self, commit: &CommitSha) -> Result<Vec<PostedCheck>> {
-        let pipelines = self.read_pipelines(commit).await?;
-        Ok(self.pipelines.lock().await.insert(pipelines).checks())
+        let mut known = self.pipelines.lock().await;
+        let pipelines = self.read_pipelines(commit, known.take()).await?;
+        Ok(known.insert(pipelines).checks())
     }
 
     async fn has_place_for_checks(&self, commit: &CommitSha) -> Result<bool> {
+        // One that had none may have got one since.
+        self.pipelines.lock().await.take_if(|it| it.is_empty());
         Ok(!self.pipelines(commit).await?.is_empty())
     }
 
@@ -195,9 +199,8 @@ impl Forge for Repository {
     async fn can_write(&self, login: &str) -> Result<bool> {
         let path = format!("members/all?query={}", url_encoded(login));
         let members: Vec<wire::Member> = self.client().list(&path).await?;
-        Ok(members
-            .iter()
-            .any(|it| it.username.eq_ignore_ascii_case(login) && it.access_level >= DEVELOPER))
+        let is_them = |it: &&wire::Member| it.username.eq_ignore_ascii_case(login);
+        Ok(members.iter().filter(is_them).any(wire::Member::may_push))
     }
 
     async fn write(&self, pull: &PullRequest, write: &Write) -> Result<()> {
@@ -208,7 +211,8 @@ impl Forge for Repository {
             Write::Reply(thread, body) => notes.reply(thread, body).await,
             Write::LineComments(comments) => self.post_on_lines(pull, comments).await,
             Write::Edit(id, body) => notes.edit(id, body).await,
-            Write::Resolve(id) => notes.resolve(id).await,
+            Write::Resolve(id) => notes.set_resolved(id, true).await,
+            Write::Reopen(id) => notes.set_resolved(id, false).await,
             Write::Delete(id) => notes.delete(id).await,
             Write::AddLabels(labels) => self.add_labels(pull.number, labels).await,
             Write::AddReviewers(logins) => self.add_reviewers(pull.number, logins).await,

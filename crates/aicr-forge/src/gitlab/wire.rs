@@ -6,6 +6,9 @@ use crate::api::{read_head, unix_millis};
 use crate::types::MayHaveComments;
 use crate::{Merged, PullRequest, Result, State};
 
+/// The lowest role that may push.
+const DEVELOPER: u32 = 30;
+
 #[derive(Clone, Default, Deserialize)]
 pub(super) struct User {
     pub id: i64,
@@ -15,7 +18,11 @@ pub(super) struct User {
 #[derive(Deserialize)]
 pub(super) struct Member {
     pub username: String,
-    pub access_level: u32,
+    access_level: u32,
+    /// That of the account, which may be blocked.
+    state: Option<String>,
+    /// On paid tiers, a member may be awaiting approval.
+    membership_state: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -77,6 +84,18 @@ pub(super) struct Pipeline {
     #[serde(rename = "ref")]
     reference: String,
     status: String,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Commit {
+    pub parent_ids: Vec<String>,
+}
+
+impl Member {
+    pub fn may_push(&self) -> bool {
+        let mut states = self.state.iter().chain(&self.membership_state);
+        self.access_level >= DEVELOPER && states.all(|state| state == "active")
+    }
 }
 
 impl MergeRequest {
@@ -145,8 +164,15 @@ impl Pipeline {
     }
 
     fn is_on_a_merge(&self) -> bool {
-        let rest = self.reference.strip_prefix("refs/merge-requests/");
-        rest.is_some_and(|rest| rest.ends_with("/merge") || rest.ends_with("/train"))
+        self.is_for_merged_results() || self.has_reference_to("/train")
+    }
+
+    pub fn is_for_merged_results(&self) -> bool {
+        self.has_reference_to("/merge")
+    }
+
+    fn has_reference_to(&self, end: &str) -> bool {
+        self.reference.starts_with("refs/merge-requests/") && self.reference.ends_with(end)
     }
 
     /// Whether it was started for the merge request itself.

@@ -151,11 +151,12 @@ impl Activity {
 
 impl From<Activity> for PostedComment {
     fn from(activity: Activity) -> Self {
+        let is_first = activity.parent_id.is_none();
         Self {
             id: comment_id(activity.id),
             author: activity.author.uid,
             body: activity.text,
-            awaits_resolution: activity.parent_id.is_none() && activity.resolved.is_none(),
+            is_resolved: is_first.then_some(activity.resolved.is_some()),
             is_edited: activity.edited != activity.created,
             thread: Some(Thread(
                 activity.parent_id.unwrap_or(activity.id).to_string(),

@@ -39,7 +39,7 @@ impl Writer<'_> {
         let path = self.path("comments");
         let comment: wire::NewComment = self.client.create(&path, Some(&body)).await?;
         // Even a summary counts as an unresolved thread, which a branch rule may wait for.
-        self.resolve(&wire::comment_id(comment.id)).await
+        self.set_resolved(&wire::comment_id(comment.id), true).await
     }
 
     pub async fn reply(&self, thread: &Thread, text: &str) -> Result<()> {
@@ -76,9 +76,10 @@ impl Writer<'_> {
         self.client.patch(&self.comment_path(id), &body).await
     }
 
-    pub async fn resolve(&self, id: &CommentId) -> Result<()> {
+    pub async fn set_resolved(&self, id: &CommentId, is_resolved: bool) -> Result<()> {
         let path = format!("{}/status", self.comment_path(id));
-        self.client.put(&path, &json!({"status": "resolved"})).await
+        let status = if is_resolved { "resolved" } else { "active" };
+        self.client.put(&path, &json!({"status": status})).await
     }
 
     pub async fn delete(&self, id: &CommentId) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The writes that set a pull request's comments, labels and reviewers.
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
@@ -17,12 +18,16 @@ use crate::{memo::Memo, style::Style, summary::summary_comment_with_commands};
 
 /// More would bury the conversation; the summary lists the rest.
 const MAX_LINE_COMMENTS: usize = 30;
+const NO_CHECKS: &str = "These results do not block the merge, since this commit has no pipeline in \
+    this project that could hold the checks. A fork's pipeline cannot. Run one here before you merge.";
 
 /// What the comments depend on beside the view.
 #[derive(Debug, Clone, Default)]
 pub struct Extras {
     /// Whether anyone may read the comments.
     pub is_public: bool,
+    /// Whether the commit has no pipeline that could hold the checks.
+    pub lacks_checks: bool,
     /// The findings on whose lines the forge takes a comment.
     pub commentable: BTreeSet<Fingerprint>,
     /// The suggested labels to add, on the first review.
@@ -47,7 +52,10 @@ pub fn comment_writes(
 ) -> Vec<Write> {
     let mut writes = vec![];
     if let Some(results) = &view.results {
-        let review = results.for_readers(extras.is_public);
+        let mut review = results.for_readers(extras.is_public);
+        if extras.lacks_checks {
+            review = Cow::Owned(review.into_owned().with_notice(NO_CHECKS));
+        }
         // Only the first review asks anyone, so that a push does not undo a removal.
         if !ours.has(Marker::Summary) {
             writes.extend(suggestions(extras));
@@ -142,13 +150,19 @@ impl OurComment {
         let is_good_enough = self.comment.marker == wanted.marker
             && self.comment.text.ends_with(&line::footer(id, criterion))
             && !view.is_edited(id);
-        Vec::from_iter(self.edit_to(&wanted).filter(|_| !is_good_enough))
+        let mut writes = vec![];
+        // This goes first, since after the edit nothing tells that it was we who resolved it.
+        if self.comment.marker != wanted.marker && self.is_resolved == Some(true) {
+            writes.push(Write::Reopen(self.id.clone()));
+        }
+        writes.extend(self.edit_to(&wanted).filter(|_| !is_good_enough));
+        writes
     }
 
     /// For a comment that asks nothing of its readers, and so must not hold up the merge.
     fn settled_as(&self, wanted: Option<&Comment>) -> Vec<Write> {
         let mut writes = Vec::from_iter(wanted.and_then(|wanted| self.edit_to(wanted)));
-        if self.awaits_resolution {
+        if self.is_resolved == Some(false) {
             writes.push(Write::Resolve(self.id.clone()));
         }
         writes

@@ -32,8 +32,8 @@ pub struct PostedComment {
     pub author: String,
     /// Its Markdown.
     pub body: String,
-    /// Whether it may hold up the merge, and we have the right to resolve it.
-    pub awaits_resolution: bool,
+    /// Set if its thread can hold up the merge, and we have the right to resolve it.
+    pub is_resolved: Option<bool>,
     /// Whether it has changed since it was written.
     pub is_edited: bool,
     /// Its thread, if it is in one.
@@ -55,7 +55,7 @@ pub struct OurComments {
 pub(super) struct OurComment {
     pub id: CommentId,
     pub comment: Comment,
-    pub awaits_resolution: bool,
+    pub is_resolved: Option<bool>,
     thread: Option<Thread>,
 }
 
@@ -121,7 +121,7 @@ impl OurComments {
                 entry.insert(OurComment {
                     id: posted.id,
                     comment,
-                    awaits_resolution: posted.awaits_resolution,
+                    is_resolved: posted.is_resolved,
                     thread: posted.thread,
                 });
             }

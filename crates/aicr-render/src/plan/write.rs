@@ -29,6 +29,8 @@ pub enum Write {
     Edit(CommentId, String),
     /// Resolves the thread of one of our comments.
     Resolve(CommentId),
+    /// Opens such a thread again, since its finding is back.
+    Reopen(CommentId),
     /// Deletes a second copy of one of our comments.
     Delete(CommentId),
     /// Puts these labels on the pull request.
@@ -75,6 +77,7 @@ impl fmt::Display for Write {
             }
             Self::Edit(id, body) => write!(f, "edit comment {id}:\n{body}"),
             Self::Resolve(id) => write!(f, "resolve comment {id}"),
+            Self::Reopen(id) => write!(f, "reopen comment {id}"),
             Self::Delete(id) => write!(f, "delete comment {id}, a second copy"),
             Self::AddLabels(labels) => {
                 let names: Vec<&str> = labels.iter().map(|it| it.name.as_str()).collect();

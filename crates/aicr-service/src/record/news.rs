@@ -60,6 +60,10 @@ impl<'a> News<'a> {
         if old.is_draft != self.pull.is_draft || old.pipeline_id != self.pull.pipeline_id {
             row.revision += 1;
         }
+        // A new pipeline may let the merge through, so it counts as much as a push.
+        if self.pull.pipeline_id > old.pipeline_id && self.pull.state == State::Open {
+            row.is_left_alone = false;
+        }
         if self.has_moved_from(&record.row) {
             row.base_tip = None;
             row.is_left_alone = false;

@@ -1,13 +1,14 @@
 //! Bringing one repository under review.
 
+use aicr_access::Permission;
 use aicr_forge::{Forge, PullRequest};
 use aicr_git::Source;
-use aicr_settings::RepoPath;
+use aicr_settings::{RepoPath, Scope};
 use aicr_store::{ConnectorId, Db, NewRepo, RepoRow, StoreError};
 
-use super::Repositories;
 use super::offboarding::note_offboarding;
 use super::onboarding::ForgeConnector;
+use super::{RepoStatus, Repositories};
 use crate::actor::Actor;
 use crate::audit::{self, Action, Deed};
 use crate::clock::{millis, now};
@@ -36,11 +37,12 @@ impl Repositories {
         connector: &ForgeConnector,
         path: RepoPath,
         identifier: Option<&str>,
-    ) -> Result<RepoRow> {
+    ) -> Result<RepoStatus> {
         let applicant = self.applicant(connector, path, identifier).await?;
-        let open_pulls = applicant.forge.open_pulls().await?;
+        let mut open_pulls = applicant.forge.open_pulls().await?;
+        applicant.forge.add_pipelines(&mut open_pulls).await?;
         self.fill_mirror(&applicant).await?;
-        let weaker_claim = self.weaker_claim(&applicant).await?;
+        let weaker_claim = self.weaker_claim(actor, &applicant).await?;
 
         let mut db = self.store.write().await?;
         let previous = db.lock_repo_at(&key(&applicant.path)).await?;
@@ -64,15 +66,19 @@ impl Repositories {
             self.remove_trigger(previous).await;
         }
         if let Err(error) = self.add_trigger(&*applicant.forge, &row.hook).await {
-            return Err(Error::Conflict(format!(
-                "it is onboarded but has no webhook, \
-                 so only the periodic sweep finds its pushes: {error}"
-            )));
+            let error = format!(
+                "it is onboarded, but its webhook could not be added, so only the periodic sweep \
+                 finds its pushes; let the token manage webhooks, and onboard it again: {error}"
+            );
+            return Ok(RepoStatus {
+                error: Some(error),
+                ..row.into()
+            });
         }
         let mut db = self.store.write().await?;
         let row = db.note_trigger(row.id).await?;
         db.commit().await?;
-        Ok(row)
+        Ok(row.into())
     }
 
     async fn applicant(
@@ -123,24 +129,20 @@ impl Repositories {
 
     /// The same forge repository at another path, if that must give way. A token that can only read
     /// proves no right to a repository, so a claim with no webhook yields to one that can add it.
-    async fn weaker_claim(&self, applicant: &Applicant) -> Result<Option<RepoRow>> {
-        let holder = self
-            .store
-            .read()
-            .await?
-            .active_repo_on_forge(&applicant.forge_key)
-            .await?;
-        if let Some(holder) = holder
-            && holder.key != key(&applicant.path)
-            && !holder.has_trigger
-            && self
-                .add_trigger(&*applicant.forge, &applicant.hook)
-                .await
-                .is_ok()
-        {
+    async fn weaker_claim(&self, actor: &Actor, applicant: &Applicant) -> Result<Option<RepoRow>> {
+        let mut db = self.store.read().await?;
+        let holder = db.active_repo_on_forge(&applicant.forge_key).await?;
+        drop(db);
+        let Some(holder) = holder.filter(|it| it.key != key(&applicant.path)) else {
+            return Ok(None);
+        };
+        let Applicant { forge, hook, .. } = applicant;
+        if !holder.has_trigger && self.add_trigger(&**forge, hook).await.is_ok() {
             return Ok(Some(holder));
         }
-        Ok(None)
+        let is_visible = actor.may(Permission::View, &Scope::Repo(holder.path.parse()?));
+        let path = is_visible.then_some(holder.path.as_str());
+        Err(onboarded_elsewhere(&applicant.identifier, path))
     }
 
     /// Stores the repository with all that it needs. `previous` is what was at its path.
@@ -166,10 +168,7 @@ impl Repositories {
             merges_known_until: now() / 1_000 * 1_000,
         };
         let row = db.activate_repo(&new).await.map_err(|error| match error {
-            StoreError::Duplicate => Error::Conflict(format!(
-                "`{}` is onboarded elsewhere; offboard it there first",
-                new.identifier
-            )),
+            StoreError::Duplicate => onboarded_elsewhere(new.identifier, None),
             error => error.into(),
         })?;
         ensure_agent(db, &path.parent().account()).await?;
@@ -198,6 +197,13 @@ impl Repositories {
         audit::record(db, deed).await?;
         Ok(row)
     }
+}
+
+fn onboarded_elsewhere(identifier: &str, path: Option<&str>) -> Error {
+    let place = path.map(|it| format!(", at `{it}`")).unwrap_or_default();
+    Error::Conflict(format!(
+        "`{identifier}` is onboarded elsewhere{place}; offboard it there first"
+    ))
 }
 
 fn refuse_if_taken(current: Option<&RepoRow>, identifier: &str) -> Result<()> {

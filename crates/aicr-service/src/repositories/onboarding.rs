@@ -5,7 +5,7 @@ use std::sync::Arc;
 use aicr_access::Permission;
 use aicr_forge::Kind;
 use aicr_settings::SpacePath;
-use aicr_store::{ConnectorId, ConnectorRow, RepoRow};
+use aicr_store::{ConnectorId, ConnectorRow};
 use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -69,13 +69,13 @@ impl Repositories {
             ));
         }
         if let Some(owner) = &input.organization {
-            candidates
-                .extend(allowed_repositories_of(&connector.client, owner.trim(), space).await?);
+            let client = &connector.client;
+            candidates.extend(self.allowed_of(client, owner.trim(), space).await?);
         }
 
         // Of two entries for one path, the first gets it.
         let turns = Slots::<1>::default();
-        let onboard = async |candidate: &Candidate| -> Result<RepoRow> {
+        let onboard = async |candidate: &Candidate| -> Result<RepoStatus> {
             let path = path_under(space, &candidate.repo_path)?;
             let _turn = turns.acquire(&key(&path)).await;
             let identifier = filled(&candidate.repo_identifier);
@@ -89,10 +89,8 @@ impl Repositories {
 
         let mut statuses = vec![];
         for (candidate, outcome) in candidates.iter().zip(outcomes) {
-            statuses.push(match outcome {
-                Ok(row) => row.into(),
-                Err(error) => RepoStatus::failed(&candidate.repo_path, &error),
-            });
+            let failed = |error| RepoStatus::failed(&candidate.repo_path, &error);
+            statuses.push(outcome.unwrap_or_else(failed));
         }
         Ok(statuses)
     }
@@ -127,36 +125,47 @@ impl Repositories {
             )
         })
     }
-}
 
-/// Each of the owner's repositories that the connector allows directly under `space`.
-async fn allowed_repositories_of(
-    client: &ForgeClient,
-    owner: &str,
-    space: &SpacePath,
-) -> Result<Vec<Candidate>> {
-    let prefix = key(format!("{owner}/"));
-    let depth = owner.split('/').count();
-    let mut candidates = vec![];
-    for identifier in client.host.repositories_of(owner).await? {
-        if !key(&identifier).starts_with(&prefix) {
-            continue;
+    /// Each of the owner's repositories that the connector allows directly under `space`.
+    async fn allowed_of(
+        &self,
+        client: &ForgeClient,
+        owner: &str,
+        space: &SpacePath,
+    ) -> Result<Vec<Candidate>> {
+        let prefix = key(format!("{owner}/"));
+        let mut identifiers = client.host.repositories_of(owner).await?;
+        identifiers.retain(|identifier| key(identifier).starts_with(&prefix));
+
+        let mut db = self.store.read().await?;
+        let mut candidates = vec![];
+        for identifier in identifiers {
+            // Groups may nest deeper than spaces, so a subgroup becomes a part of the name.
+            let below: Vec<&str> = identifier
+                .split('/')
+                .skip(owner.split('/').count())
+                .collect();
+            let mut repo_path = format!("{space}/{}", below.join("--"));
+            // One that is in the space already keeps its path.
+            let known = db
+                .active_repo_on_forge(&client.forge_key(&identifier)?)
+                .await?;
+            if let Some(known) = known.filter(|it| path_under(space, &it.path).is_ok()) {
+                repo_path = known.path;
+            }
+            // A name that makes no path is kept, so that its outcome says so.
+            let is_forbidden = repo_path
+                .parse()
+                .is_ok_and(|path| !client.spec.allows(&identifier, &path));
+            if !is_forbidden {
+                candidates.push(Candidate {
+                    repo_path,
+                    repo_identifier: Some(identifier),
+                });
+            }
         }
-        // Groups may nest deeper than spaces, so a subgroup becomes a part of the name.
-        let below: Vec<&str> = identifier.split('/').skip(depth).collect();
-        let name = below.join("--");
-        let repo_path = format!("{space}/{name}");
-        let is_allowed = repo_path
-            .parse()
-            .is_ok_and(|path| client.spec.allows(&identifier, &path));
-        if is_allowed {
-            candidates.push(Candidate {
-                repo_path,
-                repo_identifier: Some(identifier),
-            });
-        }
+        Ok(candidates)
     }
-    Ok(candidates)
 }
 
 fn filled(text: &Option<String>) -> Option<&str> {

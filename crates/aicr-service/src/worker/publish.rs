@@ -253,6 +253,8 @@ impl<'a> Publication<'a> {
         };
         let extras = Extras {
             is_public: pull.is_public,
+            lacks_checks: record.is_open()
+                && !self.repo.forge.has_place_for_checks(&pull.head).await?,
             commentable: attachment.commentable,
             labels: suggestions.labels,
             reviewers: suggestions.reviewers,

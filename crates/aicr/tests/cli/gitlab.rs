@@ -122,6 +122,7 @@ fn a_job_finds_its_merge_request_and_succeeds_only_with_a_pass() {
     // Reopening it starts no pipeline, so this one would stand.
     scene.set_open(false);
     run(&mut job).exits_with(NO_VERDICT);
+    run(job.arg("--exit-zero")).exits_with(PASSED);
 }
 
 /// The fake fails on any note that has a line which starts with a command.
@@ -169,4 +170,53 @@ fn a_first_review_keeps_to_its_number_of_requests() {
     let paths: Vec<_> = requests.iter().map(|request| &request.path).collect();
     // Two criteria, and two line comments.
     assert!(requests.len() <= 15 + 2 * 2 + 2, "{paths:#?}");
+}
+
+#[test]
+fn the_summary_of_a_fork_says_that_nothing_is_blocked_until_a_pipeline_runs_here() {
+    let scene = FakeScene::gitlab();
+    scene.with_repository(|project| project.ci.trigger = Some(Trigger::InFork));
+    let head = open(&scene, &[("a.py", "WRONG\n")]);
+    let summary = || scene.view(&head).marked("summary")[0].body.clone();
+    review(&scene).exits_with(FAILED);
+    assert_contains(&summary(), "These results do not block the merge");
+
+    scene.with_repository(|project| {
+        project.ci.trigger = Some(Trigger::MergeRequest);
+        project.run_pipeline(1);
+    });
+    review(&scene).exits_with(PASSED);
+    assert_lacks(&summary(), "do not block");
+    assert!(!may_merge(&scene));
+}
+
+#[test]
+fn a_thread_is_resolved_with_its_fix_and_opens_again_with_its_finding() {
+    for scene in [FakeScene::gitlab(), FakeScene::harness(false)] {
+        open(&scene, &[("a.py", "fine\n")]);
+        for (text, is_unresolved) in [("BAD\n", true), ("good\n", false), ("BAD\n", true)] {
+            let head = scene.local().commit(&[("a.py", text)]);
+            scene.push();
+            review(&scene).exits_with(PASSED);
+            let mut on_lines = scene.view(&head).comments;
+            on_lines.retain(|comment| comment.body.contains("aicr:fi"));
+            assert_eq!(on_lines.len(), 1);
+            assert_eq!(on_lines[0].is_unresolved, is_unresolved, "{text}");
+        }
+    }
+}
+
+#[test]
+fn the_merged_results_of_an_earlier_head_do_not_get_the_checks_of_the_next() {
+    let scene = FakeScene::gitlab();
+    scene.with_repository(|project| project.ci.trigger = Some(Trigger::MergedResults));
+    open(&scene, &[("a.py", "WRONG\n")]);
+    review(&scene).exits_with(PASSED);
+
+    scene.with_repository(|project| project.ci.trigger = None);
+    scene.local().commit(&[("a.py", "fine\n")]);
+    scene.push();
+    assert_contains(&review(&scene).err, "no pipeline");
+    let states = scene.with_repository(|project| project.states_by_pipeline());
+    assert_eq!(states, [["failed", "success"]]);
 }

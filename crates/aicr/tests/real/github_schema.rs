@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use aicr_forge::webhook::{Event, event};
-use aicr_forge::{App, Comments, Credentials, Host, Kind, Write};
+use aicr_forge::{App, Comments, Credentials, Host, Kind};
 use aicr_testkit::Server;
 use aicr_testkit::forge::{FakeScene, Logged, TOKEN};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use crate::description::{Description, ask_what_the_stories_do_not};
 use crate::{conformance, given};
 
 #[tokio::test]
 async fn every_request_is_one_that_github_describes() {
-    let description = Description::load();
+    let description = Description(load("GITHUB_OPENAPI"));
     let mut used = BTreeSet::new();
     for request in requests_of_every_kind().await {
         // The rest are GraphQL's and git's.
@@ -39,7 +40,7 @@ fn the_app_may_not_push() {
 
 #[tokio::test]
 async fn its_example_replies_are_read() {
-    let description = Arc::new(Description::load());
+    let description = Arc::new(Description(load("GITHUB_OPENAPI")));
     let example = move |uri: axum::http::Uri| {
         let reply = description.example_reply(uri.path().trim_start_matches("/api/v3"));
         std::future::ready(axum::Json(reply))
@@ -118,28 +119,13 @@ async fn requests_of_every_kind() -> Vec<Logged> {
     ] {
         for scene in [FakeScene::github(), FakeScene::github_app()] {
             story(&scene);
-            ask_what_the_stories_do_not(&scene).await;
+            ask_what_the_stories_do_not(&scene, &host(&scene.forge.server)).await;
+            let url = scene.forge.server.url().parse().unwrap();
+            App::from_code(&url, "good-code").await.unwrap();
             requests.extend(scene.forge.take_requests());
         }
     }
     requests
-}
-
-async fn ask_what_the_stories_do_not(scene: &FakeScene) {
-    let host = host(&scene.forge.server);
-    let forge = host.repository(scene.name).unwrap();
-    let webhook = "https://review.example.com";
-    forge.set_webhook(webhook, Some("secret")).await.unwrap();
-    forge.set_webhook(webhook, None).await.unwrap();
-    let pull = forge.open_pulls().await.unwrap().remove(0);
-    let comments = forge.comments(&pull, Comments::All).await.unwrap();
-    let thread = comments.into_iter().find_map(|comment| comment.thread);
-    let reply = Write::Reply(thread.unwrap(), "An answer.".into());
-    forge.write(&pull, &reply).await.unwrap();
-    forge.can_write("owner").await.unwrap();
-    host.repositories_of("acme").await.unwrap();
-    let url = scene.forge.server.url().parse().unwrap();
-    App::from_code(&url, "good-code").await.unwrap();
 }
 
 fn host(server: &Server) -> Host {
@@ -152,58 +138,13 @@ fn load(variable: &str) -> Value {
     serde_json::from_str(&std::fs::read_to_string(given(variable)).unwrap()).unwrap()
 }
 
-/// GitHub's OpenAPI description.
-struct Description(Value);
-
-struct Operation<'a> {
-    /// Such as `/repos/{owner}/{repo}`.
-    template: &'a str,
-    json: &'a Value,
-}
-
+/// What is particular to GitHub's.
 impl Description {
-    fn load() -> Self {
-        Self(load("GITHUB_OPENAPI"))
-    }
-
-    /// What `value` refers to, or itself if it is no reference.
-    fn follow<'a>(&'a self, value: &'a Value) -> &'a Value {
-        match value["$ref"].as_str() {
-            Some(target) => self.0.pointer(target.trim_start_matches('#')).unwrap(),
-            None => value,
-        }
-    }
-
-    /// Of those whose template fits, the one with the fewest parameters.
-    fn operation(&self, method: &str, path: &str) -> Operation<'_> {
-        let mut fitting = vec![];
-        for (template, methods) in self.0["paths"].as_object().unwrap() {
-            if let Some(json) = methods.get(method.to_lowercase())
-                && fits(template, path)
-            {
-                fitting.push(Operation { template, json });
-            }
-        }
-        fitting
-            .into_iter()
-            .min_by_key(|operation| operation.template.matches('{').count())
-            .unwrap_or_else(|| panic!("GitHub has no {method} {path}"))
-    }
-
     fn example_reply(&self, path: &str) -> Value {
         let reply = &self.operation("GET", path).json["responses"]["200"];
         let examples = &reply["content"]["application/json"]["examples"];
         let first = examples.as_object().unwrap().values().next().unwrap();
         self.follow(first)["value"].clone()
-    }
-
-    #[track_caller]
-    fn assert_query_fits(&self, request: &Logged, operation: &Value) {
-        let parameters = operation["parameters"].as_array().into_iter().flatten();
-        let known: Vec<&Value> = parameters.map(|it| &self.follow(it)["name"]).collect();
-        for name in request.query.keys() {
-            assert!(known.contains(&&json!(name)), "{name} in {request:?}");
-        }
     }
 
     #[track_caller]
@@ -246,10 +187,4 @@ impl Description {
         }
         schema
     }
-}
-
-fn fits(template: &str, path: &str) -> bool {
-    let mut pairs = template.split('/').zip(path.split('/'));
-    template.split('/').count() == path.split('/').count()
-        && pairs.all(|(expected, given)| expected == given || expected.starts_with('{'))
 }

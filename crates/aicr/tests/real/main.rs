@@ -5,6 +5,7 @@ mod action;
 mod browser;
 #[path = "../cli/conformance.rs"]
 mod conformance;
+mod description;
 mod faults;
 #[path = "../service/gate/mod.rs"]
 mod gate;
@@ -12,6 +13,8 @@ mod gitea_gate;
 mod gitea_service;
 mod gitea_webhooks;
 mod github_schema;
+mod gitlab_job;
+mod gitlab_schema;
 mod mcp;
 mod ollama;
 mod pre_commit;

@@ -5,7 +5,7 @@ use aicr_testkit::{Http, eventually};
 use serde_json::json;
 
 use crate::stage::{Stage, a_merge_while_the_service_is_down, the_whole_story};
-use crate::steps::each;
+use crate::steps::{assert_contains, each};
 
 #[test]
 fn from_onboarding_to_an_aborted_review_and_a_bypass() {
@@ -72,6 +72,54 @@ fn a_group_is_onboarded_with_its_subgroups_and_no_two_projects_share_a_path() {
     let paths = paths.map(|name| format!("acme/pay/{name}"));
     assert_eq!(each(repositories, "repo_path"), paths);
     assert_eq!(each(repositories, "has_trigger"), [true, true, false, true]);
+}
+
+#[test]
+fn a_project_that_was_onboarded_alone_keeps_its_path_when_its_group_follows() {
+    let stage = Stage::on(FakeScene::gitlab(), "");
+    let body = json!({"connector_ref": "forge", "organization": "acme/org"});
+    let outcome = stage.api.post("onboard?space_path=acme/pay", body.clone());
+    assert_eq!(
+        each(&outcome.ok()["repositories"], "repo_path"),
+        ["acme/pay/api"]
+    );
+
+    let elsewhere = stage.api.post("onboard?space_path=acme/web", body).ok();
+    let error = elsewhere["repositories"][0]["error"].as_str().unwrap();
+    assert_contains(error, "is onboarded elsewhere, at `acme/pay/api`");
+}
+
+#[test]
+fn what_was_open_at_onboarding_is_reviewed_with_its_next_pipeline() {
+    let stage = Stage::not_onboarded(FakeScene::gitlab(), "");
+    let head = stage.open("BAD\n");
+    stage.onboard();
+    stage.scene.forge.announce_pipeline(stage.scene.name, 1);
+    stage.node.wait_until_idle();
+    assert_eq!(stage.scene.view(&head).checks.len(), 0);
+
+    stage
+        .scene
+        .with_repository(|project| project.run_pipeline(1));
+    stage.scene.forge.announce_pipeline(stage.scene.name, 1);
+    stage.expect_checks(&head, ["success", "failure"]);
+}
+
+#[test]
+fn a_pipeline_that_is_replaced_during_the_review_keeps_no_pending_check() {
+    let stage = Stage::on(FakeScene::gitlab(), "");
+    let head = stage.before_the_model_answers(|| {
+        let head = stage.open("BAD\n");
+        stage.wait_for_checks(&head, ["pending", "pending"]);
+        stage
+            .scene
+            .with_repository(|project| project.run_pipeline(1));
+        stage.scene.forge.announce_pipeline(stage.scene.name, 1);
+        head
+    });
+    stage.expect_checks(&head, ["success", "failure"]);
+    let states = stage.scene.with_repository(|it| it.states_by_pipeline());
+    assert_eq!(states, [["canceled", "canceled"], ["success", "failed"]]);
 }
 
 #[test]

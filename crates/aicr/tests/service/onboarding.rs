@@ -284,7 +284,9 @@ fn a_claim_without_a_webhook_gives_way_to_a_token_that_can_add_one() {
         save_connector(&stage.api, &format!("{space}/reader"), spec, secrets);
         onboard(&stage.api, "reader", "acme/api", &format!("{space}/x"))
     };
-    assert_refused(&claim_as_reader("first"), "has no webhook");
+    let first = claim_as_reader("first");
+    assert_refused(&first, "its webhook could not be added");
+    assert_eq!([&first["onboarded"], &first["has_trigger"]], [true, false]);
     assert_refused(&claim_as_reader("second"), "onboarded elsewhere");
 
     assert_onboarded(&stage.onboard());

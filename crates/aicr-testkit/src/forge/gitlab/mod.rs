@@ -92,6 +92,7 @@ fn answer_at_once(
             merge_requests::update(repository.pull_mut(number)?, request)?;
             merge_requests::one(repository, page, number)?
         }
+        ("GET", ["repository", "commits", sha]) => pipelines::merge_commit(repository, sha)?,
         ("GET", ["repository", "commits", sha, "merge_requests"]) => {
             merge_requests::with_commit(repository, page, sha, request)
         }
@@ -100,7 +101,7 @@ fn answer_at_once(
         }
         ("POST", ["statuses", sha]) => return pipelines::add_status(repository, sha, request),
         ("GET", ["pipelines"]) => {
-            request.page(repository.pipelines.iter().rev().map(|it| it.json()))
+            request.page(repository.own_pipelines().rev().map(|it| it.json()))
         }
         ("GET", ["hooks"]) => {
             let hooks = repository.hooks.iter();
@@ -133,6 +134,7 @@ fn member_json(login: &str) -> Value {
         "visitor" | "reader" => 20,
         _ => 30,
     });
+    member["state"] = json!("active");
     member
 }
 

@@ -22,6 +22,8 @@ pub enum Trigger {
     /// It runs on a commit that merges the head into the target.
     MergedResults,
     MergeTrain,
+    /// It runs in the fork that the merge request comes from.
+    InFork,
 }
 
 impl Default for Ci {
@@ -35,6 +37,7 @@ impl Default for Ci {
 
 pub(in crate::forge) struct Pipeline {
     id: u64,
+    is_in_fork: bool,
     sha: String,
     /// The head that it tests, which `sha` may merge.
     head: String,
@@ -55,8 +58,9 @@ impl Pipeline {
     /// Its status is that of the team's jobs. One with none has a broken configuration.
     pub fn json(&self) -> Value {
         let status = self.jobs.first().map_or("failed", |(_, status)| status);
+        let project_id = if self.is_in_fork { 2 } else { 1 };
         json!({
-            "id": self.id, "project_id": 1, "sha": self.sha, "ref": self.reference,
+            "id": self.id, "project_id": project_id, "sha": self.sha, "ref": self.reference,
             "source": self.source, "status": status,
         })
     }
@@ -92,13 +96,14 @@ impl Repository {
         let of_request = |end| format!("refs/merge-requests/{number}/{end}");
         let (sha, reference) = match trigger {
             Trigger::Branch => (pull.head.clone(), pull.source.clone()),
-            Trigger::MergeRequest => (pull.head.clone(), of_request("head")),
+            Trigger::MergeRequest | Trigger::InFork => (pull.head.clone(), of_request("head")),
             Trigger::MergedResults => (merge_commit, of_request("merge")),
             Trigger::MergeTrain => (merge_commit, of_request("train")),
         };
         let number = Some(number).filter(|_| trigger != Trigger::Branch);
         self.pipelines.push(Pipeline {
             id,
+            is_in_fork: trigger == Trigger::InFork,
             sha,
             head: pull.head.clone(),
             reference,
@@ -106,6 +111,11 @@ impl Repository {
             number,
             jobs: self.ci.jobs.clone(),
         });
+    }
+
+    /// Not those of forks. The oldest comes first.
+    pub(super) fn own_pipelines(&self) -> impl DoubleEndedIterator<Item = &Pipeline> {
+        self.pipelines.iter().filter(|it| !it.is_in_fork)
     }
 
     /// Those of a merge request itself come before those of its branch, and then the newest.
@@ -127,6 +137,10 @@ impl Repository {
         current.or_else(|| self.pipelines_of(number).next())
     }
 
+    pub fn head_pipeline_id(&self, number: u64) -> u64 {
+        self.head_pipeline(number).unwrap().id
+    }
+
     /// Where a reader of that merge request, or else of any, finds the checks of `commit`. A forge
     /// with no pipelines has them under the commit itself.
     pub(in crate::forge) fn checks_key(&self, number: Option<u64>, commit: &str) -> String {
@@ -143,6 +157,17 @@ impl Repository {
         failed.map(|check| check.name.clone()).collect()
     }
 
+    /// The states of our statuses in each pipeline, the oldest first.
+    pub fn states_by_pipeline(&self) -> Vec<Vec<String>> {
+        let states = |pipeline: &Pipeline| {
+            let key = pipeline.key();
+            self.latest_checks(&key)
+                .map(|it| it.state.clone())
+                .collect()
+        };
+        self.pipelines.iter().map(states).collect()
+    }
+
     /// Whether its head has a pipeline that succeeded. A skipped job counts for nothing.
     pub fn has_succeeding_pipeline(&self, number: u64) -> bool {
         let Some(pipeline) = self.current_pipeline(number) else {
@@ -156,10 +181,18 @@ impl Repository {
     }
 }
 
+/// Only a commit that GitLab made for a pipeline.
+pub(super) fn merge_commit(repository: &Repository, sha: &str) -> Result<Value, Refusal> {
+    let pipeline = repository.own_pipelines().find(|it| it.sha == sha);
+    let pipeline = pipeline.ok_or_else(Refusal::not_found)?;
+    let number = pipeline.number.ok_or_else(Refusal::not_found)?;
+    Ok(json!({"id": sha, "parent_ids": [repository.pulls[&number].base, pipeline.head]}))
+}
+
 /// Like older versions, it does not know the parameter `pipeline_id`.
 pub(super) fn statuses(repository: &Repository, sha: &str, request: &Request<'_>) -> Value {
     let mut jobs = vec![];
-    for pipeline in repository.pipelines.iter().filter(|it| it.sha == sha) {
+    for pipeline in repository.own_pipelines().filter(|it| it.sha == sha) {
         for (name, status) in &pipeline.jobs {
             jobs.push(json!({
                 "id": pipeline.id, "pipeline_id": pipeline.id, "name": name, "status": status,
@@ -169,6 +202,9 @@ pub(super) fn statuses(repository: &Repository, sha: &str, request: &Request<'_>
         let key = pipeline.key();
         let checks = repository.latest_checks(&key);
         jobs.extend(checks.map(|check| status_json(check, pipeline.id)));
+    }
+    if let Some(name) = request.query.get("name") {
+        jobs.retain(|job| job["name"] == *name);
     }
     request.page(jobs)
 }
@@ -219,6 +255,7 @@ pub(super) fn add_status(repository: &mut Repository, sha: &str, request: &Reque
 fn pipeline_for(repository: &mut Repository, sha: &str, body: &Value) -> Result<usize, Refusal> {
     let fits = |it: &Pipeline| {
         it.sha == sha
+            && !it.is_in_fork
             && body.get("ref").is_none_or(|name| *name == it.reference)
             && body.get("pipeline_id").is_none_or(|id| *id == it.id)
     };
@@ -229,6 +266,7 @@ fn pipeline_for(repository: &mut Repository, sha: &str, body: &Value) -> Result<
     require(may_be_new, 404, "404 Pipeline Not Found")?;
     let pipeline = Pipeline {
         id: repository.next_id(),
+        is_in_fork: false,
         sha: sha.to_owned(),
         head: sha.to_owned(),
         reference: text(&body["ref"]).to_owned(),

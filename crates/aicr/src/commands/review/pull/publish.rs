@@ -132,7 +132,8 @@ pub async fn finish(
 
     // The memo goes before the checks. A run that writes on our commit from the old memo then
     // either is overwritten, or reads the new one when it looks again.
-    let plan = |ours: &OurComments| results.plan_comments(prepared, ours);
+    let lacks_checks = prepared.lacks_checks().await?;
+    let plan = |ours: &OurComments| results.plan_comments(prepared, ours, lacks_checks);
     let commented = publisher.show_comments_after(ours.clone(), plan).await;
     // A decision that no memo keeps would not outlast the next run.
     if commented.is_err() {
@@ -195,7 +196,8 @@ pub async fn preview(prepared: &Prepared<'_>, results: &Results) -> Result<Vec<W
     };
     let mut writes = prepared.publisher().check_writes(&checks).await?;
     if !prepared.is_queued() {
-        writes.extend(results.plan_comments(prepared, &prepared.ours));
+        let lacks_checks = prepared.lacks_checks().await?;
+        writes.extend(results.plan_comments(prepared, &prepared.ours, lacks_checks));
     }
     Ok(writes)
 }

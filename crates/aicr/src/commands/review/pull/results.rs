@@ -55,7 +55,12 @@ impl Results {
     }
 
     /// The writes that make the comments show them, with the memo in the summary.
-    pub fn plan_comments(&self, prepared: &Prepared<'_>, ours: &OurComments) -> Vec<Write> {
+    pub fn plan_comments(
+        &self,
+        prepared: &Prepared<'_>,
+        ours: &OurComments,
+        lacks_checks: bool,
+    ) -> Vec<Write> {
         let view = self.view();
         let review = view.results.as_ref().unwrap_or(self.reviewed.review());
         let commentable = aicr_pull::commentable(review, &prepared.read.change.files);
@@ -88,6 +93,7 @@ impl Results {
 
         let extras = Extras {
             is_public,
+            lacks_checks,
             commentable,
             labels: self.suggestions.labels.clone(),
             reviewers: self.suggestions.reviewers.clone(),

@@ -233,7 +233,7 @@ impl Round<'_> {
             output::note("It has no pipeline for the checks, so the exit code is the verdict.");
         }
         let is_carried = has_checks && self.cause != Cause::Pipeline;
-        Ok(Ended::Finished(if is_carried {
+        Ok(Ended::Finished(if is_carried || self.args.exit_zero {
             Exit::Passed
         } else {
             verdict

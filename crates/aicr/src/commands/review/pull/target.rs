@@ -6,7 +6,7 @@ use aicr_forge::webhook::{self, Event};
 use aicr_forge::{Forge, Host, Kind, PullAddress, PullRequest};
 use aicr_git::{Mirror, Repo};
 use aicr_results::stable_hash;
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use serde_json::Value;
 use url::Url;
 
@@ -57,16 +57,12 @@ impl Target {
     /// The event names the pull request. Its head comes from the forge, since `GITHUB_SHA` is a
     /// merge commit.
     fn of_event() -> Result<Self> {
-        if let Some(address) = PullAddress::in_job(variable) {
+        if let Some(address) = PullAddress::in_job(variable)? {
             return Ok(Self {
                 cause: Cause::Pipeline,
                 ..Self::new(address, None)?
             });
         }
-        ensure!(
-            variable("GITLAB_CI").is_none(),
-            "this pipeline has no merge request; give the job the rule `if: $CI_MERGE_REQUEST_IID`"
-        );
         let given = |name| {
             let cause = || format!("`--pr event` needs {name}, which GitHub Actions sets");
             variable(name).with_context(cause)
