@@ -45,7 +45,8 @@ struct Job {
 }
 
 impl Pipelines {
-    /// `on_it` are the merge requests whose head is `commit`. `earlier` is what was last read.
+    /// `on_it` are the merge requests whose head is `commit`. `earlier` is what was last read. Where
+    /// one of its pipelines has been replaced, our pending checks in it are cancelled.
     pub async fn read(
         client: &Client<'_>,
         own_login: &str,
@@ -65,10 +66,8 @@ impl Pipelines {
             else {
                 continue;
             };
-            // Only its commit tells whether the checks that it has are those of an earlier head.
-            let is_in_doubt = named.is_for_merged_results()
-                && !pipeline.checks.is_empty()
-                && earlier.iter().all(|it| it.id != id);
+            // Only its commit tells whether it is left over from an earlier head.
+            let is_in_doubt = named.is_for_merged_results() && earlier.iter().all(|it| it.id != id);
             if !is_in_doubt || pipeline.merges(client, commit).await? {
                 all.push(pipeline);
             }
@@ -82,7 +81,7 @@ impl Pipelines {
                 all.extend(Pipeline::new(id, commit.as_str(), jobs, own_login));
             }
         }
-        // One that was replaced would run for ever. It decides no merge, so a failure is no matter.
+        // It would otherwise run for ever. But it decides no merge, so a failure is no matter.
         earlier.retain(|old| all.iter().all(|it| it.id != old.id));
         for replaced in &mut earlier {
             let _ = replaced.cancel_pending(client).await;

@@ -136,6 +136,8 @@ impl Forge for Repository {
 
     async fn pull(&self, number: u64) -> Result<PullRequest> {
         let merge_request = self.merge_requests.read(&self.client(), number).await?;
+        // If it had no pipeline, it may have one now.
+        self.pipelines.lock().await.take_if(|it| it.is_empty());
         merge_request.into_pull_request(self.project().await?)
     }
 
@@ -173,8 +175,6 @@ impl Forge for Repository {
     }
 
     async fn has_place_for_checks(&self, commit: &CommitSha) -> Result<bool> {
-        // One that had none may have got one since.
-        self.pipelines.lock().await.take_if(|it| it.is_empty());
         Ok(!self.pipelines(commit).await?.is_empty())
     }
 

@@ -32,7 +32,7 @@ pub struct PostedComment {
     pub author: String,
     /// Its Markdown.
     pub body: String,
-    /// Set if its thread can hold up the merge, and we have the right to resolve it.
+    /// `None` unless its thread can hold up the merge, and we have the right to resolve it.
     pub is_resolved: Option<bool>,
     /// Whether it has changed since it was written.
     pub is_edited: bool,

@@ -51,6 +51,10 @@ impl ForgeSpec {
             .any(|allowance| allowance.matches(identifier) && allowance.space_path.contains(&scope))
     }
 
+    pub(crate) fn has_pattern_for(&self, identifier: &str) -> bool {
+        self.repositories.iter().any(|it| it.matches(identifier))
+    }
+
     /// A connector of `space` can allow nothing outside it.
     pub(super) fn check_within(&self, space: &SpacePath) -> Result<()> {
         let is_valid = |allowance: &Allowance| {

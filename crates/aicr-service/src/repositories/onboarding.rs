@@ -135,7 +135,7 @@ impl Repositories {
     ) -> Result<Vec<Candidate>> {
         let prefix = key(format!("{owner}/"));
         let mut identifiers = client.host.repositories_of(owner).await?;
-        identifiers.retain(|identifier| key(identifier).starts_with(&prefix));
+        identifiers.retain(|it| key(it).starts_with(&prefix) && client.spec.has_pattern_for(it));
 
         let mut db = self.store.read().await?;
         let mut candidates = vec![];

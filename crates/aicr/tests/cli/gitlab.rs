@@ -163,6 +163,8 @@ fn no_text_becomes_a_quick_action_and_a_suggestion_counts_its_lines() {
 #[test]
 fn a_first_review_keeps_to_its_number_of_requests() {
     let scene = FakeScene::gitlab();
+    // These take the most.
+    scene.with_repository(|project| project.ci.trigger = Some(Trigger::MergedResults));
     open(&scene, &[("a.py", "BAD\nfine\nWRONG\n")]);
     review(&scene).exits_with(PASSED);
     let mut requests = scene.forge.take_requests();
@@ -173,20 +175,20 @@ fn a_first_review_keeps_to_its_number_of_requests() {
 }
 
 #[test]
-fn the_summary_of_a_fork_says_that_nothing_is_blocked_until_a_pipeline_runs_here() {
+fn the_summary_of_a_fork_says_that_it_has_no_checks_until_a_pipeline_runs_here() {
     let scene = FakeScene::gitlab();
     scene.with_repository(|project| project.ci.trigger = Some(Trigger::InFork));
     let head = open(&scene, &[("a.py", "WRONG\n")]);
     let summary = || scene.view(&head).marked("summary")[0].body.clone();
     review(&scene).exits_with(FAILED);
-    assert_contains(&summary(), "These results do not block the merge");
+    assert_contains(&summary(), "No check shows these results");
 
     scene.with_repository(|project| {
         project.ci.trigger = Some(Trigger::MergeRequest);
         project.run_pipeline(1);
     });
     review(&scene).exits_with(PASSED);
-    assert_lacks(&summary(), "do not block");
+    assert_lacks(&summary(), "No check shows");
     assert!(!may_merge(&scene));
 }
 
@@ -199,7 +201,7 @@ fn a_thread_is_resolved_with_its_fix_and_opens_again_with_its_finding() {
             scene.push();
             review(&scene).exits_with(PASSED);
             let mut on_lines = scene.view(&head).comments;
-            on_lines.retain(|comment| comment.body.contains("aicr:fi"));
+            on_lines.retain(|comment| !comment.body.contains("aicr:summary"));
             assert_eq!(on_lines.len(), 1);
             assert_eq!(on_lines[0].is_unresolved, is_unresolved, "{text}");
         }
@@ -209,14 +211,15 @@ fn a_thread_is_resolved_with_its_fix_and_opens_again_with_its_finding() {
 #[test]
 fn the_merged_results_of_an_earlier_head_do_not_get_the_checks_of_the_next() {
     let scene = FakeScene::gitlab();
-    scene.with_repository(|project| project.ci.trigger = Some(Trigger::MergedResults));
-    open(&scene, &[("a.py", "WRONG\n")]);
-    review(&scene).exits_with(PASSED);
-
-    scene.with_repository(|project| project.ci.trigger = None);
-    scene.local().commit(&[("a.py", "fine\n")]);
+    open(&scene, &[("a.py", "fine\n")]);
+    scene.with_repository(|project| {
+        project.ci.trigger = Some(Trigger::MergedResults);
+        project.run_pipeline(1);
+        project.ci.trigger = None;
+    });
+    scene.local().commit(&[("a.py", "WRONG\n")]);
     scene.push();
-    assert_contains(&review(&scene).err, "no pipeline");
+    review(&scene).exits_with(FAILED);
     let states = scene.with_repository(|project| project.states_by_pipeline());
-    assert_eq!(states, [["failed", "success"]]);
+    assert_eq!(states.concat().len(), 0);
 }

@@ -119,13 +119,13 @@ impl<'a> Prepared<'a> {
         }
     }
 
-    /// Whether it is a merge-queue commit, which has checks and no comments.
     /// Whether it is open, and has no pipeline that could hold its checks.
     pub async fn lacks_checks(&self) -> Result<bool> {
         let is_open = matches!(self.stage, Stage::Open | Stage::Draft);
         Ok(is_open && !self.forge.has_place_for_checks(&self.pull.head).await?)
     }
 
+    /// Whether it is a merge-queue commit, which has checks and no comments.
     pub fn is_queued(&self) -> bool {
         self.pull.state == State::Queued
     }

@@ -230,7 +230,7 @@ impl Round<'_> {
         let Prepared { forge, pull, .. } = self.prepared;
         let has_checks = forge.has_place_for_checks(&pull.head).await?;
         if !has_checks {
-            output::note("It has no pipeline for the checks, so the exit code is the verdict.");
+            output::note("It has no pipeline for the checks, so none were set.");
         }
         let is_carried = has_checks && self.cause != Cause::Pipeline;
         Ok(Ended::Finished(if is_carried || self.args.exit_zero {
