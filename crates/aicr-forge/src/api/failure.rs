@@ -41,6 +41,7 @@ impl Failure {
     pub fn refusal(status: u16, headers: &HeaderMap, body: &[u8]) -> Self {
         let json: Value = serde_json::from_slice(body).unwrap_or_default();
         let words = match json.get("message").and_then(Value::as_str) {
+            _ if (301..=308).contains(&status) => "it was renamed, or has moved".into(),
             Some(message) => message.into(),
             None => String::from_utf8_lossy(body),
         };

@@ -45,7 +45,7 @@ impl MergeRequests {
         }
     }
 
-    /// The open ones whose head is `commit`, and the one that was last read even if it is not open.
+    /// The open ones whose head is `commit`, or if there is none the one that was last read.
     pub async fn on(&self, client: &Client<'_>, commit: &CommitSha) -> Result<Vec<MergeRequest>> {
         let is_on_it = |it: &MergeRequest| it.sha.as_deref() == Some(commit.as_str());
         let own = self.last_read().one.clone().filter(is_on_it);
@@ -66,6 +66,10 @@ impl MergeRequests {
             }
         }
         found.retain(is_on_it);
+        // The commit's checks are those of the open ones, which a closed one must not take on.
+        if found.iter().any(MergeRequest::is_open) {
+            found.retain(MergeRequest::is_open);
+        }
         Ok(found)
     }
 

@@ -19,7 +19,7 @@ use crate::{memo::Memo, style::Style, summary::summary_comment_with_commands};
 /// More would bury the conversation; the summary lists the rest.
 const MAX_LINE_COMMENTS: usize = 30;
 const NO_CHECKS: &str = "No check shows these results, since this commit has no pipeline in this \
-    project. That of a fork does not count. Run one here before you merge.";
+    project. Run one before you merge, unless it is about to start.";
 
 /// What the comments depend on beside the view.
 #[derive(Debug, Clone, Default)]

@@ -67,8 +67,9 @@ impl Repositories {
         }
         if let Err(error) = self.add_trigger(&*applicant.forge, &row.hook).await {
             let error = format!(
-                "it is onboarded, but its webhook could not be added, so only the periodic sweep \
-                 finds its pushes; let the token manage webhooks, and onboard it again: {error}"
+                "it is onboarded, but its webhook could not be added, and without one only the \
+                 periodic sweep finds its pushes; let the token manage webhooks, as an \
+                 administrator's or a Maintainer's may, and onboard it again: {error}"
             );
             return Ok(RepoStatus {
                 error: Some(error),

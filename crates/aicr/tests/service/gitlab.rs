@@ -123,6 +123,29 @@ fn a_pipeline_that_is_replaced_during_the_review_keeps_no_pending_check() {
 }
 
 #[test]
+fn a_closed_merge_request_does_not_take_on_the_pass_of_another_on_its_commit() {
+    let stage = Stage::on(FakeScene::gitlab(), "");
+    let FakeScene { forge, name, .. } = &stage.scene;
+    let local = stage.scene.local();
+    local.commit(&[("a.py", "BAD\n")]);
+    local.git("branch dev");
+    local.commit(&[("b.py", "fine\n")]);
+    stage.scene.open();
+    forge.sync(name, 2, "topic");
+    stage.scene.edit(2, |pull| pull.target = "dev".into());
+    forge.sync(name, 2, "topic");
+    forge.announce(name, 2, "opened");
+    stage.node.wait_until_idle();
+
+    stage.scene.set_open(false);
+    stage.node.wait_until_idle();
+    let failed = stage
+        .scene
+        .with_repository(|it| [1, 2].map(|n| it.failed_jobs(n).len()));
+    assert_eq!(failed, [1, 0]);
+}
+
+#[test]
 fn a_delivery_needs_the_secret() {
     let stage = Stage::on(FakeScene::gitlab(), "");
     let hook = stage.scene.forge.hooks(stage.scene.name).remove(0);
