@@ -71,6 +71,14 @@ impl Source<'_> {
         for setting in SETTINGS {
             args.extend(["-c", setting]);
         }
+        // As with our own requests. Only there may the token go over plain HTTP.
+        if self
+            .url
+            .parse()
+            .is_ok_and(|url| aicr_http::is_loopback(&url))
+        {
+            args.extend(["-c", "http.proxy="]);
+        }
         args.extend(command.split(' '));
         args.extend(["--", self.url]);
         Git::new(folder, args)

@@ -10,6 +10,9 @@ use super::files::{File, decode, drafts, is_settings_name};
 use super::paths::{last_segment, names_under, with_slashes};
 use super::{DEFAULT_FILE, Place, Source};
 
+/// How the notice starts that a change makes the settings invalid.
+pub(super) const BREAKAGE: &str = "Do not merge this yet";
+
 pub struct Base<'a> {
     pub change: &'a Change,
     /// For a pull request, the tip of its base branch, which decides whatever the checkout holds.
@@ -103,7 +106,7 @@ impl Base<'_> {
         let error = edited.and_then(|files| drafts(&files)).err()?;
         let cause = aicr_secrets::mask(&format!("{error:#}")).replace('\n', " ");
         Some(format!(
-            "Do not merge this yet: it makes `{name}` invalid, which would stop every review. {cause}"
+            "{BREAKAGE}: it makes `{name}` invalid, which would stop every review. {cause}"
         ))
     }
 

@@ -265,6 +265,13 @@ impl Loaded {
         Ok(Self { notices, ..starter })
     }
 
+    /// Whether the change under review makes them invalid.
+    pub fn would_be_broken(&self) -> bool {
+        self.notices
+            .iter()
+            .any(|notice| notice.starts_with(base::BREAKAGE))
+    }
+
     pub fn print_notices(&self) {
         for notice in &self.notices {
             output::note(notice);

@@ -105,6 +105,39 @@ fn a_job_retires_no_check_of_another_job() {
 }
 
 #[test]
+fn the_overall_check_does_not_pass_beside_another_jobs_failure() {
+    let scene = FakeScene::github();
+    let model = FakeModel::flagging("WRONG");
+    let other = json!({"repo_path": "acme/api", "overall_check": true, "criteria": [
+        {"id": 9, "title": "Other", "description": "d", "pattern": "x", "enabled": true},
+    ]});
+    let mut head = reviewed(&scene, &model, "BAD\n");
+    scene.local().write("../home/other.json", other.to_string());
+    for expected in ["failure", "success"] {
+        succeeds(&mut publish(&scene, &model, "--settings other.json"));
+        assert_eq!(scene.view(&head).checks["aicr"].state, expected);
+        head = push(&scene, &format!("fine after {expected}\n"));
+        succeeds(&mut publish(&scene, &model, BYPASSABLE));
+    }
+}
+
+#[test]
+fn the_overall_check_fails_a_change_that_would_stop_every_review() {
+    let scene = FakeScene::github();
+    let settings = format!("overall_check = true\n{SETTINGS}");
+    scene.local().commit(&[("aicr.toml", &settings)]);
+    scene.local().git("checkout -q -b topic");
+    let head = scene
+        .local()
+        .commit(&[("aicr.toml", &settings.replace("overall", "ovrall"))]);
+    scene.open();
+    succeeds(&mut publish(&scene, &FakeModel::flagging("WRONG"), ""));
+    let overall = &scene.view(&head).checks["aicr"];
+    assert_eq!(overall.state, "failure");
+    assert_contains(&overall.summary, "makes the settings invalid");
+}
+
+#[test]
 fn the_job_of_a_comment_costs_nothing_and_a_merge_queue_commit_gets_its_decisions() {
     let scene = FakeScene::github();
     let model = FakeModel::flagging("WRONG");

@@ -8,6 +8,7 @@ mod memo;
 mod movement;
 mod neighbours;
 mod outdated;
+mod overall;
 mod prepared;
 mod publish;
 mod reader;

@@ -8,6 +8,7 @@ use anyhow::Result;
 
 use super::memo::remembered_of;
 use super::outdated::{is_as_reviewed, is_stacked_on};
+use super::overall::hold_back_overall;
 use super::prepared::Prepared;
 
 /// We cannot tell whether a job is at work on another pull request.
@@ -67,7 +68,9 @@ impl<'a> Neighbours<'a> {
                 waiting_text: WAITING,
             });
         }
-        Ok(commit_checks(&pulls, &self.prepared.earlier_checks()))
+        let mut checks = commit_checks(&pulls, &self.prepared.earlier_checks());
+        hold_back_overall(self.prepared, commit, &mut checks).await?;
+        Ok(checks)
     }
 
     /// Sets the checks of `commit`, and says whether that took any write.

@@ -30,6 +30,8 @@ pub struct Prepared<'a> {
     /// The tip of the target branch when it was fetched.
     pub base_tip: CommitSha,
     pub effective: Effective,
+    /// Whether the settings that it would leave behind are invalid.
+    pub breaks_settings: bool,
     pub subject: Subject,
     pub stage: Stage,
     /// The comments as they were at the start, and what is in them.
@@ -89,6 +91,7 @@ impl<'a> Prepared<'a> {
         if !effective.has_overall_check() && !earlier.checks.contains_key(&reader.job_name()) {
             loaded.effective()?;
         }
+        let breaks_settings = loaded.would_be_broken();
         read.change.notices.extend(loaded.notices);
 
         let unanswered = Unanswered::among(forge, &ours, &earlier.heard, &earlier.answers).await?;
@@ -108,6 +111,7 @@ impl<'a> Prepared<'a> {
             read,
             base_tip: base.tip,
             effective,
+            breaks_settings,
             subject,
         })
     }
