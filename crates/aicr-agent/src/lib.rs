@@ -15,8 +15,9 @@
 //! | `conclude` | Sets the tasks that judge the change as a whole. |
 //! | `recheck` | Decides about earlier findings that this review did not come up with. |
 //!
-//! Four stand apart. `question` answers someone's reply to a finding, `forecast` says what a review
-//! will take, `guides` drafts criteria from a team's documents, and `tune` rewords one.
+//! Five stand apart. `question` answers someone's reply to a finding, `forecast` says what a review
+//! will take, `guides` drafts criteria from a team's documents, `tune` rewords one, and `trial`
+//! tests a model.
 //!
 //! They share `change` (what is reviewed), `conversation` (how the model is asked), `task`, `claim`,
 //! `rating` (how much a finding matters) and `ledger` (what has been found so far).
@@ -43,6 +44,7 @@ mod review;
 mod stored;
 mod task;
 mod text;
+mod trial;
 mod tune;
 mod verify;
 mod wiring;
@@ -62,5 +64,6 @@ pub use recheck::standing::Standing;
 pub use review::{estimate_tokens, review, review_again};
 pub use stored::cache::Cache;
 pub use stored::storage::Storage;
+pub use trial::{Fitness, try_model};
 pub use tune::{Sample, check_tunable, tune};
 pub use wiring::{ConnectorSource, Wiring};

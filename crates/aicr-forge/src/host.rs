@@ -32,6 +32,7 @@ pub struct Host(Arc<dyn Connection>);
 pub(crate) trait Connection: Send + Sync {
     /// `None` if the name has too few or too many segments for this forge.
     fn repository(self: Arc<Self>, name: &str) -> Option<Box<dyn Forge>>;
+    /// It may list those of other owners too.
     async fn repositories_of(&self, owner: &str) -> Result<Vec<String>>;
 }
 
@@ -49,11 +50,14 @@ impl Host {
             .ok_or_else(|| ForgeError::Setup(format!("`{name}` is not `owner/repo`")))
     }
 
-    /// The names of an organisation's repositories that are not archived. Where groups nest, those of
-    /// its subgroups are among them.
+    /// The names of an organisation's or a person's repositories that are not archived. Where groups
+    /// nest, those of its subgroups are among them.
     pub async fn repositories_of(&self, owner: &str) -> Result<Vec<String>> {
         check_name(owner)?;
-        self.0.repositories_of(owner).await
+        let start = format!("{owner}/").to_ascii_lowercase();
+        let mut names = self.0.repositories_of(owner).await?;
+        names.retain(|name| name.to_ascii_lowercase().starts_with(&start));
+        Ok(names)
     }
 }
 

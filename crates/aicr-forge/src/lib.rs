@@ -18,6 +18,7 @@ mod harness;
 mod host;
 mod kind;
 mod publisher;
+mod rights;
 mod types;
 pub mod webhook;
 
@@ -33,6 +34,7 @@ pub use github::{App, AppCredentials};
 pub use host::{Credentials, Host};
 pub use kind::{Kind, UnknownKind};
 pub use publisher::{Checks, Publisher};
+pub use rights::Right;
 pub use types::{Comments, Merged, PullRequest, Remote, State};
 
 type Result<T> = std::result::Result<T, ForgeError>;
@@ -79,6 +81,8 @@ pub trait Forge: Send + Sync {
         None
     }
     async fn write(&self, pull: &PullRequest, write: &Write) -> Result<()>;
+    /// Fails if the token lacks `right`. It changes nothing.
+    async fn try_right(&self, right: Right) -> Result<()>;
     /// Makes the one webhook that calls `url`, signed with `secret`; with no secret, removes it.
     async fn set_webhook(&self, url: &str, secret: Option<&str>) -> Result<()>;
 }

@@ -134,7 +134,7 @@ impl Remedy {
         }
     }
 
-    pub fn apply(self, criterion: &mut Criterion) {
+    pub fn apply<Id>(self, criterion: &mut Criterion<Id>) {
         match self {
             Self::Block => criterion.advisory = false,
             Self::MakeAdvisory => criterion.advisory = true,

@@ -82,6 +82,13 @@ impl Actor {
         )))
     }
 
+    pub(crate) fn session(&self) -> Option<KeyId> {
+        match self.credential {
+            Credential::Session { id, .. } => Some(id),
+            Credential::Key(_) | Credential::Worker => None,
+        }
+    }
+
     /// The key that they presented, now or to open their session.
     pub(crate) fn presented_key(&self) -> Option<KeyId> {
         match self.credential {

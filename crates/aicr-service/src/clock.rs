@@ -22,3 +22,10 @@ pub(crate) fn signed(number: impl TryInto<i64>) -> i64 {
 pub(crate) fn today() -> i64 {
     now() / DAY
 }
+
+/// How often a backtest or a tuning says that it is alive.
+pub(crate) const HEARTBEAT: Duration = Duration::from_secs(5);
+
+pub(crate) fn has_lost_its_node(last_heartbeat: i64) -> bool {
+    now() - last_heartbeat > millis(HEARTBEAT * 6)
+}

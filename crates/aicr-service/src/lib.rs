@@ -29,6 +29,7 @@ mod service;
 mod settings;
 mod slots;
 mod spending;
+mod troubles;
 mod tunings;
 mod upgrade;
 mod vault;
@@ -38,7 +39,7 @@ mod worker;
 pub use aicr_access::{Grant, Permission};
 pub use aicr_forge::Kind as ForgeKind;
 pub use aicr_model::{Effort, Prices};
-pub use aicr_store::{PullState, RunState};
+pub use aicr_store::{PullState, RunState, Trouble};
 
 pub use self::actor::Actor;
 pub use self::audit::{Audit, AuditEntry, AuditQuery};
@@ -46,7 +47,7 @@ pub use self::backtests::{Backtest, BacktestInput, Backtests, TriedCommit};
 pub use self::clock::now;
 pub use self::config::Config;
 pub use self::connectors::{
-    Allowance, Connector, ConnectorInput, ConnectorName, Connectors, ForgeSpec, Spec, Trial,
+    Allowance, Connector, ConnectorInput, ConnectorName, Connectors, ForgeSpec, Saving, Spec, Trial,
 };
 pub use self::error::{Error, Result, invalid};
 pub use self::health::Health;
@@ -67,10 +68,12 @@ pub use self::repositories::{
 };
 pub use self::reviews::{
     BypassInput, DismissInput, HeadResult, HeadResults, Order, Pull, PullDetails, PullQuery,
-    PullRef, Reviews, Run, ShownRun, Sort, StateFilter, StoredOverview, UndismissInput,
+    PullRef, RerunOutcome, Reviews, Run, ShownRun, Sort, StateFilter, StoredOverview,
+    UndismissInput,
 };
 pub use self::service::Service;
-pub use self::settings::{Export, Preview, SettingView, Settings, Version, read_draft};
+pub use self::settings::{Export, Preview, Restore, SettingView, Settings, Version, read_draft};
+pub use self::troubles::{Condition, Troubles};
 pub use self::tunings::{TuningInput, TuningRun, Tunings};
 pub use self::vault::{Vault, random_token};
 pub use self::webhooks::Webhooks;

@@ -22,6 +22,7 @@ use crate::reviews::Reviews;
 use crate::settings::Settings;
 use crate::slots::GitSlots;
 use crate::spending::Spending;
+use crate::troubles::Troubles;
 use crate::tunings::Tunings;
 use crate::upgrade;
 use crate::vault::Vault;
@@ -33,6 +34,7 @@ pub struct Service {
     pub connectors: Connectors,
     pub settings: Settings,
     pub repositories: Repositories,
+    pub troubles: Troubles,
     pub reviews: Reviews,
     pub webhooks: Webhooks,
     pub backtests: Backtests,
@@ -51,7 +53,7 @@ pub struct Service {
 impl Service {
     /// Upgrades the database first, if it is of an older format.
     pub async fn new(store: Store, vault: Vault, config: Config) -> Result<Arc<Self>> {
-        upgrade::run(&store, &vault).await?;
+        upgrade::run(&store, &vault, &config.base_url).await?;
 
         let config = Arc::new(config);
         let metrics = Arc::new(Metrics::default());
@@ -72,6 +74,14 @@ impl Service {
             queue: queue.clone(),
             git_slots: git_slots.clone(),
         };
+        let troubles = Troubles {
+            store: store.clone(),
+            identity: identity.clone(),
+            connectors: connectors.clone(),
+            settings: settings.clone(),
+            forge_repos: forge_repos.clone(),
+            base_url: config.base_url.clone(),
+        };
         let reviews = Reviews {
             store: store.clone(),
             queue: queue.clone(),
@@ -85,6 +95,7 @@ impl Service {
             connectors: connectors.clone(),
         };
         let repositories = Repositories {
+            troubles: troubles.clone(),
             store: store.clone(),
             vault: vault.clone(),
             connectors: connectors.clone(),
@@ -131,6 +142,7 @@ impl Service {
             connectors,
             settings,
             repositories,
+            troubles,
             reviews,
             webhooks,
             backtests,

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::actor::Actor;
 use crate::audit::{self, Action, Deed};
-use crate::clock::now;
+use crate::clock::{HEARTBEAT, has_lost_its_node, now};
 use crate::connectors::Connectors;
 use crate::error::{Error, Result};
 use crate::insights::{Insights, criterion_in};
@@ -20,10 +20,6 @@ use crate::judgements::judgements;
 use crate::names::scope_key;
 use crate::settings::Settings;
 use crate::spending::Spending;
-
-/// How often a tuning says that it is alive, and after how long a silence it has lost its node.
-const HEARTBEAT: std::time::Duration = std::time::Duration::from_secs(15);
-const PATIENCE_MILLIS: i64 = 60_000;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -106,7 +102,7 @@ impl Tunings {
             id,
             ..serde_json::from_str(&row.body)?
         };
-        if !run.is_finished && now() - row.updated > PATIENCE_MILLIS {
+        if !run.is_finished && has_lost_its_node(row.updated) {
             run.is_finished = true;
             run.error = Some("it was interrupted; start it again".to_owned());
         }

@@ -89,6 +89,17 @@ impl<Id> Setting<Id> {
     }
 }
 
+impl Setting {
+    /// The same setting with this criterion, in the place of the one that has its id or else last.
+    pub fn with_criterion(mut self, criterion: Criterion) -> Self {
+        match self.criteria.iter_mut().find(|it| it.id == criterion.id) {
+            Some(old) => *old = criterion,
+            None => self.criteria.push(criterion),
+        }
+        self
+    }
+}
+
 impl From<Setting> for Draft {
     fn from(mut setting: Setting) -> Self {
         let mut criteria = vec![];

@@ -155,3 +155,12 @@ CREATE INDEX merges_by_outcome ON merge_outcomes (account, criterion_id, outcome
 ALTER TABLE repos ADD COLUMN merges_known_until BIGINT NOT NULL DEFAULT 0;
 
 CREATE TABLE tunings (id {id}, scope TEXT NOT NULL, updated BIGINT NOT NULL, body TEXT NOT NULL);
+
+-- Why the last sweep of a repository, or the last job of a pull request, failed. Empty if it did not.
+ALTER TABLE repos ADD COLUMN trouble TEXT NOT NULL DEFAULT '';
+ALTER TABLE pulls ADD COLUMN trouble TEXT NOT NULL DEFAULT '';
+CREATE INDEX pulls_in_trouble ON pulls (repo_id) WHERE trouble <> '';
+-- The address that the service had when it added the webhook.
+ALTER TABLE repos ADD COLUMN hook_base_url TEXT NOT NULL DEFAULT '';
+-- The worst of its checks, for lists. Empty if it has no results.
+ALTER TABLE pulls ADD COLUMN outcome TEXT NOT NULL DEFAULT '';

@@ -1,7 +1,7 @@
 //! The audit log, which is never changed or deleted.
 
 use crate::column::{args, row};
-use crate::search::{Beneath, Window, account_of};
+use crate::search::{Conditions, Window, account_of, containing, starting_with};
 use crate::{Db, Result};
 
 row! {
@@ -35,26 +35,26 @@ impl Db {
         self.run(sql, args).await.map(drop)
     }
 
-    /// Newest first: all of it, or what happened in `space` and beneath.
-    pub async fn audit(&mut self, space: Option<&str>, window: Window) -> Result<Vec<AuditRow>> {
-        let Some(space) = space else {
-            let sql = "SELECT * FROM audit ORDER BY id DESC LIMIT $1 OFFSET $2";
-            return self.all(sql, args![window.take, window.skip]).await;
-        };
-        let sql = "
-            SELECT * FROM audit
-            WHERE account = $1 AND (space = $2 OR (space > $3 AND space < $4))
-            ORDER BY id DESC
-            LIMIT $5 OFFSET $6";
-        let Beneath { low, high } = Beneath::space(space);
-        let args = args![
-            account_of(space),
-            space,
-            low,
-            high,
-            window.take,
-            window.skip
-        ];
-        self.all(sql, args).await
+    /// Newest first: all of it, or what happened in `space` and beneath. With `part`, only the
+    /// entries that have it, in any case.
+    pub async fn audit(
+        &mut self,
+        space: Option<&str>,
+        part: Option<&str>,
+        window: Window,
+    ) -> Result<Vec<AuditRow>> {
+        let mut conditions = Conditions::after(args![window.take, window.skip]);
+        conditions.require("account = ?", space.map(account_of));
+        conditions.require(
+            "space || '/' LIKE ? ESCAPE '!'",
+            space.map(|it| starting_with(&format!("{it}/"))),
+        );
+        let words = "LOWER(actor || ' ' || action || ' ' || subject || ' ' || detail)";
+        conditions.require(&format!("{words} LIKE ? ESCAPE '!'"), part.map(containing));
+        let sql = format!(
+            "SELECT * FROM audit WHERE 1 = 1{} ORDER BY id DESC LIMIT $1 OFFSET $2",
+            conditions.sql
+        );
+        self.all(&sql, conditions.args).await
     }
 }

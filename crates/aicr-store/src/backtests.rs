@@ -6,7 +6,7 @@ use crate::{db::Db, error::Result, repos::RepoId};
 row! {
     pub struct DocumentRow {
         pub body: String,
-        /// When the body last changed.
+        /// When its work last gave a sign of life.
         pub updated: i64,
     }
 }
@@ -20,6 +20,12 @@ impl Db {
     pub async fn update_backtest(&mut self, id: i64, body: &str, now: i64) -> Result<()> {
         let sql = "UPDATE backtests SET body = $2, updated = $3 WHERE id = $1";
         self.run(sql, args![id, body, now]).await.map(drop)
+    }
+
+    /// Notes that it is still running.
+    pub async fn touch_backtest(&mut self, id: i64, now: i64) -> Result<()> {
+        let sql = "UPDATE backtests SET updated = $2 WHERE id = $1";
+        self.run(sql, args![id, now]).await.map(drop)
     }
 
     pub async fn backtest(&mut self, repo_id: RepoId, id: i64) -> Result<Option<DocumentRow>> {

@@ -38,6 +38,16 @@ impl Db {
             .await
     }
 
+    /// Until the transaction ends, nobody else saves a connector of this name.
+    pub async fn lock_connector_at(
+        &mut self,
+        space: &str,
+        name: &str,
+    ) -> Result<Option<ConnectorRow>> {
+        self.lock(&format!("connector at {space}/{name}")).await?;
+        self.connector_at(space, name).await
+    }
+
     pub async fn connector_at(&mut self, space: &str, name: &str) -> Result<Option<ConnectorRow>> {
         let sql = "SELECT * FROM connectors WHERE space = $1 AND name = $2";
         self.first(sql, args![space, name]).await

@@ -12,6 +12,10 @@ row! {
         pub id: KeyId,
         pub principal_id: PrincipalId,
         pub name: String,
+        pub hash: String,
+        pub is_session: bool,
+        /// The key that it ends with.
+        pub parent_id: Option<KeyId>,
         pub created: i64,
         pub expires: i64,
         pub is_revoked: bool,
@@ -110,6 +114,31 @@ impl Db {
     pub async fn keys(&mut self, owner: PrincipalId) -> Result<Vec<KeyRow>> {
         let sql = "SELECT * FROM keys WHERE principal_id = $1 AND is_session = 0 ORDER BY id DESC";
         self.all(sql, args![owner]).await
+    }
+
+    pub async fn key_with_hash(&mut self, hash: &str) -> Result<Option<KeyRow>> {
+        self.first("SELECT * FROM keys WHERE hash = $1", args![hash])
+            .await
+    }
+
+    /// Whether an administrator has a live key, or signs in through OpenID Connect. Until the
+    /// transaction ends, nobody else gets an answer to this.
+    pub async fn can_an_admin_sign_in(&mut self, now: i64) -> Result<bool> {
+        self.lock("the administrators' keys").await?;
+        let sql = "
+            SELECT COUNT(*) FROM principals
+            WHERE is_admin = 1 AND is_disabled = 0 AND (subject <> '' OR id IN (
+                SELECT principal_id FROM keys WHERE is_session = 0 AND is_revoked = 0 AND expires > $1))";
+        Ok(self.number(sql, args![now]).await? > 0)
+    }
+
+    /// Gives a key that is locked another secret, and ends the sessions that it opened but `kept`.
+    pub async fn rotate_key(&mut self, id: KeyId, hash: &str, kept: Option<KeyId>) -> Result<()> {
+        self.run("UPDATE keys SET hash = $2 WHERE id = $1", args![id, hash])
+            .await?;
+        let sql =
+            "UPDATE keys SET is_revoked = 1 WHERE parent_id = $1 AND is_session = 1 AND id <> $2";
+        self.run(sql, args![id, kept]).await.map(drop)
     }
 
     /// The key as it is now. Until the transaction ends, nobody else makes or revokes a key of its

@@ -30,6 +30,7 @@ mod settings;
 mod spending;
 mod store;
 mod tallies;
+mod troubles;
 mod tunings;
 mod values;
 
@@ -60,3 +61,4 @@ pub use settings::{RepoWithSetting, ScopeKind, SettingId, SettingRow};
 pub use spending::{Payer, Reservation, ReservationId, Reserved, Spent};
 pub use store::Store;
 pub use tallies::Tally;
+pub use troubles::Trouble;

@@ -1,7 +1,7 @@
 //! People and service accounts, and their grants.
 
 use crate::column::{args, id, row};
-use crate::search::{Beneath, Window};
+use crate::search::{Conditions, Window, containing, starting_with};
 use crate::{Db, Result};
 
 id! { pub struct PrincipalId; }
@@ -103,25 +103,42 @@ impl Db {
         self.first(sql, args![subject, email]).await
     }
 
-    /// Everyone, or those with a grant in `account`.
+    /// Everyone, or those with a grant in `account`. With `part`, only those who have it in a name
+    /// or an address, in any case.
     pub async fn principals(
         &mut self,
         account: Option<&str>,
+        part: Option<&str>,
         window: Window,
     ) -> Result<Vec<Principal>> {
-        let Some(account) = account else {
-            let sql = "SELECT * FROM principals ORDER BY account, login LIMIT $1 OFFSET $2";
-            return self.all(sql, args![window.take, window.skip]).await;
-        };
+        let mut conditions = Conditions::after(args![window.take, window.skip]);
+        let has_grant =
+            "id IN (SELECT principal_id FROM grants WHERE space || '/' LIKE ? ESCAPE '!')";
+        conditions.require(
+            has_grant,
+            account.map(|it| starting_with(&format!("{it}/"))),
+        );
+        let words = "LOWER(account || '/' || login || ' ' || email || ' ' || forge_login)";
+        conditions.require(&format!("{words} LIKE ? ESCAPE '!'"), part.map(containing));
+        let sql = format!(
+            "SELECT * FROM principals WHERE 1 = 1{} ORDER BY account, login LIMIT $1 OFFSET $2",
+            conditions.sql
+        );
+        self.all(&sql, conditions.args).await
+    }
+
+    /// Those with this address who are not disabled.
+    pub async fn people_with_email(&mut self, email: &str) -> Result<Vec<Principal>> {
+        let sql = "SELECT * FROM principals WHERE account = '' AND email = $1 AND is_disabled = 0";
+        self.all(sql, args![email]).await
+    }
+
+    /// Gives `to` all grants of `from`, who keeps them.
+    pub async fn copy_grants(&mut self, from: PrincipalId, to: PrincipalId) -> Result<()> {
         let sql = "
-            SELECT * FROM principals
-            WHERE id IN (
-                SELECT principal_id FROM grants WHERE space = $1 OR (space > $2 AND space < $3))
-            ORDER BY account, login
-            LIMIT $4 OFFSET $5";
-        let Beneath { low, high } = Beneath::space(account);
-        self.all(sql, args![account, low, high, window.take, window.skip])
-            .await
+            INSERT INTO grants SELECT $2, space, permission FROM grants WHERE principal_id = $1
+            ON CONFLICT DO NOTHING";
+        self.run(sql, args![from, to]).await.map(drop)
     }
 
     pub async fn principals_with_forge_login(&mut self) -> Result<Vec<Principal>> {

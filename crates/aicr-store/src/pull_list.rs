@@ -7,6 +7,7 @@ use crate::db::Db;
 use crate::error::Result;
 use crate::pulls::{PullRow, PullState};
 use crate::search::{Beneath, Conditions, Window, containing};
+use crate::troubles::Trouble;
 
 text_enum! {
     /// The column that a list is sorted by.
@@ -33,6 +34,8 @@ row! {
     pub struct ListedPull {
         /// That of its repository.
         pub path: String,
+        pub is_active: bool,
+        pub repo_trouble: Option<Trouble>,
         ..pub pull: PullRow,
     }
 }
@@ -67,7 +70,7 @@ impl Db {
             ));
         }
         let sql = format!(
-            "SELECT pulls.*, repos.path
+            "SELECT pulls.*, repos.path, repos.is_active, repos.trouble AS repo_trouble
              FROM (SELECT * FROM ({}) AS found {order} LIMIT $1 OFFSET $2) AS page
              JOIN pulls ON pulls.id = pull_id JOIN repos ON repos.id = repo_id {order}",
             searches.join(" UNION ALL ")

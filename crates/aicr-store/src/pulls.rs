@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use aicr_results::{CheckIdentifier, CommitSha, Risk, Subject};
+use aicr_results::{CheckIdentifier, CommitSha, Risk, Status, Subject};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -10,6 +10,7 @@ use crate::column::{args, id, row, text_enum};
 use crate::db::Db;
 use crate::error::Result;
 use crate::repos::{RepoId, RepoRow};
+use crate::troubles::Trouble;
 
 id! { pub struct PullId; }
 
@@ -44,6 +45,10 @@ row! {
         pub is_left_alone: bool,
         /// A copy of the view's risk, by which lists are filtered.
         pub risk: Option<Risk>,
+        /// A copy of the worst of its checks, which lists show.
+        pub outcome: Option<Status>,
+        /// Why its last job failed.
+        pub trouble: Option<Trouble>,
         /// Grows whenever the forge has something new to show.
         pub revision: i64,
         pub published_revision: i64,
@@ -133,11 +138,12 @@ impl Db {
         self.one(sql, args).await
     }
 
-    /// Stores the row's subject and all the fields that follow it.
+    /// Stores the row's subject and all the fields that follow it, except its trouble.
     pub async fn update_record(&mut self, row: &PullRow) -> Result<()> {
         let sql = "
             UPDATE pulls SET head = $2, subject = $3, base_tip = $4, is_left_alone = $5, risk = $6,
-                revision = $7, published_revision = $8, left_heads = $9, check_names = $10
+                revision = $7, published_revision = $8, left_heads = $9, check_names = $10,
+                outcome = $11
             WHERE id = $1";
         let args = args![
             row.id,
@@ -149,7 +155,8 @@ impl Db {
             row.revision,
             row.published_revision,
             &row.left_heads,
-            &row.check_names
+            &row.check_names,
+            row.outcome
         ];
         self.run(sql, args).await.map(drop)
     }

@@ -7,7 +7,7 @@
 use crate::column::{args, id, row};
 use crate::connectors::ConnectorId;
 use crate::search::{Beneath, account_of};
-use crate::{Db, Result};
+use crate::{Db, Result, Trouble};
 
 id! { pub struct RepoId; }
 
@@ -29,6 +29,10 @@ row! {
         pub has_trigger: bool,
         /// Every merge between its onboarding and this time is on record.
         pub merges_known_until: i64,
+        /// The address that the service had when it added the webhook.
+        pub hook_base_url: String,
+        /// Why its last sweep failed.
+        pub trouble: Option<Trouble>,
     }
 }
 
@@ -73,7 +77,7 @@ impl Db {
                                merges_known_until, is_active, has_trigger)
             VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 1, 0)
             ON CONFLICT (key) DO UPDATE
-            SET connector_id = $3, identifier = $4, next_sweep = $7, is_active = 1,
+            SET connector_id = $3, identifier = $4, next_sweep = $7, is_active = 1, trouble = '',
                 merges_known_until =
                     CASE WHEN repos.is_active = 1 THEN repos.merges_known_until ELSE $8 END,
                 has_trigger = CASE WHEN repos.connector_id = $3 THEN repos.has_trigger ELSE 0 END
@@ -125,9 +129,16 @@ impl Db {
     }
 
     /// Notes that a repository has its webhook, unless it was offboarded meanwhile.
-    pub async fn note_trigger(&mut self, id: RepoId) -> Result<RepoRow> {
-        let sql = "UPDATE repos SET has_trigger = is_active WHERE id = $1 RETURNING *";
-        self.one(sql, args![id]).await
+    pub async fn note_trigger(&mut self, id: RepoId, base_url: &str) -> Result<RepoRow> {
+        let sql = "
+            UPDATE repos SET has_trigger = is_active, hook_base_url = $2 WHERE id = $1 RETURNING *";
+        self.one(sql, args![id, base_url]).await
+    }
+
+    /// For a format that did not store it.
+    pub async fn assume_hooks_at(&mut self, base_url: &str) -> Result<()> {
+        let sql = "UPDATE repos SET hook_base_url = $1";
+        self.run(sql, args![base_url]).await.map(drop)
     }
 
     pub async fn repo(&mut self, id: RepoId) -> Result<RepoRow> {
@@ -167,6 +178,28 @@ impl Db {
         let sql = "SELECT COUNT(*) FROM repos WHERE key > $1 AND key < $2 AND is_active = 1";
         let Beneath { low, high } = Beneath::space(space);
         self.number(sql, args![low, high]).await
+    }
+
+    /// Their paths, in order.
+    pub async fn active_repos_beneath(&mut self, space: &str) -> Result<Vec<String>> {
+        let sql =
+            "SELECT path FROM repos WHERE key > $1 AND key < $2 AND is_active = 1 ORDER BY key";
+        let Beneath { low, high } = Beneath::space(space);
+        self.values(sql, args![low, high]).await
+    }
+
+    /// One that is in trouble, if any is.
+    pub async fn active_repo_using(&mut self, connector: ConnectorId) -> Result<Option<RepoRow>> {
+        let sql = "
+            SELECT * FROM repos WHERE connector_id = $1 AND is_active = 1
+            ORDER BY trouble DESC, id LIMIT 1";
+        self.first(sql, args![connector]).await
+    }
+
+    /// Makes the sweep of each repository that uses this connector due.
+    pub async fn sweep_soon(&mut self, connector: ConnectorId, now: i64) -> Result<()> {
+        let sql = "UPDATE repos SET next_sweep = $2 WHERE connector_id = $1 AND is_active = 1";
+        self.run(sql, args![connector, now]).await.map(drop)
     }
 
     /// Claims repositories whose sweep is due, by moving it on to `next`.

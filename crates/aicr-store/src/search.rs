@@ -85,10 +85,15 @@ pub(crate) fn account_of(path: &str) -> &str {
 
 /// A `LIKE` pattern, with `!` as its escape, for any text that holds `part`.
 pub(crate) fn containing(part: &str) -> String {
-    let escaped = part
+    format!("%{}", starting_with(part))
+}
+
+/// The same, for any text that begins with `start`.
+pub(crate) fn starting_with(start: &str) -> String {
+    let escaped = start
         .to_lowercase()
         .replace('!', "!!")
         .replace('%', "!%")
         .replace('_', "!_");
-    format!("%{escaped}%")
+    format!("{escaped}%")
 }

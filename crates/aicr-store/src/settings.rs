@@ -2,7 +2,7 @@
 
 use crate::column::{args, id, row, text_enum};
 use crate::repos::RepoRow;
-use crate::search::{Beneath, Window, containing};
+use crate::search::{Beneath, Window, containing, starting_with};
 use crate::{Db, Result};
 
 id! { pub struct SettingId; }
@@ -159,17 +159,21 @@ impl Db {
         self.all(sql, args![id, window.take, window.skip]).await
     }
 
-    /// The first path after `after` that has a setting or a connector. Accounts are listed by this,
-    /// without a scan.
-    pub async fn next_path(&mut self, after: &str) -> Result<Option<String>> {
+    /// The first path after `after` that has a setting or a connector, unless it is that of a
+    /// repository directly under `prefix`. Spaces are listed by this, without reading their contents.
+    pub async fn next_path(&mut self, prefix: &str, after: &str) -> Result<Option<String>> {
+        let beneath = starting_with(prefix);
         let sql = "
             SELECT path FROM (
-                SELECT MIN(path) AS path FROM settings WHERE path > $1
+                SELECT MIN(path) AS path FROM settings
+                WHERE path > $1 AND (
+                    kind = 'space_path' OR path LIKE $2 ESCAPE '!' OR path NOT LIKE $3 ESCAPE '!')
                 UNION ALL SELECT MIN(space) FROM connectors WHERE space > $1
             ) AS firsts
             WHERE path IS NOT NULL
             ORDER BY path
             LIMIT 1";
-        self.value(sql, args![after]).await
+        self.value(sql, args![after, format!("{beneath}/%"), &beneath])
+            .await
     }
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use aicr_insights::{Check, Merge, Raised, Sketch};
 use aicr_results::{
-    CheckIdentifier, CommitSha, CriterionId, Fact, Fingerprint, Request, Risk, Subject,
+    CheckIdentifier, CommitSha, CriterionId, Fact, Fingerprint, Request, Risk, Status, Subject,
 };
 use serde_json::Value;
 
+use crate::Trouble;
 use crate::column::{FromColumn, ToColumn};
 
 /// Stores a type as its JSON.
@@ -32,12 +33,36 @@ macro_rules! json_column {
     };
 }
 
+/// Stores an enum as the word that it is in JSON.
+macro_rules! word_column {
+    ($name:ty) => {
+        impl ToColumn for $name {
+            type Raw = String;
+
+            fn to_column(&self) -> String {
+                self.to_string()
+            }
+        }
+
+        impl FromColumn for $name {
+            type Raw = String;
+
+            fn from_column(raw: String) -> Option<Self> {
+                serde_json::from_value(Value::String(raw)).ok()
+            }
+        }
+    };
+}
+
 json_column!(Subject);
 json_column!(Fact);
 json_column!(Check);
 json_column!(Raised);
 json_column!(Sketch);
 json_column!(Merge);
+json_column!(Trouble);
+word_column!(Risk);
+word_column!(Status);
 
 impl ToColumn for CriterionId {
     type Raw = i64;
@@ -111,22 +136,6 @@ impl FromColumn for BTreeSet<CheckIdentifier> {
     fn from_column(raw: String) -> Option<Self> {
         let names = raw.split_whitespace();
         names.map(|name| name.to_owned().try_into().ok()).collect()
-    }
-}
-
-impl ToColumn for Risk {
-    type Raw = String;
-
-    fn to_column(&self) -> String {
-        self.to_string()
-    }
-}
-
-impl FromColumn for Risk {
-    type Raw = String;
-
-    fn from_column(raw: String) -> Option<Self> {
-        serde_json::from_value(Value::String(raw)).ok()
     }
 }
 

@@ -48,6 +48,12 @@ impl Http {
         copy
     }
 
+    /// A copy that sends this `NAME=VALUE` beside its other cookies.
+    pub fn with_cookie(&self, cookie: &str) -> Self {
+        let others = self.headers.get("cookie").map_or("", String::as_str);
+        self.with("cookie", &format!("{others}; {cookie}"))
+    }
+
     pub fn get(&self, path: &str) -> Reply {
         self.send("GET", path, Value::Null)
     }

@@ -2,23 +2,32 @@
 // Conveniences only: every page works without this.
 "use strict";
 
-const REDRAW_MILLIS = 1500;
+const QUICK_REDRAW_MILLIS = 1500;
+const SLOW_REDRAW_MILLIS = 4000;
+const DOUBLE_CLICK_MILLIS = 2000;
 
-/** @type {boolean} */
-let hasUnsavedEdits = false;
+/**
+ * The form whose edits would be lost by leaving. The server marks one that comes back unsaved.
+ * @type {HTMLFormElement | null}
+ */
+let unsavedForm = document.querySelector("form[data-guard=unsaved]");
+/** @type {HTMLFormElement | null} */
+let formBeingSent = null;
 
 document.addEventListener("submit", (event) => {
-  const question = /** @type {HTMLFormElement} */ (event.target).dataset.confirm;
-  const opensAnotherTab = event.submitter?.hasAttribute("formtarget");
-  if (question && !confirm(question)) {
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  const question = form.dataset.confirm;
+  if (form === formBeingSent || (question && !confirm(question))) {
     event.preventDefault();
-  } else if (!opensAnotherTab) {
-    hasUnsavedEdits = false;
+  } else if (!event.submitter?.hasAttribute("formtarget")) {
+    formBeingSent = form;
+    // If the page is still here by then, the visitor may have stopped it loading.
+    setTimeout(() => (formBeingSent = null), DOUBLE_CLICK_MILLIS);
   }
 });
 
 addEventListener("beforeunload", (event) => {
-  if (hasUnsavedEdits) {
+  if (unsavedForm && unsavedForm !== formBeingSent) {
     event.preventDefault();
   }
 });
@@ -26,7 +35,8 @@ addEventListener("beforeunload", (event) => {
 document.addEventListener("input", (event) => {
   const field = /** @type {HTMLInputElement} */ (event.target);
   if (field.form?.hasAttribute("data-guard")) {
-    hasUnsavedEdits = true;
+    unsavedForm = field.form;
+    removeBanner();
   }
   if (field.classList.contains("title")) {
     showCheckName(field);
@@ -61,32 +71,98 @@ async function showCheckName(titleField) {
 }
 
 /**
- * Redraws the page for as long as it says that it is live.
+ * For when what it confirms is no longer what the page shows.
+ * @returns {void}
+ */
+function removeBanner() {
+  document.getElementById("done")?.remove();
+}
+
+/**
+ * Says above the live part that it is out of date, and why.
+ * @param {HTMLElement} live
+ * @param {string} text Empty to take that back.
+ * @returns {void}
+ */
+function warn(live, text) {
+  document.getElementById("stale")?.remove();
+  if (text) {
+    const note = Object.assign(document.createElement("p"), { id: "stale", className: "note warn" });
+    note.append(text);
+    live.before(note);
+  }
+}
+
+/**
+ * Puts `fresh` in the place of `live`, with what the visitor has typed and unfolded.
+ * @param {HTMLElement} live
+ * @param {HTMLElement} fresh
+ * @returns {boolean} False if it has no place for something that is typed, and so is not shown.
+ */
+function redraw(live, fresh) {
+  const isSameSubject = live.dataset.subject === fresh.dataset.subject;
+  const fields = [...live.querySelectorAll("input[id]")].map((it) => /** @type {HTMLInputElement} */ (it));
+  /** @type {(old: Element) => any} */
+  const twin = (old) => fresh.querySelector(`#${CSS.escape(old.id)}`);
+  // A reason that was meant for other results must not be sent for these.
+  if (fields.some((field) => field.value && !(isSameSubject && twin(field)))) {
+    return false;
+  }
+  const focused = fields.find((field) => field === document.activeElement);
+  const caret = focused?.selectionStart ?? 0;
+  for (const field of fields.filter(twin)) {
+    twin(field).value = field.value;
+  }
+  if (isSameSubject) {
+    for (const folder of [...live.querySelectorAll("details[id]")].filter(twin)) {
+      twin(folder).open = folder.hasAttribute("open");
+    }
+  } else {
+    removeBanner();
+  }
+  live.replaceWith(fresh);
+  if (focused && twin(focused)) {
+    twin(focused).focus();
+    twin(focused).setSelectionRange(caret, caret);
+  }
+  return true;
+}
+
+/**
+ * Redraws the live part of the page for as long as there is one.
  * @returns {Promise<void>}
  */
-async function followLivePage() {
-  let drawn = document.querySelector("main")?.innerHTML;
-  while (document.querySelector("[data-live]")) {
-    await new Promise((resolve) => setTimeout(resolve, REDRAW_MILLIS));
-    const isTyping = document.activeElement?.matches("input, select, textarea");
-    if (document.hidden || isTyping) {
+async function followLivePart() {
+  /** @type {HTMLElement | null} */
+  let live = document.querySelector("[data-live]");
+  let drawn = live?.outerHTML;
+  while (live && live.dataset.live !== "never") {
+    const pause = live.dataset.live === "slowly" ? SLOW_REDRAW_MILLIS : QUICK_REDRAW_MILLIS;
+    await new Promise((resolve) => setTimeout(resolve, pause));
+    if (document.hidden) {
       continue;
     }
-    const reply = await fetch(location.href).catch(() => undefined);
-    if (reply?.redirected) {
-      // The session has ended.
-      return;
-    }
-    if (!reply?.ok) {
+    const reply = await fetch(location.href, { headers: { "x-redraw": "1" } }).catch(() => undefined);
+    const text = await reply?.text().catch(() => "");
+    const page = new DOMParser().parseFromString(text ?? "", "text/html");
+    /** @type {HTMLElement | null} */
+    const fresh = page.querySelector("[data-live]");
+    if (!fresh) {
+      const cause = reply?.redirected ? "your session has ended" : "the service does not give it just now";
+      warn(live, `This page may be out of date, since ${cause}.`);
       continue;
     }
-    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-    const fresh = page.querySelector("main");
-    if (fresh && fresh.innerHTML !== drawn) {
-      drawn = fresh.innerHTML;
-      document.querySelector("main")?.replaceWith(fresh);
+    const markup = fresh.outerHTML;
+    if (markup === drawn) {
+      warn(live, "");
+    } else if (redraw(live, fresh)) {
+      drawn = markup;
+      live = fresh;
+      warn(live, "");
+    } else {
+      warn(live, "The results have changed. They are shown once you empty the reason that you are typing.");
     }
   }
 }
 
-followLivePage();
+followLivePart();

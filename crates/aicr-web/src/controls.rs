@@ -28,6 +28,7 @@ pub(crate) struct Button<'a> {
     text: &'a str,
     hidden_fields: Vec<Markup>,
     question: Option<&'a str>,
+    address: Option<&'a str>,
 }
 
 impl<'a> Button<'a> {
@@ -36,6 +37,7 @@ impl<'a> Button<'a> {
             text,
             hidden_fields: vec![],
             question: None,
+            address: None,
         }
     }
 
@@ -51,15 +53,33 @@ impl<'a> Button<'a> {
         self
     }
 
+    /// In place of the page that it is on.
+    pub fn sent_to(mut self, address: &'a str) -> Self {
+        self.address = Some(address);
+        self
+    }
+
     pub fn draw(self, visit: &Visit) -> Markup {
         html! {
-            form.inline method="post" data-confirm=[self.question] {
+            form.inline method="post" action=[self.address] data-confirm=[self.question] {
                 (visit.csrf())
                 @for field in self.hidden_fields {
                     (field)
                 }
                 button { (self.text) }
             }
+        }
+    }
+}
+
+/// A box that sets the page's `query`, and keeps its space.
+pub(crate) fn search(visit: &Visit) -> Markup {
+    html! {
+        form.filters role="search" {
+            @if let Some(space) = visit.query.filled("space_path") {
+                (Form::hidden("space_path", space))
+            }
+            input name="query" value=(visit.query.get("query")) placeholder="Search" aria-label="Search";
         }
     }
 }

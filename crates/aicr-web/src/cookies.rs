@@ -1,4 +1,4 @@
-//! Our two cookies. Their values need no quoting.
+//! Our cookies. Their values need no quoting.
 
 use aicr_service::Service;
 use axum::http::header::{COOKIE, SET_COOKIE};
@@ -9,6 +9,8 @@ pub(crate) enum Cookie {
     Session,
     /// Held while the visitor is at the OpenID Connect provider.
     SignInAttempt,
+    /// Held from a form to the page that confirms it.
+    Done,
 }
 
 impl Cookie {
@@ -41,6 +43,7 @@ impl Cookie {
         match self {
             Self::Session => format!("{prefix}aicr_session"),
             Self::SignInAttempt => format!("{prefix}aicr_sign_in"),
+            Self::Done => format!("{prefix}aicr_done"),
         }
     }
 }

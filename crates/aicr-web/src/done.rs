@@ -1,73 +1,60 @@
-//! What a form did, as the next page confirms it. The address carries only a name, so that a link
-//! cannot put words in our mouth.
+//! What a form did, as the next page confirms it, once. A cookie carries it there, since in the
+//! address it would be said again at every reload.
 
-#[derive(Clone, Copy)]
-pub(crate) enum Done {
-    Saved,
-    SettingsSaved,
-    Restored,
-    Rerun,
-    Bypassed,
-    Dismissed,
-    Undismissed,
-    Onboarded,
-    Offboarded,
-    Deleted,
-    Revoked,
+/// Defines [`Done`] from each variant and its message.
+macro_rules! messages {
+    ($($variant:ident => $message:literal,)+) => {
+        #[derive(Clone, Copy)]
+        pub(crate) enum Done {
+            $($variant,)+
+        }
+
+        impl Done {
+            pub fn from_name(name: &str) -> Option<Self> {
+                [$(Self::$variant),+].into_iter().find(|done| done.name() == name)
+            }
+
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => stringify!($variant),)+
+                }
+            }
+
+            pub fn message(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $message,)+
+                }
+            }
+        }
+    };
+}
+
+messages! {
+    Saved => "Saved.",
+    SettingsSaved => "Saved. Open pull requests that were reviewed under other settings are reviewed again.",
+    Restored => "Restored, as a new version.",
+    Rerun => "A new run is on its way.",
+    VerdictsStand => "Every check has its verdict, so nothing is run again. “Judge afresh” starts a whole new review.",
+    NoCriteria => "Nothing is judged, since no criterion is enabled here.",
+    RerunOfAll => "Each open pull request that has enabled criteria and lacks a verdict will be reviewed.",
+    NothingOpen => "Nothing is run, since no onboarded repository here has an open pull request.",
+    Bypassed => "The bypass is recorded.",
+    Dismissed => "The dismissal is recorded.",
+    Undismissed => "The dismissal is taken back.",
+    Onboarded => "Onboarded. Pull requests that are open already are reviewed at their next push.",
+    Offboarded => "Offboarded. Its settings and results stay.",
+    AgentDisabled => "Disabled. Until it is enabled, every review in its account ends with no verdict.",
+    Linked => "Linked. They must sign in once more.",
+    Deleted => "Deleted.",
+    Revoked => "The key is revoked.",
 }
 
 impl Done {
-    const ALL: [Self; 11] = [
-        Self::Saved,
-        Self::SettingsSaved,
-        Self::Restored,
-        Self::Rerun,
-        Self::Bypassed,
-        Self::Dismissed,
-        Self::Undismissed,
-        Self::Onboarded,
-        Self::Offboarded,
-        Self::Deleted,
-        Self::Revoked,
-    ];
-
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|done| done.name() == name)
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Saved => "saved",
-            Self::SettingsSaved => "settings",
-            Self::Restored => "restored",
-            Self::Rerun => "rerun",
-            Self::Bypassed => "bypassed",
-            Self::Dismissed => "dismissed",
-            Self::Undismissed => "undismissed",
-            Self::Onboarded => "onboarded",
-            Self::Offboarded => "offboarded",
-            Self::Deleted => "deleted",
-            Self::Revoked => "revoked",
-        }
-    }
-
-    pub fn message(self) -> &'static str {
-        match self {
-            Self::Saved => "Saved.",
-            Self::SettingsSaved => {
-                "Saved. Open pull requests whose settings have changed are reviewed again."
-            }
-            Self::Restored => "Restored, as a new version.",
-            Self::Rerun => "A new run is on its way.",
-            Self::Bypassed => "The check is bypassed.",
-            Self::Dismissed => "The dismissal is recorded.",
-            Self::Undismissed => "The dismissal is taken back.",
-            Self::Onboarded => {
-                "Onboarded. From now on, each new pull request and push is reviewed."
-            }
-            Self::Offboarded => "Offboarded. Its settings and results stay.",
-            Self::Deleted => "Deleted.",
-            Self::Revoked => "The key is revoked.",
-        }
+    /// Whether it is what someone who sent that form usually hopes for.
+    pub fn is_good(self) -> bool {
+        !matches!(
+            self,
+            Self::VerdictsStand | Self::NoCriteria | Self::NothingOpen | Self::AgentDisabled
+        )
     }
 }

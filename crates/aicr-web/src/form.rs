@@ -6,7 +6,12 @@ use std::str::FromStr;
 
 use aicr_service::{Error, invalid};
 use maud::{Markup, Render, html};
+use serde::de::DeserializeOwned;
 use url::form_urlencoded;
+
+/// The fields that are never sent back.
+const SECRET_FIELDS: [&str; 2] = ["key", "secrets"];
+const LOST_SECRETS: &str = "lost_secrets";
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Form(BTreeMap<String, String>);
@@ -36,6 +41,11 @@ impl Form {
         encoded.finish()
     }
 
+    pub fn read_without<T: DeserializeOwned>(&self, left_out: &[&str]) -> Result<T, Error> {
+        let encoded = self.encoded_without(left_out);
+        serde_urlencoded::from_str(&encoded).map_err(|error| invalid("", error))
+    }
+
     pub fn set(&mut self, name: impl Into<String>, value: impl ToString) {
         self.0.insert(name.into(), value.to_string());
     }
@@ -60,6 +70,11 @@ impl Form {
 
     pub fn is_filled(&self, name: &str) -> bool {
         !self.get(name).trim().is_empty()
+    }
+
+    /// Whether it was [sent again](Form::to_send_again) without a secret that had been typed.
+    pub fn has_lost_secrets(&self) -> bool {
+        self.is_on(LOST_SECRETS)
     }
 
     pub fn is_on(&self, name: &str) -> bool {
@@ -149,6 +164,19 @@ impl Form {
     pub fn choice_among(&self, name: &str, label: &str, values: &[String]) -> Markup {
         let choices = values.iter().map(|value| (value.as_str(), value.as_str()));
         self.choice(name, label, choices)
+    }
+
+    /// All its values as hidden fields, except for secrets and the session's token.
+    pub fn to_send_again(&self) -> Markup {
+        html! {
+            @for (name, value) in &self.0 {
+                @if SECRET_FIELDS.contains(&name.as_str()) {
+                    @if self.is_filled(name) { (Self::hidden(LOST_SECRETS, "true")) }
+                } @else if name != "csrf" {
+                    (Self::hidden(name, value))
+                }
+            }
+        }
     }
 
     pub fn hidden(name: &str, value: impl Render) -> Markup {

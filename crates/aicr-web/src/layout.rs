@@ -1,14 +1,14 @@
 //! What surrounds the pages of someone who is signed in.
 
-use aicr_service::{Error, Permission, encode};
+use aicr_service::{Error, encode};
 use aicr_settings::Scope;
 use axum::response::{IntoResponse, Response};
 use maud::{Markup, html};
 
+use crate::cookies::Cookie;
 use crate::document::{brand, document, status_of};
-use crate::done::Done;
+use crate::refusal::refusal;
 use crate::visit::Visit;
-use crate::widgets::refusal;
 
 /// On these pages a breadcrumb leads to the same page of the space above.
 const PAGES_OF_ANY_SPACE: &[&str] = &[
@@ -37,13 +37,16 @@ impl Frame<'_> {
             main #main {
                 @if self.error.is_some() {
                     (refusal(self.error))
-                } @else if let Some(done) = Done::from_name(visit.query.get("done")) {
-                    p.note.good role="status" { (done.message()) }
+                } @else if let Some(done) = visit.done {
+                    p #done .note.good[done.is_good()].warn[!done.is_good()] role="status" {
+                        (done.message())
+                    }
                 }
                 (content)
             }
         };
-        (status_of(self.error), document(self.title, body)).into_response()
+        let said = visit.done.map(|_| [Cookie::Done.delete(&visit.service)]);
+        (status_of(self.error), said, document(self.title, body)).into_response()
     }
 }
 
@@ -93,7 +96,7 @@ fn breadcrumbs(visit: &Visit, scope: &Scope) -> Markup {
     html! {
         nav.crumbs aria-label="Scope" {
             @for space in scope.ancestors().map(Scope::Space) {
-                @if visit.actor.may(Permission::View, &space) {
+                @if visit.may_view(&space) {
                     a href=(link(page, &space)) { (last_segment(&space)) }
                 } @else {
                     span { (last_segment(&space)) }

@@ -4,6 +4,7 @@
 mod code;
 mod controls;
 mod cookies;
+mod differences;
 mod document;
 mod done;
 mod failure;
@@ -12,16 +13,19 @@ mod headers;
 mod highlight;
 mod layout;
 mod pages;
+mod refusal;
+mod unsent;
 mod visit;
 mod widgets;
 
 use std::sync::Arc;
 
 pub use aicr_oidc::Oidc;
-use aicr_service::{Error, Service};
+use aicr_service::Service;
 use axum::Router;
 use axum::extract::DefaultBodyLimit;
-use axum::middleware::map_response;
+use axum::middleware::{from_fn_with_state, map_response};
+use axum::response::Redirect;
 use axum::routing::{MethodRouter, get, post};
 
 use crate::failure::Failure;
@@ -43,6 +47,10 @@ struct Site {
 }
 
 pub fn router(service: Arc<Service>, oidc: Option<Oidc>) -> Router {
+    let site = Site {
+        service,
+        oidc: oidc.map(Arc::new),
+    };
     Router::new()
         .route("/", get(home::show))
         .route("/start", get(guide::show))
@@ -74,13 +82,13 @@ pub fn router(service: Arc<Service>, oidc: Option<Oidc>) -> Router {
         .route("/assets/app.css", asset("text/css", STYLES))
         .route("/assets/app.js", asset("text/javascript", SCRIPT))
         .route("/assets/icon.svg", asset("image/svg+xml", ICON))
-        .fallback(no_such_page)
+        .fallback(async || Failure::no_such_page())
+        // As when the address of a form is opened, or comes next after signing in.
+        .method_not_allowed_fallback(async || Redirect::to("/"))
+        .layer(from_fn_with_state(site.clone(), failure::explain))
         .layer(DefaultBodyLimit::max(MAX_FORM_BYTES))
         .layer(map_response(headers::harden))
-        .with_state(Site {
-            service,
-            oidc: oidc.map(Arc::new),
-        })
+        .with_state(site)
 }
 
 fn asset(content_type: &'static str, text: &'static str) -> MethodRouter<Site> {
@@ -89,8 +97,4 @@ fn asset(content_type: &'static str, text: &'static str) -> MethodRouter<Site> {
         ("cache-control", "max-age=3600"),
     ];
     get((headers, text))
-}
-
-async fn no_such_page() -> Failure {
-    Error::NotFound("there is no such page".into()).into()
 }

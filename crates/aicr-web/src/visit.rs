@@ -8,6 +8,7 @@ use aicr_settings::Scope;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::Markup;
 use serde::de::DeserializeOwned;
@@ -17,9 +18,12 @@ use crate::cookies::Cookie;
 use crate::done::Done;
 use crate::failure::Failure;
 use crate::form::Form;
+use crate::unsent::Unsent;
 
 /// The parameters that only pages have, and that a use case would refuse.
-const PAGE_PARAMETERS: &[&str] = &["done", "run", "kind"];
+const PAGE_PARAMETERS: &[&str] = &["run", "kind"];
+/// Those that pick something to look at or to work on, and are left behind once a form is done.
+const PASSING_PARAMETERS: &[&str] = &["run", "edit", "version", "criterion_id"];
 
 pub(crate) struct Visit {
     pub service: Arc<Service>,
@@ -27,6 +31,8 @@ pub(crate) struct Visit {
     pub path: String,
     /// The query, without what was left empty.
     pub query: Form,
+    /// What the form that led here did.
+    pub done: Option<Done>,
     session: String,
 }
 
@@ -39,8 +45,7 @@ pub(crate) struct Submission {
 impl Visit {
     /// The query as a use case takes it.
     pub fn parameters<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        let query = self.query.encoded_without(PAGE_PARAMETERS);
-        serde_urlencoded::from_str(&query).map_err(|error| invalid("", error))
+        self.query.read_without(PAGE_PARAMETERS)
     }
 
     pub fn scope(&self) -> Result<Scope, Error> {
@@ -51,20 +56,39 @@ impl Visit {
         }
     }
 
+    pub fn may_view(&self, scope: &Scope) -> bool {
+        self.actor.may(Permission::View, scope)
+    }
+
     pub fn may_edit(&self, scope: &Scope) -> bool {
         self.actor.may(Permission::Edit, scope)
     }
 
     /// This page again, with one parameter changed.
     pub fn link_with(&self, name: &str, value: impl Display) -> String {
-        let others = self.query.encoded_without(&["done", name]);
+        let others = self.query.encoded_without(&[name, "edit"]);
         let value = encode(&value.to_string());
         format!("{}?{others}&{name}={value}", self.path)
     }
 
+    /// This page again, as it is before anything on it is picked.
+    pub fn plain_link(&self) -> String {
+        format!(
+            "{}?{}",
+            self.path,
+            self.query.encoded_without(PASSING_PARAMETERS)
+        )
+    }
+
     /// Back to this page, which then says what was done.
     pub fn redirect(&self, done: Done) -> Response {
-        Redirect::to(&self.link_with("done", done.name())).into_response()
+        self.redirect_to(&self.plain_link(), done)
+    }
+
+    pub fn redirect_to(&self, address: &str, done: Done) -> Response {
+        let (path, _) = address.split_once('?').unwrap_or((address, ""));
+        let cookie = Cookie::Done.set(&self.service, &format!("{}{path}", done.name()));
+        ([cookie], Redirect::to(address)).into_response()
     }
 
     /// The session's token, which every form carries.
@@ -87,29 +111,37 @@ impl Visit {
     }
 }
 
+impl Visit {
+    pub async fn resume(site: &Site, uri: &Uri, headers: &HeaderMap) -> Result<Self, Failure> {
+        let session = Cookie::Session.read(&site.service, headers);
+        let session = session.unwrap_or_default().to_owned();
+        let actor = match site.service.identity.resume_session(&session).await {
+            Ok(actor) => actor,
+            Err(Error::Unauthenticated) => return Err(Failure::SignIn { next: address(uri) }),
+            Err(error) => return Err(error.into()),
+        };
+        // Another tab's redraw must not use it up.
+        let is_redraw = headers.contains_key("x-redraw");
+        let done = Cookie::Done
+            .read(&site.service, headers)
+            .filter(|_| !is_redraw);
+        let done = done.and_then(|it| Done::from_name(it.strip_suffix(uri.path())?));
+        Ok(Self {
+            service: site.service.clone(),
+            actor,
+            path: uri.path().to_owned(),
+            query: Form::read(uri.query().unwrap_or_default().as_bytes()).without_blanks(),
+            done,
+            session,
+        })
+    }
+}
+
 impl FromRequestParts<Site> for Visit {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, site: &Site) -> Result<Self, Failure> {
-        let session = Cookie::Session.read(&site.service, &parts.headers);
-        let session = session.unwrap_or_default().to_owned();
-        let actor = match site.service.identity.resume_session(&session).await {
-            Ok(actor) => actor,
-            Err(Error::Unauthenticated) => {
-                let target = parts.uri.path_and_query();
-                let next = target.map_or("/", |target| target.as_str()).to_owned();
-                return Err(Failure::SignIn { next });
-            }
-            Err(error) => return Err(error.into()),
-        };
-        let query = parts.uri.query().unwrap_or_default();
-        Ok(Self {
-            service: site.service.clone(),
-            actor,
-            path: parts.uri.path().to_owned(),
-            query: Form::read(query.as_bytes()).without_blanks(),
-            session,
-        })
+        Self::resume(site, &parts.uri, &parts.headers).await
     }
 }
 
@@ -117,16 +149,52 @@ impl FromRequest<Site> for Submission {
     type Rejection = Failure;
 
     async fn from_request(request: Request, site: &Site) -> Result<Self, Failure> {
-        let (mut parts, body) = request.into_parts();
-        let visit = Visit::from_request_parts(&mut parts, site).await?;
-        let body = Bytes::from_request(Request::from_parts(parts, body), site).await;
+        let visit = Visit::resume(site, request.uri(), request.headers()).await;
+        // Another site must not get a visitor to send its form by a click on our page.
+        let is_ours = is_from_our_own_page(&site.service, request.headers());
+        let address = address(request.uri());
+        let body = Bytes::from_request(request, site).await;
         let form = Form::read(&body.map_err(|error| invalid("", error))?);
-        if !visit.has_signed("csrf", "", form.get("csrf")) {
-            let reason =
-                "this form is from another session or site; go back, reload, and send it again";
-            return Err(Error::Forbidden(reason.into()).into());
-        }
-        visit.service.identity.admit_write(&visit.actor)?;
-        Ok(Self { visit, form })
+        let csrf = match visit {
+            Ok(mut visit) if visit.has_signed("csrf", "", form.get("csrf")) => {
+                visit.service.identity.admit_write(&visit.actor)?;
+                visit.done = None;
+                return Ok(Self { visit, form });
+            }
+            _ if !is_ours => return Err(from_another_site().into()),
+            Ok(visit) => Some(visit.csrf()),
+            Err(Failure::SignIn { .. }) => None,
+            Err(failure) => return Err(failure),
+        };
+        Err(Failure::Unsent(Unsent {
+            address,
+            form,
+            csrf,
+        }))
     }
+}
+
+fn address(uri: &Uri) -> String {
+    uri.path_and_query()
+        .map_or("/", |it| it.as_str())
+        .to_owned()
+}
+
+/// For a form that has no token of a session, the browser's word decides.
+pub(crate) fn is_from_our_own_page(service: &Service, headers: &HeaderMap) -> bool {
+    let Some(origin) = aicr_http::header(headers, "origin") else {
+        return true;
+    };
+    let origin_host = origin.split_once("://").map(|(_, host)| host);
+    origin == service.config.base_url || origin_host == aicr_http::header(headers, "host")
+}
+
+pub(crate) fn from_another_site() -> Error {
+    Error::Forbidden("this form was sent from another site".into())
+}
+
+/// Browsers take `//host` and `/\host` for another site.
+pub(crate) fn is_our_own_path(path: &str) -> bool {
+    let is_plain = |byte: u8| byte.is_ascii_graphic() && byte != b'\\';
+    path.starts_with('/') && !path.starts_with("//") && path.bytes().all(is_plain)
 }

@@ -2,11 +2,12 @@
 
 use aicr_render::text::visible;
 use aicr_results::{Risk, Status, Usage, count};
-use aicr_service::{Error, now, results_path};
-use aicr_settings::Scope;
+use aicr_service::{Trouble, now, results_path};
+use aicr_settings::{Scope, SpacePath};
 use maud::{Markup, html};
 
 use crate::layout::link;
+use crate::refusal::sentence;
 
 /// Each unit of time with its seconds, the longest first.
 const TIME_UNITS: [(&str, usize); 4] = [
@@ -39,28 +40,23 @@ pub(crate) fn prose(text: &str) -> Markup {
     }
 }
 
-pub(crate) fn refusal(error: Option<&Error>) -> Markup {
+/// Its cause, and then its cure.
+pub(crate) fn trouble(trouble: &Trouble) -> Markup {
+    html! { (sentence(&trouble.cause)) " " (trouble.cure) }
+}
+
+/// Links to the same page of each of `spaces`.
+pub(crate) fn spaces_beneath(page: &str, spaces: Vec<SpacePath>) -> Markup {
     html! {
-        @if let Some(error) = error {
-            div.note.bad role="alert" {
-                @for line in error.public_message().lines() {
-                    p { (prose(&sentence(line, error))) }
+        @if !spaces.is_empty() {
+            nav.choices aria-label="Spaces in this one" {
+                span.muted { "In this space:" }
+                @for space in spaces.into_iter().map(Scope::Space) {
+                    a.pill href=(link(page, &space)) { (space.path()) }
                 }
             }
         }
     }
-}
-
-fn sentence(line: &str, error: &Error) -> String {
-    let mut sentence = match error {
-        // It starts with the name of a field.
-        Error::Invalid(_) => line.to_owned(),
-        _ => capitalised(line),
-    };
-    if !sentence.ends_with(['.', '?']) {
-        sentence.push('.');
-    }
-    sentence
 }
 
 pub(crate) fn capitalised(text: &str) -> String {
@@ -71,13 +67,9 @@ pub(crate) fn capitalised(text: &str) -> String {
     text
 }
 
-pub(crate) fn risk(risk: Option<Risk>) -> Markup {
+pub(crate) fn risk(risk: Risk) -> Markup {
     html! {
-        @if let Some(risk) = risk {
-            span class={ "pill " (risk) } { (risk) " risk" }
-        } @else {
-            span.muted { "No results" }
-        }
+        span class={ "pill " (risk) } { (risk) " risk" }
     }
 }
 

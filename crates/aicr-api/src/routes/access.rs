@@ -2,6 +2,7 @@
 
 use aicr_service::{
     AuditEntry, AuditQuery, GrantInput, Key, KeyInput, Page, Result, User, UserInput, UserQuery,
+    random_token,
 };
 use axum::Json;
 use schemars::JsonSchema;
@@ -27,6 +28,7 @@ pub(super) fn register(table: &mut Table) {
         "Revoke a key, with those that depend on it",
         revoke_key,
     );
+    table.post("keys/{id}/rotate", "Give a key a new token", rotate_key);
     table.get("audit", "The audit log, newest first", audit_log);
 }
 
@@ -62,7 +64,7 @@ async fn create_key(call: Call<Nothing, KeyInput>) -> Result<Created<Json<Key>>>
     let key = call
         .service
         .identity
-        .create_key(&call.actor, call.body)
+        .create_key(&call.actor, call.body, &random_token()?)
         .await?;
     Ok(Created(Json(key)))
 }
@@ -70,6 +72,14 @@ async fn create_key(call: Call<Nothing, KeyInput>) -> Result<Created<Json<Key>>>
 async fn revoke_key(call: Call<IdQuery>) -> Result<()> {
     let id = call.query.id;
     call.service.identity.revoke_key(&call.actor, id).await
+}
+
+async fn rotate_key(call: Call<IdQuery>) -> Result<Json<Key>> {
+    let identity = &call.service.identity;
+    let key = identity
+        .rotate_key(&call.actor, call.query.id, &random_token()?)
+        .await?;
+    Ok(Json(key))
 }
 
 async fn audit_log(call: Call<AuditQuery>) -> Result<Page<AuditEntry>> {

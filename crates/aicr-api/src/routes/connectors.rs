@@ -1,6 +1,6 @@
 //! Connectors.
 
-use aicr_service::{Connector, ConnectorInput, ConnectorName, Result, SpaceQuery, Trial};
+use aicr_service::{Connector, ConnectorInput, ConnectorName, Result, Saving, SpaceQuery, Trial};
 use axum::Json;
 
 use crate::call::Call;
@@ -12,7 +12,7 @@ pub(super) fn register(table: &mut Table) {
     table.delete("connectors/{name}", "Delete a connector", delete);
     table.post(
         "connectors/{name}/test",
-        "Make one request through a connector",
+        "Find out whether a connector works, and has all its rights",
         try_out,
     );
 }
@@ -27,7 +27,7 @@ async fn save(call: Call<ConnectorName, ConnectorInput>) -> Result<Json<Connecto
     let connector = call
         .service
         .connectors
-        .save(&call.actor, &call.query, call.body)
+        .save(&call.actor, &call.query, call.body, Saving::Replace)
         .await?;
     Ok(Json(connector))
 }

@@ -160,7 +160,8 @@ async fn rerun(call: Call<RerunQuery>) -> Result<()> {
     call.service
         .reviews
         .rerun(&call.actor, &pull, call.query.afresh)
-        .await
+        .await?;
+    Ok(())
 }
 
 async fn rerun_space(call: Call<RerunSpaceQuery>) -> Result<Json<Queued>> {

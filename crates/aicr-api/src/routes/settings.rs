@@ -1,8 +1,8 @@
 //! Settings, and trying a criterion before it is saved.
 
 use aicr_service::{
-    Backtest, BacktestInput, Export, Page, Preview, RepoQuery, Result, ScopeQuery, SettingView,
-    SpaceQuery, Version, one_scope, read_draft,
+    Backtest, BacktestInput, Export, Page, Preview, RepoQuery, Restore, Result, ScopeQuery,
+    SettingView, SpaceQuery, Version, one_scope, read_draft,
 };
 use aicr_settings::{BodySchema, RepoPath, SpacePath};
 use axum::Json;
@@ -36,7 +36,7 @@ pub(super) fn register(table: &mut Table) {
     );
     table.post(
         "settings/restore",
-        "Make an earlier version the newest; honours If-Match",
+        "Make an earlier version the newest, or restore one criterion; honours If-Match",
         restore,
     );
     table.get(
@@ -98,7 +98,7 @@ async fn restore(call: Call<ScopeQuery, Restore>) -> Result<SettingView> {
     let if_version = if_match(&call.headers);
     call.service
         .settings
-        .restore(&call.actor, &scope, call.body.version, if_version)
+        .restore(&call.actor, &scope, call.body, if_version)
         .await
 }
 
@@ -161,12 +161,6 @@ struct VersionsQuery {
     repo_path: Option<RepoPath>,
     page: Option<u32>,
     limit: Option<u32>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Restore {
-    version: i64,
 }
 
 #[derive(Deserialize, JsonSchema)]

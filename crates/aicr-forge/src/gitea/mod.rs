@@ -14,7 +14,7 @@ use self::repository::Repository;
 use crate::github_like::{self, wire};
 use crate::host::Connection;
 use crate::kind::Descriptor;
-use crate::{Forge, Kind, Result};
+use crate::{Forge, ForgeError, Kind, Result};
 
 pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     name: "gitea",
@@ -39,7 +39,14 @@ impl Connection for Host {
     }
 
     async fn repositories_of(&self, owner: &str) -> Result<Vec<String>> {
-        let repositories = self.client().list(&format!("orgs/{owner}/repos")).await?;
+        let client = self.client();
+        let repositories = match client.list(&format!("orgs/{owner}/repos")).await {
+            // A token for a person's repositories need not have the scope for organisations.
+            Err(ForgeError::NotFound(_) | ForgeError::Denied(_)) => {
+                client.list(&format!("users/{owner}/repos")).await?
+            }
+            of_organisation => of_organisation?,
+        };
         Ok(wire::unarchived_names(repositories))
     }
 }

@@ -11,6 +11,7 @@ use super::reviews::Reviews;
 use super::webhook;
 use crate::api::{Client, basic_authorization, url_encoded};
 use crate::github_like::{self, wire};
+use crate::rights::Right;
 use crate::{
     CommentId, Comments, Forge, ForgeError, Kind, Label, Merged, PostedCheck, PostedComment,
     PullRequest, Remote, Result, Write,
@@ -175,6 +176,10 @@ impl Forge for Repository {
                 github_like::request_reviews(client, pull.number, logins).await
             }
         }
+    }
+
+    async fn try_right(&self, right: Right) -> Result<()> {
+        github_like::try_right(&self.client(), right).await
     }
 
     async fn set_webhook(&self, url: &str, secret: Option<&str>) -> Result<()> {

@@ -21,7 +21,7 @@ pub use self::webhook::repository_of_delivery;
 use crate::github_like::{self, wire};
 use crate::host::Connection;
 use crate::kind::Descriptor;
-use crate::{Forge, Kind, Result};
+use crate::{Forge, ForgeError, Kind, Result};
 
 pub(crate) static DESCRIPTOR: Descriptor = Descriptor {
     name: "github",
@@ -46,10 +46,17 @@ impl Connection for Host {
     }
 
     async fn repositories_of(&self, owner: &str) -> Result<Vec<String>> {
-        let token = self.token(Scope::Organisation(owner)).await?;
+        let token = match self.token(Scope::Organisation(owner)).await {
+            Err(ForgeError::NotFound(_)) => self.token(Scope::Person(owner)).await?,
+            of_organisation => of_organisation?,
+        };
         let client = self.api.client(&token);
         let repositories = match self.auth {
-            Auth::Token(_) => client.list(&format!("orgs/{owner}/repos")).await?,
+            Auth::Token(_) => match client.list(&format!("orgs/{owner}/repos")).await {
+                // The list of a person's own has only those that are public.
+                Err(ForgeError::NotFound(_)) => client.list("user/repos").await?,
+                of_organisation => of_organisation?,
+            },
             Auth::App(_) => {
                 let path = "installation/repositories";
                 client.list_field(path, "repositories").await?

@@ -11,6 +11,7 @@ use super::signer::Scope;
 use super::{check_runs, comments, webhook};
 use crate::api::{Client, basic_authorization};
 use crate::github_like;
+use crate::rights::{Right, post_nonsense};
 use crate::{
     Comments, Forge, Kind, Label, Merged, PostedCheck, PostedComment, PullRequest, Remote, Result,
     Write,
@@ -157,6 +158,15 @@ impl Forge for Repository {
             Write::AddReviewers(logins) => {
                 github_like::request_reviews(client, pull.number, logins).await
             }
+        }
+    }
+
+    async fn try_right(&self, right: Right) -> Result<()> {
+        let client = &self.client().await?;
+        match (right, &self.host.auth) {
+            (Right::SetChecks, Auth::App(_)) => post_nonsense(client, "check-runs").await,
+            (Right::ManageWebhooks, Auth::App(_)) => Ok(()),
+            _ => github_like::try_right(client, right).await,
         }
     }
 

@@ -33,6 +33,7 @@ struct Token {
 #[derive(Clone, Copy)]
 pub(super) enum Scope<'a> {
     Organisation(&'a str),
+    Person(&'a str),
     Repository { owner: &'a str, name: &'a str },
 }
 
@@ -40,6 +41,7 @@ impl Scope<'_> {
     fn route(self) -> String {
         match self {
             Self::Organisation(name) => format!("orgs/{name}"),
+            Self::Person(name) => format!("users/{name}"),
             Self::Repository { owner, name } => format!("repos/{owner}/{name}"),
         }
     }
@@ -88,7 +90,7 @@ impl Signer {
         let client = api.client(&self.jwt()?);
         let installation: InstallationReply = client.get(&format!("{route}/installation")).await?;
         let narrowing = match scope {
-            Scope::Organisation(_) => json!({}),
+            Scope::Organisation(_) | Scope::Person(_) => json!({}),
             Scope::Repository { name, .. } => json!({"repositories": [name]}),
         };
         let path = format!("app/installations/{}/access_tokens", installation.id);

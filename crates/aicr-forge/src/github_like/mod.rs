@@ -10,6 +10,7 @@ use url::Url;
 
 use crate::address::{PullPath, Reading};
 use crate::api::{Client, unix_millis, url_encoded, without_nulls};
+use crate::rights::{NO_COMMIT, NO_PULL, Right, post_nonsense, unless_denied};
 use crate::{ForgeError, Kind, Label, Merged, PostedCheck, PullRequest, Result};
 
 /// Reads `…/OWNER/REPO/WORD/NUMBER`, where all before the owner is the forge's own address.
@@ -138,4 +139,16 @@ pub(crate) async fn request_reviews(
         }
     }
     Ok(())
+}
+
+pub(crate) async fn try_right(client: &Client<'_>, right: Right) -> Result<()> {
+    match right {
+        Right::SetChecks => post_nonsense(client, &format!("statuses/{NO_COMMIT}")).await,
+        Right::Comment => {
+            let in_conversation = format!("issues/{NO_PULL}/comments");
+            unless_denied(post_nonsense(client, &in_conversation).await)?;
+            unless_denied(post_nonsense(client, &format!("pulls/{NO_PULL}/reviews")).await)
+        }
+        Right::ManageWebhooks => post_nonsense(client, "hooks").await,
+    }
 }

@@ -48,8 +48,14 @@ impl Connection for Host {
 
     async fn repositories_of(&self, group: &str) -> Result<Vec<String>> {
         let filter = "include_subgroups=true&with_shared=false&archived=false&simple=true";
-        let path = format!("groups/{}/projects?{filter}", url_encoded(group));
-        let projects: Vec<wire::ListedProject> = self.client().list(&path).await?;
+        let list = async |kind: &str| {
+            let path = format!("{kind}/{}/projects?{filter}", url_encoded(group));
+            self.client().list(&path).await
+        };
+        let projects: Vec<wire::ListedProject> = match list("groups").await {
+            Err(ForgeError::NotFound(_)) => list("users").await?,
+            of_group => of_group?,
+        };
         let names = projects.into_iter().map(|it| it.path_with_namespace);
         Ok(names.collect())
     }

@@ -14,6 +14,7 @@ use super::notes::Notes;
 use super::pipelines::Pipelines;
 use super::{webhook, wire};
 use crate::api::{Client, basic_authorization, url_encoded};
+use crate::rights::{NO_COMMIT, NO_PULL, Right, post_nonsense, unless_denied};
 use crate::{
     Comments, Forge, ForgeError, Kind, Label, LineComment, Merged, PostedCheck, PostedComment,
     PullRequest, Remote, Result, Write,
@@ -217,6 +218,20 @@ impl Forge for Repository {
             Write::AddLabels(labels) => self.add_labels(pull.number, labels).await,
             Write::AddReviewers(logins) => self.add_reviewers(pull.number, logins).await,
         }
+    }
+
+    async fn try_right(&self, right: Right) -> Result<()> {
+        let client = &self.client();
+        // GitLab checks the parameters of these two first, so they must be valid.
+        let (path, body) = match right {
+            Right::SetChecks => (format!("statuses/{NO_COMMIT}"), json!({"state": "pending"})),
+            Right::Comment => (
+                format!("merge_requests/{NO_PULL}/notes"),
+                json!({"body": "A test"}),
+            ),
+            Right::ManageWebhooks => return post_nonsense(client, "hooks").await,
+        };
+        unless_denied(client.post(&path, &body).await)
     }
 
     async fn set_webhook(&self, url: &str, secret: Option<&str>) -> Result<()> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use aicr_results::{CommitSha, Reviewer};
 use async_trait::async_trait;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 use url::Url;
 
@@ -12,6 +12,7 @@ use super::host::{Edition, Host};
 use super::writer::Writer;
 use super::{webhook, wire};
 use crate::api::{Client, basic_authorization, url_encoded, without_last_slash};
+use crate::rights::{NO_COMMIT, NO_PULL, Right, post_nonsense, unless_denied};
 use crate::{
     Comments, Forge, ForgeError, Kind, Label, Merged, PostedCheck, PostedComment, PullRequest,
     Remote, Result, Write,
@@ -209,6 +210,26 @@ impl Forge for Repository {
             Write::AddLabels(labels) => writer.add_labels(labels).await,
             Write::AddReviewers(logins) => writer.add_reviewers(logins).await,
         }
+    }
+
+    async fn try_right(&self, right: Right) -> Result<()> {
+        let client = &self.client();
+        unless_denied(match right {
+            Right::SetChecks => {
+                client
+                    .put(&format!("checks/commits/{NO_COMMIT}"), &json!({}))
+                    .await
+            }
+            Right::Comment => {
+                client
+                    .post(
+                        &format!("pullreq/{NO_PULL}/comments"),
+                        &json!({"text": "A test"}),
+                    )
+                    .await
+            }
+            Right::ManageWebhooks => post_nonsense(client, "webhooks").await,
+        })
     }
 
     async fn set_webhook(&self, url: &str, secret: Option<&str>) -> Result<()> {

@@ -19,6 +19,9 @@ pub struct AuditEntry {
     pub at: i64,
     pub actor: String,
     pub action: String,
+    /// Where it happened, unless it concerns the installation as a whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub space_path: Option<String>,
     pub subject: String,
     pub detail: String,
 }
@@ -28,6 +31,8 @@ pub struct AuditEntry {
 pub struct AuditQuery {
     /// What happened in this space and beneath it. Without it, everything, for the administrator.
     pub space_path: Option<SpacePath>,
+    /// Part of the actor, the action, the subject or the detail, in any case.
+    pub query: Option<String>,
     pub page: Option<u32>,
     pub limit: Option<u32>,
 }
@@ -50,7 +55,13 @@ impl Audit {
         let paging = Paging::new(query.page, query.limit)?;
         let space = query.space_path.map(key);
         let mut db = self.store.read().await?;
-        let rows = db.audit(space.as_deref(), paging.window()).await?;
+        let rows = db
+            .audit(
+                space.as_deref(),
+                query.query.as_deref().map(str::trim),
+                paging.window(),
+            )
+            .await?;
         Ok(paging.page(rows.into_iter().map(AuditEntry::from).collect()))
     }
 }
@@ -61,6 +72,7 @@ impl From<AuditRow> for AuditEntry {
             at: row.at,
             actor: row.actor,
             action: row.action,
+            space_path: row.space,
             subject: row.subject,
             detail: row.detail,
         }

@@ -1,5 +1,7 @@
 //! Trying a criterion on a repository's recent commits before it is saved. Nothing is published.
 
+use std::collections::BTreeMap;
+
 use aicr_access::Permission;
 use aicr_agent::{Change, DraftCriterion, Options};
 use aicr_git::Source;
@@ -12,17 +14,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::actor::Actor;
 use crate::audit::{self, Action, Deed};
-use crate::clock::now;
+use crate::clock::{HEARTBEAT, has_lost_its_node, now};
 use crate::connectors::Connectors;
 use crate::error::{Error, Result};
 use crate::forge_repo::{ForgeRepo, ForgeRepos};
 use crate::judgements::judgements;
+use crate::record::Excerpt;
 use crate::settings::Settings;
 use crate::spending::Spending;
 
 const COMMITS: usize = 10;
-/// One that has been silent for this many milliseconds has lost its node.
-const PATIENCE: i64 = 30 * 60 * 1_000;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -51,6 +52,9 @@ pub struct Backtest {
 pub struct TriedCommit {
     pub subject: String,
     pub review: Review,
+    /// The code around each finding, by its place, with credentials masked.
+    #[serde(default)]
+    pub excerpts: BTreeMap<String, Excerpt>,
 }
 
 #[derive(Clone)]
@@ -124,7 +128,7 @@ impl Backtests {
             id,
             ..serde_json::from_str(&row.body)?
         };
-        if !backtest.is_finished && now() - row.updated > PATIENCE {
+        if !backtest.is_finished && has_lost_its_node(row.updated) {
             let cause = "it was interrupted; start it again, and it pays only for what is left";
             backtest.is_finished = true;
             backtest.error = Some(cause.to_owned());
@@ -133,7 +137,20 @@ impl Backtests {
     }
 
     async fn run(self, plan: Plan, mut backtest: Backtest) {
-        if let Err(error) = self.try_commits(&plan, &mut backtest).await {
+        let id = backtest.id;
+        let stay_alive = async {
+            loop {
+                tokio::time::sleep(HEARTBEAT).await;
+                if let Err(error) = self.touch(id).await {
+                    tracing::warn!(%error, "a backtest could not say that it is alive");
+                }
+            }
+        };
+        let tried = tokio::select! {
+            tried = self.try_commits(&plan, &mut backtest) => tried,
+            never = stay_alive => never,
+        };
+        if let Err(error) = tried {
             backtest.error = Some(error.public_message());
         }
         backtest.is_finished = true;
@@ -176,11 +193,18 @@ impl Backtests {
                 .await?;
             backtest.commits.push(TriedCommit {
                 subject: commit.subject,
+                excerpts: Excerpt::by_place(&review, &change.files),
                 review,
             });
             self.save(backtest).await?;
         }
         Ok(())
+    }
+
+    async fn touch(&self, id: i64) -> Result<()> {
+        let mut db = self.store.write().await?;
+        db.touch_backtest(id, now()).await?;
+        Ok(db.commit().await?)
     }
 
     async fn save(&self, backtest: &Backtest) -> Result<()> {

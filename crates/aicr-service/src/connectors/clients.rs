@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use aicr_forge::{AppCredentials, Credentials, Forge, Host, Kind};
 use aicr_mcp::McpConnector;
-use aicr_model::Model;
+use aicr_model::{ConfigError, Model};
 use aicr_settings::RepoPath;
 use aicr_store::{ConnectorId, ConnectorRow};
 
@@ -71,7 +71,7 @@ impl Client {
                     let is_address = name.ends_with("_URL") || name.ends_with("_HOST");
                     if is_address { None } else { secret(name) }
                 };
-                let model = Model::new(spec, &variable).map_err(|error| invalid("spec", error))?;
+                let model = Model::new(spec, &variable).map_err(in_connector_terms)?;
                 Ok(Self::Model(Arc::new(model)))
             }
             Spec::Mcp(spec) => {
@@ -81,6 +81,17 @@ impl Client {
             }
             Spec::Forge(spec) => Ok(Self::Forge(Arc::new(ForgeClient::new(spec, secrets)?))),
         }
+    }
+}
+
+/// The model's own messages tell of environment variables.
+fn in_connector_terms(error: ConfigError) -> Error {
+    match error {
+        ConfigError::NoKey(name) => {
+            invalid("secrets", format!("the model needs a key, as `{name}`"))
+        }
+        ConfigError::NoBaseUrl => invalid("spec.base_url", "is needed for this provider"),
+        error => invalid("spec", error),
     }
 }
 

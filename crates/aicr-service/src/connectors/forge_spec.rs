@@ -27,7 +27,7 @@ pub struct ForgeSpec {
     pub apply_suggestions: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Allowance {
     /// `owner/repo`, or a start of it followed by `*`.

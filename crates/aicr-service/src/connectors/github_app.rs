@@ -4,7 +4,8 @@ use aicr_forge::{App, AppCredentials, Kind};
 use serde_json::Value;
 
 use super::clients::AppSecrets;
-use super::{ConnectorInput, ConnectorName, Connectors, Spec, check_connector};
+use super::saving::{check_connector, name_in_use};
+use super::{ConnectorInput, ConnectorName, Connectors, Saving, Spec};
 use crate::actor::Actor;
 use crate::error::{Result, invalid};
 use crate::links::encode;
@@ -13,13 +14,16 @@ use crate::names::key;
 impl Connectors {
     /// What to post to GitHub to make an App whose one webhook serves all this connector's
     /// repositories.
-    pub fn github_app_manifest(
+    pub async fn github_app_manifest(
         &self,
         actor: &Actor,
         at: &ConnectorName,
         spec: &Spec,
     ) -> Result<Value> {
         let name = check_connector(actor, at, spec)?;
+        if self.connector_at(at).await?.is_some() {
+            return Err(name_in_use(at));
+        }
         let base = &self.base_url;
         let is_local = base.parse().is_ok_and(|url| aicr_http::is_loopback(&url));
         if is_local && spec.forge().is_some_and(|forge| forge.url.is_none()) {
@@ -60,7 +64,7 @@ impl Connectors {
             webhook_secret: app.webhook_secret,
         };
         let secrets = secrets.into_secrets();
-        self.save(actor, at, ConnectorInput { spec, secrets })
+        self.save(actor, at, ConnectorInput { spec, secrets }, Saving::New)
             .await?;
         Ok(format!("{}/installations/new", app.html_url))
     }

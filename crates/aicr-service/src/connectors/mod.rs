@@ -4,11 +4,11 @@ mod clients;
 mod forge_spec;
 mod github_app;
 mod lookup;
+mod saving;
 mod sealing;
 mod spec;
 mod trial;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use aicr_access::Permission;
@@ -22,6 +22,7 @@ use self::clients::{Client, Clients};
 pub(crate) use self::clients::{ForgeClient, not_allowed};
 pub(crate) use self::forge_spec::KindSchema;
 pub use self::forge_spec::{Allowance, ForgeSpec};
+pub use self::saving::{ConnectorInput, Saving};
 pub(crate) use self::sealing::Unsealed;
 pub use self::spec::Spec;
 pub use self::trial::Trial;
@@ -29,18 +30,8 @@ use crate::actor::Actor;
 use crate::audit::{self, Action, Deed};
 use crate::config::Config;
 use crate::error::{Error, Result, invalid};
-use crate::names::{checked_name, key};
-use crate::vault::{Secrets, Vault};
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ConnectorInput {
-    pub spec: Spec,
-    /// Never returned. They are replaced with the rest, so nobody can point a stored secret
-    /// elsewhere.
-    #[serde(default)]
-    pub secrets: BTreeMap<String, String>,
-}
+use crate::names::key;
+use crate::vault::Vault;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -95,39 +86,6 @@ impl Connectors {
         Ok(connectors)
     }
 
-    pub async fn save(
-        &self,
-        actor: &Actor,
-        at: &ConnectorName,
-        input: ConnectorInput,
-    ) -> Result<Connector> {
-        let name = check_connector(actor, at, &input.spec)?;
-        let connector = Unsealed {
-            spec: input.spec,
-            secrets: trimmed(input.secrets),
-        };
-        // One that gives no client is refused now, and not at the next review.
-        Client::new(&connector)?;
-        let row = connector.seal(&self.vault, key(&at.space_path), name)?;
-
-        let mut db = self.store.write().await?;
-        db.save_connector(&row).await?;
-        let deed = Deed {
-            actor: &actor.login,
-            action: Action::ConnectorSave,
-            space: Some(&at.space_path),
-            subject: &format!("{}/{}", row.space, row.name),
-            detail: &connector.spec.clone().without_details().summary(),
-        };
-        audit::record(&mut db, deed).await?;
-        db.commit().await?;
-        Ok(Connector {
-            space_path: row.space,
-            name: row.name,
-            spec: connector.spec,
-        })
-    }
-
     pub async fn delete(&self, actor: &Actor, at: &ConnectorName) -> Result<()> {
         let row = self.editable(actor, at).await?;
         let mut db = self.store.write().await?;
@@ -173,26 +131,4 @@ impl Connectors {
         let row = self.connector_at(at).await?;
         row.ok_or_else(|| Error::NotFound(format!("`{space_path}` has no connector `{name}`")))
     }
-}
-
-/// Whether the actor may define this connector. Gives its name as it is stored.
-fn check_connector(actor: &Actor, at: &ConnectorName, spec: &Spec) -> Result<String> {
-    actor.require(Permission::Edit, &at.space_path)?;
-    if spec.is_privileged() {
-        actor.require_admin("define a connector that runs a command or names its own address")?;
-    }
-    let name = checked_name(at.name.trim(), "name")?;
-    if let Some(forge) = spec.forge() {
-        forge.check_within(&at.space_path)?;
-    }
-    Ok(name)
-}
-
-/// A form sends its unused fields too, so a blank secret counts as none.
-fn trimmed(secrets: Secrets) -> Secrets {
-    secrets
-        .into_iter()
-        .map(|(name, value)| (name, value.trim().to_owned()))
-        .filter(|(_, value)| !value.is_empty())
-        .collect()
 }

@@ -103,6 +103,19 @@ impl Spec {
         self
     }
 
+    /// Whether both send their secrets to the same place.
+    pub(super) fn goes_where(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Model(a), Self::Model(b)) => {
+                let [first, second] = [a, b].map(|it| it.provider_and_model().ok().map(|it| it.0));
+                first == second && a.base_url == b.base_url
+            }
+            (Self::Mcp(a), Self::Mcp(b)) => a.url == b.url && a.command == b.command,
+            (Self::Forge(a), Self::Forge(b)) => a.kind == b.kind && a.url == b.url,
+            _ => false,
+        }
+    }
+
     /// Whether it runs a command or reaches an address of its author's choosing.
     pub(super) fn is_privileged(&self) -> bool {
         match self {

@@ -2,61 +2,75 @@
 
 use std::time::Duration;
 
+use aicr_forge::{Forge, ForgeError, Right};
+use aicr_inherit::Effective;
 use aicr_mcp::{McpConnector, McpTools, Server};
-use aicr_model::{Conversation, Message, Model};
 use aicr_store::ConnectorRow;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::clients::{Client, ForgeClient};
-use super::{ConnectorName, Connectors};
+use super::{ConnectorName, Connectors, Unsealed};
 use crate::actor::Actor;
 use crate::error::Result;
 
-const PATIENCE_SECONDS: u64 = 30;
-const MAX_REPLY_TOKENS: usize = 200;
+const PATIENCE_SECONDS: u64 = 120;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Trial {
     pub works: bool,
+    /// Set if it works, but the message tells of a weakness or of something that could not be tried.
+    pub has_warning: bool,
     pub message: String,
 }
 
-/// What the connector answered, or why it did not. Either is only shown.
-type Outcome = std::result::Result<String, Box<dyn std::error::Error + Send + Sync>>;
+/// An error is why it does not work, and is only shown.
+type Outcome<T = Trial> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
 impl Connectors {
-    /// Makes one small real request through it.
+    /// Uses it as a review would, and changes nothing.
     pub async fn try_out(&self, actor: &Actor, at: &ConnectorName) -> Result<Trial> {
         let row = self.editable(actor, at).await?;
         let patience = Duration::from_secs(PATIENCE_SECONDS);
-        let outcome = match tokio::time::timeout(patience, self.call(&row)).await {
+        let outcome = match tokio::time::timeout(patience, self.call(at, &row)).await {
             Ok(outcome) => outcome,
             Err(_) => Err(format!("it did not answer within {PATIENCE_SECONDS} seconds").into()),
         };
-        Ok(Trial {
-            works: outcome.is_ok(),
-            message: outcome.unwrap_or_else(|cause| cause.to_string()),
-        })
+        Ok(outcome.unwrap_or_else(|cause| Trial {
+            works: false,
+            has_warning: false,
+            message: cause.to_string(),
+        }))
     }
 
-    async fn call(&self, row: &ConnectorRow) -> Outcome {
-        match self.client(row)? {
-            Client::Model(model) => greet(&model).await,
+    async fn call(&self, at: &ConnectorName, row: &ConnectorRow) -> Outcome {
+        // One that is in use remembers who it is, and would not ask.
+        match Client::new(&Unsealed::open(&self.vault, row)?)? {
+            Client::Model(model) => {
+                let effective = Effective::empty(at.space_path.clone().into());
+                let fitness = aicr_agent::try_model(&model, &effective).await?;
+                Ok(Trial {
+                    has_warning: !fitness.was_right,
+                    ..Trial::passed(format!("{}.", fitness.message))
+                })
+            }
             Client::Mcp(connector) => list_tools(&row.name, &connector).await,
-            Client::Forge(client) => sign_in(&client).await,
+            Client::Forge(client) => {
+                let onboarded = self.store.read().await?.active_repo_using(row.id).await?;
+                try_forge(&client, onboarded.map(|repo| repo.identifier)).await
+            }
         }
     }
 }
 
-async fn greet(model: &Model) -> Outcome {
-    let hello = Conversation {
-        system: "Be brief.".into(),
-        messages: vec![Message::User("Say OK.".into())],
-        ..Conversation::default()
-    };
-    model.reply(&hello, MAX_REPLY_TOKENS).await?;
-    Ok(format!("{} answers.", model.identity()))
+impl Trial {
+    fn passed(message: String) -> Self {
+        Self {
+            works: true,
+            has_warning: false,
+            message,
+        }
+    }
 }
 
 async fn list_tools(name: &str, connector: &McpConnector) -> Outcome {
@@ -66,16 +80,66 @@ async fn list_tools(name: &str, connector: &McpConnector) -> Outcome {
         tools: vec![],
     };
     let tools = McpTools::connect(&[server]).await?;
-    Ok(format!("It offers {}.", tools.names()))
+    Ok(Trial::passed(format!("It offers {}.", tools.names())))
 }
 
-/// A forge is only ever called about a repository, but for this one need not exist.
-async fn sign_in(client: &ForgeClient) -> Outcome {
-    let first_allowed = client.spec.repositories.first();
-    let owner = first_allowed
-        .and_then(|allowance| allowance.pattern.split('/').next())
-        .filter(|owner| !owner.contains('*'))
-        .unwrap_or("any");
-    let repository = client.host.repository(&format!("{owner}/any"))?;
-    Ok(format!("Signed in as {}.", repository.own_login().await?))
+/// Rights are held on a repository, so they are tried on one that is onboarded or could be.
+async fn try_forge(client: &ForgeClient, onboarded: Option<String>) -> Outcome {
+    let repository = match onboarded {
+        Some(name) => Some(name),
+        None => first_allowed(client).await?,
+    };
+    let Some(name) = repository else {
+        // A forge is only ever called about a repository, but for this one need not exist.
+        let login = client.host.repository("any/any")?.own_login().await?;
+        let message = format!(
+            "Signed in as {login}, but its rights were not tried, since it has no repository to try \
+             them on. Test it again once one is onboarded."
+        );
+        return Ok(Trial {
+            has_warning: true,
+            ..Trial::passed(message)
+        });
+    };
+    let forge = client.host.repository(&name)?;
+    let login = forge.own_login().await?;
+    let lacking = lacking_rights(&*forge)
+        .await
+        .map_err(|error| format!("on `{name}`: {error}"))?;
+    if !lacking.is_empty() {
+        let lacking = lacking.join(", or ");
+        return Err(format!("signed in as {login}, who on `{name}` may not {lacking}").into());
+    }
+    let message = format!("Signed in as {login}, who has every right that aicr needs on `{name}`.");
+    Ok(Trial::passed(message))
+}
+
+async fn first_allowed(client: &ForgeClient) -> Outcome<Option<String>> {
+    for allowance in &client.spec.repositories {
+        let pattern = allowance.pattern.trim();
+        if !pattern.ends_with('*') {
+            return Ok(Some(pattern.to_owned()));
+        }
+        if let Some((owner, _)) = pattern.rsplit_once('/') {
+            let mut names = client.host.repositories_of(owner).await?.into_iter();
+            if let Some(name) = names.find(|name| client.spec.has_pattern_for(name)) {
+                return Ok(Some(name));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Failing to read is an error.
+async fn lacking_rights(forge: &dyn Forge) -> Outcome<Vec<&'static str>> {
+    forge.open_pulls().await?;
+    aicr_pull::branch_tips(forge, &["main"].into()).await?;
+    let mut lacking = vec![];
+    for right in Right::ALL {
+        match forge.try_right(right).await {
+            Err(ForgeError::Denied(_) | ForgeError::NotFound(_)) => lacking.push(right.words()),
+            tried => tried?,
+        }
+    }
+    Ok(lacking)
 }

@@ -1,17 +1,18 @@
 //! The two users that the service makes itself: the administrator, and each account's agent.
 
 use aicr_access::Permission;
-use aicr_settings::SpacePath;
+use aicr_settings::{RepoPath, SpacePath};
 use aicr_store::{Db, NewKey, NewPrincipal};
 
 use super::Identity;
 use super::grants::read_grants;
 use super::hash::hash;
-use super::keys::new_token;
+use super::keys::token_from;
 use crate::actor::{Actor, Credential};
 use crate::clock::now;
 use crate::error::{Error, Result};
 use crate::names::key;
+use crate::vault::random_token;
 
 const ADMIN: &str = "admin";
 pub(super) const AGENT: &str = "aicr_service_account";
@@ -31,7 +32,7 @@ impl Identity {
         };
         let is_new = db.add_principal(&admin).await?.is_some();
         let made_up = if is_new && given.is_none() {
-            Some(new_token()?)
+            Some(token_from(&random_token()?))
         } else {
             None
         };
@@ -42,8 +43,9 @@ impl Identity {
         Ok(made_up)
     }
 
-    /// The service account that the agent acts as in `account`.
-    pub(crate) async fn agent_of(&self, account: &SpacePath) -> Result<Actor> {
+    /// The agent acts as the account's service account, which an administrator may have stopped.
+    pub(crate) async fn require_agent(&self, repo: &RepoPath) -> Result<()> {
+        let account = &repo.parent().account();
         let mut db = self.store.read().await?;
         let agent = db.principal(Some(&key(account)), AGENT).await?;
         let Some(agent) = agent.filter(|agent| !agent.is_disabled) else {
@@ -52,7 +54,12 @@ impl Identity {
             )));
         };
         let grants = read_grants(db.grants(agent.id).await?);
-        Ok(Actor::new(agent, grants, Credential::Worker))
+        let agent = Actor::new(agent, grants, Credential::Worker);
+        for permission in Permission::OF_AGENT {
+            let lacks = |error| Error::Forbidden(format!("`{AGENT}` lacks a grant: {error}"));
+            agent.require(permission, repo).map_err(lacks)?;
+        }
+        Ok(())
     }
 }
 

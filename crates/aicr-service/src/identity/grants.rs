@@ -1,18 +1,80 @@
-//! What a user's grants open to them.
+//! Grants, and the spaces that they open.
 
 use std::collections::BTreeSet;
 
 use aicr_access::{Grant, Permission};
 use aicr_settings::SpacePath;
-use aicr_store::GrantRow;
+use aicr_store::{Db, GrantRow, ScopeKind};
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::Identity;
+use super::built_in::AGENT;
+use super::login::find_user;
+use super::people::{User, describe};
 use crate::actor::Actor;
-use crate::error::Result;
+use crate::audit::{self, Action, Deed};
+use crate::error::{Result, invalid};
+use crate::names::key;
 
-const MAX_HOME_SPACES: usize = 200;
+const MAX_SPACES: usize = 200;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GrantInput {
+    #[schemars(example = &"reviewer")]
+    pub login: String,
+    pub space_path: SpacePath,
+    /// All that they hold on this space from now on. A person who may edit may also view.
+    pub permissions: Vec<Permission>,
+}
 
 impl Identity {
+    pub async fn set_grants(&self, actor: &Actor, input: GrantInput) -> Result<User> {
+        actor.require_admin("manage grants")?;
+        let space = &input.space_path;
+        let mut permissions = BTreeSet::from_iter(input.permissions);
+        let mut db = self.store.write().await?;
+        let principal = find_user(&mut db, &input.login).await?;
+        if let Some(account) = &principal.account
+            && *account != key(space.account())
+        {
+            return Err(invalid(
+                "space_path",
+                "a service account holds grants in its own account only",
+            ));
+        }
+        if principal.login == AGENT && permissions.contains(&Permission::Edit) {
+            return Err(invalid("permissions", "the agent's account cannot edit"));
+        }
+        if !permissions.is_empty() {
+            refuse_repository(&mut db, space).await?;
+        }
+        // Every page takes it.
+        if principal.account.is_none() && permissions.contains(&Permission::Edit) {
+            permissions.insert(Permission::View);
+        }
+        let names: Vec<&str> = permissions.into_iter().map(Permission::name).collect();
+        db.set_grants(principal.id, &key(space), &names).await?;
+
+        let user = describe(&mut db, principal).await?;
+        let held = if names.is_empty() {
+            "nothing".to_owned()
+        } else {
+            names.join(", ")
+        };
+        let deed = Deed {
+            actor: &actor.login,
+            action: Action::GrantsSet,
+            space: Some(space),
+            subject: &user.login,
+            detail: &format!("{held} on `{space}`"),
+        };
+        audit::record(&mut db, deed).await?;
+        db.commit().await?;
+        Ok(user)
+    }
+
     /// The spaces that the actor was granted a view of, and for the administrator every account.
     pub async fn home_spaces(&self, actor: &Actor) -> Result<Vec<SpacePath>> {
         let mut spaces: BTreeSet<SpacePath> = actor
@@ -22,29 +84,50 @@ impl Identity {
             .map(|grant| grant.space_path.clone())
             .collect();
         if actor.is_admin {
-            self.add_accounts(&mut spaces).await?;
+            spaces.extend(children(&mut self.store.read().await?, "").await?);
         }
         Ok(spaces.into_iter().collect())
     }
 
-    async fn add_accounts(&self, spaces: &mut BTreeSet<SpacePath>) -> Result<()> {
-        let mut db = self.store.read().await?;
-        let mut after = String::new();
-        while spaces.len() < MAX_HOME_SPACES
-            && let Some(path) = db.next_path(&after).await?
-        {
-            let account = path.split('/').next().unwrap_or_default();
-            spaces.insert(account.parse()?);
-            // `acme-labs` sorts between `acme` and `acme/api`, so only a path below the account
-            // shows that the rest of it can be skipped.
-            after = if path == account {
-                path
-            } else {
-                format!("{account}/{}", char::MAX)
-            };
-        }
-        Ok(())
+    /// The spaces directly beneath `space` that have a setting, a connector or a repository in them.
+    pub async fn spaces_in(&self, actor: &Actor, space: &SpacePath) -> Result<Vec<SpacePath>> {
+        actor.require(Permission::View, space)?;
+        children(&mut self.store.read().await?, &format!("{}/", key(space))).await
     }
+}
+
+/// A grant on a repository's path would be on an empty space of that name.
+async fn refuse_repository(db: &mut Db, space: &SpacePath) -> Result<()> {
+    let path = key(space);
+    let is_in_use = db.count_active_repos(&path).await? > 0
+        || !db.settings(ScopeKind::Space, &path, &[]).await?.is_empty();
+    if db.repo_at(&path).await?.is_some() && !is_in_use {
+        let (parent, _) = path.rsplit_once('/').unwrap_or_default();
+        let message = format!("`{space}` is a repository; give the grant on its space, `{parent}`");
+        return Err(invalid("space_path", message));
+    }
+    Ok(())
+}
+
+/// The spaces whose path is `prefix` and one more segment.
+async fn children(db: &mut Db, prefix: &str) -> Result<Vec<SpacePath>> {
+    let mut spaces = BTreeSet::new();
+    let mut after = prefix.to_owned();
+    while spaces.len() < MAX_SPACES
+        && let Some(path) = db.next_path(prefix, &after).await?
+        && let Some(rest) = path.strip_prefix(prefix)
+    {
+        let child = format!("{prefix}{}", rest.split('/').next().unwrap_or_default());
+        spaces.insert(child.parse()?);
+        // `acme-labs` sorts between `acme` and `acme/api`, so only a path below the child shows
+        // that the rest of it can be skipped.
+        after = if path == child {
+            path
+        } else {
+            format!("{child}/{}", char::MAX)
+        };
+    }
+    Ok(spaces.into_iter().collect())
 }
 
 /// A grant that cannot be read grants nothing.

@@ -12,7 +12,6 @@ use crate::actor::Actor;
 use crate::audit::{self, Action, Deed};
 use crate::clock::{DAY, now};
 use crate::error::{Error, Result, invalid};
-use crate::vault::random_token;
 
 const DEFAULT_DAYS: u16 = 90;
 const MAX_DAYS: u16 = 3_650;
@@ -26,6 +25,10 @@ pub struct Key {
     pub created: i64,
     pub expires: i64,
     pub is_revoked: bool,
+    /// The key that it was made with, and ends with.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<i64>")]
+    pub parent_id: Option<KeyId>,
     /// Given once, when the key is made.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
@@ -49,8 +52,10 @@ impl Identity {
         Ok(db.keys(owner).await?.into_iter().map(Key::from).collect())
     }
 
-    /// Only its hash is stored.
-    pub async fn create_key(&self, actor: &Actor, input: KeyInput) -> Result<Key> {
+    /// Its token is made from `secret`, which nobody may be able to guess, and only the token's hash
+    /// is stored. The same secret gives the same key, so a request that is sent twice makes one.
+    pub async fn create_key(&self, actor: &Actor, input: KeyInput, secret: &str) -> Result<Key> {
+        let token = token_from(secret);
         let mut db = self.store.write().await?;
         let owner = key_owner(&mut db, actor, input.login.as_deref()).await?;
         let days = input.expires_in_days.unwrap_or(DEFAULT_DAYS);
@@ -66,7 +71,6 @@ impl Identity {
             expires = expires.min(parent.expires);
         }
 
-        let token = new_token()?;
         let new = NewKey {
             principal_id: owner,
             hash: &hash(&token),
@@ -77,7 +81,7 @@ impl Identity {
             expires,
         };
         let Some(row) = db.add_key(&new).await? else {
-            return Err(Error::Internal("a new key was not new".into()));
+            return made_before(&mut db, token).await;
         };
         let owner = input.login.as_ref().unwrap_or(&actor.login);
         audit_key(&mut db, actor, Action::KeyCreate, owner, &row).await?;
@@ -91,14 +95,51 @@ impl Identity {
     /// Also revokes the keys and sessions that were made with it.
     pub async fn revoke_key(&self, actor: &Actor, id: i64) -> Result<()> {
         let mut db = self.store.write().await?;
-        let row = db.lock_key(KeyId(id)).await?;
-        let Some(row) = row.filter(|row| actor.is_admin || row.principal_id == actor.id) else {
-            return Err(Error::NotFound(format!("you have no key {id}")));
-        };
+        let row = lock_own_key(&mut db, actor, id).await?;
+        let had_admin = db.can_an_admin_sign_in(now()).await?;
         db.revoke_key(&row).await?;
+        if had_admin && !db.can_an_admin_sign_in(now()).await? {
+            return Err(Error::Conflict(
+                "no administrator could sign in without this key; create another first, or rotate it"
+                    .into(),
+            ));
+        }
         let owner = db.login_of(row.principal_id).await?.unwrap_or_default();
         audit_key(&mut db, actor, Action::KeyRevoke, &owner, &row).await?;
         Ok(db.commit().await?)
+    }
+
+    /// Gives a key a new token, made as for [`Identity::create_key`]. The key stays the same one,
+    /// so revoking it also stops someone who has rotated it after a leak.
+    pub async fn rotate_key(&self, actor: &Actor, id: i64, secret: &str) -> Result<Key> {
+        let token = token_from(secret);
+        let mut db = self.store.write().await?;
+        let row = lock_own_key(&mut db, actor, id).await?;
+        if db.key_with_hash(&hash(&token)).await?.is_some() {
+            return made_before(&mut db, token).await;
+        }
+        if row.is_session || row.is_revoked || row.expires <= now() {
+            return Err(Error::Conflict(
+                "this key has ended; create a new one".into(),
+            ));
+        }
+        // Otherwise a key could get itself the longer life of another.
+        if let Some(own) = actor.presented_key().filter(|_| !actor.is_admin)
+            && ![Some(row.id), row.parent_id].contains(&Some(own))
+        {
+            let message = "a key can rotate only itself and the keys that were made with it";
+            return Err(Error::Forbidden(message.into()));
+        }
+        db.rotate_key(row.id, &hash(&token), actor.session())
+            .await?;
+        retire_token(&mut db, &row).await?;
+        let owner = db.login_of(row.principal_id).await?.unwrap_or_default();
+        audit_key(&mut db, actor, Action::KeyRotate, &owner, &row).await?;
+        db.commit().await?;
+        Ok(Key {
+            token: Some(token),
+            ..row.into()
+        })
     }
 }
 
@@ -110,13 +151,50 @@ impl From<KeyRow> for Key {
             created: row.created,
             expires: row.expires,
             is_revoked: row.is_revoked,
+            parent_id: row.parent_id,
             token: None,
         }
     }
 }
 
-pub(super) fn new_token() -> Result<String> {
-    Ok(format!("aicr_{}", random_token()?))
+pub(super) fn token_from(secret: &str) -> String {
+    format!("aicr_{secret}")
+}
+
+async fn made_before(db: &mut Db, token: String) -> Result<Key> {
+    match db.key_with_hash(&hash(&token)).await? {
+        Some(row) if !row.is_revoked => Ok(Key {
+            token: Some(token),
+            ..row.into()
+        }),
+        _ => Err(Error::Conflict(
+            "that key was made already, and no longer works".into(),
+        )),
+    }
+}
+
+/// Keeps the old token on record as revoked, or `AICR_ADMIN_TOKEN` would bring it back at a restart.
+async fn retire_token(db: &mut Db, key: &KeyRow) -> Result<()> {
+    let old = NewKey {
+        principal_id: key.principal_id,
+        hash: &key.hash,
+        name: &format!("{}, before it was rotated", key.name),
+        is_session: false,
+        parent_id: None,
+        created: key.created,
+        expires: key.expires,
+    };
+    if let Some(old) = db.add_key(&old).await? {
+        db.revoke_key(&old).await?;
+    }
+    Ok(())
+}
+
+/// An administrator may have anyone's.
+async fn lock_own_key(db: &mut Db, actor: &Actor, id: i64) -> Result<KeyRow> {
+    let row = db.lock_key(KeyId(id)).await?;
+    let row = row.filter(|row| actor.is_admin || row.principal_id == actor.id);
+    row.ok_or_else(|| Error::NotFound(format!("you have no key {id}")))
 }
 
 async fn key_owner(db: &mut Db, actor: &Actor, login: Option<&str>) -> Result<PrincipalId> {

@@ -15,10 +15,11 @@ use std::sync::Arc;
 use aicr_store::Store;
 
 pub(crate) use self::built_in::ensure_agent;
+pub use self::grants::GrantInput;
 pub use self::keys::{Key, KeyInput};
 pub use self::open_id::OpenIdUser;
 pub(crate) use self::open_id::login_suffix;
-pub use self::people::{GrantInput, User, UserInput, UserQuery};
+pub use self::people::{User, UserInput, UserQuery};
 use self::rate::WriteRate;
 
 #[derive(Clone)]

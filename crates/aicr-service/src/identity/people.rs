@@ -1,4 +1,4 @@
-//! Users, service accounts and their grants.
+//! Users and service accounts.
 
 use aicr_access::{Grant, Permission};
 use aicr_settings::SpacePath;
@@ -27,6 +27,8 @@ pub struct User {
     /// Set where they chose `forge_login` themselves. It counts once an administrator saves it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_forge_login_unconfirmed: bool,
+    /// Whether they have signed in through OpenID Connect.
+    pub has_open_id: bool,
     pub is_service_account: bool,
     pub is_admin: bool,
     pub is_disabled: bool,
@@ -44,6 +46,9 @@ pub struct UserInput {
     /// Their login on the forge. Without it they cannot bypass a check, since it might be their
     /// own.
     pub forge_login: Option<String>,
+    /// The login that this person got when they signed in through OpenID Connect. From now on they
+    /// sign in as `login`, with the grants of both, and the other user is disabled.
+    pub link: Option<String>,
     pub is_admin: Option<bool>,
     pub is_disabled: Option<bool>,
 }
@@ -53,18 +58,19 @@ pub struct UserInput {
 pub struct UserQuery {
     /// Those with a grant in this space's account. Without it, everyone, for the administrator.
     pub space_path: Option<SpacePath>,
+    /// Part of a login, an e-mail address or a login on the forge, in any case.
+    pub query: Option<String>,
     pub page: Option<u32>,
     pub limit: Option<u32>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct GrantInput {
-    #[schemars(example = &"reviewer")]
-    pub login: String,
-    pub space_path: SpacePath,
-    /// All that they hold on this space from now on.
-    pub permissions: Vec<Permission>,
+impl User {
+    /// Whether it is the service account that an account's reviews are made as.
+    pub fn is_agent(&self) -> bool {
+        self.login
+            .split_once('/')
+            .is_some_and(|(_, name)| name == AGENT)
+    }
 }
 
 impl Identity {
@@ -77,7 +83,11 @@ impl Identity {
         let account = query.space_path.map(|space| key(space.account()));
         let mut db = self.store.read().await?;
         let mut users = vec![];
-        for principal in db.principals(account.as_deref(), paging.window()).await? {
+        let part = query.query.as_deref().map(str::trim);
+        for principal in db
+            .principals(account.as_deref(), part, paging.window())
+            .await?
+        {
             let mut user = describe(&mut db, principal).await?;
             if let Some(account) = &account {
                 user.grants
@@ -99,59 +109,33 @@ impl Identity {
                 "you cannot lock yourself out; ask another administrator".into(),
             ));
         }
+        let before = principal.clone();
         input.apply_to(&mut principal);
+        let mut changes = changes_between(&before, &principal);
+        if let Some(other) = &input.link {
+            take_over_sign_in(&mut db, actor, &mut principal, other).await?;
+            changes.push(format!(
+                "signs in as `{}` did, who is disabled",
+                other.trim()
+            ));
+        }
+        if principal.email != before.email {
+            refuse_email_in_use(&mut db, &principal).await?;
+        }
         db.update_principal(&principal).await?;
 
         let user = describe(&mut db, principal).await?;
-        let mut detail = format!(
+        let state = format!(
             "administrator: {}, disabled: {}",
             user.is_admin, user.is_disabled
         );
-        if input.forge_login.is_some() {
-            detail += &format!(", forge login: `{}`", user.forge_login);
-        }
+        let detail = [vec![state], changes].concat().join(", ");
         let deed = Deed {
             actor: &actor.login,
             action: Action::UserSave,
             space: None,
             subject: &user.login,
             detail: &detail,
-        };
-        audit::record(&mut db, deed).await?;
-        db.commit().await?;
-        Ok(user)
-    }
-
-    pub async fn set_grants(&self, actor: &Actor, input: GrantInput) -> Result<User> {
-        actor.require_admin("manage grants")?;
-        let space = &input.space_path;
-        let mut db = self.store.write().await?;
-        let principal = find_user(&mut db, &input.login).await?;
-        if let Some(account) = &principal.account
-            && *account != key(space.account())
-        {
-            return Err(invalid(
-                "space_path",
-                "a service account holds grants in its own account only",
-            ));
-        }
-        if principal.login == AGENT && input.permissions.contains(&Permission::Edit) {
-            return Err(invalid("permissions", "the agent's account cannot edit"));
-        }
-        let names: Vec<&str> = input
-            .permissions
-            .into_iter()
-            .map(Permission::name)
-            .collect();
-        db.set_grants(principal.id, &key(space), &names).await?;
-
-        let user = describe(&mut db, principal).await?;
-        let deed = Deed {
-            actor: &actor.login,
-            action: Action::GrantsSet,
-            space: Some(space),
-            subject: &user.login,
-            detail: &names.join(", "),
         };
         audit::record(&mut db, deed).await?;
         db.commit().await?;
@@ -179,6 +163,73 @@ impl UserInput {
     }
 }
 
+fn changes_between(before: &Principal, after: &Principal) -> Vec<String> {
+    let fields = [
+        ("e-mail address", &before.email, &after.email),
+        ("forge login", &before.forge_login, &after.forge_login),
+    ];
+    let shown = |text: &Option<String>| text.as_ref().map_or("none".into(), |it| format!("`{it}`"));
+    let mut changes = vec![];
+    for (name, old, new) in fields {
+        if old != new {
+            changes.push(format!("{name}: {} (was {})", shown(new), shown(old)));
+        }
+    }
+    if after.is_forge_login_confirmed
+        && !before.is_forge_login_confirmed
+        && before.forge_login == after.forge_login
+    {
+        changes.push(format!(
+            "forge login: {} (confirmed)",
+            shown(&after.forge_login)
+        ));
+    }
+    changes
+}
+
+/// Only one user with an address is ever signed in by it.
+async fn refuse_email_in_use(db: &mut Db, principal: &Principal) -> Result<()> {
+    let Some(email) = principal
+        .email
+        .as_ref()
+        .filter(|_| principal.subject.is_none())
+    else {
+        return Ok(());
+    };
+    let mut others = db.people_with_email(email).await?.into_iter();
+    let Some(other) = others.find(|it| it.id != principal.id) else {
+        return Ok(());
+    };
+    let advice = match other.subject {
+        Some(_) => "has signed in with this address already; give them the grants, or link them",
+        None => "has this address already",
+    };
+    Err(Error::Conflict(format!("`{}` {advice}", other.login)))
+}
+
+/// The administrator's word ties the two, so it needs no address that the provider has verified.
+async fn take_over_sign_in(
+    db: &mut Db,
+    actor: &Actor,
+    person: &mut Principal,
+    login: &str,
+) -> Result<()> {
+    let mut other = find_user(db, login).await?;
+    if person.account.is_some() || person.subject.is_some() {
+        let message =
+            "only a person who has not yet signed in through OpenID Connect can be linked";
+        return Err(invalid("link", message));
+    }
+    if other.subject.is_none() || other.id == actor.id {
+        let message = "must be someone else who has signed in through OpenID Connect";
+        return Err(invalid("link", message));
+    }
+    person.subject = other.subject.take();
+    other.is_disabled = true;
+    db.update_principal(&other).await?;
+    Ok(db.copy_grants(other.id, person.id).await?)
+}
+
 async fn find_or_add(db: &mut Db, input: &UserInput) -> Result<Principal> {
     let login = Login::parse(&input.login)?;
     if input.is_admin == Some(true) && login.account.is_some() {
@@ -202,7 +253,7 @@ async fn find_or_add(db: &mut Db, input: &UserInput) -> Result<Principal> {
     find_user(db, &input.login).await
 }
 
-async fn describe(db: &mut Db, principal: Principal) -> Result<User> {
+pub(super) async fn describe(db: &mut Db, principal: Principal) -> Result<User> {
     let login = match &principal.account {
         Some(account) => format!("{account}/{}", principal.login),
         None => principal.login,
@@ -215,6 +266,7 @@ async fn describe(db: &mut Db, principal: Principal) -> Result<User> {
         email: principal.email.unwrap_or_default(),
         forge_login: principal.forge_login.unwrap_or_default(),
         is_forge_login_unconfirmed,
+        has_open_id: principal.subject.is_some(),
         is_service_account: principal.account.is_some(),
         is_admin: principal.is_admin,
         is_disabled: principal.is_disabled,

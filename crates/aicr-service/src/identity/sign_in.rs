@@ -42,7 +42,7 @@ impl Identity {
     }
 
     pub async fn close_session(&self, actor: &Actor) -> Result<()> {
-        let Credential::Session { id, .. } = actor.credential else {
+        let Some(id) = actor.session() else {
             return Ok(());
         };
         let mut db = self.store.write().await?;

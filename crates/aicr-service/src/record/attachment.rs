@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use aicr_agent::Standing;
 use aicr_diff::{FileChange, LineKind};
 use aicr_results::{Finding, Fingerprint, Review, Side};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// More findings than this are shown without the code around them.
@@ -21,12 +22,12 @@ pub struct Attachment {
 }
 
 /// A finding's lines and their neighbours.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Excerpt {
     pub lines: Vec<ExcerptLine>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ExcerptLine {
     pub number: u32,
     /// Whether the change adds or removes it.
@@ -37,17 +38,8 @@ pub struct ExcerptLine {
 
 impl Attachment {
     pub(crate) fn new(review: &Review, files: &[FileChange], standing: Standing) -> Self {
-        let by_path: HashMap<&str, &FileChange> = files.iter().map(|it| (&*it.path, it)).collect();
-        let mut excerpts = BTreeMap::new();
-        for finding in review.findings.iter().take(MAX_EXCERPTS) {
-            if finding.side != Side::File
-                && let Some(file) = by_path.get(finding.path.as_str())
-            {
-                excerpts.insert(finding.place(), Excerpt::around(finding, file));
-            }
-        }
         Self {
-            excerpts,
+            excerpts: Excerpt::by_place(review, files),
             commentable: aicr_pull::commentable(review, files),
             standing,
         }
@@ -59,6 +51,19 @@ impl Attachment {
 }
 
 impl Excerpt {
+    pub(crate) fn by_place(review: &Review, files: &[FileChange]) -> BTreeMap<String, Self> {
+        let by_path: HashMap<&str, &FileChange> = files.iter().map(|it| (&*it.path, it)).collect();
+        let mut excerpts = BTreeMap::new();
+        for finding in review.findings.iter().take(MAX_EXCERPTS) {
+            if finding.side != Side::File
+                && let Some(file) = by_path.get(finding.path.as_str())
+            {
+                excerpts.insert(finding.place(), Self::around(finding, file));
+            }
+        }
+        excerpts
+    }
+
     /// For a finding that was stored without its surroundings.
     pub fn of_own_code(finding: &Finding) -> Self {
         let numbered = (finding.lines.start()..).zip(finding.code.lines());

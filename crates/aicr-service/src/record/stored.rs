@@ -4,7 +4,7 @@
 use aicr_forge::PullRequest;
 use aicr_pull::Base;
 use aicr_render::RunState;
-use aicr_results::{CommitSha, CriterionId, Fact, Stage, Subject, Usage, View};
+use aicr_results::{CommitSha, CriterionId, Fact, Review, Stage, Subject, Usage, View};
 use aicr_store::{Db, FactId, FactRow, NewFact, PullId, PullRow, PullState, RunId};
 
 use super::attachment::Attachment;
@@ -220,7 +220,7 @@ impl Record {
         self.replace_row(db, row).await
     }
 
-    /// Stores `row`, with all that follows from it: the view, its risk, whether the forge has
+    /// Stores `row`, with all that follows from it: the view, its risk and outcome, whether the forge has
     /// something new to show, and what it adds to the insights.
     pub async fn replace_row(&mut self, db: &mut Db, row: PullRow) -> Result<()> {
         self.store(db, row, &[], now()).await
@@ -247,6 +247,11 @@ impl Record {
             row.revision += 1;
         }
         row.risk = view.risk();
+        row.outcome = view
+            .results
+            .as_ref()
+            .filter(|_| !view.is_running)
+            .and_then(Review::outcome);
         db.update_record(&row).await?;
         let has_new_results = view.results.is_some() && view.results != self.view.results;
         let has_new_state = row.state != self.row.state;

@@ -61,7 +61,9 @@ impl Repositories {
 
         if let Some(previous) = previous
             && previous.has_trigger
-            && (previous.id != row.id || previous.connector_id != row.connector_id)
+            && (previous.id != row.id
+                || previous.connector_id != row.connector_id
+                || previous.hook_base_url != self.base_url)
         {
             self.remove_trigger(previous).await;
         }
@@ -77,7 +79,7 @@ impl Repositories {
             });
         }
         let mut db = self.store.write().await?;
-        let row = db.note_trigger(row.id).await?;
+        let row = db.note_trigger(row.id, &self.base_url).await?;
         db.commit().await?;
         Ok(row.into())
     }

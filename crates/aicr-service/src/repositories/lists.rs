@@ -1,7 +1,7 @@
 //! Which repositories are onboarded.
 
 use aicr_access::Permission;
-use aicr_settings::{Scope, SpacePath, Text};
+use aicr_settings::{RepoPath, Scope, SpacePath, Text};
 use aicr_store::RepoWithSetting;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -50,22 +50,39 @@ impl Repositories {
                 format!("takes at most {MAX_AT_ONCE} entries"),
             ));
         }
-        let mut db = self.store.read().await?;
         let mut statuses = vec![];
         for given in paths {
-            let status = match path_under(space, given) {
-                Ok(path) => {
-                    let row = db.repo_at(&key(path)).await?;
-                    RepoStatus {
-                        repo_path: given.clone(),
-                        ..row.map(RepoStatus::from).unwrap_or_default()
-                    }
-                }
+            statuses.push(match path_under(space, given) {
+                Ok(path) => RepoStatus {
+                    repo_path: given.clone(),
+                    ..self.status(actor, &path).await?
+                },
                 Err(error) => RepoStatus::failed(given, &error),
-            };
-            statuses.push(status);
+            });
         }
         Ok(statuses)
+    }
+
+    async fn status(&self, actor: &Actor, path: &RepoPath) -> Result<RepoStatus> {
+        let Some(row) = self.store.read().await?.repo_at(&key(path)).await? else {
+            return Ok(RepoStatus::default());
+        };
+        let condition = self.troubles.condition(actor, path).await?;
+        Ok(RepoStatus {
+            trouble: condition.trouble().cloned(),
+            ..row.into()
+        })
+    }
+
+    /// The paths of all that are onboarded beneath `space`.
+    pub async fn paths(&self, actor: &Actor, space: &SpacePath) -> Result<Vec<String>> {
+        actor.require(Permission::View, space)?;
+        Ok(self
+            .store
+            .read()
+            .await?
+            .active_repos_beneath(&key(space))
+            .await?)
     }
 
     /// The onboarded repositories that a forge calls `owner/repo`, of those that `actor` may see.

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use aicr_settings::{RepoPath, Scope, SpacePath};
-use aicr_store::{RepoRow, Store};
+use aicr_store::{RepoRow, Store, Trouble};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -21,6 +21,7 @@ use crate::error::{Error, Result, invalid};
 use crate::forge_repo::ForgeRepos;
 use crate::settings::Settings;
 use crate::slots::GitSlots;
+use crate::troubles::Troubles;
 use crate::vault::Vault;
 
 /// How many repositories one request may name.
@@ -29,6 +30,7 @@ const MAX_AT_ONCE: usize = 1_000;
 pub struct Repositories {
     pub(crate) store: Store,
     pub(crate) vault: Vault,
+    pub(crate) troubles: Troubles,
     pub(crate) connectors: Connectors,
     pub(crate) settings: Settings,
     pub(crate) forge_repos: ForgeRepos,
@@ -46,6 +48,9 @@ pub struct RepoStatus {
     pub repo_identifier: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// What keeps it from being reviewed as it should be. Only `onboard/status` tells it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trouble: Option<Trouble>,
 }
 
 impl RepoStatus {
@@ -66,6 +71,7 @@ impl From<RepoRow> for RepoStatus {
             has_trigger: row.has_trigger,
             repo_identifier: Some(row.identifier),
             error: None,
+            trouble: None,
         }
     }
 }

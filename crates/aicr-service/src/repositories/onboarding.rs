@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use aicr_access::Permission;
 use aicr_forge::Kind;
-use aicr_settings::SpacePath;
+use aicr_settings::{RepoPath, SpacePath};
 use aicr_store::{ConnectorId, ConnectorRow};
 use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::{MAX_AT_ONCE, RepoStatus, Repositories, path_under};
 use crate::actor::Actor;
 use crate::connectors::{ForgeClient, KindSchema};
-use crate::error::{Result, invalid};
+use crate::error::{Error, Result, invalid};
 use crate::names::key;
 use crate::slots::Slots;
 
@@ -30,7 +30,7 @@ pub struct Onboarding {
     pub connector_ref: Option<String>,
     #[serde(default)]
     pub repositories: Vec<Candidate>,
-    /// Also onboards each repository of this organisation that the connector allows, directly under
+    /// Also onboards each repository of this organisation or person that the connector allows, directly under
     /// the space.
     pub organization: Option<String>,
 }
@@ -95,6 +95,17 @@ impl Repositories {
         Ok(statuses)
     }
 
+    /// Onboards it again through the connector that it last had, which renews its webhook.
+    pub async fn onboard_again(&self, actor: &Actor, path: &RepoPath) -> Result<RepoStatus> {
+        actor.require(Permission::Edit, path)?;
+        let id = self.forge_repos.row_at(path).await?.connector_id;
+        let row = self.store.read().await?.connector(id).await?;
+        let gone = || Error::Conflict("its connector is gone; onboard it through another".into());
+        let client = self.connectors.forge_client(&row.ok_or_else(gone)?)?;
+        self.admit(actor, &ForgeConnector { id, client }, path.clone(), None)
+            .await
+    }
+
     async fn forge_connector(
         &self,
         space: &SpacePath,
@@ -133,9 +144,8 @@ impl Repositories {
         owner: &str,
         space: &SpacePath,
     ) -> Result<Vec<Candidate>> {
-        let prefix = key(format!("{owner}/"));
         let mut identifiers = client.host.repositories_of(owner).await?;
-        identifiers.retain(|it| key(it).starts_with(&prefix) && client.spec.has_pattern_for(it));
+        identifiers.retain(|it| client.spec.has_pattern_for(it));
 
         let mut db = self.store.read().await?;
         let mut candidates = vec![];

@@ -10,13 +10,13 @@ impl Repositories {
     pub(super) async fn add_trigger(&self, forge: &dyn Forge, hook: &str) -> Result<()> {
         let secret = self.vault.derive("webhook", hook);
         Ok(forge
-            .set_webhook(&self.hook_url(hook), Some(&secret))
+            .set_webhook(&hook_url(&self.base_url, hook), Some(&secret))
             .await?)
     }
 
     /// A webhook that stays behind is refused from now on, so a failure here does no harm.
     pub(super) async fn remove_trigger(&self, row: RepoRow) {
-        let url = self.hook_url(&row.hook);
+        let url = hook_url(&row.hook_base_url, &row.hook);
         let removed = match self.forge_repos.open(row).await {
             Ok(repo) => repo
                 .forge
@@ -29,8 +29,8 @@ impl Repositories {
             tracing::warn!(%error, "a webhook could not be removed");
         }
     }
+}
 
-    fn hook_url(&self, hook: &str) -> String {
-        format!("{}/aicr/v1/webhooks/{hook}", self.base_url)
-    }
+fn hook_url(base_url: &str, hook: &str) -> String {
+    format!("{base_url}/aicr/v1/webhooks/{hook}")
 }

@@ -192,8 +192,8 @@ fn require_forge_login(actor: &Actor) -> Result<()> {
     }
     Err(Error::Forbidden(format!(
         "this takes someone who is known not to be the author, and no administrator has stated \
-         your login on the forge; have one run `aicr admin user {} --forge-login LOGIN`, or write \
-         the command on the pull request",
+         your login on the forge; have one enter it under People or run \
+         `aicr admin user {} --forge-login LOGIN`, or write the command on the pull request",
         actor.login
     )))
 }

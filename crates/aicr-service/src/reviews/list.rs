@@ -108,7 +108,7 @@ impl Reviews {
         let space = key(&query.space_path);
         let mut db = self.store.read().await?;
         let rows = db.pulls(&space, &query.filter(), paging.window()).await?;
-        let pulls = rows.into_iter().map(|row| Pull::new(row.pull, row.path));
+        let pulls = rows.into_iter().map(Pull::new);
         Ok(paging.page(pulls.collect::<Result<_>>()?))
     }
 }

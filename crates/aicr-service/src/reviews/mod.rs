@@ -12,6 +12,7 @@ use aicr_store::{RepoRow, Store};
 
 pub use self::decisions::{BypassInput, DismissInput, UndismissInput};
 pub use self::list::{Order, PullQuery, Sort, StateFilter};
+pub use self::rerun::RerunOutcome;
 pub(crate) use self::rerun::{Rerun, request_rerun};
 pub use self::results::{PullDetails, ShownRun};
 pub use self::shapes::{HeadResult, HeadResults, Pull, PullRef, Run, StoredOverview};

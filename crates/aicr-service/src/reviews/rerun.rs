@@ -1,7 +1,7 @@
 //! Asking for a review again.
 
 use aicr_access::Permission;
-use aicr_results::{Fact, Request, count};
+use aicr_results::{Circumstances, Fact, Request, count, next_action};
 use aicr_settings::{RepoPath, SpacePath};
 use aicr_store::{Db, Pulls};
 
@@ -24,9 +24,17 @@ pub(crate) struct Rerun<'a> {
     pub detail: &'a str,
 }
 
+/// What follows from asking for one pull request to be reviewed again.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum RerunOutcome {
+    Review,
+    NoCriteria,
+    VerdictsStand,
+}
+
 impl Reviews {
     /// Retries what has no verdict or was changed; `afresh` also forgets the stored judgements.
-    pub async fn rerun(&self, actor: &Actor, at: &PullRef, afresh: bool) -> Result<()> {
+    pub async fn rerun(&self, actor: &Actor, at: &PullRef, afresh: bool) -> Result<RerunOutcome> {
         let repo = self.repo_for(actor, Permission::Edit, at).await?;
         let sighting = self.observer.look(&repo, at.number.into()).await?;
         if sighting.record.view.is_settled(sighting.stage(&repo.row)) {
@@ -41,7 +49,21 @@ impl Reviews {
             detail: if afresh { "afresh" } else { "" },
         };
         request_rerun(&mut db, &repo.path, &mut record, rerun).await?;
-        self.queue.commit_and_wake(db).await
+        self.queue.commit_and_wake(db).await?;
+
+        let circumstances = Circumstances {
+            stage: sighting.stage(&repo.row),
+            is_left_alone: record.row.is_left_alone,
+            has_criteria: sighting.has_criteria(),
+            has_slot: true,
+            is_published: true,
+        };
+        let next = next_action(&record.view, request_for(afresh), circumstances);
+        Ok(match next.action {
+            _ if !circumstances.has_criteria => RerunOutcome::NoCriteria,
+            aicr_results::Action::Review => RerunOutcome::Review,
+            _ => RerunOutcome::VerdictsStand,
+        })
     }
 
     /// Runs every open pull request of a space again, and says how many.

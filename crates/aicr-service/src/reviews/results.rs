@@ -1,7 +1,7 @@
 //! Reading one pull request's results.
 
 use aicr_results::Review;
-use aicr_store::{Db, RunId};
+use aicr_store::{Db, ListedPull, RunId};
 
 use super::Reviews;
 use super::shapes::{HeadResults, Pull, PullRef, Run, StoredOverview};
@@ -21,6 +21,8 @@ pub struct PullDetails {
     pub shown: Option<ShownRun>,
     /// Whether a worker has, or is about to have, this pull request.
     pub is_busy: bool,
+    /// Whether the forge shows all that is on record.
+    pub is_published: bool,
 }
 
 /// The results as they stood after one run.
@@ -66,7 +68,13 @@ impl Reviews {
             runs: runs.into_iter().map(Run::from).collect(),
             shown: shown_run(&mut db, record, run_id.map(RunId)).await?,
             is_busy: db.has_job(repo.id, row.number, now()).await?,
-            pull: Pull::new(row, repo.path)?,
+            is_published: row.is_published(),
+            pull: Pull::new(ListedPull {
+                path: repo.path,
+                is_active: repo.is_active,
+                repo_trouble: repo.trouble,
+                pull: row,
+            })?,
         })
     }
 

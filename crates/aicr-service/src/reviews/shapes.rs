@@ -4,7 +4,7 @@ use std::ops::Not;
 
 use aicr_results::{Bypass, CommitSha, CriterionId, Finding, Risk, Status, View};
 use aicr_settings::RepoPath;
-use aicr_store::{PullRow, PullState, RunRow, RunState};
+use aicr_store::{ListedPull, PullState, RunRow, RunState, Trouble};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +34,16 @@ pub struct Pull {
     /// Only where the overview is for the pull request as it is now.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub risk: Option<Risk>,
+    /// The worst of its checks as the forge shows them, unless it has no results or a review runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Status>,
+    /// Set if the service failed to read it or to write to it, so that it may have moved on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trouble: Option<Trouble>,
+    /// Whether its repository was offboarded, so that it is as it was then.
+    #[serde(skip_serializing_if = "Not::not")]
+    #[schemars(default)]
+    pub is_offboarded: bool,
     /// When this service first saw it.
     pub created: i64,
     /// When this service last saw it change.
@@ -93,10 +103,12 @@ pub struct Run {
 }
 
 impl Pull {
-    pub(super) fn new(row: PullRow, repo_path: String) -> Result<Self> {
+    pub(super) fn new(listed: ListedPull) -> Result<Self> {
+        let row = listed.pull;
+        let may_move = listed.is_active && row.state == PullState::Open;
         let pull: aicr_forge::PullRequest = serde_json::from_str(&row.data)?;
         Ok(Self {
-            repo_path,
+            repo_path: listed.path,
             number: row.number,
             state: row.state,
             is_draft: pull.is_draft,
@@ -108,6 +120,9 @@ impl Pull {
             source_sha: row.subject.head,
             url: pull.url,
             risk: row.risk,
+            outcome: row.outcome,
+            trouble: row.trouble.or(listed.repo_trouble).filter(|_| may_move),
+            is_offboarded: !listed.is_active,
             created: row.created,
             updated: row.updated,
         })

@@ -16,8 +16,8 @@ use serde::Serialize;
 pub use self::body::read_draft;
 use self::parsed::Parsed;
 pub use self::reading::{Export, Version};
-pub use self::saving::Preview;
 pub(crate) use self::saving::ensure_repo_setting;
+pub use self::saving::{Preview, Restore};
 use crate::error::Result;
 use crate::names::{key, scope_key};
 

@@ -91,6 +91,17 @@ impl Settings {
         Ok(paging.page(versions))
     }
 
+    pub async fn version(&self, actor: &Actor, scope: &Scope, version: i64) -> Result<Saved> {
+        actor.require(Permission::View, scope)?;
+        let mut db = self.store.read().await?;
+        let missing = || Error::NotFound(format!("{scope} has no version {version}"));
+        let current = self.own(&mut db, scope).await?.ok_or_else(missing)?;
+        let row = db
+            .setting_version(SettingId(current.revision.id), version)
+            .await?;
+        Ok(Arc::unwrap_or_clone(self.parse(&row.ok_or_else(missing)?)?))
+    }
+
     /// What a space and everything beneath it define.
     pub async fn export(&self, actor: &Actor, space: &SpacePath) -> Result<Export> {
         actor.require(Permission::View, space)?;

@@ -8,7 +8,7 @@ use aicr_results::Request;
 use aicr_settings::{Changes, CriterionId, Difference, Draft, RepoPath, Saved, Scope, Stamp};
 use aicr_store::{Counter, Db, Pulls, SettingId, SettingRow};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{SettingView, Settings, kind_of};
 use crate::actor::Actor;
@@ -28,6 +28,30 @@ pub struct Preview {
     pub changes: Changes,
     /// Each field that it edits.
     pub differences: Vec<Difference>,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Restore {
+    pub version: i64,
+    /// If given, only this criterion is restored, and all else stays as it is.
+    pub criterion_id: Option<CriterionId>,
+}
+
+impl Restore {
+    /// `earlier` with what is not to be restored as `current` has it.
+    pub fn outcome(self, current: &Saved, mut earlier: Saved) -> Result<Saved> {
+        if let Some(id) = self.criterion_id {
+            let criterion = earlier.setting.criteria.into_iter().find(|it| it.id == id);
+            let missing =
+                || Error::NotFound(format!("version {} has no criterion {id}", self.version));
+            earlier.setting = current
+                .setting
+                .clone()
+                .with_criterion(criterion.ok_or_else(missing)?);
+        }
+        Ok(earlier)
+    }
 }
 
 impl Settings {
@@ -69,21 +93,18 @@ impl Settings {
         finish(db, actor, Action::SettingUpdate, update.saved, changes).await
     }
 
-    /// Makes an earlier version the newest.
+    /// Makes an earlier version the newest, or brings back one criterion as it was then.
     pub async fn restore(
         &self,
         actor: &Actor,
         scope: &Scope,
-        version: i64,
+        restore: Restore,
         if_version: Option<i64>,
     ) -> Result<SettingView> {
         let current = self.to_be_replaced(actor, scope, if_version).await?;
-        let id = SettingId(current.revision.id);
+        let earlier =
+            restore.outcome(&current, self.version(actor, scope, restore.version).await?)?;
         let mut db = self.store.write().await?;
-        let Some(row) = db.setting_version(id, version).await? else {
-            return Err(Error::NotFound(format!("{scope} has no version {version}")));
-        };
-        let earlier = self.parse(&row)?;
         let restored = aicr_settings::restore(&current, &earlier, stamp(actor))?;
         store_next_version(&mut db, &restored.saved).await?;
         let changes = Some(restored.changes);

@@ -10,13 +10,14 @@ use crate::error::{Error, Result};
 use crate::vault::Vault;
 
 /// Changes nothing unless `vault` has the key that the database's secrets were sealed with.
-pub(crate) async fn run(store: &Store, vault: &Vault) -> Result<()> {
+pub(crate) async fn run(store: &Store, vault: &Vault, base_url: &str) -> Result<()> {
     let mut migration = store.begin_migration().await?;
     let db = &mut migration.db;
     check_secret_key(db, vault).await?;
     if migration.old_format < 3 {
         connectors::reseal(db, vault).await?;
         forge_logins::confirm_stated(db).await?;
+        db.assume_hooks_at(base_url).await?;
         records::convert(db).await?;
     }
     Ok(migration.commit().await?)

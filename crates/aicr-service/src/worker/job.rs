@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use aicr_forge::ForgeError;
 use aicr_results::Request;
-use aicr_store::{Job, Sequel, Task};
+use aicr_store::{Db, Job, Sequel, Task};
 
 use super::assignment::{Assignment, Outcome, is_outage};
 use super::context::Worker;
 use super::pull::PullJob;
 use crate::clock::{millis, now};
 use crate::error::{Error, Result};
+use crate::troubles::trouble_from;
 
 /// With the default lease, the retries after an outage span about two hours.
 const ATTEMPTS_IN_AN_OUTAGE: i64 = 12;
@@ -32,13 +33,29 @@ pub(super) async fn serve(worker: Arc<Worker>, mut assignment: Assignment) {
             db.leave_to_the_sweep(job.repo_id, job.task.number())
                 .await?;
         }
+        note_trouble(&mut db, job, &outcome).await?;
         db.end_lease(job, sequel).await?;
-        db.commit().await
+        Ok::<_, Error>(db.commit().await?)
     };
     // The next renewal then gives the job up, and it is done again.
     if let Err(error) = end.await {
         tracing::warn!(%error, "a job could not be ended");
     }
+}
+
+/// A pull request that was never read has no row, so its repository gets the trouble until its
+/// next sweep.
+async fn note_trouble(db: &mut Db, job: &Job, outcome: &Result<Outcome>) -> Result<()> {
+    let Task::Pull(number) = job.task else {
+        return Ok(());
+    };
+    let trouble = outcome.as_ref().err().map(trouble_from);
+    if trouble.is_some() && db.pull(job.repo_id, number).await?.is_none() {
+        return Ok(db.set_repo_trouble(job.repo_id, trouble.as_ref()).await?);
+    }
+    Ok(db
+        .set_pull_trouble(job.repo_id, number, trouble.as_ref())
+        .await?)
 }
 
 async fn perform(worker: &Worker, assignment: &mut Assignment) -> Result<Outcome> {

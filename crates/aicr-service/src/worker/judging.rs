@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, OnceLock};
 
-use aicr_access::Permission;
 use aicr_agent::{Budget, Options, Progress, Standing};
 use aicr_forge::{ForgeError, PullRequest, State};
 use aicr_inherit::Effective;
@@ -101,18 +100,6 @@ impl Judged {
         let forge = &*repo.forge;
         let objects = &self.read.repo;
         aicr_pull::follow(forge, pull, &repo.mirror, objects, trail, &self.review).await
-    }
-}
-
-impl Worker {
-    /// The agent acts as the account's service account, which an administrator may have stopped.
-    pub(super) async fn require_agent(&self, repo: &ForgeRepo) -> Result<()> {
-        let account = repo.path.parent().account();
-        let agent = self.identity.agent_of(&account).await?;
-        for permission in Permission::OF_AGENT {
-            agent.require(permission, &repo.path)?;
-        }
-        Ok(())
     }
 }
 

@@ -209,7 +209,7 @@ impl<'a> PullJob<'a> {
     }
 
     async fn fetch_for_review(&mut self) -> Result<()> {
-        self.worker.require_agent(self.repo).await?;
+        self.worker.identity.require_agent(&self.repo.path).await?;
         self.fetch().await
     }
 

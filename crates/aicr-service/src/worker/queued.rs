@@ -84,7 +84,7 @@ impl Worker {
     ) -> Result<Reviewed> {
         let repo = judging.repo;
         let commit = judging.pull;
-        self.require_agent(repo).await?;
+        self.identity.require_agent(&repo.path).await?;
         let slot = self.git_slots.acquire(&repo.row.key).await;
         let fetched = aicr_pull::fetch(&*repo.forge, commit, &repo.mirror).await?;
         drop(slot);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use aicr_forge::PullRequest;
+use aicr_forge::{ForgeError, PullRequest};
 use aicr_git::Repo;
 use aicr_inherit::Effective;
 use aicr_pull::Base;
@@ -18,6 +18,7 @@ use crate::error::Result;
 use crate::forge_repo::ForgeRepo;
 use crate::queue;
 use crate::record::Record;
+use crate::troubles::trouble_from;
 
 const REPOS_AT_A_TIME: i64 = 16;
 /// A repository that is rate-limited waits for its next turn, and holds up no other for long.
@@ -41,15 +42,24 @@ impl Worker {
         let next = now() + millis(self.config.sweep_every);
         let due = db.claim_sweeps(now(), next, REPOS_AT_A_TIME).await?;
         db.commit().await?;
-        let sweeps = due
-            .into_iter()
-            .map(|it| timeout(PATIENCE, self.sweep_repo(it)));
-        for swept in join_all(sweeps.collect::<Vec<_>>()).await {
-            match swept {
-                Ok(Ok(())) => {}
-                Ok(Err(error)) => tracing::warn!(%error, "a repository could not be swept"),
-                Err(_) => tracing::warn!("a repository took too long to sweep"),
-            }
+        let sweeps = due.into_iter().map(|it| self.sweep_and_note(it));
+        join_all(sweeps).await.into_iter().collect()
+    }
+
+    async fn sweep_and_note(&self, row: RepoRow) -> Result<()> {
+        let id = row.id;
+        let known = row.trouble.clone();
+        let too_slow = || ForgeError::Unavailable("it is slow, or limits our requests".into());
+        let swept = timeout(PATIENCE, self.sweep_repo(row)).await;
+        let swept = swept.unwrap_or_else(|_| Err(too_slow().into()));
+        if let Err(error) = &swept {
+            tracing::warn!(%error, "a repository could not be swept");
+        }
+        let trouble = swept.as_ref().err().map(trouble_from);
+        if trouble != known {
+            let mut db = self.store.write().await?;
+            db.set_repo_trouble(id, trouble.as_ref()).await?;
+            db.commit().await?;
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod body;
 mod differences;
 mod files;
+mod merging;
 mod patterns;
 mod replacement;
 mod scopes;

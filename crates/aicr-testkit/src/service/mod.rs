@@ -76,6 +76,12 @@ impl Node {
         self.wait_until_ready();
     }
 
+    /// The same, with further arguments from now on.
+    pub fn restart_with(&mut self, args: &str) {
+        self.command.args(args.split_whitespace());
+        self.restart();
+    }
+
     fn wait_until_ready(&mut self) {
         let api = self.api("");
         eventually(

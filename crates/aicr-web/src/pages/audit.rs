@@ -3,7 +3,7 @@
 use aicr_service::AuditEntry;
 use maud::{Markup, html};
 
-use crate::controls::pager;
+use crate::controls::{pager, search};
 use crate::failure::Outcome;
 use crate::layout::Frame;
 use crate::visit::Visit;
@@ -13,8 +13,13 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
     let query = visit.parameters()?;
     let page = visit.service.audit.list(&visit.actor, query).await?;
     let content = html! {
-        h1 { "Audit log" }
-        @if page.items.is_empty() {
+        div.heading {
+            h1 { "Audit log" }
+            (search(&visit))
+        }
+        @if page.items.is_empty() && visit.query.is_filled("query") {
+            p.empty { "No entry has these words." }
+        } @else if page.items.is_empty() {
             p.empty { "Nothing has happened here yet." }
         } @else {
             div.card.scroll tabindex="0" { (table(&page.items)) }
@@ -39,6 +44,7 @@ fn table(entries: &[AuditEntry]) -> Markup {
                     th { "Who" }
                     th { "Did" }
                     th { "To" }
+                    th { "In" }
                 }
             }
             tbody {
@@ -62,6 +68,7 @@ fn row(entry: &AuditEntry) -> Markup {
                 (entry.subject)
                 div.muted.small { (prose(&entry.detail)) }
             }
+            td.muted { (entry.space_path.as_deref().unwrap_or_default()) }
         }
     }
 }

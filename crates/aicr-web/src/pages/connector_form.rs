@@ -1,6 +1,8 @@
 //! The fields of each kind of connector, and what the service takes from them.
 
-use aicr_service::{ConnectorInput, Effort, Error, Prices, Spec, invalid};
+use std::collections::BTreeSet;
+
+use aicr_service::{Allowance, Connector, ConnectorInput, Effort, Error, Prices, Spec, invalid};
 use aicr_settings::SpacePath;
 use maud::{Markup, html};
 use serde_json::{Value, json};
@@ -24,6 +26,15 @@ impl Kind {
 
     pub fn from_name(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.name() == name)
+    }
+
+    /// An app's connector is edited as any forge's is.
+    pub fn of(spec: &Spec) -> Self {
+        match spec {
+            Spec::Model(_) => Self::Model,
+            Spec::Mcp(_) => Self::Mcp,
+            Spec::Forge(_) => Self::Forge,
+        }
     }
 
     /// As addresses and forms spell it.
@@ -116,23 +127,74 @@ fn variables_field(label: &str) -> Markup {
     }
 }
 
-/// The connector that the form describes.
-pub(super) fn input(form: &Form, space: &SpacePath) -> Result<ConnectorInput, Error> {
+/// All of it but its secrets.
+pub(super) fn filled_with(connector: &Connector) -> Form {
+    let mut form = Form::default();
+    form.set("name", &connector.name);
+    match &connector.spec {
+        Spec::Model(spec) => {
+            form.set("model", &spec.model);
+            form.set("url", spec.base_url.as_deref().unwrap_or_default());
+            form.set("effort", spec.effort.map_or("", Effort::name));
+            let prices = json!(spec.prices);
+            let prices = prices.as_object().into_iter().flatten();
+            let prices: Vec<String> = prices.map(|(name, it)| format!("{name}={it}")).collect();
+            form.set("prices", prices.join(", "));
+        }
+        Spec::Mcp(spec) => {
+            form.set("url", spec.url.as_ref().map_or("", |url| url.as_str()));
+            form.set("command", spec.command.join("\n"));
+            form.set(
+                "tools",
+                spec.tools.as_deref().unwrap_or_default().join("\n"),
+            );
+        }
+        Spec::Forge(spec) => {
+            let line = |it: &Allowance| format!("{} {}\n", it.pattern, it.space_path);
+            form.set("type", spec.kind);
+            form.set("url", spec.url.as_deref().unwrap_or_default());
+            form.set(
+                "repositories",
+                String::from_iter(spec.repositories.iter().map(line)),
+            );
+            form.set("apply", spec.apply_suggestions);
+        }
+    }
+    form
+}
+
+/// The connector that the form describes. What it has no field for stays as in `stored`.
+pub(super) fn input(
+    form: &Form,
+    space: &SpacePath,
+    stored: Option<&Spec>,
+) -> Result<ConnectorInput, Error> {
     let mut secrets = variables(form)?;
-    let spec = match Kind::from_name(form.get("action")) {
+    let mut spec = json!(stored);
+    let kind = stored.map(Kind::of).or(Kind::from_name(form.get("action")));
+    let typed = match kind {
         Some(Kind::Model) => model_spec(form)?,
-        Some(Kind::Mcp) => mcp_spec(form, &secrets)?,
-        _ => forge_spec(form.get("type"), form, space)?,
+        Some(Kind::Mcp) => mcp_spec(form, &secrets, stored),
+        _ => forge_spec(form.get("type"), form, space),
     };
+    match (spec.as_object_mut(), typed) {
+        (Some(fields), Value::Object(typed)) => fields.extend(typed),
+        (_, typed) => spec = typed,
+    }
+    let spec = read_spec(spec)?;
     let key_name = match &spec {
         Spec::Model(model) => {
             let parsed = model.provider_and_model();
             let (provider, _) = parsed.map_err(|error| invalid("model", error))?;
-            provider.key_variable()
+            model
+                .api_key_env
+                .as_deref()
+                .unwrap_or(provider.key_variable())
         }
-        _ => TOKEN,
+        Spec::Mcp(mcp) => mcp.token_env.as_deref().unwrap_or(TOKEN),
+        Spec::Forge(_) => TOKEN,
     };
-    secrets.push((key_name.to_owned(), form.get("key").to_owned()));
+    secrets.extend(form.filled("key").map(|key| (key_name.to_owned(), key)));
     Ok(ConnectorInput {
         spec,
         secrets: secrets.into_iter().collect(),
@@ -144,19 +206,19 @@ fn variables(form: &Form) -> Result<Vec<(String, String)>, Error> {
     let mut variables = vec![];
     for line in form.lines("secrets") {
         let Some((name, value)) = line.split_once('=') else {
-            return Err(invalid("secrets", "takes one NAME=value to a line"));
+            return Err(invalid("variables", "takes one NAME=value to a line"));
         };
         variables.push((name.trim().to_owned(), value.to_owned()));
     }
     Ok(variables)
 }
 
-fn model_spec(form: &Form) -> Result<Spec, Error> {
+fn model_spec(form: &Form) -> Result<Value, Error> {
     let prices = form
         .filled("prices")
         .map(|text| text.parse::<Prices>())
         .transpose();
-    read_spec(json!({
+    Ok(json!({
         "type": "model",
         "prices": prices.map_err(|error| invalid("", error))?,
         "model": form.get("model").trim(),
@@ -165,34 +227,39 @@ fn model_spec(form: &Form) -> Result<Spec, Error> {
     }))
 }
 
-fn mcp_spec(form: &Form, variables: &[(String, String)]) -> Result<Spec, Error> {
-    let names: Vec<&String> = variables.iter().map(|(name, _)| name).collect();
-    read_spec(json!({
+fn mcp_spec(form: &Form, variables: &[(String, String)], stored: Option<&Spec>) -> Value {
+    let mut names: BTreeSet<&String> = variables.iter().map(|(name, _)| name).collect();
+    let mut token_name = form.is_filled("key").then_some(TOKEN);
+    if let Some(Spec::Mcp(stored)) = stored {
+        names.extend(&stored.env);
+        token_name = stored.token_env.as_deref().or(token_name);
+    }
+    json!({
         "type": "mcp",
         "command": form.lines("command"),
         "env": names,
         "url": form.filled("url"),
-        "token_env": form.is_filled("key").then_some(TOKEN),
+        "token_env": token_name,
         "tools": form.is_filled("tools").then(|| form.lines("tools")),
-    }))
+    })
 }
 
-pub(super) fn forge_spec(forge: &str, form: &Form, space: &SpacePath) -> Result<Spec, Error> {
+pub(super) fn forge_spec(forge: &str, form: &Form, space: &SpacePath) -> Value {
     let mut repositories = vec![];
     for line in form.lines("repositories") {
         // After the pattern comes the space that it may go into, if that is not this one.
         let (pattern, within) = line.split_once(' ').unwrap_or((&line, space.as_str()));
         repositories.push(json!({"pattern": pattern, "space_path": within}));
     }
-    read_spec(json!({
+    json!({
         "type": forge,
         "url": form.filled("url"),
         "repositories": repositories,
         "apply_suggestions": form.is_on("apply"),
-    }))
+    })
 }
 
 /// By way of JSON, so that a form is checked just as the API's body is.
-fn read_spec(spec: Value) -> Result<Spec, Error> {
+pub(super) fn read_spec(spec: Value) -> Result<Spec, Error> {
     serde_json::from_value(spec).map_err(|error| invalid("", error))
 }

@@ -1,6 +1,6 @@
 //! A space's connectors, each with a button that tests it.
 
-use aicr_service::{Connector, ConnectorName, Error, Spec, Trial};
+use aicr_service::{Connector, ConnectorName, Error, Saving, Spec, Trial, invalid};
 use aicr_settings::{Scope, SpacePath};
 use axum::response::Response;
 use maud::{Markup, html};
@@ -18,19 +18,56 @@ use crate::widgets::prose;
 /// What stands above the list.
 enum Notice {
     Nothing,
-    Tried(Trial),
+    /// With the name of the connector.
+    Tried(String, Trial),
     Refused(Error),
 }
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
-    let suggested_name = match visit.query.get("kind") {
-        "" | "model" => "default",
-        "app" => "github",
-        kind => kind,
+    let form = match edited(&visit).await? {
+        Some(connector) => connector_form::filled_with(&connector),
+        None => empty_form(&visit).await?,
+    };
+    Ok(draw(&visit, &form, Notice::Nothing).await?)
+}
+
+/// It suggests a name, unless that is in use.
+async fn empty_form(visit: &Visit) -> Result<Form, Error> {
+    let name = match chosen_kind(visit) {
+        Kind::Model => "default",
+        Kind::GithubApp => "github",
+        kind => kind.name(),
     };
     let mut form = Form::default();
-    form.set("name", suggested_name);
-    Ok(draw(&visit, &form, Notice::Nothing).await?)
+    if own_connector(visit, name).await?.is_none() {
+        form.set("name", name);
+    }
+    Ok(form)
+}
+
+/// The connector that the address picks for editing.
+async fn edited(visit: &Visit) -> Result<Option<Connector>, Error> {
+    let Some(name) = visit.query.filled("edit") else {
+        return Ok(None);
+    };
+    match own_connector(visit, &name).await? {
+        None => Err(Error::NotFound(format!(
+            "this space has no connector `{name}`"
+        ))),
+        found => Ok(found),
+    }
+}
+
+async fn own_connector(visit: &Visit, name: &str) -> Result<Option<Connector>, Error> {
+    let space = visit.scope()?.space();
+    let connectors = visit.service.connectors.list(&visit.actor, &space).await?;
+    Ok(connectors
+        .into_iter()
+        .find(|it| it.name == name && is_in(it, &space)))
+}
+
+fn is_in(connector: &Connector, space: &SpacePath) -> bool {
+    connector.space_path.eq_ignore_ascii_case(space.as_str())
 }
 
 pub(crate) async fn act(Submission { visit, form }: Submission) -> Outcome {
@@ -40,7 +77,10 @@ pub(crate) async fn act(Submission { visit, form }: Submission) -> Outcome {
     };
     match carry_out(&visit, &connector, &form).await {
         Ok(response) => Ok(response),
-        Err(error) => Ok(draw(&visit, &form, Notice::Refused(error)).await?),
+        Err(error) if Kind::from_name(form.get("action")).is_some() => {
+            Ok(draw(&visit, &form, Notice::Refused(error)).await?)
+        }
+        Err(error) => Ok(draw(&visit, &Form::default(), Notice::Refused(error)).await?),
     }
 }
 
@@ -53,18 +93,55 @@ async fn carry_out(
     match form.get("action") {
         "test" => {
             let trial = service.connectors.try_out(actor, connector).await?;
-            draw(visit, &Form::default(), Notice::Tried(trial)).await
+            draw(
+                visit,
+                &Form::default(),
+                Notice::Tried(connector.name.clone(), trial),
+            )
+            .await
         }
         "delete" => {
             service.connectors.delete(actor, connector).await?;
             Ok(visit.redirect(Done::Deleted))
         }
-        "app" => github_app::start(visit, connector, form),
+        "app" => github_app::start(visit, connector, form).await,
         _ => {
-            let input = connector_form::input(form, &connector.space_path)?;
-            service.connectors.save(actor, connector, input).await?;
+            save(visit, connector, form).await?;
             guide::carry_on(visit, Done::Saved).await
         }
+    }
+}
+
+async fn save(visit: &Visit, at: &ConnectorName, form: &Form) -> Result<(), Error> {
+    if form.has_lost_secrets() {
+        return Err(invalid(
+            "secrets",
+            "was not kept while you signed in; type it again",
+        ));
+    }
+    let stored = edited(visit).await?.map(|connector| connector.spec);
+    let input = connector_form::input(form, &at.space_path, stored.as_ref())?;
+    let saving = if stored.is_some() {
+        Saving::Edit
+    } else {
+        Saving::New
+    };
+    match visit
+        .service
+        .connectors
+        .save(&visit.actor, at, input, saving)
+        .await
+    {
+        Ok(_) => Ok(()),
+        // The service would name the variables that the key can be given as.
+        Err(Error::Invalid(refusal))
+            if saving == Saving::New
+                && !form.is_filled("key")
+                && refusal.problems().iter().any(|it| it.place == "secrets") =>
+        {
+            Err(invalid("secrets", "is needed"))
+        }
+        Err(error) => Err(error),
     }
 }
 
@@ -75,10 +152,18 @@ fn chosen_kind(visit: &Visit) -> Kind {
 async fn draw(visit: &Visit, form: &Form, notice: Notice) -> Result<Response, Error> {
     let space = visit.scope()?.space();
     let connectors = visit.service.connectors.list(&visit.actor, &space).await?;
+    let edited = edited(visit).await?;
     let content = html! {
         h1 { "Connectors" }
-        @if let Notice::Tried(trial) = &notice {
-            p.note.good[trial.works].bad[!trial.works] role="status" { (prose(&trial.message)) }
+        @if let Notice::Tried(name, trial) = &notice {
+            @let tone = match (trial.works, trial.has_warning) {
+                (false, _) => "bad",
+                (true, true) => "warn",
+                (true, false) => "good",
+            };
+            p #done class={ "note " (tone) } role="status" {
+                strong { (name) } ": " (prose(&trial.message))
+            }
         }
         @if connectors.is_empty() {
             p.empty {
@@ -91,7 +176,10 @@ async fn draw(visit: &Visit, form: &Form, notice: Notice) -> Result<Response, Er
                 }
             }
         }
-        (new_connector(visit, form))
+        @match &edited {
+            Some(connector) => (edit_form(visit, connector, form)),
+            None => (new_connector(visit, form)),
+        }
     };
     let frame = Frame {
         title: "Connectors",
@@ -110,10 +198,13 @@ fn row(visit: &Visit, connector: &Connector, space: &SpacePath) -> Markup {
         Spec::Mcp(_) => "MCP",
         Spec::Forge(spec) => spec.kind.title(),
     };
+    let list = visit.plain_link();
     let test = Button::new("Test")
+        .sent_to(&list)
         .field("action", "test")
         .field("name", &connector.name);
     let delete = Button::new("Delete")
+        .sent_to(&list)
         .field("action", "delete")
         .field("name", &connector.name)
         .confirm("Delete this connector and its secrets?");
@@ -124,8 +215,9 @@ fn row(visit: &Visit, connector: &Connector, space: &SpacePath) -> Markup {
                 span.pill { (kind) }
                 div.muted { (connector.spec.summary()) }
             }
-            @if connector.space_path.eq_ignore_ascii_case(space.as_str()) {
+            @if is_in(connector, space) {
                 (test.draw(visit))
+                a.button href={ (visit.link_with("edit", &connector.name)) "#connector" } { "Edit" }
                 (delete.draw(visit))
             } @else {
                 span.pill { "from " (connector.space_path) }
@@ -141,7 +233,7 @@ fn new_connector(visit: &Visit, form: &Form) -> Markup {
         _ => "Save",
     };
     html! {
-        h2 { "Add or replace" }
+        h2 { "Add a connector" }
         nav.choices {
             @for kind in Kind::ALL {
                 @let current = (kind == chosen).then_some("page");
@@ -150,7 +242,7 @@ fn new_connector(visit: &Visit, form: &Form) -> Markup {
                 }
             }
         }
-        form.card.stack #connector method="post" {
+        form.card.stack #connector method="post" data-guard {
             (visit.csrf())
             (Form::hidden("action", chosen.name()))
             (form.text("name", "Name", "default"))
@@ -161,6 +253,26 @@ fn new_connector(visit: &Visit, form: &Form) -> Markup {
             p.muted.small {
                 "Secrets are encrypted and never shown again. "
                 "Only the administrator may name an address or a command."
+            }
+        }
+    }
+}
+
+fn edit_form(visit: &Visit, connector: &Connector, form: &Form) -> Markup {
+    let kind = Kind::of(&connector.spec);
+    html! {
+        h2 { "Edit " (connector.name) }
+        form.card.stack #connector method="post" data-guard {
+            (visit.csrf())
+            (Form::hidden("action", kind.name()))
+            (Form::hidden("name", &connector.name))
+            (connector_form::fields(kind, form))
+            p.choices {
+                button.primary { "Save" }
+                a.button href=(visit.plain_link()) { "Cancel" }
+            }
+            p.muted.small {
+                "A secret that is left empty stays as it is, unless you change where it is sent."
             }
         }
     }

@@ -7,21 +7,23 @@ use axum::response::{IntoResponse, Redirect, Response};
 use maud::html;
 use url::Url;
 
-use super::connector_form::forge_spec;
+use super::connector_form::{forge_spec, read_spec};
 use crate::failure::Outcome;
 use crate::form::Form;
 use crate::headers;
 use crate::layout::Frame;
 use crate::visit::Visit;
 
-pub(super) fn start(
+pub(super) async fn start(
     visit: &Visit,
     connector: &ConnectorName,
     form: &Form,
 ) -> Result<Response, Error> {
-    let spec = forge_spec("github", form, &connector.space_path)?;
+    let spec = read_spec(forge_spec("github", form, &connector.space_path))?;
     let connectors = &visit.service.connectors;
-    let manifest = connectors.github_app_manifest(&visit.actor, connector, &spec)?;
+    let manifest = connectors
+        .github_app_manifest(&visit.actor, connector, &spec)
+        .await?;
     let github = github_origin(form)?;
     let owner = match form.filled("organization") {
         Some(name) => format!("/organizations/{}", encode(&name)),
@@ -54,7 +56,7 @@ pub(crate) async fn finish(visit: Visit) -> Outcome {
         space_path: form.get("space_path").parse().map_err(Error::from)?,
         name: form.get("name").to_owned(),
     };
-    let spec = forge_spec("github", &form, &connector.space_path)?;
+    let spec = read_spec(forge_spec("github", &form, &connector.space_path))?;
     let code = visit.query.get("code");
     let installation_page = visit
         .service

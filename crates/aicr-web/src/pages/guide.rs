@@ -1,28 +1,44 @@
 //! The guide from an empty space to its first review.
 
-use aicr_service::{Error, PullQuery, RepoListQuery, Spec, StateFilter};
+use aicr_results::Status;
+use aicr_service::{Condition, Error, PullQuery, Spec, StateFilter};
 use aicr_settings::{Scope, SpacePath};
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::Response;
 use maud::{Markup, html};
 
 use crate::done::Done;
 use crate::failure::Outcome;
 use crate::layout::{Frame, link};
+use crate::refusal::sentence;
 use crate::visit::Visit;
 
 struct Progress {
-    has_model: bool,
-    has_forge: bool,
-    has_repository: bool,
-    has_criterion: bool,
-    has_review: bool,
+    model: State,
+    forge: State,
+    repository: State,
+    criterion: State,
+    review: State,
+}
+
+#[derive(Clone, PartialEq)]
+enum State {
+    Open,
+    Done,
+    /// It was begun, and this is why it does not work.
+    Stuck(String),
 }
 
 struct Step {
     title: &'static str,
     hint: &'static str,
     link: String,
-    is_done: bool,
+    state: State,
+}
+
+impl State {
+    fn done_if(is_done: bool) -> Self {
+        if is_done { Self::Done } else { Self::Open }
+    }
 }
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
@@ -31,7 +47,7 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
     let scope = Scope::Space(space);
     let content = html! {
         h1 { "Set up " (scope.path()) }
-        (step_list(&steps(&scope, &progress)))
+        (step_list(&steps(&scope, progress)))
     };
     let frame = Frame {
         title: "Set up",
@@ -48,56 +64,55 @@ pub(crate) async fn carry_on(visit: &Visit, done: Done) -> Result<Response, Erro
     let is_account = space == space.account() && !visit.query.is_filled("repo_path");
     if is_account
         && let Ok(progress) = progress(visit, &space).await
-        && !progress.has_review
+        && progress.review == State::Open
     {
-        let guide = link("/start", &Scope::Space(space));
-        return Ok(Redirect::to(&format!("{guide}&done={}", done.name())).into_response());
+        return Ok(visit.redirect_to(&link("/start", &Scope::Space(space)), done));
     }
     Ok(visit.redirect(done))
 }
 
-fn steps(space: &Scope, progress: &Progress) -> [Step; 5] {
+fn steps(space: &Scope, progress: Progress) -> [Step; 5] {
     [
         Step {
             title: "Connect a model",
             hint: "Your own provider judges the changes.",
             link: link("/connectors", space) + "&kind=model",
-            is_done: progress.has_model,
+            state: progress.model,
         },
         Step {
             title: "Connect a forge",
             hint: "GitHub, GitLab, Harness Code, Gitea or Forgejo.",
             link: link("/connectors", space) + "&kind=forge",
-            is_done: progress.has_forge,
+            state: progress.forge,
         },
         Step {
             title: "Onboard a repository",
             hint: "This mirrors it and registers its webhook.",
             link: link("/repos", space),
-            is_done: progress.has_repository,
+            state: progress.repository,
         },
         Step {
             title: "Add a criterion",
             hint: "Write one, or pick from the catalogue. Each becomes a check.",
             link: link("/settings", space),
-            is_done: progress.has_criterion,
+            state: progress.criterion,
         },
         Step {
             title: "Get the first review",
             hint: "Open or push to a pull request, or review those that are open.",
             link: link("/pulls", space),
-            is_done: progress.has_review,
+            state: progress.review,
         },
     ]
 }
 
 fn step_list(steps: &[Step]) -> Markup {
-    let next = steps.iter().position(|step| !step.is_done);
+    let next = steps.iter().position(|step| step.state != State::Done);
     html! {
         ol.card.rows.steps {
             @for (index, step) in steps.iter().enumerate() {
                 li {
-                    @if step.is_done {
+                    @if step.state == State::Done {
                         span.mark.success { "✓" }
                     } @else {
                         span.mark { (index + 1) }
@@ -105,6 +120,9 @@ fn step_list(steps: &[Step]) -> Markup {
                     div.grow {
                         strong { (step.title) }
                         div.muted { (step.hint) }
+                        @if let State::Stuck(cause) = &step.state {
+                            p.note.warn { (sentence(cause)) }
+                        }
                     }
                     @if next == Some(index) {
                         a.button.primary href=(step.link) { "Continue" }
@@ -127,37 +145,58 @@ async fn progress(visit: &Visit, space: &SpacePath) -> Result<Progress, Error> {
         .iter()
         .any(|connector| connector.spec.forge().is_some());
 
-    let repository = first_repository(visit, space).await?;
-    let has_repository = repository.is_some();
-    // A criterion on any level above that repository counts.
-    let scope = repository.unwrap_or_else(|| Scope::Space(space.clone()));
+    let (repository, scope) = repository_step(visit, space).await?;
+    // A model or a criterion on any level above that repository counts.
+    let model = match service.troubles.of_model(actor, &scope).await? {
+        None => State::Done,
+        Some(cause) if has_model_connector => {
+            State::Stuck(format!("{cause}, or name yours under Settings"))
+        }
+        Some(_) => State::Open,
+    };
     let settings = service.settings.read(actor, &scope, true).await?;
-    let has_criterion = settings.effective.enabled_criteria().next().is_some();
+    Ok(Progress {
+        model,
+        forge: State::done_if(has_forge),
+        repository,
+        criterion: State::done_if(settings.effective.enabled_criteria().next().is_some()),
+        review: review_step(visit, space).await?,
+    })
+}
 
+/// Goes by the first repository. Gives its scope too, or with none that of the space.
+async fn repository_step(visit: &Visit, space: &SpacePath) -> Result<(State, Scope), Error> {
+    let Visit { service, actor, .. } = visit;
+    let paths = service.repositories.paths(actor, space).await?;
+    let Some(path) = paths.first() else {
+        return Ok((State::Open, space.clone().into()));
+    };
+    let path = path.parse()?;
+    let state = match service.troubles.condition(actor, &path).await? {
+        Condition::CutOff(it) | Condition::NoWebhook(it) => {
+            State::Stuck(format!("`{path}`: {}", it.cause))
+        }
+        _ => State::Done,
+    };
+    Ok((state, Scope::Repo(path)))
+}
+
+async fn review_step(visit: &Visit, space: &SpacePath) -> Result<State, Error> {
     let in_any_state = PullQuery {
         state: Some(StateFilter::All),
         ..PullQuery::all_of(space.clone())
     };
-    let pulls = service.reviews.list(actor, in_any_state).await?;
-    Ok(Progress {
-        has_model: has_model_connector || service.config.default_model.is_ok(),
-        has_forge,
-        has_repository,
-        has_criterion,
-        has_review: pulls.items.iter().any(|pull| pull.risk.is_some()),
+    let pulls = visit
+        .service
+        .reviews
+        .list(&visit.actor, in_any_state)
+        .await?;
+    let outcomes: Vec<Status> = pulls.items.iter().filter_map(|it| it.outcome).collect();
+    Ok(if outcomes.is_empty() {
+        State::Open
+    } else if outcomes.iter().all(|outcome| *outcome == Status::Error) {
+        State::Stuck("no review has reached its verdicts; a pull request's results say why".into())
+    } else {
+        State::Done
     })
-}
-
-async fn first_repository(visit: &Visit, space: &SpacePath) -> Result<Option<Scope>, Error> {
-    let query = RepoListQuery {
-        space_path: space.clone(),
-        query: None,
-        page: None,
-        limit: Some(1),
-    };
-    let page = visit.service.repositories.list(&visit.actor, query).await?;
-    let Some(repository) = page.items.first() else {
-        return Ok(None);
-    };
-    Ok(repository.status.repo_path.parse().ok().map(Scope::Repo))
 }

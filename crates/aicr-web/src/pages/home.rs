@@ -40,7 +40,7 @@ fn welcome(visit: &Visit) -> Markup {
             p.empty {
                 "You have no grant yet. Ask an administrator to give "
                 strong { (visit.actor.login) }
-                " access to a space."
+                " access to a space, or to link this login to a user that they have made for you."
             }
         }
     }

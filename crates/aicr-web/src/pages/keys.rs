@@ -1,6 +1,6 @@
 //! Someone's keys.
 
-use aicr_service::{Error, Key, KeyInput, now};
+use aicr_service::{Error, Key, KeyInput, now, random_token};
 use maud::{Markup, html};
 
 use crate::controls::Button;
@@ -27,32 +27,43 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
 
 pub(crate) async fn act(Submission { visit, form }: Submission) -> Outcome {
     let Visit { service, actor, .. } = &visit;
-    if form.is_filled("revoke") {
-        let id = form.parse("revoke")?;
-        service.identity.revoke_key(actor, id).await?;
-        return Ok(visit.redirect(Done::Revoked));
+    let identity = &service.identity;
+    // A form that is sent again has the same secret, and so makes no second key.
+    let once = form.filled("once").map_or_else(random_token, Ok)?;
+    let secret = visit.sign("key", &once);
+    let outcome = if form.is_filled("revoke") {
+        match identity.revoke_key(actor, form.parse("revoke")?).await {
+            Ok(()) => return Ok(visit.redirect(Done::Revoked)),
+            Err(error) => Err(error),
+        }
+    } else if form.is_filled("rotate") {
+        identity
+            .rotate_key(actor, form.parse("rotate")?, &secret)
+            .await
+    } else {
+        let input = KeyInput {
+            login: visit.query.filled("login"),
+            name: form.get("name").to_owned(),
+            expires_in_days: form.get("days").parse().ok(),
+        };
+        identity.create_key(actor, input, &secret).await
+    };
+    match outcome {
+        Ok(key) => draw(&visit, &Form::default(), Notice::Created(key)).await,
+        Err(error) => draw(&visit, &form, Notice::Refused(error)).await,
     }
-    let input = KeyInput {
-        login: visit.query.filled("login"),
-        name: form.get("name").to_owned(),
-        expires_in_days: form.get("days").parse().ok(),
-    };
-    let notice = match service.identity.create_key(actor, input).await {
-        Ok(key) => Notice::Created(key),
-        Err(error) => Notice::Refused(error),
-    };
-    draw(&visit, &form, notice).await
 }
 
 async fn draw(visit: &Visit, form: &Form, notice: Notice) -> Outcome {
     let Visit { service, actor, .. } = visit;
     let login = visit.query.filled("login");
     let keys = service.identity.keys(actor, login.as_deref()).await?;
+    let once = random_token()?;
     let content = html! {
         h1 { "Keys of " (login.as_ref().unwrap_or(&actor.login)) }
         @if let Notice::Created(Key { token: Some(token), .. }) = &notice {
             p.note.good role="status" {
-                "Copy it now; it is not shown again: "
+                "Copy it now; it is not shown once you leave this page: "
                 code #token { (token) }
             }
         }
@@ -61,11 +72,11 @@ async fn draw(visit: &Visit, form: &Form, notice: Notice) -> Outcome {
         } @else {
             ul.card.rows {
                 @for key in &keys {
-                    (row(visit, key))
+                    (row(visit, key, &keys, &once))
                 }
             }
         }
-        (new_key(visit, form))
+        (new_key(visit, form, &once))
     };
     let frame = Frame {
         title: "Keys",
@@ -78,10 +89,28 @@ async fn draw(visit: &Visit, form: &Form, notice: Notice) -> Outcome {
     Ok(frame.around(visit, content))
 }
 
-fn row(visit: &Visit, key: &Key) -> Markup {
+fn row(visit: &Visit, key: &Key, all: &[Key], once: &str) -> Markup {
+    let parent = all.iter().find(|it| Some(it.id) == key.parent_id);
+    let children = all
+        .iter()
+        .filter(|it| it.parent_id == Some(key.id) && !it.is_revoked);
+    let mut question = format!(
+        "Revoke “{}”, and end the sessions that it opened?",
+        key.name
+    );
+    for child in children {
+        question += &format!(
+            "\nThis also revokes “{}”, which was made with it.",
+            child.name
+        );
+    }
     let revoke = Button::new("Revoke")
         .field("revoke", key.id)
-        .confirm("Revoke this key, with the sessions and keys that depend on it?");
+        .confirm(&question);
+    let rotate = Button::new("Rotate")
+        .field("rotate", key.id)
+        .field("once", format!("{once} {}", key.id))
+        .confirm("Give this key a new token? The old one stops working at once.");
     html! {
         li {
             div.grow {
@@ -91,6 +120,9 @@ fn row(visit: &Visit, key: &Key) -> Markup {
                     @if key.expires < now() + LONGEST_SHOWN_MILLIS {
                         " · ends " (when(key.expires))
                     }
+                    @if let Some(parent) = parent {
+                        " · is revoked with “" (parent.name) "”"
+                    }
                 }
             }
             @if key.is_revoked {
@@ -98,17 +130,19 @@ fn row(visit: &Visit, key: &Key) -> Markup {
             } @else if key.expires < now() {
                 span.pill { "expired" }
             } @else {
+                (rotate.draw(visit))
                 (revoke.draw(visit))
             }
         }
     }
 }
 
-fn new_key(visit: &Visit, form: &Form) -> Markup {
+fn new_key(visit: &Visit, form: &Form, once: &str) -> Markup {
     let lifetimes = [("90", "90 days"), ("7", "7 days"), ("365", "A year")];
     html! {
         form.card.filters method="post" {
             (visit.csrf())
+            (Form::hidden("once", once))
             div.grow { (form.text("name", "What a new key is for", "Laptop")) }
             (form.choice("days", "Lasts", lifetimes))
             button.primary { "Create key" }

@@ -6,11 +6,12 @@ use aicr_service::{Error, GrantInput, Permission, User, UserInput, encode};
 use aicr_settings::SpacePath;
 use maud::{Markup, html};
 
-use crate::controls::{Button, pager};
+use crate::controls::{Button, pager, search};
 use crate::done::Done;
 use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::Frame;
+use crate::refusal::permission_label;
 use crate::visit::{Submission, Visit};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
@@ -23,6 +24,8 @@ pub(crate) async fn act(Submission { visit, form }: Submission) -> Outcome {
         _ => save_user(&visit, &form).await,
     };
     match saved {
+        Ok(user) if user.is_agent() && user.is_disabled => Ok(visit.redirect(Done::AgentDisabled)),
+        Ok(_) if form.is_filled("link") => Ok(visit.redirect(Done::Linked)),
         Ok(_) => Ok(visit.redirect(Done::Saved)),
         Err(error) => draw(&visit, &form, Some(&error)).await,
     }
@@ -45,6 +48,7 @@ async fn save_user(visit: &Visit, form: &Form) -> Result<User, Error> {
         login: form.get("login").to_owned(),
         email: form.filled("email"),
         forge_login: form.filled("forge_login"),
+        link: form.filled("link"),
         is_admin: form.get("admin").parse().ok(),
         is_disabled: form.get("disabled").parse().ok(),
     };
@@ -56,12 +60,17 @@ async fn draw(visit: &Visit, form: &Form, error: Option<&Error>) -> Outcome {
     let page = visit.service.identity.users(&visit.actor, query).await?;
     let content = html! {
         div.heading {
-            h1 { "People" }
+            h1.grow { "People" }
+            (search(visit))
             a.button href="/audit" { "Audit log" }
         }
-        ul.card.rows {
-            @for user in &page.items {
-                (row(visit, user))
+        @if page.items.is_empty() {
+            p.empty { "Nobody is found." }
+        } @else {
+            ul.card.rows {
+                @for user in &page.items {
+                    (row(visit, user))
+                }
             }
         }
         (pager(visit, &page))
@@ -80,20 +89,33 @@ async fn draw(visit: &Visit, form: &Form, error: Option<&Error>) -> Outcome {
     Ok(frame.around(visit, content))
 }
 
+fn switch(user: &User) -> Button<'static> {
+    let button = match user {
+        _ if user.is_disabled => Button::new("Enable"),
+        _ if user.is_agent() => Button::new("Disable").confirm(
+            "Disable it? Every review in its account is made as this user, so each would end with \
+             no verdict, which blocks the merge.",
+        ),
+        _ => Button::new("Disable").confirm("Disable this user, with all their keys and sessions?"),
+    };
+    button
+        .field("login", &user.login)
+        .field("disabled", !user.is_disabled)
+}
+
 fn row(visit: &Visit, user: &User) -> Markup {
-    let switch = Button::new(if user.is_disabled {
-        "Enable"
-    } else {
-        "Disable"
-    })
-    .field("login", &user.login)
-    .field("disabled", !user.is_disabled);
     html! {
         li {
             div.grow {
                 strong { (user.login) } " "
                 span.muted { (user.email) } " "
                 (badges(user))
+                @if !user.forge_login.is_empty() {
+                    div.muted {
+                        "On the forge: " (user.forge_login)
+                        @if user.is_forge_login_unconfirmed { ", which counts once it is saved here" }
+                    }
+                }
                 @for (space, meanings) in grants_by_space(user) {
                     div.muted {
                         code { (space) } " " (meanings.join(", "))
@@ -103,7 +125,7 @@ fn row(visit: &Visit, user: &User) -> Markup {
             @if visit.actor.is_admin {
                 a.button href={ "/keys?login=" (encode(&user.login)) } { "Keys" }
                 @if user.id != visit.actor.id {
-                    (switch.draw(visit))
+                    (switch(user).draw(visit))
                 }
             }
         }
@@ -118,7 +140,14 @@ fn badges(user: &User) -> Markup {
         @if user.is_service_account {
             span.pill { "service account" }
         }
-        @if user.is_disabled {
+        @if user.has_open_id {
+            span.pill { "OpenID Connect" }
+        } @else if !user.email.is_empty() {
+            span.pill { "has not signed in by this address" }
+        }
+        @if user.is_disabled && user.is_agent() {
+            span.pill.high { "disabled, so nothing is reviewed" }
+        } @else if user.is_disabled {
             span.pill { "disabled" }
         }
     }
@@ -130,21 +159,11 @@ fn grants_by_space(user: &User) -> BTreeMap<&SpacePath, Vec<&'static str>> {
         for grant in &user.grants {
             if grant.permission == permission {
                 let meanings = by_space.entry(&grant.space_path).or_default();
-                meanings.push(meaning(permission));
+                meanings.push(permission_label(permission));
             }
         }
     }
     by_space
-}
-
-fn meaning(permission: Permission) -> &'static str {
-    match permission {
-        Permission::View => "View",
-        Permission::Review => "Review",
-        Permission::ReportCheck => "Report checks",
-        Permission::ViewUsers => "Look up users",
-        Permission::Edit => "Edit",
-    }
 }
 
 fn user_form(visit: &Visit, form: &Form) -> Markup {
@@ -156,6 +175,11 @@ fn user_form(visit: &Visit, form: &Form) -> Markup {
             (form.text("login", "Login", "Or account/name, for a service account"))
             (form.text("email", "E-mail address", "For OpenID Connect"))
             (form.text("forge_login", "Login on the forge", "Needed to bypass a check"))
+            (form.text("link", "Signs in as", "The login that their first sign-in gave them"))
+            p.muted.small {
+                "Fill this in to link the user to someone who has signed in through OpenID Connect "
+                "without a verified address, or before the user was added. Ask them for that login."
+            }
             (form.choice("admin", "Administrator", admin_choices))
             p {
                 button.primary { "Save user" }
@@ -174,11 +198,12 @@ fn grant_form(visit: &Visit, form: &Form) -> Markup {
             (form.text("space", "Space", "acme/payments"))
             div.filters {
                 @for permission in Permission::ALL {
-                    (form.checkbox(permission.name(), meaning(permission)))
+                    (form.checkbox(permission.name(), permission_label(permission)))
                 }
             }
             p.muted.small {
-                "This replaces their grant on that space. With nothing ticked, it removes it."
+                "This replaces their grant on that space. With nothing ticked, it removes it. "
+                "For a person, Edit includes View."
             }
             p {
                 button.primary { "Save grant" }

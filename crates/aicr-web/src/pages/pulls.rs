@@ -1,6 +1,7 @@
 //! The pull requests of a space.
 
-use aicr_service::{Page, Pull, PullQuery, PullState, now};
+use aicr_results::Status;
+use aicr_service::{Pull, PullQuery, PullState};
 use aicr_settings::Scope;
 use maud::{Markup, html};
 
@@ -10,18 +11,20 @@ use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::{Frame, link};
 use crate::visit::{Submission, Visit};
-use crate::widgets::{pull_link, risk, when};
-
-/// For this long after a change, a pull request without results is expected to get some.
-const REVIEW_EXPECTED_MILLIS: i64 = 10 * 60_000;
+use crate::widgets::{pull_link, risk, spaces_beneath, when};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
     let query: PullQuery = visit.parameters()?;
     let space = Scope::Space(query.space_path.clone());
     let page = visit.service.reviews.list(&visit.actor, query).await?;
+    let beneath = visit
+        .service
+        .identity
+        .spaces_in(&visit.actor, &space.space())
+        .await?;
     let may_edit = visit.may_edit(&space);
     let review_all = Button::new("Review all open ones")
-        .confirm("Review every open pull request of this space under its current settings?");
+        .confirm("Review each open pull request of this space that lacks a verdict?");
     let content = html! {
         div.heading {
             h1 { "Pull requests" }
@@ -29,18 +32,25 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
                 (review_all.draw(&visit))
             }
         }
+        (spaces_beneath("/pulls", beneath))
         (filters(&visit.query, &space))
-        @if page.items.is_empty() {
-            p.empty {
-                "No pull request here. "
-                @if may_edit {
-                    a href=(link("/start", &space)) { "Is everything set up?" }
+        div data-live="slowly" {
+            @if page.items.is_empty() {
+                p.empty {
+                    "No pull request here. "
+                    @if may_edit {
+                        a href=(link("/start", &space)) { "Is everything set up?" }
+                    }
+                }
+            } @else {
+                ul.card.rows {
+                    @for pull in &page.items {
+                        (row(pull))
+                    }
                 }
             }
-        } @else {
-            (list(&page))
+            (pager(&visit, &page))
         }
-        (pager(&visit, &page))
     };
     let frame = Frame {
         title: "Pull requests",
@@ -54,8 +64,12 @@ pub(crate) async fn rerun(Submission { visit, .. }: Submission) -> Outcome {
     let Visit { service, actor, .. } = &visit;
     let space = visit.scope()?.space();
     let afresh = false;
-    service.reviews.rerun_space(actor, &space, afresh).await?;
-    Ok(visit.redirect(Done::Rerun))
+    Ok(
+        match service.reviews.rerun_space(actor, &space, afresh).await? {
+            0 => visit.redirect(Done::NothingOpen),
+            _ => visit.redirect(Done::RerunOfAll),
+        },
+    )
 }
 
 fn filters(query: &Form, space: &Scope) -> Markup {
@@ -89,21 +103,6 @@ fn filters(query: &Form, space: &Scope) -> Markup {
     }
 }
 
-fn list(page: &Page<Pull>) -> Markup {
-    let is_live = page.number == 1 && page.items.iter().any(awaits_results);
-    html! {
-        ul.card.rows data-live[is_live] {
-            @for pull in &page.items {
-                (row(pull))
-            }
-        }
-    }
-}
-
-fn awaits_results(pull: &Pull) -> bool {
-    pull.risk.is_none() && now() - pull.updated < REVIEW_EXPECTED_MILLIS
-}
-
 fn row(pull: &Pull) -> Markup {
     html! {
         li {
@@ -117,7 +116,29 @@ fn row(pull: &Pull) -> Markup {
                     (when(pull.updated))
                 }
             }
-            (risk(pull.risk))
+            (standing(pull))
+        }
+    }
+}
+
+/// Results that may be out of date are not shown as if they held.
+fn standing(pull: &Pull) -> Markup {
+    html! {
+        @if pull.is_offboarded {
+            span.pill { "offboarded" }
+        } @else if let Some(trouble) = &pull.trouble {
+            span.pill.high title=(trouble.cause) { "cut off from the forge" }
+        } @else if let Some(outcome) = pull.outcome {
+            span class={ "pill " (outcome) } {
+                @match outcome {
+                    Status::Success => "checks pass",
+                    Status::Failure => "checks fail",
+                    Status::Error => "no verdict",
+                }
+            }
+            @if let Some(level) = pull.risk { (risk(level)) }
+        } @else {
+            span.muted { "No results" }
         }
     }
 }

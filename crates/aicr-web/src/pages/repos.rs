@@ -1,16 +1,17 @@
 //! The repositories of a space, with onboarding and offboarding.
 
-use aicr_service::{Candidate, Error, Onboarding, RepoListQuery, RepoStatus, invalid};
+use aicr_service::{Candidate, Condition, Error, Onboarding, RepoListQuery, RepoStatus, invalid};
 use aicr_settings::{Scope, SpacePath};
 use maud::{Markup, html};
 
 use super::guide;
-use crate::controls::{Button, pager};
+use crate::controls::{Button, pager, search};
 use crate::done::Done;
 use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::{Frame, link};
 use crate::visit::{Submission, Visit};
+use crate::widgets::{spaces_beneath, trouble};
 
 pub(crate) async fn show(visit: Visit) -> Outcome {
     draw(&visit, &Form::default(), None).await
@@ -24,7 +25,16 @@ pub(crate) async fn act(Submission { visit, form }: Submission) -> Outcome {
         service.repositories.offboard(actor, &repo).await?;
         return Ok(visit.redirect(Done::Offboarded));
     }
-    match onboard(&visit, space, &form).await {
+    let outcome = if form.is_filled("again") {
+        let status = service
+            .repositories
+            .onboard_again(actor, &form.parse("again")?)
+            .await;
+        status.and_then(|status| unless_any_failed(&[status]))
+    } else {
+        onboard(&visit, space, &form).await
+    };
+    match outcome {
         Ok(()) => Ok(guide::carry_on(&visit, Done::Onboarded).await?),
         Err(error) => draw(&visit, &form, Some(&error)).await,
     }
@@ -42,23 +52,30 @@ async fn onboard(visit: &Visit, space: SpacePath, form: &Form) -> Result<(), Err
     let statuses = service.repositories.onboard(actor, &space, request).await?;
     if statuses.is_empty() {
         return Err(Error::NotFound(
-            "the connector allows no repository of that organisation here".into(),
+            "the connector allows no repository of that owner here".into(),
         ));
     }
+    unless_any_failed(&statuses)
+}
+
+fn unless_any_failed(statuses: &[RepoStatus]) -> Result<(), Error> {
     let mut problems = vec![];
-    for status in &statuses {
+    for status in statuses {
         if let Some(error) = &status.error {
             problems.push(format!("`{}`: {error}", status.repo_path));
         }
     }
     if problems.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::Conflict(problems.join("\n")))
+        return Ok(());
     }
+    let others = statuses.len() - problems.len();
+    if others > 0 {
+        problems.push(format!("that leaves {others} onboarded with no problem"));
+    }
+    Err(Error::Conflict(problems.join("\n")))
 }
 
-/// `owner/*` stands for a whole organisation.
+/// `owner/*` stands for all of an organisation or a person.
 fn onboarding(space: &SpacePath, form: &Form) -> Onboarding {
     let identifier = form.get("repository").trim();
     let organization = identifier.strip_suffix("/*").map(str::to_owned);
@@ -82,6 +99,21 @@ async fn draw(visit: &Visit, form: &Form, error: Option<&Error>) -> Outcome {
     let query: RepoListQuery = visit.parameters()?;
     let space = Scope::Space(query.space_path.clone());
     let page = visit.service.repositories.list(&visit.actor, query).await?;
+    let beneath = visit
+        .service
+        .identity
+        .spaces_in(&visit.actor, &space.space())
+        .await?;
+    let mut rows = vec![];
+    for repo in &page.items {
+        let path = repo.status.repo_path.parse().map_err(Error::from)?;
+        let condition = visit
+            .service
+            .troubles
+            .condition(&visit.actor, &path)
+            .await?;
+        rows.push(row(visit, &repo.status, &Scope::Repo(path), &condition));
+    }
     let may_edit = visit.may_edit(&space);
     let forges = if may_edit {
         forge_connectors(visit, &space.space()).await?
@@ -89,14 +121,16 @@ async fn draw(visit: &Visit, form: &Form, error: Option<&Error>) -> Outcome {
         vec![]
     };
     let content = html! {
-        (heading(visit, &space))
+        div.heading {
+            h1 { "Repositories" }
+            (search(visit))
+        }
+        (spaces_beneath("/repos", beneath))
         @if page.items.is_empty() {
             p.empty { "No repository here." }
         } @else {
             ul.card.rows {
-                @for repo in &page.items {
-                    (row(visit, &repo.status, may_edit))
-                }
+                @for row in rows { (row) }
             }
         }
         (pager(visit, &page))
@@ -123,41 +157,33 @@ async fn forge_connectors(visit: &Visit, space: &SpacePath) -> Result<Vec<String
     Ok(paths)
 }
 
-fn heading(visit: &Visit, space: &Scope) -> Markup {
-    let search = visit.query.get("query");
-    html! {
-        div.heading {
-            h1 { "Repositories" }
-            form.filters {
-                (Form::hidden("space_path", space.path()))
-                input name="query" value=(search) placeholder="Search" aria-label="Search";
-            }
-        }
-    }
-}
-
-fn row(visit: &Visit, repo: &RepoStatus, may_edit: bool) -> Markup {
-    let scope = repo.repo_path.parse().ok().map(Scope::Repo);
+fn row(visit: &Visit, repo: &RepoStatus, scope: &Scope, condition: &Condition) -> Markup {
     let offboard = Button::new("Offboard")
         .field("offboard", &repo.repo_path)
         .confirm("Stop reviewing this repository?");
+    let again = Button::new("Onboard again").field("again", &repo.repo_path);
+    let may_help_to_onboard = !matches!(condition, Condition::Reviewing | Condition::NotJudged(_));
     html! {
         li {
             div.grow {
-                a href=[scope.map(|scope| link("/settings", &scope))] {
+                a href=(link("/settings", scope)) {
                     strong { (repo.repo_path) }
                 }
                 div.muted { (repo.repo_identifier.as_deref().unwrap_or_default()) }
+                @if let Some(it) = condition.trouble() {
+                    p.small { (trouble(it)) }
+                }
             }
-            @if !repo.onboarded {
-                span.pill { "offboarded" }
-            } @else if repo.has_trigger {
-                span.pill.low { "reviewing" }
-            } @else {
-                span.pill.medium { "no webhook" }
+            @match condition {
+                Condition::Reviewing => span.pill.low { "reviewing" },
+                Condition::Offboarded => span.pill { "offboarded" },
+                Condition::CutOff(_) => span.pill.high { "cut off from the forge" },
+                Condition::NotJudged(_) => span.pill.high { "not judged" },
+                Condition::NoWebhook(_) => span.pill.medium { "no webhook" },
             }
-            @if may_edit && repo.onboarded {
-                (offboard.draw(visit))
+            @if visit.may_edit(scope) {
+                @if may_help_to_onboard { (again.draw(visit)) }
+                @if repo.onboarded { (offboard.draw(visit)) }
             }
         }
     }

@@ -8,12 +8,14 @@ use axum::http::HeaderMap;
 use axum::response::{AppendHeaders, IntoResponse, Redirect, Response};
 use maud::html;
 
+use crate::Site;
 use crate::cookies::Cookie;
 use crate::document::{self, status_of};
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::form::Form;
-use crate::visit::Submission;
-use crate::{Site, widgets};
+use crate::refusal::refusal;
+use crate::unsent::Unsent;
+use crate::visit::{Submission, from_another_site, is_from_our_own_page, is_our_own_path};
 
 pub(crate) async fn show(State(site): State<Site>, RawQuery(query): RawQuery) -> Response {
     draw(&site, read_query(query).get("next"), None)
@@ -28,20 +30,9 @@ pub(crate) async fn with_key(
     let session = if is_from_our_own_page(&site.service, &headers) {
         site.service.identity.open_session(form.get("key")).await
     } else {
-        Err(Error::Forbidden(
-            "this form was sent from another site".into(),
-        ))
+        Err(from_another_site())
     };
     finish(&site, form.get("next"), session)
-}
-
-/// There is no session yet to tie a token to, so the browser's word decides.
-fn is_from_our_own_page(service: &Service, headers: &HeaderMap) -> bool {
-    let Some(origin) = aicr_http::header(headers, "origin") else {
-        return true;
-    };
-    let origin_host = origin.split_once("://").map(|(_, host)| host);
-    origin == service.config.base_url || origin_host == aicr_http::header(headers, "host")
 }
 
 pub(crate) async fn to_provider(State(site): State<Site>, RawQuery(query): RawQuery) -> Outcome {
@@ -106,9 +97,14 @@ fn attempt(service: &Service, seed: &str) -> Attempt {
     }
 }
 
-pub(crate) async fn out(Submission { visit, .. }: Submission) -> Outcome {
-    visit.service.identity.close_session(&visit.actor).await?;
-    let cookie = Cookie::Session.delete(&visit.service);
+pub(crate) async fn out(State(site): State<Site>, sent: Result<Submission, Failure>) -> Outcome {
+    match sent {
+        Ok(Submission { visit, .. }) => site.service.identity.close_session(&visit.actor).await?,
+        // They have signed out already.
+        Err(Failure::Unsent(Unsent { csrf: None, .. })) => {}
+        Err(failure) => return Err(failure),
+    }
+    let cookie = Cookie::Session.delete(&site.service);
     Ok(([cookie], Redirect::to("/sign-in")).into_response())
 }
 
@@ -125,17 +121,11 @@ fn finish(site: &Site, next: &str, session: Result<String, Error>) -> Response {
     (AppendHeaders(cookies), Redirect::to(target)).into_response()
 }
 
-/// Browsers take `//host` and `/\host` for another site.
-fn is_our_own_path(path: &str) -> bool {
-    let is_plain = |byte: u8| byte.is_ascii_graphic() && byte != b'\\';
-    path.starts_with('/') && !path.starts_with("//") && path.bytes().all(is_plain)
-}
-
 fn draw(site: &Site, next: &str, error: Option<&Error>) -> Response {
     let is_key_only = site.oidc.is_none();
     let content = html! {
         h1 { "Sign in" }
-        (widgets::refusal(error))
+        (refusal(error))
         @if let Some(oidc) = &site.oidc {
             p {
                 a.button.primary.wide href={ "/sign-in/oidc?next=" (encode(next)) } {

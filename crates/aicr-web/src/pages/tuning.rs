@@ -42,7 +42,7 @@ pub(crate) async fn show(Path(id): Path<i64>, visit: Visit) -> Outcome {
     let scope = visit.scope()?;
     let run = visit.service.tunings.read(&visit.actor, &scope, id).await?;
     let content = html! {
-        div data-live[!run.is_finished] {
+        div data-live=(if run.is_finished { "never" } else { "quickly" }) {
             h1 { "A new wording for " (run.title) }
             @if let Some(error) = &run.error {
                 p.note.bad { (prose(&capitalised(error))) "." }

@@ -1,14 +1,14 @@
 //! `aicr doctor`.
 
-use aicr_agent::{Change, Connectors, Options, Wiring};
+use aicr_agent::Wiring;
 use aicr_inherit::Effective;
 use aicr_mcp::{McpTools, Server};
 use aicr_model::Model;
 use aicr_results::{Status, count};
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Result, anyhow, ensure};
 
 use crate::output::{self, BOLD, Bar, mark, wrap};
-use crate::settings::{self, Loaded};
+use crate::settings;
 use crate::{Exit, config::wire};
 
 #[derive(clap::Args)]
@@ -86,55 +86,11 @@ async fn tool_names(servers: &[Server]) -> Result<String> {
     Ok(McpTools::connect(servers).await?.names())
 }
 
-/// A model that answers in the right form can still be useless, so it is given one change with a
-/// fault and one without.
 async fn try_model(model: &Model, effective: &Effective) -> Result<String> {
-    let scope = effective.scope.clone();
-    let loaded = Loaded::from_catalogue(scope, |entry| entry.name == "personal-data")?;
-    let effective = loaded.effective()?;
-
     let bar = Bar::new("Asking the model");
     bar.show(0, 2);
-    let name = model.identity();
-    let (on_leak, on_clean_code) = tokio::try_join!(
-        judge_logging_of("user.email", model, &effective),
-        judge_logging_of("user.id", model, &effective),
-    )
-    .with_context(|| name.clone())?;
-
-    if on_leak == Status::Success {
-        bail!("{name} missed an e-mail address being logged; use a stronger model");
-    }
-    if on_clean_code == Status::Failure {
-        bail!("{name} took a clean change for a leak; use a stronger model");
-    }
-    let caveat = if model.has_tools() {
-        ""
-    } else {
-        ", without tools"
-    };
-    Ok(format!(
-        "{name} tells a known violation from clean code{caveat}"
-    ))
-}
-
-async fn judge_logging_of(value: &str, model: &Model, effective: &Effective) -> Result<Status> {
-    let patch = format!(
-        "--- /dev/null\n\
-         +++ b/signup.py\n\
-         @@ -0,0 +1,2 @@\n\
-         +def welcome(user):\n\
-         +    log.info(\"signed up: %s\", {value})\n"
-    );
-    let change = Change::new(aicr_diff::parse(patch.as_bytes())?, None).await?;
-    let connectors = Connectors {
-        model,
-        mcp_servers: vec![],
-    };
-    let review = aicr_agent::review(&change, effective, &Options::new(Ok(connectors))).await;
-    let result = review.criteria.first().context("no result")?;
-    if result.status == Status::Error {
-        bail!("{}", result.summary);
-    }
-    Ok(result.status)
+    let outcome = aicr_agent::try_model(model, effective).await;
+    let fitness = outcome.map_err(|cause| anyhow!(cause))?;
+    ensure!(fitness.was_right, fitness.message);
+    Ok(fitness.message)
 }

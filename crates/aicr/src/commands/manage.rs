@@ -28,7 +28,7 @@ pub struct Onboard {
     /// Each as the forge's owner/repo
     #[arg(value_name = "REPOSITORY", required_unless_present = "organization")]
     repositories: Vec<String>,
-    /// Every repository of this organisation that the connector allows
+    /// Every repository of this organisation or person that the connector allows
     #[arg(long, value_name = "NAME")]
     organization: Option<String>,
     /// The space to put them in
@@ -69,6 +69,8 @@ pub enum Task {
         #[arg(long, default_value_t = 90)]
         days: u16,
     },
+    /// Give a key a new token, which is shown this once; the old one stops working
+    RotateKey { id: i64 },
     /// Revoke a key, with the sessions and keys that depend on it
     RevokeKey { id: i64 },
     /// List the connectors that a space can use
@@ -97,6 +99,9 @@ pub struct User {
     /// Their login on the forge, without which they cannot bypass or dismiss
     #[arg(long)]
     forge_login: Option<String>,
+    /// The login that they got on signing in through OpenID Connect, which then leads to this user
+    #[arg(long, value_name = "LOGIN")]
+    link: Option<String>,
     /// Whether they administer the installation
     #[arg(long)]
     #[serde(rename = "is_admin")]
@@ -180,6 +185,7 @@ async fn admin(task: Task, remote: &Remote) -> Result<Value> {
         Task::CreateKey { name, login, days } => {
             Call::post("keys").body(json!({"name": name, "login": login, "expires_in_days": days}))
         }
+        Task::RotateKey { id } => Call::post(format!("keys/{id}/rotate")),
         Task::RevokeKey { id } => Call::delete(format!("keys/{id}")),
         Task::Connectors { space_path } => {
             Call::get(format!("connectors?{}", space_query(&space_path)))

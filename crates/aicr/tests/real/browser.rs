@@ -1,12 +1,13 @@
-//! The first visitor of an empty installation.
+//! What only a browser shows: the first visit, and what the pages' script does.
 
 use std::sync::{Arc, RwLock};
 
 use aicr_testkit::forge::{FakeScene, Scene, TOKEN};
 use aicr_testkit::model::{FakeModel, KEY, scripted};
 use aicr_testkit::service::ADMIN_KEY;
+use serde_json::Value;
 
-use crate::stage::empty_service;
+use crate::stage::{Stage, empty_service};
 use crate::webdriver::{Browser, HOME_KEY, Tab};
 
 const PHONE_WIDTH: u32 = 360;
@@ -40,7 +41,7 @@ fn from_sign_in_to_the_first_review() {
     let closed_gate = gate.write().unwrap();
     browser.press("Review all open ones");
     browser.confirm();
-    browser.expect("A new run is on its way");
+    browser.expect("will be reviewed");
     browser.press("A change");
     browser.expect("Reviewing");
     drop(closed_gate);
@@ -50,7 +51,85 @@ fn from_sign_in_to_the_first_review() {
     assert_eq!(scene.view(&head).states(), ["success"]);
 
     assert_each_page_fits_a_phone(&browser);
-    assert_eq!(browser.complaints(), Vec::<serde_json::Value>::new());
+    assert_eq!(browser.complaints(), Vec::<Value>::new());
+}
+
+fn signed_in_at(stage: &Stage, page: &str) -> Browser {
+    let browser = Browser::start();
+    browser.open(&format!("{}{page}", stage.node.url));
+    browser.fill("key", &format!("{ADMIN_KEY}\n"));
+    browser.expect("Sign out");
+    browser
+}
+
+/// A browser under test asks nobody, so the event is raised by hand.
+fn would_ask_before_leaving(browser: &Browser) -> bool {
+    browser.evaluate("!dispatchEvent(new Event('beforeunload', {cancelable: true}))") == true
+}
+
+#[test]
+fn a_draft_is_guarded_until_it_is_saved_and_outlives_its_session() {
+    let stage = Stage::github();
+    let browser = signed_in_at(&stage, "/settings?space_path=acme/pay");
+    assert!(!would_ask_before_leaving(&browser));
+    browser.press("Add");
+    browser.expect("Criterion 1");
+    assert!(would_ask_before_leaving(&browser));
+
+    browser.forget_cookies();
+    browser.press("Review changes");
+    browser.expect("Your session has ended");
+    assert!(would_ask_before_leaving(&browser));
+    browser.press("Sign in in a new tab");
+    browser.switch_to(Tab::Second);
+    browser.fill("key", &format!("{ADMIN_KEY}\n"));
+    browser.expect("Sign out");
+    browser.switch_to(Tab::First);
+    browser.press("I have signed in");
+    browser.press("Send it");
+    browser.expect("Not saved yet");
+    assert!(would_ask_before_leaving(&browser));
+
+    browser.press("Save");
+    browser.expect("Saved.");
+    assert!(!would_ask_before_leaving(&browser));
+    browser.fill("system_prompt", "More");
+    assert_eq!(
+        browser.evaluate("document.getElementById('done')"),
+        Value::Null
+    );
+    assert_eq!(browser.complaints(), Vec::<Value>::new());
+}
+
+#[test]
+fn an_open_page_follows_pushes_and_keeps_a_half_typed_reason() {
+    let stage = Stage::github();
+    stage.expect_checks(&stage.open("fine\n"), ["success", "success"]);
+    let browser = signed_in_at(&stage, "/results/1?repo_path=acme/pay/api");
+    stage.push("BAD\n");
+    browser.expect("1 of 2 checks failed");
+
+    let reason = || browser.evaluate("document.getElementById('bypass-1').value");
+    browser.fill("reason", "It is");
+    stage.scene.edit(1, |pull| pull.source = "renamed".into());
+    stage.scene.forge.announce(stage.scene.name, 1, "edited");
+    browser.expect("renamed");
+    assert_eq!(reason(), "It is");
+    browser.fill("reason", " known\n");
+    browser.expect("1 of 2 checks bypassed");
+    browser.expect("The bypass is recorded");
+
+    stage.push("BAD\nBAD too\n");
+    browser.expect("2 findings");
+    assert_eq!(
+        browser.evaluate("document.getElementById('done')"),
+        Value::Null
+    );
+    browser.fill("reason", "Half");
+    stage.push("fine again\n");
+    browser.expect("The results have changed");
+    assert_eq!(reason(), "Half");
+    assert_eq!(browser.complaints(), Vec::<Value>::new());
 }
 
 /// The first try leaves out the provider, and the form keeps what was typed.
@@ -98,6 +177,7 @@ fn assert_each_page_fits_a_phone(browser: &Browser) {
         "Settings",
         "History",
         "Insights",
+        "Merges",
         "Connectors",
         "Audit log",
         "People",

@@ -77,6 +77,10 @@ impl Browser {
         self.act(&xpath, "value", json!({"text": text}));
     }
 
+    pub fn forget_cookies(&self) {
+        self.session.send("DELETE", "/cookie", Value::Null).ok();
+    }
+
     /// Accepts a dialog.
     pub fn confirm(&self) {
         self.post("/alert/accept", json!({}));

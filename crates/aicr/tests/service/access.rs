@@ -72,6 +72,7 @@ fn calls(head: &str) -> Vec<(Needs, Vec<Call>)> {
         call("GET keys", ""),
         call("POST keys", "").with(json!({"name": "n"})),
         call("DELETE keys/{id}", ""),
+        call("POST keys/{id}/rotate", ""),
     ];
     vec![
         (Needs::NoKey, without_a_key),
@@ -180,6 +181,11 @@ fn callers(stage: &Stage) -> Vec<Caller> {
             permission: Some(permission),
         });
     }
+    // A space may have the path of a repository.
+    stage
+        .api
+        .post("settings", json!({"space_path": "acme/pay/api"}))
+        .ok();
     for (login, space) in [
         ("stranger", "other"),
         ("neighbour", "acme/payments"),
@@ -200,6 +206,9 @@ impl Caller {
         let is_allowed = match needs {
             Needs::NoKey | Needs::AnyKey => true,
             Needs::Administrator => false,
+            Needs::Permission("code_repo_view") if self.permission == Some("code_repo_edit") => {
+                true
+            }
             Needs::Permission(permission) => self.permission == Some(permission),
         };
         let status = call.status_for(&self.api);

@@ -7,6 +7,7 @@ mod connectors;
 mod database;
 mod desk;
 mod dismissals;
+mod edits;
 mod format_3;
 mod gate;
 mod gate_on_fakes;
@@ -17,6 +18,7 @@ mod onboarding;
 mod openapi;
 mod operations;
 mod pages;
+mod people;
 mod results;
 mod runs;
 mod secrets;
@@ -29,5 +31,6 @@ mod subjects;
 #[expect(dead_code, reason = "shared with the other suite")]
 #[path = "../cli/support.rs"]
 mod support;
+mod troubles;
 mod tuning;
 mod upgrade;

@@ -133,9 +133,11 @@ fn every_reply_is_valid_and_described_to_its_last_field() {
     call_review_routes(&mut checker, &stage);
     call_insight_routes(&mut checker, &stage);
     call_settings_routes(&mut checker);
+    let refusal = stage.api.post("settings", json!({"critera": []})).json;
+    // It is the checker's own key, so this comes last.
+    checker.send("post", "keys/{id}/rotate", "", Value::Null);
 
     assert_eq!(checker.checked, checker.routes_with_a_json_reply());
-    let refusal = stage.api.post("settings", json!({"critera": []})).json;
     assert_ne!(refusal["problems"], json!([]));
     let failure = format!("/paths/~1aicr~1v1~1settings/post/responses/4XX/{JSON_SCHEMA}");
     checker.assert_describes(&failure, &refusal);

@@ -7,11 +7,12 @@ use aicr_testkit::{Http, Reply};
 use serde_json::{Value, json};
 
 use crate::stage::*;
+use crate::steps::assert_lacks;
 
 pub const RESULTS: &str = "/results/1?repo_path=acme/pay/api";
-const SETTINGS: &str = "/settings?space_path=acme";
-const HISTORY: &str = "/settings/history?space_path=acme";
-const CONNECTORS: &str = "/connectors?space_path=acme";
+pub const SETTINGS: &str = "/settings?space_path=acme";
+pub const HISTORY: &str = "/settings/history?space_path=acme";
+pub const CONNECTORS: &str = "/connectors?space_path=acme";
 
 const PAGES_FOR_EVERYONE: &[&str] = &["/", "/keys"];
 const PAGES_FOR_VIEWERS: &[&str] = &[
@@ -65,13 +66,16 @@ pub fn assert_shows(page: &str, part: &str) {
     assert!(page.contains(part), "no `{part}` in {page}");
 }
 
+/// The page that a form has led to, as a browser would get it.
 #[track_caller]
-fn assert_lacks(page: &str, part: &str) {
-    assert!(!page.contains(part), "`{part}` is in {page}");
+pub fn follow(pages: &Http, sent: &Reply) -> String {
+    assert_eq!(sent.status, 303, "{}", sent.text);
+    let (done, _) = sent.header("set-cookie").split_once(';').unwrap();
+    pages.with_cookie(done).get(sent.header("location")).text
 }
 
 /// Pull request 1 fails the bypassable criterion 1.
-fn stage_with_a_failed_check() -> Stage {
+pub fn stage_with_a_failed_check() -> Stage {
     let stage = Stage::github();
     stage.expect_checks(&stage.open("BAD\n"), ["success", "failure"]);
     stage
@@ -135,6 +139,81 @@ fn signing_out_ends_the_session() {
     let pages = node.pages(ADMIN_KEY);
     assert_eq!(submit(&pages, "/sign-out", "").status, 303);
     assert_eq!(pages.get("/").status, 303);
+    let again = pages.raw("POST", "/sign-out", FORM, "csrf=old");
+    assert_eq!(again.header("location"), "/sign-in");
+    assert_eq!(pages.get("/sign-out").header("location"), "/");
+}
+
+#[test]
+fn a_refusal_has_the_menus_the_words_of_the_pages_and_a_way_back() {
+    let stage = Stage::github();
+    let came_from = format!("{}/repos?space_path=acme", stage.node.url);
+    let viewer = viewer_of(&stage, "acme").with("referer", &came_from);
+    let refused = viewer.get(CONNECTORS).text;
+    assert_shows(&refused, "This takes the permission “Edit” on <code>acme");
+    assert_shows(&refused, "href=\"/repos?space_path=acme\">Go back");
+    assert_shows(&refused, "Sign out");
+    let mistyped = viewer.get("/results/one?repo_path=acme/pay/api");
+    assert_eq!(mistyped.status, 404);
+    assert_shows(&mistyped.text, "Go to the start page");
+
+    let admin = stage.node.pages(ADMIN_KEY);
+    for (fields, expected) in [
+        ("action=model&model=anthropic/x", "Key or token: is needed."),
+        (
+            "action=model&model=openai-compatible/x",
+            "Base URL: is needed",
+        ),
+        (
+            "action=forge&type=gitea&key=k&repositories=a/*",
+            "Address: is not",
+        ),
+        (
+            "action=forge&type=github&repositories=a/*",
+            "Key or token: is needed.",
+        ),
+        ("action=forge&type=github&key=k", "Repositories: needs"),
+    ] {
+        let refused = submit(&admin, CONNECTORS, &format!("name=new&{fields}"));
+        assert_shows(&refused.text, expected);
+    }
+}
+
+#[test]
+fn a_space_lists_the_spaces_in_it_and_no_repository_among_them() {
+    let stage = Stage::github();
+    stage
+        .api
+        .post("settings", json!({"space_path": "acme/pay-eu/cards"}))
+        .ok();
+    let pages = stage.node.pages(ADMIN_KEY);
+    let account = pages.get("/pulls?space_path=acme").text;
+    let links = between(&account, "In this space:", "</nav>");
+    assert_eq!(links.matches("<a ").count(), 2, "{links}");
+    assert_shows(links, "/pulls?space_path=acme/pay\"");
+    assert_shows(links, "/pulls?space_path=acme/pay-eu\"");
+    assert_lacks(
+        &pages.get("/pulls?space_path=acme/pay").text,
+        "In this space",
+    );
+}
+
+#[test]
+fn the_repositories_of_a_person_are_onboarded_like_an_organisations() {
+    for scene in [FakeScene::github(), FakeScene::github_app()] {
+        let stage = Stage::not_onboarded(scene, "");
+        let git_dir = stage.scene.local().path().join(".git");
+        stage.scene.forge.add_repository("owner/blog", &git_dir);
+        let pages = stage.node.pages(ADMIN_KEY);
+        let sent = submit(
+            &pages,
+            "/repos?space_path=acme/pay",
+            "connector=forge&repository=owner/*",
+        );
+        let page = follow(&pages, &sent);
+        assert_shows(&page, "acme/pay/blog");
+        assert_lacks(&page, "acme/pay/api");
+    }
 }
 
 fn sign_in(site: &Http, next: &str) -> Reply {
@@ -218,96 +297,6 @@ fn other_peoples_text_stays_text() {
         assert_lacks(&text, "<script>");
         assert_lacks(&text, "<img src=x");
     }
-}
-
-/// The settings form of `acme`, with criterion 1 deleted and criterion 2 renamed to `Typed`.
-#[derive(Clone, Copy)]
-struct Edit<'a> {
-    /// The version that the form was opened at.
-    version: u32,
-    /// That of criterion 2.
-    description: &'a str,
-}
-
-impl Edit<'_> {
-    const VALID: Self = Self {
-        version: 1,
-        description: "d",
-    };
-
-    fn send(self, pages: &Http, action: &str) -> Reply {
-        let fields = format!(
-            "version={}&action={action}\
-             &criteria.0.id=1&criteria.0.title=Gone&criteria.0.delete=true\
-             &criteria.1.id=2&criteria.1.title=Typed&criteria.1.enabled=true\
-             &criteria.1.description={}",
-            self.version, self.description
-        );
-        submit(pages, SETTINGS, &fields)
-    }
-}
-
-/// What the "Save" button of a preview sends.
-fn save_action(preview: &Reply) -> String {
-    format!("save+{}", between(&preview.text, "value=\"save ", "\""))
-}
-
-#[test]
-fn a_refused_setting_names_the_row_and_keeps_what_was_typed() {
-    let stage = Stage::github();
-    let blank = Edit {
-        description: "",
-        ..Edit::VALID
-    };
-    let refused = blank.send(&stage.node.pages(ADMIN_KEY), "preview");
-    assert_eq!(refused.status, 400);
-    assert_shows(&refused.text, "Criterion 2, description: must not be blank");
-    assert_shows(&refused.text, "value=\"Typed\"");
-}
-
-#[test]
-fn a_setting_is_saved_only_as_it_was_previewed() {
-    let stage = Stage::github();
-    let pages = stage.node.pages(ADMIN_KEY);
-    let preview = Edit::VALID.send(&pages, "preview");
-    assert_shows(&preview.text, "1 repository");
-    assert_shows(&preview.text, "deletes <code>aicr_Pattern_1");
-    assert_shows(&preview.text, "to <code>aicr_Typed_2");
-
-    let changed = Edit {
-        description: "changed",
-        ..Edit::VALID
-    };
-    let reply = changed.send(&pages, &save_action(&preview));
-    assert_shows(&reply.text, "Not saved yet");
-}
-
-#[test]
-fn a_setting_never_overwrites_a_version_unseen() {
-    let stage = Stage::github();
-    let api = &stage.api;
-    let pages = stage.node.pages(ADMIN_KEY);
-    let save = save_action(&Edit::VALID.send(&pages, "preview"));
-
-    let mut theirs = api.get("settings?space_path=acme").ok();
-    theirs["system_prompt"] = json!("From a colleague");
-    api.send("PUT", "settings?space_path=acme", theirs).ok();
-    let conflict = Edit::VALID.send(&pages, &save);
-    assert_eq!(conflict.status, 412);
-    assert_shows(&conflict.text, "From a colleague");
-    assert_shows(&conflict.text, "value=\"Typed\"");
-    assert_shows(&conflict.text, "name=\"version\" value=\"2\"");
-
-    let having_seen_theirs = Edit {
-        version: 2,
-        ..Edit::VALID
-    };
-    assert_eq!(having_seen_theirs.send(&pages, &save).status, 303);
-    let saved = api.get("settings?space_path=acme").ok();
-    assert_eq!(saved["criteria"][0]["title"], "Typed");
-
-    assert_eq!(submit(&pages, HISTORY, "version=1&over=2").status, 412);
-    assert_eq!(submit(&pages, HISTORY, "version=1&over=3").status, 303);
 }
 
 #[test]

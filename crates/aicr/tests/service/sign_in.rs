@@ -108,6 +108,33 @@ fn a_username_gives_no_forge_login_and_however_long_leaves_room_to_state_one() {
 }
 
 #[test]
+fn someone_who_came_first_or_has_no_verified_address_is_linked_by_an_administrator() {
+    for is_verified in [json!(true), json!(null)] {
+        let site = Site::start();
+        site.provider.edit().claims =
+            json!({"email": "a@example.com", "email_verified": is_verified});
+        let first_login = site.sign_in();
+        let admin = site.node.admin();
+        let grant =
+            json!({"login": first_login, "space_path": "acme", "permissions": ["code_repo_view"]});
+        admin.send("PUT", "grants", grant).ok();
+
+        let mut user = json!({"login": "lead", "email": "A@example.com"});
+        let unlinked = admin.send("PUT", "users", user.clone());
+        assert_eq!(
+            unlinked.text.contains("has signed in with this address"),
+            is_verified == true
+        );
+        assert_eq!(site.sign_in(), first_login);
+
+        user["link"] = json!(first_login);
+        let linked = admin.send("PUT", "users", user).ok();
+        assert_eq!(linked["grants"][0]["space_path"], "acme");
+        assert_eq!(site.sign_in(), "lead");
+    }
+}
+
+#[test]
 fn an_issuer_is_stored_with_the_final_slash_that_the_provider_gives_it() {
     let site = Site::start();
     site.provider.edit().issuer.push('/');

@@ -135,7 +135,7 @@ fn the_settings_page_tunes_and_previews_the_wording() {
     let proposal = "/settings?space_path=acme&tuning=1";
     let preview = pages.get(proposal).text;
     assert_contains(&preview, "Not saved yet");
-    assert_contains(&preview, &format!("to &quot;Be good. {EXEMPTION}&quot;"));
+    assert_contains(&preview, &format!("Be good.<ins> {EXEMPTION}</ins>"));
     stage.edit_criterion(2, "description", json!("Be better."));
     assert_contains(&pages.get(proposal).text, "has been reworded since");
 }

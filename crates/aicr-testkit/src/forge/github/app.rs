@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::forge::request::{Answer, Refusal, Request, Success};
 use crate::forge::state::State;
-use crate::forge::world::APP_TOKEN;
+use crate::forge::world::{APP_TOKEN, USERS};
 
 pub const APP_HOOK_SECRET: &str = "app-hook-secret";
 
@@ -23,6 +23,10 @@ pub(super) fn answer(state: &State, route: &[&str], request: &Request<'_>) -> Op
         }
         (_, ["app-manifests", ..]) => return Some(Err(Refusal::not_found())),
         ("GET", ["app"]) => Success::Ok(json!({"slug": "bot"})),
+        // A person is no organisation, whatever is asked.
+        ("GET", ["orgs", name, _]) if USERS.contains(name) => {
+            return Some(Err(Refusal::not_found()));
+        }
         ("GET", [.., "installation"]) => Success::Ok(json!({"id": 5})),
         ("POST", ["app", "installations", "5", "access_tokens"]) => {
             Success::Created(json!({"token": APP_TOKEN}))

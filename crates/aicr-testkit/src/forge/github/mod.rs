@@ -33,6 +33,7 @@ pub(super) fn answer(state: &State, request: &Request<'_>) -> Answer {
             require(!request.token.starts_with("ghs_"), 403, NO_RIGHT)?;
             user_json(login)
         }
+        ("GET", ["user", "repos"]) => repositories(state, "", request),
         ("GET", ["orgs", owner, "repos"]) => repositories(state, &format!("{owner}/"), request),
         ("GET", ["installation", "repositories"]) => {
             json!({"repositories": repositories(state, "", request)})

@@ -146,6 +146,11 @@ fn request_review(pull: &mut Pull, login: &str) -> Answer {
 }
 
 fn add_hook(repository: &mut Repository, hook: &Value) -> Answer {
+    require(
+        hook["config"]["url"].is_string(),
+        422,
+        "Config must contain URL",
+    )?;
     let mut others = repository.hooks.values();
     let is_new = others.all(|other| other["config"]["url"] != hook["config"]["url"]);
     require(is_new, 422, "Hook already exists")?;

@@ -110,6 +110,7 @@ fn answer_at_once(
         ("POST", ["hooks"]) => {
             let events = "merge_requests_events note_events pipeline_events push_events";
             request.allow_only_keys(&format!("url token enable_ssl_verification {events}"), 400)?;
+            require(request.body["url"].is_string(), 400, "url is missing")?;
             let id = repository.add_hook(request.body);
             let hook = json!({"id": id, "url": request.body["url"]});
             return Ok(Success::Created(hook));

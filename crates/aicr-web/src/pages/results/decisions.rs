@@ -117,7 +117,7 @@ impl Decisions<'_> {
             (Form::hidden("run", self.run_id))
             label.grow {
                 (label)
-                input name="reason" required value=[typed_reason];
+                input #{ (action) "-" (value) } name="reason" required value=[typed_reason];
             }
         }
     }

@@ -7,7 +7,8 @@ mod sidebar;
 use aicr_render::Headline;
 use aicr_results::Review;
 use aicr_service::{
-    Error, Pull, PullDetails, PullRef, PullState, RepoQuery, Run, RunState, ShownRun,
+    Condition, Error, Pull, PullDetails, PullRef, PullState, RepoQuery, RerunOutcome, Run,
+    RunState, ShownRun,
 };
 use aicr_settings::Scope;
 use axum::extract::Path;
@@ -21,7 +22,7 @@ use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::{Frame, link};
 use crate::visit::{Submission, Visit};
-use crate::widgets::{capitalised, prose, risk};
+use crate::widgets::{capitalised, prose, risk, trouble};
 
 pub(crate) async fn show(Path(number): Path<u32>, visit: Visit) -> Outcome {
     draw(&visit, &pull_ref(&visit, number)?, &Form::default(), None).await
@@ -47,8 +48,11 @@ async fn carry_out(visit: &Visit, pull: &PullRef, form: &Form) -> Result<Done, E
     }
     let Visit { service, actor, .. } = visit;
     let afresh = form.get("action") == "afresh";
-    service.reviews.rerun(actor, pull, afresh).await?;
-    Ok(Done::Rerun)
+    Ok(match service.reviews.rerun(actor, pull, afresh).await? {
+        RerunOutcome::Review => Done::Rerun,
+        RerunOutcome::VerdictsStand => Done::VerdictsStand,
+        RerunOutcome::NoCriteria => Done::NoCriteria,
+    })
 }
 
 async fn draw(visit: &Visit, pull: &PullRef, form: &Form, error: Option<&Error>) -> Outcome {
@@ -56,6 +60,8 @@ async fn draw(visit: &Visit, pull: &PullRef, form: &Form, error: Option<&Error>)
     let run_id = visit.query.get("run").parse().ok();
     let details = service.reviews.details(actor, pull, run_id).await?;
     let scope = Scope::Repo(pull.repo_path.clone());
+    let condition = service.troubles.condition(actor, &pull.repo_path).await?;
+    let is_followed = details.pull.state == PullState::Open && !details.pull.is_offboarded;
     let mut runs = details.runs.iter();
     let page = ResultsPage {
         visit,
@@ -63,14 +69,23 @@ async fn draw(visit: &Visit, pull: &PullRef, form: &Form, error: Option<&Error>)
         scope: &scope,
         details: &details,
         running: runs.find(|run| run.state == RunState::Running),
-        may_act: visit.may_edit(&scope) && details.pull.state == PullState::Open,
+        condition: &condition,
+        is_followed,
+        may_act: visit.may_edit(&scope) && is_followed,
     };
     let frame = Frame {
         title: &details.pull.title,
         scope: Some(&scope),
         error,
     };
-    Ok(frame.around(visit, page.content()))
+    let content = html! {
+        // Its field may be gone with the results that it was for.
+        @if matches!(error, Some(Error::Conflict(_))) && form.is_filled("reason") {
+            p.note { "The reason that you gave: " (form.get("reason")) }
+        }
+        (page.content())
+    };
+    Ok(frame.around(visit, content))
 }
 
 struct ResultsPage<'a> {
@@ -79,6 +94,9 @@ struct ResultsPage<'a> {
     scope: &'a Scope,
     details: &'a PullDetails,
     running: Option<&'a Run>,
+    condition: &'a Condition,
+    /// Whether it is open, in a repository that is onboarded.
+    is_followed: bool,
     /// Whether the visitor may re-run, bypass and dismiss.
     may_act: bool,
 }
@@ -86,18 +104,17 @@ struct ResultsPage<'a> {
 impl ResultsPage<'_> {
     fn content(&self) -> Markup {
         let is_live = self.details.is_busy || self.running.is_some();
+        let pace = if is_live { "quickly" } else { "slowly" };
+        let head = &self.details.pull.source_sha;
+        let run_id = self.details.shown.as_ref().map_or(0, |it| it.run_id);
         html! {
-            div data-live[is_live] {
+            div data-live=(pace) data-subject={ (head.as_str()) " " (run_id) } {
                 (self.heading())
-                @if let Some(run) = self.running {
-                    p.note.busy role="status" {
-                        "Reviewing " code { (run.commit_sha.short()) } "… " (run.note)
-                    }
-                } @else if self.details.is_busy {
-                    p.note.busy role="status" { "Catching up with the forge…" }
-                }
+                (self.health())
                 @if let Some(shown) = &self.details.shown {
                     (self.results(shown))
+                } @else if !self.is_followed || self.condition.trouble().is_some() {
+                    @if !is_live { p.empty { "No results." } }
                 } @else if !is_live && self.details.pull.is_draft {
                     p.empty {
                         "No results yet. Where the settings skip drafts, this one is reviewed "
@@ -109,6 +126,40 @@ impl ResultsPage<'_> {
                         a href=(link("/settings", self.scope)) { "the enabled criteria" }
                         "."
                     }
+                }
+            }
+        }
+    }
+
+    /// What the service is doing about it, or why the page may differ from the forge.
+    fn health(&self) -> Markup {
+        let pull = &self.details.pull;
+        html! {
+            @if pull.is_offboarded {
+                p.note.warn {
+                    "Its repository is offboarded. This page shows the pull request as it was then."
+                }
+            } @else if let Some(it) = &pull.trouble {
+                div.note.bad role="alert" {
+                    p {
+                        strong { "This page may be out of date. " }
+                        "The pull request may have commits after " code { (pull.source_sha.short()) }
+                        ", and the forge may not show these results, bypasses and dismissals."
+                    }
+                    p { (trouble(it)) }
+                }
+            } @else if let Some(run) = self.running {
+                p.note.busy role="status" {
+                    "Reviewing " code { (run.commit_sha.short()) } "… " (run.note)
+                }
+            } @else if self.details.is_busy {
+                p.note.busy role="status" { "Catching up with the forge…" }
+            } @else if !self.details.is_published {
+                p.note.warn { "The forge does not show all of this yet. The service keeps trying." }
+            }
+            @if self.is_followed {
+                @if let Condition::NotJudged(it) | Condition::NoWebhook(it) = self.condition {
+                    p.note.warn { (trouble(it)) }
                 }
             }
         }
@@ -143,19 +194,22 @@ impl ResultsPage<'_> {
             commit: &self.details.pull.source_sha,
             run_id: shown.run_id,
         };
+        let pull = &self.details.pull;
+        let is_unsure = pull.trouble.is_some() || pull.is_offboarded;
         let checks = Checks {
             shown,
-            decisions: (self.may_act && shown.is_current).then_some(&decisions),
+            decisions: (self.may_act && shown.is_current && !is_unsure).then_some(&decisions),
         };
         // A risk that a running review is about to replace is not shown.
-        let shows_risk = self.running.is_none() || !shown.is_current;
+        let is_replaced = self.running.is_some() && shown.is_current;
+        let shows_risk = !is_replaced && !is_unsure && !shown.review.criteria.is_empty();
         html! {
             @if !shown.is_current {
                 (self.outdated_note(shown))
             }
             div.columns {
                 div {
-                    (verdict(&shown.review, shows_risk))
+                    (verdict(&shown.review, shows_risk, is_unsure))
                     (checks.draw())
                     @if let Some(decisions) = checks.decisions {
                         (decisions.for_all_checks(&shown.review.criteria))
@@ -176,6 +230,9 @@ impl ResultsPage<'_> {
                     "The head is now " code { (head.short()) } "."
                 } @else {
                     "These are the results of an earlier run."
+                }
+                @if self.visit.query.is_filled("run") {
+                    " " a href=(self.visit.plain_link()) { "Show the latest" }
                 }
             }
         }
@@ -198,13 +255,16 @@ fn byline(pull: &Pull) -> Markup {
     }
 }
 
-fn verdict(review: &Review, shows_risk: bool) -> Markup {
+fn verdict(review: &Review, shows_risk: bool, is_unsure: bool) -> Markup {
     html! {
         section.card.verdict {
             div.heading {
-                h2 { (capitalised(&Headline::of(review).to_string())) }
+                h2 {
+                    @let headline = Headline::of(review).to_string();
+                    @if is_unsure { "Last known: " (headline) } @else { (capitalised(&headline)) }
+                }
                 @if shows_risk {
-                    (risk(Some(review.risk)))
+                    (risk(review.risk))
                 }
             }
             @if !review.overview.is_empty() {

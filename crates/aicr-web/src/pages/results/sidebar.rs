@@ -14,8 +14,8 @@ pub(super) fn draw(visit: &Visit, shown: &ShownRun, runs: &[Run]) -> Markup {
         (cost(shown.review.usage))
         h3 { "Runs" }
         ul.runs {
-            @for run in runs {
-                (run_row(visit, run, shown))
+            @for (index, run) in runs.iter().enumerate() {
+                (run_row(visit, run, shown, index == 0))
             }
         }
     }
@@ -59,7 +59,7 @@ fn what_was_read(coverage: &Coverage) -> Markup {
 fn folded_list<T>(noun: &str, remark: &str, items: &[T], draw: impl Fn(&T) -> Markup) -> Markup {
     html! {
         @if !items.is_empty() {
-            details {
+            details #(remark.replace(' ', "-")) {
                 summary { (count(items.len(), noun)) " " (remark) }
                 ul.small {
                     @for item in items {
@@ -89,10 +89,18 @@ fn cost(usage: Usage) -> Markup {
     }
 }
 
-fn run_row(visit: &Visit, run: &Run, shown: &ShownRun) -> Markup {
+fn run_row(visit: &Visit, run: &Run, shown: &ShownRun, is_newest: bool) -> Markup {
     let is_shown = run.id == shown.run_id;
     let has_results = matches!(run.state, RunState::Complete | RunState::Failed);
-    let link = (has_results && !is_shown).then(|| visit.link_with("run", run.id));
+    // The newest has no address of its own, so that the page goes on to the runs after it.
+    let address = || {
+        if is_newest {
+            visit.plain_link()
+        } else {
+            visit.link_with("run", run.id)
+        }
+    };
+    let link = (has_results && !is_shown).then(address);
     let note = (!run.note.is_empty()).then_some(&run.note);
     html! {
         li title=[note] aria-current=[is_shown.then_some("true")] {

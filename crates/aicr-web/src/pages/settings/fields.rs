@@ -1,12 +1,12 @@
 //! A setting as form fields, and back.
 
 use aicr_catalogue::Entry;
-use aicr_inherit::{Criterion, Effective, Text};
-use aicr_service::{BacktestInput, SettingView};
+use aicr_service::{BacktestInput, Error, SettingView, invalid, read_draft};
+use aicr_settings::{Criterion, CriterionId, Draft, Problem, Refusal, Scope, Text};
 use serde_json::{Map, Value, json};
 
 use crate::form::Form;
-use crate::pages::setting_summary::Summary;
+use crate::refusal::field_label;
 
 /// A criterion's place in the form, counted from 0.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,8 +50,10 @@ impl CriterionRow {
         !is_filled("delete") && contents.into_iter().any(is_filled)
     }
 
-    fn fill(self, form: &mut Form, criterion: &Criterion) {
-        form.set(self.field("id"), criterion.id);
+    fn fill(self, form: &mut Form, criterion: &Criterion<Option<CriterionId>>) {
+        if let Some(id) = criterion.id {
+            form.set(self.field("id"), id);
+        }
         form.set(self.field("title"), &criterion.title);
         form.set(self.field("description"), &criterion.description);
         form.set(self.field("paths"), joined(&criterion.paths, "\n"));
@@ -91,15 +93,14 @@ pub(super) fn stored_version(view: &SettingView) -> i64 {
     view.revision.map_or(0, |revision| revision.version)
 }
 
-/// The form with the scope's own values.
-pub(super) fn fill(effective: &Effective, version: i64) -> Form {
-    let own = Summary::of_own_values(effective);
+/// The form for an edit of `version`.
+pub(super) fn fill(own: &Draft, version: i64) -> Form {
     let mut form = Form::default();
     form.set("version", version);
-    if let Some(path) = own.connector_path {
+    if let Some(path) = &own.connector_path {
         form.set("connector_path", path);
     }
-    if let Some(prompt) = own.system_prompt {
+    if let Some(prompt) = &own.system_prompt {
         form.set("system_prompt", prompt);
     }
     if let Some(is_on) = own.overall_check {
@@ -108,12 +109,12 @@ pub(super) fn fill(effective: &Effective, version: i64) -> Form {
     if let Some(is_on) = own.skip_drafts {
         form.set("skip_drafts", is_on);
     }
-    for (row, (name, server)) in own.mcp_servers.into_iter().enumerate() {
+    for (row, (name, server)) in own.mcp_servers.iter().enumerate() {
         form.set(mcp_field(row, "name"), name);
         form.set(mcp_field(row, "connector_path"), &server.connector_path);
         form.set(mcp_field(row, "tools"), joined(&server.tools, " "));
     }
-    for (row, criterion) in own.criteria.into_iter().enumerate() {
+    for (row, criterion) in own.criteria.iter().enumerate() {
         CriterionRow(row).fill(&mut form, criterion);
     }
     form
@@ -138,25 +139,56 @@ pub(super) fn add_row(form: &mut Form, entry: Option<Entry>) {
     }
 }
 
-/// The body that the API would take.
-pub(super) fn body(form: &Form) -> Value {
+/// By way of the body that the API would take.
+pub(super) fn read(form: &Form, scope: &Scope) -> Result<Draft, Error> {
     let rows = CriterionRow::kept(form);
     let criteria: Vec<Value> = rows.iter().map(|row| row.json(form)).collect();
-    json!({
+    let body = json!({
         "connector_path": form.get("connector_path"),
         "system_prompt": form.get("system_prompt"),
         "overall_check": form.get("overall_check").parse::<bool>().ok(),
         "skip_drafts": form.get("skip_drafts").parse::<bool>().ok(),
-        "mcp_servers": mcp_servers(form),
+        "mcp_servers": mcp_servers(form)?,
         "criteria": criteria,
-    })
+    });
+    read_draft(body, Some(scope)).map_err(|error| in_form_terms(error, &rows))
 }
 
-fn mcp_servers(form: &Form) -> Map<String, Value> {
+fn in_form_terms(error: Error, rows_in_body: &[CriterionRow]) -> Error {
+    let Error::Invalid(refusal) = &error else {
+        return error;
+    };
+    let mut problems = vec![];
+    for problem in refusal.problems() {
+        let place = place_in_form(&problem.place, rows_in_body).unwrap_or(problem.place.clone());
+        problems.push(Problem::new(place, &problem.message));
+    }
+    match Refusal::unless_empty(problems) {
+        Err(reworded) => Error::Invalid(reworded),
+        Ok(()) => error,
+    }
+}
+
+/// `criteria[0].title` becomes `Criterion 2, title` if the body starts with the second row.
+fn place_in_form(place: &str, rows_in_body: &[CriterionRow]) -> Option<String> {
+    let (index, field) = place.strip_prefix("criteria[")?.split_once("].")?;
+    let row = rows_in_body.get(index.parse::<usize>().ok()?)?;
+    let field = field.split('[').next()?;
+    Some(format!(
+        "Criterion {}, {}",
+        row.number(),
+        field_label(field).to_lowercase()
+    ))
+}
+
+fn mcp_servers(form: &Form) -> Result<Map<String, Value>, Error> {
     let mut servers = Map::new();
     for row in 0..form.rows("mcp", "name") {
         let text = |name| form.get(&mcp_field(row, name)).trim();
-        if text("name").is_empty() && text("connector_path").is_empty() {
+        if ["name", "connector_path", "tools"]
+            .into_iter()
+            .all(|it| text(it).is_empty())
+        {
             continue;
         }
         let tools: Vec<&str> = text("tools")
@@ -164,9 +196,15 @@ fn mcp_servers(form: &Form) -> Map<String, Value> {
             .filter(|tool| !tool.is_empty())
             .collect();
         let server = json!({"connector_path": text("connector_path"), "tools": tools});
-        servers.insert(text("name").to_owned(), server);
+        let name = text("name");
+        if servers.insert(name.to_owned(), server).is_some() {
+            return Err(invalid(
+                "",
+                format!("two MCP servers are named `{name}`; rename one"),
+            ));
+        }
     }
-    servers
+    Ok(servers)
 }
 
 fn joined(texts: &[Text], separator: &str) -> String {

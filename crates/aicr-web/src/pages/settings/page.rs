@@ -1,7 +1,7 @@
 //! Drawing the settings form.
 
 use aicr_inherit::{Criterion, Effective, Sourced, Text};
-use aicr_service::{Error, Preview, RepoListQuery, SettingView};
+use aicr_service::{Condition, Error, SettingView};
 use aicr_settings::Scope;
 use maud::{Markup, html};
 
@@ -11,9 +11,8 @@ use super::proposal::Proposal;
 use crate::failure::Outcome;
 use crate::form::Form;
 use crate::layout::{Frame, link};
-use crate::pages::setting_summary::Summary;
 use crate::visit::Visit;
-use crate::widgets::{origin, prose};
+use crate::widgets::{origin, prose, spaces_beneath};
 
 const FAIL_AT: [(&str, &str); 4] = [
     ("", "any finding"),
@@ -26,11 +25,7 @@ const FAIL_AT: [(&str, &str); 4] = [
 pub(super) enum Notice {
     Nothing,
     RowAdded,
-    Preview {
-        preview: Preview,
-        /// That of the body that it is for.
-        digest: String,
-    },
+    Preview(Markup),
     Refused(Error),
 }
 
@@ -52,6 +47,16 @@ pub(super) async fn draw(
     notice: Notice,
 ) -> Outcome {
     let scope = &view.effective.scope;
+    let beneath = match scope {
+        Scope::Space(space) => {
+            visit
+                .service
+                .identity
+                .spaces_in(&visit.actor, space)
+                .await?
+        }
+        Scope::Repo(_) => vec![],
+    };
     let editor = CriteriaEditor {
         form,
         may_edit: visit.may_edit(scope),
@@ -69,8 +74,9 @@ pub(super) async fn draw(
                 a.button href=(link("/settings/history", scope)) { "History" }
             }
         }
-        @if let Notice::Refused(Error::Outdated(_)) = notice {
-            (saved_meanwhile(&view.effective))
+        (spaces_beneath("/settings", beneath))
+        @if editor.repositories.is_empty() && matches!(scope, Scope::Repo(_)) {
+            p.note.warn { "This repository is offboarded, so nothing is reviewed under these settings." }
         }
         (whole_form(visit, &view.effective, &editor, &notice))
     };
@@ -95,32 +101,14 @@ pub(super) fn name_of_check(title: &str, id: &str) -> String {
 }
 
 async fn onboarded_repositories(visit: &Visit, scope: &Scope) -> Result<Vec<String>, Error> {
-    let space = match scope {
-        Scope::Repo(repo) => return Ok(vec![repo.to_string()]),
-        Scope::Space(space) => space,
-    };
-    let query = RepoListQuery {
-        space_path: space.clone(),
-        query: None,
-        page: None,
-        limit: None,
-    };
-    let page = visit.service.repositories.list(&visit.actor, query).await?;
-    let onboarded = page.items.into_iter().filter(|repo| repo.status.onboarded);
-    Ok(onboarded.map(|repo| repo.status.repo_path).collect())
-}
-
-fn saved_meanwhile(effective: &Effective) -> Markup {
-    html! {
-        section.card.stack #theirs {
-            h2 { "What was saved meanwhile" }
-            p.muted {
-                "Your own edits are below, unsaved. "
-                "Saving them replaces this, so carry over what should stay."
-            }
-            (Summary::of_own_values(effective))
-        }
-    }
+    let Visit { service, actor, .. } = visit;
+    Ok(match scope {
+        Scope::Space(space) => service.repositories.paths(actor, space).await?,
+        Scope::Repo(repo) => match service.troubles.condition(actor, repo).await? {
+            Condition::Offboarded => vec![],
+            _ => vec![repo.to_string()],
+        },
+    })
 }
 
 fn whole_form(
@@ -134,14 +122,18 @@ fn whole_form(
         "/settings?{}",
         visit.query.encoded_without(&Proposal::PARAMETERS)
     );
+    let state = match notice {
+        Notice::Nothing => "saved",
+        _ => "unsaved",
+    };
     html! {
-        form method="post" action=(address) data-guard {
+        form method="post" action=(address) data-guard=(state) {
             (visit.csrf())
             (Form::hidden("version", editor.form.get("version")))
             // The Enter key presses a form's first button.
             button hidden name="action" value="preview" {}
-            @if let Notice::Preview { preview, digest } = notice {
-                (confirmation(preview, digest))
+            @if let Notice::Preview(preview) = notice {
+                (preview)
             }
             fieldset disabled[!editor.may_edit] {
                 (editor.draw())
@@ -153,46 +145,6 @@ fn whole_form(
                         button.primary name="action" value="preview" { "Review changes" }
                     }
                 }
-            }
-        }
-    }
-}
-
-fn confirmation(preview: &Preview, digest: &str) -> Markup {
-    let effects: Vec<String> = preview.changes.describe().collect();
-    let noun = match preview.repositories {
-        1 => "repository",
-        _ => "repositories",
-    };
-    html! {
-        section.card.stack.confirm role="status" {
-            h2 { "Not saved yet" }
-            p {
-                "This reaches " strong { (preview.repositories) " " (noun) } "."
-            }
-            @if !preview.differences.is_empty() {
-                ul.text {
-                    @for difference in &preview.differences {
-                        li { "It " (prose(&difference.to_string())) "." }
-                    }
-                }
-            }
-            @if effects.is_empty() {
-                p { "No check is deleted, switched off or renamed." }
-            } @else {
-                ul {
-                    @for effect in &effects {
-                        li { "It " (prose(effect)) "." }
-                    }
-                }
-                p.muted {
-                    "Where an open pull request has one of these checks, it passes and says why. "
-                    "New commits do not get it, so a branch rule that requires it by name will "
-                    "wait until that rule is changed."
-                }
-            }
-            p {
-                button.primary name="action" value={ "save " (digest) } { "Save" }
             }
         }
     }
