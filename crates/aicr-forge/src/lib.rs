@@ -83,6 +83,8 @@ pub trait Forge: Send + Sync {
     async fn write(&self, pull: &PullRequest, write: &Write) -> Result<()>;
     /// Fails if the token lacks `right`. It changes nothing.
     async fn try_right(&self, right: Right) -> Result<()>;
+    /// Whether a webhook calls `url`.
+    async fn has_webhook(&self, url: &str) -> Result<bool>;
     /// Makes the one webhook that calls `url`, signed with `secret`; with no secret, removes it.
     async fn set_webhook(&self, url: &str, secret: Option<&str>) -> Result<()>;
 }

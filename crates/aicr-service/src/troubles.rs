@@ -27,7 +27,7 @@ pub struct Troubles {
 pub enum Condition {
     Reviewing,
     Offboarded,
-    /// The service cannot read it or write to it, so what is on record may be out of date.
+    /// The service has failed to read it or to write to it, so what is on record may be out of date.
     CutOff(Trouble),
     /// Its pull requests get no verdict, or not on every criterion.
     NotJudged(Trouble),
@@ -45,7 +45,8 @@ impl Condition {
 }
 
 impl Troubles {
-    /// The worst that is known of it. The forge is not called: the sweep and the jobs note what it says.
+    /// The worst that is known of it. The forge is not called, since the sweep and the jobs note
+    /// what it says.
     pub async fn condition(&self, actor: &Actor, path: &RepoPath) -> Result<Condition> {
         actor.require(Permission::View, path)?;
         let row = self.forge_repos.row_at(path).await?;
@@ -80,7 +81,8 @@ impl Troubles {
         if row.trouble.is_some() {
             return Ok(row.trouble.clone());
         }
-        Ok(self.store.read().await?.trouble_of_a_pull(row.id).await?)
+        let of_a_pull = self.store.read().await?.trouble_of_a_pull(row.id).await?;
+        Ok(of_a_pull.map(|it| trouble(format!("on a pull request: {}", it.cause), &it.cure)))
     }
 
     async fn of_judging(&self, path: &RepoPath) -> Result<Option<Trouble>> {
@@ -126,11 +128,13 @@ impl Troubles {
 pub(crate) fn trouble_from(error: &Error) -> Trouble {
     let cure = match error {
         Error::Forge(ForgeError::Denied(_)) => {
-            "Give its connector a token that works. The connector's Test says which rights are missing."
+            "Give its connector a token that works. \
+             The connector's Test says which rights are missing."
         }
         Error::Forge(ForgeError::NotFound(_)) => {
-            "If the repository was renamed or deleted, offboard it, and onboard any new name. \
-             Otherwise let the token see it."
+            "If it was deleted, offboard it. If it was renamed, offboard it, and onboard its new \
+             name under the name that it has here, which keeps its settings. Otherwise let the \
+             token see it."
         }
         Error::Forbidden(_) => {
             "Allow it in its forge connector. If that has a new address, onboard it again."

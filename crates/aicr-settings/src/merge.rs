@@ -6,10 +6,11 @@ use crate::{Criterion, CriterionId, Draft, Setting};
 
 type DraftCriterion = Criterion<Option<CriterionId>>;
 
-/// Makes the edits that led from `base` to `mine` to `theirs` too.
+/// `mine` and `theirs` are both edits of `base`. This gives `theirs` with my edits too.
 ///
-/// Where both have changed a field, `mine` wins. A criterion that `mine` edits and `theirs` has deleted
-/// comes back as a new one. One that both have added is added once. The order is that of `theirs`.
+/// Where both have changed a field, `mine` wins. A criterion that `mine` edits and `theirs` has
+/// deleted comes back as a new one. One that both have added is added once. The order is that of
+/// `theirs`.
 pub fn merge(base: &Draft, mine: &Draft, theirs: &Draft) -> Draft {
     let mut mcp_servers = theirs.mcp_servers.clone();
     let names = base.mcp_servers.keys().chain(mine.mcp_servers.keys());

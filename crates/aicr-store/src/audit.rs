@@ -1,7 +1,7 @@
 //! The audit log, which is never changed or deleted.
 
 use crate::column::{args, row};
-use crate::search::{Conditions, Window, account_of, containing, starting_with};
+use crate::search::{Conditions, Window, account_of};
 use crate::{Db, Result};
 
 row! {
@@ -35,22 +35,24 @@ impl Db {
         self.run(sql, args).await.map(drop)
     }
 
-    /// Newest first: all of it, or what happened in `space` and beneath. With `part`, only the
-    /// entries that have it, in any case.
+    /// Newest first: all of it, or what happened in `space` and beneath. With `words`, only the
+    /// entries that have them, in any case.
     pub async fn audit(
         &mut self,
         space: Option<&str>,
-        part: Option<&str>,
+        words: Option<&str>,
         window: Window,
     ) -> Result<Vec<AuditRow>> {
         let mut conditions = Conditions::after(args![window.take, window.skip]);
-        conditions.require("account = ?", space.map(account_of));
-        conditions.require(
-            "space || '/' LIKE ? ESCAPE '!'",
-            space.map(|it| starting_with(&format!("{it}/"))),
+        if let Some(space) = space {
+            conditions.require("account = ?", Some(account_of(space)));
+            let is_within = conditions.is_within("space", space);
+            conditions.sql += &format!(" AND {is_within}");
+        }
+        conditions.require_words(
+            "actor || ' ' || action || ' ' || subject || ' ' || detail",
+            words,
         );
-        let words = "LOWER(actor || ' ' || action || ' ' || subject || ' ' || detail)";
-        conditions.require(&format!("{words} LIKE ? ESCAPE '!'"), part.map(containing));
         let sql = format!(
             "SELECT * FROM audit WHERE 1 = 1{} ORDER BY id DESC LIMIT $1 OFFSET $2",
             conditions.sql

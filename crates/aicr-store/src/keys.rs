@@ -128,7 +128,8 @@ impl Db {
         let sql = "
             SELECT COUNT(*) FROM principals
             WHERE is_admin = 1 AND is_disabled = 0 AND (subject <> '' OR id IN (
-                SELECT principal_id FROM keys WHERE is_session = 0 AND is_revoked = 0 AND expires > $1))";
+                SELECT principal_id FROM keys
+                WHERE is_session = 0 AND is_revoked = 0 AND expires > $1))";
         Ok(self.number(sql, args![now]).await? > 0)
     }
 

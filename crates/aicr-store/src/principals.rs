@@ -1,7 +1,7 @@
 //! People and service accounts, and their grants.
 
 use crate::column::{args, id, row};
-use crate::search::{Conditions, Window, containing, starting_with};
+use crate::search::{Conditions, Window};
 use crate::{Db, Result};
 
 id! { pub struct PrincipalId; }
@@ -103,23 +103,22 @@ impl Db {
         self.first(sql, args![subject, email]).await
     }
 
-    /// Everyone, or those with a grant in `account`. With `part`, only those who have it in a name
+    /// Everyone, or those with a grant in `account`. With `words`, only those who have them in a name
     /// or an address, in any case.
     pub async fn principals(
         &mut self,
         account: Option<&str>,
-        part: Option<&str>,
+        words: Option<&str>,
         window: Window,
     ) -> Result<Vec<Principal>> {
         let mut conditions = Conditions::after(args![window.take, window.skip]);
-        let has_grant =
-            "id IN (SELECT principal_id FROM grants WHERE space || '/' LIKE ? ESCAPE '!')";
-        conditions.require(
-            has_grant,
-            account.map(|it| starting_with(&format!("{it}/"))),
-        );
-        let words = "LOWER(account || '/' || login || ' ' || email || ' ' || forge_login)";
-        conditions.require(&format!("{words} LIKE ? ESCAPE '!'"), part.map(containing));
+        if let Some(account) = account {
+            let is_within = conditions.is_within("space", account);
+            conditions.sql +=
+                &format!(" AND id IN (SELECT principal_id FROM grants WHERE {is_within})");
+        }
+        let names = "account || '/' || login || ' ' || email || ' ' || forge_login";
+        conditions.require_words(names, words);
         let sql = format!(
             "SELECT * FROM principals WHERE 1 = 1{} ORDER BY account, login LIMIT $1 OFFSET $2",
             conditions.sql

@@ -135,6 +135,12 @@ impl Db {
         self.one(sql, args![id, base_url]).await
     }
 
+    /// Notes that its webhook for the service at `base_url` is gone.
+    pub async fn note_lost_trigger(&mut self, id: RepoId, base_url: &str) -> Result<()> {
+        let sql = "UPDATE repos SET has_trigger = 0 WHERE id = $1 AND hook_base_url = $2";
+        self.run(sql, args![id, base_url]).await.map(drop)
+    }
+
     /// For a format that did not store it.
     pub async fn assume_hooks_at(&mut self, base_url: &str) -> Result<()> {
         let sql = "UPDATE repos SET hook_base_url = $1";
@@ -188,18 +194,12 @@ impl Db {
         self.values(sql, args![low, high]).await
     }
 
-    /// One that is in trouble, if any is.
-    pub async fn active_repo_using(&mut self, connector: ConnectorId) -> Result<Option<RepoRow>> {
+    /// The identifiers of those that use this connector. Those in trouble come first.
+    pub async fn active_repos_using(&mut self, connector: ConnectorId) -> Result<Vec<String>> {
         let sql = "
-            SELECT * FROM repos WHERE connector_id = $1 AND is_active = 1
-            ORDER BY trouble DESC, id LIMIT 1";
-        self.first(sql, args![connector]).await
-    }
-
-    /// Makes the sweep of each repository that uses this connector due.
-    pub async fn sweep_soon(&mut self, connector: ConnectorId, now: i64) -> Result<()> {
-        let sql = "UPDATE repos SET next_sweep = $2 WHERE connector_id = $1 AND is_active = 1";
-        self.run(sql, args![connector, now]).await.map(drop)
+            SELECT identifier FROM repos WHERE connector_id = $1 AND is_active = 1
+            ORDER BY trouble DESC, id";
+        self.values(sql, args![connector]).await
     }
 
     /// Claims repositories whose sweep is due, by moving it on to `next`.

@@ -3,6 +3,9 @@
 use crate::column::Arg;
 use crate::settings::ScopeKind;
 
+/// Past these, the rest of a search counts as one word.
+const MAX_WORDS: usize = 10;
+
 /// Some rows of a list.
 #[derive(Debug, Clone, Copy)]
 pub struct Window {
@@ -67,6 +70,23 @@ impl Conditions {
         }
     }
 
+    /// A condition that holds if `column` is `space`, or a space beneath it.
+    pub fn is_within(&mut self, column: &str, space: &str) -> String {
+        let Beneath { low, high } = Beneath::space(space);
+        let [space, low, high] = [space, &low, &high].map(|it| self.bind(it));
+        format!("({column} = {space} OR ({column} > {low} AND {column} < {high}))")
+    }
+
+    /// Requires the SQL expression `text` to hold each of `words`. SQLite ignores the case of ASCII
+    /// letters alone.
+    pub fn require_words(&mut self, text: &str, words: Option<&str>) {
+        let condition = format!("LOWER({text}) LIKE LOWER(?) ESCAPE '!'");
+        for word in words.unwrap_or_default().splitn(MAX_WORDS, ' ') {
+            let pattern = format!("%{}%", escaped(word));
+            self.require(&condition, Some(pattern).filter(|_| !word.is_empty()));
+        }
+    }
+
     /// Requires the column `repo_key` to be that repository, or one beneath that space.
     pub fn require_within(&mut self, scope: &ScopeKey) {
         if scope.kind == ScopeKind::Repo {
@@ -85,15 +105,12 @@ pub(crate) fn account_of(path: &str) -> &str {
 
 /// A `LIKE` pattern, with `!` as its escape, for any text that holds `part`.
 pub(crate) fn containing(part: &str) -> String {
-    format!("%{}", starting_with(part))
+    format!("%{}%", escaped(&part.to_lowercase()))
 }
 
-/// The same, for any text that begins with `start`.
-pub(crate) fn starting_with(start: &str) -> String {
-    let escaped = start
-        .to_lowercase()
-        .replace('!', "!!")
+/// For a `LIKE` pattern with `!` as its escape.
+pub(crate) fn escaped(text: &str) -> String {
+    text.replace('!', "!!")
         .replace('%', "!%")
-        .replace('_', "!_");
-    format!("{escaped}%")
+        .replace('_', "!_")
 }

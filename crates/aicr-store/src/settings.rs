@@ -2,7 +2,7 @@
 
 use crate::column::{args, id, row, text_enum};
 use crate::repos::RepoRow;
-use crate::search::{Beneath, Window, containing, starting_with};
+use crate::search::{Beneath, Window, containing, escaped};
 use crate::{Db, Result};
 
 id! { pub struct SettingId; }
@@ -160,9 +160,10 @@ impl Db {
     }
 
     /// The first path after `after` that has a setting or a connector, unless it is that of a
-    /// repository directly under `prefix`. Spaces are listed by this, without reading their contents.
+    /// repository directly under `prefix`. Spaces are listed by this, skipping what is in each.
     pub async fn next_path(&mut self, prefix: &str, after: &str) -> Result<Option<String>> {
-        let beneath = starting_with(prefix);
+        let under_prefix = format!("{}%", escaped(prefix));
+        let deeper = format!("{under_prefix}/%");
         let sql = "
             SELECT path FROM (
                 SELECT MIN(path) AS path FROM settings
@@ -173,7 +174,6 @@ impl Db {
             WHERE path IS NOT NULL
             ORDER BY path
             LIMIT 1";
-        self.value(sql, args![after, format!("{beneath}/%"), &beneath])
-            .await
+        self.value(sql, args![after, deeper, under_prefix]).await
     }
 }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::column::args;
-use crate::{Db, RepoId, Result};
+use crate::{ConnectorId, Db, RepoId, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Trouble {
@@ -30,6 +30,20 @@ impl Db {
         self.run(sql, args![repo_id, number, trouble])
             .await
             .map(drop)
+    }
+
+    /// For the repositories that use this connector, makes each sweep due, and each job that waits
+    /// after a trouble.
+    pub async fn try_again_soon(&mut self, connector: ConnectorId, now: i64) -> Result<()> {
+        let sweeps = "UPDATE repos SET next_sweep = $2 WHERE connector_id = $1 AND is_active = 1";
+        self.run(sweeps, args![connector, now]).await?;
+        self.lock_queue().await?;
+        let jobs = "
+            UPDATE jobs SET not_before = $2 WHERE not_before > $2 AND EXISTS (
+                SELECT 1 FROM pulls JOIN repos ON repos.id = pulls.repo_id
+                WHERE pulls.repo_id = jobs.repo_id AND pulls.number = jobs.number
+                  AND connector_id = $1 AND pulls.trouble <> '')";
+        self.run(jobs, args![connector, now]).await.map(drop)
     }
 
     /// That of any of its open pull requests.

@@ -27,10 +27,14 @@ document.addEventListener("submit", (event) => {
 });
 
 addEventListener("beforeunload", (event) => {
-  if (unsavedForm && unsavedForm !== formBeingSent) {
+  const withReasons = reasonFields(document).filter((it) => it.value);
+  const forms = [unsavedForm, ...withReasons.map((it) => it.form)];
+  if (forms.some((form) => form && form !== formBeingSent)) {
     event.preventDefault();
   }
 });
+
+addEventListener("pageshow", () => (formBeingSent = null));
 
 document.addEventListener("input", (event) => {
   const field = /** @type {HTMLInputElement} */ (event.target);
@@ -71,6 +75,14 @@ async function showCheckName(titleField) {
 }
 
 /**
+ * @param {ParentNode} parent
+ * @returns {HTMLInputElement[]}
+ */
+function reasonFields(parent) {
+  return [...parent.querySelectorAll("input")].filter((it) => it.name === "reason" && it.id);
+}
+
+/**
  * For when what it confirms is no longer what the page shows.
  * @returns {void}
  */
@@ -87,8 +99,8 @@ function removeBanner() {
 function warn(live, text) {
   document.getElementById("stale")?.remove();
   if (text) {
-    const note = Object.assign(document.createElement("p"), { id: "stale", className: "note warn" });
-    note.append(text);
+    const note = document.createElement("p");
+    Object.assign(note, { id: "stale", className: "note warn", textContent: text });
     live.before(note);
   }
 }
@@ -101,7 +113,7 @@ function warn(live, text) {
  */
 function redraw(live, fresh) {
   const isSameSubject = live.dataset.subject === fresh.dataset.subject;
-  const fields = [...live.querySelectorAll("input[id]")].map((it) => /** @type {HTMLInputElement} */ (it));
+  const fields = reasonFields(live);
   /** @type {(old: Element) => any} */
   const twin = (old) => fresh.querySelector(`#${CSS.escape(old.id)}`);
   // A reason that was meant for other results must not be sent for these.
@@ -142,13 +154,14 @@ async function followLivePart() {
     if (document.hidden) {
       continue;
     }
-    const reply = await fetch(location.href, { headers: { "x-redraw": "1" } }).catch(() => undefined);
+    const headers = { "x-redraw": "1" };
+    const reply = await fetch(location.href, { headers }).catch(() => undefined);
     const text = await reply?.text().catch(() => "");
     const page = new DOMParser().parseFromString(text ?? "", "text/html");
     /** @type {HTMLElement | null} */
     const fresh = page.querySelector("[data-live]");
     if (!fresh) {
-      const cause = reply?.redirected ? "your session has ended" : "the service does not give it just now";
+      const cause = reply?.redirected ? "your session has ended" : "it cannot be read now";
       warn(live, `This page may be out of date, since ${cause}.`);
       continue;
     }
@@ -160,7 +173,7 @@ async function followLivePart() {
       live = fresh;
       warn(live, "");
     } else {
-      warn(live, "The results have changed. They are shown once you empty the reason that you are typing.");
+      warn(live, "There is news on this pull request. Empty your reason to see it.");
     }
   }
 }

@@ -79,7 +79,8 @@ pub(crate) fn search(visit: &Visit) -> Markup {
             @if let Some(space) = visit.query.filled("space_path") {
                 (Form::hidden("space_path", space))
             }
-            input name="query" value=(visit.query.get("query")) placeholder="Search" aria-label="Search";
+            input name="query" value=(visit.query.get("query"))
+                placeholder="Search" aria-label="Search";
         }
     }
 }

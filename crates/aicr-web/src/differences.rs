@@ -10,7 +10,9 @@ use similar::{ChangeTag, TextDiff};
 use crate::refusal::field_label;
 
 /// Past this, the rest of two long texts is shown as replaced.
-const PATIENCE: Duration = Duration::from_millis(100);
+const PATIENCE: Duration = Duration::from_millis(20);
+/// How many words that have not changed are shown on each side of a change.
+const CONTEXT: usize = 20;
 
 pub(crate) fn differences(before: &Draft, after: &Draft) -> Markup {
     let mut edits = Difference::between(before, after);
@@ -57,16 +59,19 @@ fn difference(difference: &Difference) -> Markup {
             to,
         } => html! {
             span.muted.small {
+                @if let Some(title) = criterion { "“" (title) "”: " }
                 (field_label(field))
-                @if let Some(title) = criterion { " of “" (title) "”" }
             }
+            // A criterion's switch that is off may be left out.
+            @let is_switched_off = criterion.is_some() && *from == true;
+            @let to = if is_switched_off { &Value::Bool(false) } else { to };
             div.text { (word_by_word(&words(from), &words(to))) }
         },
     }
 }
 
 fn words(value: &Value) -> String {
-    let all = |values: Vec<&Value>| Vec::from_iter(values.into_iter().map(words)).join(" ");
+    let all = |values: Vec<&Value>| Vec::from_iter(values.into_iter().map(words)).join("\n");
     match value {
         Value::Null => String::new(),
         Value::Bool(true) => "on".to_owned(),
@@ -89,8 +94,16 @@ fn word_by_word(before: &str, after: &str) -> Markup {
             @match run.first().map(|it| it.tag()) {
                 Some(ChangeTag::Delete) => del { (text) },
                 Some(ChangeTag::Insert) => ins { (text) },
-                _ => (text),
+                _ => (without_middle(&text)),
             }
         }
     }
+}
+
+fn without_middle(text: &str) -> String {
+    let mut words: Vec<&str> = text.split(' ').collect();
+    if words.len() > 3 * CONTEXT {
+        words.splice(CONTEXT..words.len() - CONTEXT, ["[…]"]);
+    }
+    words.join(" ")
 }

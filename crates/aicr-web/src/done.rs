@@ -31,20 +31,25 @@ macro_rules! messages {
 
 messages! {
     Saved => "Saved.",
-    SettingsSaved => "Saved. Open pull requests that were reviewed under other settings are reviewed again.",
+    ConnectorSaved => "Saved, but not tried. Its Test under Connectors says whether it works.",
+    SettingsSaved => "Saved. Open pull requests that were reviewed under other \
+        settings are reviewed again.",
     Restored => "Restored, as a new version.",
     Rerun => "A new run is on its way.",
-    VerdictsStand => "Every check has its verdict, so nothing is run again. “Judge afresh” starts a whole new review.",
+    VerdictsStand => "Every check has its verdict, so nothing is run again. \
+        “Judge afresh” starts a whole new review.",
     NoCriteria => "Nothing is judged, since no criterion is enabled here.",
-    RerunOfAll => "Each open pull request that has enabled criteria and lacks a verdict will be reviewed.",
+    RerunOfAll => "Each open pull request that lacks a verdict is queued. It is not reviewed while \
+        Repositories shows its repository as out of date or not judged.",
     NothingOpen => "Nothing is run, since no onboarded repository here has an open pull request.",
     Bypassed => "The bypass is recorded.",
     Dismissed => "The dismissal is recorded.",
     Undismissed => "The dismissal is taken back.",
     Onboarded => "Onboarded. Pull requests that are open already are reviewed at their next push.",
     Offboarded => "Offboarded. Its settings and results stay.",
-    AgentDisabled => "Disabled. Until it is enabled, every review in its account ends with no verdict.",
-    Linked => "Linked. They must sign in once more.",
+    ReviewsStop => "Saved. Reviews end with no verdict wherever this service account is \
+        disabled or lacks one of its four permissions.",
+    Linked => "Linked. They must sign in once more, and make their keys anew.",
     Deleted => "Deleted.",
     Revoked => "The key is revoked.",
 }
@@ -54,7 +59,7 @@ impl Done {
     pub fn is_good(self) -> bool {
         !matches!(
             self,
-            Self::VerdictsStand | Self::NoCriteria | Self::NothingOpen | Self::AgentDisabled
+            Self::VerdictsStand | Self::NoCriteria | Self::NothingOpen | Self::ReviewsStop
         )
     }
 }

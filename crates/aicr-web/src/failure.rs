@@ -14,9 +14,10 @@ use url::Url;
 use crate::Site;
 use crate::document::{self, status_of};
 use crate::layout::Frame;
+use crate::origin::is_our_own_path;
 use crate::refusal::refusal;
 use crate::unsent::Unsent;
-use crate::visit::{Visit, is_our_own_path};
+use crate::visit::Visit;
 
 pub(crate) type Outcome = Result<Response, Failure>;
 

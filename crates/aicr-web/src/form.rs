@@ -43,11 +43,17 @@ impl Form {
 
     pub fn read_without<T: DeserializeOwned>(&self, left_out: &[&str]) -> Result<T, Error> {
         let encoded = self.encoded_without(left_out);
-        serde_urlencoded::from_str(&encoded).map_err(|error| invalid("", error))
+        let wrong = |error| invalid("", format!("this page's address is not right ({error})"));
+        serde_urlencoded::from_str(&encoded).map_err(wrong)
     }
 
     pub fn set(&mut self, name: impl Into<String>, value: impl ToString) {
         self.0.insert(name.into(), value.to_string());
+    }
+
+    /// Each with its name.
+    pub fn values(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.0.iter()
     }
 
     /// A missing field reads as an empty one.
@@ -164,6 +170,15 @@ impl Form {
     pub fn choice_among(&self, name: &str, label: &str, values: &[String]) -> Markup {
         let choices = values.iter().map(|value| (value.as_str(), value.as_str()));
         self.choice(name, label, choices)
+    }
+
+    /// Tells the page's script whether leaving would lose it, as when it was sent and refused.
+    pub fn guard(&self) -> &'static str {
+        if self.is_filled("csrf") {
+            "unsaved"
+        } else {
+            "saved"
+        }
     }
 
     /// All its values as hidden fields, except for secrets and the session's token.

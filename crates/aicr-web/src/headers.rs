@@ -7,6 +7,9 @@ use axum::response::Response;
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
     connect-src 'self'; base-uri 'none'; frame-ancestors 'none'; form-action 'self'";
 
+/// Lets the browser show a page again on going back, and only then.
+pub(crate) const KEEP_IN_HISTORY: (&str, &str) = ("cache-control", "private, no-cache");
+
 /// Adds those that the response has not set itself.
 pub(crate) async fn harden(mut response: Response) -> Response {
     let defaults = [

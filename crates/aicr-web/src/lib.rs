@@ -12,6 +12,7 @@ mod form;
 mod headers;
 mod highlight;
 mod layout;
+mod origin;
 mod pages;
 mod refusal;
 mod unsent;

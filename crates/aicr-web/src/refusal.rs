@@ -48,6 +48,8 @@ pub(crate) fn field_label(name: &str) -> String {
             server.replace(".connector_path", ", its connector")
         );
     }
+    // A backtest has just the one.
+    let name = name.trim_start_matches("criteria[0].");
     let label = match name.trim_start_matches("spec").trim_start_matches('.') {
         "base_url" => "Base URL",
         "connector_path" => "Model connector",

@@ -2,25 +2,29 @@
 
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use maud::{Markup, html};
+use maud::html;
 
 use crate::document;
 use crate::form::Form;
+use crate::visit::Visit;
 
 pub(crate) struct Unsent {
     /// Where it was sent.
     pub address: String,
     pub form: Form,
-    /// The field with the token of the visitor's new session, once they have one.
-    pub csrf: Option<Markup>,
+    /// `None` until the visitor has signed in again.
+    pub visit: Option<Box<Visit>>,
 }
 
 impl IntoResponse for Unsent {
     fn into_response(self) -> Response {
         let content = html! {
             h1 { "Not sent yet" }
-            @if self.csrf.is_some() {
-                p { "You have signed in again since you opened that form. Nothing was saved so far." }
+            @if let Some(visit) = &self.visit {
+                p {
+                    "That form is from an earlier session, so nothing was saved. "
+                    "It will now be sent as " strong { (visit.actor.login) } "."
+                }
             } @else {
                 p {
                     "Your session has ended, so nothing was saved. This page keeps what you typed. "
@@ -30,11 +34,15 @@ impl IntoResponse for Unsent {
             }
             form method="post" action=(self.address) data-guard="unsaved" {
                 (self.form.to_send_again())
-                (self.csrf.clone().unwrap_or_default())
-                button.primary { (if self.csrf.is_some() { "Send it" } else { "I have signed in" }) }
+                @if let Some(visit) = &self.visit {
+                    (visit.csrf())
+                    button.primary { "Send it" }
+                } @else {
+                    button.primary { "I have signed in" }
+                }
             }
         };
-        let status = match self.csrf {
+        let status = match self.visit {
             Some(_) => StatusCode::FORBIDDEN,
             None => StatusCode::UNAUTHORIZED,
         };

@@ -18,6 +18,7 @@ use crate::cookies::Cookie;
 use crate::done::Done;
 use crate::failure::Failure;
 use crate::form::Form;
+use crate::origin::{from_another_site, is_from_our_own_page};
 use crate::unsent::Unsent;
 
 /// The parameters that only pages have, and that a use case would refuse.
@@ -155,21 +156,21 @@ impl FromRequest<Site> for Submission {
         let address = address(request.uri());
         let body = Bytes::from_request(request, site).await;
         let form = Form::read(&body.map_err(|error| invalid("", error))?);
-        let csrf = match visit {
+        let visit = match visit {
             Ok(mut visit) if visit.has_signed("csrf", "", form.get("csrf")) => {
                 visit.service.identity.admit_write(&visit.actor)?;
                 visit.done = None;
                 return Ok(Self { visit, form });
             }
             _ if !is_ours => return Err(from_another_site().into()),
-            Ok(visit) => Some(visit.csrf()),
+            Ok(visit) => Some(Box::new(visit)),
             Err(Failure::SignIn { .. }) => None,
             Err(failure) => return Err(failure),
         };
         Err(Failure::Unsent(Unsent {
             address,
             form,
-            csrf,
+            visit,
         }))
     }
 }
@@ -178,23 +179,4 @@ fn address(uri: &Uri) -> String {
     uri.path_and_query()
         .map_or("/", |it| it.as_str())
         .to_owned()
-}
-
-/// For a form that has no token of a session, the browser's word decides.
-pub(crate) fn is_from_our_own_page(service: &Service, headers: &HeaderMap) -> bool {
-    let Some(origin) = aicr_http::header(headers, "origin") else {
-        return true;
-    };
-    let origin_host = origin.split_once("://").map(|(_, host)| host);
-    origin == service.config.base_url || origin_host == aicr_http::header(headers, "host")
-}
-
-pub(crate) fn from_another_site() -> Error {
-    Error::Forbidden("this form was sent from another site".into())
-}
-
-/// Browsers take `//host` and `/\host` for another site.
-pub(crate) fn is_our_own_path(path: &str) -> bool {
-    let is_plain = |byte: u8| byte.is_ascii_graphic() && byte != b'\\';
-    path.starts_with('/') && !path.starts_with("//") && path.bytes().all(is_plain)
 }

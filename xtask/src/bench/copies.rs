@@ -22,7 +22,7 @@ pub fn repos(count: u64) -> String {
     format!(
         r#"{numbers} INSERT INTO repos
             SELECT {FIRST_COPY} + n, {path}, {path}, connector_id, 'acme/s' || n, 'stored/' || n,
-                'hook' || n, 1, 1, 9000000000000, merges_known_until
+                'hook' || n, 1, 1, 9000000000000, merges_known_until, trouble, hook_base_url
             FROM numbers, repos WHERE id = 1;
         INSERT INTO settings
             SELECT r.id, kind, r.key, version,
@@ -38,11 +38,11 @@ pub fn reviews(count: u64, repos: u64) -> String {
     format!(
         "{numbers} INSERT INTO pulls (id, repo_id, number, account, repo_key, state, words,
                 author_id, source_branch, target_branch, head, created, updated, risk, data,
-                subject, base_tip)
+                subject, base_tip, outcome)
             SELECT {FIRST_COPY} + n, r.id, 1 + n / {repos}, account, r.key,
                 CASE n % 10 WHEN 3 THEN 'merged' ELSE state END, words || ' ' || n,
                 author_id, source_branch, target_branch, head, created - ({age}), updated - ({age}),
-                risk, data, subject, base_tip
+                risk, data, subject, base_tip, outcome
             FROM (SELECT CAST(n AS BIGINT) AS n FROM numbers) AS wide, pulls p, repos r
             WHERE r.id = {FIRST_COPY} + n % {repos} AND p.id = 1;
         INSERT INTO runs (id, pull_id, head, target_branch, state, agent_run_id, started, ended,

@@ -65,6 +65,7 @@ impl Bench<'_> {
             format!("repos?{SPACE}"),
             format!("prs?{SPACE}"),
             format!("audit?{SPACE}"),
+            format!("audit?{SPACE}&query=nothing"),
             format!("users?{SPACE}"),
             format!("connectors?{SPACE}"),
             format!("settings/export?{SPACE}"),

@@ -182,6 +182,12 @@ impl Forge for Repository {
         github_like::try_right(&self.client(), right).await
     }
 
+    async fn has_webhook(&self, url: &str) -> Result<bool> {
+        Ok(!github_like::webhook::calling(&self.client(), url)
+            .await?
+            .is_empty())
+    }
+
     async fn set_webhook(&self, url: &str, secret: Option<&str>) -> Result<()> {
         let client = self.client();
         github_like::webhook::remove(&client, url).await?;

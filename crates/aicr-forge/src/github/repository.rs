@@ -170,6 +170,14 @@ impl Forge for Repository {
         }
     }
 
+    async fn has_webhook(&self, url: &str) -> Result<bool> {
+        if matches!(self.host.auth, Auth::App(_)) {
+            return Ok(true);
+        }
+        let hooks = github_like::webhook::calling(&self.client().await?, url).await?;
+        Ok(!hooks.is_empty())
+    }
+
     async fn set_webhook(&self, url: &str, secret: Option<&str>) -> Result<()> {
         // An App has one webhook for all its repositories.
         if matches!(self.host.auth, Auth::App(_)) {

@@ -56,14 +56,20 @@ pub(crate) fn read_comment(payload: Payload<'_>, number: u64, id_prefix: &str) -
 /// Removes each webhook that calls `url`. A secret cannot be read back, so an old webhook is
 /// replaced rather than compared.
 pub(crate) async fn remove(client: &Client<'_>, url: &str) -> Result<()> {
-    for hook in client.list::<Value>("hooks").await? {
-        if hook.pointer("/config/url").and_then(Value::as_str) == Some(url)
-            && let Some(id) = hook.get("id")
-        {
-            client.delete(&format!("hooks/{id}")).await?;
-        }
+    for id in calling(client, url).await? {
+        client.delete(&format!("hooks/{id}")).await?;
     }
     Ok(())
+}
+
+/// The ids of the webhooks that call `url`.
+pub(crate) async fn calling(client: &Client<'_>, url: &str) -> Result<Vec<Value>> {
+    let mut hooks: Vec<Value> = client.list("hooks").await?;
+    hooks.retain(|hook| hook.pointer("/config/url").and_then(Value::as_str) == Some(url));
+    Ok(hooks
+        .iter()
+        .filter_map(|it| it.get("id").cloned())
+        .collect())
 }
 
 /// The `config` of a new webhook.

@@ -234,6 +234,10 @@ impl Forge for Repository {
         unless_denied(client.post(&path, &body).await)
     }
 
+    async fn has_webhook(&self, url: &str) -> Result<bool> {
+        Ok(!webhook::calling(&self.client(), url).await?.is_empty())
+    }
+
     async fn set_webhook(&self, url: &str, secret: Option<&str>) -> Result<()> {
         let client = self.client();
         webhook::remove(&client, url).await?;

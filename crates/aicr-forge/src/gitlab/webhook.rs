@@ -30,12 +30,16 @@ pub(super) async fn add(client: &Client<'_>, url: &str, secret: &str) -> Result<
 
 /// Removes each webhook that calls `url`.
 pub(super) async fn remove(client: &Client<'_>, url: &str) -> Result<()> {
-    for hook in client.list::<Hook>("hooks").await? {
-        if hook.url == url {
-            client.delete(&format!("hooks/{}", hook.id)).await?;
-        }
+    for id in calling(client, url).await? {
+        client.delete(&format!("hooks/{id}")).await?;
     }
     Ok(())
+}
+
+/// The ids of the webhooks that call `url`.
+pub(super) async fn calling(client: &Client<'_>, url: &str) -> Result<Vec<u64>> {
+    let hooks = client.list::<Hook>("hooks").await?.into_iter();
+    Ok(hooks.filter(|it| it.url == url).map(|it| it.id).collect())
 }
 
 /// Every version of GitLab sends the secret itself, and only the newest can also sign.

@@ -228,8 +228,12 @@ impl Forge for Repository {
                     )
                     .await
             }
-            Right::ManageWebhooks => post_nonsense(client, "webhooks").await,
+            Right::ManageWebhooks => return post_nonsense(client, "webhooks").await,
         })
+    }
+
+    async fn has_webhook(&self, url: &str) -> Result<bool> {
+        Ok(!webhook::calling(&self.client(), url).await?.is_empty())
     }
 
     async fn set_webhook(&self, url: &str, secret: Option<&str>) -> Result<()> {

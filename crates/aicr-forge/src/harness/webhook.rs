@@ -38,15 +38,20 @@ pub(super) async fn add(client: &Client<'_>, url: &str, secret: &str) -> Result<
 
 /// Removes each webhook that calls `url`.
 pub(super) async fn remove(client: &Client<'_>, url: &str) -> Result<()> {
-    for hook in client.list::<Value>("webhooks").await? {
-        if hook.get("url").and_then(Value::as_str) == Some(url)
-            && let Some(identifier) = hook.get("identifier").and_then(Value::as_str)
-        {
-            let path = format!("webhooks/{}", url_encoded(identifier));
-            client.delete(&path).await?;
-        }
+    for identifier in calling(client, url).await? {
+        client
+            .delete(&format!("webhooks/{}", url_encoded(&identifier)))
+            .await?;
     }
     Ok(())
+}
+
+/// The identifiers of the webhooks that call `url`.
+pub(super) async fn calling(client: &Client<'_>, url: &str) -> Result<Vec<String>> {
+    let mut hooks: Vec<Value> = client.list("webhooks").await?;
+    hooks.retain(|hook| hook.get("url").and_then(Value::as_str) == Some(url));
+    let identifiers = hooks.iter().filter_map(|it| it.get("identifier")?.as_str());
+    Ok(identifiers.map(str::to_owned).collect())
 }
 
 /// Two services may watch one repository, and their webhooks need different identifiers.

@@ -31,7 +31,7 @@ pub struct AuditEntry {
 pub struct AuditQuery {
     /// What happened in this space and beneath it. Without it, everything, for the administrator.
     pub space_path: Option<SpacePath>,
-    /// Part of the actor, the action, the subject or the detail, in any case.
+    /// Words of the actor, the action, the subject or the detail, in any case.
     pub query: Option<String>,
     pub page: Option<u32>,
     pub limit: Option<u32>,

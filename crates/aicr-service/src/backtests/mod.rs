@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use aicr_access::Permission;
 use aicr_agent::{Change, DraftCriterion, Options};
 use aicr_git::Source;
-use aicr_inherit::Effective;
+use aicr_inherit::{Effective, Sourced, Text};
 use aicr_results::Review;
 use aicr_settings::RepoPath;
 use aicr_store::Store;
@@ -34,6 +34,10 @@ pub struct BacktestInput {
     pub paths: Vec<String>,
     pub pattern: Option<String>,
     pub fail_at: Option<String>,
+    /// The model to try it with, in place of the one that the repository's settings name.
+    pub connector_path: Option<String>,
+    /// In place of that in the repository's settings.
+    pub system_prompt: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -90,7 +94,16 @@ impl Backtests {
             pattern: input.pattern.as_deref(),
             fail_at: input.fail_at.as_deref(),
         };
-        let inherited = self.settings.effective(&path.clone().into()).await?;
+        let mut inherited = self.settings.effective(&path.clone().into()).await?;
+        let own = |text: &Option<String>| {
+            let value = Text::new(text.as_deref()?)?;
+            Some(Sourced {
+                value,
+                scope: path.clone().into(),
+            })
+        };
+        inherited.connector_path = own(&input.connector_path).or(inherited.connector_path);
+        inherited.system_prompt = own(&input.system_prompt).or(inherited.system_prompt);
         let plan = Plan {
             effective: draft.alone_in(inherited)?,
             repo: self.forge_repos.open_active(path).await?,
@@ -174,6 +187,7 @@ impl Backtests {
         let (git, tip) = repo.mirror.fetch(&source, "HEAD", None).await?;
         let commits = git.recent_commits(&tip, COMMITS).await?;
         backtest.total = commits.len();
+        self.save(backtest).await?;
 
         let wiring = self.connectors.wire(effective).await?;
         let space = repo.path.parent();

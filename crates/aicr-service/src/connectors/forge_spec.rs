@@ -39,8 +39,9 @@ pub struct Allowance {
 impl ForgeSpec {
     pub(crate) fn address(&self) -> Result<Url> {
         let address = self.url.as_deref().or(self.kind.default_address());
-        let address = address.and_then(|address| address.trim().parse().ok());
-        address.ok_or_else(|| invalid("spec.url", "is not the address of a forge"))
+        let address = address.ok_or_else(|| invalid("spec.url", "is needed for this forge"))?;
+        let address = address.trim().parse();
+        address.map_err(|_| invalid("spec.url", "is not the address of a forge"))
     }
 
     /// Whether the forge's repository `identifier` may be onboarded at `path`.

@@ -59,13 +59,14 @@ impl Connectors {
                 }
                 Saving::Replace => {}
             }
-            if connector.spec.forge().is_none() && db.active_repo_using(old.id).await?.is_some() {
+            if connector.spec.forge().is_none() && !db.active_repos_using(old.id).await?.is_empty()
+            {
                 return Err(Error::Conflict(format!(
                     "repositories use `{name}` as their forge; choose another name"
                 )));
             }
             // So that their trouble ends, or begins, with the new token.
-            db.sweep_soon(old.id, now()).await?;
+            db.try_again_soon(old.id, now()).await?;
         }
         // One that gives no client is refused now, and not at the next review.
         Client::new(&connector)?;
@@ -109,15 +110,19 @@ pub(super) fn name_in_use(ConnectorName { space_path, name }: &ConnectorName) ->
 
 /// A secret that someone has not seen must not go to another place, or open more to them.
 fn keep_secrets(actor: &Actor, old: Unsealed, new: &mut Unsealed) -> Result<()> {
-    // A token takes the place of all the secrets of an app.
-    if new.spec.forge().is_some() && !new.secrets.is_empty() {
-        return Ok(());
+    if old.secrets.contains_key("private_key")
+        && new.spec.forge().is_some()
+        && !new.secrets.is_empty()
+    {
+        let message = "must stay empty, since this connector signs in as a GitHub App";
+        return Err(invalid("secrets", message));
     }
-    let allows_others = match (old.spec.forge(), new.spec.forge()) {
+    let has_other_patterns = match (old.spec.forge(), new.spec.forge()) {
         (Some(old), Some(new)) => old.repositories != new.repositories,
         _ => false,
     };
-    let may_keep = old.spec.goes_where(&new.spec) && (actor.is_admin || !allows_others);
+    let may_keep =
+        old.spec.has_destination_of(&new.spec) && (actor.is_admin || !has_other_patterns);
     if may_keep {
         for (name, secret) in old.secrets {
             new.secrets.entry(name).or_insert(secret);

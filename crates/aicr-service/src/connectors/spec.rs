@@ -104,7 +104,7 @@ impl Spec {
     }
 
     /// Whether both send their secrets to the same place.
-    pub(super) fn goes_where(&self, other: &Self) -> bool {
+    pub(super) fn has_destination_of(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Model(a), Self::Model(b)) => {
                 let [first, second] = [a, b].map(|it| it.provider_and_model().ok().map(|it| it.0));
@@ -117,7 +117,7 @@ impl Spec {
     }
 
     /// Whether it runs a command or reaches an address of its author's choosing.
-    pub(super) fn is_privileged(&self) -> bool {
+    pub fn is_privileged(&self) -> bool {
         match self {
             Self::Model(spec) => {
                 let is_self_hosted = matches!(

@@ -56,8 +56,8 @@ impl Connectors {
             }
             Client::Mcp(connector) => list_tools(&row.name, &connector).await,
             Client::Forge(client) => {
-                let onboarded = self.store.read().await?.active_repo_using(row.id).await?;
-                try_forge(&client, onboarded.map(|repo| repo.identifier)).await
+                let onboarded = self.store.read().await?.active_repos_using(row.id).await?;
+                try_forge(&client, &onboarded).await
             }
         }
     }
@@ -83,12 +83,26 @@ async fn list_tools(name: &str, connector: &McpConnector) -> Outcome {
     Ok(Trial::passed(format!("It offers {}.", tools.names())))
 }
 
-/// Rights are held on a repository, so they are tried on one that is onboarded or could be.
-async fn try_forge(client: &ForgeClient, onboarded: Option<String>) -> Outcome {
-    let repository = match onboarded {
-        Some(name) => Some(name),
-        None => first_allowed(client).await?,
+/// Rights are held on a repository, so they are tried on one that is onboarded or could be. Of
+/// `onboarded`, those in trouble come first.
+async fn try_forge(client: &ForgeClient, onboarded: &[String]) -> Outcome {
+    let trial = match onboarded.first() {
+        Some(name) => try_on(client, Some(name.clone())).await,
+        None => try_on(client, first_allowed(client).await?).await,
     };
+    // One repository that was deleted says nothing against the connector.
+    if let (Err(error), [_, .., other]) = (&trial, onboarded)
+        && let Ok(on_other) = try_on(client, Some(other.clone())).await
+    {
+        return Ok(Trial {
+            has_warning: true,
+            ..Trial::passed(format!("{} But {error}.", on_other.message))
+        });
+    }
+    trial
+}
+
+async fn try_on(client: &ForgeClient, repository: Option<String>) -> Outcome {
     let Some(name) = repository else {
         // A forge is only ever called about a repository, but for this one need not exist.
         let login = client.host.repository("any/any")?.own_login().await?;

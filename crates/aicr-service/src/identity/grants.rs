@@ -1,4 +1,4 @@
-//! Grants, and the spaces that they open.
+//! Setting and reading grants.
 
 use std::collections::BTreeSet;
 
@@ -16,8 +16,6 @@ use crate::actor::Actor;
 use crate::audit::{self, Action, Deed};
 use crate::error::{Result, invalid};
 use crate::names::key;
-
-const MAX_SPACES: usize = 200;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -50,7 +48,7 @@ impl Identity {
         if !permissions.is_empty() {
             refuse_repository(&mut db, space).await?;
         }
-        // Every page takes it.
+        // Without it they could open no page.
         if principal.account.is_none() && permissions.contains(&Permission::Edit) {
             permissions.insert(Permission::View);
         }
@@ -74,29 +72,9 @@ impl Identity {
         db.commit().await?;
         Ok(user)
     }
-
-    /// The spaces that the actor was granted a view of, and for the administrator every account.
-    pub async fn home_spaces(&self, actor: &Actor) -> Result<Vec<SpacePath>> {
-        let mut spaces: BTreeSet<SpacePath> = actor
-            .grants
-            .iter()
-            .filter(|grant| grant.permission == Permission::View)
-            .map(|grant| grant.space_path.clone())
-            .collect();
-        if actor.is_admin {
-            spaces.extend(children(&mut self.store.read().await?, "").await?);
-        }
-        Ok(spaces.into_iter().collect())
-    }
-
-    /// The spaces directly beneath `space` that have a setting, a connector or a repository in them.
-    pub async fn spaces_in(&self, actor: &Actor, space: &SpacePath) -> Result<Vec<SpacePath>> {
-        actor.require(Permission::View, space)?;
-        children(&mut self.store.read().await?, &format!("{}/", key(space))).await
-    }
 }
 
-/// A grant on a repository's path would be on an empty space of that name.
+/// A grant on a repository's path would be on an empty space of that name, and so give nothing.
 async fn refuse_repository(db: &mut Db, space: &SpacePath) -> Result<()> {
     let path = key(space);
     let is_in_use = db.count_active_repos(&path).await? > 0
@@ -107,27 +85,6 @@ async fn refuse_repository(db: &mut Db, space: &SpacePath) -> Result<()> {
         return Err(invalid("space_path", message));
     }
     Ok(())
-}
-
-/// The spaces whose path is `prefix` and one more segment.
-async fn children(db: &mut Db, prefix: &str) -> Result<Vec<SpacePath>> {
-    let mut spaces = BTreeSet::new();
-    let mut after = prefix.to_owned();
-    while spaces.len() < MAX_SPACES
-        && let Some(path) = db.next_path(prefix, &after).await?
-        && let Some(rest) = path.strip_prefix(prefix)
-    {
-        let child = format!("{prefix}{}", rest.split('/').next().unwrap_or_default());
-        spaces.insert(child.parse()?);
-        // `acme-labs` sorts between `acme` and `acme/api`, so only a path below the child shows
-        // that the rest of it can be skipped.
-        after = if path == child {
-            path
-        } else {
-            format!("{child}/{}", char::MAX)
-        };
-    }
-    Ok(spaces.into_iter().collect())
 }
 
 /// A grant that cannot be read grants nothing.

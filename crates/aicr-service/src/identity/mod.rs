@@ -4,11 +4,13 @@ mod built_in;
 mod grants;
 mod hash;
 mod keys;
+mod linking;
 mod login;
 mod open_id;
 mod people;
 mod rate;
 mod sign_in;
+mod spaces;
 
 use std::sync::Arc;
 

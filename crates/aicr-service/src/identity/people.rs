@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Identity;
 use super::built_in::AGENT;
 use super::grants::read_grants;
+use super::linking::{refuse_email_in_use, take_over_sign_in};
 use super::login::{Login, find_user};
 use crate::actor::Actor;
 use crate::audit::{self, Action, Deed};
@@ -47,7 +48,7 @@ pub struct UserInput {
     /// own.
     pub forge_login: Option<String>,
     /// The login that this person got when they signed in through OpenID Connect. From now on they
-    /// sign in as `login`, with the grants of both, and the other user is disabled.
+    /// sign in as `login`, with the rights of both, and the other user is disabled.
     pub link: Option<String>,
     pub is_admin: Option<bool>,
     pub is_disabled: Option<bool>,
@@ -65,6 +66,15 @@ pub struct UserQuery {
 }
 
 impl User {
+    /// Whether it is an agent that cannot review everywhere in its account.
+    pub fn stops_reviews(&self) -> bool {
+        let holds = |permission: &Permission| {
+            let mut held = self.grants.iter().filter(|it| it.permission == *permission);
+            held.any(|it| it.space_path == it.space_path.account())
+        };
+        self.is_agent() && (self.is_disabled || !Permission::OF_AGENT.iter().all(holds))
+    }
+
     /// Whether it is the service account that an account's reviews are made as.
     pub fn is_agent(&self) -> bool {
         self.login
@@ -115,7 +125,7 @@ impl Identity {
         if let Some(other) = &input.link {
             take_over_sign_in(&mut db, actor, &mut principal, other).await?;
             changes.push(format!(
-                "signs in as `{}` did, who is disabled",
+                "signs in as `{}` did, with their rights",
                 other.trim()
             ));
         }
@@ -185,49 +195,6 @@ fn changes_between(before: &Principal, after: &Principal) -> Vec<String> {
         ));
     }
     changes
-}
-
-/// Only one user with an address is ever signed in by it.
-async fn refuse_email_in_use(db: &mut Db, principal: &Principal) -> Result<()> {
-    let Some(email) = principal
-        .email
-        .as_ref()
-        .filter(|_| principal.subject.is_none())
-    else {
-        return Ok(());
-    };
-    let mut others = db.people_with_email(email).await?.into_iter();
-    let Some(other) = others.find(|it| it.id != principal.id) else {
-        return Ok(());
-    };
-    let advice = match other.subject {
-        Some(_) => "has signed in with this address already; give them the grants, or link them",
-        None => "has this address already",
-    };
-    Err(Error::Conflict(format!("`{}` {advice}", other.login)))
-}
-
-/// The administrator's word ties the two, so it needs no address that the provider has verified.
-async fn take_over_sign_in(
-    db: &mut Db,
-    actor: &Actor,
-    person: &mut Principal,
-    login: &str,
-) -> Result<()> {
-    let mut other = find_user(db, login).await?;
-    if person.account.is_some() || person.subject.is_some() {
-        let message =
-            "only a person who has not yet signed in through OpenID Connect can be linked";
-        return Err(invalid("link", message));
-    }
-    if other.subject.is_none() || other.id == actor.id {
-        let message = "must be someone else who has signed in through OpenID Connect";
-        return Err(invalid("link", message));
-    }
-    person.subject = other.subject.take();
-    other.is_disabled = true;
-    db.update_principal(&other).await?;
-    Ok(db.copy_grants(other.id, person.id).await?)
 }
 
 async fn find_or_add(db: &mut Db, input: &UserInput) -> Result<Principal> {

@@ -220,8 +220,8 @@ impl Record {
         self.replace_row(db, row).await
     }
 
-    /// Stores `row`, with all that follows from it: the view, its risk and outcome, whether the forge has
-    /// something new to show, and what it adds to the insights.
+    /// Stores `row`, with all that follows from it: the view, its risk and outcome, whether the
+    /// forge has something new to show, and what it adds to the insights.
     pub async fn replace_row(&mut self, db: &mut Db, row: PullRow) -> Result<()> {
         self.store(db, row, &[], now()).await
     }

@@ -30,8 +30,8 @@ pub struct Onboarding {
     pub connector_ref: Option<String>,
     #[serde(default)]
     pub repositories: Vec<Candidate>,
-    /// Also onboards each repository of this organisation or person that the connector allows, directly under
-    /// the space.
+    /// Also onboards each repository of this organisation or person that the connector allows,
+    /// directly under the space.
     pub organization: Option<String>,
 }
 

@@ -5,6 +5,7 @@ use aicr_store::RepoRow;
 
 use super::Repositories;
 use crate::error::{Error, Result};
+use crate::links::hook_url;
 
 impl Repositories {
     pub(super) async fn add_trigger(&self, forge: &dyn Forge, hook: &str) -> Result<()> {
@@ -29,8 +30,4 @@ impl Repositories {
             tracing::warn!(%error, "a webhook could not be removed");
         }
     }
-}
-
-fn hook_url(base_url: &str, hook: &str) -> String {
-    format!("{base_url}/aicr/v1/webhooks/{hook}")
 }

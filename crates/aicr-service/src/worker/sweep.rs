@@ -16,6 +16,7 @@ use super::context::Worker;
 use crate::clock::{millis, now};
 use crate::error::Result;
 use crate::forge_repo::ForgeRepo;
+use crate::links::hook_url;
 use crate::queue;
 use crate::record::Record;
 use crate::troubles::trouble_from;
@@ -79,6 +80,7 @@ impl Worker {
                 db.ensure_job(repo.row.id, number, now()).await?;
             }
             self.queue.commit_and_wake(db).await?;
+            self.check_webhook(repo).await?;
         }
         if !self.pulls_whose_target_moved(repo).await?.is_empty() {
             let mut db = self.store.write().await?;
@@ -86,6 +88,19 @@ impl Worker {
             db.request_job(repo.row.id, &task, Request::Look, now())
                 .await?;
             self.queue.commit_and_wake(db).await?;
+        }
+        Ok(())
+    }
+
+    /// For when the sweep has found something that a webhook might have told of.
+    async fn check_webhook(&self, repo: &ForgeRepo) -> Result<()> {
+        let row = &repo.row;
+        let url = hook_url(&row.hook_base_url, &row.hook);
+        // A token may have lost the right to list them, which says nothing of the webhook.
+        if row.has_trigger && repo.forge.has_webhook(&url).await == Ok(false) {
+            let mut db = self.store.write().await?;
+            db.note_lost_trigger(row.id, &row.hook_base_url).await?;
+            db.commit().await?;
         }
         Ok(())
     }

@@ -201,6 +201,10 @@ impl Repository {
         }
     }
 
+    pub fn remove_hooks(&mut self) {
+        self.hooks.clear();
+    }
+
     /// Gives its id.
     pub(super) fn add_hook(&mut self, hook: &Value) -> u64 {
         let id = self.next_id();

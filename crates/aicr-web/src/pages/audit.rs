@@ -22,7 +22,11 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
         } @else if page.items.is_empty() {
             p.empty { "Nothing has happened here yet." }
         } @else {
-            div.card.scroll tabindex="0" { (table(&page.items)) }
+            ul.card.rows {
+                @for entry in &page.items {
+                    (row(entry))
+                }
+            }
         }
         (pager(&visit, &page))
     };
@@ -35,40 +39,17 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
     Ok(frame.around(&visit, content))
 }
 
-fn table(entries: &[AuditEntry]) -> Markup {
-    html! {
-        table {
-            thead {
-                tr {
-                    th { "When" }
-                    th { "Who" }
-                    th { "Did" }
-                    th { "To" }
-                    th { "In" }
-                }
-            }
-            tbody {
-                @for entry in entries {
-                    (row(entry))
-                }
-            }
-        }
-    }
-}
-
 fn row(entry: &AuditEntry) -> Markup {
     html! {
-        tr {
-            td.muted { (when(entry.at)) }
-            td { (entry.actor) }
-            td {
-                code { (entry.action) }
+        li {
+            div.grow {
+                strong { (entry.actor) } " " code { (entry.action) } " " (entry.subject)
+                div.muted { (prose(&entry.detail)) }
             }
-            td {
-                (entry.subject)
-                div.muted.small { (prose(&entry.detail)) }
+            span.muted {
+                @if let Some(space) = &entry.space_path { "in " (space) ", " }
+                (when(entry.at))
             }
-            td.muted { (entry.space_path.as_deref().unwrap_or_default()) }
         }
     }
 }

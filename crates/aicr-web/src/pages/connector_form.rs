@@ -111,7 +111,7 @@ fn forge_fields(form: &Form) -> Markup {
     let repositories_label = "Repositories that may be onboarded, one pattern a line, \
         each optionally followed by the space it may go into";
     html! {
-        (form.text("url", "Address", "Empty for its maker's own, such as github.com"))
+        (form.text("url", "Address", "Empty for github.com, gitlab.com or harness.io"))
         (form.area("repositories", repositories_label, "owner/*", 2))
         (form.checkbox("apply", "Apply suggested labels and reviewers"))
     }
@@ -230,7 +230,10 @@ fn model_spec(form: &Form) -> Result<Value, Error> {
 fn mcp_spec(form: &Form, variables: &[(String, String)], stored: Option<&Spec>) -> Value {
     let mut names: BTreeSet<&String> = variables.iter().map(|(name, _)| name).collect();
     let mut token_name = form.is_filled("key").then_some(TOKEN);
+    let mut tools = form.is_filled("tools").then(|| form.lines("tools"));
     if let Some(Spec::Mcp(stored)) = stored {
+        // An empty list allows no tool, and looks in the form as no list does.
+        tools = tools.or(stored.tools.clone().filter(Vec::is_empty));
         names.extend(&stored.env);
         token_name = stored.token_env.as_deref().or(token_name);
     }
@@ -240,7 +243,7 @@ fn mcp_spec(form: &Form, variables: &[(String, String)], stored: Option<&Spec>) 
         "env": names,
         "url": form.filled("url"),
         "token_env": token_name,
-        "tools": form.is_filled("tools").then(|| form.lines("tools")),
+        "tools": tools,
     })
 }
 

@@ -4,6 +4,7 @@ use aicr_service::{Connector, ConnectorName, Error, Saving, Spec, Trial, invalid
 use aicr_settings::{Scope, SpacePath};
 use axum::response::Response;
 use maud::{Markup, html};
+use serde_json::json;
 
 use super::connector_form::{self, Kind};
 use super::{github_app, guide};
@@ -107,7 +108,7 @@ async fn carry_out(
         "app" => github_app::start(visit, connector, form).await,
         _ => {
             save(visit, connector, form).await?;
-            guide::carry_on(visit, Done::Saved).await
+            guide::carry_on(visit, Done::ConnectorSaved).await
         }
     }
 }
@@ -120,6 +121,15 @@ async fn save(visit: &Visit, at: &ConnectorName, form: &Form) -> Result<(), Erro
         ));
     }
     let stored = edited(visit).await?.map(|connector| connector.spec);
+    if let Some(stored) = &stored
+        && form.get("over") != digest_of(stored)
+    {
+        return Err(Error::Conflict(
+            "this connector has changed since you opened the form, and the list shows it as it is \
+             now; saving again replaces that with what is in your form"
+                .into(),
+        ));
+    }
     let input = connector_form::input(form, &at.space_path, stored.as_ref())?;
     let saving = if stored.is_some() {
         Saving::Edit
@@ -143,6 +153,10 @@ async fn save(visit: &Visit, at: &ConnectorName, form: &Form) -> Result<(), Erro
         }
         Err(error) => Err(error),
     }
+}
+
+fn digest_of(spec: &Spec) -> String {
+    aicr_agent::digest(&json!(spec).to_string())
 }
 
 fn chosen_kind(visit: &Visit) -> Kind {
@@ -198,6 +212,7 @@ fn row(visit: &Visit, connector: &Connector, space: &SpacePath) -> Markup {
         Spec::Mcp(_) => "MCP",
         Spec::Forge(spec) => spec.kind.title(),
     };
+    let edit = visit.link_with("edit", &connector.name) + "#connector";
     let list = visit.plain_link();
     let test = Button::new("Test")
         .sent_to(&list)
@@ -207,7 +222,7 @@ fn row(visit: &Visit, connector: &Connector, space: &SpacePath) -> Markup {
         .sent_to(&list)
         .field("action", "delete")
         .field("name", &connector.name)
-        .confirm("Delete this connector and its secrets?");
+        .confirm("Delete this connector and its secrets? Reviews that use it get no verdict.");
     html! {
         li {
             div.grow {
@@ -217,7 +232,9 @@ fn row(visit: &Visit, connector: &Connector, space: &SpacePath) -> Markup {
             }
             @if is_in(connector, space) {
                 (test.draw(visit))
-                a.button href={ (visit.link_with("edit", &connector.name)) "#connector" } { "Edit" }
+                @if visit.actor.is_admin || !connector.spec.is_privileged() {
+                    a.button href=(edit) { "Edit" }
+                }
                 (delete.draw(visit))
             } @else {
                 span.pill { "from " (connector.space_path) }
@@ -242,7 +259,7 @@ fn new_connector(visit: &Visit, form: &Form) -> Markup {
                 }
             }
         }
-        form.card.stack #connector method="post" data-guard {
+        form.card.stack #connector method="post" data-guard=(form.guard()) autocomplete="off" {
             (visit.csrf())
             (Form::hidden("action", chosen.name()))
             (form.text("name", "Name", "default"))
@@ -262,17 +279,19 @@ fn edit_form(visit: &Visit, connector: &Connector, form: &Form) -> Markup {
     let kind = Kind::of(&connector.spec);
     html! {
         h2 { "Edit " (connector.name) }
-        form.card.stack #connector method="post" data-guard {
+        form.card.stack #connector method="post" data-guard=(form.guard()) autocomplete="off" {
             (visit.csrf())
             (Form::hidden("action", kind.name()))
             (Form::hidden("name", &connector.name))
+            (Form::hidden("over", digest_of(&connector.spec)))
             (connector_form::fields(kind, form))
             p.choices {
                 button.primary { "Save" }
                 a.button href=(visit.plain_link()) { "Cancel" }
             }
             p.muted.small {
-                "A secret that is left empty stays as it is, unless you change where it is sent."
+                "A secret that is left empty stays as it is, unless you change where it is sent. "
+                "To remove one, delete the connector and add it again."
             }
         }
     }

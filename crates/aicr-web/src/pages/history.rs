@@ -5,6 +5,7 @@ use aicr_settings::{Changes, Criterion, Draft, Saved, Scope};
 use maud::{Markup, html};
 
 use super::setting_summary::{effects_on_checks, summary};
+use super::stored_setting::draft_at;
 use crate::controls::{Button, pager};
 use crate::differences::differences;
 use crate::done::Done;
@@ -62,20 +63,6 @@ pub(crate) async fn restore(Submission { visit, form }: Submission) -> Outcome {
         Err(error @ Error::Outdated(_)) => confirm(&visit, Some(&error)).await,
         Err(error) => Err(error.into()),
     }
-}
-
-/// What the visited scope itself defined at `version`. At version 0 that is nothing.
-pub(super) async fn draft_at(visit: &Visit, version: i64) -> Result<Draft, Error> {
-    let scope = visit.scope()?;
-    if version == 0 {
-        return Ok(Draft::empty(scope));
-    }
-    let saved = visit
-        .service
-        .settings
-        .version(&visit.actor, &scope, version)
-        .await?;
-    Ok(saved.setting.into())
 }
 
 async fn newest(visit: &Visit, scope: &Scope) -> Result<Option<Saved>, Error> {

@@ -28,7 +28,7 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
 pub(crate) async fn act(Submission { visit, form }: Submission) -> Outcome {
     let Visit { service, actor, .. } = &visit;
     let identity = &service.identity;
-    // A form that is sent again has the same secret, and so makes no second key.
+    // `once` is drawn with the page, so a form that is sent again makes no second key.
     let once = form.filled("once").map_or_else(random_token, Ok)?;
     let secret = visit.sign("key", &once);
     let outcome = if form.is_filled("revoke") {
@@ -94,23 +94,22 @@ fn row(visit: &Visit, key: &Key, all: &[Key], once: &str) -> Markup {
     let children = all
         .iter()
         .filter(|it| it.parent_id == Some(key.id) && !it.is_revoked);
-    let mut question = format!(
+    let mut on_revoking = format!(
         "Revoke “{}”, and end the sessions that it opened?",
         key.name
     );
-    for child in children {
-        question += &format!(
-            "\nThis also revokes “{}”, which was made with it.",
-            child.name
-        );
+    let mut on_rotating = "Give this key a new token? The old one stops working.".to_owned();
+    for Key { name, .. } in children {
+        on_revoking += &format!("\nThis also revokes “{name}”, which was made with it.");
+        on_rotating += &format!("\n“{name}” was made with it, and works until you revoke it.");
     }
     let revoke = Button::new("Revoke")
         .field("revoke", key.id)
-        .confirm(&question);
+        .confirm(&on_revoking);
     let rotate = Button::new("Rotate")
         .field("rotate", key.id)
         .field("once", format!("{once} {}", key.id))
-        .confirm("Give this key a new token? The old one stops working at once.");
+        .confirm(&on_rotating);
     html! {
         li {
             div.grow {

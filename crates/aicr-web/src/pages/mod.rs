@@ -21,4 +21,5 @@ pub mod results;
 mod setting_summary;
 pub mod settings;
 pub mod sign_in;
+mod stored_setting;
 pub mod tuning;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use aicr_service::{Error, GrantInput, Permission, User, UserInput, encode};
+use aicr_service::{Error, GrantInput, Permission, User, UserInput, encode, invalid};
 use aicr_settings::SpacePath;
 use maud::{Markup, html};
 
@@ -24,7 +24,7 @@ pub(crate) async fn act(Submission { visit, form }: Submission) -> Outcome {
         _ => save_user(&visit, &form).await,
     };
     match saved {
-        Ok(user) if user.is_agent() && user.is_disabled => Ok(visit.redirect(Done::AgentDisabled)),
+        Ok(user) if user.stops_reviews() => Ok(visit.redirect(Done::ReviewsStop)),
         Ok(_) if form.is_filled("link") => Ok(visit.redirect(Done::Linked)),
         Ok(_) => Ok(visit.redirect(Done::Saved)),
         Err(error) => draw(&visit, &form, Some(&error)).await,
@@ -44,6 +44,9 @@ async fn save_grant(visit: &Visit, form: &Form) -> Result<User, Error> {
 }
 
 async fn save_user(visit: &Visit, form: &Form) -> Result<User, Error> {
+    if form.is_filled("email") && !form.get("email").contains('@') {
+        return Err(invalid("E-mail address", "has no `@`"));
+    }
     let input = UserInput {
         login: form.get("login").to_owned(),
         email: form.filled("email"),
@@ -145,10 +148,11 @@ fn badges(user: &User) -> Markup {
         } @else if !user.email.is_empty() {
             span.pill { "has not signed in by this address" }
         }
-        @if user.is_disabled && user.is_agent() {
-            span.pill.high { "disabled, so nothing is reviewed" }
-        } @else if user.is_disabled {
+        @if user.is_disabled {
             span.pill { "disabled" }
+        }
+        @if user.stops_reviews() {
+            span.pill.high { "reviews stop without it" }
         }
     }
 }
@@ -169,7 +173,7 @@ fn grants_by_space(user: &User) -> BTreeMap<&SpacePath, Vec<&'static str>> {
 fn user_form(visit: &Visit, form: &Form) -> Markup {
     let admin_choices = [("", "As before, or no"), ("true", "Yes"), ("false", "No")];
     html! {
-        form.card.stack #user method="post" {
+        form.card.stack #user method="post" data-guard {
             (visit.csrf())
             h2 { "Add or change a user" }
             (form.text("login", "Login", "Or account/name, for a service account"))
@@ -178,7 +182,9 @@ fn user_form(visit: &Visit, form: &Form) -> Markup {
             (form.text("link", "Signs in as", "The login that their first sign-in gave them"))
             p.muted.small {
                 "Fill this in to link the user to someone who has signed in through OpenID Connect "
-                "without a verified address, or before the user was added. Ask them for that login."
+                "without a verified address, or before the user was added. "
+                "Ask them for that login. "
+                "This user gets its rights, and that login is disabled with its keys."
             }
             (form.choice("admin", "Administrator", admin_choices))
             p {
@@ -190,7 +196,7 @@ fn user_form(visit: &Visit, form: &Form) -> Markup {
 
 fn grant_form(visit: &Visit, form: &Form) -> Markup {
     html! {
-        form.card.stack #grant method="post" {
+        form.card.stack #grant method="post" data-guard {
             (visit.csrf())
             (Form::hidden("action", "grant"))
             h2 { "Set a grant" }
@@ -203,7 +209,7 @@ fn grant_form(visit: &Visit, form: &Form) -> Markup {
             }
             p.muted.small {
                 "This replaces their grant on that space. With nothing ticked, it removes it. "
-                "For a person, Edit includes View."
+                "A person who is given Edit gets View too."
             }
             p {
                 button.primary { "Save grant" }

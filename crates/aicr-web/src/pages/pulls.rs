@@ -23,6 +23,7 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
         .spaces_in(&visit.actor, &space.space())
         .await?;
     let may_edit = visit.may_edit(&space);
+    let is_filtered = visit.query.values().count() > 1;
     let review_all = Button::new("Review all open ones")
         .confirm("Review each open pull request of this space that lacks a verdict?");
     let content = html! {
@@ -37,8 +38,8 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
         div data-live="slowly" {
             @if page.items.is_empty() {
                 p.empty {
-                    "No pull request here. "
-                    @if may_edit {
+                    (if is_filtered { "No pull request matches." } else { "No pull request here. " })
+                    @if may_edit && !is_filtered {
                         a href=(link("/start", &space)) { "Is everything set up?" }
                     }
                 }
@@ -127,7 +128,7 @@ fn standing(pull: &Pull) -> Markup {
         @if pull.is_offboarded {
             span.pill { "offboarded" }
         } @else if let Some(trouble) = &pull.trouble {
-            span.pill.high title=(trouble.cause) { "cut off from the forge" }
+            span.pill.high title=(trouble.cause) { "out of date" }
         } @else if let Some(outcome) = pull.outcome {
             span class={ "pill " (outcome) } {
                 @match outcome {
@@ -138,7 +139,7 @@ fn standing(pull: &Pull) -> Markup {
             }
             @if let Some(level) = pull.risk { (risk(level)) }
         } @else {
-            span.muted { "No results" }
+            span.muted { "No results yet" }
         }
     }
 }

@@ -48,6 +48,13 @@ async fn onboard(visit: &Visit, space: SpacePath, form: &Form) -> Result<(), Err
             .map_err(|error| invalid("org or project", error))?,
         None => space,
     };
+    let typed = form.get("repository");
+    if !typed.trim().trim_matches('/').contains('/') || typed.contains(':') {
+        return Err(invalid(
+            "repo_identifier",
+            "is written as `owner/repo` or `owner/*`",
+        ));
+    }
     let request = onboarding(&space, form);
     let statuses = service.repositories.onboard(actor, &space, request).await?;
     if statuses.is_empty() {
@@ -81,7 +88,8 @@ fn onboarding(space: &SpacePath, form: &Form) -> Onboarding {
     let organization = identifier.strip_suffix("/*").map(str::to_owned);
     let mut repositories = vec![];
     if organization.is_none() {
-        let name = identifier.rsplit('/').next().unwrap_or(identifier);
+        let own_name = identifier.rsplit('/').next().unwrap_or(identifier);
+        let name = form.filled("name").unwrap_or(own_name.to_owned());
         repositories.push(Candidate {
             repo_path: format!("{space}/{name}"),
             repo_identifier: Some(identifier.to_owned()),
@@ -177,13 +185,13 @@ fn row(visit: &Visit, repo: &RepoStatus, scope: &Scope, condition: &Condition) -
             @match condition {
                 Condition::Reviewing => span.pill.low { "reviewing" },
                 Condition::Offboarded => span.pill { "offboarded" },
-                Condition::CutOff(_) => span.pill.high { "cut off from the forge" },
+                Condition::CutOff(_) => span.pill.high { "out of date" },
                 Condition::NotJudged(_) => span.pill.high { "not judged" },
-                Condition::NoWebhook(_) => span.pill.medium { "no webhook" },
+                Condition::NoWebhook(_) => span.pill.medium { "no working webhook" },
             }
             @if visit.may_edit(scope) {
-                @if may_help_to_onboard { (again.draw(visit)) }
                 @if repo.onboarded { (offboard.draw(visit)) }
+                @if may_help_to_onboard { (again.draw(visit)) }
             }
         }
     }
@@ -205,6 +213,7 @@ fn onboarding_form(visit: &Visit, form: &Form, space: &Scope, forges: &[String])
                 (form.choice_among("connector", "Connector", forges))
                 div.grow { (form.text("repository", "Repository on the forge", example)) }
                 (form.text("below", "Org or project to put it in", "Optional"))
+                (form.text("name", "Its name here", "As on the forge"))
                 button.primary { "Onboard" }
             }
         }

@@ -13,9 +13,10 @@ use crate::cookies::Cookie;
 use crate::document::{self, status_of};
 use crate::failure::{Failure, Outcome};
 use crate::form::Form;
+use crate::origin::{from_another_site, is_from_our_own_page, is_our_own_path};
 use crate::refusal::refusal;
 use crate::unsent::Unsent;
-use crate::visit::{Submission, from_another_site, is_from_our_own_page, is_our_own_path};
+use crate::visit::Submission;
 
 pub(crate) async fn show(State(site): State<Site>, RawQuery(query): RawQuery) -> Response {
     draw(&site, read_query(query).get("next"), None)
@@ -101,7 +102,7 @@ pub(crate) async fn out(State(site): State<Site>, sent: Result<Submission, Failu
     match sent {
         Ok(Submission { visit, .. }) => site.service.identity.close_session(&visit.actor).await?,
         // They have signed out already.
-        Err(Failure::Unsent(Unsent { csrf: None, .. })) => {}
+        Err(Failure::Unsent(Unsent { visit: None, .. })) => {}
         Err(failure) => return Err(failure),
     }
     let cookie = Cookie::Session.delete(&site.service);
@@ -116,6 +117,7 @@ fn finish(site: &Site, next: &str, session: Result<String, Error>) -> Response {
     let cookies = [
         Cookie::Session.set(&site.service, &session),
         Cookie::SignInAttempt.delete(&site.service),
+        Cookie::Done.delete(&site.service),
     ];
     let target = if is_our_own_path(next) { next } else { "/" };
     (AppendHeaders(cookies), Redirect::to(target)).into_response()

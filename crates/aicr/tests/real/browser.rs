@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, RwLock};
 
+use aicr_testkit::eventually;
 use aicr_testkit::forge::{FakeScene, Scene, TOKEN};
 use aicr_testkit::model::{FakeModel, KEY, scripted};
 use aicr_testkit::service::ADMIN_KEY;
@@ -41,7 +42,7 @@ fn from_sign_in_to_the_first_review() {
     let closed_gate = gate.write().unwrap();
     browser.press("Review all open ones");
     browser.confirm();
-    browser.expect("will be reviewed");
+    browser.expect("is queued");
     browser.press("A change");
     browser.expect("Reviewing");
     drop(closed_gate);
@@ -102,6 +103,24 @@ fn a_draft_is_guarded_until_it_is_saved_and_outlives_its_session() {
 }
 
 #[test]
+fn going_back_shows_a_draft_again_and_puts_no_old_edit_on_another_criterion() {
+    let stage = Stage::github();
+    let browser = signed_in_at(&stage, "/settings?space_path=acme");
+    let field = |name: &str| browser.evaluate(&format!("document.forms[1]['{name}'].value"));
+    browser.fill("criteria.1.description", " Always.");
+    browser.press("Review changes");
+    browser.expect("Not saved yet");
+    browser.press("Save");
+    browser.expect("Saved.");
+    browser.go_back();
+    browser.expect("Not saved yet");
+
+    stage.edit_criterion(2, "description", "Theirs.".into());
+    browser.go_back();
+    eventually(|| field("criteria.1.description"), |text| text == "Theirs.");
+}
+
+#[test]
 fn an_open_page_follows_pushes_and_keeps_a_half_typed_reason() {
     let stage = Stage::github();
     stage.expect_checks(&stage.open("fine\n"), ["success", "success"]);
@@ -127,7 +146,7 @@ fn an_open_page_follows_pushes_and_keeps_a_half_typed_reason() {
     );
     browser.fill("reason", "Half");
     stage.push("fine again\n");
-    browser.expect("The results have changed");
+    browser.expect("There is news");
     assert_eq!(reason(), "Half");
     assert_eq!(browser.complaints(), Vec::<Value>::new());
 }

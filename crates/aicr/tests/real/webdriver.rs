@@ -77,6 +77,10 @@ impl Browser {
         self.act(&xpath, "value", json!({"text": text}));
     }
 
+    pub fn go_back(&self) {
+        self.post("/back", json!({}));
+    }
+
     pub fn forget_cookies(&self) {
         self.session.send("DELETE", "/cookie", Value::Null).ok();
     }

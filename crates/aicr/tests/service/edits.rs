@@ -1,5 +1,6 @@
 //! Nothing that someone has typed or saved on a page is lost.
 
+use aicr_testkit::forge::FakeScene;
 use aicr_testkit::service::{ADMIN_KEY, FORM};
 use aicr_testkit::{Http, Reply};
 use serde_json::{Value, json};
@@ -30,6 +31,14 @@ fn save(pages: &Http, edits: &str, preview: &Reply) -> Reply {
     )
 }
 
+/// Opens the form that edits a connector, and sends it with `fields`.
+fn edit_connector(pages: &Http, name: &str, fields: &str) -> Reply {
+    let page = format!("{CONNECTORS}&edit={name}");
+    let opened = pages.get(&page).text;
+    let over = between(&opened, "name=\"over\" value=\"", "\"");
+    submit(pages, &page, &format!("name={name}&over={over}&{fields}"))
+}
+
 #[test]
 fn a_refused_setting_names_the_row_and_keeps_what_was_typed() {
     let stage = Stage::github();
@@ -58,6 +67,7 @@ fn a_setting_is_saved_only_as_it_was_previewed() {
 
     let changed = format!("{edits}&criteria.1.advisory=true");
     assert_shows(&save(&pages, &changed, &shown).text, "Not saved yet");
+    assert_eq!(stage.api.get(STORED).ok()["version"], 1);
 }
 
 #[test]
@@ -93,7 +103,7 @@ fn a_colleagues_edits_are_shown_and_kept() {
     let merged = save(&pages, mine, &first);
     assert_eq!(stage.api.get(STORED).ok()["version"], 2);
     assert_shows(
-        between(&merged.text, "meanwhile", "</section>"),
+        between(&merged.text, "since you opened", "</section>"),
         "<ins>Theirs.</ins>",
     );
     assert_shows(&merged.text, "together with yours");
@@ -115,6 +125,31 @@ fn an_edit_that_would_undo_a_colleagues_says_so() {
     let shown = preview(&stage.node.pages(ADMIN_KEY), "criteria.1.title=Mine").text;
     assert_shows(&shown, "You have both changed the same thing");
     assert_shows(&shown, "<del>Theirs</del><ins>Mine</ins>");
+
+    stage.api.send("PUT", STORED, json!({})).ok();
+    let shown = preview(&stage.node.pages(ADMIN_KEY), "criteria.1.title=Mine").text;
+    assert_shows(&shown, "You have both changed the same thing");
+}
+
+#[test]
+fn what_a_browser_does_to_line_ends_is_no_edit() {
+    let stage = Stage::github();
+    let pages = stage.node.pages(ADMIN_KEY);
+    stage.edit_criterion(2, "description", json!("Be\r\ngood."));
+    stage.edit_criterion(2, "title", json!("Jud\nged"));
+    let unedited = "version=3&criteria.1.description=Be%0D%0Agood.";
+    assert_shows(
+        &preview(&pages, unedited).text,
+        "There is no change to save",
+    );
+
+    let edits = format!("{unedited}&system_prompt=Hello");
+    assert_eq!(save(&pages, &edits, &preview(&pages, &edits)).status, 303);
+    let criterion = &stage.api.get(STORED).ok()["criteria"][1];
+    assert_eq!(
+        [&criterion["title"], &criterion["description"]],
+        ["Jud\nged", "Be\r\ngood."]
+    );
 }
 
 #[test]
@@ -155,6 +190,7 @@ fn a_form_outlives_its_session_unless_another_site_sent_it() {
     assert_eq!(kept.status, 401);
     assert_shows(&kept.text, "name=\"system_prompt\" value=\"Long work\"");
     assert_lacks(&kept.text, "hunter2");
+    assert_shows(&kept.text, "name=\"lost_secrets\" value=\"true\"");
 
     let signed_in = stage.node.pages(ADMIN_KEY);
     let offered = signed_in.raw("POST", SETTINGS, FORM, fields).text;
@@ -208,10 +244,22 @@ fn an_edit_keeps_a_connectors_secret_and_hidden_fields_but_sends_the_secret_nowh
     assert_shows(&pages.get(&page).text, "value=\"input=2");
 
     let fields = "action=model&name=default&model=anthropic/other";
-    let elsewhere = submit(&pages, &page, &format!("{fields}&url=http://127.0.0.1:1"));
+    let elsewhere = edit_connector(
+        &pages,
+        "default",
+        &format!("{fields}&url=http://127.0.0.1:1"),
+    );
     assert_shows(&elsewhere.text, "Key or token: must be given again");
+    let resent = edit_connector(
+        &pages,
+        "default",
+        &format!("{fields}&url={url}&lost_secrets=true"),
+    );
+    assert_shows(&resent.text, "type it again");
+    let outdated = edit_connector(&pages, "default", &format!("{fields}&url={url}&over=older"));
+    assert_shows(&outdated.text, "has changed since you opened the form");
     assert_eq!(
-        submit(&pages, &page, &format!("{fields}&url={url}")).status,
+        edit_connector(&pages, "default", &format!("{fields}&url={url}")).status,
         303
     );
     let spec = &stage.api.get("connectors?space_path=acme").ok()[0]["spec"];
@@ -220,6 +268,24 @@ fn an_edit_keeps_a_connectors_secret_and_hidden_fields_but_sends_the_secret_nowh
         [&json!("anthropic/other"), &json!(1)]
     );
     stage.expect_checks(&stage.open("WRONG\n"), ["failure", "success"]);
+}
+
+#[test]
+fn an_edit_neither_opens_an_mcp_servers_tools_nor_erases_an_apps_key() {
+    let stage = Stage::not_onboarded(FakeScene::github_app(), "");
+    let pages = stage.node.pages(ADMIN_KEY);
+    let spec = json!({"type": "mcp", "command": ["true"], "tools": []});
+    save_connector(&stage.api, "acme/ops", spec, json!({}));
+    let edited = edit_connector(&pages, "ops", "action=mcp&name=ops&command=true");
+    assert_eq!(edited.status, 303);
+    assert_eq!(
+        stage.api.get("connectors?space_path=acme").ok()[2]["spec"]["tools"],
+        json!([])
+    );
+
+    let fields = "action=forge&name=forge&type=github&repositories=*&key=token";
+    let refused = edit_connector(&pages, "forge", fields);
+    assert_shows(&refused.text, "signs in as a GitHub App");
 }
 
 #[test]
@@ -232,7 +298,7 @@ fn an_editor_cannot_widen_what_someone_elses_token_may_onboard() {
     let edit = |repositories: &str| {
         let fields =
             format!("action=forge&name=forge&type=github&apply=true&repositories={repositories}");
-        submit(&pages, &format!("{CONNECTORS}&edit=forge"), &fields).status
+        edit_connector(&pages, "forge", &fields).status
     };
     assert_eq!([edit("acme/*"), edit("acme/api")], [400, 303]);
 }
@@ -241,8 +307,11 @@ fn an_editor_cannot_widen_what_someone_elses_token_may_onboard() {
 fn a_reload_makes_no_second_key() {
     let (node, admin, _database) = empty_service();
     let pages = node.pages(ADMIN_KEY);
+    let opened = pages.get("/keys").text;
+    let form = between(&opened, "<form class=\"card", "</form>");
+    let once = between(form, "name=\"once\" value=\"", "\"");
     let create = || {
-        let page = submit(&pages, "/keys", "name=Laptop&once=1").text;
+        let page = submit(&pages, "/keys", &format!("name=Laptop&once={once}")).text;
         between(&page, "id=\"token\">", "<").to_owned()
     };
     let token = create();

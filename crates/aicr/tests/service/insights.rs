@@ -201,7 +201,7 @@ fn advice_leads_to_a_preview_and_changes_nothing_until_it_is_saved() {
     let preview = pages.get(&link).text;
     assert_contains(
         &preview,
-        "Advisory of “Pattern”</span><div class=\"text\"><del>on</del>",
+        "“Pattern”: Advisory</span><div class=\"text\"><del>on</del>",
     );
     let stored = || stage.api.get("settings?space_path=acme").ok()["criteria"].clone();
     let before = stored();

@@ -166,7 +166,7 @@ fn a_refusal_has_the_menus_the_words_of_the_pages_and_a_way_back() {
         ),
         (
             "action=forge&type=gitea&key=k&repositories=a/*",
-            "Address: is not",
+            "Address: is needed",
         ),
         (
             "action=forge&type=github&repositories=a/*",

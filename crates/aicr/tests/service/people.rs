@@ -27,19 +27,20 @@ fn the_audit_log_has_a_grants_space_and_each_change_of_address_and_both_lists_ar
     let (node, admin, _database) = empty_service();
     user(&admin, "lead", "acme/pay", &["code_repo_view"]);
     for email in ["old@example.com", "new@example.com"] {
-        let input = json!({"login": "lead", "email": email, "forge_login": "L100%"});
+        let input = json!({"login": "lead", "email": email, "forge_login": "É100%"});
         admin.send("PUT", "users", input).ok();
     }
     let found = |query: &str| each(&admin.get(&format!("audit?query={query}")).ok(), "detail");
-    assert_eq!(found("GRANTS"), ["code_repo_view on `acme/pay`"]);
+    assert_eq!(found("lead+GRANTS"), ["code_repo_view on `acme/pay`"]);
     assert_contains(
         &found("new@")[0].to_string(),
         "e-mail address: `new@example.com` (was `old@example.com`)",
     );
-    assert_eq!(found("100%25").len(), 1);
+    assert_eq!(found("%C3%89100%25").len(), 1);
     assert_eq!(found("l%25d").len(), 0);
 
     assert_eq!(each(&admin.get("users?query=NEW@").ok(), "login"), ["lead"]);
     let people = node.pages(ADMIN_KEY).get("/people?query=admin").text;
+    assert_shows(&people, "<strong>admin</strong>");
     assert_lacks(&people, "new@example.com");
 }

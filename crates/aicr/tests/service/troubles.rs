@@ -7,7 +7,7 @@ use aicr_testkit::service::ADMIN_KEY;
 use serde_json::{Value, json};
 
 use crate::pages::{RESULTS, assert_shows, between, follow, stage_with_a_failed_check, submit};
-use crate::stage::{REPO, Stage, empty_service};
+use crate::stage::{REPO, Stage};
 use crate::steps::{assert_contains, assert_lacks, save_connector};
 
 const REPOS: &str = "/repos?space_path=acme/pay";
@@ -40,7 +40,7 @@ impl Stage {
 }
 
 #[test]
-fn a_forge_connectors_test_asks_each_time_tries_every_right_and_changes_nothing() {
+fn a_forge_connectors_test_asks_each_time_and_tries_every_right() {
     for scene in [
         FakeScene::github(),
         FakeScene::gitlab(),
@@ -99,7 +99,7 @@ fn a_repository_says_why_it_is_not_reviewed_until_it_is_again() {
 
     stage.refuse(301, false);
     let page = stage.expect_on(REPOS, "it was renamed, or has moved");
-    assert_shows(&page, "offboard it, and onboard any new name");
+    assert_shows(&page, "which keeps its settings");
     stage.scene.forge.set_faults(|_| None);
     stage.expect_on(REPOS, ">reviewing<");
 
@@ -120,11 +120,67 @@ fn a_repository_says_why_it_is_not_reviewed_until_it_is_again() {
         "/people",
         "login=acme/aicr_service_account&disabled=true",
     );
-    assert_shows(
-        &follow(&pages, &disabled),
-        "every review in its account ends with no verdict",
-    );
+    assert_shows(&follow(&pages, &disabled), "Reviews end with no verdict");
     stage.expect_on(REPOS, "can enable that service account");
+}
+
+#[test]
+fn a_renamed_repository_keeps_its_settings_and_does_not_fail_its_connectors_test() {
+    let stage = Stage::on(FakeScene::github(), "--sweep-seconds 1");
+    let setting = json!({"system_prompt": "Its own"});
+    stage
+        .api
+        .send("PUT", &format!("settings?{REPO}"), setting)
+        .ok();
+    let git_dir = stage.scene.local().path().join(".git");
+    let pages = stage.node.pages(ADMIN_KEY);
+    for name in ["acme/web", "acme/renamed"] {
+        stage.scene.forge.add_repository(name, &git_dir);
+    }
+    assert_eq!(
+        submit(&pages, REPOS, "connector=forge&repository=acme/web").status,
+        303
+    );
+    stage.scene.forge.remove_repository("acme/api");
+    stage.expect_on(REPOS, ">out of date<");
+    let trial = stage.test("forge");
+    assert_eq!([&trial["works"], &trial["has_warning"]], [true, true]);
+
+    submit(&pages, REPOS, "offboard=acme/pay/api");
+    let sent = submit(
+        &pages,
+        REPOS,
+        "connector=forge&repository=acme/renamed&name=api",
+    );
+    assert_eq!(follow(&pages, &sent).matches(">reviewing<").count(), 2);
+    assert_eq!(
+        stage.api.get(&format!("settings?{REPO}")).ok()["system_prompt"],
+        "Its own"
+    );
+}
+
+#[test]
+fn a_webhook_that_was_deleted_on_the_forge_is_missed_at_the_next_push() {
+    for scene in [
+        FakeScene::github(),
+        FakeScene::gitlab(),
+        FakeScene::harness(false),
+    ] {
+        let stage = Stage::on(scene, "--sweep-seconds 1");
+        stage
+            .scene
+            .with_repository(|repository| repository.remove_hooks());
+        stage.open("fine\n");
+        stage.expect_on(REPOS, ">no working webhook<");
+    }
+}
+
+#[test]
+fn a_review_that_met_an_outage_says_so_above_its_results() {
+    let stage = Stage::github();
+    stage.set_answer(Some(Answer::error(503, "down")));
+    stage.open("BAD\n");
+    stage.expect_on(RESULTS, "This review met an outage");
 }
 
 #[test]
@@ -154,10 +210,10 @@ fn with_a_refused_token_an_old_pass_is_not_shown_as_current() {
     let page = stage.expect_on(RESULTS, "This page may be out of date");
     assert_shows(&page, "Last known: 2 checks passed");
     assert_lacks(&page, " risk<");
-    assert_lacks(&stage.expect_on(PULLS, "cut off"), "checks pass");
+    assert_lacks(&stage.expect_on(PULLS, ">out of date<"), "checks pass");
 
     stage.scene.forge.set_faults(|_| None);
-    stage.post("rerun", Value::Null).ok();
+    stage.save_forge(TOKEN, "*");
     stage.expect_on(PULLS, "checks fail");
     stage.node.wait_until_idle();
     assert_lacks(
@@ -172,7 +228,7 @@ fn a_bypass_that_has_not_reached_the_forge_says_so() {
     stage.refuse(403, true);
     stage.bypass_the_pattern();
     stage.expect_on(RESULTS, "the forge may not show these results, bypasses");
-    stage.expect_on(REPOS, "cut off from the forge");
+    stage.expect_on(REPOS, "On a pull request: the forge refused");
 }
 
 #[test]
@@ -262,11 +318,13 @@ fn a_backtest_shows_its_matches_and_counts_only_what_was_judged_and_paid_for() {
         "The model judged 1 commit anew, each for",
     );
     assert_shows(&backtest(&stage, ""), "says nothing about what it costs");
-}
 
-#[test]
-fn an_empty_installation_has_no_trouble_to_show() {
-    let (node, _api, _database) = empty_service();
-    let guide = node.pages(ADMIN_KEY).get("/start?space_path=acme").text;
-    assert_lacks(&guide, "note warn");
+    let form = "action=backtest+0&backtest_in=acme/pay/api&connector_path=typed\
+        &criteria.0.title=T&criteria.0.description=d";
+    let started = submit(
+        &stage.node.pages(ADMIN_KEY),
+        "/settings?space_path=acme",
+        form,
+    );
+    stage.expect_on(started.header("location"), "no connector <code>typed");
 }

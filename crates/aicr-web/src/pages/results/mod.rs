@@ -207,6 +207,13 @@ impl ResultsPage<'_> {
             @if !shown.is_current {
                 (self.outdated_note(shown))
             }
+            @if shown.review.outage && shown.is_current {
+                p.note.warn {
+                    "This review met an outage or a refused token, and did not read everything. "
+                    "The files that were not read say why. While the pull request is open, the "
+                    "service tries again for about two hours."
+                }
+            }
             div.columns {
                 div {
                     (verdict(&shown.review, shows_risk, is_unsure))

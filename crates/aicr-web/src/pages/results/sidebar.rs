@@ -101,14 +101,19 @@ fn run_row(visit: &Visit, run: &Run, shown: &ShownRun, is_newest: bool) -> Marku
         }
     };
     let link = (has_results && !is_shown).then(address);
+    // A run is complete even if it could read nothing.
+    let state = match run.state {
+        RunState::Complete => "ended",
+        state => state.as_str(),
+    };
     let note = (!run.note.is_empty()).then_some(&run.note);
     html! {
         li title=[note] aria-current=[is_shown.then_some("true")] {
             a href=[link] {
                 code { (run.commit_sha.short()) }
             }
-            " " (run.state.as_str()) " "
-            span.muted { (when(run.started)) }
+            " " (state) " "
+            span.muted { (when(run.started.max(run.ended))) }
         }
     }
 }

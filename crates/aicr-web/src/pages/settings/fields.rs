@@ -41,6 +41,8 @@ impl CriterionRow {
             paths: form.lines(&self.field("paths")),
             pattern: Some(text("pattern")),
             fail_at: Some(text("fail_at")),
+            connector_path: None,
+            system_prompt: None,
         }
     }
 
@@ -118,6 +120,22 @@ pub(super) fn fill(own: &Draft, version: i64) -> Form {
         CriterionRow(row).fill(&mut form, criterion);
     }
     form
+}
+
+/// What a browser sends back if nothing of `own` is edited. It may differ in line ends and spaces.
+pub(super) fn unedited(own: &Draft) -> Draft {
+    let mut sent = Form::default();
+    for (name, value) in fill(own, 0).values() {
+        let is_area = ["description", "paths", "pattern", "system_prompt"]
+            .into_iter()
+            .any(|end| name.ends_with(end));
+        let line_end = if is_area { "\n" } else { "" };
+        sent.set(
+            name,
+            value.replace("\r\n", "\n").replace(['\r', '\n'], line_end),
+        );
+    }
+    read(&sent, &own.scope).unwrap_or_else(|_| own.clone())
 }
 
 /// Appends a row: an entry of the catalogue, or an empty one. It blocks nobody until it is made to.

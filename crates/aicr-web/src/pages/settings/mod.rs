@@ -6,8 +6,9 @@ mod page;
 mod proposal;
 mod saving;
 
+use aicr_inherit::Sourced;
 use aicr_service::{Error, SettingView, invalid};
-use aicr_settings::Scope;
+use aicr_settings::{RepoPath, Scope, Text};
 use axum::response::{IntoResponse, Redirect};
 
 use self::fields::{CriterionRow, stored_version};
@@ -15,7 +16,7 @@ use self::page::{Notice, draw, name_of_check};
 use self::proposal::Proposal;
 use self::saving::{Step, save_or_preview};
 use super::guide;
-use super::history::draft_at;
+use super::stored_setting::draft_at;
 use crate::done::Done;
 use crate::failure::Outcome;
 use crate::form::Form;
@@ -83,6 +84,7 @@ pub(crate) async fn act(Submission { visit, mut form }: Submission) -> Outcome {
 async fn save_or_draw(visit: &Visit, mut form: Form, previewed: Option<&str>) -> Outcome {
     let notice = match save_or_preview(visit, &mut form, previewed).await {
         Ok(Step::Saved) => return Ok(guide::carry_on(visit, Done::SettingsSaved).await?),
+        Ok(Step::Unchanged) => Notice::Unchanged,
         Ok(Step::Preview(preview)) => Notice::Preview(preview),
         Err(error) => Notice::Refused(error),
     };
@@ -100,10 +102,23 @@ async fn read(visit: &Visit) -> Result<SettingView, Error> {
 
 async fn start_backtest(visit: &Visit, form: &Form, row: CriterionRow) -> Outcome {
     let Visit { service, actor, .. } = visit;
-    let Ok(repo) = form.get("backtest_in").parse() else {
+    let Ok(repo) = form.get("backtest_in").parse::<RepoPath>() else {
         return Err(invalid("", "there is no onboarded repository to backtest in").into());
     };
-    let criterion = row.read(form);
+    let mut criterion = row.read(form);
+    // What is typed here counts too, unless a scope between here and the repository sets it.
+    let scope = visit.scope()?;
+    let there = service
+        .settings
+        .read(actor, &Scope::Repo(repo.clone()), true)
+        .await?
+        .effective;
+    let typed = |name, set: Option<Sourced<Text>>| {
+        let is_set_below = set.is_some_and(|it| it.scope.path().len() > scope.path().len());
+        form.filled(name).filter(|_| !is_set_below)
+    };
+    criterion.connector_path = typed("connector_path", there.connector_path);
+    criterion.system_prompt = typed("system_prompt", there.system_prompt);
     let backtest = service.backtests.start(actor, &repo, criterion).await?;
     let page = format!("/backtests/{}", backtest.id);
     Ok(Redirect::to(&link(&page, &Scope::Repo(repo))).into_response())

@@ -3,6 +3,7 @@
 use aicr_inherit::{Criterion, Effective, Sourced, Text};
 use aicr_service::{Condition, Error, SettingView};
 use aicr_settings::Scope;
+use axum::response::IntoResponse;
 use maud::{Markup, html};
 
 use super::fields::{CriterionRow, mcp_field};
@@ -10,6 +11,7 @@ use super::gate;
 use super::proposal::Proposal;
 use crate::failure::Outcome;
 use crate::form::Form;
+use crate::headers;
 use crate::layout::{Frame, link};
 use crate::visit::Visit;
 use crate::widgets::{origin, prose, spaces_beneath};
@@ -24,9 +26,16 @@ const FAIL_AT: [(&str, &str); 4] = [
 /// What the page draws attention to.
 pub(super) enum Notice {
     Nothing,
+    Unchanged,
     RowAdded,
     Preview(Markup),
     Refused(Error),
+}
+
+impl Notice {
+    fn has_unsaved_edits(&self) -> bool {
+        !matches!(self, Self::Nothing | Self::Unchanged)
+    }
 }
 
 /// The part of the form that holds the scope's own criteria.
@@ -76,7 +85,7 @@ pub(super) async fn draw(
         }
         (spaces_beneath("/settings", beneath))
         @if editor.repositories.is_empty() && matches!(scope, Scope::Repo(_)) {
-            p.note.warn { "This repository is offboarded, so nothing is reviewed under these settings." }
+            p.note.warn { "This repository is offboarded, so nothing in it is reviewed." }
         }
         (whole_form(visit, &view.effective, &editor, &notice))
     };
@@ -88,7 +97,11 @@ pub(super) async fn draw(
             _ => None,
         },
     };
-    Ok(frame.around(visit, content))
+    // So that going back to a draft shows it again.
+    let keeping = notice
+        .has_unsaved_edits()
+        .then_some([headers::KEEP_IN_HISTORY]);
+    Ok((keeping, frame.around(visit, content)).into_response())
 }
 
 /// A new criterion gets its id when it is saved. Until then its check's name ends in `ID`.
@@ -122,18 +135,23 @@ fn whole_form(
         "/settings?{}",
         visit.query.encoded_without(&Proposal::PARAMETERS)
     );
-    let state = match notice {
-        Notice::Nothing => "saved",
-        _ => "unsaved",
+    let state = if notice.has_unsaved_edits() {
+        "unsaved"
+    } else {
+        "saved"
     };
+    // Going back reads the setting anew, and the browser would refill its rows with older edits.
+    let refilling = (!notice.has_unsaved_edits()).then_some("off");
     html! {
-        form method="post" action=(address) data-guard=(state) {
+        form method="post" action=(address) data-guard=(state) autocomplete=[refilling] {
             (visit.csrf())
             (Form::hidden("version", editor.form.get("version")))
             // The Enter key presses a form's first button.
             button hidden name="action" value="preview" {}
             @if let Notice::Preview(preview) = notice {
                 (preview)
+            } @else if let Notice::Unchanged = notice {
+                p #done .note role="status" { "There is no change to save." }
             }
             fieldset disabled[!editor.may_edit] {
                 (editor.draw())

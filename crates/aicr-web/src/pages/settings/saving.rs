@@ -8,12 +8,13 @@ use serde_json::json;
 use super::fields::{self, stored_version};
 use crate::differences::differences;
 use crate::form::Form;
-use crate::pages::history::draft_at;
 use crate::pages::setting_summary::effects_on_checks;
+use crate::pages::stored_setting::draft_at;
 use crate::visit::Visit;
 
 pub(super) enum Step {
     Saved,
+    Unchanged,
     /// What saving would do, with the button that does it.
     Preview(Markup),
 }
@@ -35,22 +36,28 @@ pub(super) async fn save_or_preview(
 async fn attempt(visit: &Visit, form: &mut Form, previewed: Option<&str>) -> Result<Step, Error> {
     let Visit { service, actor, .. } = visit;
     let scope = visit.scope()?;
-    let mut draft = fields::read(form, &scope)?;
+    let typed = fields::read(form, &scope)?;
     let version = stored_version(&super::read(visit).await?);
     let stored = draft_at(visit, version).await?;
-
     let opened = form.get("version").parse().unwrap_or(0);
+    let original = draft_at(visit, opened).await?;
+    // Only the fields that were edited are taken from the form.
+    let unedited = fields::unedited(&original);
+    let draft = merge(&unedited, &typed, &stored);
+
     let mut meanwhile = Markup::default();
     if opened != version {
-        let original = draft_at(visit, opened).await?;
-        // A form changes line endings, which is no edit.
-        let as_shown = fields::read(&fields::fill(&original, opened), &scope)?;
-        draft = merge(&as_shown, &draft, &stored);
-        if previewed.is_some() && draft == stored {
-            return Ok(Step::Saved);
-        }
         *form = fields::fill(&draft, version);
-        meanwhile = saved_meanwhile(&original, &stored, &draft);
+        // If making their edits again would change anything, one of ours has replaced one of theirs.
+        let has_overlap = merge(&original, &stored, &draft) != draft
+            || edits_a_deleted_criterion(&unedited, &typed, &stored);
+        meanwhile = saved_meanwhile(&original, &stored, has_overlap);
+    }
+    if draft == stored {
+        return Ok(match previewed {
+            Some(_) => Step::Saved,
+            None => Step::Unchanged,
+        });
     }
 
     let digest = aicr_agent::digest(&json!([version, draft]).to_string());
@@ -70,16 +77,23 @@ async fn attempt(visit: &Visit, form: &mut Form, previewed: Option<&str>) -> Res
     Ok(Step::Saved)
 }
 
-fn saved_meanwhile(original: &Draft, theirs: &Draft, merged: &Draft) -> Markup {
-    let has_lost_theirs = merge(original, theirs, merged) != *merged;
+fn edits_a_deleted_criterion(unedited: &Draft, typed: &Draft, stored: &Draft) -> bool {
+    let mut edited = typed
+        .criteria
+        .iter()
+        .filter(|it| !unedited.criteria.contains(it));
+    edited.any(|it| it.id.is_some() && stored.criteria.iter().all(|kept| kept.id != it.id))
+}
+
+fn saved_meanwhile(original: &Draft, theirs: &Draft, has_overlap: bool) -> Markup {
     html! {
         section.card.stack #theirs {
-            h2 { "Saved by someone else meanwhile" }
+            h2 { "Saved since you opened this form" }
             (differences(original, theirs))
-            @if has_lost_theirs {
+            @if has_overlap {
                 p.note.warn {
-                    "You have both changed the same thing. Saving puts yours in the place of theirs, "
-                    "as shown below. Their other edits stay."
+                    "You have both changed the same thing. Saving puts your edit in the place of "
+                    "theirs, as shown below. Their other edits stay."
                 }
             } @else {
                 p.muted { "The form now has these edits together with yours." }
@@ -94,9 +108,6 @@ async fn confirmation(
     draft: Draft,
     digest: &str,
 ) -> Result<Markup, Error> {
-    if draft == *stored {
-        return Ok(html! { p #done .note role="status" { "There is no change to save." } });
-    }
     let edits = differences(stored, &draft);
     let preview = visit.service.settings.preview(&visit.actor, draft).await?;
     let noun = match preview.repositories {

@@ -1,12 +1,18 @@
 //! What else keeps the overall check from passing, beside this job's own checks.
 
+use aicr_forge::PostedCheck;
 use aicr_render::Check;
 use aicr_results::{CheckIdentifier, CommitSha, Status};
 use anyhow::Result;
 
 use super::prepared::Prepared;
 
-const BROKEN: &str = "It makes the settings invalid, which would stop every review";
+/// What the overall check shows in the place of a pass.
+struct Obstacle {
+    /// `None` for pending.
+    status: Option<Status>,
+    summary: String,
+}
 
 /// `checks` are those that this job wants `commit` to show.
 pub async fn hold_back_overall(
@@ -21,21 +27,25 @@ pub async fn hold_back_overall(
     let Some(overall) = checks.iter_mut().find(is_passing_overall) else {
         return Ok(());
     };
-    if let Some((status, summary)) = obstacle(prepared, commit, &own).await? {
-        overall.status = status;
-        overall.details = aicr_render::text::prose(&summary, summary.len());
-        overall.summary = summary;
+    if let Some(obstacle) = obstacle(prepared, commit, &own).await? {
+        overall.status = obstacle.status;
+        overall.details = aicr_render::text::prose(&obstacle.summary, obstacle.summary.len());
+        overall.summary = obstacle.summary;
     }
     Ok(())
 }
 
+/// `own` are the names of this job's checks.
 async fn obstacle(
     prepared: &Prepared<'_>,
     commit: &CommitSha,
     own: &[String],
-) -> Result<Option<(Option<Status>, String)>> {
+) -> Result<Option<Obstacle>> {
     if prepared.breaks_settings && *commit == prepared.pull.head {
-        return Ok(Some((Some(Status::Failure), BROKEN.to_owned())));
+        return Ok(Some(Obstacle {
+            status: Some(Status::Failure),
+            summary: "It makes the settings invalid".to_owned(),
+        }));
     }
     // Jobs with other settings share the one overall check.
     let all = prepared.earlier.checks.values().flatten();
@@ -46,5 +56,10 @@ async fn obstacle(
     }
     let mut posted = prepared.forge.checks(commit).await?;
     posted.retain(|it| of_others.contains(&it.name.as_str()) && it.status != Some(Status::Success));
-    Ok(posted.pop().map(|it| (it.status, it.summary)))
+    let worst = posted.into_iter().max_by_key(|it| it.status);
+    Ok(worst.map(
+        |PostedCheck {
+             status, summary, ..
+         }| Obstacle { status, summary },
+    ))
 }
