@@ -133,8 +133,8 @@ pub(crate) fn trouble_from(error: &Error) -> Trouble {
         }
         Error::Forge(ForgeError::NotFound(_)) => {
             "If it was deleted, offboard it. If it was renamed, offboard it, and onboard its new \
-             name under the name that it has here, which keeps its settings. Otherwise let the \
-             token see it."
+             name into the same org or project and with the same name here, which keeps its \
+             settings. Otherwise let the token see it."
         }
         Error::Forbidden(_) => {
             "Allow it in its forge connector. If that has a new address, onboard it again."

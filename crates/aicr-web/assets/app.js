@@ -7,10 +7,10 @@ const SLOW_REDRAW_MILLIS = 4000;
 const DOUBLE_CLICK_MILLIS = 2000;
 
 /**
- * The form whose edits would be lost by leaving. The server marks one that comes back unsaved.
- * @type {HTMLFormElement | null}
+ * The forms whose edits would be lost by leaving. The server marks one that comes back unsaved.
+ * @type {Set<Element>}
  */
-let unsavedForm = document.querySelector("form[data-guard=unsaved]");
+const unsavedForms = new Set(document.querySelectorAll("form[data-guard=unsaved]"));
 /** @type {HTMLFormElement | null} */
 let formBeingSent = null;
 
@@ -28,7 +28,7 @@ document.addEventListener("submit", (event) => {
 
 addEventListener("beforeunload", (event) => {
   const withReasons = reasonFields(document).filter((it) => it.value);
-  const forms = [unsavedForm, ...withReasons.map((it) => it.form)];
+  const forms = [...unsavedForms, ...withReasons.map((it) => it.form)];
   if (forms.some((form) => form && form !== formBeingSent)) {
     event.preventDefault();
   }
@@ -39,7 +39,7 @@ addEventListener("pageshow", () => (formBeingSent = null));
 document.addEventListener("input", (event) => {
   const field = /** @type {HTMLInputElement} */ (event.target);
   if (field.form?.hasAttribute("data-guard")) {
-    unsavedForm = field.form;
+    unsavedForms.add(field.form);
     removeBanner();
   }
   if (field.classList.contains("title")) {

@@ -78,9 +78,13 @@ impl Form {
         !self.get(name).trim().is_empty()
     }
 
-    /// Whether it was [sent again](Form::to_send_again) without a secret that had been typed.
+    /// Whether a secret was typed into an earlier page of it, and has not been typed again.
     pub fn has_lost_secrets(&self) -> bool {
-        self.is_on(LOST_SECRETS)
+        self.is_on(LOST_SECRETS) && !self.has_secrets()
+    }
+
+    fn has_secrets(&self) -> bool {
+        SECRET_FIELDS.into_iter().any(|name| self.is_filled(name))
     }
 
     pub fn is_on(&self, name: &str) -> bool {
@@ -185,12 +189,18 @@ impl Form {
     pub fn to_send_again(&self) -> Markup {
         html! {
             @for (name, value) in &self.0 {
-                @if SECRET_FIELDS.contains(&name.as_str()) {
-                    @if self.is_filled(name) { (Self::hidden(LOST_SECRETS, "true")) }
-                } @else if name != "csrf" {
+                @if !SECRET_FIELDS.contains(&name.as_str()) && name != "csrf" {
                     (Self::hidden(name, value))
                 }
             }
+            (self.mark_of_lost_secrets())
+        }
+    }
+
+    /// For a form that is drawn again, since an empty field may mean that the old secret stays.
+    pub fn mark_of_lost_secrets(&self) -> Markup {
+        html! {
+            @if self.has_secrets() { (Self::hidden(LOST_SECRETS, "true")) }
         }
     }
 

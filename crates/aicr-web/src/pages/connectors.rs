@@ -117,7 +117,7 @@ async fn save(visit: &Visit, at: &ConnectorName, form: &Form) -> Result<(), Erro
     if form.has_lost_secrets() {
         return Err(invalid(
             "secrets",
-            "was not kept while you signed in; type it again",
+            "is never sent back to a page; type it again",
         ));
     }
     let stored = edited(visit).await?.map(|connector| connector.spec);
@@ -284,6 +284,7 @@ fn edit_form(visit: &Visit, connector: &Connector, form: &Form) -> Markup {
             (Form::hidden("action", kind.name()))
             (Form::hidden("name", &connector.name))
             (Form::hidden("over", digest_of(&connector.spec)))
+            (form.mark_of_lost_secrets())
             (connector_form::fields(kind, form))
             p.choices {
                 button.primary { "Save" }

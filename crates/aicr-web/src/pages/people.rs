@@ -170,10 +170,19 @@ fn grants_by_space(user: &User) -> BTreeMap<&SpacePath, Vec<&'static str>> {
     by_space
 }
 
+/// Of the page's two forms, a refused one is that which has `field`.
+fn guard(form: &Form, field: &str) -> &'static str {
+    if form.is_filled(field) {
+        form.guard()
+    } else {
+        "saved"
+    }
+}
+
 fn user_form(visit: &Visit, form: &Form) -> Markup {
     let admin_choices = [("", "As before, or no"), ("true", "Yes"), ("false", "No")];
     html! {
-        form.card.stack #user method="post" data-guard {
+        form.card.stack #user method="post" data-guard=(guard(form, "login")) {
             (visit.csrf())
             h2 { "Add or change a user" }
             (form.text("login", "Login", "Or account/name, for a service account"))
@@ -196,7 +205,7 @@ fn user_form(visit: &Visit, form: &Form) -> Markup {
 
 fn grant_form(visit: &Visit, form: &Form) -> Markup {
     html! {
-        form.card.stack #grant method="post" data-guard {
+        form.card.stack #grant method="post" data-guard=(guard(form, "grantee")) {
             (visit.csrf())
             (Form::hidden("action", "grant"))
             h2 { "Set a grant" }

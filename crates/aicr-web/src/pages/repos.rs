@@ -55,6 +55,9 @@ async fn onboard(visit: &Visit, space: SpacePath, form: &Form) -> Result<(), Err
             "is written as `owner/repo` or `owner/*`",
         ));
     }
+    if typed.trim().ends_with("/*") && form.is_filled("name") {
+        return Err(invalid("Its name here", "is only for a single repository"));
+    }
     let request = onboarding(&space, form);
     let statuses = service.repositories.onboard(actor, &space, request).await?;
     if statuses.is_empty() {

@@ -90,6 +90,9 @@ fn a_double_click_saves_once() {
         ["Pattern", "Judged", "New"]
     );
     assert_eq!(stored["version"], 2);
+
+    let reworded = preview(&pages, &format!("{edits}&criteria.2.description=other")).text;
+    assert_shows(&reworded, "a second criterion named “New”");
 }
 
 #[test]
@@ -256,8 +259,13 @@ fn an_edit_keeps_a_connectors_secret_and_hidden_fields_but_sends_the_secret_nowh
         &format!("{fields}&url={url}&lost_secrets=true"),
     );
     assert_shows(&resent.text, "type it again");
-    let outdated = edit_connector(&pages, "default", &format!("{fields}&url={url}&over=older"));
+    let outdated = edit_connector(
+        &pages,
+        "default",
+        &format!("{fields}&url={url}&over=older&key=new"),
+    );
     assert_shows(&outdated.text, "has changed since you opened the form");
+    assert_shows(&outdated.text, "name=\"lost_secrets\"");
     assert_eq!(
         edit_connector(&pages, "default", &format!("{fields}&url={url}")).status,
         303

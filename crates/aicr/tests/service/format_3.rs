@@ -112,7 +112,7 @@ fn the_start_that_upgrades_goes_on_to_review_the_open_pull_requests_again() {
     ));
     database.run("UPDATE jobs SET not_before = 0 WHERE number = 1");
 
-    let has_summary = |view: &View| !view.marked("summary").is_empty();
-    let view = eventually(|| scene.view(&head), has_summary);
+    let has_finding = |view: &View| !view.marked("finding").is_empty();
+    let view = eventually(|| scene.view(&head), has_finding);
     assert_eq!(view.places("finding"), ["a.py:1"]);
 }

@@ -196,7 +196,7 @@ impl CriteriaEditor<'_> {
                 label {
                     "Criterion " (row.number())
                     input.title name=(row.field("title")) value=(title) placeholder="Title"
-                        data-id=(id) autofocus[self.focused_row == Some(row)] autocomplete="off";
+                        data-id=(id) autofocus[self.focused_row == Some(row)];
                 }
                 div.muted.small {
                     "Check name: " output { (name_of_check(title, id)) }
@@ -345,6 +345,9 @@ fn own_mcp_servers(form: &Form) -> Markup {
                 (form.text(&mcp_field(row, "connector_path"), "Its connector", ""))
                 div.grow { (form.text(&mcp_field(row, "tools"), "Its tools", tools_hint)) }
             }
+        }
+        @if rows > 1 {
+            p.muted.small { "To remove a server, empty its row." }
         }
     }
 }

@@ -108,7 +108,16 @@ async fn confirmation(
     draft: Draft,
     digest: &str,
 ) -> Result<Markup, Error> {
-    let edits = differences(stored, &draft);
+    let (added, kept): (Vec<_>, Vec<_>) = draft.criteria.iter().partition(|it| it.id.is_none());
+    let namesake = added
+        .iter()
+        .find(|new| kept.iter().any(|it| it.title == new.title));
+    let edits = html! {
+        @if let Some(criterion) = namesake {
+            p.note.warn { "This adds a second criterion named “" (criterion.title) "”." }
+        }
+        (differences(stored, &draft))
+    };
     let preview = visit.service.settings.preview(&visit.actor, draft).await?;
     let noun = match preview.repositories {
         1 => "repository",
