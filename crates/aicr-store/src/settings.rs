@@ -164,12 +164,16 @@ impl Db {
     pub async fn next_path(&mut self, prefix: &str, after: &str) -> Result<Option<String>> {
         let under_prefix = format!("{}%", escaped(prefix));
         let deeper = format!("{under_prefix}/%");
+        // With `MIN`, SQLite would read all that follow.
         let sql = "
             SELECT path FROM (
-                SELECT MIN(path) AS path FROM settings
-                WHERE path > $1 AND (
-                    kind = 'space_path' OR path LIKE $2 ESCAPE '!' OR path NOT LIKE $3 ESCAPE '!')
-                UNION ALL SELECT MIN(space) FROM connectors WHERE space > $1
+                SELECT (
+                    SELECT path FROM settings
+                    WHERE path > $1 AND (kind = 'space_path'
+                        OR path LIKE $2 ESCAPE '!' OR path NOT LIKE $3 ESCAPE '!')
+                    ORDER BY path LIMIT 1) AS path
+                UNION ALL
+                SELECT (SELECT space FROM connectors WHERE space > $1 ORDER BY space LIMIT 1)
             ) AS firsts
             WHERE path IS NOT NULL
             ORDER BY path

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 
 use aicr_service::{Actor, Error, Permission, Service, encode, invalid};
-use aicr_settings::Scope;
+use aicr_settings::{Scope, SpacePath};
 use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
@@ -34,6 +34,8 @@ pub(crate) struct Visit {
     pub query: Form,
     /// What the form that led here did.
     pub done: Option<Done>,
+    /// Whether the page's script asks, which takes only the live part.
+    is_redraw: bool,
     session: String,
 }
 
@@ -54,6 +56,16 @@ impl Visit {
             self.query.parse("repo_path").map(Scope::Repo)
         } else {
             self.query.parse("space_path").map(Scope::Space)
+        }
+    }
+
+    /// The spaces directly beneath `scope`, for the links to them.
+    pub async fn spaces_in(&self, scope: &Scope) -> Result<Vec<SpacePath>, Error> {
+        match scope {
+            Scope::Space(space) if !self.is_redraw => {
+                self.service.identity.spaces_in(&self.actor, space).await
+            }
+            _ => Ok(vec![]),
         }
     }
 
@@ -133,6 +145,7 @@ impl Visit {
             path: uri.path().to_owned(),
             query: Form::read(uri.query().unwrap_or_default().as_bytes()).without_blanks(),
             done,
+            is_redraw,
             session,
         })
     }

@@ -27,7 +27,9 @@ pub fn repos(count: u64) -> String {
         INSERT INTO settings
             SELECT r.id, kind, r.key, version,
                 replace(replace(body, '"id":' || s.id, '"id":' || r.id), s.path, r.key)
-            FROM repos r, settings s WHERE s.path = 'acme/live/r0' AND r.id >= {FIRST_COPY};"#
+            FROM repos r, settings s WHERE s.path = 'acme/live/r0' AND r.id >= {FIRST_COPY};
+        INSERT INTO setting_versions
+            SELECT id, version, body FROM settings WHERE id >= {FIRST_COPY};"#
     )
 }
 

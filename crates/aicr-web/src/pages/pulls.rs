@@ -17,11 +17,7 @@ pub(crate) async fn show(visit: Visit) -> Outcome {
     let query: PullQuery = visit.parameters()?;
     let space = Scope::Space(query.space_path.clone());
     let page = visit.service.reviews.list(&visit.actor, query).await?;
-    let beneath = visit
-        .service
-        .identity
-        .spaces_in(&visit.actor, &space.space())
-        .await?;
+    let beneath = visit.spaces_in(&space).await?;
     let may_edit = visit.may_edit(&space);
     let is_filtered = visit.query.values().count() > 1;
     let review_all = Button::new("Review all open ones")

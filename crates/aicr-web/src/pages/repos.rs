@@ -110,11 +110,7 @@ async fn draw(visit: &Visit, form: &Form, error: Option<&Error>) -> Outcome {
     let query: RepoListQuery = visit.parameters()?;
     let space = Scope::Space(query.space_path.clone());
     let page = visit.service.repositories.list(&visit.actor, query).await?;
-    let beneath = visit
-        .service
-        .identity
-        .spaces_in(&visit.actor, &space.space())
-        .await?;
+    let beneath = visit.spaces_in(&space).await?;
     let mut rows = vec![];
     for repo in &page.items {
         let path = repo.status.repo_path.parse().map_err(Error::from)?;

@@ -56,16 +56,7 @@ pub(super) async fn draw(
     notice: Notice,
 ) -> Outcome {
     let scope = &view.effective.scope;
-    let beneath = match scope {
-        Scope::Space(space) => {
-            visit
-                .service
-                .identity
-                .spaces_in(&visit.actor, space)
-                .await?
-        }
-        Scope::Repo(_) => vec![],
-    };
+    let beneath = visit.spaces_in(scope).await?;
     let editor = CriteriaEditor {
         form,
         may_edit: visit.may_edit(scope),
