@@ -24,7 +24,24 @@ pub(crate) fn today() -> i64 {
 }
 
 /// How often a backtest or a tuning says that it is alive.
-pub(crate) const HEARTBEAT: Duration = Duration::from_secs(5);
+const HEARTBEAT: Duration = Duration::from_secs(5);
+
+/// Calls `beat` at every heartbeat until `work` ends.
+pub(crate) async fn with_heartbeat<T, Beat: Future<Output = ()>>(
+    work: impl Future<Output = T>,
+    beat: impl Fn() -> Beat,
+) -> T {
+    let stay_alive = async {
+        loop {
+            tokio::time::sleep(HEARTBEAT).await;
+            beat().await;
+        }
+    };
+    tokio::select! {
+        outcome = work => outcome,
+        never = stay_alive => never,
+    }
+}
 
 pub(crate) fn has_lost_its_node(last_heartbeat: i64) -> bool {
     now() - last_heartbeat > millis(HEARTBEAT * 6)

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::actor::Actor;
 use crate::audit::{self, Action, Deed};
-use crate::clock::{HEARTBEAT, has_lost_its_node, now};
+use crate::clock::{has_lost_its_node, now, with_heartbeat};
 use crate::connectors::Connectors;
 use crate::error::{Error, Result};
 use crate::insights::{Insights, criterion_in};
@@ -129,16 +129,7 @@ impl Tunings {
     }
 
     async fn run(self, plan: Plan, mut run: TuningRun) {
-        let stay_alive = async {
-            loop {
-                tokio::time::sleep(HEARTBEAT).await;
-                self.save(&run).await;
-            }
-        };
-        let tuned = tokio::select! {
-            tuned = self.tune(&plan) => tuned,
-            never = stay_alive => never,
-        };
+        let tuned = with_heartbeat(self.tune(&plan), || self.save(&run)).await;
         match tuned {
             Ok(tuning) => run.result = Some(tuning),
             Err(error) => run.error = Some(error.public_message()),

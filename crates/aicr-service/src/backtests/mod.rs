@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::actor::Actor;
 use crate::audit::{self, Action, Deed};
-use crate::clock::{HEARTBEAT, has_lost_its_node, now};
+use crate::clock::{has_lost_its_node, now, with_heartbeat};
 use crate::connectors::Connectors;
 use crate::error::{Error, Result};
 use crate::forge_repo::{ForgeRepo, ForgeRepos};
@@ -151,18 +151,12 @@ impl Backtests {
 
     async fn run(self, plan: Plan, mut backtest: Backtest) {
         let id = backtest.id;
-        let stay_alive = async {
-            loop {
-                tokio::time::sleep(HEARTBEAT).await;
-                if let Err(error) = self.touch(id).await {
-                    tracing::warn!(%error, "a backtest could not say that it is alive");
-                }
+        let beat = || async {
+            if let Err(error) = self.touch(id).await {
+                tracing::warn!(%error, "a backtest could not say that it is alive");
             }
         };
-        let tried = tokio::select! {
-            tried = self.try_commits(&plan, &mut backtest) => tried,
-            never = stay_alive => never,
-        };
+        let tried = with_heartbeat(self.try_commits(&plan, &mut backtest), beat).await;
         if let Err(error) = tried {
             backtest.error = Some(error.public_message());
         }
